@@ -1,0 +1,1 @@
+"""The web process: GraphQL on Flask. It reads and writes the database and calls nobody."""

@@ -1,0 +1,1 @@
+"""Settings, tables, and every query and write."""
