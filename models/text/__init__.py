@@ -1,0 +1,1 @@
+"""Text as other programs wrote it: what reading feeds and reading OPML have in common."""
