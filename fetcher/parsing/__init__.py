@@ -1,0 +1,20 @@
+"""Bytes to articles, with no I/O and no clock.
+
+`read_document` is cheap and gives raw items; `finish` does the costly work for one of them.
+"""
+
+from fetcher.parsing.articles import Article, finish
+from fetcher.parsing.documents import Document, read_document
+from fetcher.parsing.errors import NotAFeed, OverLimit, ParseError
+from fetcher.parsing.items import Item
+
+__all__ = [
+    "Article",
+    "Document",
+    "Item",
+    "NotAFeed",
+    "OverLimit",
+    "ParseError",
+    "finish",
+    "read_document",
+]

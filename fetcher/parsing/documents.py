@@ -1,0 +1,78 @@
+"""Tells what a body is, and hands it to the reader for its format."""
+
+import re
+from dataclasses import dataclass
+
+from fetcher.parsing.errors import NotAFeed, OverLimit
+from fetcher.parsing.fields import lines, urls
+from fetcher.parsing.formats import json_feed, rescue, xml_feed
+from fetcher.parsing.items import Channel, Item
+from models.text import lenient_xml
+from models.text.decoding import decode
+
+MAX_DESCRIPTION_CHARACTERS = 5000
+
+_ROOTS = {"rss", "feed", "rdf"}
+_JSON_START = re.compile(r'[\s\ufeff\0]*+(?:\{\s*+["}]|\[\s*+[\[\]{"])')
+_PAGE_START = re.compile(r"<(?:!doctype\s+html|html|head|body)[\s>]", re.I)
+_PAGE_TAGS = {"a", "br", "div", "h1", "link", "meta", "p", "script", "title"}
+_CHECK_ADDRESS = "Check the feed's address."
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    title: str | None
+    site_url: str | None
+    description: str | None
+    ttl_minutes: int | None
+    items: tuple[Item, ...]
+
+
+def read_document(body: bytes, url: str = "", content_type: str = "") -> Document:
+    """Reads RSS, Atom or JSON Feed, told apart by the body alone. Raises only `ParseError`."""
+    base = urls.base_of(url)
+    channel = _read_channel(decode(body, content_type), base)
+    ttl = re.fullmatch(r"[0-9]{1,7}", channel.ttl)
+    return Document(
+        title=lines.first_line(channel.titles),
+        site_url=urls.first_url(channel.links, base),
+        description=lines.first_line(channel.descriptions, MAX_DESCRIPTION_CHARACTERS),
+        ttl_minutes=(int(ttl[0]) or None) if ttl else None,
+        items=tuple({item.digest: item for item in channel.items}.values()),
+    )
+
+
+def _read_channel(text: str, base: str) -> Channel:
+    if _JSON_START.match(text):
+        return json_feed.read(text, base)
+    try:
+        return xml_feed.read(_read_tree(lenient_xml.root_text(text, _ROOTS)), base)
+    except lenient_xml.TooComplex as error:
+        raise OverLimit(f"The feed is too complex: {error}. Tell its publisher.") from None
+    except lenient_xml.WrongRoot as error:
+        if json_feed.is_amid_junk(text):
+            return json_feed.read(text, base)
+        raise _what_else(text, error.first_tag) from None
+    except lenient_xml.CutOff:
+        if _PAGE_START.search(text, 0, text.find(">") + 1):
+            raise _what_else(text, "html") from None
+        raise NotAFeed("The feed is cut off before its end. Try again later.") from None
+
+
+def _read_tree(text: str) -> lenient_xml.Element:
+    try:
+        return lenient_xml.parse(text)
+    except lenient_xml.TooComplex:
+        raise
+    except lenient_xml.XmlError:
+        return rescue.rebuild(text)
+
+
+def _what_else(text: str, first_tag: str | None) -> NotAFeed:
+    if not text.strip():
+        return NotAFeed(f"The document is empty. {_CHECK_ADDRESS}")
+    if first_tag == "opml":
+        return NotAFeed("This is an OPML list of feeds, not a feed. Import it instead.")
+    if first_tag in _PAGE_TAGS or _PAGE_START.search(text, 0, 4096):
+        return NotAFeed("This is a web page, not a feed. Look on it for the feed's address.", True)
+    return NotAFeed(f"The document is not RSS, Atom or JSON Feed. {_CHECK_ADDRESS}")

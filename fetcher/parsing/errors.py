@@ -1,0 +1,17 @@
+"""Why a document was refused. The messages are shown to people, so none holds a URL."""
+
+
+class ParseError(Exception):
+    """The document cannot be read as a feed."""
+
+
+class NotAFeed(ParseError):
+    """The document is something else, or is incomplete."""
+
+    def __init__(self, message: str, is_web_page: bool = False) -> None:
+        super().__init__(message)
+        self.is_web_page = is_web_page
+
+
+class OverLimit(ParseError):
+    """Reading the document would take too much time or memory."""

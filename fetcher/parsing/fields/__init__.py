@@ -1,0 +1,1 @@
+"""The rules for single fields, whichever format they came from."""

@@ -1,0 +1,62 @@
+"""An item's body or summary, as safe HTML and as plain text."""
+
+import re
+from collections.abc import Iterable
+from html import escape
+from typing import NamedTuple
+
+from fetcher.parsing.fields import characters
+from fetcher.parsing.items import Text
+from fetcher.parsing.markup.plain_text import text_of
+from fetcher.parsing.markup.sanitiser import MAX_HTML_BYTES, TAGS, sanitise
+
+_UNSAFE_TAGS = "center|embed|font|form|html|iframe|noscript|object|script|style|svg"
+_TAG = re.compile(
+    rf"</[a-z][a-z0-9]*>|<!--|<(?:{'|'.join(sorted(TAGS))}|{_UNSAFE_TAGS})"
+    r"(?:\s*+/?>|\s[^<>=]*+=)",
+    re.I,
+)
+_ESCAPED_TAG = re.compile(r"&lt;(?:/(?:p|div|a)|br ?/?)&gt;")
+_BLANK_LINE = re.compile(r"\n\s*\n")
+_MEDIA = ("<img", "<audio", "<video")
+
+
+class Body(NamedTuple):
+    html: str
+    text: str
+
+
+_NOTHING = Body("", "")
+
+
+def first_body(candidates: Iterable[Text], base: str) -> Body:
+    """The first candidate that still has something to show once it is safe."""
+    return next((body for text in candidates if (body := body_of(text, base)).html), _NOTHING)
+
+
+def body_of(text: Text, base: str) -> Body:
+    html = sanitise(_as_html(text), text.base or base)
+    plain = text_of(html)
+    return Body(html, plain) if plain or any(tag in html for tag in _MEDIA) else _NOTHING
+
+
+def has_tags(text: str) -> bool:
+    """Whether there is HTML here, which "Box<Item>" and "a < b" are not."""
+    return bool(_TAG.search(text))
+
+
+def _as_html(text: Text) -> str:
+    value = characters.unwrap(text.value, text.kind)
+    if text.kind == "plain":
+        return _paragraphs(value)
+    if text.kind == "html" or has_tags(value):
+        return value
+    value = characters.decode_entities(value)
+    is_escaped_twice = value.startswith("<") and _ESCAPED_TAG.search(text.value)
+    return value if is_escaped_twice else _paragraphs(value)
+
+
+def _paragraphs(text: str) -> str:
+    escaped = escape(characters.clean(text[:MAX_HTML_BYTES]).strip(), quote=False)
+    parts = (part.strip().replace("\n", "<br>") for part in _BLANK_LINE.split(escaped))
+    return "".join(f"<p>{part}</p>" for part in parts)

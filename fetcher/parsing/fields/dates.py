@@ -1,0 +1,106 @@
+"""Dates as publishers spell them."""
+
+import re
+import unicodedata
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+from fetcher.parsing.fields.date_names import ZONE_HOURS, month_of
+
+_MAX_CHARACTERS = 100
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_DAY = timedelta(days=1)
+
+_TIME = re.compile(
+    r"""(?<![\d:+])(?<!\d-)(?P<hour>\d\d?)\s?(?:[:h时時시]|(?=[ap]\.?m\b))\s?(?P<minute>\d\d?)?
+    (?:[:分분]\s?(?P<second>\d\d?)?(?:[.,:]\d+)?[秒초]?)?
+    \s*(?:(?P<half>[ap])\.?\s?m\b\.?)?
+    \s*(?:(?:gmt|utc?)?\s?(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?(?!\d))?""",
+    re.X,
+)
+_DOTTED_TIME = re.compile(r"(?<=\d{4}\s)(\d\d?)\.(\d\d)(?:\.(\d\d))?\b")
+_COMMENT = re.compile(r"\([^()]*\)")
+_WORD = re.compile(r"[^\W\d_]+")
+_NUMBER = re.compile(r"\d+")
+_AFTERNOON = ("下午", "午後", "오후")
+
+
+def parse_date(text: str) -> datetime | None:
+    """The moment in UTC, or None if `text` is unreadable, ambiguous or a placeholder."""
+    text = " ".join(text[: 10 * _MAX_CHARACTERS].split())
+    if len(text) > _MAX_CHARACTERS:
+        return None
+    try:
+        moment = _standard(text) or _loose(unicodedata.normalize("NFKC", text).lower())
+        moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        return None
+    # Programs write the epoch, year 1 or year 9999, in their own zone, for "no date".
+    return moment if 1000 < moment.year < 9000 and abs(moment - _EPOCH) > _DAY else None
+
+
+def _standard(text: str) -> datetime | None:
+    if not text[:4].isdigit():
+        return None
+    if text.isdigit() and len(text) in (10, 13):  # Unix time, in seconds or milliseconds
+        return _EPOCH + timedelta(seconds=int(text[:10]))
+    if text.isdigit() and len(text) == 14:
+        text = f"{text[:8]}T{text[8:]}"
+    with suppress(ValueError):
+        return datetime.fromisoformat(text).replace(microsecond=0)
+    return None
+
+
+def _loose(text: str) -> datetime:
+    """Takes out the time and its offset, then reads the day from the words and numbers left."""
+    text = text.replace("−", "-")
+    if ":" not in text:
+        text = _DOTTED_TIME.sub(lambda time: ":".join(time.groups("00")), text)
+    time = _TIME.search(text)
+    if not time:
+        return _day(text, is_american=False)
+    before, after = text[: time.start()], text[time.end() :]
+    rest = f"{before} {_COMMENT.sub('', after)}"
+    day = _day(rest, is_american=bool(time["half"]))
+    hour, minute, second = (int(time[name] or 0) for name in ("hour", "minute", "second"))
+    if time["half"] == "p" or any(word in before for word in _AFTERNOON):
+        hour = hour % 12 + 12
+    elif time["half"] and hour == 12:
+        hour = 0
+    if hour > 24 or minute > 59 or second > 60:
+        raise ValueError("no such time")
+    return day + timedelta(hours=hour, minutes=minute, seconds=second) - _offset(time, after)
+
+
+def _offset(time: re.Match[str], after: str) -> timedelta:
+    if time["sign"]:
+        offset = timedelta(hours=int(time["hours"]), minutes=int(time["minutes"] or 0))
+        return -offset if time["sign"] == "-" else offset
+    hours = (ZONE_HOURS[word] for word in _WORD.findall(after) if word in ZONE_HOURS)
+    return timedelta(hours=next(hours, 0))
+
+
+def _day(text: str, is_american: bool) -> datetime:
+    numbers = _NUMBER.findall(text)
+    # The last, as Tuesday is "mar" in Spanish, French and Italian.
+    month = next(filter(None, map(month_of, reversed(_WORD.findall(text)))), None)
+    if month and len(numbers) == 2:
+        year, day = numbers if len(numbers[0]) == 4 else reversed(numbers)
+    elif len(numbers) >= 3 and not (month and " -" in text):
+        year, month, day = _numeric_day(numbers, text, is_american)
+    else:
+        raise ValueError("no day")
+    if len(year) == 2:
+        year = ("19" if int(year) >= 69 else "20") + year
+    return datetime(int(year), month, int(day), tzinfo=UTC)
+
+
+def _numeric_day(numbers: list[str], text: str, is_american: bool) -> tuple[str, int, str]:
+    first, second, third = numbers[:3]
+    if len(first) == 4:
+        return first, int(second), third
+    if int(first) > 12 or f"{first}.{second}." in text.replace(" ", ""):
+        return third, int(second), first
+    if int(second) > 12 or is_american or int(first) == int(second):
+        return third, int(first), second
+    raise ValueError("day and month cannot be told apart")

@@ -1,0 +1,34 @@
+"""Plain text on one line, for titles and names."""
+
+import re
+from collections.abc import Iterable
+
+from fetcher.parsing.fields import bodies, characters
+from fetcher.parsing.items import Text
+
+MAX_TITLE_CHARACTERS = 1000
+
+_MAX_SOURCE_CHARACTERS = 20_000
+# "The <b> element" is a fair title, so an opening tag alone does not make a line HTML.
+_SURELY_HTML = re.compile(r"</[a-z][a-z0-9]*>|<br\s*/?>|<img\s[^<>]*src=", re.I)
+
+
+def line(text: Text) -> str:
+    value = characters.unwrap(text.value[:_MAX_SOURCE_CHARACTERS], text.kind)
+    if "<" in value and text.kind != "plain" and _is_markup(value, text):
+        value = bodies.body_of(Text(value, "html"), "").text
+    elif text.kind != "plain":
+        value = characters.decode_entities(value)
+    return " ".join(characters.clean(value).split())
+
+
+def first_line(candidates: Iterable[Text], limit: int = MAX_TITLE_CHARACTERS) -> str | None:
+    return shorten(next(filter(None, map(line, candidates)), ""), limit) or None
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def _is_markup(value: str, text: Text) -> bool:
+    return bool(_SURELY_HTML.search(value)) or (text.kind == "html" and bodies.has_tags(value))

@@ -1,0 +1,43 @@
+"""Absolute http(s) URLs, with no credentials in them."""
+
+import re
+from collections.abc import Iterable
+from urllib.parse import quote, urljoin
+
+from models.text.characters import storable
+
+MAX_URL_CHARACTERS = 4096
+
+_PLAIN = re.compile(r"https?://[\w.-]+(?::\d+)?(?:[/?#][!#-;=?-~]*)?", re.A)
+_PARTS = re.compile(r"(https?)://(?:[^/?#\\]*@)?([^\s/?#\\@<>\"]+)([/?#].*)?", re.I | re.S)
+_UNSAFE = re.compile(r'[\s"<>]')
+
+
+def absolute(url: str, base: str) -> str | None:
+    """`url` resolved against `base`, or None if that gives no http(s) URL."""
+    if len(url) > MAX_URL_CHARACTERS:
+        return None
+    if _PLAIN.fullmatch(url) and "&amp;" not in url:
+        return url
+    # "&amp;" is left by publishers who escape twice, or escape inside CDATA.
+    url = storable(url).strip().replace("\n", "").replace("\t", "").replace("&amp;", "&")
+    if not url:
+        return None
+    try:
+        parts = _PARTS.fullmatch(url) or _PARTS.fullmatch(urljoin(base or "https:", url))
+    except ValueError:
+        return None
+    if not parts:
+        return None
+    rest = _UNSAFE.sub(lambda character: quote(character[0]), parts[3] or "")
+    url = f"{parts[1].lower()}://{parts[2]}{rest}"
+    return url if len(url) <= MAX_URL_CHARACTERS else None
+
+
+def first_url(candidates: Iterable[str], base: str) -> str | None:
+    return next(filter(None, (absolute(url, base) for url in candidates)), None)
+
+
+def base_of(address: str) -> str:
+    """A fetched address less userinfo and query, whose secrets "#top" would otherwise inherit."""
+    return absolute(address.partition("#")[0].partition("?")[0], "") or ""

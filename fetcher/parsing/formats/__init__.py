@@ -1,0 +1,1 @@
+"""One reader for each format. All give a `Channel` of raw items."""

@@ -1,0 +1,127 @@
+"""Finding XML elements by their usual names, and reading the text in them."""
+
+from base64 import b64decode
+from functools import lru_cache
+from html import escape
+
+from fetcher.parsing.fields import urls
+from fetcher.parsing.items import Text, TextKind
+from models.text.lenient_xml import Element
+
+# Keyed by namespace, less the scheme, "www.", case and last slash, which publishers vary.
+_PREFIXES = {
+    "w3.org/2005/atom": "atom:",
+    "purl.org/atom/ns#": "atom:",
+    "purl.org/rss/1.0": "",
+    "my.netscape.com/rdf/simple/0.9": "",
+    "backend.userland.com/rss2": "",
+    "purl.org/rss/1.0/modules/content": "content:",
+    "purl.org/dc/elements/1.0": "dc:",
+    "purl.org/dc/elements/1.1": "dc:",
+    "purl.org/dc/terms": "dcterms:",
+    "search.yahoo.com/mrss": "media:",
+    "video.search.yahoo.com/mrss": "media:",
+    "itunes.com/dtds/podcast-1.0.dtd": "itunes:",
+    "rssnamespace.org/feedburner/ext/1.0": "feedburner:",
+}
+_XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
+_VOID = frozenset(["br", "col", "embed", "hr", "img", "source", "wbr"])
+
+
+class Children:
+    """An element's children by name, such as "title" or "dc:creator", all in lower case."""
+
+    def __init__(self, parent: Element, default: str) -> None:
+        """`default` is the prefix for elements that have none and no known namespace."""
+        self.parent = parent
+        self.default = default
+        self._by_name: dict[str, list[Element]] = {}
+        for child in parent:
+            name = _name(str(child.tag), child.prefix, default)
+            self._by_name.setdefault(name, []).append(child)
+
+    def all(self, *names: str) -> list[Element]:
+        by_name = self._by_name
+        return [child for name in names if name in by_name for child in by_name[name]]
+
+    def strings(self, *names: str) -> list[str]:
+        return [text for child in self.all(*names) if (text := string_of(child))]
+
+    def inside(self, *names: str) -> list["Children"]:
+        return [Children(child, self.default) for child in self.all(*names)]
+
+
+@lru_cache(maxsize=1024)
+def _name(tag: str, prefix: str | None, default: str) -> str:
+    namespace, _, local = tag.lower().rpartition("}")
+    known = _PREFIXES.get(namespace.partition("://")[2].removeprefix("www.").rstrip("/"))
+    if known is None:
+        known = f"{prefix.lower()}:" if prefix else default
+    return known + local
+
+
+def local_name(element: Element) -> str:
+    return str(element.tag).rpartition("}")[2].lower()
+
+
+def string_of(element: Element) -> str:
+    return ("".join(element.itertext()) if len(element) else element.text or "").strip()
+
+
+def base_at(element: Element, outer: str, address: str) -> str:
+    """The xml:base in force at `element`, or "". `outer` is its parent's."""
+    own = element.get(_XML_BASE)
+    return (urls.absolute(own, outer or address) or outer) if own else outer
+
+
+def text_of(element: Element, kind: TextKind, base: str = "") -> Text:
+    """An element's content; `kind` is what it holds unless its attributes or children say."""
+    declared = element.get("type", "").lower()
+    if len(element):
+        return _inline_markup(element, "xhtml" in declared, base)
+    value = (element.text or "").strip()
+    if element.get("mode") == "base64":
+        value = _from_base64(value)
+    if "html" in declared:
+        kind = "html"
+    elif declared.startswith(("text", "plain")):
+        kind = "plain"
+    elif "/" in declared:  # a picture or other data, in Base64
+        value = ""
+    return Text(value, kind, base)
+
+
+def _inline_markup(element: Element, is_xhtml: bool, base: str) -> Text:
+    """Outside XHTML, the text between elements is itself HTML that the publisher escaped."""
+    wrapper = element[0]
+    is_alone = len(element) == 1 and not f"{element.text or ''}{wrapper.tail or ''}".strip()
+    if is_xhtml and is_alone and local_name(wrapper) == "div":
+        element, base = wrapper, base_at(wrapper, base, "")
+    parts = [_escape(element.text) if is_xhtml else element.text or ""]
+    for child in element:
+        _write(child, parts)
+        parts.append(_escape(child.tail) if is_xhtml else child.tail or "")
+    return Text("".join(parts).strip(), "html" if is_xhtml else "unknown", base)
+
+
+def _write(element: Element, parts: list[str]) -> None:
+    """Writes HTML, which has no prefixes and would read XML's <script/> as still open."""
+    name = local_name(element)
+    attributes = "".join(f' {k}="{escape(v)}"' for k, v in element.items() if k[0] != "{")
+    parts.append(f"<{name}{attributes}>{_escape(element.text)}")
+    for child in element:
+        _write(child, parts)
+        parts.append(_escape(child.tail))
+    if name not in _VOID:
+        parts.append(f"</{name}>")
+
+
+def _escape(text: str | None) -> str:
+    return escape(text, quote=False) if text else ""
+
+
+def _from_base64(value: str) -> str:
+    try:
+        return b64decode(value).decode(errors="replace")
+    except ValueError:
+        return ""

@@ -1,0 +1,116 @@
+"""JSON Feed 1.0 and 1.1. A value of the wrong type counts as absent."""
+
+import json
+import re
+from typing import Any
+
+from fetcher.parsing.errors import NotAFeed, OverLimit
+from fetcher.parsing.fields.authors import MAX_AUTHOR_CHARACTERS, MAX_AUTHORS
+from fetcher.parsing.items import Attachment, Channel, Item, Text, TextKind, check_count
+from models.text.lenient_xml import MAX_NODES
+
+Json = dict[str, Any]
+
+# Numbers stay as written, so that the ids 41 and "41" are one. Raw line breaks are let through.
+_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
+_START = re.compile(r'\{\s*+"|\[\s*+[\[\]{"]|\{\s*+\}')
+_VERSION = re.compile(r'"version"\s*:\s*"https?:\\?/\\?/jsonfeed\.org')
+_STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|,(?=\s*+[}\]])', re.S)
+
+
+def is_amid_junk(text: str) -> bool:
+    """Whether a JSON Feed follows something else, such as a server's warning."""
+    start = _START.search(text, 0, 4096)
+    return bool(start and _VERSION.search(text, start.start(), start.start() + 1024))
+
+
+def read(text: str, base: str) -> Channel:
+    feed = _load(text)
+    if not isinstance(feed, dict) or not _is_feed(feed):
+        raise NotAFeed(
+            "The document is JSON, but not a JSON Feed; it may be the site's error message. "
+            "Check the feed's address."
+        )
+    entries = _objects(feed.get("items"))
+    check_count(len(entries))
+    authors = _authors(feed)
+    return Channel(
+        titles=_texts(feed, title="plain"),
+        descriptions=_texts(feed, description="plain"),
+        links=_strings(feed, "home_page_url"),
+        ttl="",
+        items=[_item(entry, base, authors) for entry in entries],
+    )
+
+
+def _load(text: str) -> object:
+    if len(text) > MAX_NODES and sum(map(text.count, ",[{")) > MAX_NODES:
+        raise OverLimit(f"The feed has more than {MAX_NODES:,} values. Tell its publisher.")
+    start = match.start() if (match := _START.search(text)) else 0
+    try:
+        try:
+            return _DECODER.raw_decode(text, start)[0]
+        except json.JSONDecodeError:
+            return _DECODER.raw_decode(_STRING_OR_LAST_COMMA.sub(r"\1", text[start:]))[0]
+    except RecursionError:
+        raise OverLimit("The feed's JSON nests too deep. Tell its publisher.") from None
+    except json.JSONDecodeError as error:
+        if error.msg.startswith("Unterminated") or not text.rstrip().endswith("}"):
+            raise NotAFeed("The feed is cut off before its end. Try again later.") from None
+        raise NotAFeed(
+            f"The document is not valid JSON, at line {error.lineno}. Tell its publisher."
+        ) from None
+
+
+def _is_feed(feed: Json) -> bool:
+    """Many APIs answer with "items", so without a version the items must look like a feed's."""
+    if "jsonfeed.org" in "".join(_strings(feed, "version")):
+        return True
+    entries = _objects(feed.get("items"))
+    return any("content_html" in entry or "content_text" in entry for entry in entries)
+
+
+def _item(entry: Json, base: str, feed_authors: tuple[str, ...]) -> Item:
+    guid = "".join(_strings(entry, "id"))
+    permalink = (guid,) if guid.startswith(("http://", "https://")) else ()
+    files = [
+        Attachment(url, "".join(_strings(file, "mime_type")))
+        for file in _objects(entry.get("attachments"))
+        for url in _strings(file, "url")
+    ]
+    images = [Attachment(url, "image") for url in _strings(entry, "image", "banner_image")]
+    return Item(
+        base=base,
+        guid=guid,
+        titles=_texts(entry, title="plain"),
+        bodies=_texts(entry, content_html="html", content_text="plain"),
+        summaries=_texts(entry, summary="plain"),
+        links=_strings(entry, "url", "external_url") + permalink,
+        comment_links=(),
+        authors=_authors(entry) or feed_authors,
+        dates=_strings(entry, "date_published", "date_modified"),
+        attachments=(*images, *files),
+    )
+
+
+def _authors(owner: Json) -> tuple[str, ...]:
+    for key in ("authors", "author"):
+        value = owner.get(key)
+        people = value if isinstance(value, list) else [value]
+        names = (each.get("name") if isinstance(each, dict) else each for each in people)
+        if found := [name for name in names if isinstance(name, str) and name.strip()]:
+            return tuple(name[:MAX_AUTHOR_CHARACTERS] for name in found[:MAX_AUTHORS])
+    return ()
+
+
+def _strings(owner: Json, *keys: str) -> tuple[str, ...]:
+    values = (value.strip() for key in keys if isinstance(value := owner.get(key), str))
+    return tuple(filter(None, values))
+
+
+def _texts(owner: Json, **kinds: TextKind) -> tuple[Text, ...]:
+    return tuple(Text(value, kind) for key, kind in kinds.items() for value in _strings(owner, key))
+
+
+def _objects(value: object) -> list[Json]:
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []

@@ -1,0 +1,151 @@
+"""Rebuilds a feed whose tags do not pair up.
+
+Sound fields are kept as they are, and feedparser reads only the broken ones. So a fault cannot
+change another field, let alone an article's identity, and one reader serves every XML feed.
+"""
+
+import re
+from collections.abc import Iterator
+from html import escape
+from io import BytesIO
+from typing import Any
+
+from fetcher.parsing.errors import NotAFeed
+from fetcher.parsing.items import check_count
+from fetcher.parsing.markup.sanitiser import MAX_HTML_BYTES, TAGS
+from models.text import lenient_xml
+from models.text.mending import OPAQUE, mend
+
+_Tag = re.Match[str]
+
+_TAG = re.compile(rf"{OPAQUE}|<(?P<end>/?)(?P<name>[^\s/>]+)[^>]*?(?P<empty>/?)>", re.S)
+_LEVELS = {"channel": 1, "item": 2, "entry": 2}
+_RSS = 'xmlns="http://purl.org/rss/1.0/"'
+# The elements that feedparser's keys stand for.
+_STRINGS = {
+    "id": "guid",
+    "title": "title",
+    "link": "link",
+    "author": "author",
+    "summary": "description",
+    "comments": "comments",
+    "published": "pubDate",
+    "updated": "updated",
+}
+
+
+def rebuild(text: str) -> lenient_xml.Element:
+    """The tree of `text`, which is one root element."""
+    try:
+        return lenient_xml.parse("".join(_rebuilt(mend(text))))
+    except lenient_xml.TooComplex:
+        raise
+    except lenient_xml.XmlError:
+        raise NotAFeed("The feed's XML is too broken to read. Tell its publisher.") from None
+
+
+def _rebuilt(text: str) -> Iterator[str]:
+    """Walks the root, channel and items, closing each where the next of its level opens."""
+    tags = (tag for tag in _TAG.finditer(text) if tag["name"])
+    root = next(tags, None)
+    if root is None or root.start():
+        return
+    yield root[0]
+    parents = [(0, root["name"])]
+    fields: list[_Tag] = []
+    items = 0
+    for tag in tags:
+        name = tag["name"]
+        level = 0 if name == root["name"] else _LEVELS.get(name.rpartition(":")[2].lower())
+        if level is None:
+            fields.append(tag)
+            continue
+        yield from _fields(text, fields, tag.start())
+        fields = []
+        while parents[-1][0] >= max(level, 1):
+            yield f"</{parents.pop()[1]}>"
+        if level and not (tag["end"] or tag["empty"]):
+            parents.append((level, name))
+            items += level == _LEVELS["item"]
+            check_count(items)
+            yield tag[0]
+    yield from (f"</{name}>" for _, name in reversed(parents))
+
+
+def _fields(text: str, tags: list[_Tag], end: int) -> Iterator[str]:
+    """The children of one item or channel, given all the tags in it and where it ends."""
+    closers = _closers(tags)
+    broken = []
+    index = 0
+    while index < len(tags):
+        first, start = tags[index], index + 1
+        index = start
+        if first["empty"] and not first["end"]:
+            yield first[0]
+        elif not first["end"]:
+            index = closers.get(start - 1) or _after_markup(tags, start)
+            inside = text[first.end() : tags[index].start() if index < len(tags) else end]
+            field = f"{first[0]}{inside}</{first['name']}>"
+            if _pair_up(tags[start:index]):
+                yield field
+            else:
+                broken.append(f"{first[0]}{inside[: 4 * MAX_HTML_BYTES]}</{first['name']}>")
+    if broken:
+        yield from _as_elements(_read_loosely("".join(broken)))
+
+
+def _closers(tags: list[_Tag]) -> dict[int, int]:
+    """For each start tag, the index of its end tag, if one comes before its name opens again."""
+    opened: dict[str, int] = {}
+    closers = {}
+    for index, tag in enumerate(tags):
+        name = tag["name"].lower()
+        if tag["end"] and name in opened:
+            closers[opened.pop(name)] = index
+        elif not (tag["end"] or tag["empty"]):
+            opened[name] = index
+    return closers
+
+
+def _after_markup(tags: list[_Tag], index: int) -> int:
+    """A field that is never closed ends at the first tag that is not HTML."""
+    while index < len(tags) and tags[index]["name"].lower() in TAGS:
+        index += 1
+    return index
+
+
+def _pair_up(tags: list[_Tag]) -> bool:
+    names: list[str] = []
+    for tag in tags:
+        if tag["end"] and (not names or names.pop() != tag["name"]):
+            return False
+        if not (tag["end"] or tag["empty"]):
+            names.append(tag["name"])
+    return not names
+
+
+def _read_loosely(fields: str) -> dict[str, Any]:
+    import feedparser  # slow to import and seldom needed
+
+    # A stream, because feedparser takes a string or bytes for a path or a URL.
+    document = BytesIO(f"<rss><channel><item>{fields}</item></channel></rss>".encode())
+    try:
+        result = feedparser.parse(document, sanitize_html=False, resolve_relative_uris=False)
+        return dict(result["entries"][0].items())
+    except Exception:  # its loose parser raises many kinds, and they cost these fields only
+        return {}
+
+
+def _as_elements(entry: dict[str, Any]) -> Iterator[str]:
+    for content in entry.get("content", ()):
+        yield f"<content {_RSS}>{escape(content['value'])}</content>"
+    for key, name in _STRINGS.items():
+        value = entry.get(key)
+        is_copy = key == "summary" and "summary_detail" not in entry  # of the content
+        if isinstance(value, str) and not is_copy:
+            yield f"<{name} {_RSS}>{escape(value)}</{name}>"
+    for thumbnail in entry.get("media_thumbnail", ()):
+        yield f"<image {_RSS}>{escape(thumbnail.get('url', ''))}</image>"
+    for media in entry.get("media_content", ()):
+        url, media_type = escape(media.get("url", "")), escape(media.get("type", ""))
+        yield f'<enclosure {_RSS} url="{url}" type="{media_type}"/>'

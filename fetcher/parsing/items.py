@@ -1,0 +1,74 @@
+"""What every format's reader gives: the publisher's own strings, sorted into fields."""
+
+from dataclasses import dataclass, field
+from hashlib import sha256
+from typing import Literal, NamedTuple
+
+from fetcher.parsing.errors import OverLimit
+
+MAX_ITEMS = 10_000
+# Part of every digest. Raise it when `finish` changes its output, so stored articles are redone.
+NORMALISER_VERSION = 1
+
+# RSS does not say whether a string is HTML or plain text.
+TextKind = Literal["html", "plain", "unknown"]
+
+
+class Text(NamedTuple):
+    value: str
+    kind: TextKind
+    base: str = ""  # the xml:base in force, if any
+
+
+class Attachment(NamedTuple):
+    url: str
+    media_type: str
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """A tuple holds a field's candidates, best first; `finish` takes the first usable one."""
+
+    base: str
+    guid: str
+    titles: tuple[Text, ...]
+    bodies: tuple[Text, ...]
+    summaries: tuple[Text, ...]
+    links: tuple[str, ...]
+    comment_links: tuple[str, ...]
+    authors: tuple[str, ...]  # all of them are named
+    dates: tuple[str, ...]
+    attachments: tuple[Attachment, ...]
+    digest: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        groups = (
+            (str(NORMALISER_VERSION), self.base, self.guid),
+            self.links,
+            self.comment_links,
+            self.authors,
+            self.dates,
+            *(
+                [part for record in records for part in record]
+                for records in (self.titles, self.bodies, self.summaries, self.attachments)
+            ),
+        )
+        joined = "\x01".join(["\x00".join(group) for group in groups])
+        digest = sha256(joined.encode("utf-8", "surrogatepass")).digest()
+        object.__setattr__(self, "digest", int.from_bytes(digest[:8], signed=True))
+
+
+@dataclass(frozen=True, slots=True)
+class Channel:
+    titles: tuple[Text, ...]
+    descriptions: tuple[Text, ...]
+    links: tuple[str, ...]
+    ttl: str
+    items: list[Item]
+
+
+def check_count(count: int) -> None:
+    if count > MAX_ITEMS:
+        raise OverLimit(
+            f"The feed has more than {MAX_ITEMS:,} items. Ask its publisher for a shorter one."
+        )

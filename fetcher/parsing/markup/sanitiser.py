@@ -1,0 +1,71 @@
+"""Publishers' HTML to HTML that is safe to show and bounded in size."""
+
+import re
+from contextvars import ContextVar
+
+import nh3
+
+from fetcher.parsing.fields import characters, urls
+from fetcher.parsing.markup import embeds, nesting
+
+MAX_HTML_BYTES = 500_000
+
+# Larger than the result, as scripts, styles and inline images shrink to nothing.
+_MAX_SOURCE_CHARACTERS = 4 * MAX_HTML_BYTES
+_MATH = """math menclose mfrac mi mmultiscripts mn mo mover mpadded mprescripts mroot mrow ms mspace
+    msqrt mstyle msub msubsup msup mtable mtd mtext mtr munder munderover semantics"""
+_HTML = """a abbr address article aside audio b bdi bdo blockquote br caption center cite code col
+    colgroup dd del details dfn div dl dt em figcaption figure footer h1 h2 h3 h4 h5 h6 header hr i
+    img ins kbd li main mark nav ol p pre q rp rt ruby s samp section small source span strike
+    strong sub summary sup table tbody td tfoot th thead time tr tt u ul var video wbr"""
+TAGS = frozenset(f"{_HTML} {_MATH}".split())
+
+_base: ContextVar[str] = ContextVar("base")
+# Building a cleaner costs more than cleaning a short article, so one serves every base.
+_CLEANER = nh3.Cleaner(
+    tags=TAGS,
+    clean_content_tags={
+        *("annotation", "iframe", "noembed", "noframes", "noscript", "script", "select"),
+        *("style", "svg", "template", "textarea", "title"),
+    },
+    attributes={
+        "*": {"dir", "lang", "title"},
+        "a": {"href"},
+        "audio": {"src"},
+        "img": {"alt", "height", "src", "width"},
+        "math": {"display"},
+        "ol": {"reversed", "start"},
+        "source": {"src", "type"},
+        "td": {"colspan", "rowspan"},
+        "th": {"colspan", "rowspan", "scope"},
+        "time": {"datetime"},
+        "video": {"height", "poster", "src", "width"},
+    },
+    set_tag_attribute_values={"audio": {"controls": ""}, "video": {"controls": ""}},
+    url_schemes={"http", "https", "mailto"},
+    url_relative=lambda url: urls.absolute(url, _base.get()),
+)
+# These match nh3's output, in which attributes are double-quoted and hold no angle bracket.
+_USELESS_IMAGE = re.compile(
+    r'<img(?:(?![^>]* src="h)|(?=[^>]* width="[01]")(?=[^>]* height="[01]"))[^>]*>', re.I
+)
+_UNFINISHED = re.compile(r"(?:<[^<>]*|&\w*)\Z")
+
+
+def sanitise(html: str, base: str) -> str:
+    """Keeps structure, pictures and media with absolute URLs, within `MAX_HTML_BYTES`."""
+    _base.set(base)
+    html = nesting.tamed(characters.clean(html[:_MAX_SOURCE_CHARACTERS]))
+    safe = _clean(embeds.made_plain(html))
+    room = MAX_HTML_BYTES
+    while len(safe) * 4 > MAX_HTML_BYTES and len(encoded := safe.encode()) > MAX_HTML_BYTES:
+        room = room * 49 // 50  # cleaning again closes the open tags, which takes some room
+        safe = _clean(_UNFINISHED.sub("", encoded[:room].decode(errors="ignore")))
+    return safe
+
+
+def _clean(html: str) -> str:
+    safe = _CLEANER.clean(html)
+    if "&#" in html:  # a reference may have stood for a control character
+        safe = characters.clean(safe)
+    return _USELESS_IMAGE.sub("", safe).strip()

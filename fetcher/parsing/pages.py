@@ -1,0 +1,94 @@
+"""What a web page says about its feeds and its picture."""
+
+import re
+from typing import TYPE_CHECKING
+
+from fetcher.parsing.fields import urls
+from models.text.decoding import decode
+
+if TYPE_CHECKING:
+    from bs4 import Tag
+
+MAX_PAGE_BYTES = 2_000_000
+MAX_FEED_LINKS = 20
+
+_MAX_TAGS = 500
+_FEED_TYPE = re.compile(r"(?:application|text)/(?:x[.-])?(?:rss|atom|rdf|feed)\+(?:xml|json)")
+_VAGUE_TYPES = ("application/json", "application/xml", "text/xml")
+_FEED_WORD = re.compile(r"feed|rss|atom", re.I)
+_FEED_PATH = re.compile(
+    r"[/.](?:rss|atom)/?$|/feed/?$|/(?:feed|rss|atom|index)\.xml$|/feed\.json$|[?&]feed=", re.I
+)
+_COMMENTS = re.compile(r"\bcomments?\b|kommentar|commentaires|comentarios", re.I)
+_IMAGE_KEYS = (
+    *("og:image", "og:image:secure_url", "og:image:url"),
+    *("twitter:image", "twitter:image:src"),
+)
+_SKIPPED = r"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1|\Z)"
+_START_TAG = re.compile(
+    rf"""{_SKIPPED}|<(?P<name>a|base|link|meta)\s(?:[^<>"']++|"[^"]*+"|'[^']*+')*+>""", re.I | re.S
+)
+_MAX_TAG_CHARACTERS = 8192
+
+
+def feed_links(body: bytes, url: str, content_type: str) -> list[str]:
+    """The feeds that a page declares, else those that it links to; comment feeds come last."""
+    tags, base = _read(body, url, content_type, _FEED_WORD.pattern + "|xml")
+    found = [tag for tag in tags if tag.name == "link" and _declares_feed(tag)]
+    found = found or [t for t in tags if t.name == "a" and _FEED_PATH.search(_value(t, "href"))]
+    found.sort(key=lambda t: bool(_COMMENTS.search(f"{_value(t, 'title')} {_value(t, 'href')}")))
+    links = (urls.absolute(_without_feed_scheme(_value(tag, "href")), base) for tag in found)
+    return list(dict.fromkeys(filter(None, links)))[:MAX_FEED_LINKS]
+
+
+def page_image(body: bytes, url: str, content_type: str) -> str | None:
+    """The page's Open Graph image, else its Twitter card's."""
+    tags, base = _read(body, url, content_type, "(?:og|twitter):image")
+    candidates = (
+        _value(tag, "content")
+        for key in _IMAGE_KEYS
+        for tag in tags
+        if key in (_value(tag, "property").lower(), _value(tag, "name").lower())
+    )
+    return urls.first_url(candidates, base)
+
+
+def _read(body: bytes, url: str, content_type: str, wanted: str) -> tuple[list["Tag"], str]:
+    """The start tags that mention `wanted`, and the page's base URL.
+
+    Beautiful Soup reads 2 MB a second, so it is shown those tags and not the whole page.
+    """
+    from bs4 import BeautifulSoup  # slow to import
+
+    is_wanted = re.compile(f"^<base|{wanted}", re.I).search
+    chosen = [
+        tag[0]
+        for tag in _START_TAG.finditer(decode(body[:MAX_PAGE_BYTES], content_type))
+        if tag["name"] and len(tag[0]) <= _MAX_TAG_CHARACTERS and is_wanted(tag[0])
+    ]
+    page = "<body>" + "</a>".join(chosen[:_MAX_TAGS])
+    soup = BeautifulSoup(page, "lxml", multi_valued_attributes=None)
+    address = urls.base_of(url)
+    base = urls.first_url((_value(tag, "href") for tag in soup.find_all("base")), address)
+    return list(soup.find_all(["a", "link", "meta"])), base or address
+
+
+def _declares_feed(link: "Tag") -> bool:
+    relations = _value(link, "rel").lower().split()
+    media_type = _value(link, "type").lower().partition(";")[0].strip()
+    if "feed" in relations:
+        return True
+    if relations and "alternate" not in relations:
+        return False
+    if media_type in _VAGUE_TYPES:  # WordPress declares its REST API in the same way
+        about = f"{_value(link, 'title')} {_value(link, 'href')}"
+        return "/wp-json/" not in about and bool(_FEED_WORD.search(about))
+    return bool(_FEED_TYPE.fullmatch(media_type))
+
+
+def _without_feed_scheme(href: str) -> str:
+    return re.sub(r"^feed:(?=http)", "", href).replace("feed://", "http://", 1)
+
+
+def _value(tag: "Tag", attribute: str) -> str:
+    return str(tag.get(attribute) or "").strip()
