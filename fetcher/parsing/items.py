@@ -42,20 +42,15 @@ class Item:
     digest: int = field(init=False)
 
     def __post_init__(self) -> None:
-        groups = (
-            (str(NORMALISER_VERSION), self.base, self.guid),
-            self.links,
-            self.comment_links,
-            self.authors,
-            self.dates,
-            *(
-                [part for record in records for part in record]
-                for records in (self.titles, self.bodies, self.summaries, self.attachments)
-            ),
-        )
-        joined = "\x01".join(["\x00".join(group) for group in groups])
-        digest = sha256(joined.encode("utf-8", "surrogatepass")).digest()
-        object.__setattr__(self, "digest", int.from_bytes(digest[:8], signed=True))
+        digest = sha256(b"%d" % NORMALISER_VERSION)
+        texts = (self.titles, self.bodies, self.summaries)
+        files = [tuple(each) for each in self.attachments]
+        lists = (self.links, self.comment_links, self.authors, self.dates, files)
+        shapes = [[(len(text.value), text.kind, text.base) for text in group] for group in texts]
+        digest.update(ascii((self.base, self.guid, lists, shapes)).encode())
+        for text in self.titles + self.bodies + self.summaries:  # too long for `ascii` to be quick
+            digest.update(text.value.encode("utf-8", "surrogatepass"))
+        object.__setattr__(self, "digest", int.from_bytes(digest.digest()[:8], signed=True))
 
 
 @dataclass(frozen=True, slots=True)

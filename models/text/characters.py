@@ -3,6 +3,8 @@
 import re
 
 _UNSTORABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_ASCII_CONTROLS = bytes(code for code in range(0x80) if _UNSTORABLE.match(chr(code)))
+_C1 = re.compile(rb"\xc2[\x80-\x9f]")
 
 
 def storable(text: str) -> str:
@@ -10,7 +12,18 @@ def storable(text: str) -> str:
 
     PostgreSQL refuses NUL, UTF-8 has no surrogates, and XML cannot carry most of the rest.
     """
-    return _UNSTORABLE.sub("", text)
+    return text if is_storable(text) else _UNSTORABLE.sub("", text)
+
+
+def is_storable(text: str) -> bool:
+    """Looks at the UTF-8 bytes, which is several times as quick as searching for the pattern."""
+    try:
+        encoded = text.encode()
+    except UnicodeEncodeError:
+        return False
+    if len(encoded.translate(None, _ASCII_CONTROLS)) < len(encoded):
+        return False
+    return text.isascii() or not (_C1.search(encoded) or "\ufffe" in text or "\uffff" in text)
 
 
 def one_line(text: str) -> str:

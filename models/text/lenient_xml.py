@@ -86,7 +86,7 @@ def parse(element: str) -> Element:
 
 def _through_end_tag(text: str, start: int, name: str) -> str:
     """An article may quote the end tag, and a second copy of the document may follow it."""
-    ends = list(re.compile(rf"</{re.escape(name)}\s*>", re.I).finditer(text, start))
+    ends = list(re.compile(rf"</{re.escape(name)}\s*>").finditer(text, start))
     if len(ends) > 1:
         outside = re.compile(rf"{OPAQUE}|(</{re.escape(name)}\s*>)", re.S)
         ends = [match for match in outside.finditer(text, start) if match[1]][:1] or ends

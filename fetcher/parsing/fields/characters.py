@@ -5,7 +5,7 @@ from html import unescape
 from html.entities import html5
 
 from fetcher.parsing.items import TextKind
-from models.text.characters import storable
+from models.text.characters import is_storable, storable
 
 # Windows-1252 that was once read as Latin-1 has its quotes and dashes among the C1 controls.
 _C1_MEANINGS = {code: bytes([code]).decode("cp1252", "ignore") for code in range(0x80, 0xA0)}
@@ -13,7 +13,7 @@ _ENTITY = re.compile(r"&(#[0-9]{1,8};|#[xX][0-9a-fA-F]{1,8};|[A-Za-z][A-Za-z0-9]
 
 
 def clean(text: str) -> str:
-    if text.isprintable() or len(storable(text)) == len(text):
+    if is_storable(text):
         return text
     return storable(text.replace("\r\n", "\n").replace("\r", "\n").translate(_C1_MEANINGS))
 

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from fetcher.parsing.fields.date_names import ZONE_HOURS, month_of
@@ -11,6 +10,7 @@ _MAX_CHARACTERS = 100
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _DAY = timedelta(days=1)
 
+_RFC_822 = re.compile(r"\w+, (\d\d?) (\w+) (\d{4}) (\d\d:\d\d:\d\d) (?:GMT|([+-]\d{4}))")
 _TIME = re.compile(
     r"""(?<![\d:+])(?<!\d-)(?P<hour>\d\d?)\s?(?:[:h时時시]|(?=[ap]\.?m\b))\s?(?P<minute>\d\d?)?
     (?:[:分분]\s?(?P<second>\d\d?)?(?:[.,:]\d+)?[秒초]?)?
@@ -40,15 +40,19 @@ def parse_date(text: str) -> datetime | None:
 
 
 def _standard(text: str) -> datetime | None:
+    if (usual := _RFC_822.fullmatch(text)) and (month := month_of(usual[2].lower())):
+        day, _, year, time, offset = usual.groups("Z")
+        text = f"{year}-{month:02}-{day:0>2}T{time}{offset}"
     if not text[:4].isdigit():
         return None
     if text.isdigit() and len(text) in (10, 13):  # Unix time, in seconds or milliseconds
         return _EPOCH + timedelta(seconds=int(text[:10]))
     if text.isdigit() and len(text) == 14:
         text = f"{text[:8]}T{text[8:]}"
-    with suppress(ValueError):
-        return datetime.fromisoformat(text).replace(microsecond=0)
-    return None
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        return None
 
 
 def _loose(text: str) -> datetime:

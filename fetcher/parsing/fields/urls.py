@@ -10,11 +10,18 @@ MAX_URL_CHARACTERS = 4096
 
 _PLAIN = re.compile(r"https?://[\w.-]+(?::\d+)?(?:[/?#][!#-;=?-~]*)?", re.A)
 _PARTS = re.compile(r"(https?)://(?:[^/?#\\]*@)?([^\s/?#\\@<>\"]+)([/?#].*)?", re.I | re.S)
+_ORIGIN = re.compile(r"https?://[^/?#]+")
+_FROM_ROOT = re.compile(r"/\w")
 _UNSAFE = re.compile(r'[\s"<>]')
 
 
 def absolute(url: str, base: str) -> str | None:
     """`url` resolved against `base`, or None if that gives no http(s) URL."""
+    # The commonest relative forms need no `urljoin`, which is slow.
+    if url.startswith("#") and base:
+        url = base.partition("#")[0] + url
+    elif _FROM_ROOT.match(url) and "/." not in url and (origin := _ORIGIN.match(base)):
+        url = origin[0] + url
     if len(url) > MAX_URL_CHARACTERS:
         return None
     if _PLAIN.fullmatch(url) and "&amp;" not in url:

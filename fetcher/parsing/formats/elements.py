@@ -35,20 +35,23 @@ class Children:
         """`default` is the prefix for elements that have none and no known namespace."""
         self.parent = parent
         self.default = default
-        self._by_name: dict[str, list[Element]] = {}
+        self.by_name: dict[str, list[Element]] = {}
         for child in parent:
             name = _name(str(child.tag), child.prefix, default)
-            self._by_name.setdefault(name, []).append(child)
+            self.by_name.setdefault(name, []).append(child)
 
     def all(self, *names: str) -> list[Element]:
-        by_name = self._by_name
-        return [child for name in names if name in by_name for child in by_name[name]]
+        found: list[Element] = []
+        for name in names:
+            if name in self.by_name:
+                found += self.by_name[name]
+        return found
 
     def strings(self, *names: str) -> list[str]:
         return [text for child in self.all(*names) if (text := string_of(child))]
 
-    def inside(self, *names: str) -> list["Children"]:
-        return [Children(child, self.default) for child in self.all(*names)]
+    def inside(self, name: str) -> list["Children"]:
+        return [Children(child, self.default) for child in self.by_name.get(name, ())]
 
 
 @lru_cache(maxsize=1024)

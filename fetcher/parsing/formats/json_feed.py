@@ -15,6 +15,7 @@ Json = dict[str, Any]
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
 _START = re.compile(r'\{\s*+"|\[\s*+[\[\]{"]|\{\s*+\}')
 _VERSION = re.compile(r'"version"\s*:\s*"https?:\\?/\\?/jsonfeed\.org')
+_UNESCAPED = re.compile(r"[<>]|&(?!#?\w+;)")
 _STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|,(?=\s*+[}\]])', re.S)
 
 
@@ -35,7 +36,7 @@ def read(text: str, base: str) -> Channel:
     check_count(len(entries))
     authors = _authors(feed)
     return Channel(
-        titles=_texts(feed, title="plain"),
+        titles=_titles(feed),
         descriptions=_texts(feed, description="plain"),
         links=_strings(feed, "home_page_url"),
         ttl="",
@@ -82,7 +83,7 @@ def _item(entry: Json, base: str, feed_authors: tuple[str, ...]) -> Item:
     return Item(
         base=base,
         guid=guid,
-        titles=_texts(entry, title="plain"),
+        titles=_titles(entry),
         bodies=_texts(entry, content_html="html", content_text="plain"),
         summaries=_texts(entry, summary="plain"),
         links=_strings(entry, "url", "external_url") + permalink,
@@ -91,6 +92,12 @@ def _item(entry: Json, base: str, feed_authors: tuple[str, ...]) -> Item:
         dates=_strings(entry, "date_published", "date_modified"),
         attachments=(*images, *files),
     )
+
+
+def _titles(owner: Json) -> tuple[Text, ...]:
+    """Titles are plain by the standard, but some templates escape them as they would for HTML."""
+    titles = _strings(owner, "title")
+    return tuple(Text(each, "plain" if _UNESCAPED.search(each) else "html") for each in titles)
 
 
 def _authors(owner: Json) -> tuple[str, ...]:

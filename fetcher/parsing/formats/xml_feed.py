@@ -68,19 +68,19 @@ def read(root: Element, address: str) -> Channel:
 
 def _item(entry: Children, outer: str, address: str, feed_authors: tuple[str, ...]) -> Item:
     base = base_at(entry.parent, outer, address)
-    groups = [entry, *entry.inside("media:group")]
-    media = [*groups, *(inner for group in groups for inner in group.inside("media:content"))]
-    sources = (authors for source in entry.inside("atom:source") if (authors := _authors(source)))
-    guids = [*entry.strings("guid", "atom:id", "id"), entry.parent.get(_RDF_ABOUT, "")]
+    media = [entry, *entry.inside("media:group")]
+    for group in media[:]:
+        media += group.inside("media:content")
+    guids = entry.strings("guid", "atom:id", "id") or [entry.parent.get(_RDF_ABOUT, "").strip()]
     return Item(
         base=base or address,
         guid=guids[0],
-        titles=_texts([entry], _TITLES) or _texts(groups, {"media:title": "unknown"}),
+        titles=_texts([entry], _TITLES) or _texts(media, {"media:title": "unknown"}),
         bodies=_texts([entry], _BODIES, base, address),
         summaries=_texts(media, _SUMMARIES, base, address),
         links=(*_links(entry, base, address), *_permalink(entry, guids[0])),
         comment_links=(*entry.strings("comments"), *_page_links(entry, "replies", base, address)),
-        authors=_authors(entry) or next(sources, feed_authors),
+        authors=_authors(entry) or _source_authors(entry) or feed_authors,
         dates=tuple(entry.strings(*_DATES)),
         attachments=_attachments(entry, media, base, address),
     )
@@ -89,13 +89,15 @@ def _item(entry: Children, outer: str, address: str, feed_authors: tuple[str, ..
 def _texts(
     owners: list[Children], kinds: _Kinds, base: str = "", address: str = ""
 ) -> tuple[Text, ...]:
-    texts = (
-        text_of(element, kind, base_at(element, base, address))
+    texts = [
+        text
         for owner in owners
-        for name, kind in kinds.items()
-        for element in owner.all(name)
-    )
-    return tuple(text for text in texts if text.value)
+        for name in kinds
+        if name in owner.by_name
+        for element in owner.by_name[name]
+        if (text := text_of(element, kinds[name], base_at(element, base, address))).value
+    ]
+    return tuple(texts)
 
 
 def _links(owner: Children, base: str, address: str) -> list[str]:
@@ -109,7 +111,7 @@ def _page_links(owner: Children, relation: str, base: str, address: str) -> list
     others: list[str] = []
     for link in _related(owner, relation):
         is_page = "html" in (link.get("type") or "html").lower()
-        (pages if is_page else others).append(_url(link, "href", base, address))
+        (pages if is_page else others).append(_url(link, base, address))
     return pages + others if relation == "alternate" else pages
 
 
@@ -136,47 +138,49 @@ def _permalink(entry: Children, guid: str) -> list[str]:
 
 def _authors(owner: Children) -> tuple[str, ...]:
     for name in _AUTHORS:
-        if names := [found for each in owner.all(name) if (found := _author_name(each))]:
+        if name in owner.by_name and (names := [*filter(None, map(_name_in, owner.all(name)))]):
             return tuple(each[:MAX_AUTHOR_CHARACTERS] for each in names[:MAX_AUTHORS])
     return ()
 
 
-def _author_name(author: Element) -> str:
+def _source_authors(entry: Children) -> tuple[str, ...]:
+    sources = entry.inside("atom:source")
+    return _authors(sources[0]) if sources else ()
+
+
+def _name_in(author: Element) -> str:
     for child in author:
         if local_name(child) == "name":
             return string_of(child)
     is_person = len(author) and local_name(author[0]) in ("email", "uri", "url")
-    return "" if is_person else string_of(author)
+    name = string_of(author)
+    is_address = "@" in name[1:] and " " not in name and "(" not in name
+    return "" if is_person or is_address else name
 
 
 def _attachments(
     entry: Children, media: list[Children], base: str, address: str
 ) -> tuple[Attachment, ...]:
-    found: list[Attachment] = []
-
-    def add(elements: list[Element], attribute: str, kind: str = "") -> None:
-        for element in elements:
-            media_type = kind or element.get("type") or element.get("medium") or ""
-            url = _url(element, attribute, base, address)
-            # WordPress lists the author's avatar among every post's media.
-            if url and "gravatar.com/avatar" not in url:
-                found.append(Attachment(url, media_type))
-
-    add(entry.all("enclosure"), "url")
-    add(_related(entry, "enclosure"), "href")
-    for owner in media:
-        add(owner.all("media:thumbnail"), "url", "image")
-    for owner in media:
-        add(owner.all("media:content"), "url")
-    add(entry.all("itunes:image"), "href", "image")
-    for image in entry.inside("image"):  # in no standard, but common among news sites
-        written = image.strings("url") or [(image.parent.text or "").strip()]
-        found += [Attachment(url, "image") for url in written if "/" in url]
-    return tuple(found)
+    elements = entry.all("enclosure") + _related(entry, "enclosure")
+    for name in ("media:thumbnail", "media:content", "itunes:image"):
+        for owner in media:
+            elements += owner.by_name.get(name, ())
+    found = [Attachment(_url(each, base, address), _media_type(each)) for each in elements]
+    for image in entry.all("image"):  # in no standard, but common among news sites
+        url = image.findtext("{*}url") or _url(image, base, address)
+        found.append(Attachment(url.strip() if "/" in url else "", "image"))
+    # WordPress lists the author's avatar among every post's media.
+    return tuple([each for each in found if each.url and "gravatar.com/avatar" not in each.url])
 
 
-def _url(element: Element, attribute: str, base: str, address: str) -> str:
+def _media_type(element: Element) -> str:
+    if local_name(element) in ("thumbnail", "image"):
+        return "image"
+    return element.get("type") or element.get("medium") or ""
+
+
+def _url(element: Element, base: str, address: str) -> str:
     """Resolved here only if the element has its own xml:base; the rest is left to `finish`."""
-    url = element.get(attribute) or element.get("url") or (element.text or "").strip()
+    url = element.get("href") or element.get("url") or (element.text or "").strip()
     own = base_at(element, base, address)
     return url if own == base else urls.absolute(url, own) or ""

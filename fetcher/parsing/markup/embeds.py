@@ -9,14 +9,13 @@ _LAZY_SOURCES = (
     *("data-src", "data-lazy-src", "data-original", "data-original-src"),
     *("data-actualsrc", "data-lazy"),
 )
-_SOURCE_SETS = ("data-srcset", "data-lazy-srcset", "srcset")
-_NEEDS_REWRITING = re.compile(
-    r"<(?:iframe|embed|noscript|picture"
-    r"""|img(?![^<>]*\ssrc=["']?(?:http|/))"""
-    rf"|img[^<>]*\s(?:{'|'.join(_LAZY_SOURCES)}|data-srcset|data-lazy-srcset)=)",
-    re.I,
-)
-_CANDIDATE = re.compile(r"([^\s,]\S*?)(?:,+\s|,*\Z|\s+(?:(\d{1,5}(?:\.\d+)?)[wx])?[^,]*)")
+_LAZY_SETS = ("data-srcset", "data-lazy-srcset")
+_FRAME = re.compile(r"<(?:iframe|embed)\s[^<>]{0,4096}+>", re.I)
+_MAX_FRAMES = 200
+# Each of these finds a reason to build a tree, which most articles can do without.
+_HIDDEN_IMAGE = re.compile(r"""<(?:noscript|img\s(?![^<>]*?(?<=\s)src=["']?(?!data:)[^\s"']))""")
+_LAZY = re.compile(f"(?:{'|'.join(_LAZY_SOURCES + _LAZY_SETS)})=")
+_CANDIDATE = re.compile(r"([^\s,]\S*+)(?:(?<=,)|\s*+(?:(\d{1,5}(?:\.\d+)?)[wx])?[^,]*)")
 _PLAYERS = (
     (
         re.compile(r"//(?:www\.)?youtube(?:-nocookie)?\.com/(?:embed|v)/(?!videoseries)([\w-]+)"),
@@ -27,59 +26,56 @@ _PLAYERS = (
 
 
 def made_plain(html: str) -> str:
-    """Gives lazy images a real `src`, and turns frames into links. The result is not yet safe."""
-    if not _NEEDS_REWRITING.search(html):
-        return html
+    """Puts a link before each frame, and gives lazy images a `src`. The result is not yet safe."""
+    html = _FRAME.sub(lambda frame: _link_to(frame[0]) + frame[0], html, count=_MAX_FRAMES)
+    if _HIDDEN_IMAGE.search(html) or _LAZY.search(html):
+        return _with_real_images(html)
+    return html
+
+
+def _link_to(frame: str) -> str:
+    node = LexborHTMLParser(frame).css_first("iframe, embed")
+    own = node.attributes if node else {}
+    url = (own.get("data-src") or own.get("src") or "").strip()
+    if not url.startswith(("http", "/")) or own.get("width") in ("0", "1"):
+        return ""
+    for player, page in _PLAYERS:
+        if video := player.search(url):
+            url = page.format(video[1])
+    return f'<div><a href="{escape(url)}">{escape(own.get("title") or url)}</a></div>'
+
+
+def _with_real_images(html: str) -> str:
     tree = LexborHTMLParser(f"<body>{html}")
+    fallbacks = {image.mem_id for image in tree.css("noscript > img")}
     shown = set()
     for image in tree.css("img"):
-        source = _image_source(image)
-        image.attrs["src"] = source
-        if _is_fallback(image) and source in shown:
-            image.attrs["src"] = ""
-        shown.add(source)
-    for fallback in tree.css("noscript"):
-        for image in fallback.css("img"):
-            fallback.insert_before(image)
-    for frame in tree.css("iframe, embed"):
-        if link := _link_to(frame):
-            frame.insert_before(link)
+        if image.mem_id not in fallbacks:
+            image.attrs["src"] = source = _source_of(image)
+            shown.add(source)
+    for image in tree.css("noscript > img"):  # a copy for readers without scripts
+        if image.parent and _source_of(image) not in shown:
+            image.parent.insert_before(image)
     return (tree.body and tree.body.inner_html) or ""
 
 
-def _is_fallback(image: LexborNode) -> bool:
-    return image.parent is not None and image.parent.tag == "noscript"
-
-
-def _image_source(image: LexborNode) -> str:
+def _source_of(image: LexborNode) -> str:
     own = image.attributes
-    siblings = image.parent.css("source") if _is_in_picture(image) and image.parent else []
-    candidates = (
+    candidates = [
         *(own.get(name) for name in _LAZY_SOURCES),
-        *(_largest(own.get(name)) for name in _SOURCE_SETS[:2]),
+        *(_largest(own.get(name)) for name in _LAZY_SETS),
         own.get("src"),
         _largest(own.get("srcset")),
-        *(_largest(each.attributes.get(name)) for each in siblings[:1] for name in _SOURCE_SETS),
-    )
+    ]
+    source = image.prev
+    if source and source.tag == "-text":
+        source = source.prev
+    if source and source.tag == "source":  # of a <picture>
+        candidates += [_largest(source.attributes.get(name)) for name in ("srcset", *_LAZY_SETS)]
     return next((url for url in candidates if url and not url.startswith("data:")), "")
-
-
-def _is_in_picture(image: LexborNode) -> bool:
-    return image.parent is not None and image.parent.tag == "picture"
 
 
 def _largest(source_set: str | None) -> str:
     candidates = _CANDIDATE.findall(source_set or "")
-    return str(max(candidates, key=lambda each: float(each[1] or 1), default=[""])[0])
-
-
-def _link_to(frame: LexborNode) -> LexborNode | None:
-    own = frame.attributes
-    url = (own.get("data-src") or own.get("src") or "").strip()
-    if not url.startswith(("http", "/")) or own.get("width") in ("0", "1"):
-        return None
-    for player, page in _PLAYERS:
-        if video := player.search(url):
-            url = page.format(video[1])
-    label = escape(own.get("title") or url)
-    return LexborHTMLParser(f'<div><a href="{escape(url)}">{label}</a></div>').css_first("div")
+    url, _ = max(candidates, key=lambda each: float(each[1] or 1), default=("", ""))
+    return str(url).rstrip(",")

@@ -6,20 +6,22 @@ element, attributes and all, into every block that follows.
 
 import re
 
-MAX_DEPTH = 400
+MAX_DEPTH = 1000
 MAX_TAGS = 60_000
 
-_FEW_TAGS = 100
-_FEW_CHARACTERS = 20_000
+_FEW_TAGS = 400
+_FEW_CHARACTERS = 30_000
 _MAX_ATTRIBUTES = 200
-_MAX_COPIED_CHARACTERS = 5_000_000
-_TAG = re.compile(r"<(/?)([a-zA-Z][^\s/<>]*+)([^<>]*+)")
+_MAX_GROWTH = 100
+# Most elements hold only text. Dropping those first spares the slow loop most of its work.
+_LEAF = re.compile(r"<([a-z]++)[^<>]{0,400}+>[^<]*+</\1>")
+_TAG = re.compile(r"<(/?+)([a-zA-Z][^\s/<>]*+)([^<>]*+)")
 _NEVER_NEST = {
     *("area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "param"),
-    *("source", "track", "wbr", "colgroup", "option", "p", "tbody", "td", "tfoot", "th"),
+    *("source", "track", "wbr", "colgroup", "option", "tbody", "td", "tfoot", "th"),
     *("thead", "tr"),
 }
-_END_OPTIONAL = {"dd", "dt", "li"}
+_END_OPTIONAL = {"dd", "dt", "li", "p"}
 _FORMATTING = {
     *("a", "b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong"),
     *("tt", "u"),
@@ -36,33 +38,31 @@ def tamed(html: str) -> str:
         return html
     if count > MAX_TAGS:
         html = "<".join(html.split("<", MAX_TAGS)[:-1])
-    return _ANY_TAG.sub(_flattened, _HIDDEN.sub("", html)) if _is_tangled(html) else html
+    return _ANY_TAG.sub(_flattened, _HIDDEN.sub("", html)) if _is_tangled(html, count) else html
 
 
-def _is_tangled(html: str) -> bool:
+def _is_tangled(html: str, tag_count: int) -> bool:
     """Errs towards yes: an end tag counts only if it closes the innermost open element."""
-    open_tags: list[tuple[str, int]] = [("", 0)]  # with the size of the formatting open so far
-    copied = 0
-    for is_end, name, attributes in _TAG.findall(html):
+    opened = [("", 0)]
+    for is_end, name, attributes in _TAG.findall(_LEAF.sub("", html)):
         name = name.lower()
-        innermost, formatting = open_tags[-1]
         if len(attributes) > 2 * _MAX_ATTRIBUTES and _count(attributes) > _MAX_ATTRIBUTES:
             return True
-        copied += formatting
         if name in _NEVER_NEST:
             continue
-        if innermost in _END_OPTIONAL and (name != innermost if is_end else name in _END_OPTIONAL):
-            open_tags.pop()
-            innermost, formatting = open_tags[-1]
-        if is_end:
-            if name == innermost:
-                open_tags.pop()
-        else:
-            size = len(attributes) + 10 if name in _FORMATTING else 0
-            open_tags.append((name, formatting + size))
-            if len(open_tags) > MAX_DEPTH:
+        if not is_end:
+            if name in _END_OPTIONAL and opened[-1][0] in _END_OPTIONAL:
+                opened.pop()
+            opened.append((name, len(attributes)))
+            if len(opened) > MAX_DEPTH:
                 return True
-    return copied > _MAX_COPIED_CHARACTERS
+            continue
+        if opened[-1][0] in _END_OPTIONAL and name != opened[-1][0] and name not in _FORMATTING:
+            opened.pop()
+        if name == opened[-1][0]:
+            opened.pop()
+    unclosed = sum(size + 10 for name, size in opened if name in _FORMATTING)
+    return unclosed * tag_count > _MAX_GROWTH * len(html)
 
 
 def _count(attributes: str) -> int:

@@ -7,24 +7,39 @@ needs no second parse.
 import re
 
 _BLOCKS = """address article aside blockquote br caption center dd details div dl dt figcaption
-    figure footer h[1-6] header hr li main nav ol p section summary table tr ul"""
-_BLOCK = re.compile(rf"</?(?:{'|'.join(_BLOCKS.split())})\b[^>]*>")
-_CODE_BLOCK = re.compile(r"<pre\b[^>]*>(.*?)</pre>", re.S)
-_TAG = re.compile(r"<[^>]*>")
+    figure footer h1 h2 h3 h4 h5 h6 header hr li main nav ol p pre section summary table tr ul"""
+_GAP_BY_NAME = dict.fromkeys(_BLOCKS.split(), "\n") | {"td": " ", "th": " "}
+_CODE_BLOCK = re.compile(r"<pre\b[^>]*>((?:[^<]++|<(?!/pre>))*+)</pre>")
+_SPACES = re.compile("   *")  # a literal start makes the search quick
+
+
+class _Gaps(dict[str, str]):
+    """What each tag leaves in the text. Those without attributes are few, so they are kept."""
+
+    def __missing__(self, tag: str) -> str:
+        name, has_attributes, _ = tag.partition(" ")
+        if has_attributes:
+            return _GAP_BY_NAME.get(name, "")
+        return self.setdefault(tag, _GAP_BY_NAME.get(name.lstrip("/"), ""))
+
+
+_GAPS = _Gaps()
 
 
 def text_of(html: str) -> str:
     """One line for each block. White space collapses, except in code blocks."""
-    parts = _CODE_BLOCK.split(html)
-    texts = (_code(part) if index % 2 else _prose(part) for index, part in enumerate(parts))
+    parts = _CODE_BLOCK.split(html) if "</pre>" in html else [html]
+    texts = [_code(part) if index % 2 else _prose(part) for index, part in enumerate(parts)]
     text = "\n".join(filter(None, texts))
+    if "&" not in text:
+        return text
     return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 
 
 def _prose(html: str) -> str:
-    html = html.replace("\n", " ").replace("</td>", " ").replace("</th>", " ")
-    lines = (" ".join(line.split()) for line in _without_tags(html).split("\n"))
-    return "\n".join(filter(None, lines))
+    lines = _without_tags(html.replace("\n", " ").replace("\t", " ")).split("\n")
+    text = "\n".join(filter(None, map(str.strip, lines)))
+    return _SPACES.sub(" ", text) if "  " in text else text
 
 
 def _code(html: str) -> str:
@@ -32,4 +47,7 @@ def _code(html: str) -> str:
 
 
 def _without_tags(html: str) -> str:
-    return _TAG.sub("", _BLOCK.sub("\n", html)).replace("&nbsp;", " ")
+    parts = html.replace(">", "<").split("<")  # text and tags by turns
+    parts[1::2] = map(_GAPS.__getitem__, parts[1::2])
+    text = "".join(parts)
+    return text.replace("&nbsp;", " ") if "&" in text else text

@@ -45,9 +45,11 @@ _CLEANER = nh3.Cleaner(
     url_schemes={"http", "https", "mailto"},
     url_relative=lambda url: urls.absolute(url, _base.get()),
 )
+# References that may stand for a character that cannot be stored, unlike "&#39;" or "&#8217;".
+_LOW_REFERENCE = re.compile(r"&#(?!0?3[2-9];|x2[0-9A-F];|160;|8\d\d\d;)")
 # These match nh3's output, in which attributes are double-quoted and hold no angle bracket.
 _USELESS_IMAGE = re.compile(
-    r'<img(?:(?![^>]* src="h)|(?=[^>]* width="[01]")(?=[^>]* height="[01]"))[^>]*>', re.I
+    r'<img(?:(?![^>]* src="[hH])|(?=[^>]* width="[01]")(?=[^>]* height="[01]"))[^>]*>'
 )
 _UNFINISHED = re.compile(r"(?:<[^<>]*|&\w*)\Z")
 
@@ -66,6 +68,6 @@ def sanitise(html: str, base: str) -> str:
 
 def _clean(html: str) -> str:
     safe = _CLEANER.clean(html)
-    if "&#" in html:  # a reference may have stood for a control character
+    if _LOW_REFERENCE.search(html):
         safe = characters.clean(safe)
-    return _USELESS_IMAGE.sub("", safe).strip()
+    return (_USELESS_IMAGE.sub("", safe) if "<img" in safe else safe).strip()
