@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from fetcher.parsing.errors import NotAFeed, OverLimit
+from fetcher.parsing.errors import NotAFeed, OverLimit, ParseError
 from fetcher.parsing.fields import lines, urls
 from fetcher.parsing.formats import json_feed, rescue, xml_feed
 from fetcher.parsing.items import Channel, Item
@@ -14,8 +14,21 @@ MAX_DESCRIPTION_CHARACTERS = 5000
 
 _ROOTS = {"rss", "feed", "rdf"}
 _JSON_START = re.compile(r'[\s\ufeff\0]*+(?:\{\s*+["}]|\[\s*+[\[\]{"])')
-_PAGE_START = re.compile(r"<(?:!doctype\s+html|html|head|body)[\s>]", re.I)
-_PAGE_TAGS = {"a", "br", "div", "h1", "link", "meta", "p", "script", "title"}
+_PAGE_START = re.compile(r"\s*+(?:<\?xml[^>]*>\s*+)?<(?:!doctype\s+)?html[\s>]", re.I)
+_PAGE_TAGS = {
+    "a",
+    "body",
+    "br",
+    "div",
+    "h1",
+    "head",
+    "html",
+    "link",
+    "meta",
+    "p",
+    "script",
+    "title",
+}
 _CHECK_ADDRESS = "Check the feed's address."
 
 
@@ -45,18 +58,30 @@ def read_document(body: bytes, url: str = "", content_type: str = "") -> Documen
 def _read_channel(text: str, base: str) -> Channel:
     if _JSON_START.match(text):
         return json_feed.read(text, base)
+    # Servers do wrap feeds in pages, but a page may also just mention <rss> or hold some RDF.
+    is_page = _PAGE_START.match(text)
+    try:
+        channel = _read_xml(text, base)
+    except ParseError:
+        if is_page:
+            raise _web_page() from None
+        raise
+    if is_page and not channel.items:
+        raise _web_page()
+    return channel
+
+
+def _read_xml(text: str, base: str) -> Channel:
     try:
         return xml_feed.read(_read_tree(lenient_xml.root_text(text, _ROOTS)), base)
     except lenient_xml.TooComplex as error:
         raise OverLimit(f"The feed is too complex: {error}. Tell its publisher.") from None
+    except lenient_xml.CutOff:
+        raise NotAFeed("The feed is cut off before its end. Try again later.") from None
     except lenient_xml.WrongRoot as error:
         if json_feed.is_amid_junk(text):
             return json_feed.read(text, base)
         raise _what_else(text, error.first_tag) from None
-    except lenient_xml.CutOff:
-        if _PAGE_START.search(text, 0, text.find(">") + 1):
-            raise _what_else(text, "html") from None
-        raise NotAFeed("The feed is cut off before its end. Try again later.") from None
 
 
 def _read_tree(text: str) -> lenient_xml.Element:
@@ -73,6 +98,11 @@ def _what_else(text: str, first_tag: str | None) -> NotAFeed:
         return NotAFeed(f"The document is empty. {_CHECK_ADDRESS}")
     if first_tag == "opml":
         return NotAFeed("This is an OPML list of feeds, not a feed. Import it instead.")
-    if first_tag in _PAGE_TAGS or _PAGE_START.search(text, 0, 4096):
-        return NotAFeed("This is a web page, not a feed. Look on it for the feed's address.", True)
+    if first_tag in _PAGE_TAGS:
+        return _web_page()
     return NotAFeed(f"The document is not RSS, Atom or JSON Feed. {_CHECK_ADDRESS}")
+
+
+def _web_page() -> NotAFeed:
+    message = "This is a web page, not a feed. Look on it for the feed's address."
+    return NotAFeed(message, is_web_page=True)

@@ -66,6 +66,7 @@ def _read(body: bytes, url: str, content_type: str, wanted: str) -> tuple[list["
         for tag in _START_TAG.finditer(decode(body[:MAX_PAGE_BYTES], content_type))
         if tag["name"] and len(tag[0]) <= _MAX_TAG_CHARACTERS and is_wanted(tag[0])
     ]
+    chosen.sort(key=lambda tag: tag[1] in "aA")  # so that anchors crowd nothing out
     page = "<body>" + "</a>".join(chosen[:_MAX_TAGS])
     soup = BeautifulSoup(page, "lxml", multi_valued_attributes=None)
     address = urls.base_of(url)

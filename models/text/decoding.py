@@ -120,6 +120,10 @@ def _guess(sample: bytes) -> str:
     in_runs = sum(map(len, re.findall(rb"[\x80-\xff]{3,}", sample)))
     if in_runs * 3 <= _count_non_ascii(sample.decode("latin-1")):
         return _WESTERN
+    for encoding in ("cp932", "euc_jp"):  # kana give Japanese away, even in a short text
+        text = sample.decode(encoding, "replace")
+        if len(re.findall("[ぁ-ヶ]", text)) * 3 > _count_non_ascii(text):
+            return encoding
     from charset_normalizer import from_bytes  # slow to import and seldom needed
 
     words = b" ".join(re.findall(rb"[\x80-\xff][^<>\n]*", sample))

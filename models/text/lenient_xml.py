@@ -86,12 +86,13 @@ def parse(element: str) -> Element:
 
 def _through_end_tag(text: str, start: int, name: str) -> str:
     """An article may quote the end tag, and a second copy of the document may follow it."""
-    ends = list(re.compile(rf"</{re.escape(name)}\s*>").finditer(text, start))
-    if len(ends) > 1:
-        outside = re.compile(rf"{OPAQUE}|(</{re.escape(name)}\s*>)", re.S)
-        ends = [match for match in outside.finditer(text, start) if match[1]][:1] or ends
-    if ends:
-        return text[start : ends[-1].end()]
+    end_tag = rf"</{re.escape(name)}\s*>"
+    first = re.compile(end_tag).search(text, start)
+    if first and not text[first.end() :].strip():
+        return text[start : first.end()]
+    for token in re.compile(rf"{OPAQUE}|({end_tag})", re.S).finditer(text, start):
+        if token[1]:
+            return text[start : token.end()]
     if empty := re.compile(r"<[^<>]*/>").match(text, start):
         return empty[0]
     raise CutOff("the root element never closes")

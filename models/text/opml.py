@@ -14,6 +14,10 @@ from models.text.lenient_xml import Element
 # Every feed repeats the path above it, so without a bound the output could grow quadratically.
 MAX_FOLDER_CHARACTERS = 1000
 
+_ROW = re.compile(
+    r"(?P<start><outline)(?P<rest>\s.*?)(?=(?P<end></outline)|<outline|</body|<!--|\Z)", re.I | re.S
+)
+
 
 class OpmlError(ValueError):
     """The document is not a subscription list; the message says why."""
@@ -30,7 +34,7 @@ def read_opml(document: bytes | str) -> list[Outline]:
     """One outline for each row that has a feed address, in order and not merged."""
     text = decode(document) if isinstance(document, bytes) else document
     try:
-        root = lenient_xml.parse(lenient_xml.root_text(text, {"opml"}))
+        root = _parse(lenient_xml.root_text(text, {"opml"}))
     except lenient_xml.WrongRoot as error:
         raise OpmlError(f"{_what_else(text, error.first_tag)} Export your feeds as OPML.") from None
     except lenient_xml.CutOff:
@@ -38,7 +42,9 @@ def read_opml(document: bytes | str) -> list[Outline]:
     except lenient_xml.TooComplex as error:
         raise OpmlError(f"The OPML file is too complex: {error}.") from None
     except lenient_xml.XmlError as error:
-        raise OpmlError(f"The OPML file is not well-formed XML: {error}.") from None
+        raise OpmlError(
+            f"The OPML file is not well-formed: {error}, counting from <opml>."
+        ) from None
     return list(_outlines(root, ""))
 
 
@@ -63,6 +69,26 @@ def write_opml(outlines: Iterable[Outline], site_urls: Mapping[str, str]) -> str
             etree.SubElement(folder_at(path), "outline", row)
     body = etree.tostring(root, encoding="unicode", pretty_print=True)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{body}'
+
+
+def _parse(text: str) -> Element:
+    """Mending takes a row with raw HTML in an attribute for text, so that counts as failing."""
+    try:
+        root = lenient_xml.parse(text)
+        if "<outline" not in "".join(root.itertext()).lower():
+            return root
+    except lenient_xml.TooComplex:
+        raise
+    except lenient_xml.XmlError:
+        pass
+    return lenient_xml.parse(_ROW.sub(_mended_row, text))
+
+
+def _mended_row(row: re.Match[str]) -> str:
+    attributes, _, after = row["rest"].rpartition(">")
+    attributes = attributes.replace("<", "&lt;").replace(">", "&gt;")
+    is_left_open = "xmlurl" in attributes.lower() and not (attributes[-1] == "/" or row["end"])
+    return f"{row['start']}{attributes}{'/' if is_left_open else ''}>{after}"
 
 
 def _outlines(parent: Element, folder: str) -> Iterator[Outline]:

@@ -15,7 +15,8 @@ _TIME = re.compile(
     r"""(?<![\d:+])(?<!\d-)(?P<hour>\d\d?)\s?(?:[:h时時시]|(?=[ap]\.?m\b))\s?(?P<minute>\d\d?)?
     (?:[:分분]\s?(?P<second>\d\d?)?(?:[.,:]\d+)?[秒초]?)?
     \s*(?:(?P<half>[ap])\.?\s?m\b\.?)?
-    \s*(?:(?:gmt|utc?)?\s?(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?(?!\d))?""",
+    \s*(?:(?:gmt|utc?)?\s?
+    (?P<sign>[+-]|(?<=\s)(?=0\d[03]0$))(?P<hours>\d\d?):?(?P<minutes>\d\d)?(?!\d))?""",
     re.X,
 )
 _DOTTED_TIME = re.compile(r"(?<=\d{4}\s)(\d\d?)\.(\d\d)(?:\.(\d\d))?\b")
@@ -73,15 +74,25 @@ def _loose(text: str) -> datetime:
         hour = 0
     if hour > 24 or minute > 59 or second > 60:
         raise ValueError("no such time")
-    return day + timedelta(hours=hour, minutes=minute, seconds=second) - _offset(time, after)
+    return day + timedelta(hours=hour, minutes=minute, seconds=second) - _offset(time, after, day)
 
 
-def _offset(time: re.Match[str], after: str) -> timedelta:
-    if time["sign"]:
+def _offset(time: re.Match[str], after: str, day: datetime) -> timedelta:
+    if time["hours"]:
         offset = timedelta(hours=int(time["hours"]), minutes=int(time["minutes"] or 0))
         return -offset if time["sign"] == "-" else offset
-    hours = (ZONE_HOURS[word] for word in _WORD.findall(after) if word in ZONE_HOURS)
-    return timedelta(hours=next(hours, 0))
+    for word in _WORD.findall(after):
+        if word in ("et", "ct", "mt", "pt"):
+            word = word[0] + ("dt" if _is_american_summer(day) else "st")
+        if word in ZONE_HOURS:
+            return timedelta(hours=ZONE_HOURS[word])
+    return timedelta()
+
+
+def _is_american_summer(day: datetime) -> bool:
+    """From the second Sunday of March until the first of November."""
+    sunday = day - timedelta(days=day.isoweekday() % 7)
+    return (3, 8) <= (sunday.month, sunday.day) < (11, 1)
 
 
 def _day(text: str, is_american: bool) -> datetime:

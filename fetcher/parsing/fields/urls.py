@@ -9,7 +9,8 @@ from models.text.characters import storable
 MAX_URL_CHARACTERS = 4096
 
 _PLAIN = re.compile(r"https?://[\w.-]+(?::\d+)?(?:[/?#][!#-;=?-~]*)?", re.A)
-_PARTS = re.compile(r"(https?)://(?:[^/?#\\]*@)?([^\s/?#\\@<>\"]+)([/?#].*)?", re.I | re.S)
+_HOST = r"""(?:[^\s/?#\\@<>"\[\]:]+|\[[0-9a-f:.]+\])(?::\d*)?"""
+_PARTS = re.compile(rf"(https?)://(?:[^/?#\\]*@)?({_HOST})([/?#].*)?", re.I | re.S)
 _ORIGIN = re.compile(r"https?://[^/?#]+")
 _FROM_ROOT = re.compile(r"/\w")
 _UNSAFE = re.compile(r'[\s"<>]')

@@ -25,7 +25,7 @@ _PREFIXES = {
     "rssnamespace.org/feedburner/ext/1.0": "feedburner:",
 }
 _XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
-_VOID = frozenset(["br", "col", "embed", "hr", "img", "source", "wbr"])
+VOID_TAGS = frozenset(["br", "col", "embed", "hr", "img", "source", "wbr"])
 
 
 class Children:
@@ -77,11 +77,12 @@ def base_at(element: Element, outer: str, address: str) -> str:
     return (urls.absolute(own, outer or address) or outer) if own else outer
 
 
-def text_of(element: Element, kind: TextKind, base: str = "") -> Text:
+def text_of(element: Element, kind: TextKind, outer: str, address: str) -> Text:
     """An element's content; `kind` is what it holds unless its attributes or children say."""
     declared = element.get("type", "").lower()
+    base = base_at(element, outer, address)
     if len(element):
-        return _inline_markup(element, "xhtml" in declared, base)
+        return _inline_markup(element, "xhtml" in declared, base, address)
     value = (element.text or "").strip()
     if element.get("mode") == "base64":
         value = _from_base64(value)
@@ -94,12 +95,12 @@ def text_of(element: Element, kind: TextKind, base: str = "") -> Text:
     return Text(value, kind, base)
 
 
-def _inline_markup(element: Element, is_xhtml: bool, base: str) -> Text:
+def _inline_markup(element: Element, is_xhtml: bool, base: str, address: str) -> Text:
     """Outside XHTML, the text between elements is itself HTML that the publisher escaped."""
     wrapper = element[0]
     is_alone = len(element) == 1 and not f"{element.text or ''}{wrapper.tail or ''}".strip()
     if is_xhtml and is_alone and local_name(wrapper) == "div":
-        element, base = wrapper, base_at(wrapper, base, "")
+        element, base = wrapper, base_at(wrapper, base, address)
     parts = [_escape(element.text) if is_xhtml else element.text or ""]
     for child in element:
         _write(child, parts)
@@ -115,7 +116,7 @@ def _write(element: Element, parts: list[str]) -> None:
     for child in element:
         _write(child, parts)
         parts.append(_escape(child.tail))
-    if name not in _VOID:
+    if name not in VOID_TAGS:
         parts.append(f"</{name}>")
 
 

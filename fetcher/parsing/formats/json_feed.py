@@ -56,7 +56,7 @@ def _load(text: str) -> object:
     except RecursionError:
         raise OverLimit("The feed's JSON nests too deep. Tell its publisher.") from None
     except json.JSONDecodeError as error:
-        if error.msg.startswith("Unterminated") or not text.rstrip().endswith("}"):
+        if error.msg.startswith("Unterminated") or "}" not in error.doc[error.pos :]:
             raise NotAFeed("The feed is cut off before its end. Try again later.") from None
         raise NotAFeed(
             f"The document is not valid JSON, at line {error.lineno}. Tell its publisher."

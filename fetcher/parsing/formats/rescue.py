@@ -1,7 +1,8 @@
 """Rebuilds a feed whose tags do not pair up.
 
-Sound fields are kept as they are, and feedparser reads only the broken ones. So a fault cannot
-change another field, let alone an article's identity, and one reader serves every XML feed.
+Sound fields are kept as they are, HTML that was left unescaped is escaped, and feedparser reads
+only the fields that are still broken. So a fault cannot change another field, let alone an
+article's identity, and one reader serves every XML feed.
 """
 
 import re
@@ -11,8 +12,10 @@ from io import BytesIO
 from typing import Any
 
 from fetcher.parsing.errors import NotAFeed
+from fetcher.parsing.fields.characters import decode_entities
+from fetcher.parsing.formats.elements import VOID_TAGS
 from fetcher.parsing.items import check_count
-from fetcher.parsing.markup.sanitiser import MAX_HTML_BYTES, TAGS
+from fetcher.parsing.markup.sanitiser import TAGS
 from models.text import lenient_xml
 from models.text.mending import OPAQUE, mend
 
@@ -20,11 +23,13 @@ _Tag = re.Match[str]
 
 _TAG = re.compile(rf"{OPAQUE}|<(?P<end>/?)(?P<name>[^\s/>]+)[^>]*?(?P<empty>/?)>", re.S)
 _LEVELS = {"channel": 1, "item": 2, "entry": 2}
+_HOLD_HTML = {"content", "description", "encoded", "subtitle", "summary", "title"}
+_MAX_LOOSE_CHARACTERS = 100_000
+_MAX_LOOSE_FIELDS = 20
 _RSS = 'xmlns="http://purl.org/rss/1.0/"'
 # The elements that feedparser's keys stand for.
 _STRINGS = {
     "id": "guid",
-    "title": "title",
     "link": "link",
     "author": "author",
     "summary": "description",
@@ -79,19 +84,35 @@ def _fields(text: str, tags: list[_Tag], end: int) -> Iterator[str]:
     index = 0
     while index < len(tags):
         first, start = tags[index], index + 1
-        index = start
-        if first["empty"] and not first["end"]:
-            yield first[0]
-        elif not first["end"]:
-            index = closers.get(start - 1) or _after_markup(tags, start)
-            inside = text[first.end() : tags[index].start() if index < len(tags) else end]
-            field = f"{first[0]}{inside}</{first['name']}>"
-            if _pair_up(tags[start:index]):
-                yield field
-            else:
-                broken.append(f"{first[0]}{inside[: 4 * MAX_HTML_BYTES]}</{first['name']}>")
+        if first["end"] or first["empty"]:
+            yield "" if first["end"] else first[0]
+            index = start
+            continue
+        index = closers.get(index) or _after_markup(tags, start)
+        inner, stop = tags[start:index], tags[index].start() if index < len(tags) else end
+        if _pair_up(inner):
+            yield f"{text[first.start() : stop]}</{first['name']}>"
+        elif first["name"].rpartition(":")[2].lower() in _HOLD_HTML:
+            yield "".join(_with_markup_escaped(text, first, inner, stop))
+        elif stop - first.start() <= _MAX_LOOSE_CHARACTERS:
+            broken.append(f"{text[first.start() : stop]}</{first['name']}>")
     if broken:
-        yield from _as_elements(_read_loosely("".join(broken)))
+        yield from _as_elements(_read_loosely("".join(broken[:_MAX_LOOSE_FIELDS])))
+
+
+def _with_markup_escaped(text: str, first: _Tag, inner: list[_Tag], stop: int) -> Iterator[str]:
+    """A field that holds unescaped HTML, as its publisher should have written it."""
+    is_marked = "type=" in first[0] or first["name"].lower().endswith("title")
+    yield first[0] if is_marked else f'{first[0][:-1]} type="html">'
+    # As in a sound field, what stands inside an element is text, and what stands outside is HTML.
+    depth = int('xhtml"' in first[0])
+    yield text[first.end() : inner[0].start()]
+    for tag, until in zip(inner, [*(each.start() for each in inner[1:]), stop], strict=True):
+        if not tag["empty"] and tag["name"].lower() not in VOID_TAGS:
+            depth += -1 if tag["end"] else 1
+        after = text[tag.end() : until]
+        yield escape(tag[0]) + (escape(after) if depth > 0 and "<" not in after else after)
+    yield f"</{first['name']}>"
 
 
 def _closers(tags: list[_Tag]) -> dict[int, int]:
@@ -137,13 +158,9 @@ def _read_loosely(fields: str) -> dict[str, Any]:
 
 
 def _as_elements(entry: dict[str, Any]) -> Iterator[str]:
-    for content in entry.get("content", ()):
-        yield f"<content {_RSS}>{escape(content['value'])}</content>"
     for key, name in _STRINGS.items():
-        value = entry.get(key)
-        is_copy = key == "summary" and "summary_detail" not in entry  # of the content
-        if isinstance(value, str) and not is_copy:
-            yield f"<{name} {_RSS}>{escape(value)}</{name}>"
+        if isinstance(value := entry.get(key), str):  # some come back still escaped
+            yield f"<{name} {_RSS}>{escape(decode_entities(value))}</{name}>"
     for thumbnail in entry.get("media_thumbnail", ()):
         yield f"<image {_RSS}>{escape(thumbnail.get('url', ''))}</image>"
     for media in entry.get("media_content", ()):

@@ -95,7 +95,7 @@ def _texts(
         for name in kinds
         if name in owner.by_name
         for element in owner.by_name[name]
-        if (text := text_of(element, kinds[name], base_at(element, base, address))).value
+        if (text := text_of(element, kinds[name], base, address)).value
     ]
     return tuple(texts)
 
@@ -154,7 +154,7 @@ def _name_in(author: Element) -> str:
             return string_of(child)
     is_person = len(author) and local_name(author[0]) in ("email", "uri", "url")
     name = string_of(author)
-    is_address = "@" in name[1:] and " " not in name and "(" not in name
+    is_address = name.find("@") > 0 and " " not in name and "(" not in name
     return "" if is_person or is_address else name
 
 

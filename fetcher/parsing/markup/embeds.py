@@ -13,7 +13,9 @@ _LAZY_SETS = ("data-srcset", "data-lazy-srcset")
 _FRAME = re.compile(r"<(?:iframe|embed)\s[^<>]{0,4096}+>", re.I)
 _MAX_FRAMES = 200
 # Each of these finds a reason to build a tree, which most articles can do without.
-_HIDDEN_IMAGE = re.compile(r"""<(?:noscript|img\s(?![^<>]*?(?<=\s)src=["']?(?!data:)[^\s"']))""")
+_HIDDEN_IMAGE = re.compile(
+    r"""<(?=[iInN])(?i:noscript|img\b(?![^<>]*?\ssrc=["']?(?!data:)[^\s"']))"""
+)
 _LAZY = re.compile(f"(?:{'|'.join(_LAZY_SOURCES + _LAZY_SETS)})=")
 _CANDIDATE = re.compile(r"([^\s,]\S*+)(?:(?<=,)|\s*+(?:(\d{1,5}(?:\.\d+)?)[wx])?[^,]*)")
 _PLAYERS = (

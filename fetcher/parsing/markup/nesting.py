@@ -14,20 +14,22 @@ _FEW_CHARACTERS = 30_000
 _MAX_ATTRIBUTES = 200
 _MAX_GROWTH = 100
 # Most elements hold only text. Dropping those first spares the slow loop most of its work.
-_LEAF = re.compile(r"<([a-z]++)[^<>]{0,400}+>[^<]*+</\1>")
-_TAG = re.compile(r"<(/?+)([a-zA-Z][^\s/<>]*+)([^<>]*+)")
+_LEAF = re.compile(r'<([a-z]++)(?: [a-z-]++="[^"<>]*+"){0,20}+>[^<]*+</\1>')
+_TAG = re.compile(r"""<(/?+)([a-zA-Z][^\s/>]*+)((?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?)*+)>?""")
 _NEVER_NEST = {
     *("area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "param"),
     *("source", "track", "wbr", "colgroup", "option", "tbody", "td", "tfoot", "th"),
     *("thead", "tr"),
 }
-_END_OPTIONAL = {"dd", "dt", "li", "p"}
+# The elements whose end tag is optional, with those that each closes by starting.
+_CLOSED_BY_START = {"p": {"p"}, "li": {"p", "li"}, "dd": {"p", "dd", "dt"}, "dt": {"p", "dd", "dt"}}
+_PARENTS = {"blockquote", "dd", "div", "dl", "li", "ol", "table", "ul"}
 _FORMATTING = {
     *("a", "b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong"),
     *("tt", "u"),
 }
 _HIDDEN = re.compile(r"<(script|style)\b.*?(?:</\1\s*>|\Z)|<!--.*?(?:-->|\Z)", re.I | re.S)
-_ANY_TAG = re.compile(r"</?([a-zA-Z][^\s/<>]*+)[^<>]*+>?|<")
+_ANY_TAG = re.compile(f"{_TAG.pattern}|<")
 _BREAKS = {"blockquote", "br", "dd", "div", "dt", "h1", "h2", "h3", "h4", "li", "p", "pre", "td"}
 
 
@@ -51,13 +53,13 @@ def _is_tangled(html: str, tag_count: int) -> bool:
         if name in _NEVER_NEST:
             continue
         if not is_end:
-            if name in _END_OPTIONAL and opened[-1][0] in _END_OPTIONAL:
+            while opened[-1][0] in _CLOSED_BY_START.get(name, ()):
                 opened.pop()
             opened.append((name, len(attributes)))
             if len(opened) > MAX_DEPTH:
                 return True
             continue
-        if opened[-1][0] in _END_OPTIONAL and name != opened[-1][0] and name not in _FORMATTING:
+        while name != (inner := opened[-1][0]) and inner in _CLOSED_BY_START and name in _PARENTS:
             opened.pop()
         if name == opened[-1][0]:
             opened.pop()
@@ -70,6 +72,7 @@ def _count(attributes: str) -> int:
 
 
 def _flattened(tag: re.Match[str]) -> str:
-    if not tag[1]:
+    is_end, name, _ = tag.groups()
+    if not name:
         return "&lt;"
-    return "<br>" if tag[1].lower() in _BREAKS and tag[0][1] != "/" else ""
+    return "<br>" if name.lower() in _BREAKS and not is_end else ""

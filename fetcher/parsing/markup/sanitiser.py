@@ -48,8 +48,8 @@ _CLEANER = nh3.Cleaner(
 # References that may stand for a character that cannot be stored, unlike "&#39;" or "&#8217;".
 _LOW_REFERENCE = re.compile(r"&#(?!0?3[2-9];|x2[0-9A-F];|160;|8\d\d\d;)")
 # These match nh3's output, in which attributes are double-quoted and hold no angle bracket.
-_USELESS_IMAGE = re.compile(
-    r'<img(?:(?![^>]* src="[hH])|(?=[^>]* width="[01]")(?=[^>]* height="[01]"))[^>]*>'
+_USELESS_IMAGE = re.compile(  # one with no address, or a tracking pixel
+    r'<(?:img|source)(?:(?![^>]* src="[hH])|(?=[^>]* width="[01]")(?=[^>]* height="[01]"))[^>]*>'
 )
 _UNFINISHED = re.compile(r"(?:<[^<>]*|&\w*)\Z")
 
