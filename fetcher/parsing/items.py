@@ -9,6 +9,7 @@ from fetcher.parsing.errors import OverLimit
 MAX_ITEMS = 10_000
 # Part of every digest. Raise it when `finish` changes its output, so stored articles are redone.
 NORMALISER_VERSION = 1
+_END_OF_FIELD = "\1"
 
 # RSS does not say whether a string is HTML or plain text.
 TextKind = Literal["html", "plain", "unknown"]
@@ -42,14 +43,14 @@ class Item:
     digest: int = field(init=False)
 
     def __post_init__(self) -> None:
-        digest = sha256(b"%d" % NORMALISER_VERSION)
-        texts = (self.titles, self.bodies, self.summaries)
-        files = [tuple(each) for each in self.attachments]
-        lists = (self.links, self.comment_links, self.authors, self.dates, files)
-        shapes = [[(len(text.value), text.kind, text.base) for text in group] for group in texts]
-        digest.update(ascii((self.base, self.guid, lists, shapes)).encode())
-        for text in self.titles + self.bodies + self.summaries:  # too long for `ascii` to be quick
-            digest.update(text.value.encode("utf-8", "surrogatepass"))
+        parts = [str(NORMALISER_VERSION), self.base, self.guid]
+        for strings in (self.links, self.comment_links, self.authors, self.dates):
+            parts += (*strings, _END_OF_FIELD)
+        for records in (self.titles, self.bodies, self.summaries, self.attachments):
+            for record in records:
+                parts += record
+            parts.append(_END_OF_FIELD)
+        digest = sha256("\0".join(parts).encode("utf-8", "surrogatepass"))
         object.__setattr__(self, "digest", int.from_bytes(digest.digest()[:8], signed=True))
 
 

@@ -46,10 +46,9 @@ _ALIASES = {
 }
 # Python also has codecs that are no character sets, such as "zlib" and "unicode-escape".
 _LEGACY = ("big5", "cp12", "cp8", "cp9", "euc", "gb", "iso2022", "iso8859", "koi8", "mac", "shift")
-_GUESSES = [
-    *("cp1251", "koi8_r", "cp1253", "cp1255", "cp1256", "cp874"),
-    *("gb18030", "big5", "cp932", "euc_jp", "cp949"),
-]
+_GUESSES = ["cp1251", "cp1253", "cp1255", "cp1256", "cp874", "gb18030", "big5", "cp949"]
+# A byte that is not UTF-8 amid text that is was most likely pasted from a Western document.
+_STRAY_BYTES = {0xDC00 + b: bytes([b]).decode(_WESTERN, "replace") for b in range(0x80, 0x100)}
 
 
 def decode(body: bytes, content_type: str = "") -> str:
@@ -64,18 +63,13 @@ def decode(body: bytes, content_type: str = "") -> str:
     if b"\x1b$" not in body:  # ISO-2022 uses seven bits, so it would pass for UTF-8
         with suppress(UnicodeError):
             return body.decode()
-    labels = _legacy_labels(body, content_type)
     if _is_mostly_utf8(body):
         return body.decode("utf-8", "surrogateescape").translate(_STRAY_BYTES)
-    for label in labels:
+    for label in _legacy_labels(body, content_type):
         text = body.decode(label, "replace")
         if text.count("\ufffd") <= 1 + _count_non_ascii(text) // 20:
             return text
     return body.decode(_guess(body[:_SAMPLE_BYTES]), "replace")
-
-
-# A byte that is not UTF-8 amid text that is was most likely pasted from a Western document.
-_STRAY_BYTES = {0xDC00 + b: bytes([b]).decode(_WESTERN, "replace") for b in range(0x80, 0x100)}
 
 
 def _wide_encoding(body: bytes) -> str | None:

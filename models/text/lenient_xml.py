@@ -88,7 +88,7 @@ def _through_end_tag(text: str, start: int, name: str) -> str:
     """An article may quote the end tag, and a second copy of the document may follow it."""
     end_tag = rf"</{re.escape(name)}\s*>"
     first = re.compile(end_tag).search(text, start)
-    if first and not text[first.end() :].strip():
+    if first and not (_is_in_cdata(text, first.start()) and text[first.end() :].strip()):
         return text[start : first.end()]
     for token in re.compile(rf"{OPAQUE}|({end_tag})", re.S).finditer(text, start):
         if token[1]:
@@ -96,6 +96,10 @@ def _through_end_tag(text: str, start: int, name: str) -> str:
     if empty := re.compile(r"<[^<>]*/>").match(text, start):
         return empty[0]
     raise CutOff("the root element never closes")
+
+
+def _is_in_cdata(text: str, position: int) -> bool:
+    return text.rfind("<![CDATA[", 0, position) > text.rfind("]]>", 0, position)
 
 
 def _expand(text: str, entities: dict[str, str], room: int) -> str:

@@ -30,7 +30,8 @@ _SOUND_ATTRIBUTE = re.compile(rf"""({NAME})\s*=\s*(?:"([^"]*)"|'([^']*)')""")
 # Here a quote closes a value only where another attribute or the end of the tag follows.
 _LOOSE_ATTRIBUTE = re.compile(
     rf"""(?<![\w.:-])({NAME})\s*+=\s*+(?:
-      "(.*?)(?:"(?=\s*+(?:{NAME}\s*+=|\Z))|\Z) | '([^']*)'? | (\S*)
+      "(.*?)(?:"(?=(?:\s++{NAME}){{0,5}}?\s*+(?:{NAME}\s*+=|\Z))|\Z)
+      | '([^']*)'? | (\S*)
     )""",
     re.S | re.X,
 )

@@ -31,11 +31,17 @@ _NOTHING = Body("", "")
 
 def first_body(candidates: Iterable[Text], base: str) -> Body:
     """The first candidate that still has something to show once it is safe."""
-    return next((body for text in candidates if (body := body_of(text, base)).html), _NOTHING)
+    for text in candidates:
+        if (body := body_of(text, base)).html:
+            return body
+    return _NOTHING
 
 
 def body_of(text: Text, base: str) -> Body:
-    html = sanitise(_as_html(text), text.base or base)
+    value, is_html = _unescaped(text)
+    html = value if is_html else _paragraphs(value)
+    if is_html or len(html) > MAX_HTML_BYTES // 4:  # our own paragraphs are safe, but may be long
+        html = sanitise(html, text.base or base)
     plain = text_of(html)
     return Body(html, plain) if plain or any(tag in html for tag in _MEDIA) else _NOTHING
 
@@ -45,15 +51,13 @@ def has_tags(text: str) -> bool:
     return bool(_TAG.search(text))
 
 
-def _as_html(text: Text) -> str:
+def _unescaped(text: Text) -> tuple[str, bool]:
+    """The text without any surplus layer of escaping, and whether it is HTML."""
     value = characters.unwrap(text.value, text.kind)
-    if text.kind == "plain":
-        return _paragraphs(value)
-    if text.kind == "html" or has_tags(value):
-        return value
-    value = characters.decode_entities(value)
-    is_escaped_twice = value.startswith("<") and _ESCAPED_TAG.search(text.value)
-    return value if is_escaped_twice else _paragraphs(value)
+    if text.kind != "unknown" or has_tags(value):
+        return value, text.kind != "plain"
+    is_escaped_twice = value.startswith("&lt;") and bool(_ESCAPED_TAG.search(value))
+    return characters.decode_entities(value), is_escaped_twice
 
 
 def _paragraphs(text: str) -> str:

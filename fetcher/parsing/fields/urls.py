@@ -43,7 +43,10 @@ def absolute(url: str, base: str) -> str | None:
 
 
 def first_url(candidates: Iterable[str], base: str) -> str | None:
-    return next(filter(None, (absolute(url, base) for url in candidates)), None)
+    for candidate in candidates:
+        if url := absolute(candidate, base):
+            return url
+    return None
 
 
 def base_of(address: str) -> str:

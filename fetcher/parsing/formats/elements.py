@@ -48,7 +48,7 @@ class Children:
         return found
 
     def strings(self, *names: str) -> list[str]:
-        return [text for child in self.all(*names) if (text := string_of(child))]
+        return [*filter(None, map(string_of, self.all(*names)))]
 
     def inside(self, name: str) -> list["Children"]:
         return [Children(child, self.default) for child in self.by_name.get(name, ())]

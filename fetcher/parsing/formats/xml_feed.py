@@ -119,21 +119,23 @@ def _related(owner: Children, relation: str) -> list[Element]:
     return [
         link
         for link in owner.all("atom:link", "link")
-        if link.get("href")
-        and (link.get("rel") or "alternate").rpartition("/")[2].strip().lower() == relation
+        # A relation may be written as a URL that ends in its name.
+        if (link.get("rel") or "alternate").strip().lower().endswith(relation) and link.get("href")
     ]
 
 
 def _permalink(entry: Children, guid: str) -> list[str]:
     """Many guids are not marked as opaque, so one counts as a link only if it looks like one."""
+    if not guid.startswith(("http://", "https://", "/")):
+        return []
     marks = [
         value.strip().lower()
         for element in entry.all("guid")
         for name, value in element.items()
         if name.lower() == "ispermalink"
     ]
-    is_url = guid.startswith(("http://", "https://")) or ("true" in marks and guid.startswith("/"))
-    return [guid] if is_url and "false" not in marks else []
+    is_link = "true" in marks if guid.startswith("/") else "false" not in marks
+    return [guid] if is_link else []
 
 
 def _authors(owner: Children) -> tuple[str, ...]:

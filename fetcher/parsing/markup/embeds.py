@@ -10,13 +10,10 @@ _LAZY_SOURCES = (
     *("data-actualsrc", "data-lazy"),
 )
 _LAZY_SETS = ("data-srcset", "data-lazy-srcset")
-_FRAME = re.compile(r"<(?:iframe|embed)\s[^<>]{0,4096}+>", re.I)
-_MAX_FRAMES = 200
-# Each of these finds a reason to build a tree, which most articles can do without.
-_HIDDEN_IMAGE = re.compile(
-    r"""<(?=[iInN])(?i:noscript|img\b(?![^<>]*?\ssrc=["']?(?!data:)[^\s"']))"""
-)
+_EMBED = re.compile(r"<(?=[eEiInN])(?i:(img|noscript)|iframe|embed)\b[^<>]*+>?")
+_REAL_SOURCE = re.compile(r"""\ssrc=["']?(?!data:)[^\s"']""")
 _LAZY = re.compile(f"(?:{'|'.join(_LAZY_SOURCES + _LAZY_SETS)})=")
+_MAX_FRAME_CHARACTERS = 4096
 _CANDIDATE = re.compile(r"([^\s,]\S*+)(?:(?<=,)|\s*+(?:(\d{1,5}(?:\.\d+)?)[wx])?[^,]*)")
 _PLAYERS = (
     (
@@ -29,13 +26,22 @@ _PLAYERS = (
 
 def made_plain(html: str) -> str:
     """Puts a link before each frame, and gives lazy images a `src`. The result is not yet safe."""
-    html = _FRAME.sub(lambda frame: _link_to(frame[0]) + frame[0], html, count=_MAX_FRAMES)
-    if _HIDDEN_IMAGE.search(html) or _LAZY.search(html):
-        return _with_real_images(html)
-    return html
+    needs_tree = False  # most articles can do without
+
+    def visit(tag: re.Match[str]) -> str:
+        nonlocal needs_tree
+        if not tag[1]:
+            return _link_to(tag[0][:_MAX_FRAME_CHARACTERS]) + tag[0]
+        needs_tree |= not _REAL_SOURCE.search(tag[0]) or bool(_LAZY.search(tag[0]))
+        return tag[0]
+
+    html = _EMBED.sub(visit, html)
+    return _with_real_images(html) if needs_tree else html
 
 
 def _link_to(frame: str) -> str:
+    if "/" not in frame:  # no address, so not worth a parse
+        return ""
     node = LexborHTMLParser(frame).css_first("iframe, embed")
     own = node.attributes if node else {}
     url = (own.get("data-src") or own.get("src") or "").strip()

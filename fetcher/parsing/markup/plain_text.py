@@ -37,7 +37,9 @@ def text_of(html: str) -> str:
 
 
 def _prose(html: str) -> str:
-    lines = _without_tags(html.replace("\n", " ").replace("\t", " ")).split("\n")
+    lines = _without_tags(html.replace("\n", " ").replace("\t", " ").replace("\xa0", " ")).split(
+        "\n"
+    )
     text = "\n".join(filter(None, map(str.strip, lines)))
     return _SPACES.sub(" ", text) if "  " in text else text
 

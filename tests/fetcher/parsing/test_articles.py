@@ -261,5 +261,5 @@ def test_item_with_nothing_to_show_is_none():
 
 def test_failure_in_a_library_costs_one_item(monkeypatch):
     monkeypatch.setattr(bodies, "sanitise", lambda html, base: 1 / 0)
-    broken, sound = articles(rss("<description>a</description>", "<title>B</title>"))
+    broken, sound = articles(rss("<description><b>a</b></description>", "<title>B</title>"))
     assert (broken, sound.title) == (None, "B")

@@ -19,6 +19,7 @@ SOUND = rss(FIELDS, "<title>Next</title>")
         ('type="audio/mpeg"', "type=audio/mpeg"),
         ('type="audio/mpeg"', 'type="audio/mpeg"type="again"'),
         ('mpeg"/>', 'mpeg">'),
+        ('.mp3" ', '.mp3" hidden '),
         ("<br/>", "<br>"),
         ("three</p>", "three"),
         ("</description>", ""),

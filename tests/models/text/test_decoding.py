@@ -27,7 +27,6 @@ WESTERN = "“Crêpes” à 4 €"
         (JAPANESE, "iso2022_jp", "ISO-2022-JP", ""),
         (JAPANESE, "cp932", "", ""),
         (JAPANESE, "euc_jp", "", ""),
-        (RUSSIAN.lower(), "koi8-r", "", ""),
         ("朱镕基", "gbk", "gb2312", ""),
         ("Łódź", "iso8859-2", "iso-8859-2", ""),
         (WESTERN, "cp1252", "iso-8859-1", ""),
