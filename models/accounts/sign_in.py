@@ -1,0 +1,75 @@
+"""Everything that takes a password. `client` is who to throttle; see `throttle.client_of`."""
+
+from sqlalchemy import select, update
+
+from models.accounts import passwords, throttle, tokens, users
+from models.accounts.tokens import Caller
+from models.accounts.users import User
+from models.database import Database
+from models.errors import BadInput, Forbidden, Unauthenticated
+from models.service import events, global_settings
+from models.tables import users as user_table
+
+
+def register(db: Database, email: str, password: str, client: str) -> tuple[str, Caller]:
+    with db.read() as tx:
+        if not global_settings.load(tx).allow_registration:
+            raise Forbidden("Registration is closed. Ask an admin for an account.")
+    throttle.REGISTRATIONS.spend(db, client)
+    user = users.create(db, email, password)
+    with db.write() as tx:
+        secret, token = tokens.start_sign_in(tx, user.id)
+    return secret, Caller(user, token.id)
+
+
+def log_in(db: Database, email: str, password: str, client: str) -> tuple[str, Caller]:
+    user = _owner(db, email, password, client)
+    if user is None:
+        raise Unauthenticated("The e-mail address or the password is wrong.")
+    with db.write() as tx:
+        secret, token = tokens.start_sign_in(tx, user.id)
+        events.record(tx, "user_login", user.id)
+    return secret, Caller(user, token.id)
+
+
+def change_password(db: Database, caller: Caller, current: str, new: str, client: str) -> None:
+    if _owner(db, caller.user.email, current, client) is None:
+        raise BadInput("current", "is not your password.")
+    set_password(db, caller.user, new, field="new", keep_token=caller.token_id)
+
+
+def set_password(
+    db: Database, user: User, password: str, field: str = "password", keep_token: int | None = None
+) -> None:
+    password_hash = passwords.hash_new(password, field)
+    with db.write() as tx:
+        theirs = update(user_table).where(user_table.c.id == user.id)
+        tx.run(theirs.values(password_hash=password_hash))
+        tokens.end_sign_ins(tx, user.id, but=keep_token)
+        events.record(tx, "password_changed", user.id)
+
+
+def delete_account(db: Database, user: User, password: str, client: str) -> None:
+    if _owner(db, user.email, password, client) is None:
+        raise BadInput("password", "is not your password.")
+    users.remove(db, user, user.id)
+
+
+def _owner(db: Database, email: str, password: str, client: str) -> User | None:
+    """A guess is paid for first and refunded if right, so that parallel guesses all count."""
+    email = users.email_key(email)
+    limits = [
+        (throttle.GUESSES_AT_ACCOUNT_BY_CLIENT, f"{client} {email}"),
+        (throttle.GUESSES_BY_CLIENT, client),
+        (throttle.GUESSES_AT_ACCOUNT, email),
+    ]
+    for limit, who in limits:
+        limit.spend(db, who)
+    query = select(user_table.c.password_hash, *users.COLUMNS).where(user_table.c.email == email)
+    with db.read() as tx:
+        found = tx.rows(query)
+    if not passwords.matches(password, found[0].password_hash if found else None):
+        return None
+    for limit, who in limits:
+        limit.refund(db, who)
+    return User(*found[0][1:])

@@ -1,0 +1,92 @@
+"""Rate limits, counted in the database so that they hold across processes."""
+
+import hashlib
+from dataclasses import dataclass
+from datetime import timedelta
+from ipaddress import IPv6Address, ip_address, ip_network
+
+from sqlalchemy import case, delete, update
+
+from models.accounts.users import User
+from models.database import Database
+from models.errors import RateLimited
+from models.tables import rate_counters
+from models.tables.accounts import Plan
+
+MINUTE = timedelta(minutes=1)
+
+
+@dataclass(frozen=True)
+class Limit:
+    """So many hits in a window that opens with the first of them."""
+
+    name: str
+    hits: int
+    window: timedelta
+    complaint: str
+
+    def spend(self, db: Database, who: str) -> None:
+        if not db.settings.rate_limits:
+            return
+        counter = rate_counters.c
+        with db.write_counters() as tx:
+            over = counter.resets_at <= tx.now
+            hit = tx.upsert(rate_counters).values(
+                subject=self._subject(who), hits=1, resets_at=tx.now + self.window
+            )
+            hit = hit.on_conflict_do_update(
+                index_elements=[counter.subject],
+                set_={
+                    "hits": case((over, 1), else_=counter.hits + 1),
+                    "resets_at": case((over, hit.excluded.resets_at), else_=counter.resets_at),
+                },
+            )
+            [(hits, resets_at)] = tx.rows(hit.returning(counter.hits, counter.resets_at))
+        if hits > self.hits:
+            raise RateLimited(self.complaint, (resets_at - tx.now).total_seconds())
+
+    def refund(self, db: Database, who: str) -> None:
+        if db.settings.rate_limits:
+            theirs = update(rate_counters).where(rate_counters.c.subject == self._subject(who))
+            with db.write_counters() as tx:
+                tx.run(theirs.values(hits=rate_counters.c.hits - 1))
+
+    def _subject(self, who: str) -> str:
+        return f"{self.name} {hashlib.sha256(who.encode()).hexdigest()[:32]}"
+
+
+REQUESTS = {
+    plan: Limit("requests", hits, MINUTE, f"The {plan} plan allows {hits} requests a minute.")
+    for plan, hits in ((Plan.FREE, 60), (Plan.PRO, 300))
+}
+STRANGERS = Limit("strangers", 60, MINUTE, "Too many requests without signing in.")
+REGISTRATIONS = Limit("registrations", 10, 60 * MINUTE, "Too many new accounts from this address.")
+
+_GUESSES = "Too many wrong passwords."
+# The tight limit is per client, so that a stranger cannot cheaply lock the owner out.
+GUESSES_AT_ACCOUNT_BY_CLIENT = Limit("guesses", 5, 5 * MINUTE, _GUESSES)
+GUESSES_BY_CLIENT = Limit("client guesses", 30, 5 * MINUTE, _GUESSES)
+GUESSES_AT_ACCOUNT = Limit("account guesses", 50, 15 * MINUTE, _GUESSES)
+
+
+def count_request(db: Database, user: User | None, client: str) -> None:
+    if user is None:
+        STRANGERS.spend(db, client)
+    else:
+        REQUESTS[user.plan].spend(db, str(user.id))
+
+
+def client_of(address: str | None) -> str:
+    """An IPv6 client has a whole /64 to pick addresses from."""
+    try:
+        parsed = ip_address(address or "")
+    except ValueError:
+        return "unknown"
+    if isinstance(parsed, IPv6Address):
+        return str(parsed.ipv4_mapped or ip_network((int(parsed), 64), strict=False))
+    return str(parsed)
+
+
+def forget_expired(db: Database) -> None:
+    with db.write_counters() as tx:
+        tx.run(delete(rate_counters).where(rate_counters.c.resets_at < tx.now))

@@ -1,0 +1,103 @@
+"""Bearer tokens. Only their hashes are stored; with 256 random bits, a fast hash is enough."""
+
+import hashlib
+import secrets
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import delete, func, insert, select, update
+
+from models import inputs
+from models.accounts.users import COLUMNS as USER_COLUMNS
+from models.accounts.users import User
+from models.database import Database, Transaction
+from models.database.backend import OUTAGES, columns_for
+from models.errors import Conflict, NotFound
+from models.tables import tokens, users
+from models.tables.accounts import TokenKind
+
+MAX_OF_A_KIND = 100
+USE_PRECISION = timedelta(minutes=5)  # or every read would be a write
+
+
+@dataclass(frozen=True)
+class Token:
+    id: int
+    user_id: int
+    name: str
+    created_at: datetime
+    last_used_at: datetime | None
+
+
+@dataclass(frozen=True)
+class Caller:
+    user: User
+    token_id: int
+
+
+COLUMNS = columns_for(Token, tokens)
+
+
+def _hash(secret: str) -> bytes:
+    return hashlib.sha256(secret.encode(errors="replace")).digest()
+
+
+def _issue(tx: Transaction, user_id: int, kind: TokenKind, name: str) -> tuple[str, Token]:
+    secret = "fl_" + secrets.token_hex(32)
+    new = insert(tokens).values(
+        user_id=user_id, kind=kind, name=name, secret_hash=_hash(secret), created_at=tx.now
+    )
+    return secret, tx.records(Token, new.returning(*COLUMNS))[0]
+
+
+def create(db: Database, user_id: int, name: str) -> tuple[str, Token]:
+    name = inputs.name("name", name)
+    with db.write() as tx:
+        named = (tokens.c.user_id == user_id, tokens.c.kind == TokenKind.NAMED)
+        if tx.count(tokens, *named) >= MAX_OF_A_KIND:
+            raise Conflict(f"An account can have {MAX_OF_A_KIND} tokens. Revoke one first.")
+        return _issue(tx, user_id, TokenKind.NAMED, name)
+
+
+def start_sign_in(tx: Transaction, user_id: int) -> tuple[str, Token]:
+    """Past the limit, the sign-in that has lain unused longest ends."""
+    idle = (
+        select(tokens.c.id)
+        .where(tokens.c.user_id == user_id, tokens.c.kind == TokenKind.SIGN_IN)
+        .order_by(func.coalesce(tokens.c.last_used_at, tokens.c.created_at).desc())
+        .offset(MAX_OF_A_KIND - 1)
+    )
+    tx.run(delete(tokens).where(tokens.c.id.in_(idle)))
+    return _issue(tx, user_id, TokenKind.SIGN_IN, "Sign-in")
+
+
+def end_sign_ins(tx: Transaction, user_id: int, but: int | None) -> None:
+    theirs = (tokens.c.user_id == user_id, tokens.c.kind != TokenKind.NAMED)
+    tx.run(delete(tokens).where(*theirs, tokens.c.id != but))
+
+
+def revoke(db: Database, user_id: int, token_id: int) -> None:
+    with db.write() as tx:
+        theirs = delete(tokens).where(tokens.c.id == token_id, tokens.c.user_id == user_id)
+        if not tx.run(theirs).rowcount:
+            raise NotFound("You have no token with this id.")
+
+
+def authenticate(db: Database, secret: str) -> Caller | None:
+    query = select(tokens.c.id, tokens.c.last_used_at, *USER_COLUMNS).join_from(tokens, users)
+    with db.read() as tx:
+        found = tx.rows(query.where(tokens.c.secret_hash == _hash(secret)))
+    if not found:
+        return None
+    token_id, last_used_at, *user = found[0]
+    if last_used_at is None or db.now() - last_used_at > USE_PRECISION:
+        with suppress(*OUTAGES), db.write() as tx:  # reading goes on when the disk is full
+            tx.run(update(tokens).where(tokens.c.id == token_id).values(last_used_at=tx.now))
+    return Caller(User(*user), token_id)
+
+
+def of_user(db: Database, user_id: int) -> list[Token]:
+    with db.read() as tx:
+        theirs = select(*COLUMNS).where(tokens.c.user_id == user_id)
+        return tx.records(Token, theirs.order_by(tokens.c.id))

@@ -1,0 +1,112 @@
+import re
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import delete, insert, select, update
+
+from models.accounts import passwords
+from models.database import Database, Transaction
+from models.database.backend import columns_for
+from models.errors import BadInput, Conflict, NotFound
+from models.paging import Keyset, Page, rows_to_read
+from models.reading import subscriptions
+from models.service import events
+from models.tables import feeds, marks, users
+from models.tables.accounts import Plan
+from models.text.characters import storable
+
+EMAIL = re.compile(r"[^@\s]+@[^@\s]+")
+MAX_EMAIL = 254
+
+
+@dataclass(frozen=True)
+class User:
+    id: int
+    email: str
+    is_admin: bool
+    plan: Plan
+    created_at: datetime
+
+
+COLUMNS = columns_for(User, users)
+BY_ID = Keyset[User]("users", (int,), lambda user: (user.id,))
+
+
+def email_key(email: str) -> str:
+    return storable(email).strip().lower()
+
+
+def create(
+    db: Database, email: str, password: str, *, is_admin: bool = False, only_first: bool = False
+) -> User:
+    """With `only_first`, a database that has a user already is a conflict."""
+    email = email_key(email)
+    if len(email) > MAX_EMAIL or not EMAIL.fullmatch(email):
+        raise BadInput("email", "must be an address such as name@example.com.")
+    password_hash = passwords.hash_new(password)
+    with db.write() as tx:
+        tx.lock_name("users")
+        if tx.count(users, *([] if only_first else [users.c.email == email])):
+            raise Conflict(f"email {email} has an account already.", field="email")
+        new = insert(users).values(
+            email=email,
+            password_hash=password_hash,
+            is_admin=is_admin,
+            plan=Plan.PRO if is_admin else Plan.FREE,
+            created_at=tx.now,
+        )
+        [user] = tx.records(User, new.returning(*COLUMNS))
+        events.record(tx, "user_registered", user.id)
+        return user
+
+
+def with_email(db: Database, email: str) -> User:
+    with db.read() as tx:
+        user = tx.record(User, select(*COLUMNS).where(users.c.email == email_key(email)))
+    if user is None:
+        raise NotFound(f"No user has the address {email_key(email)}.")
+    return user
+
+
+def page(db: Database, first: int, after: str | None) -> Page[User]:
+    query = select(*COLUMNS).order_by(users.c.id).limit(rows_to_read(first))
+    if after is not None:
+        query = query.where(users.c.id > BY_ID.read(after)[0])
+    with db.read() as tx:
+        return BY_ID.page(tx.records(User, query), first)
+
+
+def count(db: Database) -> int:
+    with db.read() as tx:
+        return tx.count(users)
+
+
+def change(db: Database, by: User, user_id: int, plan: Plan | None, is_admin: bool | None) -> User:
+    with db.write() as tx:
+        user = _hold(tx, user_id, loses_admin=is_admin is False)
+        plan = plan or user.plan
+        is_admin = user.is_admin if is_admin is None else is_admin
+        tx.run(update(users).where(users.c.id == user_id).values(plan=plan, is_admin=is_admin))
+        events.record(tx, "user_updated", by.id, f"user {user_id}: {plan}, admin {is_admin}")
+        return User(user.id, user.email, is_admin, plan, user.created_at)
+
+
+def remove(db: Database, by: User, user_id: int) -> None:
+    with db.write() as tx:
+        _hold(tx, user_id, loses_admin=True)
+        tx.lock_name(subscriptions.LOCK)
+        followed = tx.column(select(feeds.c.source_id).where(feeds.c.user_id == user_id))
+        with subscriptions.changing(tx, followed, [user_id]):
+            tx.run(delete(marks).where(marks.c.user_id == user_id))
+            tx.run(delete(users).where(users.c.id == user_id))
+        events.record(tx, "user_deleted", by.id, f"user {user_id}")
+
+
+def _hold(tx: Transaction, user_id: int, *, loses_admin: bool) -> User:
+    tx.lock_name("users")
+    user = tx.record(User, select(*COLUMNS).where(users.c.id == user_id))
+    if user is None:
+        raise NotFound("There is no user with this id.")
+    if loses_admin and user.is_admin and tx.count(users, users.c.is_admin) == 1:
+        raise Conflict("This is the last admin. Make another user an admin first.")
+    return user

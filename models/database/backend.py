@@ -1,0 +1,163 @@
+"""What each database has to provide."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import fields
+from datetime import datetime
+from pathlib import Path
+from typing import Any, TypeVar
+
+from sqlalchemy import (
+    Column,
+    ColumnElement,
+    Connection,
+    CursorResult,
+    Executable,
+    FromClause,
+    Row,
+    Select,
+    Table,
+    func,
+    select,
+)
+from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError, TimeoutError
+
+from models.settings import Settings
+
+T = TypeVar("T")
+Values = Mapping[str, Any]
+AnySelect = Select[*tuple[Any, ...]]
+AnyRow = Row[*tuple[Any, ...]]
+Condition = ColumnElement[bool]
+
+# The database is down, full or busy. These pass; any other error is a bug.
+OUTAGES = (OperationalError, InterfaceError, TimeoutError)
+
+
+def cause_of(error: Exception) -> str:
+    """The driver's own words on one line, without the statement."""
+    return str(error.orig if isinstance(error, DBAPIError) else error).partition("\n")[0]
+
+
+def columns_for(record: type[Any], table: Table) -> list[Column[Any]]:
+    """The columns that a dataclass's fields are named after, in its order."""
+    return [table.c[field.name] for field in fields(record)]
+
+
+class Transaction(ABC):
+    def __init__(self, connection: Connection, settings: Settings, now: datetime) -> None:
+        self.connection = connection
+        self.settings = settings
+        self.now = now
+
+    def run(self, statement: Executable, values: Values | None = None) -> CursorResult[Any]:
+        return self.connection.execute(statement, values)
+
+    def rows(self, query: Executable) -> Sequence[AnyRow]:
+        return self.run(query).all()
+
+    def records(self, record: Callable[..., T], query: Executable) -> list[T]:
+        return [record(*row) for row in self.rows(query)]
+
+    def record(self, record: Callable[..., T], query: Executable) -> T | None:
+        return next(iter(self.records(record, query)), None)
+
+    def column(self, query: Executable) -> list[Any]:
+        return [row[0] for row in self.rows(query)]
+
+    def pairs(self, query: Executable) -> dict[Any, Any]:
+        return {row[0]: row[1] for row in self.rows(query)}
+
+    def value(self, query: Executable) -> Any:
+        return self.run(query).scalar()
+
+    def count(self, rows: FromClause, *conditions: Condition) -> int:
+        return int(self.value(select(func.count()).select_from(rows).where(*conditions)))
+
+    def lock_rows(self, table: Table, ids: Collection[int]) -> None:
+        """Keep other writers off these rows until the commit. A sole writer has nothing to do."""
+        return
+
+    def lock_name(self, name: str) -> None:
+        """Wait for, then shut out, every transaction that locks the same name."""
+        return
+
+    @abstractmethod
+    def among(self, column: ColumnElement[Any], values: Collection[int | str]) -> Condition:
+        """`IN`, as one parameter however many the values."""
+
+    @abstractmethod
+    def upsert(self, table: Table) -> Any:
+        """An INSERT that has `on_conflict_do_update` and `on_conflict_do_nothing`."""
+
+    @abstractmethod
+    def new_ids(self, table: Table, count: int) -> Sequence[int]:
+        """Ascending IDs for rows that the caller inserts next."""
+
+    @abstractmethod
+    def insert_many(self, table: Table, rows: Sequence[Values]) -> None:
+        """All rows have the same keys. Column defaults do not apply."""
+
+    @abstractmethod
+    def update_many(self, table: Table, rows: Sequence[Values]) -> None:
+        """All rows have the same keys, the table's primary key among them."""
+
+    @abstractmethod
+    def for_each(
+        self, parents: Collection[int | str], query: Callable[[ColumnElement[Any]], AnySelect]
+    ) -> AnySelect:
+        """The rows of `query(parent)` for all parents, in no order, as one statement.
+
+        The query has a LIMIT, reads one table, and selects at least its primary key.
+        """
+
+    @abstractmethod
+    def unindexed(self, column: ColumnElement[T]) -> ColumnElement[T]:
+        """The column, kept from a planner that would wrongly choose its index."""
+
+    @abstractmethod
+    def epoch_seconds(self, time: ColumnElement[datetime]) -> ColumnElement[float]: ...
+
+    @abstractmethod
+    def index_words(self, words: Mapping[int, str]) -> None:
+        """Make articles searchable by their space-separated words."""
+
+    @abstractmethod
+    def unindex_words(self, ids: Collection[int], words: Callable[[], Mapping[int, str]]) -> None:
+        """`words` gives what the articles were indexed under, should the database need that."""
+
+    @abstractmethod
+    def having_phrases(self, phrases: Sequence[str], *, all_of: bool) -> AnySelect:
+        """The IDs of the articles that hold all, or any, of the phrases."""
+
+    @abstractmethod
+    def first_hits(self, hits: AnySelect, limit: int) -> list[int]:
+        """Some of `having_phrases`, found through the search index."""
+
+    @abstractmethod
+    def is_hit(self, article_id: ColumnElement[int], hits: AnySelect) -> Condition:
+        """A test for each row of a walk through another index."""
+
+
+class Backend(ABC):
+    transaction: type[Transaction]
+
+    @abstractmethod
+    def reading(self) -> AbstractContextManager[Connection]: ...
+
+    @abstractmethod
+    def writing(self) -> AbstractContextManager[Connection]: ...
+
+    @abstractmethod
+    def writing_counters(self) -> AbstractContextManager[Connection]: ...
+
+    @abstractmethod
+    def migrating(self) -> AbstractContextManager[Connection]:
+        """One transaction, which a second process that migrates waits for."""
+
+    @abstractmethod
+    def back_up(self, target: Path) -> None: ...
+
+    @abstractmethod
+    def close(self) -> None: ...

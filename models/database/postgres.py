@@ -1,0 +1,216 @@
+"""PostgreSQL: row locks, advisory locks, COPY and tsvector."""
+
+import zlib
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from datetime import datetime
+from functools import reduce
+from pathlib import Path
+from typing import Any, cast
+
+import psycopg
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    ColumnElement,
+    Connection,
+    Engine,
+    Table,
+    Text,
+    any_,
+    column,
+    create_engine,
+    delete,
+    event,
+    func,
+    literal,
+    literal_column,
+    make_url,
+    select,
+    table,
+    true,
+)
+from sqlalchemy.dialects.postgresql import ARRAY, insert
+from sqlalchemy.exc import DBAPIError
+
+from models.database.backend import AnySelect, Backend, Condition, T, Transaction, Values
+from models.errors import SetupError
+
+search_index = table("article_search", column("article_id"), column("words"))
+# Without these, a server that vanished holds a thread for as long as the kernel retries.
+CONNECTION_DEFAULTS = {
+    "connect_timeout": "5",
+    "keepalives_idle": "30",
+    "keepalives_interval": "10",
+    "keepalives_count": "3",
+    "tcp_user_timeout": "60000",
+    "application_name": "feedloom",
+}
+SESSION_SETTINGS = (
+    "SET timezone = 'UTC';"
+    "SET jit = off;"  # compiling costs more than any of our queries
+    "SET idle_in_transaction_session_timeout = '60s'"  # a frozen process gives up its locks
+)
+
+
+class PostgresTransaction(Transaction):
+    def lock_rows(self, table: Table, ids: Collection[int]) -> None:
+        if ids:
+            rows = select(table.c.id).where(self.among(table.c.id, ids)).order_by(table.c.id)
+            self.run(rows.with_for_update(key_share=True))
+
+    def lock_name(self, name: str) -> None:
+        _lock_name(self.connection, name)
+
+    def among(self, column: ColumnElement[Any], values: Collection[int | str]) -> Condition:
+        return column == any_(_array(values)) if values else ~true()
+
+    def upsert(self, table: Table) -> Any:
+        return insert(table)
+
+    def new_ids(self, table: Table, count: int) -> Sequence[int]:
+        if not count:
+            return []
+        numbers = select(func.nextval(f"{table.name}_id_seq"))
+        return sorted(self.column(numbers.select_from(func.generate_series(1, count))))
+
+    def insert_many(self, table: Table, rows: Sequence[Values]) -> None:
+        if not rows:
+            return
+        names = list(rows[0])
+        statement = f"COPY {table.name} ({', '.join(names)}) FROM STDIN (FORMAT BINARY)"
+        driver = cast(psycopg.Connection[Any], self.connection.connection.driver_connection)
+        try:
+            with driver.cursor() as cursor, cursor.copy(statement) as copy:
+                copy.set_types([self._type_name(table.c[name]) for name in names])
+                for row in rows:
+                    copy.write_row([row[name] for name in names])
+        except psycopg.Error as error:
+            raise DBAPIError.instance(statement, None, error, psycopg.Error) from error
+
+    def update_many(self, table: Table, rows: Sequence[Values]) -> None:
+        if not rows:
+            return
+        names, keys = list(rows[0]), table.primary_key.columns.keys()
+        changes = ", ".join(f"{name} = v.{name}" for name in names if name not in keys)
+        arrays = ", ".join(f"%s::{self._type_name(table.c[name])}[]" for name in names)
+        same = " AND ".join(f"t.{key} = v.{key}" for key in keys)
+        self.connection.exec_driver_sql(
+            f"UPDATE {table.name} t SET {changes}"
+            f" FROM unnest({arrays}) AS v({', '.join(names)}) WHERE {same}",
+            tuple([row[name] for row in rows] for name in names),
+        )
+
+    def _type_name(self, column: Column[Any]) -> str:
+        name = column.type.compile(self.connection.dialect).lower()
+        if name.startswith(("varchar", "text")):
+            return "text"
+        return "float8" if name == "float" else name
+
+    def for_each(
+        self, parents: Collection[int | str], query: Callable[[ColumnElement[Any]], AnySelect]
+    ) -> AnySelect:
+        parent = func.unnest(_array(parents)).table_valued("value").render_derived()
+        found = query(parent.c.value).correlate(parent).lateral()
+        return select(found).select_from(parent).join(found, true())
+
+    def unindexed(self, column: ColumnElement[T]) -> ColumnElement[T]:
+        return func.coalesce(column, column)
+
+    def epoch_seconds(self, time: ColumnElement[datetime]) -> ColumnElement[float]:
+        return func.date_part("epoch", time)
+
+    def index_words(self, words: Mapping[int, str]) -> None:
+        if words:
+            self.connection.exec_driver_sql(
+                "INSERT INTO article_search SELECT id, to_tsvector('simple', words)"
+                " FROM unnest(%s::bigint[], %b::text[]) AS v(id, words)",
+                (list(words), list(words.values())),
+            )
+
+    def unindex_words(self, ids: Collection[int], words: Callable[[], Mapping[int, str]]) -> None:
+        self.run(delete(search_index).where(self.among(search_index.c.article_id, ids)))
+
+    def having_phrases(self, phrases: Sequence[str], *, all_of: bool) -> AnySelect:
+        parts: list[ColumnElement[Any]] = [
+            func.phraseto_tsquery(literal_column("'simple'"), phrase) for phrase in phrases
+        ]
+        query = reduce(lambda a, b: a.op("&&" if all_of else "||")(b), parts)
+        return select(search_index.c.article_id).where(
+            search_index.c.words.bool_op("@@")(query.self_group())
+        )
+
+    def first_hits(self, hits: AnySelect, limit: int) -> list[int]:
+        # Shown the LIMIT, the planner would scan the table in the hope of finishing early.
+        return self.column(select(hits.cte().prefix_with("MATERIALIZED")).limit(limit))
+
+    def is_hit(self, article_id: ColumnElement[int], hits: AnySelect) -> Condition:
+        return hits.where(search_index.c.article_id == article_id).exists()
+
+
+def _array(values: Collection[int | str]) -> ColumnElement[Any]:
+    is_text = isinstance(next(iter(values), 0), str)
+    return literal(list(values), ARRAY(Text()) if is_text else ARRAY(BigInteger()))
+
+
+def _lock_name(connection: Connection, name: str) -> None:
+    key = zlib.crc32(f"feedloom {name}".encode())
+    connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({key})")
+
+
+class PostgresBackend(Backend):
+    transaction = PostgresTransaction
+
+    def __init__(self, url: str) -> None:
+        self.readers = _engine(url, "AUTOCOMMIT")
+        self.writers = _engine(url, "READ COMMITTED")
+
+    def reading(self) -> AbstractContextManager[Connection]:
+        return self.readers.connect()
+
+    def writing(self) -> AbstractContextManager[Connection]:
+        return self.writers.begin()
+
+    def writing_counters(self) -> AbstractContextManager[Connection]:
+        return self.readers.connect()  # each write is one statement, on an unlogged table
+
+    @contextmanager
+    def migrating(self) -> Iterator[Connection]:
+        with self.writing() as connection:
+            _lock_name(connection, "migration")
+            encoding = connection.exec_driver_sql("SHOW server_encoding").scalar()
+            if encoding != "UTF8":
+                raise SetupError(f"DATABASE_URL: the database must be in UTF8, not {encoding}.")
+            yield connection
+
+    def back_up(self, target: Path) -> None:
+        raise SetupError(
+            "`backup` copies SQLite databases. For PostgreSQL, run:"
+            f' pg_dump --format=custom --file={target} "$DATABASE_URL"'
+        )
+
+    def close(self) -> None:
+        self.readers.dispose()
+        self.writers.dispose()
+
+
+def _engine(url: str, isolation: str) -> Engine:
+    parsed = make_url(url)
+    engine = create_engine(
+        parsed.set(query={**CONNECTION_DEFAULTS, **parsed.query}),
+        # A prepared statement would keep the plan that suited its tables when they were empty.
+        connect_args={"prepare_threshold": None, "client_encoding": "utf8"},
+        isolation_level=isolation,
+        pool_size=4,
+        max_overflow=8,
+        pool_use_lifo=True,
+        pool_pre_ping=True,
+        hide_parameters=True,
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: psycopg.Connection[Any], _: object) -> None:
+        connection.execute(SESSION_SETTINGS)
+        connection.commit()
+
+    return engine

@@ -1,0 +1,245 @@
+"""SQLite: many readers, one writer at a time, FTS5."""
+
+import fcntl
+import json
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import Any, cast
+
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Engine,
+    Table,
+    column,
+    create_engine,
+    event,
+    func,
+    literal_column,
+    make_url,
+    select,
+    table,
+    text,
+)
+from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy.exc import TimeoutError
+from sqlalchemy.schema import CreateTable
+from sqlalchemy.sql import operators
+from sqlalchemy.sql.elements import UnaryExpression
+
+from models.database.backend import AnySelect, Backend, Condition, T, Transaction, Values
+from models.errors import SetupError
+from models.tables import rate_counters
+
+OLDEST_VERSION = (3, 35)  # RETURNING
+WAIT_SECONDS = 30
+MIGRATION_WAIT_SECONDS = 3600
+MAX_PARAMETERS = 32_000
+TUNING = ("synchronous = FULL", "cache_size = -16000", "journal_size_limit = 67108864")
+search_index = table("article_search", column("rowid"), column("words"))
+
+
+class SqliteTransaction(Transaction):
+    def among(self, column: ColumnElement[Any], values: Collection[int | str]) -> Condition:
+        return column.in_(select(_each(values)))
+
+    def upsert(self, table: Table) -> Any:
+        return insert(table)
+
+    def new_ids(self, table: Table, count: int) -> Sequence[int]:
+        last = self.value(
+            text("SELECT seq FROM sqlite_sequence WHERE name = :t").params(t=table.name)
+        )
+        return range((last or 0) + 1, (last or 0) + 1 + count)
+
+    def insert_many(self, table: Table, rows: Sequence[Values]) -> None:
+        if rows:
+            names = ", ".join(rows[0])
+            self._with_values(f"INSERT INTO {table.name} ({names}) {{}}", self._stored(table, rows))
+
+    def update_many(self, table: Table, rows: Sequence[Values]) -> None:
+        if rows:
+            keys = table.primary_key.columns.keys()
+            new = {name: f"v.column{n}" for n, name in enumerate(rows[0], start=1)}
+            changes = ", ".join(f"{name} = {new[name]}" for name in new if name not in keys)
+            same = " AND ".join(f"{table.name}.{key} = {new[key]}" for key in keys)
+            statement = f"UPDATE {table.name} SET {changes} FROM ({{}}) AS v WHERE {same}"
+            self._with_values(statement, self._stored(table, rows))
+
+    def _stored(self, table: Table, rows: Sequence[Values]) -> list[Sequence[Any]]:
+        dialect = self.connection.dialect
+        columns = []
+        for name in rows[0]:
+            convert = table.c[name].type.dialect_impl(dialect).bind_processor(dialect)
+            values = [row[name] for row in rows]
+            columns.append([convert(value) for value in values] if convert else values)
+        return list(zip(*columns, strict=True))
+
+    def _with_values(self, statement: str, rows: Sequence[Sequence[Any]]) -> None:
+        """Not executemany, which gives up the GIL at each row and then queues for it."""
+        if not rows:
+            return
+        placeholders = f"({', '.join('?' * len(rows[0]))})"
+        step = MAX_PARAMETERS // len(rows[0])
+        for start in range(0, len(rows), step):
+            part = rows[start : start + step]
+            self.connection.exec_driver_sql(
+                statement.format("VALUES " + ", ".join([placeholders] * len(part))),
+                tuple(value for row in part for value in row),
+            )
+
+    def for_each(
+        self, parents: Collection[int | str], query: Callable[[ColumnElement[Any]], AnySelect]
+    ) -> AnySelect:
+        # There is no LATERAL, but a subquery behind IN may refer to the parent.
+        parent = _each(parents)
+        wanted = query(parent)
+        source = cast(Table, wanted.columns_clause_froms[0])
+        rowids: AnySelect = wanted.with_only_columns(
+            literal_column(f"{source.name}.rowid")
+        ).select_from(source)
+        found = source.alias("found")
+        chosen: Condition = literal_column("found.rowid").in_(rowids.correlate(parent.table))
+        columns = [found.c[name] for name in wanted.selected_columns.keys()]  # noqa: SIM118
+        return select(*columns).select_from(parent.table).join(found, chosen)
+
+    def unindexed(self, column: ColumnElement[T]) -> ColumnElement[T]:
+        return UnaryExpression(column, operator=operators.custom_op("+"), type_=column.type)
+
+    def epoch_seconds(self, time: ColumnElement[datetime]) -> ColumnElement[float]:
+        return (func.julianday(time) - func.julianday("1970-01-01")) * 86_400
+
+    def index_words(self, words: Mapping[int, str]) -> None:
+        self._with_values("INSERT INTO article_search (rowid, words) {}", sorted(words.items()))
+
+    def unindex_words(self, ids: Collection[int], words: Callable[[], Mapping[int, str]]) -> None:
+        # The index keeps no copy of the text, so it has to be told which words to forget.
+        rows = [("delete", *row) for row in sorted(words().items())]
+        self._with_values("INSERT INTO article_search (article_search, rowid, words) {}", rows)
+
+    def having_phrases(self, phrases: Sequence[str], *, all_of: bool) -> AnySelect:
+        query = (" AND " if all_of else " OR ").join(f'"{phrase}"' for phrase in phrases)
+        return select(search_index.c.rowid).where(search_index.c.words.match(query))
+
+    def first_hits(self, hits: AnySelect, limit: int) -> list[int]:
+        return self.column(hits.limit(limit))
+
+    def is_hit(self, article_id: ColumnElement[int], hits: AnySelect) -> Condition:
+        return self.unindexed(article_id).in_(hits)
+
+
+def _each(values: Collection[int | str]) -> Any:
+    return func.json_each(json.dumps(list(values))).table_valued("value").c.value
+
+
+class SqliteBackend(Backend):
+    transaction = SqliteTransaction
+
+    def __init__(self, url: str) -> None:
+        if sqlite3.sqlite_version_info < OLDEST_VERSION:
+            raise SetupError(f"Feedloom needs SQLite 3.35 or later, not {sqlite3.sqlite_version}.")
+        self.path = Path(make_url(url).database or "").resolve()
+        try:
+            if not self.path.exists():
+                self.path.touch(mode=0o600)  # it will hold password hashes and feeds' credentials
+        except OSError as error:
+            raise SetupError(f"DATABASE_URL: cannot make {self.path}: {error.strerror}.") from None
+        self.counters_path = Path(f"{self.path}-counters")
+        self.readers = _engine(self.path, "query_only = ON", connections=16)
+        self.writer = _engine(self.path, "journal_mode = WAL", "foreign_keys = ON", *TUNING)
+        self.counters = _engine(
+            self.counters_path,
+            "journal_mode = WAL",
+            "synchronous = NORMAL",
+            setup=str(CreateTable(rate_counters, if_not_exists=True).compile(self.writer)),
+        )
+
+    def reading(self) -> AbstractContextManager[Connection]:
+        return self.readers.connect()
+
+    def writing(self) -> AbstractContextManager[Connection]:
+        return _sole_writer(self.writer, self.path, WAIT_SECONDS)
+
+    def writing_counters(self) -> AbstractContextManager[Connection]:
+        return _sole_writer(self.counters, self.counters_path, WAIT_SECONDS)
+
+    @contextmanager
+    def migrating(self) -> Iterator[Connection]:
+        # Foreign keys stay off: rebuilding a table would otherwise delete its children.
+        engine = _engine(self.path, "journal_mode = WAL")
+        try:
+            with _sole_writer(engine, self.path, MIGRATION_WAIT_SECONDS) as connection:
+                yield connection
+        finally:
+            engine.dispose()
+
+    def back_up(self, target: Path) -> None:
+        if not self.path.stat().st_size:
+            raise SetupError(f"There is no database at {self.path}. Check DATABASE_URL.")
+        if target.exists() and target.samefile(self.path):
+            raise SetupError(f"{target} is the database itself. Name another file.")
+        unfinished = target.with_name(f".{target.name}.{os.getpid()}")
+        try:
+            unfinished.touch(mode=0o600)
+            with closing(sqlite3.connect(self.path, WAIT_SECONDS)) as connection:
+                connection.execute("VACUUM INTO ?", [str(unfinished)])
+            with unfinished.open("rb") as copy:
+                os.fsync(copy.fileno())
+            unfinished.rename(target)
+        except (OSError, sqlite3.Error) as error:
+            reason = error.strerror if isinstance(error, OSError) else error
+            raise SetupError(f"Could not write {target}: {reason}.") from None
+        finally:
+            unfinished.unlink(missing_ok=True)
+
+    def close(self) -> None:
+        for engine in (self.readers, self.writer, self.counters):
+            engine.dispose()
+
+
+def _engine(path: Path, *pragmas: str, connections: int = 1, setup: str = "") -> Engine:
+    def connect() -> sqlite3.Connection:
+        return sqlite3.connect(path, WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+
+    engine = create_engine(
+        "sqlite:///" + path.name,
+        creator=connect,
+        pool_size=connections,
+        max_overflow=0,
+        pool_use_lifo=True,
+        hide_parameters=True,
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _: object) -> None:
+        connection.executescript("".join(f"PRAGMA {pragma};" for pragma in pragmas) + setup)
+
+    return engine
+
+
+@contextmanager
+def _sole_writer(engine: Engine, path: Path, patience: float) -> Iterator[Connection]:
+    """Writers of all processes take turns by a lock file.
+
+    SQLite's own lock is polled too slowly for the web process to get in between a busy worker's
+    commits. It is also released before the checkpoint, which in versions up to 3.51.2 can race
+    with the next writer and corrupt the database.
+    """
+    with open(f"{path}-lock", "a") as lock:
+        deadline = time.monotonic() + patience
+        while True:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                if time.monotonic() > deadline:
+                    raise TimeoutError("another process has been writing for too long") from None
+                time.sleep(0.001)
+        with engine.begin() as connection:
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection

@@ -1,0 +1,1 @@
+"""The queue of sources, and what an attempt writes."""

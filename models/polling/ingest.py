@@ -1,0 +1,90 @@
+"""The only writes to articles. Each keeps the search index and the marks in step.
+
+The caller has locked the sources.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import delete, select
+
+from models.database import Transaction
+from models.polling.fingerprints import Fingerprint
+from models.reading import marks, search
+from models.tables import articles
+
+MAX_DESCRIPTION = 5000
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """An article as it will be stored."""
+
+    source_id: int
+    fingerprint: Fingerprint
+    guid: str
+    title: str
+    link: str | None
+    author: str | None
+    description: str
+    content: str
+    html: str
+    image_url: str | None
+    audio_url: str | None
+    comment_link: str | None
+    published_at: datetime | None
+    words: str  # search.words_of(title, content), worked out before the transaction
+
+    def as_row(self, article_id: int, created_at: datetime) -> dict[str, Any]:
+        repeats_content = self.description == self.content[:MAX_DESCRIPTION]
+        return {
+            "id": article_id,
+            "source_id": self.source_id,
+            **self.fingerprint.as_row(),
+            "timeline_at": min(self.published_at or created_at, created_at),
+            "published_at": self.published_at,
+            "created_at": created_at,
+            "guid": self.guid,
+            "title": self.title,
+            "link": self.link,
+            "author": self.author,
+            "image_url": self.image_url,
+            "audio_url": self.audio_url,
+            "comment_link": self.comment_link,
+            "description": None if repeats_content else self.description,
+            "content": self.content,
+            "html": self.html,
+        }
+
+
+def store(tx: Transaction, new: Mapping[int, Draft], edited: Mapping[int, Draft]) -> None:
+    """Both by article ID."""
+    arrivals = select(articles.c.id, articles.c.created_at).where(tx.among(articles.c.id, edited))
+    edits = [edited[id_].as_row(id_, at) for id_, at in (tx.rows(arrivals) if edited else ())]
+    additions = [draft.as_row(id_, tx.now) for id_, draft in new.items()]
+    search.unindex(tx, edited)
+    tx.update_many(articles, edits)
+    tx.insert_many(articles, additions)
+    tx.index_words({id_: draft.words for id_, draft in {**edited, **new}.items()})
+    # Last, since this locks users, whose own requests then wait for the commit.
+    marks.deliver(
+        tx,
+        [(row["source_id"], row["id"], row["timeline_at"]) for row in additions],
+        {row["id"]: row["timeline_at"] for row in edits},
+    )
+
+
+def rename(tx: Transaction, renamed: Sequence[tuple[int, Draft]]) -> None:
+    """The articles are unchanged but for their guids."""
+    rows = [{"id": id_, "guid": draft.guid, **draft.fingerprint.as_row()} for id_, draft in renamed]
+    tx.update_many(articles, rows)
+
+
+def remove(tx: Transaction, ids: Collection[int]) -> None:
+    """The caller has also locked the users who have marks for them."""
+    if ids:
+        marks.withdraw(tx, ids)
+        search.unindex(tx, ids)
+        tx.run(delete(articles).where(tx.among(articles.c.id, ids)))

@@ -1,0 +1,121 @@
+"""The right to fetch a source, which one worker holds at a time."""
+
+import secrets
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import Update, case, func, select, update
+
+from models.database import Transaction
+from models.database.backend import Condition, columns_for
+from models.polling import schedule
+from models.polling.schedule import Standing
+from models.tables import sources
+from models.tables.polling import ROUTINE, Place
+
+source = sources.c
+ENDED = {"lease_token": None, "lease_expires_at": None, "on_trial": False}
+
+
+@dataclass(frozen=True, slots=True)
+class Lease:
+    """All that an attempt needs to know of its source."""
+
+    id: int
+    lease_token: int
+    url: str
+    host: str
+    etag: str | None
+    last_modified: str | None
+    body_hash: bytes | None
+    listing: bytes
+    has_stored: bool
+    last_success_at: datetime | None
+
+
+COLUMNS = columns_for(Lease, sources)
+
+
+def new_token() -> int:
+    return secrets.randbits(63)
+
+
+def _unlocked(*conditions: Condition) -> Update:
+    """An update that passes over rows which another transaction holds, so it never waits."""
+    rows = select(source.id).where(*conditions).with_for_update(key_share=True, skip_locked=True)
+    return update(sources).where(source.id.in_(rows))
+
+
+def _expiry(tx: Transaction) -> datetime:
+    return tx.now + timedelta(seconds=tx.settings.lease_seconds)
+
+
+def grant(tx: Transaction, ids: Sequence[int], token: int, *, alone: bool = False) -> list[Lease]:
+    if not ids:
+        return []
+    unleased = tx.unindexed(source.place) != Place.LEASED
+    leased = _unlocked(tx.among(source.id, ids), unleased, source.due_at <= tx.now).values(
+        place=Place.LEASED,
+        lease_token=token,
+        lease_expires_at=_expiry(tx),
+        on_trial=alone,
+        asked_at=None,
+        turn=ROUTINE,
+    )
+    granted = {lease.id: lease for lease in tx.records(Lease, leased.returning(*COLUMNS))}
+    return [granted[source_id] for source_id in ids if source_id in granted]
+
+
+def _are(tx: Transaction, leases: Collection[Lease]) -> tuple[Condition, Condition]:
+    return (
+        tx.among(source.id, [lease.id for lease in leases]),
+        tx.among(source.lease_token, {lease.lease_token for lease in leases}),
+    )
+
+
+def renew(tx: Transaction, leases: Collection[Lease]) -> None:
+    if leases:
+        tx.run(_unlocked(*_are(tx, leases)).values(lease_expires_at=_expiry(tx)))
+
+
+def hand_back(tx: Transaction, leases: Collection[Lease]) -> None:
+    """End leases with nothing recorded. The sources are still due."""
+    place: Any = case((source.on_trial, Place.SUSPECT.value), else_=Place.OPEN.value)
+    tx.lock_rows(sources, [lease.id for lease in leases])
+    tx.run(update(sources).where(*_are(tx, leases)).values(place=place, **ENDED))
+
+
+def still_held(tx: Transaction, leases: Collection[Lease]) -> dict[Lease, Standing]:
+    """Lock the sources, and leave out those that were removed or leased again meanwhile."""
+    standings = schedule.hold(tx, [lease.id for lease in leases])
+    return {
+        lease: standings[lease.id]
+        for lease in leases
+        if lease.id in standings and standings[lease.id].lease_token == lease.lease_token
+    }
+
+
+def settle(tx: Transaction, rows: Sequence[dict[str, Any]]) -> None:
+    """End leases, writing each source's new columns."""
+    alike = defaultdict(list)
+    for row in rows:
+        place = Place.SUSPECT if row["deaths"] else Place.OPEN
+        alike[tuple(row)].append({**row, **ENDED, "place": place})
+    for group in alike.values():
+        tx.update_many(sources, group)
+
+
+def reap(tx: Transaction) -> list[Lease]:
+    """Make suspects of the sources whose leases ran out.
+
+    Returns the leases that were held alone: those deaths are the source's doing, and the caller
+    records them as attempts.
+    """
+    expired = (source.place == Place.LEASED, source.lease_expires_at <= tx.now)
+    if not tx.value(select(func.count()).where(*expired)):
+        return []
+    tx.run(_unlocked(*expired, ~source.on_trial).values(place=Place.SUSPECT, **ENDED))
+    return tx.records(Lease, select(*COLUMNS).where(*expired, source.on_trial))

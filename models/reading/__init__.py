@@ -1,0 +1,1 @@
+"""What a user follows and reads. Every function is confined to one user."""

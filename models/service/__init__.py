@@ -1,0 +1,1 @@
+"""Running the service: what admins set and see."""

@@ -1,0 +1,95 @@
+"""How the fetching is going, for /healthz, /metrics and `fetcherStats`."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import delete, func, select
+
+from models.database import Database, Transaction
+from models.tables import sources, sync_logs, workers
+from models.tables.polling import FeedStatus, Place, SyncStatus
+
+HEARTBEAT = timedelta(seconds=15)
+SILENCE = 4 * HEARTBEAT
+BACKLOG = timedelta(minutes=15)
+
+
+@dataclass(frozen=True)
+class Health:
+    workers: int
+    sources: int
+    queued: int
+    fetching: int
+    stuck: int
+    stale: int
+    failing: int
+    broken: int
+    lag_seconds: float
+    fetches_last_hour: int
+    failures_last_hour: int
+
+    @property
+    def problems(self) -> list[str]:
+        found = []
+        if not self.workers:
+            found.append("No worker has been heard from for a minute. Start `feedloom worker`.")
+        if self.stuck:
+            found.append(
+                f"Stuck leases: {self.stuck:,}. A worker died; a running one retries them."
+            )
+        if self.lag_seconds > BACKLOG.total_seconds():
+            found.append(
+                f"Backlog: {self.queued:,} queued, the stalest for {self.lag_seconds / 60:,.0f}"
+                " minutes. Raise FEEDLOOM_THREADS, add a worker or lengthen the intervals."
+            )
+        return found
+
+
+def beat(tx: Transaction, worker_id: int) -> None:
+    seen = tx.upsert(workers).values(id=worker_id, seen_at=tx.now)
+    tx.run(seen.on_conflict_do_update(index_elements=["id"], set_={"seen_at": tx.now}))
+
+
+def sign_off(tx: Transaction, worker_id: int) -> None:
+    tx.run(delete(workers).where(workers.c.id == worker_id))
+
+
+def forget_silent(tx: Transaction) -> None:
+    tx.run(delete(workers).where(workers.c.seen_at < tx.now - SILENCE))
+
+
+def last_fetch_at(tx: Transaction) -> datetime | None:
+    last: datetime | None = tx.value(select(func.max(sync_logs.c.created_at)))
+    return last
+
+
+def measure(db: Database) -> Health:
+    source, count = sources.c, func.count()
+    with db.read() as tx:
+        leased = source.place == Place.LEASED
+        expired = source.lease_expires_at <= tx.now
+        queued = ~leased & (source.due_at <= tx.now)
+        worked_at = func.coalesce(source.last_success_at, source.created_at)
+        [(total, waiting, fetching, stuck, stale, failing, broken, stalest)] = tx.rows(
+            select(
+                count,
+                count.filter(queued),
+                count.filter(leased & ~expired),
+                count.filter(leased & expired),
+                count.filter(
+                    tx.epoch_seconds(worked_at) + 2 * source.interval_seconds < tx.now.timestamp()
+                ),
+                count.filter(source.status == FeedStatus.FAILING),
+                count.filter(source.status == FeedStatus.BROKEN),
+                func.min(source.due_at).filter(queued),
+            ).where(source.url != "")
+        )
+        last_hour = select(count, count.filter(sync_logs.c.status == SyncStatus.FAILED))
+        [(fetches, failures)] = tx.rows(
+            last_hour.where(sync_logs.c.created_at > tx.now - timedelta(hours=1))
+        )
+        alive = tx.count(workers, workers.c.seen_at > tx.now - SILENCE)
+    lag = (tx.now - stalest).total_seconds() if stalest else 0.0
+    return Health(
+        alive, total, waiting, fetching, stuck, stale, failing, broken, lag, fetches, failures
+    )

@@ -1,0 +1,33 @@
+"""The tables. SQLModel classes declare them; queries use the `Table` objects named here."""
+
+from sqlmodel import SQLModel
+
+from models.tables.accounts import RateCounter, Token, User
+from models.tables.columns import table_of
+from models.tables.polling import Host, PageLookup, Source, SyncLog, Tombstone
+from models.tables.reading import Article, Feed, FeedFolder, Mark
+from models.tables.service import BlockedDomain, Event, GlobalSettings, Worker
+
+metadata = SQLModel.metadata
+
+articles = table_of(Article)
+blocked_domains = table_of(BlockedDomain)
+events = table_of(Event)
+feed_folders = table_of(FeedFolder)
+feeds = table_of(Feed)
+global_settings = table_of(GlobalSettings)
+hosts = table_of(Host)
+marks = table_of(Mark)
+page_lookups = table_of(PageLookup)
+rate_counters = table_of(RateCounter)
+sources = table_of(Source)
+sync_logs = table_of(SyncLog)
+tokens = table_of(Token)
+tombstones = table_of(Tombstone)
+users = table_of(User)
+workers = table_of(Worker)
+
+
+def is_declared(name: str | None, kind: str, parents: object) -> bool:
+    """The search index has no class, since each database has its own. Alembic leaves it alone."""
+    return not (kind == "table" and (name or "").startswith("article_search"))

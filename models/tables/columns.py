@@ -1,0 +1,48 @@
+"""Kinds of column that several tables have."""
+
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import BigInteger, Column, Enum, ForeignKey, Integer, Table, Text
+from sqlmodel import Field, SQLModel
+
+# Without this, SQLite hands out the ID of the newest row again once that row is deleted.
+NEVER_REUSE_IDS = {"sqlite_autoincrement": True}
+# SQLite counts only in a key declared INTEGER, which there has 64 bits.
+ID = BigInteger().with_variant(Integer(), "sqlite")
+
+SQLModel.metadata.naming_convention = {
+    "pk": "pk_%(table_name)s",
+    "fk": "fk_%(table_name)s_%(column_0_name)s",
+    "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+    "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+}
+
+
+def table_of(model: type[SQLModel]) -> Table:
+    return SQLModel.metadata.tables[str(model.__tablename__)]
+
+
+def own_id() -> Any:
+    return Field(sa_column=Column(ID, primary_key=True))
+
+
+def belongs_to(table: str, *, nullable: bool = False, **options: Any) -> Any:
+    """The row goes when its owner does."""
+    key = ForeignKey(f"{table}.id", ondelete="CASCADE")
+    return Field(sa_column=Column(ID, key, nullable=nullable, **options))
+
+
+def int64(*, nullable: bool = False, **options: Any) -> Any:
+    return Field(sa_column=Column(BigInteger(), nullable=nullable, **options))
+
+
+def one_of(choices: type[StrEnum], *, nullable: bool = False) -> Any:
+    """Stored as text, so that a new choice needs no migration."""
+    return Field(sa_column=Column(Enum(choices, native_enum=False, length=32), nullable=nullable))
+
+
+def sort_key(*, nullable: bool = False) -> Any:
+    """Text that both databases order alike, whatever the server's locale."""
+    kind = Text().with_variant(Text(collation="C"), "postgresql")
+    return Field(sa_column=Column(kind, nullable=nullable))

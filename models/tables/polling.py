@@ -1,0 +1,161 @@
+from datetime import datetime
+from enum import StrEnum
+
+from sqlalchemy import Index
+from sqlmodel import Field, SQLModel
+
+from models.tables.columns import NEVER_REUSE_IDS, belongs_to, int64, one_of, own_id, sort_key
+
+ROUTINE = 2**31 - 1  # the `turn` of a source that nobody has asked for
+
+
+class FeedStatus(StrEnum):
+    PENDING = "PENDING"
+    OK = "OK"
+    FAILING = "FAILING"
+    BROKEN = "BROKEN"
+    BLOCKED = "BLOCKED"
+
+
+class SyncStatus(StrEnum):
+    SUCCESS = "SUCCESS"
+    SKIPPED = "SKIPPED"
+    FAILED = "FAILED"
+
+
+class FetchErrorCode(StrEnum):
+    TIMEOUT = "TIMEOUT"
+    NETWORK = "NETWORK"
+    TLS = "TLS"
+    HTTP_ERROR = "HTTP_ERROR"
+    RATE_LIMITED = "RATE_LIMITED"
+    UNAUTHORIZED = "UNAUTHORIZED"
+    NOT_FOUND = "NOT_FOUND"
+    GONE = "GONE"
+    NOT_A_FEED = "NOT_A_FEED"
+    TOO_LARGE = "TOO_LARGE"
+    TOO_MANY_REDIRECTS = "TOO_MANY_REDIRECTS"
+    PRIVATE_ADDRESS = "PRIVATE_ADDRESS"
+    BLOCKED_DOMAIN = "BLOCKED_DOMAIN"
+    INTERNAL = "INTERNAL"
+
+
+class Place(StrEnum):
+    """Where a source stands in the queue."""
+
+    OPEN = "OPEN"  # claimed when due
+    PARKED = "PARKED"  # due, but its host was busy; claimed through the host
+    LEASED = "LEASED"
+    SUSPECT = "SUSPECT"  # its lease ran out; claimed alone, in case it is what kills workers
+
+
+class Source(SQLModel, table=True):
+    """One URL, fetched once for all its subscribers. This table is also the queue."""
+
+    __tablename__ = "sources"
+    __table_args__ = (
+        Index("ix_sources_queue", "place", "turn", "due_at"),
+        Index("ix_sources_host_queue", "host", "place", "turn", "due_at"),
+        NEVER_REUSE_IDS,
+    )
+
+    id: int = own_id()
+    key: bytes = Field(unique=True)  # a hash of the URL that it was added under
+    url: str  # where it is fetched now; empty once only starred articles keep the row
+    host: str
+    title: str | None
+    title_key: str = sort_key()
+    site_url: str | None
+    description: str | None
+    created_at: datetime
+
+    # The queue.
+    place: Place = one_of(Place)
+    turn: int
+    due_at: datetime | None
+    lease_token: int | None = int64(nullable=True)
+    lease_expires_at: datetime | None
+    on_trial: bool  # leased alone
+    deaths: int  # of workers that were fetching nothing else, in a row
+
+    # Health and timing; see models.polling.state.
+    status: FeedStatus = one_of(FeedStatus)
+    error_code: FetchErrorCode | None = one_of(FetchErrorCode, nullable=True)
+    error_message: str | None
+    error_http_status: int | None
+    attempts: int
+    strikes: int
+    refusals: int
+    last_fetched_at: datetime | None
+    last_success_at: datetime | None
+    asked_at: datetime | None
+    retry_at: datetime | None
+    not_before: datetime | None
+    jitter: float
+    cache_seconds: int
+    ttl_seconds: int
+    chosen_minutes: int | None
+    follows_default: bool
+    interval_seconds: int | None
+
+    # What the last document was.
+    etag: str | None
+    last_modified: str | None
+    body_hash: bytes | None
+    has_stored: bool  # ever, any article
+    listing: bytes
+
+
+class Host(SQLModel, table=True):
+    """When a host name may next be sent a request, by any worker."""
+
+    __tablename__ = "hosts"
+    __table_args__ = (Index(None, "has_parked", "free_at"),)
+
+    name: str = Field(primary_key=True)
+    free_at: datetime
+    holder: int | None = int64(nullable=True)
+    has_parked: bool
+
+
+class SyncLog(SQLModel, table=True):
+    __tablename__ = "sync_logs"
+    __table_args__ = (Index(None, "source_id", "id"), NEVER_REUSE_IDS)
+
+    id: int = own_id()
+    source_id: int = belongs_to("sources")
+    status: SyncStatus = one_of(SyncStatus)
+    attempt: int
+    http_status: int | None
+    articles_added: int
+    articles_skipped: int
+    duration_ms: int
+    error_code: FetchErrorCode | None = one_of(FetchErrorCode, nullable=True)
+    error_message: str | None
+    created_at: datetime = Field(index=True)
+
+
+class Tombstone(SQLModel, table=True):
+    """The fingerprint of a pruned article, under the ID that the article had."""
+
+    __tablename__ = "tombstones"
+    __table_args__ = (Index(None, "source_id", "identity"), Index(None, "source_id", "likeness"))
+
+    id: int = int64(primary_key=True, autoincrement=False)
+    source_id: int = belongs_to("sources")
+    identity: int = int64()
+    ordinal: int
+    likeness: int | None = int64(nullable=True)
+    traits: bytes
+    unlisted_at: datetime | None  # null while the feed still lists it
+
+
+class PageLookup(SQLModel, table=True):
+    """An article whose web page has yet to be searched for an image."""
+
+    __tablename__ = "page_lookups"
+
+    article_id: int = belongs_to("articles", primary_key=True)
+    host: str
+    due_at: datetime = Field(index=True)
+    tries: int

@@ -1,0 +1,49 @@
+from datetime import datetime
+
+from sqlalchemy import Index
+from sqlmodel import Field, SQLModel
+
+from models.tables.columns import NEVER_REUSE_IDS, int64, own_id
+
+
+class GlobalSettings(SQLModel, table=True):
+    """One row."""
+
+    __tablename__ = "global_settings"
+
+    id: int = int64(primary_key=True, autoincrement=False)
+    fetch_interval_minutes: int
+    prune_days: int
+    keep_per_feed: int
+    broken_retry_hours: int
+    allow_registration: bool
+    last_prune_at: datetime | None
+    pruning_until: datetime | None  # a lease, so that one worker prunes
+
+
+class BlockedDomain(SQLModel, table=True):
+    __tablename__ = "blocked_domains"
+
+    domain: str = Field(primary_key=True)
+    reason: str | None
+    notes: str | None
+    created_by: str | None
+    created_at: datetime
+
+
+class Event(SQLModel, table=True):
+    __tablename__ = "events"
+    __table_args__ = (Index(None, "type", "id"), NEVER_REUSE_IDS)
+
+    id: int = own_id()
+    type: str
+    user_id: int | None = int64(nullable=True)  # outlives the user
+    detail: str | None
+    created_at: datetime
+
+
+class Worker(SQLModel, table=True):
+    __tablename__ = "workers"
+
+    id: int = int64(primary_key=True, autoincrement=False)
+    seen_at: datetime
