@@ -1,0 +1,180 @@
+"""Sends one request. This is the only place where Feedloom talks to the web."""
+
+import base64
+import http.client
+import ssl
+import threading
+import time
+from collections.abc import Iterator
+from urllib.parse import unquote_to_bytes, urlsplit
+
+import requests
+from requests.structures import CaseInsensitiveDict
+from urllib3 import exceptions as urllib3_errors
+
+from fetcher.http import addresses, connections, failures
+from fetcher.http.budget import Share
+from fetcher.http.deadlines import Deadline, Watchdog
+from fetcher.http.messages import Failure, Reply, Request
+from models import urls
+from models.settings import Settings
+from models.version import VERSION
+
+USER_AGENT = f"Feedloom/{VERSION} (self-hosted feed reader)"
+CHUNK = 128 * 1024
+ERROR_PAGE_BYTES = 64 * 1024
+REDIRECTS = (301, 302, 303, 307, 308)
+WIRE_ERRORS = (OSError, ValueError, urllib3_errors.HTTPError, http.client.HTTPException)
+
+
+class Interrupted(Exception):
+    """The client was closed during the request."""
+
+
+class _Session(requests.Session):
+    def get_redirect_target(self, resp: requests.Response) -> None:
+        """Otherwise requests reads a redirect's whole body, even when told not to follow it."""
+
+
+class Client:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        per_host = 1 if settings.host_spacing_seconds else min(settings.threads, 8)
+        self._adapter = connections.GuardedAdapter(settings.allowed_networks, per_host)
+        self._proxies = {"all": settings.proxy_url} if settings.proxy_url else {}
+        self._watchdog = Watchdog()
+        self._threads = threading.local()
+
+    def close(self) -> None:
+        """Interrupts the requests under way."""
+        self._watchdog.is_closed = True
+        self._adapter.close()
+
+    def send(self, request: Request, share: Share) -> Reply:
+        """Returns a reply of any status, or raises a Failure."""
+        started, host = time.monotonic(), urls.host_of(request.url)
+        with self._watchdog.watch(request.timeout) as deadline:
+            try:
+                with self._open(request, deadline) as response:
+                    body = self._body(response, request, deadline, share)
+            except (Failure, *WIRE_ERRORS) as error:
+                if self._watchdog.is_closed:
+                    raise Interrupted from None
+                if isinstance(error, Failure):
+                    raise
+                raise _explained(error, host) if deadline.left else failures.timeout(host) from None
+        seconds = time.monotonic() - started
+        return Reply(response.status_code, response.headers, body, seconds, response.cookies)
+
+    def _open(self, request: Request, deadline: Deadline) -> requests.Response:
+        if self._proxies:
+            self._vet_for_proxy(urls.host_of(request.url))
+        session, prepared = self._session(), _prepared(request)
+        try:
+            while True:
+                try:
+                    return session.send(
+                        prepared,
+                        stream=True,
+                        allow_redirects=False,
+                        timeout=deadline.left,
+                        proxies=self._proxies,
+                    )
+                except requests.ConnectionError as error:
+                    # A server may close an idle connection just as we reuse it.
+                    was_stale = any(isinstance(e, ConnectionError) for e in _causes(error))
+                    if deadline.has_connected or not was_stale or not deadline.left:
+                        raise
+                    deadline.has_connected = True
+        finally:
+            session.cookies.clear()
+
+    def _session(self) -> requests.Session:
+        if not hasattr(self._threads, "session"):
+            self._threads.session = _Session()
+            self._threads.session.trust_env = False
+            for scheme in ("http://", "https://"):
+                self._threads.session.mount(scheme, self._adapter)
+        session: requests.Session = self._threads.session
+        return session
+
+    def _vet_for_proxy(self, host: str) -> None:
+        """The proxy picks the address, so all of them have to pass."""
+        for _, address in connections.resolve(host, 80):
+            if not addresses.may_connect(address[0], self._settings.allowed_networks):
+                raise failures.private_address(host)
+
+    def _body(
+        self, response: requests.Response, request: Request, deadline: Deadline, share: Share
+    ) -> bytes:
+        if response.status_code in REDIRECTS:
+            return b""
+        if response.status_code >= 300:
+            try:
+                return _read(response, ERROR_PAGE_BYTES, deadline, share)
+            except WIRE_ERRORS:
+                return b""  # the status says enough
+        limit = request.max_bytes
+        if request.start_is_enough:
+            return _read(response, limit, deadline, share)[:limit]
+        announced = getattr(response.raw, "length_remaining", None) or 0
+        if announced > limit or len(body := _read(response, limit, deadline, share)) > limit:
+            raise failures.too_large(limit)
+        return body
+
+
+def _read(response: requests.Response, limit: int, deadline: Deadline, share: Share) -> bytes:
+    """The decoded body, as far as the first chunk that passes the limit."""
+    chunks, size = [], 0
+    for chunk in response.iter_content(CHUNK):
+        chunks.append(chunk)
+        size += len(chunk)
+        if size > limit:
+            break
+        if not share.grow_to(size):
+            with deadline.paused():
+                while not deadline.is_cut and not share.grow_to(size, wait=0.25):
+                    pass
+    if deadline.is_cut:  # to a body of unstated length, the cut looks like its end
+        raise TimeoutError
+    return b"".join(chunks)
+
+
+def _prepared(request: Request) -> requests.PreparedRequest:
+    prepared = requests.PreparedRequest()
+    prepared.method, prepared.url = "GET", urls.without_userinfo(request.url)
+    prepared.headers = CaseInsensitiveDict(
+        {"User-Agent": USER_AGENT, "Accept-Encoding": "gzip, deflate, br", **request.headers}
+    )
+    if userinfo := urlsplit(request.url).netloc.rpartition("@")[0]:
+        credentials = unquote_to_bytes(userinfo if ":" in userinfo else userinfo + ":")
+        prepared.headers["Authorization"] = "Basic " + base64.b64encode(credentials).decode()
+    if request.cookies:
+        prepared.prepare_cookies(request.cookies)
+    return prepared
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error is not None:
+        yield error
+        error = error.__cause__ or error.__context__
+
+
+def _explained(error: Exception, host: str) -> Failure:
+    """In our own words: the libraries' messages quote the URL."""
+    if isinstance(error, requests.exceptions.ProxyError):
+        return failures.network(f"The proxy in FEEDLOOM_PROXY_URL did not connect to {host}")
+    if isinstance(error, requests.exceptions.ContentDecodingError):
+        return failures.network(f"{host} sent a body that could not be decompressed")
+    for cause in _causes(error):
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            return failures.tls(host, cause.verify_message.rstrip("."))
+        if isinstance(cause, ssl.SSLError):
+            return failures.tls(host, (cause.reason or "no handshake").lower().replace("_", " "))
+        if isinstance(cause, TimeoutError):
+            return failures.timeout(host)
+        if isinstance(cause, ConnectionRefusedError):
+            return failures.network(f"{host} refused the connection")
+    if isinstance(error, requests.exceptions.ChunkedEncodingError):
+        return failures.network(f"{host} cut its answer off before the end")
+    return failures.network(f"The connection to {host} failed before a valid answer came")

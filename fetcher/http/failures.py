@@ -1,0 +1,129 @@
+"""What to tell a person about each way in which a request fails."""
+
+import re
+from datetime import datetime
+from http import HTTPStatus
+
+from fetcher.http import headers
+from fetcher.http.messages import Failure, Outlook, Reply
+from models.tables.polling import FetchErrorCode as Code
+
+RETRIED = "Feedloom will try again."
+BOT_WALL_HEADERS = ("cf-mitigated", "x-datadome", "x-amzn-waf-action", "x-vercel-mitigated")
+BOT_WALL_PAGE = re.compile(
+    rb"<title>\s*(?:just a moment|attention required|ddos-guard|making sure you|pardon our inter)"
+    rb"|_cf_chl_|cf-browser-verification|captcha-delivery|px-captcha|_incapsula_resource"
+    rb"|sucuri website firewall|sgcaptcha|errors(?:\.|&#46;)edgesuite"
+    rb"|verify (?:that )?you are (?:a )?human|checking your browser|enable javascript and cookies",
+    re.IGNORECASE,
+)
+
+
+def timeout(host: str) -> Failure:
+    message = (
+        f"{host} did not finish answering in time. {RETRIED} If the site is always this slow,"
+        " the operator can raise FEEDLOOM_FETCH_TIMEOUT_SECONDS."
+    )
+    return Failure(Code.TIMEOUT, Outlook.PASSING, message)
+
+
+def network(what: str) -> Failure:
+    message = f"{what}. {RETRIED} If it goes on, check that the address opens in a browser."
+    return Failure(Code.NETWORK, Outlook.PASSING, message)
+
+
+def tls(host: str, reason: str) -> Failure:
+    message = (
+        f"No secure connection to {host} could be made: {reason}. {RETRIED} Only the site can"
+        " mend its certificate; if it has no HTTPS, use its http:// address."
+    )
+    return Failure(Code.TLS, Outlook.PASSING, message)
+
+
+def private_address(host: str) -> Failure:
+    message = (
+        f"{host} is not a public address, so no request was sent. To follow feeds there, the"
+        " operator can add its network to FEEDLOOM_ALLOWED_NETWORKS."
+    )
+    return Failure(Code.PRIVATE_ADDRESS, Outlook.REFUSED, message)
+
+
+class Blocked(Failure):
+    def __init__(self, domain: str) -> None:
+        message = f"An admin has blocked {domain}. The feed resumes if they unblock it."
+        super().__init__(Code.BLOCKED_DOMAIN, Outlook.BLOCKED, message)
+        self.domain = domain
+
+
+def too_large(limit: int) -> Failure:
+    message = (
+        f"The feed is larger than {limit:,} bytes. Look for a shorter feed on the site, or ask"
+        " the operator to raise FEEDLOOM_MAX_FEED_BYTES."
+    )
+    return Failure(Code.TOO_LARGE, Outlook.REFUSED, message, 200)
+
+
+def too_many_redirects(hops: int, status: int) -> Failure:
+    message = (
+        f"The address redirects more than {hops} times, or in a loop. Open it in a browser and"
+        " use the address at which you end up."
+    )
+    return Failure(Code.TOO_MANY_REDIRECTS, Outlook.REFUSED, message, status)
+
+
+def bad_redirect(problem: str, status: int) -> Failure:
+    message = f"The site redirects to an address that {problem}. Look for the feed's new address."
+    return Failure(Code.HTTP_ERROR, Outlook.REFUSED, message, status)
+
+
+def internal(what: str, outlook: Outlook = Outlook.PASSING) -> Failure:
+    message = f"{what}. The fault is Feedloom's, not the site's; tell the operator if it goes on."
+    return Failure(Code.INTERNAL, outlook, message)
+
+
+def bot_wall(reply: Reply) -> Failure | None:
+    named = any(name in reply.headers for name in BOT_WALL_HEADERS)
+    by_cloudflare = reply.status == 403 and "cloudflare" in reply.headers.get("Server", "").lower()
+    if not (named or by_cloudflare or BOT_WALL_PAGE.search(reply.body, 0, 65_536)):
+        return None
+    message = (
+        f"The site's bot wall (bot protection) answered HTTP {reply.status} with a challenge that"
+        " only a browser can pass. Ask the publisher to let feed readers through."
+    )
+    if reply.status >= 500:
+        return Failure(Code.HTTP_ERROR, Outlook.PASSING, message, reply.status)
+    code = Code.NOT_A_FEED if reply.status == 200 else Code.UNAUTHORIZED
+    return Failure(code, Outlook.REFUSED, message, reply.status)
+
+
+def is_throttled(reply: Reply) -> bool:
+    return reply.status == 429 or (reply.status == 503 and "Retry-After" in reply.headers)
+
+
+REFUSALS = {
+    401: (Code.UNAUTHORIZED, "Put a valid name and password in the address, before an @."),
+    403: (Code.UNAUTHORIZED, "Check that the feed is public, or that its key is still valid."),
+    404: (Code.NOT_FOUND, "Check the address, or enter the site's to find its current feed."),
+}
+
+
+def of_status(reply: Reply, now: datetime) -> Failure:
+    status = reply.status
+    try:
+        said = f"The site answered HTTP {status} ({HTTPStatus(status).phrase})."
+    except ValueError:
+        said = f"The site answered HTTP {status}."
+    if is_throttled(reply):
+        message = f"{said} Feedloom waits as asked. If it goes on, lengthen the feed's interval."
+        wait = headers.retry_after(reply.headers, now)
+        return Failure(Code.RATE_LIMITED, Outlook.THROTTLED, message, status, wait)
+    if status == 410:
+        message = f"{said} The feed was taken down for good. Remove it, or give it a new address."
+        return Failure(Code.GONE, Outlook.GONE, message, status)
+    if status in (202, 403, 405, 503) and (wall := bot_wall(reply)):
+        return wall
+    if status >= 500 or status in (408, 425):
+        message = f"{said} The trouble is at its end. {RETRIED}"
+        return Failure(Code.HTTP_ERROR, Outlook.PASSING, message, status)
+    code, advice = REFUSALS.get(status, (Code.HTTP_ERROR, "Check that the address is a feed's."))
+    return Failure(code, Outlook.REFUSED, f"{said} {advice}", status)

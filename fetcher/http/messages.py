@@ -1,0 +1,61 @@
+"""Work that needs the web is written as an errand: a generator that yields each request, and is
+sent the reply or thrown the failure. The errand does no I/O itself, so whoever runs it can put it
+aside, holding no thread, until its next host is free.
+"""
+
+from collections.abc import Generator, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import TypeVar
+
+from requests.cookies import RequestsCookieJar
+
+from models.tables.polling import FetchErrorCode
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    url: str  # canonical; any userinfo becomes Basic authentication
+    headers: Mapping[str, str]
+    timeout: float
+    max_bytes: int
+    start_is_enough: bool = False  # a longer body is cut, not refused
+    cookies: RequestsCookieJar | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    status: int
+    headers: Mapping[str, str]  # in any letter case
+    body: bytes = b""
+    seconds: float = 0
+    cookies: RequestsCookieJar = field(default_factory=RequestsCookieJar)
+
+    @property
+    def content_type(self) -> str:
+        return self.headers.get("Content-Type", "")
+
+
+class Outlook(Enum):
+    """What a failure says about the next try."""
+
+    PASSING = auto()  # may well work later
+    THROTTLED = auto()  # the site works, and wants us to wait
+    REFUSED = auto()  # unlikely to work until someone changes something
+    GONE = auto()
+    BLOCKED = auto()
+    DEADLY = auto()  # the worker died fetching this alone
+
+
+@dataclass(eq=False)
+class Failure(Exception):
+    code: FetchErrorCode
+    outlook: Outlook
+    message: str  # what happened and what to do; it names a host at most, never a URL
+    http_status: int | None = None
+    retry_after: float | None = None
+
+
+Errand = Generator[Request, Reply, T]

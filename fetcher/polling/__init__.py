@@ -1,0 +1,1 @@
+"""One attempt at a source: download, parse, decide, record."""

@@ -1,0 +1,139 @@
+"""Which stored article, if any, an item is. Pure; docs/feeds.md gives the rules in words.
+
+The hashes are stored, so a change to what goes into them needs a migration.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Hashable, Sequence
+from hashlib import blake2b
+
+from fetcher.parsing import Article
+from models.polling.fingerprints import Fingerprint, Stored, Traits
+
+TRACKING = re.compile(
+    r"(?:utm_\w*|mtm_\w+|pk_(?:campaign|kwd|keyword|source|medium|content)|mc_[ce]id|ns_\w+"
+    r"|at_(?:medium|campaign\w*|custom\d)|(?:fb|g|d|ms|tw|tt|y)clid|[gw]braid|igshid|mkt_tok|_ga|_gl"
+    r"|_hs(?:enc|mi)|oly_(?:anon|enc)_id|vero_(?:id|conv)|ref_src|xtor|wt[._](?:mc|zmc)\w*|cmpid"
+    r"|ncid|phpsessid|jsessionid)(?:=|$)",
+    re.IGNORECASE,
+)
+WEB_SCHEME = re.compile(r"https?://", re.IGNORECASE)
+
+
+def _hash(*parts: str | None) -> int:
+    text = "\0".join(part or "" for part in parts)
+    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), "big", signed=True)
+
+
+def _trait(text: str | None) -> int:
+    return _hash(text) if text else 0
+
+
+def plain_link(link: str) -> str:
+    """Without the scheme and the tracking parameters."""
+    rest, _, fragment = WEB_SCHEME.sub("", link, count=1).partition("#")
+    path, _, query = rest.partition("?")
+    query = "&".join(pair for pair in query.split("&") if pair and not TRACKING.match(pair))
+    fragment = "" if TRACKING.match(fragment) else fragment
+    return path + (query and f"?{query}") + (fragment and f"#{fragment}")
+
+
+def fingerprint(article: Article) -> Fingerprint:
+    link = article.link and plain_link(article.link)
+    guid = article.guid
+    if guid and WEB_SCHEME.match(guid):
+        guid = plain_link(guid)
+    date = article.published_at.isoformat() if article.published_at else None
+    # Episodes and comics may have nothing but their file to tell them apart.
+    audio = article.audio_url and plain_link(article.audio_url)
+    text = _trait((article.content or article.html or article.image_url or "") + (audio or ""))
+    if guid or link:
+        identity = _hash(guid or link)
+    elif article.title:
+        identity = _hash("title", article.title, date)
+    else:
+        identity = text
+    likeness = None
+    if link and article.title and date:
+        likeness = _hash(link, article.title, date)
+    elif link and text:
+        likeness = _hash(link, article.title, date, str(text))
+    whole = _hash(
+        *(link, article.title, date, article.author, article.description, article.html),
+        *(article.image_url, audio, article.comment_link and plain_link(article.comment_link)),
+    )
+    return Fingerprint(
+        identity, likeness, Traits(_trait(link), _trait(article.title), _trait(date), text, whole)
+    )
+
+
+def sameness(one: Fingerprint) -> Hashable:
+    """Two items of one document that agree on this are one article."""
+    return one.identity, *one.traits[:4]
+
+
+def match(
+    items: Sequence[Fingerprint], stored: Sequence[Stored], taken: Collection[int]
+) -> dict[int, Stored]:
+    """The stored article of each item that has one, by the item's position.
+
+    `taken` are the IDs of articles that other, unchanged items of the same document stand for.
+    """
+    families: defaultdict[int, list[Stored]] = defaultdict(list)
+    for one in stored:
+        families[one.fingerprint.identity].append(one)
+    kin: defaultdict[int, dict[int, Traits]] = defaultdict(dict)
+    for position, item in enumerate(items):
+        kin[item.identity][position] = item.traits
+
+    matches: dict[int, Stored] = {}
+    for identity, group in kin.items():
+        if family := families.get(identity):
+            matches |= _match_family(group, family, taken)
+
+    # A new guid on an article whose old one has left the document.
+    spoken_for = {*taken, *(one.id for one in matches.values())}
+    departed = defaultdict(list)
+    for one in stored:
+        if one.id not in spoken_for and one.fingerprint.likeness is not None:
+            departed[one.fingerprint.likeness].append(one)
+    for position, item in enumerate(items):
+        if position not in matches and item.likeness and departed[item.likeness]:
+            alike = departed[item.likeness]
+            same_text = (one for one in alike if one.fingerprint.traits.text == item.traits.text)
+            matches[position] = next(same_text, alike[-1])
+            alike.remove(matches[position])
+    return matches
+
+
+def _match_family(
+    group: dict[int, Traits], family: list[Stored], taken: Collection[int]
+) -> dict[int, Stored]:
+    if len(group) == len(family) == 1:
+        return {} if family[0].id in taken else dict.fromkeys(group, family[0])
+
+    # The identity is shared, so it says nothing. Go by the parts, from strong evidence to weak.
+    # A link or title that several members have says nothing either.
+    members = ([*group.values()], [one.fingerprint.traits for one in family])
+    links, titles = (
+        {value for side in members for value, n in Counter(t[part] for t in side).items() if n > 1}
+        for part in (0, 1)
+    )
+    evidence: list[Callable[[Traits], Hashable]] = [
+        lambda t: t[:4],
+        lambda t: t.title and t.date and (t.link, t.title, t.date),
+        lambda t: t.link not in links and t.link,
+        lambda t: t.text and t.date and (t.text, t.date),
+        lambda t: t.title and t.title not in titles and t.text and (t.title, t.text),
+        lambda t: not t.date and t.title and t.title not in titles and (t.link, t.title),
+    ]
+    free = {one.id: one for one in family if one.id not in taken}
+    matches = {}
+    for key_of in evidence:
+        by_key = {key_of(one.fingerprint.traits): one for one in free.values()}
+        for position, traits in group.items():
+            if position not in matches and (key := key_of(traits)) and key in by_key:
+                matches[position] = by_key.pop(key)
+                del free[matches[position].id]
+    return matches

@@ -1,0 +1,39 @@
+"""How an attempt can end."""
+
+from dataclasses import dataclass
+
+from fetcher.http.messages import Failure
+from models.polling.fingerprints import Listing
+from models.polling.ingest import Draft
+from models.polling.leases import Lease
+
+
+@dataclass(frozen=True, slots=True)
+class Contents:
+    title: str | None
+    site_url: str | None
+    description: str | None
+    ttl_seconds: int
+    known: Listing  # items that the last document had too, byte for byte
+    fresh: dict[int, Draft]  # the others, by digest, in the document's order
+
+
+@dataclass(frozen=True, slots=True)
+class Success:
+    http_status: int
+    url: str  # to fetch next time
+    etag: str | None
+    last_modified: str | None
+    body_hash: bytes | None
+    cache_seconds: int | None  # None: as before
+    contents: Contents | None  # None: nothing has changed
+
+
+Outcome = Success | Failure
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    lease: Lease
+    outcome: Outcome
+    duration_ms: int = 0

@@ -1,0 +1,77 @@
+"""What an outcome does to a source. Pure; docs/polling.md has it as a table."""
+
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from fetcher.http.messages import Failure, Outlook
+from fetcher.polling.outcomes import Outcome, Success
+from models.polling.state import Rules, SourceState
+from models.tables.polling import FeedStatus
+
+MAX_JITTER = 0.1
+MAX_STRIKES = 10
+MAX_REFUSALS = 3
+MAX_DEATHS = 3
+LONGEST_WAIT = timedelta(hours=24)
+
+
+def after(
+    state: SourceState, outcome: Outcome, now: datetime, rules: Rules, luck: float
+) -> SourceState:
+    """`luck` is a random number from 0 to 1."""
+    state = replace(state, last_fetched_at=now, not_before=None, jitter=MAX_JITTER * luck)
+    if isinstance(outcome, Success):
+        return _succeeded(state, outcome, now)
+    state = replace(
+        state,
+        error_code=outcome.code,
+        error_message=outcome.message,
+        error_http_status=outcome.http_status,
+        deaths=state.deaths + 1 if outcome.outlook is Outlook.DEADLY else 0,
+    )
+    if outcome.outlook is Outlook.BLOCKED:
+        return replace(state, status=FeedStatus.BLOCKED, asked_at=None)
+    return _failed(state, outcome, now, rules)
+
+
+def _succeeded(state: SourceState, success: Success, now: datetime) -> SourceState:
+    return replace(
+        state.forgiven(FeedStatus.OK),
+        deaths=0,
+        last_success_at=now,
+        cache_seconds=state.cache_seconds
+        if success.cache_seconds is None
+        else success.cache_seconds,
+        ttl_seconds=success.contents.ttl_seconds if success.contents else state.ttl_seconds,
+    )
+
+
+def _failed(state: SourceState, failure: Failure, now: datetime, rules: Rules) -> SourceState:
+    wait = min(rules.retry_base * 2 ** min(state.attempts, 24), LONGEST_WAIT)
+    state = replace(state, attempts=state.attempts + 1)
+    match failure.outlook:
+        case Outlook.THROTTLED:
+            is_broken = False
+            if failure.retry_after is not None:
+                wait = max(timedelta(seconds=failure.retry_after), rules.refresh_gap)
+                wait = min(wait, LONGEST_WAIT)
+                state = replace(state, not_before=now + wait)
+        case Outlook.PASSING:
+            state = replace(state, strikes=state.strikes + 1, refusals=0)
+            is_broken = state.strikes >= MAX_STRIKES
+        case Outlook.REFUSED:
+            state = replace(state, strikes=state.strikes + 1, refusals=state.refusals + 1)
+            is_broken = (
+                state.last_success_at is None
+                or state.refusals >= MAX_REFUSALS
+                or state.strikes >= MAX_STRIKES
+            )
+        case Outlook.DEADLY:
+            wait = timedelta(0)  # the lease has just taken long enough to run out
+            is_broken = state.deaths >= MAX_DEATHS
+        case _:
+            is_broken = True
+    # A probe that fails, for whatever reason, leaves the source as broken as it was.
+    is_broken |= state.status is FeedStatus.BROKEN
+    status = FeedStatus.BROKEN if is_broken else FeedStatus.FAILING
+    return replace(state, status=status, retry_at=now + wait)

@@ -1,0 +1,147 @@
+"""Articles, validators, health, due time and log row commit together or not at all."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from fetcher.http.failures import Blocked
+from fetcher.http.messages import Failure
+from fetcher.polling import merging, policy
+from fetcher.polling.merging import Plan
+from fetcher.polling.outcomes import Attempt, Success
+from models import telemetry, urls
+from models.database import Database, Transaction
+from models.polling import fingerprints, leases, schedule, sync_logs
+from models.polling.leases import Lease
+from models.polling.state import SourceState
+from models.polling.sync_logs import SyncLog
+from models.reading import subscriptions
+from models.reading.search import name_key
+from models.service import blocklist
+from models.tables.polling import SyncStatus
+
+
+@dataclass(frozen=True, slots=True)
+class Recorded:
+    url: str
+    log: SyncLog
+
+
+def record(db: Database, attempts: Sequence[Attempt]) -> list[Recorded]:
+    """One transaction for all. An attempt whose lease has ended meanwhile is dropped."""
+    attempts = [one for one in attempts if not _joined_another(db, one)]
+    with telemetry.span("store", attempts=len(attempts)), db.write() as tx:
+        attempts = _without_lifted_blocks(tx, attempts)
+        held = leases.still_held(tx, [one.lease for one in attempts])
+        attempts = list({one.lease: one for one in attempts if one.lease in held}.values())
+        documents = {
+            one.lease: one.outcome.contents
+            for one in attempts
+            if isinstance(one.outcome, Success) and one.outcome.contents
+        }
+        rules = schedule.rules(tx)
+        plans = merging.merge(tx, documents) if documents else {}
+        rows, recorded = [], []
+        for one in attempts:
+            standing, plan = held[one.lease], plans.get(one.lease.id)
+            state = policy.after(standing.state, one.outcome, tx.now, rules, random.random())
+            row = schedule.as_row(one.lease.id, state, standing.turn, rules)
+            if isinstance(one.outcome, Success):
+                row |= _learned(one.lease, one.outcome, plan)
+            rows.append(row)
+            recorded.append(Recorded(one.lease.url, _log(tx, one, standing.state, plan)))
+        leases.settle(tx, rows)
+        sync_logs.add(tx, [one.log for one in recorded])
+    for done in recorded:
+        _announce(done)
+    return recorded
+
+
+def _joined_another(db: Database, attempt: Attempt) -> bool:
+    lease, outcome = attempt.lease, attempt.outcome
+    if lease.has_stored or not isinstance(outcome, Success) or outcome.url == lease.url:
+        return False
+    with db.write() as tx:
+        joined = subscriptions.join(tx, lease.id, lease.lease_token, outcome.url)
+    if joined:
+        telemetry.log.info(
+            telemetry.fields("joined", source=lease.id, origin=urls.origin_of(outcome.url))
+        )
+    return joined
+
+
+def _without_lifted_blocks(tx: Transaction, attempts: Sequence[Attempt]) -> Sequence[Attempt]:
+    """A block recorded after its domain was unblocked would never be lifted."""
+    blocked = {one.lease: one.outcome for one in attempts if isinstance(one.outcome, Blocked)}
+    if not blocked:
+        return attempts
+    tx.lock_name(blocklist.LOCK)
+    domains = blocklist.load(tx).domains
+    if lifted := [lease for lease, block in blocked.items() if block.domain not in domains]:
+        leases.hand_back(tx, lifted)
+    return [one for one in attempts if one.lease not in lifted]
+
+
+def _learned(lease: Lease, success: Success, plan: Plan | None) -> dict[str, Any]:
+    """The columns that the reply changes."""
+    row: dict[str, Any] = {}
+    host = urls.host_of(success.url)
+    if success.url != lease.url:
+        row |= {"url": success.url, "host": host}
+    if success.body_hash:  # after a 304, the stored validators still cover the stored articles
+        row |= {
+            "etag": success.etag,
+            "last_modified": success.last_modified,
+            "body_hash": success.body_hash,
+        }
+    if plan and (contents := success.contents):
+        row |= {
+            "title": contents.title,
+            "title_key": name_key(contents.title or host),
+            "site_url": contents.site_url,
+            "description": contents.description,
+            "listing": fingerprints.pack_listing(plan.listing),
+            "has_stored": lease.has_stored or bool(plan.new),
+        }
+    return row
+
+
+def _log(tx: Transaction, attempt: Attempt, before: SourceState, plan: Plan | None) -> SyncLog:
+    outcome = attempt.outcome
+    log = SyncLog(
+        id=0,
+        source_id=attempt.lease.id,
+        status=SyncStatus.SUCCESS if plan else SyncStatus.SKIPPED,
+        attempt=before.attempts + 1,
+        http_status=outcome.http_status,
+        articles_added=len(plan.new) if plan else 0,
+        articles_skipped=plan.already_known if plan else 0,
+        duration_ms=attempt.duration_ms,
+        error_code=None,
+        error_message=None,
+        created_at=tx.now,
+    )
+    if not isinstance(outcome, Failure):
+        return log
+    status = SyncStatus.SKIPPED if isinstance(outcome, Blocked) else SyncStatus.FAILED
+    return replace(log, status=status, error_code=outcome.code, error_message=outcome.message)
+
+
+def _announce(done: Recorded) -> None:
+    log = done.log
+    telemetry.log.info(
+        telemetry.fields(
+            "attempt",
+            source=log.source_id,
+            origin=urls.origin_of(done.url),
+            status=log.status,
+            attempt=log.attempt,
+            http=log.http_status,
+            added=log.articles_added,
+            known=log.articles_skipped,
+            ms=log.duration_ms,
+            error=log.error_code,
+            message=log.error_message,
+        )
+    )

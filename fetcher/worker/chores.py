@@ -1,0 +1,54 @@
+"""The worker's timed duties, on a thread of their own."""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+
+import schedule
+
+from models import telemetry
+from models.database import Database
+from models.database.backend import OUTAGES, cause_of
+from models.errors import Conflict
+from models.polling import pruning
+
+
+class Chores:
+    """`schedule` says when to look. What is due is in the database, so restarts miss nothing."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._stopping = threading.Event()
+        self._scheduler = schedule.Scheduler()
+        self._scheduler.every().minute.do(_survive, self.prune_if_due)
+        self._thread = threading.Thread(target=self._run, name="chores", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._thread.join(2)
+
+    def prune_if_due(self) -> None:
+        with suppress(Conflict):  # another worker is at it
+            removed = pruning.prune(
+                self._db, only_if_due=True, keep_going=lambda: not self._stopping.is_set()
+            )
+            if removed is not None:
+                telemetry.log.info(telemetry.fields("pruned", articles=removed))
+
+    def _run(self) -> None:
+        self._scheduler.run_all()
+        while not self._stopping.wait(min(60, max(1, self._scheduler.idle_seconds or 0))):
+            self._scheduler.run_pending()
+
+
+def _survive(chore: Callable[[], None]) -> None:
+    """A job that raises would stay due, and starve the others."""
+    try:
+        chore()
+    except OUTAGES as error:
+        telemetry.log.warning(telemetry.fields("database_error", cause=cause_of(error)))
+    except Exception as error:
+        telemetry.report(error, chore.__name__)

@@ -1,0 +1,63 @@
+"""How long a host is left in peace after each request."""
+
+from datetime import datetime, timedelta
+
+from fetcher.http import failures, headers
+from fetcher.worker.pool import Answered
+from models.database import Transaction
+from models.polling import hosts
+from models.settings import Settings
+
+SHORTEST_SPACING = 0.2
+LONGEST_REST = 300
+HEADROOM = 0.8  # of a host's time is planned for; the rest absorbs delays and retries
+DEMAND_LIFE = timedelta(seconds=10)
+
+
+def spacing(configured: float, demand: float, request_seconds: float) -> float:
+    """The pause after a request, at a host whose sources need `demand` requests a second."""
+    if not demand:
+        return configured
+    return min(configured, max(SHORTEST_SPACING, HEADROOM / demand - request_seconds))
+
+
+class Politeness:
+    """Collects the hosts that requests have finished with, until the next claim writes them."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._finished: list[tuple[str, int, datetime, float | None]] = []
+        self._rests: dict[str, datetime] = {}
+        self._demand: dict[str, float] = {}
+        self._demand_expires: datetime | None = None
+
+    @property
+    def has_news(self) -> bool:
+        return bool(self._finished or self._rests)
+
+    def note(self, news: Answered) -> None:
+        job = news.job
+        if self._settings.host_spacing_seconds:
+            self._finished.append((job.host, job.host_token, news.at, news.seconds))
+        if news.reply and failures.is_throttled(news.reply):
+            asked = headers.retry_after(news.reply.headers, news.at)
+            rest = min(asked or self._settings.retry_base_seconds, LONGEST_REST)
+            until = news.at + timedelta(seconds=rest)
+            self._rests[job.host] = max(until, self._rests.get(job.host, until))
+
+    def write(self, tx: Transaction) -> None:
+        if self._demand_expires is None or self._demand_expires <= tx.now:
+            self._demand, self._demand_expires = {}, tx.now + DEMAND_LIFE
+        if unknown := {host for host, *_ in self._finished} - self._demand.keys():
+            self._demand |= hosts.demand(tx, unknown)
+        releases = []
+        for host, token, at, seconds in self._finished:
+            if seconds is not None:
+                pause = spacing(self._settings.host_spacing_seconds, self._demand[host], seconds)
+                at += timedelta(seconds=pause)
+            releases.append(hosts.Release(host, token, at))
+        hosts.release(tx, releases)
+        hosts.postpone(tx, self._rests)
+
+    def committed(self) -> None:
+        self._finished, self._rests = [], {}
