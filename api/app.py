@@ -1,0 +1,44 @@
+"""The Flask application."""
+
+from flask import Flask, Response, jsonify
+from werkzeug.exceptions import HTTPException
+from werkzeug.middleware.proxy_fix import ProxyFix
+
+from api import errors, monitoring
+from api.graphql import endpoint
+from models.database import Database
+
+MAX_BODY_BYTES = 5 * 2**20  # room for the OPML of 10,000 feeds
+HEADERS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def create_app(db: Database) -> Flask:
+    app = Flask(__name__)
+    app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
+    if proxies := db.settings.trusted_proxies:
+        app.wsgi_app = ProxyFix(app.wsgi_app, x_for=proxies, x_proto=1, x_host=1)  # type: ignore[method-assign]
+    app.register_blueprint(endpoint.routes(db))
+    app.register_blueprint(monitoring.routes(db))
+
+    @app.after_request
+    def add_headers(response: Response) -> Response:
+        for name, value in HEADERS.items():
+            response.headers.setdefault(name, value)
+        return response
+
+    @app.errorhandler(Exception)
+    def explain(error: Exception) -> Response:
+        shown = errors.shown(error)
+        response = jsonify(errors=[shown])
+        response.status_code = errors.status_of(shown)
+        if isinstance(error, HTTPException):
+            response.status_code = error.code or 400
+            response.headers.extend(pair for pair in error.get_headers() if pair[0] == "Allow")
+        return errors.with_retry_header(response, [shown])
+
+    return app

@@ -1,0 +1,1 @@
+"""The fields of Query and Mutation: who is asking, one call into `models`, the result."""

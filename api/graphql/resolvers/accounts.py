@@ -1,0 +1,57 @@
+import strawberry
+from strawberry import ID, field
+
+from api.graphql.context import Info
+from api.graphql.types.accounts import NewToken, SignIn, Token, User
+from models.accounts import sign_in, tokens
+from models.inputs import row_id
+
+
+@strawberry.type
+class Queries:
+    @field(description="The account that the token belongs to.")
+    def me(self, info: Info) -> User:
+        return User.of(info.context.user)
+
+
+@strawberry.type
+class Mutations:
+    @field(description="Open only while `allowRegistration` is on. Passwords need 8 characters.")
+    def register(self, info: Info, email: str, password: str) -> SignIn:
+        secret, caller = sign_in.register(info.context.db, email, password, info.context.client)
+        info.context.switch_to(secret, caller)
+        return SignIn(token=secret, user=User.of(caller.user))
+
+    @field(description="After five wrong passwords, it is RATE_LIMITED for up to five minutes.")
+    def login(self, info: Info, email: str, password: str) -> SignIn:
+        secret, caller = sign_in.log_in(info.context.db, email, password, info.context.client)
+        info.context.switch_to(secret, caller)
+        return SignIn(token=secret, user=User.of(caller.user))
+
+    @field(description="Revokes the token that this request came with.")
+    def logout(self, info: Info) -> bool:
+        tokens.revoke(info.context.db, info.context.user.id, info.context.signed_in.token_id)
+        info.context.switch_to("", None)
+        return True
+
+    @field(description="Ends the user's other sign-ins. Tokens from `createToken` stay.")
+    def change_password(self, info: Info, current: str, new: str) -> bool:
+        context = info.context
+        sign_in.change_password(context.db, context.signed_in, current, new, context.client)
+        return True
+
+    @field(description="A token for a script or an app. It lasts until it is revoked.")
+    def create_token(self, info: Info, name: str) -> NewToken:
+        secret, token = tokens.create(info.context.db, info.context.user.id, name)
+        return NewToken(secret=secret, token=Token.of(token))
+
+    @field(description="Ends one of `me.tokens`.")
+    def revoke_token(self, info: Info, id: ID) -> bool:
+        tokens.revoke(info.context.db, info.context.user.id, row_id(id))
+        return True
+
+    @field(description="Deletes the account with its feeds and marks. The last admin cannot.")
+    def delete_account(self, info: Info, password: str) -> bool:
+        sign_in.delete_account(info.context.db, info.context.user, password, info.context.client)
+        info.context.switch_to("", None)
+        return True

@@ -1,0 +1,114 @@
+from dataclasses import asdict
+
+import strawberry
+from strawberry import ID, field
+
+from api.graphql.context import Info
+from api.graphql.types.accounts import User
+from api.graphql.types.paging import After, Connection, First
+from api.graphql.types.service import (
+    BlockedDomain,
+    Event,
+    FetcherStats,
+    GlobalSettings,
+    GlobalSettingsInput,
+    Source,
+)
+from models.accounts import users
+from models.database import Database
+from models.inputs import row_id
+from models.polling import schedule
+from models.service import blocklist, events, global_settings, health, sources
+from models.tables.accounts import Plan
+from models.tables.polling import FeedStatus
+
+
+def _settings(db: Database) -> GlobalSettings:
+    with db.read() as tx:
+        return GlobalSettings(
+            **asdict(global_settings.load(tx)), last_fetch_at=health.last_fetch_at(tx)
+        )
+
+
+@strawberry.type
+class Queries:
+    @field(description="Admins only.")
+    def global_settings(self, info: Info) -> GlobalSettings:
+        return _settings(info.context.admins_db)
+
+    @field(description="Admins only. By name.")
+    def blocked_domains(self, info: Info) -> list[BlockedDomain]:
+        return [BlockedDomain(**asdict(row)) for row in blocklist.listed(info.context.admins_db)]
+
+    @field(description="Admins only.")
+    def fetcher_stats(self, info: Info) -> FetcherStats:
+        now = health.measure(info.context.admins_db)
+        return FetcherStats(**asdict(now), healthy=not now.problems, problems=now.problems)
+
+    @field(
+        description="Admins only. Every user's sources; `status: BROKEN` lists the dead letters."
+    )
+    def sources(
+        self, info: Info, status: FeedStatus | None = None, first: First = 20, after: After = None
+    ) -> Connection[Source]:
+        db = info.context.admins_db
+        page = sources.page(db, status, first, after)
+        nodes = [Source.of(row) for row in page.rows]
+        return Connection(nodes=nodes, page=page, count=lambda: sources.count(db, status))
+
+    @field(description="Admins only. Oldest first.")
+    def users(self, info: Info, first: First = 20, after: After = None) -> Connection[User]:
+        db = info.context.admins_db
+        page = users.page(db, first, after)
+        return Connection(nodes=User.all_of(page.rows), page=page, count=lambda: users.count(db))
+
+    @field(description="Admins only. Newest first.")
+    def events(
+        self, info: Info, type: str | None = None, first: First = 20, after: After = None
+    ) -> Connection[Event]:
+        db = info.context.admins_db
+        page = events.page(db, type, first, after)
+        nodes = [Event.of(row) for row in page.rows]
+        return Connection(nodes=nodes, page=page, count=lambda: events.count(db, type))
+
+
+@strawberry.type
+class Mutations:
+    @field(description="Admins only.")
+    def update_global_settings(self, info: Info, input: GlobalSettingsInput) -> GlobalSettings:
+        changes = {name: value for name, value in vars(input).items() if value is not None}
+        schedule.change_settings(info.context.db, info.context.admin.id, changes)
+        return _settings(info.context.db)
+
+    @field(
+        description="Admins only. `example.com`, `www.example.com` and `*.example.com` each cover"
+        " the domain and its subdomains. Blocking it again replaces the reason and the notes."
+    )
+    def block_domain(
+        self, info: Info, domain: str, reason: str | None = None, notes: str | None = None
+    ) -> BlockedDomain:
+        admin = info.context.admin
+        blocked = blocklist.block(info.context.db, admin.id, admin.email, domain, reason, notes)
+        return BlockedDomain(**asdict(blocked))
+
+    @field(description="Admins only. The domain's feeds resume.")
+    def unblock_domain(self, info: Info, domain: str) -> bool:
+        blocklist.unblock(info.context.db, info.context.admin.id, domain)
+        return True
+
+    @field(description="Admins only. Like `resetFeed`, for any source.")
+    def reset_source(self, info: Info, id: ID) -> Source:
+        return Source.of(sources.reset(info.context.db, info.context.admin.id, row_id(id)))
+
+    @field(description="Admins only. An absent argument stays as it is. The last admin stays one.")
+    def update_user(
+        self, info: Info, id: ID, plan: Plan | None = None, is_admin: bool | None = None
+    ) -> User:
+        return User.of(
+            users.change(info.context.db, info.context.admin, row_id(id), plan, is_admin)
+        )
+
+    @field(description="Admins only. Deletes the user's feeds and marks too. The last admin stays.")
+    def delete_user(self, info: Info, id: ID) -> bool:
+        users.remove(info.context.db, info.context.admin, row_id(id))
+        return True

@@ -1,0 +1,63 @@
+from datetime import datetime
+
+import strawberry
+from strawberry import ID, field
+
+from api.graphql.context import Info
+from api.graphql.types.inputs import ArticleFilter, ArticleOrder, checked, in_utc
+from api.graphql.types.paging import After, Connection, First
+from api.graphql.types.reading import Article
+from models.inputs import row_id
+from models.reading import articles, marks
+
+
+@strawberry.type
+class Queries:
+    @field(description="Null unless it is in a feed that you follow, or you have starred it.")
+    def article(self, info: Info, id: ID) -> Article | None:
+        found = articles.with_ids(info.context.db, info.context.user.id, [row_id(id)])
+        return next(iter(Article.all_of(found)), None)
+
+    @field(description="The articles of the feeds that you follow, and your starred ones.")
+    def articles(
+        self,
+        info: Info,
+        filter: ArticleFilter | None = None,
+        order: ArticleOrder = ArticleOrder.NEWEST,
+        first: First = 20,
+        after: After = None,
+    ) -> Connection[Article]:
+        db, user_id, wanted = info.context.db, info.context.user.id, checked(filter)
+        window = articles.Window(first, after, order is ArticleOrder.NEWEST)
+        page = articles.page(db, user_id, wanted, window)
+        return Connection(
+            nodes=Article.all_of(page.rows),
+            page=page,
+            count=lambda: articles.count(db, user_id, wanted),
+        )
+
+
+@strawberry.type
+class Mutations:
+    @field(
+        description="Sets, never toggles, so a retry is safe. At most 1,000 ids; unknown ones are"
+        " passed over. Returns the articles as they now are."
+    )
+    def mark_articles(
+        self, info: Info, ids: list[ID], read: bool | None = None, starred: bool | None = None
+    ) -> list[Article]:
+        db, user_id, wanted = info.context.db, info.context.user.id, [row_id(one) for one in ids]
+        # Read first: an article whose feed is gone leaves the user's sight with its star.
+        found = articles.with_ids(db, user_id, wanted)
+        marks.set_marks(db, user_id, [row.id for row in found], read, starred)
+        return Article.all_of([row.marked(read, starred) for row in found])
+
+    @field(
+        description="Returns how many changed. Articles that arrived after `upTo` stay unread, so"
+        " pass the time at which the list was loaded."
+    )
+    def mark_all_read(
+        self, info: Info, filter: ArticleFilter | None = None, up_to: datetime | None = None
+    ) -> int:
+        db, user_id = info.context.db, info.context.user.id
+        return marks.mark_all_read(db, user_id, checked(filter), in_utc("upTo", up_to))

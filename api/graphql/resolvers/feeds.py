@@ -1,0 +1,101 @@
+from dataclasses import asdict
+
+import strawberry
+from strawberry import ID, UNSET, field
+
+from api.graphql.context import Info
+from api.graphql.types.inputs import AddFeedInput, FeedFilter, UpdateFeedInput, row_ids
+from api.graphql.types.paging import After, Connection, First
+from api.graphql.types.reading import Feed, Folder, ImportResult, RefreshResult, RejectedFeed
+from models.inputs import KEEP, row_id
+from models.reading import feed_edits, feeds, folders
+from models.reading.opml import export_feeds, import_feeds
+
+
+@strawberry.type
+class Queries:
+    @field(description="Null if you have no such feed.")
+    def feed(self, info: Info, id: ID) -> Feed | None:
+        found = feeds.with_ids(info.context.db, info.context.user.id, [row_id(id)])
+        return Feed.of(found[0]) if found else None
+
+    @field(description="By title.")
+    def feeds(
+        self, info: Info, filter: FeedFilter | None = None, first: First = 20, after: After = None
+    ) -> Connection[Feed]:
+        db, user_id = info.context.db, info.context.user.id
+        wanted = feeds.FeedFilter(**vars(filter or FeedFilter()))
+        page = feeds.page(db, user_id, wanted, first, after)
+        return Connection(
+            nodes=Feed.all_of(page.rows), page=page, count=lambda: feeds.count(db, user_id, wanted)
+        )
+
+    @field(description="By name.")
+    def folders(self, info: Info) -> list[Folder]:
+        return [
+            Folder(**asdict(row)) for row in folders.listed(info.context.db, info.context.user.id)
+        ]
+
+    @field(description="The caller's subscriptions as an OPML document.")
+    def opml(self, info: Info) -> str:
+        return export_feeds(info.context.db, info.context.user.id)
+
+
+@strawberry.type
+class Mutations:
+    @field(
+        description="Returns at once; the worker fetches the feed within seconds. A URL that you"
+        " follow is a CONFLICT. One that turns out to lead to a feed that you follow is merged"
+        " into it."
+    )
+    def add_feed(self, info: Info, input: AddFeedInput) -> Feed:
+        db, user_id, names = info.context.db, info.context.user.id, input.folders or ()
+        return Feed.of(
+            feed_edits.add(db, user_id, input.url, input.title, names, input.interval_minutes)
+        )
+
+    @field(description="A new URL starts afresh and is fetched at once; stars stay.")
+    def update_feed(self, info: Info, id: ID, input: UpdateFeedInput) -> Feed:
+        changed = feed_edits.change(
+            info.context.db,
+            info.context.user.id,
+            row_id(id),
+            url=input.url,
+            title=KEEP if input.title is UNSET else input.title,
+            in_folders=input.folders,
+            interval_minutes=KEEP if input.interval_minutes is UNSET else input.interval_minutes,
+            paused=input.paused,
+        )
+        return Feed.of(changed)
+
+    @field(description="Its starred articles stay.")
+    def remove_feed(self, info: Info, id: ID) -> bool:
+        feed_edits.remove(info.context.db, info.context.user.id, row_id(id))
+        return True
+
+    @field(description="Follows the feeds of an OPML document. Importing twice changes nothing.")
+    def import_opml(self, info: Info, opml: str) -> ImportResult:
+        done = import_feeds(info.context.db, info.context.user.id, opml)
+        rejected = [RejectedFeed(url=row.url, reason=row.reason) for row in done.rejected]
+        return ImportResult(added=done.added, existing=done.existing, rejected=rejected)
+
+    @field(description="If a folder called `to` exists, the two are merged.")
+    def rename_folder(self, info: Info, name: str, to: str) -> Folder:
+        return Folder(**asdict(folders.rename(info.context.db, info.context.user.id, name, to)))
+
+    @field(description="Its feeds stay.")
+    def remove_folder(self, info: Info, name: str) -> bool:
+        folders.remove(info.context.db, info.context.user.id, name)
+        return True
+
+    @field(
+        description="Queues these feeds, or all the caller's, and returns at once. Broken, blocked"
+        " and paused feeds are passed over. One fetched a moment ago waits a little."
+    )
+    def refresh(self, info: Info, feed_ids: list[ID] | None = None) -> RefreshResult:
+        queued = feed_edits.refresh(info.context.db, info.context.user.id, row_ids(feed_ids))
+        return RefreshResult(queued=queued)
+
+    @field(description="Forgets a feed's failures and queues it. A blocked feed stays blocked.")
+    def reset_feed(self, info: Info, id: ID) -> Feed:
+        return Feed.of(feed_edits.reset(info.context.db, info.context.user.id, row_id(id)))

@@ -1,0 +1,76 @@
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+import strawberry
+from graphql import DocumentNode, GraphQLError, GraphQLSyntaxError, parse
+from strawberry.extensions import SchemaExtension
+from strawberry.types import ExecutionContext
+
+from api.graphql import cost
+from api.graphql.resolvers import accounts, admin, articles, feeds
+from models.errors import TooComplex
+
+MAX_TOKENS = 5000
+LONGEST_CACHED = 10_000
+
+
+@strawberry.type(description="Send `Authorization: Bearer TOKEN` with every query.")
+class Query(admin.Queries, articles.Queries, feeds.Queries, accounts.Queries):
+    pass
+
+
+@strawberry.type(description="All but `login` and `register` need a token.")
+class Mutation(admin.Mutations, articles.Mutations, feeds.Mutations, accounts.Mutations):
+    pass
+
+
+@dataclass
+class _Parsed:
+    document: DocumentNode
+    is_valid: bool = False
+
+
+def _parse(query: str) -> _Parsed:
+    try:
+        return _Parsed(parse(query, max_tokens=MAX_TOKENS))
+    except GraphQLSyntaxError as error:
+        if f"{MAX_TOKENS} tokens" not in error.message:
+            raise
+        raise TooComplex(
+            f"The query has over {MAX_TOKENS:,} tokens. Put data in variables."
+        ) from None
+
+
+_parse_cached = lru_cache(256)(_parse)
+
+
+class _Admission(SchemaExtension):
+    """Parses and validates a repeated query once, and prices it each time."""
+
+    def on_operation(self) -> Iterator[None]:
+        request = self.execution_context
+        query = request.query or ""
+        try:
+            self._parsed = (_parse_cached if len(query) <= LONGEST_CACHED else _parse)(query)
+            cost.check(self._parsed.document, request.variables or {})
+        except RecursionError:
+            raise TooComplex("The query is nested too deeply.") from None
+        request.graphql_document = self._parsed.document
+        if self._parsed.is_valid:
+            request.validation_rules = ()
+        yield
+
+    def on_execute(self) -> Iterator[None]:
+        self._parsed.is_valid = True
+        yield
+
+
+class _Schema(strawberry.Schema):
+    def process_errors(
+        self, errors: list[GraphQLError], execution_context: ExecutionContext | None = None
+    ) -> None:
+        """Strawberry would log each with its query, secrets included. See `api.errors`."""
+
+
+schema = _Schema(Query, Mutation, extensions=[_Admission])

@@ -1,0 +1,84 @@
+from collections.abc import Sequence
+from datetime import datetime
+
+import strawberry
+from strawberry import ID, field
+
+from api.graphql.context import Info
+from api.graphql.siblings import Siblings
+from models.accounts import tokens, users
+from models.reading import feeds
+from models.tables.accounts import Plan
+
+strawberry.enum(Plan, description="Requests a minute: 60 on FREE, 300 on PRO. Admins start on PRO.")
+
+
+@strawberry.type(description="A sign-in or an API token. Its secret is not stored.")
+class Token:
+    id: ID
+    name: str
+    created_at: datetime
+    last_used_at: datetime | None = field(description="To within five minutes.")
+
+    @staticmethod
+    def of(row: tokens.Token) -> "Token":
+        return Token(
+            id=ID(str(row.id)),
+            name=row.name,
+            created_at=row.created_at,
+            last_used_at=row.last_used_at,
+        )
+
+
+@strawberry.type(description="An account.")
+class User:
+    id: ID
+    email: str = field(description="In lower case; it matches in any case.")
+    is_admin: bool
+    plan: Plan
+    created_at: datetime
+    siblings: strawberry.Private[Siblings[users.User]]
+
+    @field(description="Unread articles in the feeds that the user follows.")
+    def unread_count(self, info: Info) -> int:
+        return self.siblings.load(
+            "unread", lambda rows: feeds.unread_counts(info.context.db, [row.id for row in rows])
+        )[int(self.id)]
+
+    @field(description="Your own sign-ins and tokens. Empty for any other user.")
+    def tokens(self, info: Info) -> list[Token]:
+        caller = info.context.caller
+        if caller is None or caller.user.id != int(self.id):
+            return []
+        return [Token.of(row) for row in tokens.of_user(info.context.db, caller.user.id)]
+
+    @staticmethod
+    def all_of(rows: Sequence[users.User]) -> list["User"]:
+        siblings = Siblings(rows)
+        return [
+            User(
+                id=ID(str(row.id)),
+                email=row.email,
+                is_admin=row.is_admin,
+                plan=row.plan,
+                created_at=row.created_at,
+                siblings=siblings,
+            )
+            for row in rows
+        ]
+
+    @staticmethod
+    def of(row: users.User) -> "User":
+        return User.all_of([row])[0]
+
+
+@strawberry.type(description="A browser also gets the token as a cookie, and need not keep it.")
+class SignIn:
+    token: str = field(description="Send it as `Authorization: Bearer TOKEN`.")
+    user: User
+
+
+@strawberry.type(description="The secret is shown this once.")
+class NewToken:
+    secret: str = field(description="Send it as `Authorization: Bearer SECRET`.")
+    token: Token

@@ -1,0 +1,60 @@
+from datetime import datetime
+
+import strawberry
+from strawberry import field
+
+from models.polling import sync_logs
+from models.reading.feeds import FeedActivity
+from models.tables.polling import FeedStatus, FetchErrorCode, SyncStatus
+
+strawberry.enum(
+    FeedStatus,
+    description="PENDING: not yet tried. OK: the last attempt worked. FAILING: retried with"
+    " backoff. BROKEN: given up on but for a daily probe; see `resetFeed`. BLOCKED: an admin"
+    " has blocked its domain.",
+)
+strawberry.enum(FeedActivity, description="What the worker is doing about a feed right now.")
+strawberry.enum(
+    SyncStatus,
+    description="SUCCESS: a changed feed was read. SKIPPED: nothing had changed, or the domain is"
+    " blocked. FAILED: see the error.",
+)
+strawberry.enum(FetchErrorCode, description="The kind of a failure, for programs to act on.")
+
+
+@strawberry.type(description="Why an attempt failed.")
+class FetchError:
+    code: FetchErrorCode
+    message: str = field(description="Tells a person what happened and what to do.")
+    http_status: int | None = field(description="Null if no answer came.")
+
+    @staticmethod
+    def of(
+        code: FetchErrorCode | None, message: str | None, status: int | None
+    ) -> "FetchError | None":
+        return FetchError(code=code, message=message or "", http_status=status) if code else None
+
+
+@strawberry.type(description="One attempt to fetch a feed.")
+class SyncLog:
+    status: SyncStatus
+    attempt: int = field(description="1, plus the failures in a row before this attempt.")
+    http_status: int | None = field(description="Of the last reply, after any redirects.")
+    articles_added: int
+    articles_skipped: int = field(description="Already known.")
+    duration_ms: int
+    error: FetchError | None
+    created_at: datetime
+
+    @staticmethod
+    def of(row: sync_logs.SyncLog) -> "SyncLog":
+        return SyncLog(
+            status=row.status,
+            attempt=row.attempt,
+            http_status=row.http_status,
+            articles_added=row.articles_added,
+            articles_skipped=row.articles_skipped,
+            duration_ms=row.duration_ms,
+            error=FetchError.of(row.error_code, row.error_message, row.http_status),
+            created_at=row.created_at,
+        )

@@ -1,0 +1,95 @@
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from enum import Enum
+
+import strawberry
+from strawberry import ID, UNSET, field
+
+from models.errors import BadInput
+from models.inputs import row_id
+from models.reading import selection
+from models.tables.polling import FeedStatus
+
+URL = "A feed's or a site's address. Without a scheme, https:// is assumed."
+TITLE = "Your own name for the feed, of at most 255 characters."
+FOLDERS = "Any number of folder names. A folder exists while a feed is in it."
+INTERVAL = "Minutes between fetches: 1 to 10,080. Null follows the server's default."
+
+
+def row_ids(ids: Iterable[ID] | None) -> list[int] | None:
+    return None if ids is None else [row_id(one) for one in ids]
+
+
+def in_utc(name: str, time: datetime | None) -> datetime | None:
+    """A time without a zone is in UTC."""
+    if time is None:
+        return None
+    try:
+        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    except OverflowError:
+        raise BadInput(name, "is outside the years 1 to 9999.") from None
+
+
+@strawberry.enum(
+    description="By timeline date: the earlier of `publishedAt`, if any, and `createdAt`."
+)
+class ArticleOrder(Enum):
+    NEWEST = "NEWEST"
+    OLDEST = "OLDEST"
+
+
+@strawberry.input(description="An article has to meet every field that is given.")
+class ArticleFilter:
+    ids: list[ID] | None = field(default=None, description="At most 1,000.")
+    feed_ids: list[ID] | None = field(default=None, description="In any of these feeds.")
+    folder: str | None = field(default=None, description="In a feed of this folder.")
+    read: bool | None = field(
+        default=None,
+        description="False lists the unread articles of the feeds that you follow; add"
+        " `starred: true` to include stars whose feed was removed.",
+    )
+    starred: bool | None = None
+    search: str | None = field(
+        default=None,
+        description='Words, "phrases" and -exclusions, in title and text, in any case or accent.',
+    )
+    since: datetime | None = field(default=None, description="Timeline date; inclusive.")
+    until: datetime | None = field(default=None, description="Timeline date; exclusive.")
+
+
+def checked(given: ArticleFilter | None) -> selection.ArticleFilter:
+    given = given or ArticleFilter()
+    return selection.ArticleFilter(
+        ids=row_ids(given.ids),
+        feed_ids=row_ids(given.feed_ids),
+        folder=given.folder,
+        read=given.read,
+        starred=given.starred,
+        search=given.search,
+        since=in_utc("since", given.since),
+        until=in_utc("until", given.until),
+    )
+
+
+@strawberry.input(description="A feed has to meet every field that is given.")
+class FeedFilter:
+    search: str | None = field(default=None, description="Part of the title or the address.")
+    status: list[FeedStatus] | None = field(default=None, description="Any of these.")
+    folder: str | None = None
+
+
+@strawberry.input(description="A new subscription.")
+class AddFeedInput:
+    url: str = field(description=URL)
+    title: str | None = field(default=None, description=TITLE)
+    folders: list[str] | None = field(default=None, description=FOLDERS)
+    interval_minutes: int | None = field(default=None, description=INTERVAL)
+
+
+@strawberry.input(description="An absent field stays; null clears `title` and `intervalMinutes`.")
+class UpdateFeedInput:
+    url: str | None = field(default=None, description=URL)
+    title: str | None = field(default=UNSET, description=TITLE)
+    folders: list[str] | None = field(default=None, description=f"Replaces the list. {FOLDERS}")
+    interval_minutes: int | None = field(default=UNSET, description=INTERVAL)
+    paused: bool | None = field(default=None, description="A paused feed asks for no fetches.")

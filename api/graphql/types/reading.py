@@ -1,0 +1,223 @@
+"""Feeds and articles, which refer to each other."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+
+import strawberry
+from strawberry import ID, field
+
+from api.graphql.context import Context, Info
+from api.graphql.siblings import Siblings
+from api.graphql.types.fetching import FetchError, SyncLog
+from api.graphql.types.inputs import ArticleFilter, ArticleOrder, checked
+from api.graphql.types.paging import After, Connection, First
+from models.paging import Page
+from models.polling import sync_logs
+from models.reading import articles, feeds, folders
+from models.reading.feeds import FeedActivity
+from models.tables.polling import FeedStatus
+
+
+@strawberry.type(description="One item of a feed, with your marks.")
+class Article:
+    id: ID
+    guid: str = field(description="The publisher's ID, else the link. Not always unique.")
+    title: str = field(description='Plain text; "Untitled" where the feed gives none.')
+    link: str | None = field(description="The article's web page.")
+    author: str | None
+    image_url: str | None = field(description="From the feed, else from the article's page.")
+    audio_url: str | None = field(description="A podcast's episode.")
+    comment_link: str | None
+    published_at: datetime | None = field(description="Published, else updated, as the feed says.")
+    created_at: datetime = field(description="When it arrived here.")
+    read: bool
+    starred: bool = field(description="A starred article outlives pruning, and its feed.")
+    row: strawberry.Private[articles.Article]
+    siblings: strawberry.Private[Siblings[articles.Article]]
+
+    @field(description="Null for a starred article whose feed was removed.")
+    def feed(self, info: Info) -> "Feed | None":
+        def for_all(rows: Sequence[articles.Article]) -> dict[int | None, Feed]:
+            ids = {row.feed_id for row in rows if row.feed_id}
+            found = feeds.with_ids(info.context.db, info.context.user.id, ids)
+            return {feed.row.id: feed for feed in Feed.all_of(found)}
+
+        return self.siblings.load("feed", for_all).get(self.row.feed_id)
+
+    @field(description="The summary, else the body, as plain text of at most 5,000 characters.")
+    def description(self, info: Info) -> str:
+        return self._body(info, "description")
+
+    @field(description="The body as plain text.")
+    def content(self, info: Info) -> str:
+        return self._body(info, "content")
+
+    @field(description="The body, sanitised and with absolute URLs: safe to put in a page.")
+    def html(self, info: Info) -> str:
+        return self._body(info, "html")
+
+    def _body(self, info: Info, part: str) -> str:
+        return self.siblings.load(
+            part, lambda rows: articles.bodies(info.context.db, [row.id for row in rows], part)
+        ).get(self.row.id, "")
+
+    @staticmethod
+    def all_of(
+        rows: Sequence[articles.Article], siblings: Siblings[articles.Article] | None = None
+    ) -> list["Article"]:
+        siblings = siblings or Siblings(rows)
+        return [
+            Article(
+                id=ID(str(row.id)),
+                guid=row.guid,
+                title=row.title,
+                link=row.link,
+                author=row.author,
+                image_url=row.image_url,
+                audio_url=row.audio_url,
+                comment_link=row.comment_link,
+                published_at=row.published_at,
+                created_at=row.created_at,
+                read=row.read,
+                starred=row.starred,
+                row=row,
+                siblings=siblings,
+            )
+            for row in rows
+        ]
+
+
+@strawberry.type(description="One user's subscription.")
+class Feed:
+    id: ID
+    url: str = field(description="Where it is fetched; follows permanent redirects and discovery.")
+    title: str = field(description="The user's name for it, else the publisher's, else the host.")
+    site_url: str | None = field(description="The publisher's web site.")
+    description: str | None = field(description="The publisher's, as plain text.")
+    interval_minutes: int | None = field(description="Null follows the server's default.")
+    paused: bool = field(description="Articles still arrive if another user follows the same URL.")
+    status: FeedStatus
+    error: FetchError | None = field(description="Of the last attempt, if it failed.")
+    attempts: int = field(description="Failures in a row.")
+    last_fetched_at: datetime | None = field(description="The last attempt, whatever came of it.")
+    last_success_at: datetime | None
+    next_fetch_at: datetime | None = field(description="Null while paused, blocked or given up on.")
+    unread_count: int
+    created_at: datetime
+    row: strawberry.Private[feeds.Feed]
+    siblings: strawberry.Private[Siblings[feeds.Feed]]
+
+    @field(description="By name.")
+    def folders(self, info: Info) -> list[str]:
+        def for_all(rows: Sequence[feeds.Feed]) -> dict[int, list[str]]:
+            with info.context.db.read() as tx:
+                return folders.of_feeds(tx, [row.id for row in rows])
+
+        return self.siblings.load("folders", for_all)[self.row.id]
+
+    @field
+    def activity(self, info: Info) -> FeedActivity:
+        return self.row.activity(info.context.db.now())
+
+    @field(description="No success for over twice its interval. A paused feed is never stale.")
+    def stale(self, info: Info) -> bool:
+        return self.row.is_stale(info.context.db.now())
+
+    @field(description="One per attempt, newest first. At least the last 50 are kept.")
+    def sync_logs(self, info: Info, first: First = 20) -> list[SyncLog]:
+        def for_all(rows: Sequence[feeds.Feed]) -> dict[int, list[SyncLog]]:
+            logs = defaultdict(list)
+            for log in sync_logs.latest(info.context.db, [row.source_id for row in rows], first):
+                logs[log.source_id].append(SyncLog.of(log))
+            return logs
+
+        return self.siblings.load(("logs", first), for_all)[self.row.source_id]
+
+    @field(description="Like `Query.articles`, within this feed.")
+    def articles(
+        self,
+        info: Info,
+        filter: ArticleFilter | None = None,
+        order: ArticleOrder = ArticleOrder.NEWEST,
+        first: First = 20,
+        after: After = None,
+    ) -> Connection[Article]:
+        window = articles.Window(first, after, order is ArticleOrder.NEWEST)
+        return self.siblings.load(
+            (window, repr(filter)),
+            lambda rows: _articles_of(info.context, [row.id for row in rows], filter, window),
+        )[self.row.id]
+
+    @staticmethod
+    def all_of(rows: Sequence[feeds.Feed]) -> list["Feed"]:
+        siblings = Siblings(rows)
+        return [
+            Feed(
+                id=ID(str(row.id)),
+                url=row.url,
+                title=row.title,
+                site_url=row.site_url,
+                description=row.description,
+                interval_minutes=row.interval_minutes,
+                paused=row.paused,
+                status=row.status,
+                error=FetchError.of(row.error_code, row.error_message, row.error_http_status),
+                attempts=row.attempts,
+                last_fetched_at=row.last_fetched_at,
+                last_success_at=row.last_success_at,
+                next_fetch_at=None if row.paused else row.due_at,
+                unread_count=row.unread_count,
+                created_at=row.created_at,
+                row=row,
+                siblings=siblings,
+            )
+            for row in rows
+        ]
+
+    @staticmethod
+    def of(row: feeds.Feed) -> "Feed":
+        return Feed.all_of([row])[0]
+
+
+def _articles_of(
+    context: Context, feed_ids: list[int], given: ArticleFilter | None, window: articles.Window
+) -> dict[int, Connection[Article]]:
+    db, user_id, wanted = context.db, context.user.id, checked(given)
+    pages = articles.pages_of_feeds(db, user_id, feed_ids, wanted, window)
+    siblings = Siblings([row for page in pages.values() for row in page.rows])
+
+    def connection(feed_id: int, page: Page[articles.Article]) -> Connection[Article]:
+        def count() -> int:
+            return siblings.load(
+                "counts", lambda _: articles.counts_of_feeds(db, user_id, feed_ids, wanted)
+            )[feed_id]
+
+        return Connection(nodes=Article.all_of(page.rows, siblings), page=page, count=count)
+
+    return {feed_id: connection(feed_id, page) for feed_id, page in pages.items()}
+
+
+@strawberry.type(description="A name that some of your feeds carry.")
+class Folder:
+    name: str
+    feed_count: int
+    unread_count: int
+
+
+@strawberry.type(description="What `refresh` did.")
+class RefreshResult:
+    queued: int = field(description="Feeds that are now queued.")
+
+
+@strawberry.type(description="A row of an OPML document that was not imported.")
+class RejectedFeed:
+    url: str
+    reason: str
+
+
+@strawberry.type(description="What `importOpml` did.")
+class ImportResult:
+    added: int
+    existing: int = field(description="Already followed, and left as they were.")
+    rejected: list[RejectedFeed]

@@ -1,0 +1,62 @@
+import sys
+
+import click
+
+password_stdin = click.option(
+    "--password-stdin", is_flag=True, help="Read the password from standard input."
+)
+
+
+def _password(from_stdin: bool) -> str:
+    if from_stdin:
+        return sys.stdin.readline().rstrip("\r\n")
+    if not sys.stdin.isatty():
+        raise click.UsageError("There is no terminal to ask on. Use --password-stdin.")
+    return str(click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))
+
+
+@click.group()
+def user() -> None:
+    """Add accounts and set their passwords."""
+
+
+@user.command()
+@click.argument("email")
+@click.option("--admin", is_flag=True, help="Make the user an admin.")
+@password_stdin
+def add(email: str, admin: bool, password_stdin: bool) -> None:
+    """Add an account."""
+    from models.accounts import users
+    from models.startup import open_database
+
+    added = users.create(open_database(), email, _password(password_stdin), is_admin=admin)
+    click.echo(f"Added {added.email}{' as an admin' if admin else ''}.")
+
+
+@user.command()
+@click.argument("email")
+@password_stdin
+def password(email: str, password_stdin: bool) -> None:
+    """Set a new password, and end the user's sign-ins."""
+    from models.accounts import sign_in, users
+    from models.startup import open_database
+
+    db = open_database()
+    owner = users.with_email(db, email)
+    sign_in.set_password(db, owner, _password(password_stdin))
+    click.echo(f"Changed the password of {owner.email}.")
+
+
+@click.command()
+@click.argument("email")
+@click.option("--name", default="Command line", help="What the token is listed as.")
+def token(email: str, name: str) -> None:
+    """Print a new API token."""
+    from models.accounts import tokens, users
+    from models.startup import open_database
+
+    db = open_database()
+    click.echo(tokens.create(db, users.with_email(db, email).id, name)[0])
+
+
+COMMANDS: list[click.Command] = [user, token]

@@ -1,0 +1,85 @@
+from pathlib import Path
+from typing import BinaryIO
+
+import click
+
+whose = click.option("--user", "email", required=True, metavar="EMAIL", help="Whose feeds.")
+
+
+@click.command()
+def migrate() -> None:
+    """Bring the database up to date.
+
+    On an empty one, it makes the admin that FEEDLOOM_ADMIN_EMAIL names.
+    """
+    from models.accounts import first_admin
+    from models.startup import open_database
+
+    db = open_database()
+    click.echo("The database is up to date.")
+    if db.settings.admin_email and (admin := first_admin.create(db)):
+        click.echo(f"Made the admin {admin.user.email}.")
+        if admin.generated_password:
+            click.echo(f"Password, shown this once: {admin.generated_password}")
+
+
+@click.command()
+def prune() -> None:
+    """Delete old articles now, as the worker does daily."""
+    from models.polling import pruning
+    from models.startup import open_database
+
+    click.echo(f"Articles pruned: {pruning.prune(open_database()):,}")
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+def backup(file: Path) -> None:
+    """Copy a SQLite database, also while it is in use."""
+    from models.database import Database
+    from models.settings import load_settings
+
+    # Not migrated first: the copy to take before an upgrade is one of the old format.
+    Database(load_settings()).backend.back_up(file)
+    click.echo(f"Copied the database to {file}.")
+
+
+@click.command("import")
+@click.argument("file", type=click.File("rb"))
+@whose
+def import_(file: BinaryIO, email: str) -> None:
+    """Follow the feeds of an OPML file."""
+    from models.accounts import users
+    from models.reading import opml
+    from models.startup import open_database
+
+    db = open_database()
+    done = opml.import_feeds(db, users.with_email(db, email).id, file.read())
+    for row in done.rejected:
+        click.echo(f"Rejected {row.url!r}: {row.reason}", err=True)
+    click.echo(
+        f"{done.added:,} added, {done.existing:,} existing, {len(done.rejected):,} rejected."
+    )
+
+
+@click.command()
+@whose
+def export(email: str) -> None:
+    """Print a user's feeds as OPML."""
+    from models.accounts import users
+    from models.reading import opml
+    from models.startup import open_database
+
+    db = open_database()
+    click.echo(opml.export_feeds(db, users.with_email(db, email).id).encode(), nl=False)
+
+
+@click.command()
+def schema() -> None:
+    """Print the GraphQL schema."""
+    from api.graphql.schema import schema
+
+    click.echo(schema.as_str().encode())
+
+
+COMMANDS = [migrate, prune, backup, import_, export, schema]

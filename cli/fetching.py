@@ -1,0 +1,131 @@
+import json
+import logging
+import sys
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+import click
+
+from cli import signals
+
+if TYPE_CHECKING:
+    from fetcher.polling.recording import Recorded
+
+
+@click.command()
+@signals.supervised
+def worker() -> None:
+    """Keep the feeds fresh, until stopped."""
+    from fetcher.worker.loop import Worker
+    from models import telemetry
+    from models.startup import open_database
+
+    db = open_database()
+    running = Worker(db)
+    signals.on_stop(running.stop)
+    telemetry.log.info(telemetry.fields("worker_started", threads=db.settings.threads))
+    running.run()
+    telemetry.log.info(telemetry.fields("worker_stopped"))
+
+
+@click.command()
+@click.option("--all", "everything", is_flag=True, help="Fetch every active feed, due or not.")
+@click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
+def fetch(everything: bool, as_json: bool) -> None:
+    """Fetch what is due, then exit."""
+    from fetcher.worker.loop import Worker
+    from models.polling import claims, schedule
+    from models.startup import open_database
+
+    db = open_database(logging.WARNING)
+    with db.write() as tx:
+        if everything:
+            schedule.make_due(tx)
+        due_by, due = tx.now, claims.count_due(tx, tx.now)
+    summary: dict[str, Any] = dict.fromkeys(COUNTS, 0) | {"errors": []}
+    hidden = not sys.stderr.isatty()
+    with click.progressbar(
+        length=due, label="Fetching", show_pos=True, file=sys.stderr, hidden=hidden
+    ) as bar:
+
+        def tally(done: "Recorded") -> None:
+            _add(summary, done)
+            bar.update(1)
+
+        running = Worker(db, tally)
+        signals.on_stop(running.stop)
+        running.drain()
+    click.echo(json.dumps(summary) if as_json else _in_words(summary))
+    with db.read() as tx:
+        if left := claims.count_due(tx, due_by):
+            click.echo(f"Still due, for the next run: {left:,}.", err=True)
+
+
+COUNTS = ("processedCount", "successCount", "errorCount", "articlesAdded", "articlesSkipped")
+
+
+def _add(summary: dict[str, Any], done: "Recorded") -> None:
+    from models import urls
+
+    log = done.log
+    summary["processedCount"] += 1
+    summary["errorCount" if log.error_code else "successCount"] += 1
+    summary["articlesAdded"] += log.articles_added
+    summary["articlesSkipped"] += log.articles_skipped
+    if log.error_code:
+        error = {
+            "url": urls.for_admins(done.url),
+            "error": log.error_message,
+            "code": log.error_code,
+        }
+        summary["errors"].append({"sourceId": log.source_id, **error})
+
+
+def _in_words(summary: dict[str, Any]) -> str:
+    totals = (
+        "Feeds: {processedCount:,} tried, {successCount:,} worked, {errorCount:,} failed."
+        " Articles: {articlesAdded:,} new, {articlesSkipped:,} known."
+    )
+    failures = [f"{error['url']}: {error['error']}" for error in summary["errors"]]
+    return "\n".join([*failures, totals.format(**summary)])
+
+
+@click.command()
+@click.argument("file", type=click.File("rb"))
+@click.option("--url", default="", help="Where the feed is served, for its relative links.")
+@click.option("--content-type", default="", help="The Content-Type that it is served with.")
+def parse(file: BinaryIO, url: str, content_type: str) -> None:
+    """Print what would be stored of a feed file, as JSON."""
+    from fetcher import parsing
+    from fetcher.http import failures
+    from fetcher.polling import drafts
+    from models import urls
+    from models.settings import load_settings
+
+    limit = load_settings().max_feed_bytes
+    if len(body := file.read(limit + 1)) > limit:
+        raise click.ClickException(failures.too_large(limit).message)
+    try:
+        document = parsing.read_document(body, url and urls.normalise(url, "--url"), content_type)
+    except parsing.ParseError as error:
+        raise click.ClickException(str(error)) from None
+    articles = [
+        {
+            "guid": draft.guid,
+            "title": draft.title,
+            "link": draft.link,
+            "author": draft.author,
+            "description": draft.description,
+            "content": draft.content,
+            "html": draft.html,
+            "imageUrl": draft.image_url,
+            "audioUrl": draft.audio_url,
+            "commentLink": draft.comment_link,
+            "publishedAt": draft.published_at and draft.published_at.isoformat(),
+        }
+        for draft in drafts.contents_of(document, 0, {}).fresh.values()
+    ]
+    feed = {"title": document.title, "siteUrl": document.site_url, "articles": articles}
+    click.echo(json.dumps(feed, indent=2, ensure_ascii=False).encode())
+
+
+COMMANDS = [worker, fetch, parse]

@@ -1,0 +1,34 @@
+"""The command group. Commands import what they need when they run, so that each starts quickly."""
+
+from typing import Any
+
+import click
+
+from cli import accounts, data, fetching, serving
+from models.errors import Refusal, SetupError
+from models.version import VERSION
+
+
+class _Group(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (Refusal, SetupError) as error:
+            raise click.ClickException(str(error)) from None
+        except Exception as error:
+            from models.database.backend import OUTAGES, cause_of
+
+            if isinstance(error, OUTAGES):
+                message = f"The database in DATABASE_URL failed: {cause_of(error)}"
+                raise click.ClickException(message) from None
+            raise
+
+
+@click.group(
+    cls=_Group,
+    commands=[*serving.COMMANDS, *fetching.COMMANDS, *accounts.COMMANDS, *data.COMMANDS],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(VERSION, prog_name="Feedloom")
+def main() -> None:
+    """A self-hosted feed aggregator with a GraphQL API. Start with `feedloom serve`."""

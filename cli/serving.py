@@ -1,0 +1,128 @@
+"""`feedloom serve`: the web process and the worker, which stand and fall together."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from cli import signals
+
+if TYPE_CHECKING:
+    from models.database import Database
+
+STOP_SECONDS = 24
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option("--port", type=click.IntRange(0, 65_535), help="Default: $PORT, else 8000.")
+def serve(host: str, port: int | None) -> None:
+    """Run the web process and a worker."""
+    from models.startup import open_database
+
+    db = open_database()
+    with _listen(host, db.settings.port if port is None else port) as listener:
+        _greet(db, host, listener.getsockname()[1])
+        db.close()
+        stops: list[int] = []
+        for number in (*signals.STOP_SIGNALS, signal.SIGHUP):
+            signal.signal(number, lambda number, _: stops.append(number))
+        children = {
+            "web process": _start("web", str(listener.fileno()), keep_open=listener.fileno()),
+            "worker": _start("worker"),
+        }
+    while not stops and all(child.poll() is None for child in children.values()):
+        time.sleep(0.1)
+    dead = {} if stops else {n: c.returncode for n, c in children.items() if c.poll() is not None}
+    _stop(list(children.values()))
+    for name, code in dead.items():
+        how = f"was killed by signal {-code}" if code < 0 else f"exited with status {code}"
+        raise click.ClickException(f"The {name} {how}, so Feedloom has stopped.")
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    """Before anything else, so that a taken port does not cost the admin's one-time sign-in."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
+        raise click.ClickException(
+            f"Cannot listen on {host} port {port}: {reason}. Choose another with --port or --host."
+        ) from None
+
+
+def _greet(db: "Database", host: str, port: int) -> None:
+    from models.accounts import first_admin, tokens
+
+    lines = [f"Feedloom is at http://{f'[{host}]' if ':' in host else host}:{port}/graphql"]
+    if admin := first_admin.create(db):
+        lines += [
+            "",
+            "The admin's sign-in, shown this once:",
+            f"  Email:    {admin.user.email}",
+            f"  Password: {admin.generated_password or '(from FEEDLOOM_ADMIN_PASSWORD)'}",
+            f"  Token:    {tokens.create(db, admin.user.id, 'First start')[0]}",
+        ]
+    click.echo("\n".join([*lines, "", "Ctrl-C stops it."]))
+
+
+def _start(*arguments: str, keep_open: int | None = None) -> subprocess.Popen[bytes]:
+    # -P and PYTHONPATH make the child run this very code, whatever the working folder holds.
+    paths = [os.environ.get("PYTHONPATH"), str(Path(__file__).parent.parent)]
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", "cli", *arguments, "--supervised"],
+        env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, paths))},
+        stdin=subprocess.PIPE,
+        pass_fds=[] if keep_open is None else [keep_open],
+    )
+
+
+def _stop(children: list[subprocess.Popen[bytes]]) -> None:
+    deadline = time.monotonic() + STOP_SECONDS
+    for child in children:
+        child.terminate()
+    for child in children:
+        try:
+            child.wait(max(0, deadline - time.monotonic()))
+        except subprocess.TimeoutExpired:
+            child.kill()
+            child.wait()
+
+
+@click.command(hidden=True)
+@click.argument("listener", type=int)
+@signals.supervised
+def web(listener: int) -> None:
+    """gunicorn, on the socket that `serve` has opened."""
+    from gunicorn.app.base import BaseApplication
+
+    from wsgi import app
+
+    options = {
+        "bind": f"fd://{listener}",
+        "workers": os.environ.get("WEB_CONCURRENCY") or 2,
+        "threads": 8,
+        "graceful_timeout": 10,
+        "loglevel": "warning",
+        "control_socket_disable": True,
+    }
+
+    class Server(BaseApplication):  # type: ignore[misc]
+        def load_config(self) -> None:
+            for name, value in options.items():
+                self.cfg.set(name, value)
+
+        def load(self) -> object:
+            return app
+
+    Server().run()
+
+
+COMMANDS = [serve, web]
