@@ -1,12 +1,34 @@
+import os
+from contextlib import ExitStack, closing
+
 import pytest
+from argon2 import PasswordHasher, profiles
 from hypothesis import settings
 
-from tests import network_guard
+from models.accounts import passwords
+from tests.support import databases, network_guard
+from tests.support.loom import Clock, Loom
+from tests.support.origin import Origin
+from tests.support.processes import Commands
 
 network_guard.install()
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+passwords.hasher = PasswordHasher.from_parameters(profiles.CHEAPEST)
+
+for name in list(os.environ):
+    if name.startswith("FEEDLOOM_") or name in ("DATABASE_URL", "PORT", "SENTRY_DSN", "DYNO"):
+        del os.environ[name]
+
+
+def pytest_terminal_summary(terminalreporter):
+    if not databases.POSTGRES:
+        terminalreporter.write_line(
+            "Only the SQLite half ran. Set TEST_POSTGRES_URL, or use .ci/run, for PostgreSQL too.",
+            yellow=True,
+        )
 
 
 @pytest.fixture(autouse=True)
@@ -16,3 +38,78 @@ def stays_on_this_machine():
     refused = network_guard.refused[:]
     network_guard.refused.clear()
     assert not refused
+
+
+@pytest.fixture(params=databases.KINDS)
+def kind(request):
+    """A test that gains nothing from both can narrow this with `parametrize("kind", ...)`."""
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def templates(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("templates")
+    with ExitStack() as stack:
+        yield {k: stack.enter_context(databases.migrated(k, folder)) for k in databases.KINDS}
+
+
+@pytest.fixture
+def database_url(kind, templates, tmp_path):
+    with databases.scratch(kind, tmp_path, templates[kind]) as url:
+        yield url
+
+
+@pytest.fixture
+def empty_database_url(kind, tmp_path):
+    with databases.scratch(kind, tmp_path) as url:
+        yield url
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def loom(database_url, clock):
+    loom = Loom(database_url, clock)
+    yield loom
+    loom.db.close()
+
+
+@pytest.fixture
+def admin(loom):
+    return loom.user("admin@example.com", is_admin=True)
+
+
+@pytest.fixture
+def reader(loom):
+    return loom.user("reader@example.com")
+
+
+@pytest.fixture
+def other(loom):
+    return loom.user("other@example.com")
+
+
+@pytest.fixture
+def make_origin():
+    with ExitStack() as stack:
+        yield lambda *args, **options: stack.enter_context(closing(Origin(*args, **options)))
+
+
+@pytest.fixture
+def origin(make_origin):
+    return make_origin()
+
+
+@pytest.fixture
+def elsewhere(make_origin):
+    """An origin on another host."""
+    return make_origin("127.0.0.2")
+
+
+@pytest.fixture
+def commands(database_url, tmp_path):
+    with closing(Commands(tmp_path, database_url)) as commands:
+        yield commands

@@ -1,0 +1,90 @@
+"""The `feedloom` command, run as people run it."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import urllib.error
+import urllib.request
+from contextlib import suppress
+from pathlib import Path
+
+from tests.support.loom import PASSWORD, TEST_SETTINGS, Client, until
+
+ROOT = Path(__file__).parents[2]
+OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+def http_client(url, token=None):
+    def post(body, headers):
+        request = urllib.request.Request(f"{url}/graphql", body.encode(), headers)
+        try:
+            response = OPENER.open(request, timeout=30)
+        except urllib.error.HTTPError as error:
+            response = error
+        with response:
+            return response.read()
+
+    return Client(post, token)
+
+
+class Commands:
+    def __init__(self, folder, database_url):
+        self.folder = folder
+        self.env = {
+            **os.environ,
+            **{f"FEEDLOOM_{name.upper()}": str(value) for name, value in TEST_SETTINGS.items()},
+            "DATABASE_URL": database_url,
+            "PYTHONPATH": os.pathsep.join([str(ROOT / "tests/support/site"), str(ROOT)]),
+        }
+        self._started = []
+
+    def run(self, *words, stdin="", check=True, **env):
+        done = subprocess.run(
+            [sys.executable, "-m", "cli", *words],
+            cwd=self.folder,
+            env={**self.env, **env},
+            input=stdin,
+            text=True,
+            capture_output=True,
+            timeout=120,
+        )
+        assert not (check and done.returncode), done.stderr
+        return done
+
+    def start(self, *words, program=(sys.executable, "-m", "cli"), **env):
+        """In a process group of its own. Its output gathers in the file `process.log`."""
+        log = self.folder / f"process-{len(self._started)}.log"
+        with log.open("w") as output:
+            process = subprocess.Popen(
+                [*program, *words],
+                cwd=self.folder,
+                env={**self.env, **env},
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+            )
+        process.log = log
+        self._started.append(process)
+        return process
+
+    def serve(self, **env):
+        """The process, with its address as `url`."""
+        process = self.start("serve", "--port", "0", **env)
+        greeting = until(lambda: "Ctrl-C" in (text := process.log.read_text()) and text)
+        process.url = re.search(r"http://[\d.]+:\d+", greeting)[0]
+        return process
+
+    def token(self, email, *flags):
+        """Adds a user."""
+        self.run("user", "add", email, "--password-stdin", *flags, stdin=PASSWORD + "\n")
+        return self.run("token", email).stdout.strip()
+
+    def close(self):
+        for process in self._started:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+        for process in self._started:
+            assert "LeftTheMachine" not in process.log.read_text()
