@@ -142,10 +142,13 @@ def _read(response: requests.Response, limit: int, deadline: Deadline, share: Sh
 
 def _prepared(request: Request) -> requests.PreparedRequest:
     prepared = requests.PreparedRequest()
-    prepared.method, prepared.url = "GET", urls.without_userinfo(request.url)
+    prepared.method = "GET" if request.body is None else "POST"
+    prepared.url, prepared.body = urls.without_userinfo(request.url), request.body
     prepared.headers = CaseInsensitiveDict(
         {"User-Agent": USER_AGENT, "Accept-Encoding": "gzip, deflate, br", **request.headers}
     )
+    if request.body is not None:
+        prepared.headers["Content-Length"] = str(len(request.body))
     if userinfo := urlsplit(request.url).netloc.rpartition("@")[0]:
         credentials = unquote_to_bytes(userinfo if ":" in userinfo else userinfo + ":")
         prepared.headers["Authorization"] = "Basic " + base64.b64encode(credentials).decode()

@@ -23,6 +23,7 @@ class Request:
     max_bytes: int
     start_is_enough: bool = False  # a longer body is cut, not refused
     cookies: RequestsCookieJar | None = None
+    body: bytes | None = None  # makes it a POST
 
 
 @dataclass(frozen=True, slots=True)
