@@ -61,7 +61,7 @@ def _listen(host: str, port: int) -> socket.socket:
 def _greet(db: "Database", host: str, port: int) -> None:
     from models.accounts import first_admin, tokens
 
-    lines = [f"Feedloom is at http://{f'[{host}]' if ':' in host else host}:{port}/graphql"]
+    lines = [f"Feedloom is at http://{f'[{host}]' if ':' in host else host}:{port}/"]
     if admin := first_admin.create(db):
         lines += [
             "",

@@ -5,6 +5,7 @@ from functools import cache
 
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
+from argon2.low_level import hash_secret_raw
 
 from models.errors import BadInput
 
@@ -30,6 +31,13 @@ def matches(password: str, stored_hash: str | None) -> bool:
             return hasher.verify(stored_hash or decoy, _encoded(password))
         except VerificationError:
             return False
+
+
+def stretch(password: str, salt: bytes) -> bytes:
+    """A key that is as costly to guess the password from as its stored hash."""
+    costs = (hasher.time_cost, hasher.memory_cost, hasher.parallelism)
+    with _hashing:
+        return hash_secret_raw(_encoded(password), salt, *costs, hash_len=32, type=hasher.type)
 
 
 def generate() -> str:

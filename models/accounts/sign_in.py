@@ -23,13 +23,23 @@ def register(db: Database, email: str, password: str, client: str) -> tuple[str,
 
 
 def log_in(db: Database, email: str, password: str, client: str) -> tuple[str, Caller]:
+    user = _admit(db, email, password, client)
+    with db.write() as tx:
+        secret, token = tokens.start_sign_in(tx, user.id)
+    return secret, Caller(user, token.id)
+
+
+def log_in_app(db: Database, email: str, password: str, client: str) -> str:
+    return tokens.for_apps(db, _admit(db, email, password, client).id, password)
+
+
+def _admit(db: Database, email: str, password: str, client: str) -> User:
     user = _owner(db, email, password, client)
     if user is None:
         raise Unauthenticated("The e-mail address or the password is wrong.")
     with db.write() as tx:
-        secret, token = tokens.start_sign_in(tx, user.id)
         events.record(tx, "user_login", user.id)
-    return secret, Caller(user, token.id)
+    return user
 
 
 def change_password(db: Database, caller: Caller, current: str, new: str, client: str) -> None:

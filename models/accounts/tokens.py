@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import delete, func, insert, select, update
 
 from models import inputs
+from models.accounts import passwords
 from models.accounts.users import COLUMNS as USER_COLUMNS
 from models.accounts.users import User
 from models.database import Database, Transaction
@@ -17,6 +18,7 @@ from models.errors import Conflict, NotFound
 from models.tables import tokens, users
 from models.tables.accounts import TokenKind
 
+PREFIX = "fl_"
 MAX_OF_A_KIND = 100
 USE_PRECISION = timedelta(minutes=5)  # or every read would be a write
 
@@ -44,7 +46,7 @@ def _hash(secret: str) -> bytes:
 
 
 def _issue(tx: Transaction, user_id: int, kind: TokenKind, name: str) -> tuple[str, Token]:
-    secret = "fl_" + secrets.token_hex(32)
+    secret = PREFIX + secrets.token_hex(32)
     new = insert(tokens).values(
         user_id=user_id, kind=kind, name=name, secret_hash=_hash(secret), created_at=tx.now
     )
@@ -70,6 +72,23 @@ def start_sign_in(tx: Transaction, user_id: int) -> tuple[str, Token]:
     )
     tx.run(delete(tokens).where(tokens.c.id.in_(idle)))
     return _issue(tx, user_id, TokenKind.SIGN_IN, "Sign-in")
+
+
+def for_apps(db: Database, user_id: int, password: str) -> str:
+    """The same secret at each sign-in, since apps sign in often and never sign out.
+
+    It is derived from the password and the token's own row, so it is not stored, and it does not
+    come back once revoked.
+    """
+    theirs = select(*COLUMNS).where(tokens.c.user_id == user_id, tokens.c.kind == TokenKind.APP)
+    with db.write() as tx:
+        tx.lock_rows(users, [user_id])
+        token = tx.record(Token, theirs) or _issue(tx, user_id, TokenKind.APP, "Reader apps")[1]
+    salt = _hash(f"{token.id} {token.created_at.timestamp()}")
+    secret = PREFIX + passwords.stretch(password, salt).hex()
+    with db.write() as tx:
+        tx.run(update(tokens).where(tokens.c.id == token.id).values(secret_hash=_hash(secret)))
+    return secret
 
 
 def end_sign_ins(tx: Transaction, user_id: int, but: int | None) -> None:

@@ -1,0 +1,42 @@
+"""The dashboard: one page and its files. All its data comes from the public API."""
+
+from flask import Blueprint, Response
+
+POLICY = "; ".join(
+    [
+        "default-src 'none'",
+        "script-src 'self'",
+        "style-src 'self'",
+        "connect-src 'self'",
+        "manifest-src 'self'",
+        # Articles show their publishers' pictures and play their recordings.
+        "img-src 'self' https: http:",
+        "media-src https: http:",
+        "base-uri 'none'",
+        "form-action 'none'",
+        "frame-ancestors 'none'",
+        # The browser itself refuses a string as markup, but for the one policy in body.js.
+        "require-trusted-types-for 'script'",
+        "trusted-types article",
+    ]
+)
+
+
+def routes() -> Blueprint:
+    blueprint = Blueprint(
+        "dashboard", __name__, static_folder="static", static_url_path="/dashboard"
+    )
+
+    @blueprint.get("/")
+    def page() -> Response:
+        response = blueprint.send_static_file("index.html")
+        response.headers["Content-Security-Policy"] = POLICY
+        return response
+
+    @blueprint.after_request
+    def revalidate(response: Response) -> Response:
+        """File names carry no hash, so a cached module could otherwise outlive an upgrade."""
+        response.headers["Cache-Control"] = "no-cache"
+        return response
+
+    return blueprint
