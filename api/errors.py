@@ -7,7 +7,7 @@ from flask import Response, current_app
 from werkzeug.exceptions import HTTPException, NotFound, RequestEntityTooLarge
 
 from models import errors, telemetry
-from models.database.backend import OUTAGES, cause_of
+from models.database.backend import OUTAGES
 
 Shown = dict[str, Any]
 STATUSES = {
@@ -31,7 +31,7 @@ def shown(error: Exception) -> Shown:
     elif isinstance(error, HTTPException):
         error = errors.BadInput("request", f"was refused. {error.description}")
     elif isinstance(error, OUTAGES):
-        telemetry.log.warning(telemetry.fields("database_error", cause=cause_of(error)))
+        telemetry.report_outage(error)
         error = errors.Unavailable("The database is not available. Try again shortly.")
     if isinstance(error, errors.Refusal):
         return {"message": str(error), "extensions": {"code": error.code, **error.details}}

@@ -11,7 +11,7 @@ from prometheus_client.registry import Collector
 from api import credentials
 from models import telemetry
 from models.database import Database
-from models.database.backend import OUTAGES, cause_of
+from models.database.backend import OUTAGES
 from models.errors import Forbidden, Unauthenticated
 from models.service import health
 
@@ -53,7 +53,7 @@ def routes(db: Database) -> Blueprint:
         try:
             now = health.measure(db)
         except OUTAGES as error:
-            telemetry.log.warning(telemetry.fields("database_error", cause=cause_of(error)))
+            telemetry.report_outage(error)
             return jsonify(
                 status="down", healthy=False, problems=["The database is unreachable."]
             ), 503

@@ -47,6 +47,10 @@ class TooComplex(Refusal):
     code = "TOO_COMPLEX"
 
 
+class ResyncRequired(Refusal):
+    code = "RESYNC_REQUIRED"
+
+
 class Unavailable(Refusal):
     code = "UNAVAILABLE"
 

@@ -9,9 +9,11 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError
 
+from models import urls
 from models.errors import SetupError
 
 DAY = 86_400
+OPENROUTER = "https://openrouter.ai/api/v1"
 Seconds = Annotated[float, Field(gt=0, le=DAY)]
 SecondsOrZero = Annotated[float, Field(ge=0, le=DAY)]
 
@@ -42,6 +44,30 @@ class Settings(BaseSettings):
     rate_limits: bool = True
     cors_origins: Annotated[tuple[str, ...], NoDecode] = ()
     trusted_proxies: int = Field(0, ge=0, le=10)
+
+    llm_url: str = Field(OPENROUTER, repr=False)
+    llm_key: SecretStr | None = None
+    llm_model: str = "openai/gpt-4o-mini"
+    llm_prompt_chars: int = Field(60_000, ge=1000)
+    summaries_per_day: int = Field(10, ge=1)
+
+    @property
+    def has_model(self) -> bool:
+        """OpenRouter needs a key; the operator's own endpoint may not."""
+        return self.llm_key is not None or self.llm_url.rstrip("/") != OPENROUTER
+
+    @field_validator("llm_url")
+    @classmethod
+    def _check_model_url(cls, value: str) -> str:
+        return urls.canonical(value.strip())
+
+    @field_validator("llm_key")
+    @classmethod
+    def _check_model_key(cls, value: SecretStr | None) -> SecretStr | None:
+        key = value.get_secret_value().strip() if value else ""
+        if not (key.isascii() and key.isprintable()):
+            raise ValueError("holds a character that no key has")
+        return SecretStr(key) if key else None
 
     @field_validator("database_url")
     @classmethod

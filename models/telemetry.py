@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from models.database.backend import OUTAGES, cause_of
 from models.errors import SetupError
 from models.settings import Settings
 from models.version import VERSION
@@ -103,6 +104,21 @@ def report(error: BaseException, doing: str, **tags: int | str) -> None:
         import sentry_sdk
 
         sentry_sdk.capture_exception(error, tags={"doing": doing, **tags})
+
+
+def report_outage(error: Exception) -> None:
+    log.warning(fields("database_error", cause=cause_of(error)))
+
+
+@contextmanager
+def surviving(doing: str) -> Iterator[None]:
+    """Around one round of a thread that has to outlive outages and bugs."""
+    try:
+        yield
+    except OUTAGES as error:
+        report_outage(error)
+    except Exception as error:
+        report(error, doing)
 
 
 @contextmanager

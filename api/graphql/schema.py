@@ -8,7 +8,7 @@ from strawberry.extensions import SchemaExtension
 from strawberry.types import ExecutionContext
 
 from api.graphql import cost
-from api.graphql.resolvers import accounts, admin, articles, feeds
+from api.graphql.resolvers import accounts, admin, articles, feeds, sync
 from models.errors import TooComplex
 
 MAX_TOKENS = 5000
@@ -16,12 +16,14 @@ LONGEST_CACHED = 10_000
 
 
 @strawberry.type(description="Send `Authorization: Bearer TOKEN` with every query.")
-class Query(admin.Queries, articles.Queries, feeds.Queries, accounts.Queries):
+class Query(admin.Queries, sync.Queries, articles.Queries, feeds.Queries, accounts.Queries):
     pass
 
 
 @strawberry.type(description="All but `login` and `register` need a token.")
-class Mutation(admin.Mutations, articles.Mutations, feeds.Mutations, accounts.Mutations):
+class Mutation(
+    admin.Mutations, sync.Mutations, articles.Mutations, feeds.Mutations, accounts.Mutations
+):
     pass
 
 

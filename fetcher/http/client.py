@@ -13,7 +13,7 @@ from requests.structures import CaseInsensitiveDict
 from urllib3 import exceptions as urllib3_errors
 
 from fetcher.http import addresses, connections, failures
-from fetcher.http.budget import Share
+from fetcher.http.budget import Budget, Share
 from fetcher.http.deadlines import Deadline, Watchdog
 from fetcher.http.messages import Failure, Reply, Request
 from models import urls
@@ -45,13 +45,17 @@ class Client:
         self._watchdog = Watchdog()
         self._threads = threading.local()
 
-    def close(self) -> None:
-        """Interrupts the requests under way."""
+    def interrupt(self) -> None:
+        """Ends the requests under way, and any later one. Safe in a signal handler."""
         self._watchdog.is_closed = True
+
+    def close(self) -> None:
+        self.interrupt()
         self._adapter.close()
 
-    def send(self, request: Request, share: Share) -> Reply:
-        """Returns a reply of any status, or raises a Failure."""
+    def send(self, request: Request, share: Share | None = None) -> Reply:
+        """Returns a reply of any status, or raises a Failure. A small one needs no share."""
+        share = share or Share(Budget(request.max_bytes))
         started, host = time.monotonic(), urls.host_of(request.url)
         with self._watchdog.watch(request.timeout) as deadline:
             try:

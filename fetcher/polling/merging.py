@@ -10,6 +10,7 @@ from models.polling import fingerprints, ingest, page_lookups
 from models.polling.fingerprints import Listing, Stored
 from models.polling.ingest import Draft
 from models.polling.leases import Lease
+from models.sync import deliveries
 from models.tables import articles
 
 
@@ -86,6 +87,9 @@ def merge(tx: Transaction, documents: Mapping[Lease, Contents]) -> dict[int, Pla
         {id_: draft for of_source in additions for id_, draft in of_source.items()},
         {id_: draft for one in done for id_, draft in one.edited.items()},
     )
+    # What a source's first success brings is its backlog, and no news.
+    pairs = zip(documents, additions, strict=True)
+    deliveries.queue(tx, {one.id: list(new) for one, new in pairs if new and one.last_success_at})
     if tx.settings.og_images:
         page_lookups.queue(tx, additions)
     return plans

@@ -19,6 +19,7 @@ from models.polling.sync_logs import SyncLog
 from models.reading import subscriptions
 from models.reading.search import name_key
 from models.service import blocklist
+from models.sync import change_log
 from models.tables.polling import SyncStatus
 
 
@@ -42,7 +43,7 @@ def record(db: Database, attempts: Sequence[Attempt]) -> list[Recorded]:
         }
         rules = schedule.rules(tx)
         plans = merging.merge(tx, documents) if documents else {}
-        rows, recorded = [], []
+        rows, recorded, noticeable = [], [], []
         for one in attempts:
             standing, plan = held[one.lease], plans.get(one.lease.id)
             state = policy.after(standing.state, one.outcome, tx.now, rules, random.random())
@@ -50,8 +51,11 @@ def record(db: Database, attempts: Sequence[Attempt]) -> list[Recorded]:
             if isinstance(one.outcome, Success):
                 row |= _learned(one.lease, one.outcome, plan)
             rows.append(row)
+            if state.verdict != standing.state.verdict or _looks_different(one.lease, row):
+                noticeable.append(one.lease.id)
             recorded.append(Recorded(one.lease.url, _log(tx, one, standing.state, plan)))
         leases.settle(tx, rows)
+        change_log.note_for_subscribers(tx, noticeable)
         sync_logs.add(tx, [one.log for one in recorded])
     for done in recorded:
         _announce(done)
@@ -105,6 +109,11 @@ def _learned(lease: Lease, success: Success, plan: Plan | None) -> dict[str, Any
             "has_stored": lease.has_stored or bool(plan.new),
         }
     return row
+
+
+def _looks_different(lease: Lease, row: dict[str, Any]) -> bool:
+    shown = row.keys() & {"url", "title", "site_url", "description"}
+    return any(row[name] != getattr(lease, name) for name in shown)
 
 
 def _log(tx: Transaction, attempt: Attempt, before: SourceState, plan: Plan | None) -> SyncLog:

@@ -8,7 +8,6 @@ import schedule
 
 from models import telemetry
 from models.database import Database
-from models.database.backend import OUTAGES, cause_of
 from models.errors import Conflict
 from models.polling import pruning
 
@@ -46,9 +45,5 @@ class Chores:
 
 def _survive(chore: Callable[[], None]) -> None:
     """A job that raises would stay due, and starve the others."""
-    try:
+    with telemetry.surviving(chore.__name__):
         chore()
-    except OUTAGES as error:
-        telemetry.log.warning(telemetry.fields("database_error", cause=cause_of(error)))
-    except Exception as error:
-        telemetry.report(error, chore.__name__)

@@ -10,6 +10,7 @@ from fetcher import page_images
 from fetcher.http import failures
 from fetcher.http.budget import Budget, Share
 from fetcher.http.messages import Outlook
+from fetcher.outbox.couriers import couriers
 from fetcher.polling import recording
 from fetcher.polling.attempt import attempt
 from fetcher.polling.outcomes import Attempt
@@ -20,7 +21,7 @@ from fetcher.worker.pool import Answered, Ended, GoesOn, Job, News, Pool, Stage
 from fetcher.worker.recorder import Committed, Recorder
 from models import telemetry, urls
 from models.database import Database, Transaction
-from models.database.backend import OUTAGES, cause_of
+from models.database.backend import OUTAGES
 from models.polling import claims, hosts, leases, page_lookups
 from models.polling.leases import Lease
 from models.service import blocklist, health
@@ -43,6 +44,7 @@ class Worker:
         # Twice the requests, so that a full set can be under way while the last is being read.
         self._pool = Pool(db, 2 * self._threads, self._news.put)
         self._recorder = Recorder(db, self._news.put)
+        self._couriers = couriers(db)
         self._politeness = Politeness(db.settings)
         self._budget = Budget(BODY_BUDGET)
         self._lanes = claims.Lanes()
@@ -56,24 +58,30 @@ class Worker:
         """Safe in a signal handler."""
         self._is_stopping = True
         self._news.put(None)
+        for courier in self._couriers:
+            courier.stop()
 
     def run(self) -> None:
         """Until stopped."""
         chores = Chores(self._db)
         chores.start()
+        for courier in self._couriers:
+            courier.start()
         with self._winding_down():
             while not self._is_stopping:
                 try:
                     pause = self._turn(None)
                 except OUTAGES as error:
-                    telemetry.log.warning(telemetry.fields("database_error", cause=cause_of(error)))
+                    telemetry.report_outage(error)
                     time.sleep(OUTAGE_PAUSE)
                     pause = 0
                 self._listen(pause)
             chores.stop()
+        for courier in self._couriers:
+            courier.join(2)
 
     def drain(self, patience: float | None = None) -> None:
-        """Fetch what is due now, waiting up to `patience` seconds at a time for a host."""
+        """Do all that is due now, waiting up to `patience` seconds at a time for a host."""
         if patience is None:
             patience = self._db.settings.host_spacing_seconds + 1
         due_by = self._db.now()
@@ -83,6 +91,8 @@ class Worker:
                 if not self._busy() and not self._is_worth_waiting(due_by, patience):
                     break
                 self._listen(pause)
+        for courier in self._couriers:
+            courier.drain()
 
     def _is_worth_waiting(self, due_by: datetime, patience: float) -> bool:
         with self._db.read() as tx:

@@ -13,7 +13,7 @@ from fetcher.polling.recording import Recorded
 from fetcher.worker.pool import Ended, Job
 from models import telemetry
 from models.database import Database
-from models.database.backend import OUTAGES, cause_of
+from models.database.backend import OUTAGES
 from models.polling import leases, page_lookups
 
 MOST_ARTICLES = 500  # in one commit, which SQLite's other writers wait for
@@ -84,7 +84,7 @@ class Recorder:
             try:
                 return self._commit([ended])
             except OUTAGES as error:
-                telemetry.log.warning(telemetry.fields("database_error", cause=cause_of(error)))
+                telemetry.report_outage(error)
                 tries += self._is_reachable()
                 if has_given_up or tries < TRIES_WHILE_REACHABLE:
                     self._closed.wait(OUTAGE_PAUSE)

@@ -37,7 +37,9 @@ class Database:
         To stay clear of deadlocks, lock in this order: a named lock, sources, users.
         """
         with self.backend.writing() as connection:
-            yield self.backend.transaction(connection, self.settings, self.now())
+            tx = self.backend.transaction(connection, self.settings, self.now())
+            yield tx
+            tx.write_deferred()
 
     @contextmanager
     def write_counters(self) -> Iterator[Transaction]:

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from dataclasses import fields
 from datetime import datetime
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar, cast
 
 from sqlalchemy import (
     Column,
@@ -45,11 +45,29 @@ def columns_for(record: type[Any], table: Table) -> list[Column[Any]]:
     return [table.c[field.name] for field in fields(record)]
 
 
+class Deferred(Protocol):
+    def write(self, tx: "Transaction") -> None: ...
+
+
+D = TypeVar("D", bound=Deferred)
+
+
 class Transaction(ABC):
     def __init__(self, connection: Connection, settings: Settings, now: datetime) -> None:
         self.connection = connection
         self.settings = settings
         self.now = now
+        self._deferred: dict[type[Deferred], Deferred] = {}
+
+    def deferred(self, kind: type[D]) -> D:
+        """This transaction's one instance of `kind`, which is written just before the commit."""
+        if kind not in self._deferred:
+            self._deferred[kind] = kind()
+        return cast(D, self._deferred[kind])
+
+    def write_deferred(self) -> None:
+        for gathered in self._deferred.values():
+            gathered.write(self)
 
     def run(self, statement: Executable, values: Values | None = None) -> CursorResult[Any]:
         return self.connection.execute(statement, values)

@@ -13,6 +13,7 @@ from sqlalchemy import delete, select
 from models.database import Transaction
 from models.polling.fingerprints import Fingerprint
 from models.reading import marks, search
+from models.sync import change_log
 from models.tables import articles
 
 MAX_DESCRIPTION = 5000
@@ -80,6 +81,7 @@ def rename(tx: Transaction, renamed: Sequence[tuple[int, Draft]]) -> None:
     """The articles are unchanged but for their guids."""
     rows = [{"id": id_, "guid": draft.guid, **draft.fingerprint.as_row()} for id_, draft in renamed]
     tx.update_many(articles, rows)
+    change_log.note_for_holders(tx, [id_ for id_, _ in renamed])
 
 
 def remove(tx: Transaction, ids: Collection[int]) -> None:

@@ -28,6 +28,9 @@ class Lease:
     lease_token: int
     url: str
     host: str
+    title: str | None
+    site_url: str | None
+    description: str | None
     etag: str | None
     last_modified: str | None
     body_hash: bytes | None

@@ -13,6 +13,7 @@ from models.database import Transaction
 from models.database.backend import AnySelect
 from models.polling import hosts
 from models.polling.ingest import Draft
+from models.sync import change_log
 from models.tables import articles, page_lookups, sources
 from models.tables import hosts as host_table
 
@@ -84,6 +85,7 @@ def settle(tx: Transaction, images: Mapping[int, str | None]) -> None:
     tx.lock_rows(sources, tx.column(owners))
     found = {article_id: url for article_id, url in images.items() if url}
     tx.update_many(articles, [{"id": id_, "page_image_url": url} for id_, url in found.items()])
+    change_log.note_for_holders(tx, found)
     tx.run(delete(page_lookups).where(tx.among(lookup.article_id, images)))
 
 

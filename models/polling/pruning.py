@@ -11,6 +11,7 @@ from models.errors import Conflict
 from models.polling import fingerprints, hosts, ingest, page_lookups, sync_logs
 from models.reading import marks, subscriptions
 from models.service import events, global_settings, health
+from models.sync import change_log
 from models.tables import articles, sources, tombstones
 from models.tables import global_settings as settings_row
 from models.tables import marks as mark_table
@@ -80,6 +81,7 @@ def _steps(db: Database, chosen: global_settings.GlobalSettings) -> Iterator[int
             )
             _extend_lease(tx)
     for forget in (
+        change_log.forget_old,
         events.forget_old,
         health.forget_silent,
         hosts.forget_idle,

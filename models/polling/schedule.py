@@ -11,6 +11,7 @@ from models.database import Database, Transaction
 from models.database.backend import Condition, columns_for
 from models.polling.state import Rules, SourceState, due_at, interval
 from models.service import global_settings
+from models.sync import change_log
 from models.tables import feeds, sources
 from models.tables.polling import ROUTINE, FeedStatus, Place
 
@@ -69,13 +70,16 @@ def _amend(
     """Apply `change` to each source, passing over those for which it gives None."""
     if not ids:
         return []
-    current, rows = rules(tx), []
+    current, rows, noticeable = rules(tx), [], []
     for source_id, standing in hold(tx, ids).items():
         if state := change(source_id, standing.state):
             turn = min(standing.turn, (turns or {}).get(source_id, ROUTINE))
             place = Place.OPEN if standing.place is Place.PARKED else standing.place
             rows.append({**as_row(source_id, state, turn, current), "place": place})
+            if state.verdict != standing.state.verdict:
+                noticeable.append(source_id)
     tx.update_many(sources, rows)
+    change_log.note_for_subscribers(tx, noticeable)
     return [row["id"] for row in rows]
 
 

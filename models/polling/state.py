@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from models.tables.polling import FeedStatus, FetchErrorCode
 
 LONGEST_HINT = timedelta(hours=6)
+LAST_DEATH = 5  # probes give a source two more chances, and then it kills no more workers
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +43,11 @@ class SourceState:
     def is_active(self) -> bool:
         return self.follows_default or self.chosen_minutes is not None
 
+    @property
+    def verdict(self) -> tuple[object, ...]:
+        """What a client's copy of a feed shows of this, and has to hear of when it changes."""
+        return self.status, self.error_code, self.error_message, self.error_http_status
+
     def forgiven(self, status: FeedStatus) -> "SourceState":
         return replace(
             self,
@@ -76,7 +82,8 @@ def due_at(state: SourceState, rules: Rules) -> datetime | None:
     if state.asked_at or state.status is FeedStatus.PENDING:
         due = max(state.asked_at or last, last + rules.refresh_gap)
     elif state.status is FeedStatus.BROKEN:
-        if rules.probe_interval is None or state.error_code is FetchErrorCode.GONE:
+        is_hopeless = state.error_code is FetchErrorCode.GONE or state.deaths >= LAST_DEATH
+        if rules.probe_interval is None or is_hopeless:
             return None
         due = last + rules.probe_interval
     else:

@@ -15,6 +15,7 @@ from models.reading.feeds import Feed
 from models.reading.selection import MAX_FEED_IDS, check_ids
 from models.reading.subscriptions import Subscription
 from models.service import blocklist, events
+from models.sync import change_log
 from models.tables import feeds as feed_table
 
 MAX_INTERVAL_MINUTES = 10_080
@@ -99,6 +100,7 @@ def change(
         with subscriptions.changing(tx, [source_id], [user_id]):
             if values:
                 tx.run(update(feed_table).where(feed.id == feed_id).values(values))
+                change_log.note_feeds(tx, user_id, [feed_id])
             if names is not None:
                 folders.file(tx, user_id, {feed_id: names})
         if source_id != old_source_id:

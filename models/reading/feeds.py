@@ -33,6 +33,7 @@ class Feed:
     paused: bool
     unread_count: int
     created_at: datetime
+    custom_title: str | None
     title: str
     title_key: str
     url: str
@@ -71,12 +72,14 @@ class FeedFilter:
     folder: str | None = None
 
 
+TITLE = func.coalesce(feed.title, source.title, source.host)
 TITLE_KEY = func.coalesce(feed.title_key, source.title_key)
 BY_TITLE = Keyset[Feed]("feeds", (str, int), lambda one: (one.title_key, one.id))
 JOINED = feeds.join(sources)
 QUERY = select(
     *feed["id", "source_id", "interval_minutes", "paused", "unread_count", "created_at"],
-    func.coalesce(feed.title, source.title, source.host),
+    feed.title,
+    TITLE,
     TITLE_KEY,
     *source["url", "site_url", "description", "status"],
     *source["error_code", "error_message", "error_http_status", "attempts"],

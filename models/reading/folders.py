@@ -9,6 +9,7 @@ from models import inputs
 from models.database import Database, Transaction
 from models.errors import BadInput, NotFound
 from models.reading.search import name_key
+from models.sync import change_log
 from models.tables import feed_folders, feeds, users
 
 MAX_PER_FEED = 100
@@ -62,6 +63,7 @@ def file(tx: Transaction, user_id: int, names: Mapping[int, Iterable[str]]) -> N
         for name in set(of_feed)
     ]
     tx.insert_many(feed_folders, rows)
+    change_log.note_feeds(tx, user_id, names)
 
 
 def rename(db: Database, user_id: int, name: str, to: str) -> Folder:

@@ -1,4 +1,6 @@
-"""The only writes to marks. Each keeps the feeds' unread counts in step, under the user's lock."""
+"""The only writes to marks. Each holds the user's lock, and keeps unread counts and the change
+log in step.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -9,10 +11,12 @@ from sqlalchemy import delete, exists, false, func, select, update
 
 from models.database import Database, Transaction
 from models.reading.selection import ArticleFilter, check_ids, selection
+from models.sync import change_log
 from models.tables import articles, feeds, marks, users
 
 MARKS_AT_ONCE = 5000
 mark = marks.c
+KEY = mark["user_id", "article_id"]
 
 
 def set_marks(
@@ -25,7 +29,8 @@ def set_marks(
             _set_read(tx, user_id, ids, read)
         if starred is not None:
             theirs = (mark.user_id == user_id, tx.among(mark.article_id, ids))
-            tx.run(update(marks).where(*theirs, mark.starred != starred).values(starred=starred))
+            differing = update(marks).where(*theirs, mark.starred != starred)
+            change_log.note_articles(tx, tx.rows(differing.values(starred=starred).returning(*KEY)))
             if not starred:  # an article whose feed is gone was visible by its star alone
                 tx.run(delete(marks).where(*theirs, tx.unindexed(mark.feed_id).is_(None)))
 
@@ -50,7 +55,9 @@ def mark_all_read(db: Database, user_id: int, wanted: ArticleFilter, up_to: date
 def _set_read(tx: Transaction, user_id: int, ids: Collection[int], read: bool) -> int:
     theirs = update(marks).where(mark.user_id == user_id, tx.among(mark.article_id, ids))
     differing = theirs.where(tx.unindexed(mark.read) != read)
-    changed = Counter(tx.column(differing.values(read=read).returning(mark.feed_id)))
+    rows = tx.rows(differing.values(read=read).returning(mark.article_id, mark.feed_id))
+    change_log.note_articles(tx, ((user_id, article_id) for article_id, _ in rows))
+    changed = Counter(feed_id for _, feed_id in rows)
     _add_unread(tx, {feed_id: -n if read else n for feed_id, n in changed.items() if feed_id})
     return changed.total()
 
@@ -88,6 +95,8 @@ def deliver(
         for article_id, timeline_at in by_source[source_id]
     ]
     tx.insert_many(marks, rows)
+    change_log.note_articles(tx, ((row["user_id"], row["article_id"]) for row in rows))
+    change_log.note_articles(tx, ((row.user_id, row.article_id) for row in held))
     _add_unread(tx, {feed_id: len(by_source[source_id]) for feed_id, _, source_id in subscribers})
     moved = [
         {"article_id": article_id, "user_id": user_id, "timeline_at": edited[article_id]}
@@ -105,8 +114,9 @@ def lock_holders(tx: Transaction, article_ids: Collection[int]) -> None:
 def withdraw(tx: Transaction, article_ids: Collection[int]) -> None:
     """The articles are about to be deleted."""
     gone = delete(marks).where(tx.among(mark.article_id, article_ids))
-    rows = tx.rows(gone.returning(mark.feed_id, mark.read))
-    unread = Counter(feed_id for feed_id, read in rows if feed_id and not read)
+    rows = tx.rows(gone.returning(*KEY, mark.feed_id, mark.read))
+    change_log.note_articles(tx, (row[:2] for row in rows))
+    unread = Counter(row.feed_id for row in rows if row.feed_id and not row.read)
     _add_unread(tx, {feed_id: -n for feed_id, n in unread.items()})
 
 
@@ -124,7 +134,13 @@ def attach(tx: Transaction, feed_ids: Collection[int]) -> None:
     tx.run(recount.where(tx.among(feeds.c.id, feed_ids)))
 
 
+def note_all(tx: Transaction, feed_id: int) -> None:
+    """Enter every article of a feed in its user's change log."""
+    change_log.note_articles(tx, tx.rows(select(*KEY).where(mark.feed_id == feed_id)))
+
+
 def detach(tx: Transaction, feed_id: int) -> None:
     """The feed is leaving its source: its read marks go, and its stars stay."""
+    note_all(tx, feed_id)
     tx.run(delete(marks).where(mark.feed_id == feed_id, mark.starred == false()))
     tx.run(update(marks).where(mark.feed_id == feed_id).values(feed_id=None, read=False))

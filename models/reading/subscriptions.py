@@ -18,6 +18,7 @@ from models.polling.leases import ENDED
 from models.polling.state import SourceState
 from models.reading import folders, marks
 from models.reading.search import name_key
+from models.sync import change_log
 from models.tables import articles, feeds, sources, sync_logs, tombstones, users
 from models.tables import marks as mark_table
 from models.tables.polling import ROUTINE, Place
@@ -85,6 +86,7 @@ def subscribe(tx: Transaction, user_id: int, wanted: Sequence[Subscription]) -> 
         tx.insert_many(feeds, rows)
         folders.file(tx, user_id, {n: one.folders for n, one in zip(feed_ids, wanted, strict=True)})
         marks.attach(tx, feed_ids)
+        change_log.note_feeds(tx, user_id, feed_ids)
     schedule.ask(tx, user_id, fresh)
     return feed_ids
 
@@ -95,14 +97,14 @@ def titled(title: str | None) -> dict[str, str | None]:
 
 def unsubscribe(tx: Transaction, user_id: int, feed_id: int, source_id: int) -> None:
     with changing(tx, [source_id], [user_id]):
-        _drop(tx, feed_id)
+        _drop(tx, user_id, feed_id)
 
 
 def repoint(tx: Transaction, user_id: int, feed_id: int, source_id: int, url: str) -> int:
     """Returns the feed's new source."""
     [new_id], _ = _sources_for(tx, [url])
     with changing(tx, [source_id, new_id], [user_id]):
-        _move(tx, feed_id, new_id)
+        _move(tx, user_id, feed_id, new_id)
     return new_id
 
 
@@ -124,24 +126,27 @@ def join(tx: Transaction, source_id: int, lease_token: int, url: str) -> bool:
             if kept := already.get(user_id):
                 names = folders.of_feeds(tx, [kept, feed_id])
                 folders.file(tx, user_id, {kept: names[kept] + names[feed_id]})
-                _drop(tx, feed_id)
+                _drop(tx, user_id, feed_id)
             else:
-                _move(tx, feed_id, target)
+                _move(tx, user_id, feed_id, target)
     # The address has just served a feed, whatever the target last saw there.
     if fresh or tx.count(sources, source.id == target, source.attempts > 0):
         schedule.reset(tx, joining[0].user_id, target)
     return True
 
 
-def _move(tx: Transaction, feed_id: int, source_id: int) -> None:
+def _move(tx: Transaction, user_id: int, feed_id: int, source_id: int) -> None:
     marks.detach(tx, feed_id)
     tx.run(update(feeds).where(feed.id == feed_id).values(source_id=source_id))
     marks.attach(tx, [feed_id])
+    marks.note_all(tx, feed_id)
+    change_log.note_feeds(tx, user_id, [feed_id])
 
 
-def _drop(tx: Transaction, feed_id: int) -> None:
+def _drop(tx: Transaction, user_id: int, feed_id: int) -> None:
     marks.detach(tx, feed_id)
     tx.run(delete(feeds).where(feed.id == feed_id))
+    change_log.note_feeds(tx, user_id, [feed_id])
 
 
 def _sources_for(tx: Transaction, wanted: Sequence[str]) -> tuple[list[int], list[int]]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete, func, literal, select, union_all
 
 from models.database import Database, Transaction
 from models.tables import sources, sync_logs, workers
@@ -12,6 +12,8 @@ from models.tables.polling import FeedStatus, Place, SyncStatus
 HEARTBEAT = timedelta(seconds=15)
 SILENCE = 4 * HEARTBEAT
 BACKLOG = timedelta(minutes=15)
+HOUR = timedelta(hours=1)
+_ATTEMPTS = select(func.count(), func.count().filter(sync_logs.c.status == SyncStatus.FAILED))
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,29 @@ def last_fetch_at(tx: Transaction) -> datetime | None:
     return last
 
 
+@dataclass(frozen=True)
+class Hour:
+    start: datetime
+    fetches: int
+    failures: int
+
+
+def last_day(db: Database) -> list[Hour]:
+    """By the hours of the clock, the present one last."""
+    log = sync_logs.c
+    with db.read() as tx:
+        this_hour = tx.now.replace(minute=0, second=0, microsecond=0)
+        starts = [this_hour - n * HOUR for n in range(23, -1, -1)]
+        hours = [
+            _ATTEMPTS.add_columns(literal(n)).where(
+                log.created_at >= at, log.created_at < at + HOUR
+            )
+            for n, at in enumerate(starts)
+        ]
+        rows = sorted(tx.rows(union_all(*hours)), key=lambda row: row[2])
+    return [Hour(starts[n], fetches, failures) for fetches, failures, n in rows]
+
+
 def measure(db: Database) -> Health:
     source, count = sources.c, func.count()
     with db.read() as tx:
@@ -84,10 +109,7 @@ def measure(db: Database) -> Health:
                 func.min(source.due_at).filter(queued),
             ).where(source.url != "")
         )
-        last_hour = select(count, count.filter(sync_logs.c.status == SyncStatus.FAILED))
-        [(fetches, failures)] = tx.rows(
-            last_hour.where(sync_logs.c.created_at > tx.now - timedelta(hours=1))
-        )
+        [(fetches, failures)] = tx.rows(_ATTEMPTS.where(sync_logs.c.created_at > tx.now - HOUR))
         alive = tx.count(workers, workers.c.seen_at > tx.now - SILENCE)
     lag = (tx.now - stalest).total_seconds() if stalest else 0.0
     return Health(

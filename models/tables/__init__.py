@@ -5,13 +5,17 @@ from sqlmodel import SQLModel
 from models.tables.accounts import RateCounter, Token, User
 from models.tables.columns import table_of
 from models.tables.polling import Host, PageLookup, Source, SyncLog, Tombstone
-from models.tables.reading import Article, Feed, FeedFolder, Mark
+from models.tables.reading import Article, Feed, FeedFolder, Mark, Summary
 from models.tables.service import BlockedDomain, Event, GlobalSettings, Worker
+from models.tables.sync import Change, ChangeHead, Delivery, Webhook
 
 metadata = SQLModel.metadata
 
 articles = table_of(Article)
 blocked_domains = table_of(BlockedDomain)
+change_heads = table_of(ChangeHead)
+changes = table_of(Change)
+deliveries = table_of(Delivery)
 events = table_of(Event)
 feed_folders = table_of(FeedFolder)
 feeds = table_of(Feed)
@@ -21,10 +25,12 @@ marks = table_of(Mark)
 page_lookups = table_of(PageLookup)
 rate_counters = table_of(RateCounter)
 sources = table_of(Source)
+summaries = table_of(Summary)
 sync_logs = table_of(SyncLog)
 tokens = table_of(Token)
 tombstones = table_of(Tombstone)
 users = table_of(User)
+webhooks = table_of(Webhook)
 workers = table_of(Worker)
 
 

@@ -1,10 +1,11 @@
 from datetime import datetime
+from enum import StrEnum
 from typing import Any
 
 from sqlalchemy import Index, PrimaryKeyConstraint, UniqueConstraint, column, false, true
-from sqlmodel import SQLModel
+from sqlmodel import Field, SQLModel
 
-from models.tables.columns import NEVER_REUSE_IDS, belongs_to, int64, own_id, sort_key
+from models.tables.columns import NEVER_REUSE_IDS, belongs_to, int64, one_of, own_id, sort_key
 
 
 class Feed(SQLModel, table=True):
@@ -99,3 +100,24 @@ class Mark(SQLModel, table=True):
     timeline_at: datetime
     read: bool
     starred: bool
+
+
+class SummaryStatus(StrEnum):
+    PENDING = "PENDING"
+    READY = "READY"
+    FAILED = "FAILED"
+
+
+class Summary(SQLModel, table=True):
+    __tablename__ = "summaries"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: int = own_id()
+    user_id: int = belongs_to("users", index=True)
+    status: SummaryStatus = one_of(SummaryStatus)
+    content: str | None
+    error: str | None
+    article_count: int
+    created_at: datetime
+    due_at: datetime | None = Field(index=True)  # while pending: when a worker may claim it
+    leases: int

@@ -3,8 +3,11 @@ from strawberry import ID, field
 
 from api.graphql.context import Info
 from api.graphql.types.accounts import NewToken, SignIn, Token, User
+from api.graphql.types.service import Server
 from models.accounts import sign_in, tokens
 from models.inputs import row_id
+from models.service import global_settings
+from models.version import VERSION
 
 
 @strawberry.type
@@ -12,6 +15,15 @@ class Queries:
     @field(description="The account that the token belongs to.")
     def me(self, info: Info) -> User:
         return User.of(info.context.user)
+
+    @field(description="The one query that needs no token.")
+    def server(self, info: Info) -> Server:
+        with info.context.db.read() as tx:
+            return Server(
+                version=VERSION,
+                allow_registration=global_settings.load(tx).allow_registration,
+                summaries_enabled=tx.settings.has_model,
+            )
 
 
 @strawberry.type

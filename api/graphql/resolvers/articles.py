@@ -7,8 +7,9 @@ from api.graphql.context import Info
 from api.graphql.types.inputs import ArticleFilter, ArticleOrder, checked, in_utc
 from api.graphql.types.paging import After, Connection, First
 from api.graphql.types.reading import Article
+from api.graphql.types.summaries import Summary
 from models.inputs import row_id
-from models.reading import articles, marks
+from models.reading import articles, marks, summaries
 
 
 @strawberry.type
@@ -36,6 +37,11 @@ class Queries:
             count=lambda: articles.count(db, user_id, wanted),
         )
 
+    @field(description="The digest that you asked for last, if any.")
+    def latest_summary(self, info: Info) -> Summary | None:
+        latest = summaries.latest(info.context.db, info.context.user.id)
+        return Summary.of(latest) if latest else None
+
 
 @strawberry.type
 class Mutations:
@@ -61,3 +67,11 @@ class Mutations:
     ) -> int:
         db, user_id = info.context.db, info.context.user.id
         return marks.mark_all_read(db, user_id, checked(filter), in_utc("upTo", up_to))
+
+    @field(
+        description="Queues a digest of the last 24 hours; watch `latestSummary`. While one is"
+        " pending, that one is returned. NOT_FOUND without articles, UNAVAILABLE without a model,"
+        " RATE_LIMITED past the daily cap."
+    )
+    def generate_summary(self, info: Info) -> Summary:
+        return Summary.of(summaries.request(info.context.db, info.context.user.id))

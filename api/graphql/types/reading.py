@@ -93,6 +93,7 @@ class Feed:
     id: ID
     url: str = field(description="Where it is fetched; follows permanent redirects and discovery.")
     title: str = field(description="The user's name for it, else the publisher's, else the host.")
+    custom_title: str | None = field(description="The user's name for it, if they gave one.")
     site_url: str | None = field(description="The publisher's web site.")
     description: str | None = field(description="The publisher's, as plain text.")
     interval_minutes: int | None = field(description="Null follows the server's default.")
@@ -157,6 +158,7 @@ class Feed:
                 id=ID(str(row.id)),
                 url=row.url,
                 title=row.title,
+                custom_title=row.custom_title,
                 site_url=row.site_url,
                 description=row.description,
                 interval_minutes=row.interval_minutes,

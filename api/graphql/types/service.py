@@ -1,11 +1,13 @@
+from dataclasses import asdict
 from datetime import datetime
 
 import strawberry
 from strawberry import ID, field
 
+from api.graphql.context import Info
 from api.graphql.types.fetching import FetchError
 from models import urls
-from models.service import events, sources
+from models.service import events, health, sources
 from models.tables.polling import FeedStatus
 
 INTERVAL = "For feeds that set no interval: 5 to 1,440; 30 at first."
@@ -67,6 +69,13 @@ class Source:
         )
 
 
+@strawberry.type(description="The attempts of one hour.")
+class FetchHour:
+    start: datetime
+    fetches: int = field(description="All attempts, the failed ones included.")
+    failures: int
+
+
 @strawberry.type(description="How the fetching is going, across all workers.")
 class FetcherStats:
     healthy: bool
@@ -83,13 +92,24 @@ class FetcherStats:
     fetches_last_hour: int
     failures_last_hour: int
 
+    @field(description="24 hours of the clock, the present one last.")
+    def last_day(self, info: Info) -> list[FetchHour]:
+        return [FetchHour(**asdict(hour)) for hour in health.last_day(info.context.admins_db)]
+
+
+@strawberry.type(description="What a client may need to know before anyone signs in.")
+class Server:
+    version: str
+    allow_registration: bool
+    summaries_enabled: bool = field(description="Whether a model is set up for `generateSummary`.")
+
 
 @strawberry.type(description="Something that a user or an admin did. Kept for 90 days.")
 class Event:
     type: str = field(
         description="`user_registered`, `user_login`, `password_changed`, `feed_added`,"
-        " `feeds_imported`, `user_updated`, `user_deleted`, `settings_updated`, `domain_blocked`,"
-        " `domain_unblocked` or `source_reset`."
+        " `feeds_imported`, `summary_generated`, `user_updated`, `user_deleted`,"
+        " `settings_updated`, `domain_blocked`, `domain_unblocked` or `source_reset`."
     )
     user_id: ID | None = field(description="Who did it.")
     detail: str | None

@@ -1,0 +1,30 @@
+from datetime import datetime
+
+import strawberry
+from strawberry import ID, field
+
+from models.reading import summaries
+from models.tables.reading import SummaryStatus
+
+strawberry.enum(SummaryStatus, description="PENDING until the worker has the model's answer.")
+
+
+@strawberry.type(description="A digest of 24 hours of articles, written by a language model.")
+class Summary:
+    id: ID
+    status: SummaryStatus
+    content: str | None = field(description="Once READY. Plain text; never show it as HTML.")
+    error: str | None = field(description="Why it FAILED.")
+    article_count: int = field(description="How many articles it was written from.")
+    created_at: datetime
+
+    @staticmethod
+    def of(row: summaries.Summary) -> "Summary":
+        return Summary(
+            id=ID(str(row.id)),
+            status=row.status,
+            content=row.content,
+            error=row.error,
+            article_count=row.article_count,
+            created_at=row.created_at,
+        )

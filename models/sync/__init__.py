@@ -1,0 +1,1 @@
+"""Keeping other programs in step: the change log that they pull, and the webhooks that push."""
