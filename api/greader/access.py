@@ -1,0 +1,52 @@
+"""Signing in, and who a request is from. The browser's cookie counts for nothing here."""
+
+import re
+from datetime import timedelta
+
+from flask import Response, jsonify, request
+
+from api import credentials
+from api.greader import parameters, replies
+from models.accounts import sign_in, throttle, tokens, users
+from models.accounts.users import User
+from models.database import Database
+from models.errors import Unauthenticated
+
+# newsboat asks for each feed by itself, and an account may have 10,000.
+REQUESTS = throttle.Limit(
+    "app requests", 12_000, timedelta(minutes=10), "Too many requests from your reader apps."
+)
+AUTHORIZATION = re.compile(r"(?:GoogleLogin +auth=|Bearer +)(\S+)", re.IGNORECASE)
+EDIT_TOKEN = "unchecked".ljust(57, "Z")  # the length that Google's had
+
+
+def admit(db: Database) -> User:
+    found = AUTHORIZATION.match(request.headers.get("Authorization", ""))
+    caller = tokens.authenticate(db, found[1]) if found else None
+    if caller is None:
+        throttle.STRANGERS.spend(db, credentials.client())
+        raise Unauthenticated("Unauthorized: the token is missing, wrong or revoked.")
+    REQUESTS.spend(db, str(caller.user.id))
+    return caller.user
+
+
+def client_login(db: Database) -> Response:
+    client = credentials.client()
+    throttle.STRANGERS.spend(db, client)
+    email, password = parameters.required("Email"), parameters.required("Passwd")
+    holder = tokens.authenticate(db, password.strip())
+    if holder and holder.user.email == users.email_key(email):
+        secret = password.strip()
+    else:
+        secret = sign_in.log_in_app(db, email, password, client)
+    return replies.text(f"SID={secret}\nLSID=null\nAuth={secret}\n")
+
+
+def edit_token(db: Database, user: User) -> Response:
+    """Apps send this back as `T`. It guarded cookies against forgery, and we take no cookie."""
+    return replies.text(EDIT_TOKEN)
+
+
+def user_info(db: Database, user: User) -> Response:
+    user_id = str(user.id)
+    return jsonify(userId=user_id, userProfileId=user_id, userName=user.email, userEmail=user.email)

@@ -1,0 +1,118 @@
+"""Articles as the protocol's items, and those as JSON."""
+
+import html
+import json
+import mimetypes
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from urllib.parse import urlsplit
+
+from api.greader import names
+from models.database import Database
+from models.paging import EPOCH, MICROSECOND
+from models.reading import articles, streams
+from models.reading.articles import Article
+from models.reading.streams import FiledFeed
+
+# A body may be 500 KB, so a long reply is sent as it is read.
+BODIES_AT_ONCE = 100
+TAG = re.compile(r"<(?=\S)[^<>]*>?")
+ENTITY = re.compile(r"&(#?\w+;?)")
+
+
+@dataclass(frozen=True)
+class Item:
+    article: Article
+    html: str
+    origin: FiledFeed | None  # a star outlives its feed
+
+    @property
+    def arrived_at(self) -> datetime:
+        stored_at = self.article.created_at
+        return max(stored_at, self.origin.feed.created_at) if self.origin else stored_at
+
+    @property
+    def audio_type(self) -> str:
+        """Apps want one, and only the URL is stored."""
+        guess, _ = mimetypes.guess_type(urlsplit(self.article.audio_url or "").path)
+        return guess if guess and guess.startswith(("audio/", "video/")) else "audio/mpeg"
+
+
+def load(db: Database, user_id: int, ids: Sequence[int]) -> Iterator[list[Item]]:
+    """Those that the user may see, in this order, a batch at a time."""
+    for start in range(0, len(ids), BODIES_AT_ONCE):
+        found = articles.with_ids(db, user_id, ids[start : start + BODIES_AT_ONCE])
+        bodies = articles.bodies(db, [one.id for one in found], "html")
+        feeds = streams.filed_feeds(db, user_id, {one.feed_id for one in found if one.feed_id})
+        yield [
+            Item(one, bodies[one.id], feeds.get(one.feed_id or 0))
+            for one in found
+            if one.id in bodies
+        ]
+
+
+def microseconds(time: datetime) -> int:
+    return (time - EPOCH) // MICROSECOND
+
+
+def inert(text: str) -> str:
+    """A name that reads the same as HTML, as ReadYou takes it, and as text, as newsboat does.
+
+    Only what would be markup gets full-width signs, which NetNewsWire knows to turn back.
+    """
+
+    def entity(found: re.Match[str]) -> str:
+        is_entity = found[1].startswith("#") or html.unescape(found[0]) != found[0]
+        return f"＆{found[1]}" if is_entity else found[0]
+
+    tagless = TAG.sub(lambda tag: tag[0].replace("<", "＜").replace(">", "＞"), text)
+    return ENTITY.sub(entity, tagless)
+
+
+def as_json(heading: dict[str, Any], batches: Iterable[list[Item]]) -> Iterator[str]:
+    yield _dump(heading).removesuffix("}") + ',"items":['
+    comma = ""
+    for batch in filter(None, batches):
+        yield comma + ",".join(_dump(_fields(item)) for item in batch)
+        comma = ","
+    yield "]}"
+
+
+def _dump(value: dict[str, Any]) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def _fields(item: Item) -> dict[str, Any]:
+    article, arrived = item.article, microseconds(item.arrived_at)
+    states = {names.READING_LIST: True, names.READ: article.read, names.STARRED: article.starred}
+    folders = item.origin.folders if item.origin else []
+    fields: dict[str, Any] = {
+        "id": names.item_id(article.id),
+        "crawlTimeMsec": str(arrived // 1000),
+        "timestampUsec": str(arrived),
+        "published": microseconds(article.timeline_at) // 10**6,
+        "title": inert(article.title),
+        "canonical": [{"href": article.link or ""}],
+        "alternate": [{"href": article.link or "", "type": "text/html"}],
+        "categories": [*filter(states.get, states), *map(names.label, folders)],
+        "origin": _origin(item.origin),
+        "summary": {"content": item.html},  # newsboat shows whichever value comes first
+    }
+    if article.author:
+        fields["author"] = inert(article.author)
+    if article.audio_url:
+        fields["enclosure"] = [{"href": article.audio_url, "type": item.audio_type}]
+    return fields
+
+
+def _origin(origin: FiledFeed | None) -> dict[str, str]:
+    if origin is None:
+        return {"streamId": names.feed_stream(0), "title": "Removed feed", "htmlUrl": ""}
+    return {
+        "streamId": names.feed_stream(origin.feed.id),
+        "title": inert(origin.feed.title),
+        "htmlUrl": origin.feed.site_url or "",
+    }

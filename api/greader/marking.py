@@ -1,0 +1,33 @@
+"""The routes that mark articles."""
+
+from flask import Response
+
+from api.greader import names, parameters, replies
+from models.accounts.users import User
+from models.database import Database
+from models.reading import marks, streams
+from models.reading.selection import MAX_IDS
+
+
+def edit_tag(db: Database, user: User) -> Response:
+    """Tags that we lack are passed over, since an app would send a refused change for ever."""
+    ids = names.article_ids()
+    changes: dict[str, bool] = {}
+    for field, is_added in (("r", False), ("a", True)):
+        for state in map(names.state_in, parameters.filled(field)):
+            # Ceasing to keep an article unread is not reading it.
+            if state in names.MARKS and (is_added or state != "kept-unread"):
+                mark, value = names.MARKS[state]
+                changes[mark] = value == is_added
+    for start in range(0, len(ids) if changes else 0, MAX_IDS):
+        some = ids[start : start + MAX_IDS]
+        marks.set_marks(db, user.id, some, changes.get("read"), changes.get("starred"))
+    return replies.ok()
+
+
+def mark_all_as_read(db: Database, user: User) -> Response:
+    wanted = names.filter_of(db, user.id, parameters.required("s"))
+    if up_to := parameters.time("ts"):
+        wanted = streams.in_feeds_followed_by(db, user.id, wanted, up_to)
+    marks.mark_all_read(db, user.id, wanted, up_to)
+    return replies.ok()

@@ -1,0 +1,58 @@
+"""A request's parameters, which apps put in the form or in the query."""
+
+import re
+from datetime import datetime
+
+from flask import request
+
+from models.errors import BadInput
+from models.paging import EPOCH, MICROSECOND
+
+MAX_VALUES = 10_000
+NUMBER = re.compile(r"(-?[0-9]{1,20})(\.[0-9]*)?")
+
+
+def allow_long_forms() -> None:
+    request.max_form_memory_size = request.max_content_length
+    request.max_form_parts = MAX_VALUES + 100
+
+
+def every(name: str) -> list[str]:
+    """The form wins: ReadYou repeats a feed's URL in the query, where it does not escape it."""
+    values = request.form.getlist(name) or request.args.getlist(name)
+    if len(values) > MAX_VALUES:
+        raise BadInput(name, f"is given {len(values):,} times; the limit is {MAX_VALUES:,}.")
+    return values
+
+
+def filled(name: str) -> list[str]:
+    return [value for value in every(name) if value]
+
+
+def optional(name: str) -> str | None:
+    return next(iter(filled(name)), None)
+
+
+def required(name: str) -> str:
+    if (value := optional(name)) is None:
+        raise BadInput(name, "is missing.")
+    return value
+
+
+def positive(name: str) -> int | None:
+    """Apps send 0 or less for "not set"."""
+    if (value := optional(name)) is None:
+        return None
+    if not (found := NUMBER.fullmatch(value.strip())):
+        raise BadInput(name, "must be a number of at most 20 digits.")
+    return max(0, int(found[1])) or None
+
+
+def time(name: str) -> datetime | None:
+    """Apps differ on the unit, from seconds to nanoseconds, so the size tells which it is."""
+    if (number := positive(name)) is None:
+        return None
+    microseconds = number * 10**6
+    while microseconds >= 10**17:  # the year 5138
+        microseconds //= 1000
+    return EPOCH + microseconds * MICROSECOND

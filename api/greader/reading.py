@@ -1,0 +1,97 @@
+"""The routes that list articles."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+from urllib.parse import unquote_plus
+
+from flask import Response, jsonify, request
+
+from api.greader import atom, items, names, parameters
+from api.greader.items import Item
+from models.accounts.users import User
+from models.database import Database
+from models.errors import BadInput
+from models.reading import feeds, folders, streams
+from models.reading.selection import ArticleFilter
+
+DEFAULT_COUNT = 20
+MAX_IDS = 100_000
+MAX_ITEMS = 10_000
+
+
+def item_ids(db: Database, user: User) -> Response:
+    wanted = names.filter_of(db, user.id, parameters.optional("s") or names.READING_LIST)
+    ids, continuation = _page(db, user, wanted, MAX_IDS)
+    return jsonify(itemRefs=[{"id": str(id_)} for id_ in ids], **_more(continuation))
+
+
+def item_contents(db: Database, user: User) -> Response:
+    batches: Iterable[list[Item]] = items.load(db, user.id, names.article_ids())
+    if request.user_agent.string.startswith("ReadYou"):
+        # Its database refuses an article whose feed it lacks, and that would fail every sync.
+        batches = ([item for item in batch if item.origin] for batch in batches)
+    return _as_json(db, names.READING_LIST, None, batches)
+
+
+def stream_contents(db: Database, user: User, stream: str | None = None) -> Response:
+    stream = stream or parameters.optional("s") or names.READING_LIST
+    ids, continuation = _page(db, user, _filter_in_path(db, user, stream), MAX_ITEMS)
+    return _as_json(db, stream, continuation, items.load(db, user.id, ids))
+
+
+def stream_as_atom(db: Database, user: User, stream: str) -> Response:
+    wanted = _filter_in_path(db, user, stream)
+    ids, continuation = _page(db, user, wanted, MAX_ITEMS)
+    title, site_url = wanted.folder or names.state_in(stream) or stream, None
+    for feed in feeds.with_ids(db, user.id, wanted.feed_ids or ()):
+        title, site_url = feed.title, feed.site_url
+    batches = items.load(db, user.id, ids)
+    document = atom.document(stream, title, site_url, db.now(), continuation, batches)
+    return Response(document, mimetype="application/atom+xml")
+
+
+def _filter_in_path(db: Database, user: User, stream: str) -> ArticleFilter:
+    """FreshRSS decodes a path twice, so apps may write a folder's space as a plus."""
+    wanted = names.filter_of(db, user.id, stream)
+    if wanted.folder is None or (decoded := unquote_plus(wanted.folder)) == wanted.folder:
+        return wanted
+    existing = {folder.name for folder in folders.listed(db, user.id)}
+    if wanted.folder not in existing and decoded in existing:
+        return replace(wanted, folder=decoded)
+    return wanted
+
+
+def _page(
+    db: Database, user: User, wanted: ArticleFilter, most: int
+) -> tuple[list[int], str | None]:
+    for field, has_it in (("it", True), ("xt", False)):
+        for stream in parameters.filled(field):
+            if (state := names.state_in(stream)) is None:
+                raise BadInput(field, f"must be a state, such as {names.READ}.")
+            wanted = names.narrowed(wanted, state, has_it=has_it)
+    span = streams.Span(
+        first=min(parameters.positive("n") or DEFAULT_COUNT, most),
+        after=parameters.optional("c"),
+        newest_first=parameters.optional("r") != "o",
+        arrived_since=parameters.time("ot"),
+        arrived_by=parameters.time("nt"),
+    )
+    try:
+        page = streams.page(db, user.id, wanted, span)
+    except BadInput as error:
+        raise BadInput("c" if error.field == "after" else error.field, error.problem) from None
+    continuation = page.cursor_of(page.rows[-1]) if page.has_next else None
+    return [entry.id for entry in page.rows], continuation
+
+
+def _more(continuation: str | None) -> dict[str, str]:
+    return {"continuation": continuation} if continuation else {}
+
+
+def _as_json(
+    db: Database, stream: str, continuation: str | None, batches: Iterable[list[Item]]
+) -> Response:
+    heading: dict[str, Any] = {"id": stream, "updated": int(db.now().timestamp())}
+    body = items.as_json(heading | _more(continuation), batches)
+    return Response(body, mimetype="application/json")

@@ -1,0 +1,28 @@
+"""Replies in plain text, which is how apps expect both success and errors."""
+
+from flask import Response
+from werkzeug.exceptions import HTTPException
+
+from api import errors
+
+
+def text(body: str, status: int = 200) -> Response:
+    return Response(body, status, mimetype="text/plain")
+
+
+def ok() -> Response:
+    """With no newline: newsboat compares the whole body."""
+    return text("OK")
+
+
+def refusal(error: Exception) -> Response:
+    shown = errors.shown(error)
+    status = errors.status_of(shown)
+    if isinstance(error, HTTPException):
+        status = error.code or 400
+    elif status in (403, 404, 409):
+        status = 400  # to an app, 403 means a stale token and 404 a wrong server address
+    response = text(shown["message"], status)
+    if status == 401:
+        response.headers["Google-Bad-Token"] = "true"
+    return errors.with_retry_header(response, [shown])

@@ -1,0 +1,148 @@
+"""Long lists of article IDs, and arrival times, for apps that keep their own copy.
+
+An article arrives for a user when it is stored, or when they subscribe if that is later.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+from sqlalchemy import func, literal, select, tuple_
+
+from models import urls
+from models.database import Database, Transaction
+from models.database.backend import Condition
+from models.paging import Keyset, Page
+from models.reading import feeds, folders, subscriptions
+from models.reading.feeds import Feed
+from models.reading.selection import ArticleFilter, Selection, selection
+from models.tables import articles, marks
+from models.tables import feeds as feed_table
+
+# IDs rise with the time of storing, but for transactions that overlap and clocks that differ.
+DISORDER = timedelta(hours=6)
+article, feed, mark = articles.c, feed_table.c, marks.c
+
+
+@dataclass(frozen=True)
+class Span:
+    """Which part of a list is wanted. Both times are inclusive."""
+
+    first: int
+    after: str | None = None
+    newest_first: bool = True
+    arrived_since: datetime | None = None
+    arrived_by: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    id: int
+    timeline_at: datetime
+
+
+@dataclass(frozen=True)
+class FiledFeed:
+    feed: Feed
+    folders: list[str]
+
+
+ENTRIES = Keyset[Entry]("stream", (datetime, int), lambda one: (one.timeline_at, one.id))
+
+
+def page(db: Database, user_id: int, wanted: ArticleFilter, span: Span) -> Page[Entry]:
+    key = (mark.timeline_at, mark.article_id)
+    query = select(mark.article_id, mark.timeline_at).limit(span.first + 1)
+    query = query.order_by(*(part.desc() if span.newest_first else part for part in key))
+    if span.after is not None:
+        time, id_ = ENTRIES.read(span.after)
+        last = tuple_(literal(time, mark.timeline_at.type), literal(id_, mark.article_id.type))
+        query = query.where(tuple_(*key) < last if span.newest_first else tuple_(*key) > last)
+    with db.read() as tx:
+        chosen = selection(tx, user_id, wanted)
+        if chosen.feed_ids == []:
+            return ENTRIES.page([], span.first)
+        query = query.where(*_along_one_index(tx, chosen), *_arrived(tx, user_id, span))
+        return ENTRIES.page(tx.records(Entry, query), span.first)
+
+
+def _along_one_index(tx: Transaction, chosen: Selection) -> list[Condition]:
+    """So that a page continues a walk in date order, and never sorts all of a folder again."""
+    if chosen.feed_ids is None or chosen.article_ids is not None or chosen.starred_only:
+        return chosen.where(tx)
+    if len(chosen.feed_ids) == 1:
+        return [mark.feed_id == chosen.feed_ids[0], *chosen.conditions]
+    in_feeds = tx.among(tx.unindexed(mark.feed_id), chosen.feed_ids)
+    return [mark.user_id == chosen.user_id, in_feeds, *chosen.conditions]
+
+
+def _arrived(tx: Transaction, user_id: int, span: Span) -> list[Condition]:
+    stored_at = select(article.created_at).where(article.id == mark.article_id).scalar_subquery()
+    feed_id = func.coalesce(mark.feed_id, 0)
+    found: list[Condition] = []
+    if since := span.arrived_since:
+        new_feeds = _feed_ids(tx, user_id, feed.created_at >= since)
+        # The ID is in the index, so testing it first spares reading each old article.
+        is_recent = tx.unindexed(mark.article_id) > _last_id_before(tx, since - DISORDER)
+        found.append(tx.among(feed_id, new_feeds) | (is_recent & (stored_at >= since)))
+    if by := span.arrived_by:
+        new_feeds = _feed_ids(tx, user_id, feed.created_at > by)
+        # A timeline date is never later than the arrival, and it narrows the walk.
+        found += [mark.timeline_at <= by, ~tx.among(feed_id, new_feeds), stored_at <= by]
+    return found
+
+
+def _feed_ids(tx: Transaction, user_id: int, condition: Condition) -> list[int]:
+    return tx.column(select(feed.id).where(feed.user_id == user_id, condition))
+
+
+def _last_id_before(tx: Transaction, time: datetime) -> int:
+    """By bisection, since an index on the time of storing would slow every fetch."""
+    low, high = 0, int(tx.value(select(func.max(article.id))) or 0)
+    while low < high:
+        middle = (low + high + 1) // 2
+        following = select(article.created_at).where(article.id >= middle).order_by(article.id)
+        stored_at = tx.value(following.limit(1))
+        if stored_at is not None and stored_at < time:
+            low = middle
+        else:
+            high = middle - 1
+    return low
+
+
+def in_feeds_followed_by(
+    db: Database, user_id: int, wanted: ArticleFilter, time: datetime
+) -> ArticleFilter:
+    """The filter, less the feeds that the user subscribed to after that time."""
+    with db.read() as tx:
+        if not tx.count(feed_table, feed.user_id == user_id, feed.created_at > time):
+            return wanted
+        older = set(_feed_ids(tx, user_id, feed.created_at <= time))
+    kept = older if wanted.feed_ids is None else older.intersection(wanted.feed_ids)
+    return replace(wanted, feed_ids=list(kept))
+
+
+def last_arrivals(db: Database, user_id: int) -> dict[int, datetime]:
+    """By feed, for those that have an article."""
+    with db.read() as tx:
+        last_id = select(func.max(tx.unindexed(mark.article_id))).where(mark.feed_id == feed.id)
+        is_last = article.id == last_id.correlate(feed_table).scalar_subquery()
+        stored_at = select(article.created_at).where(is_last).scalar_subquery()
+        rows = tx.rows(select(feed.id, feed.created_at, stored_at).where(feed.user_id == user_id))
+    return {feed_id: max(followed, stored) for feed_id, followed, stored in rows if stored}
+
+
+def filed_feeds(
+    db: Database, user_id: int, ids: Collection[int] | None = None
+) -> dict[int, FiledFeed]:
+    """These feeds, or all of the user's by title, with their folders."""
+    found = feeds.every(db, user_id) if ids is None else feeds.with_ids(db, user_id, ids)
+    with db.read() as tx:
+        names = folders.of_feeds(tx, [one.id for one in found])
+    return {one.id: FiledFeed(one, names[one.id]) for one in found}
+
+
+def feed_id_at(db: Database, user_id: int, url: str) -> int | None:
+    url = urls.normalise(url)
+    with db.read() as tx:
+        return subscriptions.followed(tx, user_id, [url]).get(url)
