@@ -1,0 +1,56 @@
+// The one way to the server. The browser sends the sign-in cookie by itself.
+import { notify } from "../ui/notices.js";
+import { sleep } from "./polling.js";
+
+export class ApiError extends Error {
+  constructor(message, extensions = {}) {
+    super(message);
+    Object.assign(this, extensions);
+  }
+}
+
+let signedOut = () => {};
+let limitedUntil = 0;
+let answeredAt = null;
+
+export function onSignedOut(listener) {
+  signedOut = listener;
+}
+
+/** When the last answer was sent, by the server's clock: this device's may be wrong. */
+export function serverTime() {
+  return new Date(answeredAt ?? Date.now());
+}
+
+/** A query waits out the rate limit. A mutation fails at once, as nobody expects it to act later. */
+export async function request(query, variables = {}, { signal, keepalive } = {}) {
+  const isMutation = query.startsWith("mutation");
+  for (;;) {
+    if (!isMutation && limitedUntil > Date.now()) await sleep(limitedUntil - Date.now(), signal);
+    const { data, errors } = await post({ query, variables }, { signal, keepalive });
+    signal?.throwIfAborted();
+    if (!errors) return data;
+    const error = new ApiError(errors[0].message, errors[0].extensions);
+    if (error.code === "UNAUTHENTICATED") signedOut();
+    if (error.code !== "RATE_LIMITED" || isMutation) throw error;
+    limitedUntil = Date.now() + error.retryAfter * 1000;
+    notify("Too many requests for your plan. Feedloom will carry on within a minute.");
+  }
+}
+
+async function post(body, options) {
+  const headers = { "Content-Type": "application/json" };
+  let response;
+  try {
+    response = await fetch("/graphql", { method: "POST", headers, body: JSON.stringify(body), ...options });
+    answeredAt = response.headers.get("Date");
+    const reply = await response.json();
+    if (reply.data || reply.errors) return reply;
+  } catch {
+    options.signal?.throwIfAborted();
+  }
+  const message = response
+    ? `The server answered HTTP ${response.status} instead of data. Try again shortly.`
+    : "The server cannot be reached. Check your connection and try again.";
+  throw new ApiError(message, { code: "UNAVAILABLE" });
+}

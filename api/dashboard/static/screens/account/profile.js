@@ -1,0 +1,54 @@
+import { request } from "../../api/client.js";
+import { prefer, preferences } from "../../state/preferences.js";
+import { session } from "../../state/session.js";
+import { confirmFirst } from "../../ui/dialogs.js";
+import { h } from "../../ui/dom.js";
+import { checkbox, field, form } from "../../ui/forms.js";
+import { notify } from "../../ui/notices.js";
+import { card } from "../../ui/panels.js";
+import { dotted } from "../../ui/wording.js";
+
+const THEMES = { system: "As the system", light: "Light", dark: "Dark" };
+const PLANS = { FREE: "Free plan", PRO: "Pro plan" };
+
+export function profile() {
+  const { email, plan, isAdmin } = session.user;
+  const themes = Object.entries(THEMES).map(([theme, label]) =>
+    checkbox(label, { type: "radio", name: "theme", checked: theme === preferences.theme, onchange: () => prefer({ theme }) }),
+  );
+  return [
+    card(email, dotted(PLANS[plan], isAdmin && "Admin", `Feedloom ${session.server.version}`),
+      h("fieldset", h("legend", "Theme"), h("div.choices", themes)),
+    ),
+    card("Password", "Changing it signs out your other browsers and apps. Tokens stay.",
+      form({ label: "Change password", submit: changePassword },
+        h("div.pair",
+          field("current", "Current password", { type: "password", autocomplete: "current-password" }),
+          field("new", "New password", { type: "password", autocomplete: "new-password", hint: "At least 8 characters." }),
+        ),
+      ),
+    ),
+    card("Leave", "Deleting your account deletes your feeds and stars with it.",
+      h("div.buttons", h("button.button", { onclick: deleteAccount }, "Delete account")),
+    ),
+  ];
+}
+
+async function changePassword(values, element) {
+  await request("mutation($current: String!, $new: String!) { changePassword(current: $current, new: $new) }", Object.fromEntries(values));
+  element.reset();
+  notify("Password changed.");
+}
+
+function deleteAccount() {
+  confirmFirst({
+    title: "Delete your account?",
+    text: "This cannot be undone. Export your feeds first if you want to keep them.",
+    label: "Delete for good",
+    fields: field("password", "Password", { type: "password", autocomplete: "current-password" }),
+    async submit(values) {
+      await request("mutation($password: String!) { deleteAccount(password: $password) }", Object.fromEntries(values));
+      location.replace("/");
+    },
+  });
+}

@@ -1,0 +1,49 @@
+import { request } from "../../api/client.js";
+import { USER, session } from "../../state/session.js";
+import { confirmFirst } from "../../ui/dialogs.js";
+import { h } from "../../ui/dom.js";
+import { checkbox } from "../../ui/forms.js";
+import { iconButton } from "../../ui/icons.js";
+import { complain, notify } from "../../ui/notices.js";
+import { card, entry, pill } from "../../ui/panels.js";
+import { when } from "../../ui/wording.js";
+import { pagedList } from "./paged.js";
+
+const USERS = `query($after: String) { list: users(after: $after) { nodes { ${USER} createdAt } pageInfo { hasNextPage endCursor } } }`;
+const UPDATE = `mutation($id: ID!, $plan: Plan, $isAdmin: Boolean) { updateUser(id: $id, plan: $plan, isAdmin: $isAdmin) { ${USER} } }`;
+
+export function users(signal) {
+  return card("Users", "Pro allows 300 requests a minute instead of 60.", pagedList(USERS, row, "No users.", signal));
+}
+
+function row({ id, email, plan, isAdmin, createdAt }, redraw) {
+  const isMe = id === session.user.id;
+
+  function flag(label, checked, changes) {
+    async function onchange({ target }) {
+      const wanted = target.checked;
+      try {
+        const { updateUser } = await request(UPDATE, { id, ...changes(wanted) });
+        notify("Saved.");
+        if (isMe) session.user = updateUser;
+        if (!session.user.isAdmin) location.replace("/");
+      } catch (error) {
+        target.checked = !wanted;
+        complain(error);
+      }
+    }
+    return checkbox(label, { checked, onchange, "aria-label": `${label}: ${email}` });
+  }
+
+  const onclick = () => confirmFirst({
+    title: "Delete this user?",
+    text: [h("strong", email), " will go, with their feeds and stars. This cannot be undone."],
+    label: "Delete",
+    submit: () => request("mutation($id: ID!) { deleteUser(id: $id) }", { id }).then(redraw),
+  });
+  return entry([h("span", email), isMe && pill("plain", "You")], ["Joined ", when(createdAt)],
+    flag("Pro", plan === "PRO", (isOn) => ({ plan: isOn ? "PRO" : "FREE" })),
+    flag("Admin", isAdmin, (isOn) => ({ isAdmin: isOn })),
+    iconButton("remove", `Delete ${email}`, { onclick }),
+  );
+}

@@ -1,0 +1,62 @@
+// The fields of a feed, and the dialogs that change or delete one.
+import { request } from "../../api/client.js";
+import { library } from "../../state/library.js";
+import { feedsEdited } from "../../state/sync.js";
+import { cancelButton, confirmFirst, openDialog } from "../../ui/dialogs.js";
+import { h } from "../../ui/dom.js";
+import { ADDRESS, checkbox, field, form, wholeNumber } from "../../ui/forms.js";
+import { notify } from "../../ui/notices.js";
+
+export function feedFields({ url, customTitle, folders = [], intervalMinutes } = {}) {
+  const names = [...new Set([...library.folders.map(({ name }) => name), ...folders])];
+  const choices = names.map((name) => checkbox(name, { name: "folder", value: name, checked: folders.includes(name) }));
+  return [
+    field("url", "Address", { ...ADDRESS, value: url, hint: "A feed's, or that of a site which has one." }),
+    field("title", "Name", { value: customTitle, autocomplete: "off", hint: "Leave it empty for the publisher's." }),
+    names.length > 0 && h("fieldset", h("legend", "Folders"), h("div.choices", choices)),
+    h("div.pair",
+      field("folders", "New folder", { autocomplete: "off" }),
+      field("intervalMinutes", "Minutes between fetches", { inputmode: "numeric", value: intervalMinutes, placeholder: "Default" }),
+    ),
+  ];
+}
+
+export function feedInput(values) {
+  return {
+    url: values.get("url").trim(),
+    title: values.get("title").trim() || null,
+    folders: [...values.getAll("folder"), values.get("folders").trim()].filter(Boolean),
+    intervalMinutes: values.get("intervalMinutes").trim() ? wholeNumber(values, "intervalMinutes") : null,
+  };
+}
+
+export function updateFeed(id, input) {
+  return request("mutation($id: ID!, $input: UpdateFeedInput!) { updateFeed(id: $id, input: $input) { id } }", { id, input });
+}
+
+export function editFeed(feed) {
+  openDialog("Edit feed", ({ close }) => {
+    async function submit(values) {
+      const input = feedInput(values);
+      // After a redirect the address on show is not the one that was added, and would start afresh.
+      if (input.url === feed.url) delete input.url;
+      await updateFeed(feed.id, input);
+      close();
+      feedsEdited({ expectArticles: "url" in input });
+    }
+    return form({ label: "Save", submit, beside: cancelButton(close) }, feedFields(feed));
+  });
+}
+
+export function deleteFeed({ id, title }) {
+  confirmFirst({
+    title: "Delete this feed?",
+    text: [h("strong", h("bdi", title)), " and its articles will go. Those that you starred stay."],
+    label: "Delete",
+    async submit() {
+      await request("mutation($id: ID!) { removeFeed(id: $id) }", { id });
+      notify("Feed deleted.");
+      feedsEdited();
+    },
+  });
+}

@@ -1,0 +1,39 @@
+import { request } from "../../api/client.js";
+import { amended, go, link } from "../../shell/router.js";
+import { feedsEdited } from "../../state/sync.js";
+import { confirmFirst, openDialog } from "../../ui/dialogs.js";
+import { h } from "../../ui/dom.js";
+import { field, form } from "../../ui/forms.js";
+
+export function editFolder(name) {
+  openDialog("Edit folder", ({ close }) => {
+    async function submit(values) {
+      const mutation = "mutation($name: String!, $to: String!) { renameFolder(name: $name, to: $to) { name } }";
+      const { renameFolder } = await request(mutation, { name, to: values.get("to") });
+      close();
+      feedsEdited();
+      go(amended({ folder: renameFolder.name }), { replace: true });
+    }
+    const onclick = () => {
+      close();
+      removeFolder(name);
+    };
+    const beside = h("button.button", { type: "button", onclick }, "Remove folder");
+    return form({ label: "Rename", submit, beside },
+      field("to", "Name", { value: name, hint: "Another folder's name merges the two." }),
+    );
+  });
+}
+
+function removeFolder(name) {
+  confirmFirst({
+    title: "Remove this folder?",
+    text: "Its feeds stay.",
+    label: "Remove",
+    async submit() {
+      await request("mutation($name: String!) { removeFolder(name: $name) }", { name });
+      feedsEdited();
+      go(link("read"), { replace: true });
+    },
+  });
+}

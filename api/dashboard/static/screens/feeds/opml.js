@@ -1,0 +1,72 @@
+import { request } from "../../api/client.js";
+import { poll } from "../../api/polling.js";
+import { feedsEdited } from "../../state/sync.js";
+import { cancelButton, openDialog } from "../../ui/dialogs.js";
+import { h } from "../../ui/dom.js";
+import { badInput, field, form } from "../../ui/forms.js";
+import { entry } from "../../ui/panels.js";
+import { count } from "../../ui/wording.js";
+
+const MOST_BYTES = 4 * 2 ** 20; // JSON's escapes have to fit in the server's 5 MB too
+const MOST_REJECTED_SHOWN = 100;
+const IMPORT = "mutation($opml: String!) { importOpml(opml: $opml) { added existing rejected { url reason } } }";
+const PENDING = "{ feeds(filter: { status: [PENDING] }, first: 200) { totalCount nodes { paused } } }";
+
+export async function exportOpml() {
+  const { opml } = await request("{ opml }");
+  const href = URL.createObjectURL(new Blob([opml], { type: "text/x-opml" }));
+  h("a", { href, download: "feedloom.opml" }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+export function importOpml() {
+  openDialog("Import OPML", (dialog) => {
+    async function submit(values) {
+      const file = values.get("opml");
+      if (!file.name) throw badInput("opml", "is missing. Choose one first.");
+      if (file.size > MOST_BYTES) throw badInput("opml", "is larger than 4 MB.");
+      const { importOpml: result } = await request(IMPORT, { opml: await textOf(file) });
+      feedsEdited({ expectArticles: true });
+      report(result, dialog);
+    }
+    return form({ label: "Import", submit, beside: cancelButton(dialog.close) },
+      field("opml", "OPML file", { type: "file", hint: "Other readers export one. Its folders are kept." }),
+    );
+  });
+}
+
+/** `File.text` would take every file for UTF-8. */
+async function textOf(file) {
+  const bytes = new Uint8Array(await file.arrayBuffer());
+  const marked = { "255,254": "utf-16le", "254,255": "utf-16be" }[bytes.subarray(0, 2)];
+  const declared = new TextDecoder().decode(bytes.subarray(0, 200)).match(/encoding=["']([\w-]+)/)?.[1];
+  for (const encoding of [marked, "utf-8", declared].filter(Boolean)) {
+    try {
+      return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    } catch {}
+  }
+  return new TextDecoder("windows-1252").decode(bytes);
+}
+
+function report({ added, existing, rejected }, { show, close, signal }) {
+  const bar = h("progress", { max: added, "aria-label": "Feeds fetched" });
+  const progress = h("p.details", { role: "status" }, "Fetching them now. You need not wait.");
+  const refused = rejected.slice(0, MOST_REJECTED_SHOWN).map(({ url, reason }) => entry(url, reason));
+  show(
+    h("p", `${count(added, "feed")} added, ${existing.toLocaleString()} already followed, ${rejected.length.toLocaleString()} rejected.`),
+    added > 0 && h("div", bar, progress),
+    refused.length > 0 && h("ul.entries.short", { tabindex: 0, "aria-label": "Rejected feeds" }, refused),
+    h("div.buttons", h("button.button.primary", { onclick: close }, "Done")),
+  );
+
+  async function look() {
+    const { feeds } = await request(PENDING, {}, { signal });
+    const waiting = feeds.totalCount - feeds.nodes.filter(({ paused }) => paused).length;
+    bar.value = Math.max(0, added - waiting);
+    progress.textContent = `Fetched ${bar.value.toLocaleString()} of ${added.toLocaleString()}.`;
+    if (!waiting) feedsEdited();
+    return !waiting;
+  }
+
+  if (added) poll(look, signal, { longest: 10_000 });
+}

@@ -1,0 +1,89 @@
+// One feed, with what can be done about it.
+import { request } from "../../api/client.js";
+import { link } from "../../shell/router.js";
+import { feedsEdited } from "../../state/sync.js";
+import { barChart } from "../../ui/charts.js";
+import { h } from "../../ui/dom.js";
+import { iconButton, monogram } from "../../ui/icons.js";
+import { action, notify } from "../../ui/notices.js";
+import { pill } from "../../ui/panels.js";
+import { count, dotted, fullDate, when } from "../../ui/wording.js";
+import { deleteFeed, editFeed, updateFeed } from "./editing.js";
+import { statusPill } from "./status.js";
+
+export const FEED = `id url title customTitle folders intervalMinutes paused status activity attempts stale
+  unreadCount lastFetchedAt nextFetchAt error { message } syncLogs(first: 16) { status httpStatus durationMs createdAt }`;
+const ACTIVITIES = { QUEUED: "Queued", FETCHING: "Fetching now" };
+
+export function feedRow(feed) {
+  const { id, title, paused } = feed;
+  const tool = (iconName, label, key, run) =>
+    iconButton(iconName, `${label} ${title}`, { title: label, onclick: action(() => run(feed)), "data-key": `${key} ${id}` });
+  return h("li.feed",
+    monogram(feed),
+    h("div.feed-text",
+      h("p.entry-title",
+        h("a", { href: link("read", { feed: id }), dir: "auto", "data-key": `read ${id}` }, title),
+        statusPill(feed),
+        feed.stale && feed.status === "OK" && pill("warn", "Stale"),
+      ),
+      h("p.details.label", feed.url.replace(/\/\/[^/]*@/, "//")),
+      h("p.details", dotted(
+        feed.folders.length > 0 && h("bdi", feed.folders.join(", ")),
+        `${feed.unreadCount.toLocaleString()} unread`,
+        ACTIVITIES[feed.activity] ?? (feed.lastFetchedAt && h("span", "Checked ", when(feed.lastFetchedAt))),
+      )),
+    ),
+    h("div.feed-tools",
+      !feed.error && tool("refresh", "Refresh", "refresh", refresh),
+      tool(paused ? "resume" : "pause", paused ? "Resume" : "Pause", "pause", togglePause),
+      tool("edit", "Edit", "edit", editFeed),
+      tool("remove", "Delete", "delete", deleteFeed),
+    ),
+    feed.error && trouble(feed),
+  );
+}
+
+function trouble(feed) {
+  const button = (label, key, run) => h("button.button", { onclick: action(() => run(feed)), "data-key": `${key} ${feed.id}` }, label);
+  const next = feed.nextFetchAt ? h("span", "Next try ", when(feed.nextFetchAt)) : "No further try is planned";
+  return h("div.trouble",
+    h("p", feed.error.message),
+    h("div.trouble-foot",
+      attempts(feed.syncLogs),
+      h("p.details", dotted(feed.attempts > 0 && `${count(feed.attempts, "failure")} in a row`, next)),
+      h("div.buttons", button("Refresh", "refresh", refresh), button("Reset", "reset", reset)),
+    ),
+  );
+}
+
+function attempts(logs) {
+  const failed = logs.filter(({ status }) => status === "FAILED").length;
+  const bars = logs.toReversed().map(({ status, httpStatus, durationMs, createdAt }) => ({
+    title: dotted(fullDate(createdAt), status.toLowerCase(), httpStatus && `HTTP ${httpStatus}`, `${durationMs} ms`).join(""),
+    // Height tells them apart as well as colour does.
+    parts: [status === "FAILED" ? ["bad", 2] : ["good", 1]],
+  }));
+  return logs.length > 0 && barChart(`Of the last ${count(logs.length, "attempt")}, ${failed} failed.`, bars);
+}
+
+async function refresh({ id, paused, status }) {
+  const { refresh } = await request("mutation($id: ID!) { refresh(feedIds: [$id]) { queued } }", { id });
+  if (refresh.queued) {
+    notify("Queued.");
+    feedsEdited({ expectArticles: true });
+  } else if (paused) notify("This feed is paused. Resume it first.");
+  else if (status === "BLOCKED") notify("This feed stays blocked until an admin unblocks its domain.");
+  else notify("A broken feed is not refreshed. Reset it to try again.");
+}
+
+async function reset({ id }) {
+  const { resetFeed } = await request("mutation($id: ID!) { resetFeed(id: $id) { status } }", { id });
+  notify(resetFeed.status === "BLOCKED" ? "This feed stays blocked until an admin unblocks its domain." : "Its failures are forgotten.");
+  feedsEdited({ expectArticles: true });
+}
+
+async function togglePause({ id, paused }) {
+  await updateFeed(id, { paused: !paused });
+  feedsEdited({ expectArticles: paused });
+}

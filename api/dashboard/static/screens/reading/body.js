@@ -1,0 +1,55 @@
+// An article's HTML as nodes. The server has sanitised it; still, only what is named here is copied.
+import { NEW_TAB, set, webUrl } from "../../ui/dom.js";
+
+const words = (text) => new Set(text.split(/\s+/));
+const KEPT = words(`a abbr address audio b bdi bdo blockquote br caption cite code col colgroup dd del
+  details dfn div dl dt em figcaption figure h3 h4 h5 h6 hr i img ins kbd li mark ol p pre q rp rt ruby
+  s samp small source span strike strong sub summary sup table tbody td tfoot th thead time tr tt u ul
+  var video wbr math menclose mfrac mi mmultiscripts mn mo mover mpadded mprescripts mroot mrow ms
+  mspace msqrt mstyle msub msubsup msup mtable mtd mtext mtr munder munderover semantics`);
+// The page has its own landmarks and top headings.
+const RENAMED = new Map([
+  ["h1", "h3"],
+  ["h2", "h3"],
+  ["h3", "h4"],
+  ...[...words("article aside center footer header main nav section")].map((name) => [name, "div"]),
+]);
+const PLAIN = words("alt colspan datetime dir display height lang reversed rowspan scope start title type width");
+const ADDRESSES = words("href poster src");
+const PLAYER = { controls: true, preload: "none" };
+const SCROLLER = { tabindex: 0 };
+const ADDED = { a: NEW_TAB, audio: PLAYER, video: PLAYER, img: { loading: "lazy" }, pre: SCROLLER, table: SCROLLER };
+
+// What it lets through goes only to DOMParser, whose documents neither run nor load anything.
+const rules = { createHTML: (html) => html };
+const policy = globalThis.trustedTypes?.createPolicy("article", rules) ?? rules;
+
+export function articleNodes(html) {
+  const parsed = new DOMParser().parseFromString(policy.createHTML(`<body>${html}`), "text/html");
+  const fragment = new DocumentFragment();
+  copyChildren(parsed.body, fragment);
+  return fragment;
+}
+
+function copyChildren(from, to) {
+  for (const node of from.childNodes) {
+    const name = RENAMED.get(node.localName) ?? node.localName;
+    if (node.nodeType === Node.TEXT_NODE) to.append(node.data);
+    else if (KEPT.has(name)) to.append(copy(node, name));
+  }
+}
+
+function copy(original, name) {
+  const element = document.createElementNS(original.namespaceURI, name);
+  set(element, ADDED[name] ?? {});
+  for (const { name: key, value } of original.attributes) {
+    const isSafe = ADDRESSES.has(key) ? webUrl(value) || value.startsWith("mailto:") : PLAIN.has(key);
+    if (isSafe) element.setAttribute(key, value);
+  }
+  copyChildren(original, element);
+  if (name === "img") element.alt ||= "";
+  if (name === "a" && element.href && !element.textContent.trim()) {
+    set(element, { "aria-label": element.querySelector("img")?.alt || element.href });
+  }
+  return element;
+}

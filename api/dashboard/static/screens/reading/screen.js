@@ -1,0 +1,178 @@
+// A list of articles beside the open one. The address says which of each.
+import { request } from "../../api/client.js";
+import { successive } from "../../api/polling.js";
+import { onKeys } from "../../shell/keys.js";
+import { amended, go, link, route, setTitle } from "../../shell/router.js";
+import { library } from "../../state/library.js";
+import { mark } from "../../state/marks.js";
+import { sync } from "../../state/sync.js";
+import { confirmFirst } from "../../ui/dialogs.js";
+import { fill, h, webUrl } from "../../ui/dom.js";
+import { iconButton } from "../../ui/icons.js";
+import { action, complain, notify } from "../../ui/notices.js";
+import { searchBox, tabs } from "../../ui/panels.js";
+import { count } from "../../ui/wording.js";
+import { feedTrouble, nothingToRead } from "./empty.js";
+import { articleList } from "./list.js";
+import { articlePane, emptyPane } from "./pane.js";
+import { Timeline } from "./timeline.js";
+
+const SHOWS = [[undefined, "Unread"], ["all", "All"], ["starred", "Starred"]];
+const TITLES = new Map([["all", "All articles"], ["starred", "Starred"]]);
+
+export function reading(signal) {
+  const nextSignal = successive(signal);
+  const heading = h("h1.label", { tabindex: -1, dir: "auto" });
+  const [tools, shows, banner, listed, pane] = ["buttons", "shows", "banner", "listed", "pane"].map((name) => h(`div.${name}`));
+  const search = searchBox("Search articles", { oninput: ({ target }) => target.value || searchFor("") }, searchFor);
+  const head = h("header.list-head", h("div.list-title", heading, tools), h("div.list-filters", search.element, shows));
+  const element = h("div.reading", h("div.list", head, banner, listed), pane);
+  let view, timeline, list, open, lastId;
+
+  function update() {
+    const { article, ...params } = route().params;
+    const { show, feed, folder, q } = params;
+    const wanted = link("read", { show, feed, folder, q });
+    if (wanted === view) return showArticle(article);
+    view = wanted;
+    loadList();
+  }
+
+  async function loadList() {
+    const { params } = route();
+    const own = (timeline = new Timeline(params, nextSignal()));
+    list = articleList(own, (foot) => {
+      drawHead();
+      if (!own.articles.length) fill(foot, nothingToRead(own));
+    });
+    search.input.value = params.q ?? "";
+    lastId = null;
+    fill(listed, list.element);
+    fill(banner);
+    drawHead();
+    showArticle(null);
+    await list.loadMore();
+    if (own.signal.aborted) return;
+    fill(banner, feedTrouble(own.feed));
+    if (route().params.article) showArticle(route().params.article);
+  }
+
+  function drawHead() {
+    const { show, feed, folder } = route().params;
+    heading.textContent = feed ? (timeline.feed?.title ?? "Feed") : folder || (TITLES.get(show) ?? "Unread");
+    setTitle(heading.textContent);
+    element.classList.toggle("newcomer", library.feedCount === 0 && !timeline.articles.length);
+    fill(tools,
+      folder && iconButton("edit", "Edit this folder", { onclick: editFolder, "data-key": "folder" }),
+      iconButton("refresh", "Refresh", { onclick: refresh, "data-key": "refresh" }),
+      iconButton("checks", "Mark all read", { onclick: markAllRead, "data-key": "all read", disabled: !timeline.articles.length }),
+    );
+    fill(shows, tabs("Show", SHOWS.map(([value, text]) => [text, amended({ show: value, article: null }), value === show])));
+  }
+
+  async function showArticle(id) {
+    const article = id ? await timeline.find(id).catch(complain) : null;
+    if (id && (id !== route().params.article || id === open?.article.id)) return;
+    if (id && article === null) notify("That article is no longer here.");
+    const hadFocus = pane.contains(document.activeElement);
+    open = article && articlePane(article, timeline, { close, step, toggle });
+    fill(pane, open ? open.element : emptyPane());
+    element.classList.toggle("open", Boolean(open));
+    if (open) {
+      setMark("read", true);
+      list.select((lastId = id));
+      open.heading.focus({ preventScroll: true });
+    } else if (hadFocus) list.focus(lastId);
+  }
+
+  function setMark(name, value) {
+    mark(open.article, name, value);
+    open.drawMarks();
+    list.drawMarks(open.article);
+  }
+
+  function toggle(name) {
+    if (!open) return;
+    const value = !open.article[name];
+    setMark(name, value);
+    if (document.activeElement.matches("button")) return; // which speaks its own state
+    notify({ read: ["Marked unread", "Marked read"], starred: ["Star removed", "Starred"] }[name][Number(value)]);
+  }
+
+  async function step(by) {
+    const own = timeline;
+    const from = own.articles.findIndex(({ id }) => id === lastId);
+    if (from + by >= own.articles.length) await list.loadMore();
+    const next = own.articles[from + by];
+    // Back leads to the list, not through every article that was read.
+    if (next && !own.signal.aborted) go(amended({ article: next.id }), { replace: Boolean(open) });
+  }
+
+  function close() {
+    if (open) go(amended({ article: null }), { replace: true });
+  }
+
+  function searchFor(q) {
+    // Whoever searches is mostly after something that they have read.
+    const { show = q && "all" } = route().params;
+    go(amended({ q, show, article: null }));
+  }
+
+  function reload() {
+    view = null;
+    go(amended({ article: null }), { replace: true });
+  }
+
+  function markAllRead() {
+    confirmFirst({
+      title: "Mark all read?",
+      text: "This covers every article of this list, loaded or not. Any that arrived since you opened it stay unread.",
+      label: "Mark all read",
+      isDangerous: false,
+      async submit() {
+        notify(`Marked ${count(await timeline.markAllRead(), "article")} read.`);
+        sync();
+        if (!signal.aborted) reload();
+      },
+    });
+  }
+
+  const editFolder = action(async () => (await import("../feeds/folders.js")).editFolder(route().params.folder));
+
+  const refresh = action(async () => {
+    const { refresh } = await request("mutation($ids: [ID!]) { refresh(feedIds: $ids) { queued } }", { ids: timeline.filter.feedIds });
+    notify(`Checking ${count(refresh.queued, "feed")} for new articles.`);
+    sync({ expectArticles: true });
+    if (!signal.aborted) reload();
+  });
+
+  function onLibraryLoaded() {
+    if (timeline.hasMore || timeline.articles.length) return;
+    drawHead();
+    fill(listed.querySelector(".list-foot"), nothingToRead(timeline));
+  }
+
+  function onArrived() {
+    if (timeline.filter.starred || timeline.filter.search) return;
+    if (!timeline.articles.length && !open) loadList();
+    else fill(banner, feedTrouble(timeline.feed), h("button.fresh", { onclick: reload }, "Show new articles"));
+  }
+
+  library.addEventListener("loaded", onLibraryLoaded, { signal });
+  library.addEventListener("arrived", onArrived, { signal });
+  onKeys({
+    j: () => step(1),
+    k: () => step(-1),
+    s: () => toggle("starred"),
+    m: () => toggle("read"),
+    o: () => webUrl(open?.article.link) && window.open(open.article.link, "_blank", "noopener,noreferrer"),
+    Escape: close,
+    "/"() {
+      if (!search.input.checkVisibility({ visibilityProperty: true })) close();
+      search.input.focus();
+      search.input.select();
+    },
+  }, signal);
+  update();
+  return { element, update };
+}

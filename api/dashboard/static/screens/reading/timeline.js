@@ -1,0 +1,88 @@
+// The articles of one view, a page at a time, and their bodies a few ahead of the reader.
+import { request, serverTime } from "../../api/client.js";
+import { sendMarks, withUnsentMarks } from "../../state/marks.js";
+
+const PAGE = 40;
+const BODIES_AT_ONCE = 15;
+const BODIES_AHEAD = 4;
+const ARTICLE = `id title link author description imageUrl audioUrl commentLink publishedAt createdAt
+  read starred feed { id title folders }`;
+const LIST = `query($filter: ArticleFilter, $after: String, $feed: ID!, $withFeed: Boolean!) {
+  articles(filter: $filter, first: ${PAGE}, after: $after) { nodes { ${ARTICLE} } pageInfo { hasNextPage endCursor } }
+  feed(id: $feed) @include(if: $withFeed) { id title status error { message } } }`;
+const BODIES = `query($ids: [ID!]) { articles(filter: { ids: $ids }, first: ${BODIES_AT_ONCE}) { nodes { id html } } }`;
+
+export class Timeline {
+  articles = [];
+  hasMore = true;
+  /** Undefined until loaded and outside a feed's view; null if there is no such feed. */
+  feed;
+  #after = null;
+  #loading = null;
+  #loadedAt = null;
+  #bodies = new Map();
+
+  constructor({ show, feed, folder, q }, signal) {
+    this.signal = signal;
+    this.filter = { feedIds: feed ? [feed] : null, folder: folder || null, search: q || null };
+    if (show === "starred") this.filter.starred = true;
+    else if (show !== "all") this.filter.read = false;
+  }
+
+  loadMore() {
+    this.#loading ??= this.#loadPage().finally(() => (this.#loading = null));
+    return this.#loading;
+  }
+
+  async #loadPage() {
+    const isFirst = !this.#loadedAt;
+    if (isFirst) await sendMarks(); // they decide what is unread or starred
+    const [feed = ""] = this.filter.feedIds ?? [];
+    const variables = { filter: this.filter, after: this.#after, feed, withFeed: isFirst && feed !== "" };
+    const data = await request(LIST, variables, { signal: this.signal });
+    const { nodes, pageInfo } = data.articles;
+    if (isFirst) [this.#loadedAt, this.feed] = [serverTime().toISOString(), data.feed];
+    // An article whose date was edited can turn up on two pages.
+    const known = new Set(this.articles.map(({ id }) => id));
+    this.articles.push(...nodes.filter(({ id }) => !known.has(id)).map(withUnsentMarks));
+    [this.hasMore, this.#after] = [pageInfo.hasNextPage, pageInfo.endCursor];
+  }
+
+  /** From the list if it is there. Null if the server has none. */
+  async find(id) {
+    const listed = this.articles.find((article) => article.id === id);
+    if (listed) return listed;
+    const { article } = await request(`query($id: ID!) { article(id: $id) { ${ARTICLE} } }`, { id }, { signal: this.signal });
+    return article && withUnsentMarks(article);
+  }
+
+  /** Resolves to undefined if the article has been pruned meanwhile. */
+  bodyOf(article) {
+    const at = this.articles.indexOf(article);
+    const coming = at < 0 ? [article] : this.articles.slice(at);
+    const isMissing = ({ id }) => !this.#bodies.has(id);
+    if (coming.slice(0, BODIES_AHEAD).some(isMissing)) {
+      const before = this.articles.slice(0, Math.max(at, 0)).reverse();
+      const nearest = [...coming.slice(0, BODIES_AT_ONCE + BODIES_AHEAD), ...before];
+      this.#loadBodies(nearest.filter(isMissing).slice(0, BODIES_AT_ONCE).map(({ id }) => id));
+    }
+    return this.#bodies.get(article.id).then((bodies) => bodies.get(article.id));
+  }
+
+  #loadBodies(ids) {
+    const asked = request(BODIES, { ids }, { signal: this.signal });
+    const bodies = asked.then(({ articles }) => new Map(articles.nodes.map(({ id, html }) => [id, html])));
+    for (const id of ids) this.#bodies.set(id, bodies);
+    bodies.catch(() => ids.forEach((id) => this.#bodies.delete(id)));
+  }
+
+  /** Leaves unread what arrived after the list was loaded. Resolves to how many changed. */
+  async markAllRead() {
+    await sendMarks();
+    // The server's time is cut to whole seconds, so it can fall just short of an article on show.
+    const times = [this.#loadedAt, ...this.articles.map(({ createdAt }) => createdAt)];
+    const upTo = times.reduce((latest, time) => (new Date(time) >= new Date(latest) ? time : latest));
+    const mutation = "mutation($filter: ArticleFilter, $upTo: DateTime) { markAllRead(filter: $filter, upTo: $upTo) }";
+    return (await request(mutation, { filter: this.filter, upTo })).markAllRead;
+  }
+}

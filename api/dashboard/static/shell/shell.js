@@ -1,0 +1,71 @@
+// The frame around every screen, and which screen an address shows.
+import { successive } from "../api/polling.js";
+import { reading } from "../screens/reading/screen.js";
+import { keepInSync } from "../state/sync.js";
+import { fill, h, set } from "../ui/dom.js";
+import { brand, iconButton } from "../ui/icons.js";
+import { blank, failure, page } from "../ui/panels.js";
+import { onKeys, showKeys } from "./keys.js";
+import { link, route, setTitle } from "./router.js";
+import { sidebar } from "./sidebar.js";
+
+// A screen takes a signal for when it is left, and returns `{ element, update }`.
+const SCREENS = new Map([
+  ["read", async () => reading],
+  ["digest", async () => (await import("../screens/digest.js")).digest],
+  ["feeds", async () => (await import("../screens/feeds/screen.js")).feeds],
+  ["account", async () => (await import("../screens/account/screen.js")).account],
+  ["admin", async () => (await import("../screens/admin/screen.js")).admin],
+]);
+
+export function shell(app, signal) {
+  const main = h("main", { tabindex: -1 });
+  const side = sidebar(signal);
+  const menu = iconButton("menu", "Menu", { "aria-expanded": false, onclick: () => showMenu(true) });
+  const skip = h("button.button.skip", { onclick: () => main.focus() }, "Skip to the content");
+  const scrim = h("div.scrim", { onclick: () => showMenu(false) });
+  const frame = h("div.shell", skip, h("header.topbar", menu, brand()), side, scrim, main);
+  const nextSignal = successive(signal);
+  let shown = {};
+
+  function showMenu(isOpen) {
+    if (isOpen === main.inert) return;
+    frame.classList.toggle("menu-open", isOpen);
+    set(menu, { "aria-expanded": isOpen });
+    main.inert = isOpen;
+    (isOpen ? side.querySelector("a") : menu).focus();
+  }
+
+  async function navigate() {
+    const { path } = route();
+    if (shown.path === path) return shown.update?.();
+    const left = nextSignal();
+    shown = { path };
+    const screen = await (SCREENS.get(path)?.() ?? Promise.resolve(nowhere)).catch(() => unreachable);
+    if (left.aborted) return;
+    shown = { path, ...screen(left) };
+    fill(main, shown.element);
+    main.scrollTop = 0;
+    main.querySelector("h1")?.focus();
+  }
+
+  side.addEventListener("click", (event) => event.target.closest("a") && showMenu(false));
+  frame.addEventListener("keydown", (event) => event.key === "Escape" && showMenu(false));
+  addEventListener("resize", () => menu.checkVisibility() || showMenu(false), { signal });
+  addEventListener("hashchange", navigate, { signal });
+  onKeys({ "?": showKeys }, signal);
+  fill(app, frame);
+  keepInSync(signal);
+  navigate();
+}
+
+function nowhere() {
+  setTitle("Not found");
+  const home = h("a.button", { href: link("read") }, "Go to your articles");
+  return { element: page("Not found", null, blank("search", "Nothing is here", "The address may be mistyped.", home)) };
+}
+
+function unreachable() {
+  // A browser remembers that a module failed to load, so only a reload can try again.
+  return { element: failure(new Error("The server cannot be reached."), () => location.reload()) };
+}

@@ -1,0 +1,72 @@
+// The user's folders, feeds and unread counts. Of thousands of feeds, it holds the pages on show.
+import { request } from "../api/client.js";
+
+// With more, one query for all of them would pass the API's cost limit.
+const MOST_PAGES = 25;
+const PAGE = "nodes { id title folders unreadCount status } pageInfo { hasNextPage endCursor }";
+
+/** Events: "counts", "loaded", "arrived" (there is more to read) and "edited" (by the user). */
+export const library = Object.assign(new EventTarget(), {
+  unread: 0,
+  feedCount: null,
+  folders: [],
+  pages: [{ folder: null, after: null, nodes: [], pageInfo: {} }],
+});
+
+export function announce(name) {
+  library.dispatchEvent(new Event(name));
+}
+
+export function isComplete() {
+  return !library.pages[0].pageInfo.hasNextPage;
+}
+
+/** The known feeds of a folder, or of all for null, and whether the server has more. */
+export function feedsIn(folder) {
+  if (folder !== null && isComplete()) {
+    return { feeds: library.pages[0].nodes.filter((feed) => feed.folders.includes(folder)) };
+  }
+  const pages = library.pages.filter((page) => page.folder === folder);
+  const last = pages.at(-1)?.pageInfo;
+  return { feeds: pages.flatMap((page) => page.nodes), more: last?.hasNextPage ?? true, after: last?.endCursor };
+}
+
+export async function loadMore(folder) {
+  const page = { folder, after: feedsIn(folder).after ?? null };
+  const { page0 } = await askFor([page]);
+  if (library.pages.some((known) => known.folder === folder && known.after === page.after)) return;
+  library.pages.push({ ...page, ...page0 });
+  announce("loaded");
+}
+
+/** `unsent` gives the changes to counts that the server has not heard of. */
+export async function reload(unsent, signal) {
+  const pages = library.pages.slice(0, MOST_PAGES);
+  const besides = "me { unreadCount } folders { name unreadCount } feeds(first: 1) { totalCount }";
+  const data = await askFor(pages, besides, signal);
+  const before = library.feedCount === null ? Infinity : library.unread;
+  pages.forEach((page, n) => Object.assign(page, data[`page${n}`]));
+  if (isComplete()) library.pages.length = 1;
+  Object.assign(library, { unread: data.me.unreadCount, folders: data.folders, feedCount: data.feeds.totalCount });
+  for (const [feed, amount] of unsent()) addUnread(feed, amount);
+  announce("loaded");
+  if (library.unread > before) announce("arrived");
+}
+
+function askFor(pages, besides = "", signal = undefined) {
+  const declared = pages.map((_, n) => `$in${n}: FeedFilter, $after${n}: String`);
+  const fields = pages.map((_, n) => `page${n}: feeds(filter: $in${n}, after: $after${n}, first: 200) { ${PAGE} }`);
+  const values = pages.flatMap(({ folder, after }, n) => [[`in${n}`, { folder }], [`after${n}`, after]]);
+  return request(`query(${declared}) { ${besides} ${fields.join(" ")} }`, Object.fromEntries(values), { signal });
+}
+
+export function addUnread(feed, amount) {
+  if (!feed) return;
+  const counted = [
+    ...library.folders.filter((folder) => feed.folders.includes(folder.name)),
+    ...library.pages.flatMap((page) => page.nodes.filter((known) => known.id === feed.id)),
+  ];
+  for (const one of counted) one.unreadCount = Math.max(0, one.unreadCount + amount);
+  library.unread = Math.max(0, library.unread + amount);
+  announce("counts");
+}

@@ -1,0 +1,24 @@
+// Choices that belong to this browser. They last for the visit alone where storage is refused.
+const KEY = "feedloom";
+
+export const preferences = { theme: "system", keys: true, ...stored() };
+
+function stored() {
+  try {
+    return JSON.parse(localStorage.getItem(KEY));
+  } catch {
+    return {};
+  }
+}
+
+export function prefer(changes) {
+  Object.assign(preferences, changes);
+  applyTheme();
+  try {
+    localStorage.setItem(KEY, JSON.stringify(preferences));
+  } catch {}
+}
+
+export function applyTheme() {
+  document.documentElement.dataset.theme = preferences.theme;
+}

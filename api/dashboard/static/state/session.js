@@ -1,0 +1,4 @@
+export const USER = "id email isAdmin plan";
+export const SERVER = "version allowRegistration summariesEnabled";
+
+export const session = { user: null, server: null };

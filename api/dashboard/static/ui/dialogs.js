@@ -1,0 +1,50 @@
+import { fill, h, withKey } from "./dom.js";
+import { form } from "./forms.js";
+import { iconButton } from "./icons.js";
+
+let lastId = 0;
+
+/** `content` gets `{ close, show, signal }`; `show` replaces what the dialog holds. */
+export function openDialog(title, content) {
+  const opener = document.activeElement;
+  const closed = new AbortController();
+  const id = `dialog-${++lastId}`;
+  const body = h("div.dialog-body");
+  const close = () => dialog.close();
+  const dialog = h("dialog", { "aria-labelledby": id, onclose },
+    h("div.dialog-head", h("h2", { id, dir: "auto" }, title), iconButton("close", "Close", { onclick: close })),
+    body,
+  );
+
+  function show(...children) {
+    fill(body, children);
+    body.querySelector("[autofocus], input, button, a")?.focus();
+  }
+
+  function onclose() {
+    closed.abort();
+    dialog.remove();
+    // The browser cannot give the focus back to a button that has been drawn anew.
+    if (!opener.isConnected) withKey(document, opener.dataset.key)?.focus();
+  }
+
+  document.body.append(dialog);
+  dialog.showModal();
+  show(content({ close, show, signal: closed.signal }));
+}
+
+export function cancelButton(close, attributes) {
+  return h("button.button", { type: "button", onclick: close, ...attributes }, "Cancel");
+}
+
+/** Runs `submit` only once the user agrees, and stays open to show its failure. */
+export function confirmFirst({ title, text, label, submit, fields, isDangerous = true }) {
+  openDialog(title, ({ close }) => {
+    const beside = cancelButton(close, { autofocus: isDangerous && !fields });
+    const submitAndClose = async (values) => {
+      await submit(values);
+      close();
+    };
+    return form({ label, isDangerous, beside, submit: submitAndClose }, h("p", text), fields);
+  });
+}

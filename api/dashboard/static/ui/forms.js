@@ -1,0 +1,70 @@
+// Forms that show each error beside its field, and keep what was typed.
+import { ApiError } from "../api/client.js";
+import { h, set } from "./dom.js";
+
+let lastId = 0;
+
+/** Name it as the API does, so that the API's errors find it. */
+export function field(name, label, { hint, ...attributes } = {}) {
+  const id = `field-${++lastId}`;
+  return h("div.field",
+    h("label", { for: id }, label),
+    h("input", { id, name, type: "text", "aria-describedby": `${id}-error ${id}-hint`, ...attributes }),
+    h("p.error", { id: `${id}-error`, role: "alert" }),
+    h("p.hint", { id: `${id}-hint` }, hint),
+  );
+}
+
+export const ADDRESS = { inputmode: "url", autocapitalize: "none", autocomplete: "off", spellcheck: "false" };
+
+export function checkbox(label, attributes) {
+  return h("label.choice", h("input", { type: "checkbox", ...attributes }), h("span", label));
+}
+
+export function badInput(name, problem) {
+  return new ApiError(`${name} ${problem}`, { code: "BAD_INPUT", field: name });
+}
+
+/** GraphQL would refuse anything else before the server could name the field. */
+export function wholeNumber(values, name) {
+  const text = values.get(name).trim();
+  if (!/^-?\d{1,9}$/.test(text)) throw badInput(name, "must be a whole number of at most nine digits.");
+  return Number(text);
+}
+
+/** `submit` gets the FormData and the form. What it throws is shown. */
+export function form({ label, submit, isDangerous, beside }, ...fields) {
+  const general = h("p.error", { role: "alert" });
+  const button = h(`button.button.${isDangerous ? "danger" : "primary"}`, label);
+  const element = h("form", { novalidate: true, onsubmit }, fields, general, h("div.buttons", button, beside));
+
+  async function onsubmit(event) {
+    event.preventDefault();
+    // A disabled button would drop the focus.
+    if (button.hasAttribute("aria-disabled")) return;
+    set(button, { "aria-disabled": true });
+    for (const error of element.querySelectorAll(".error")) error.textContent = "";
+    for (const input of element.elements) input.removeAttribute("aria-invalid");
+    try {
+      await submit(new FormData(element), element);
+    } catch (error) {
+      show(error);
+    } finally {
+      set(button, { "aria-disabled": null });
+    }
+  }
+
+  function show({ field: name, message }) {
+    const input = name && element.querySelector(`.field > [name="${CSS.escape(name)}"]`);
+    if (!input) {
+      general.textContent = message;
+      return;
+    }
+    const isNamed = message.startsWith(`${name} `);
+    input.nextElementSibling.textContent = isNamed ? input.labels[0].textContent + message.slice(name.length) : message;
+    set(input, { "aria-invalid": true });
+    input.focus();
+  }
+
+  return element;
+}

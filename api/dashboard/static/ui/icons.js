@@ -1,0 +1,55 @@
+import { h, svg } from "./dom.js";
+
+const RING = "M3.5 12a8.5 8.5 0 1 0 17 0 8.5 8.5 0 1 0-17 0";
+const PATHS = {
+  account: "M8 8a4 4 0 1 0 8 0 4 4 0 1 0-8 0M4.5 20c1-3.3 4-4.5 7.5-4.5s6.5 1.2 7.5 4.5",
+  add: "M12 5v14M5 12h14",
+  admin: "M4 7h9m4 0h3M4 17h3m4 0h9M13 7a2 2 0 1 0 4 0 2 2 0 1 0-4 0M7 17a2 2 0 1 0 4 0 2 2 0 1 0-4 0",
+  all: "M4 6h16M4 12h16M4 18h10",
+  audio: "M4 10v4M8 7v10M12 4v16M16 8v8M20 11v2",
+  back: "M19 12H5m6-6-6 6 6 6",
+  check: "m5 12.5 4.5 4.5L19 7.5",
+  checks: "m2.5 12.5 4.5 4.5 9-9.5M12 16l1 1 9-9.5",
+  close: "m6 6 12 12M18 6 6 18",
+  comments: "M4 5h16v11h-9l-4 4v-4H4z",
+  digest: "M3 18h18M7 18a5 5 0 0 1 10 0M12 6v3M4.5 10l2 2m13-2-2 2",
+  down: "m6 9 6 6 6-6",
+  edit: "m4 20 1-4.5L16 4.5 19.5 8l-11 11zM13.5 7l3.5 3.5",
+  export: "M12 4v11m-4.5-4 4.5 4.5 4.5-4.5M5 20h14",
+  feeds: "M5 5a14 14 0 0 1 14 14M5 11.5a7.5 7.5 0 0 1 7.5 7.5M5 18.5h.5v.5H5z",
+  import: "M12 16V5M7.5 9 12 4.5 16.5 9M5 20h14",
+  keys: "M3 6h18v12H3zM7 10h.1M11 10h.1M15 10h2M8 14h8",
+  menu: "M4 7h16M4 12h16M4 17h16",
+  open: "M14 4h6v6m0-6-9 9m7 1v6H4V6h6",
+  pause: "M9 6v12M15 6v12",
+  refresh: "M19.5 13a7.5 7.5 0 1 1-2-6.2L20 9m0-5v5h-5",
+  remove: "M4 7h16M9.5 7V4h5v3M6.5 7l1 13h9l1-13",
+  resume: "M8 5.5v13L18 12z",
+  right: "m9 6 6 6-6 6",
+  search: "M4 10.5a6.5 6.5 0 1 0 13 0 6.5 6.5 0 1 0-13 0M15.5 15.5 20 20",
+  signOut: "M10 4H5v16h5m0-8h10m-4-4 4 4-4 4",
+  star: "m12 3.5 2.6 5.5 6 .8-4.4 4.2 1.1 6-5.3-2.9L6.7 20l1.1-6-4.4-4.2 6-.8z",
+  unread: `${RING}M10.5 12a1.5 1.5 0 1 0 3 0 1.5 1.5 0 1 0-3 0`,
+  up: "m6 15 6-6 6 6",
+  warning: `${RING}M12 7.5V13m0 3.3v.1`,
+};
+
+export function icon(name) {
+  return svg("svg", { class: `icon icon-${name}`, viewBox: "0 0 24 24", "aria-hidden": true }, svg("path", { d: PATHS[name] }));
+}
+
+export function iconButton(name, label, attributes) {
+  return h("button.tool", { type: "button", "aria-label": label, title: label, ...attributes }, icon(name));
+}
+
+/** Stands in for a site's icon, which would tell the site whenever the dashboard is open. */
+export function monogram(feed) {
+  const letter = feed.title.replace(/^the\s+/i, "").match(/[\p{L}\p{N}]/u)?.[0] ?? "#";
+  const element = h("span.monogram", { "aria-hidden": true, "data-letter": letter });
+  element.style.setProperty("--hue", (Number(feed.id) * 137.5 + 110) % 360);
+  return element;
+}
+
+export function brand() {
+  return h("span.brand", h("img", { src: "/dashboard/icon.svg", alt: "" }), "Feedloom");
+}

@@ -1,0 +1,76 @@
+// The parts that pages are made of.
+import { fill, h } from "./dom.js";
+import { icon } from "./icons.js";
+import { isMoot } from "./notices.js";
+
+export function page(title, tools, ...content) {
+  return h("div.page", h("header.page-head", h("h1", { tabindex: -1 }, title), h("div.buttons", tools)), content);
+}
+
+export function card(title, about, ...content) {
+  return h("section.card", h("h2", title), about && h("p.about", about), content);
+}
+
+/** `choices` are `[text, href, isCurrent]`. */
+export function tabs(label, choices) {
+  const links = choices.map(([text, href, isCurrent], n) =>
+    h("a", { href, "aria-current": isCurrent ? "page" : null, "data-key": `${label} ${n}` }, text),
+  );
+  return h("nav.tabs", { "aria-label": label }, links);
+}
+
+export function pill(tone, text) {
+  return h(`span.pill.${tone}`, text);
+}
+
+export function entry(title, details, ...tools) {
+  return h("li.entry", h("div", h("p.entry-title", title), h("p.details", details)), h("div.buttons", tools));
+}
+
+export function entries(rows, whenEmpty) {
+  return rows.length ? h("ul.entries", rows) : h("p.none", whenEmpty);
+}
+
+export function blank(iconName, title, text, ...buttons) {
+  return h("div.blank", icon(iconName), h("h2", title), h("p", text), h("div.buttons", buttons));
+}
+
+export function spinner() {
+  return h("div.spinner", { role: "progressbar", "aria-label": "Loading" });
+}
+
+export function failure(error, retry) {
+  const again = h("button.button", { onclick: retry }, "Try again");
+  return h("div", { role: "alert" }, blank("warning", "That did not load", error.message, again));
+}
+
+/** An element that shows what `draw` resolves to, or why it failed. `redraw` runs it again. */
+export function loaded(draw) {
+  const element = h("div.stack", spinner());
+  async function redraw() {
+    try {
+      fill(element, await draw(redraw));
+    } catch (error) {
+      if (!isMoot(error)) fill(element, failure(error, redraw));
+    }
+  }
+  redraw();
+  return { element, redraw };
+}
+
+export function searchBox(label, attributes, onsearch) {
+  const input = h("input", { type: "search", "aria-label": label, placeholder: label, maxlength: 200, ...attributes });
+  const onsubmit = (event) => {
+    event.preventDefault();
+    onsearch(input.value.trim());
+  };
+  return { input, element: h("form.search", { role: "search", onsubmit }, icon("search"), input) };
+}
+
+export function afterTyping(run, signal) {
+  let timer;
+  return () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => signal.aborted || run(), 400);
+  };
+}

@@ -1,0 +1,33 @@
+// Numbers and times as people say them.
+import { h } from "./dom.js";
+
+const UNITS = [["day", 86_400], ["hour", 3600], ["minute", 60]];
+const WEEK = 7 * 86_400;
+const relative = new Intl.RelativeTimeFormat("en", { style: "short" });
+const day = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
+const moment = new Intl.DateTimeFormat(undefined, { dateStyle: "long", timeStyle: "short" });
+
+export function count(number, noun) {
+  return `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+export function fullDate(iso) {
+  return moment.format(new Date(iso));
+}
+
+export function when(iso) {
+  return h("time", { datetime: iso, title: fullDate(iso) }, fromNow(new Date(iso)));
+}
+
+function fromNow(date) {
+  const seconds = (date - Date.now()) / 1000;
+  if (Math.abs(seconds) > WEEK) return day.format(date);
+  const [unit, length] = UNITS.find(([, length]) => Math.abs(seconds) >= length) ?? [];
+  if (unit) return relative.format(Math.round(seconds / length), unit);
+  return seconds > 5 ? "in under a minute" : "just now";
+}
+
+/** The parts that are there, with dots between them. */
+export function dotted(...parts) {
+  return parts.filter(Boolean).flatMap((part, n) => (n ? [" · ", part] : [part]));
+}

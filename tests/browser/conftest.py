@@ -1,0 +1,101 @@
+"""Chromium, which can reach nothing but loopback, and the product on a real server."""
+
+import os
+import re
+import shutil
+import threading
+from datetime import UTC, datetime
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from werkzeug.serving import WSGIRequestHandler, make_server
+
+from api.credentials import COOKIE
+from tests.browser.visit import DESK, NODE_MODULES, Visit
+from tests.support.loom import Clock
+
+FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-first-run",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--disable-gpu",
+]
+ELSEWHERE = re.compile(r"^(?!http://127\.0\.0\.1:\d+/|blob:|data:)")
+
+expect.set_options(timeout=30_000)
+
+
+def lacking(what):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"The browser tests need {what}.")
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        lacking("chromium on PATH")
+    if not NODE_MODULES.is_dir():
+        lacking("`npm install --prefix tests/browser --no-package-lock`")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def kind():
+    return "sqlite"
+
+
+@pytest.fixture
+def clock():
+    """Starts at the real time, which the browser and the server's Date header go by."""
+    clock = Clock()
+    clock.now = datetime.now(UTC)
+    return clock
+
+
+class Quiet(WSGIRequestHandler):
+    def log(self, *_):
+        pass
+
+
+@pytest.fixture
+def site(loom):
+    # Looked up for each request, as `loom.configure` replaces the app.
+    server = make_server("127.0.0.1", 0, lambda *call: loom.app(*call), True, 1, Quiet)
+    server.daemon_threads = False  # so that closing waits for requests that still use the database
+    server.RequestHandlerClass.timeout = 30
+    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    yield f"http://127.0.0.1:{server.port}"
+    server.shutdown()
+    server.server_close()
+
+
+@pytest.fixture
+def visit(browser, site):
+    """Opens an address, signed in as `user` if one is given. No script may fail meanwhile."""
+    context = browser.new_context(
+        base_url=site, viewport=DESK, locale="en-GB", timezone_id="UTC", reduced_motion="reduce"
+    )
+    opened = Visit(context.new_page())
+
+    def refuse(route):
+        opened.faults.append(f"asked for {route.request.url}")
+        route.abort()
+
+    context.route(ELSEWHERE, refuse)
+
+    def open_as(user=None, address="/"):
+        if user:
+            context.add_cookies([{"name": COOKIE, "value": user.token, "url": site}])
+        opened.page.goto(address)
+        return opened
+
+    open_as.page = opened.page
+    yield open_as
+    context.close()
+    assert opened.faults == []

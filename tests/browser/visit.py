@@ -1,0 +1,72 @@
+"""A page, with the dashboard's parts found as a screen reader would find them."""
+
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+NODE_MODULES = Path(__file__).parent / "node_modules"
+DESK = {"width": 1280, "height": 800}
+PHONE = {"width": 375, "height": 740}
+
+
+class Visit:
+    def __init__(self, page):
+        self.page, self.faults, self.queries = page, [], []
+        self.dialog = page.get_by_role("dialog")
+        self.article = page.get_by_role("article")
+        self.sidebar = page.get_by_role("navigation", name="Main")
+        self.notice = page.locator("#notices")
+        self.titles = page.locator(".row-title")
+        page.on("pageerror", lambda error: self.faults.append(str(error)))
+        page.on("console", self._note_policy_breach)
+        page.on("request", self._note_query)
+
+    def _note_policy_breach(self, message):
+        if "Content Security Policy" in message.text or "Trusted" in message.text:
+            self.faults.append(message.text)
+
+    def _note_query(self, request):
+        if request.method == "POST":
+            self.queries.append(request.post_data_json["query"])
+
+    def _within(self):
+        return self.dialog if self.dialog.count() else self.page
+
+    def go(self, fragment):
+        self.page.evaluate("fragment => { location.hash = fragment }", fragment)
+
+    def press(self, name):
+        self._within().get_by_role("button", name=name, exact=True).click()
+
+    def follow(self, name):
+        self._within().get_by_role("link", name=name).first.click()
+
+    def field(self, label):
+        return self.page.get_by_label(label, exact=True)
+
+    def submit(self, button, values):
+        for label, value in values.items():
+            self.field(label).fill(value)
+        self.press(button)
+
+    def keys(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+
+    def sees(self, text):
+        expect(self.page.get_by_text(text).locator("visible=true").first).to_be_visible()
+
+    def sees_error(self, label, error, kept):
+        field = self.field(label)
+        expect(field).to_have_attribute("aria-invalid", "true")
+        expect(field.locator("xpath=following-sibling::*[1]")).to_contain_text(error)
+        expect(field).to_have_value(kept)
+        expect(field).to_be_focused()
+
+    def until(self, check):
+        """Like `loom.until`, but lets the browser's requests through meanwhile."""
+        for _ in range(600):
+            if check():
+                return
+            self.page.wait_for_timeout(50)
+        raise AssertionError("it never happened")
