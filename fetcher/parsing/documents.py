@@ -14,6 +14,7 @@ MAX_DESCRIPTION_CHARACTERS = 5000
 
 _ROOTS = {"rss", "feed", "rdf"}
 _JSON_START = re.compile(r'[\s\ufeff\0]*+(?:\{\s*+["}]|\[\s*+[\[\]{"])')
+_MINUTES = re.compile(r"[0-9]{1,7}")
 _PAGE_START = re.compile(r"\s*+(?:<\?xml[^>]*>\s*+)?<(?:!doctype\s+)?html[\s>]", re.I)
 _PAGE_TAGS = {
     "a",
@@ -45,7 +46,7 @@ def read_document(body: bytes, url: str = "", content_type: str = "") -> Documen
     """Reads RSS, Atom or JSON Feed, told apart by the body alone. Raises only `ParseError`."""
     base = urls.base_of(url)
     channel = _read_channel(decode(body, content_type), base)
-    ttl = re.fullmatch(r"[0-9]{1,7}", channel.ttl)
+    ttl = _MINUTES.fullmatch(channel.ttl)
     return Document(
         title=lines.first_line(channel.titles),
         site_url=urls.first_url(channel.links, base),
@@ -72,6 +73,8 @@ def _read_channel(text: str, base: str) -> Channel:
 
 
 def _read_xml(text: str, base: str) -> Channel:
+    if text[-100:].rstrip().endswith("</channel>") and "</item>" in text:  # nothing is lost
+        text += "</rss>"
     try:
         return xml_feed.read(_read_tree(lenient_xml.root_text(text, _ROOTS)), base)
     except lenient_xml.TooComplex as error:

@@ -2,7 +2,6 @@
 
 import codecs
 import re
-from contextlib import suppress
 
 _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),  # begins with UTF-16's mark, so it is tried first
@@ -10,6 +9,8 @@ _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+# A server's stray output is in single bytes, even before a document that is not.
+_MARK_AFTER_JUNK = re.compile(rb"[\t\n\r -~]{1,4096}+(?=\xff\xfe[^\0]\0|\xfe\xff\0)")
 # Without a mark, a wide encoding shows in the NULs between the first ASCII characters.
 _WIDE_STARTS = (
     (re.compile(rb"(?:[^\0]\0\0\0){2}"), "utf-32-le"),
@@ -49,6 +50,10 @@ _LEGACY = ("big5", "cp12", "cp8", "cp9", "euc", "gb", "iso2022", "iso8859", "koi
 _GUESSES = ["cp1251", "cp1253", "cp1255", "cp1256", "cp874", "gb18030", "big5", "cp949"]
 # A byte that is not UTF-8 amid text that is was most likely pasted from a Western document.
 _STRAY_BYTES = {0xDC00 + b: bytes([b]).decode(_WESTERN, "replace") for b in range(0x80, 0x100)}
+_WESTERN_UTF8 = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2[\x80-\x84][\x80-\xbf]|\xf0\x9f")
+# Java and MySQL may write an emoji as UTF-16's two halves, each encoded by itself.
+_HALVES = re.compile(rb"\xed[\xa0-\xaf][\x80-\xbf]\xed[\xb0-\xbf][\x80-\xbf]")
+_MIN_BYTES_AGAINST_LABEL = 24
 
 
 def decode(body: bytes, content_type: str = "") -> str:
@@ -57,22 +62,48 @@ def decode(body: bytes, content_type: str = "") -> str:
     UTF-8 goes before the labels because other text is all but never valid UTF-8 by chance,
     whereas any bytes are valid in most legacy encodings.
     """
+    if junk := _MARK_AFTER_JUNK.match(body):
+        body = body[junk.end() :]
     if wide := _wide_encoding(body):
         return body.decode(wide, "replace").lstrip("\ufeff")
-    body = body.removeprefix(codecs.BOM_UTF8)
-    if b"\x1b$" not in body:  # ISO-2022 uses seven bits, so it would pass for UTF-8
-        with suppress(UnicodeError):
-            return body.decode()
+    for mark in (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+        body = body.removeprefix(mark)
+    try:
+        text = body.decode()
+    except UnicodeError:
+        return _decode_legacy(_HALVES.sub(_joined, body), content_type)
+    # ISO-2022 uses seven bits, so it passes for UTF-8.
+    return _decode_legacy(body, content_type) if "\x1b" in text and "\x1b$" in text else text
+
+
+def _decode_legacy(body: bytes, content_type: str) -> str:
     if _is_mostly_utf8(body):
-        return body.decode("utf-8", "surrogateescape").translate(_STRAY_BYTES)
+        return _decode_mixed(body)
+    sample = body[:_SAMPLE_BYTES]
     for label in _legacy_labels(body, content_type):
+        if label == _WESTERN and _is_surely_not_latin(sample):
+            break
         text = body.decode(label, "replace")
         if text.count("\ufffd") <= 1 + _count_non_ascii(text) // 20:
             return text
-    return body.decode(_guess(body[:_SAMPLE_BYTES]), "replace")
+    guess = _guess(sample)
+    if guess == _WESTERN and _WESTERN_UTF8.search(body):
+        return _decode_mixed(body)
+    return body.decode(guess, "replace")
+
+
+def _decode_mixed(body: bytes) -> str:
+    return body.decode("utf-8", "surrogateescape").translate(_STRAY_BYTES)
+
+
+def _joined(halves: re.Match[bytes]) -> bytes:
+    pair = halves[0].decode("utf-8", "surrogatepass")
+    return pair.encode("utf-16", "surrogatepass").decode("utf-16").encode()
 
 
 def _wide_encoding(body: bytes) -> str | None:
+    if b"\0" not in body[:_LABEL_BYTES]:  # a mark may outlive a conversion to single bytes
+        return None
     for mark, encoding in _BYTE_ORDER_MARKS:
         if body.startswith(mark):
             return encoding
@@ -107,6 +138,14 @@ def _is_mostly_utf8(body: bytes) -> bool:
     text = body.decode("utf-8", "replace")
     faults = text.count("\ufffd")
     return _count_non_ascii(text) - faults > faults
+
+
+def _is_surely_not_latin(sample: bytes) -> bool:
+    """Whether nearly all that is not ASCII stands in whole words, which no Latin script has."""
+    words = b"".join(re.findall(rb"[\xa1-\xff]{3,}", sample))
+    is_varied = len(set(words)) >= _MIN_BYTES_AGAINST_LABEL // 2  # unlike a rule of dots
+    least = max(_MIN_BYTES_AGAINST_LABEL, _count_non_ascii(sample.decode("latin-1")) * 0.7)
+    return is_varied and len(words) >= least
 
 
 def _guess(sample: bytes) -> str:

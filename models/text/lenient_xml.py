@@ -16,6 +16,8 @@ Element = etree._Element
 MAX_DEPTH = 256
 MAX_NODES = 1_500_000
 MAX_ENTITY_CHARACTERS = 1_000_000
+MAX_NAMESPACE_BYTES = 2048
+MAX_ATTRIBUTES = 100
 
 _PROLOG_TOKEN = re.compile(
     rf"""<!--.*?(?:-->|\Z)
@@ -25,6 +27,11 @@ _PROLOG_TOKEN = re.compile(
 )
 _ENTITY_USE = re.compile(rf"{OPAQUE}|&(?!(?:amp|lt|gt|quot|apos);)({NAME});", re.S)
 _MAX_JUNK_TAGS = 500
+# lxml copies the namespace into the name of each element that is in it.
+_LONG_NAMESPACE = re.compile(
+    rb"""xmlns(?::[^\s=:]*+)?\s*+=\s*+(?:"[^"<]{%d}|'[^'<]{%d})"""
+    % (MAX_NAMESPACE_BYTES + 1, MAX_NAMESPACE_BYTES + 1)
+)
 _IS_TOO_DEEP = etree.XPath(f"boolean({'/*' * (MAX_DEPTH + 1)})")
 _threads = threading.local()
 
@@ -84,22 +91,34 @@ def parse(element: str) -> Element:
         return _parse_strictly(mend(element))
 
 
+def attributes_of(element: Element) -> dict[str, str]:
+    """By name in lower case. Only the first are read, as lxml searches the list for each."""
+    names = element.keys()[:MAX_ATTRIBUTES]
+    return {str(name).lower(): element.get(name, "") for name in names}
+
+
 def _through_end_tag(text: str, start: int, name: str) -> str:
     """An article may quote the end tag, and a second copy of the document may follow it."""
     end_tag = rf"</{re.escape(name)}\s*>"
     first = re.compile(end_tag).search(text, start)
-    if first and not (_is_in_cdata(text, first.start()) and text[first.end() :].strip()):
+    if first and not (text[first.end() :].strip() and _is_quoted(text, first.start())):
         return text[start : first.end()]
-    for token in re.compile(rf"{OPAQUE}|({end_tag})", re.S).finditer(text, start):
+    for token in re.compile(rf"{OPAQUE}|({end_tag})", re.S | re.I).finditer(text, start):
         if token[1]:
-            return text[start : token.end()]
+            return f"{text[start : token.start()]}</{name}>"
+    if first and "<![CDATA[" not in text:  # a comment that a later one seems to close
+        return text[start : first.end()]
     if empty := re.compile(r"<[^<>]*/>").match(text, start):
         return empty[0]
     raise CutOff("the root element never closes")
 
 
-def _is_in_cdata(text: str, position: int) -> bool:
-    return text.rfind("<![CDATA[", 0, position) > text.rfind("]]>", 0, position)
+def _is_quoted(text: str, position: int) -> bool:
+    return any(
+        text.rfind(opener, 0, position) > text.rfind(closer, 0, position)
+        and text.find(closer, position) > 0
+        for opener, closer in (("<![CDATA[", "]]>"), ("<!--", "-->"))
+    )
 
 
 def _expand(text: str, entities: dict[str, str], room: int) -> str:
@@ -117,8 +136,11 @@ def _expand(text: str, entities: dict[str, str], room: int) -> str:
 
 def _parse_strictly(element: str) -> Element:
     too_deep = f"its elements nest more than {MAX_DEPTH} deep"
+    encoded = element.encode("utf-8", "ignore")
+    if _LONG_NAMESPACE.search(encoded):
+        raise TooComplex(f"it has a namespace of more than {MAX_NAMESPACE_BYTES:,} bytes")
     try:
-        root = etree.fromstring(element.encode("utf-8", "ignore"), _parser())
+        root = etree.fromstring(encoded, _parser())
     except etree.XMLSyntaxError as error:
         if "Excessive depth" in error.msg:
             raise TooComplex(too_deep) from None

@@ -12,6 +12,12 @@ NAME = r"(?a:[A-Za-z_][\w.-]*+(?::[A-Za-z_][\w.-]*+)?+)"
 # CDATA, comments and processing instructions: what is inside them is not markup.
 OPAQUE = r"<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)|<\?[^<>]*>"
 
+# The text up to the next marker that opens or closes CDATA.
+UNMARKED = r"(?:[^<\]]++|<(?!!\[CDATA\[)|\](?!\]>))*+"
+
+_SECTION = rf"<!\[CDATA\[{UNMARKED}\]\]>{UNMARKED}"
+# A template that wraps a body in CDATA does not notice the sections that are already in it.
+_NESTED_CDATA = re.compile(rf"(?<=<!\[CDATA\[){UNMARKED}(?:{_SECTION}){{1,20}}+(?=\]\]>)")
 _ILLEGAL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _REFERENCE = r"&(?:\#[0-9]{1,8};|\#[xX][0-9a-fA-F]{1,8};|[A-Za-z][A-Za-z0-9]{0,31};)?"
 # Some writers spell an emoji as the two halves that UTF-16 has for it.
@@ -47,10 +53,16 @@ def mend(text: str) -> str:
     `text` starts at the root element. Tags that do not pair up are left as they are.
     """
     text = _SURROGATE_PAIR.sub(_joined, _ILLEGAL.sub("", text))
+    if text.count("]]>") > 1:
+        text = _NESTED_CDATA.sub(_without_markers, text)
     for opener, closer in (("<![CDATA[", "]]>"), ("<!--", "-->")):
         closed, last, rest = text.rpartition(closer)
         text = closed + last + rest.replace(opener, "")  # or it would swallow the document
     return _declare_prefixes(_TOKEN.sub(_mend_token, text))
+
+
+def _without_markers(match: re.Match[str]) -> str:
+    return match[0].replace("<![CDATA[", "").replace("]]>", "")
 
 
 def _mend_token(match: re.Match[str]) -> str:

@@ -17,6 +17,7 @@ MAX_FOLDER_CHARACTERS = 1000
 _ROW = re.compile(
     r"(?P<start><outline)(?P<rest>\s.*?)(?=(?P<end></outline)|<outline|</body|<!--|\Z)", re.I | re.S
 )
+_ESCAPED_AGAIN = re.compile("&(?:amp;)+")
 
 
 class OpmlError(ValueError):
@@ -93,7 +94,9 @@ def _mended_row(row: re.Match[str]) -> str:
 
 def _outlines(parent: Element, folder: str) -> Iterator[Outline]:
     for element in parent:
-        row = {str(name).lower(): value for name, value in element.items()}
+        row = lenient_xml.attributes_of(element)
+        if row.get("iscomment", "").lower() == "true":  # so is all that is inside it
+            continue
         title = one_line(row.get("text", "")) or one_line(row.get("title", ""))
         if url := _feed_address(row):
             folders = (folder,) if folder else _categories(row.get("category", ""))
@@ -104,7 +107,8 @@ def _outlines(parent: Element, folder: str) -> Iterator[Outline]:
 
 def _feed_address(row: Mapping[str, str]) -> str:
     is_feed = row.get("type", "").lower() in ("rss", "atom")
-    return storable(row.get("xmlurl") or (row.get("url", "") if is_feed else "")).strip()
+    url = storable(row.get("xmlurl") or (row.get("url", "") if is_feed else "")).strip()
+    return _ESCAPED_AGAIN.sub("&", url)
 
 
 def _categories(categories: str) -> tuple[str, ...]:

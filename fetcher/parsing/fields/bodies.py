@@ -16,7 +16,9 @@ _TAG = re.compile(
     r"(?:\s*+/?>|\s[^<>=]*+=)",
     re.I,
 )
-_ESCAPED_TAG = re.compile(r"&lt;(?:/(?:p|div|a)|br ?/?)&gt;")
+_ESCAPED_TAG = re.compile(r"&lt;(?:(?:/(?:p|div|a)|br ?/?)&gt;|img src=)")
+_BLOCK = re.compile(r"<(?:p|br|div|pre|li|table|h[1-6]|blockquote|figure|script|style)\b", re.I)
+_TAG_OR_LINE_END = re.compile(r"(<[^<>]*+>)|\n(\s*\n)?")
 _BLANK_LINE = re.compile(r"\n\s*\n")
 _MEDIA = ("<img", "<audio", "<video")
 
@@ -40,6 +42,8 @@ def first_body(candidates: Iterable[Text], base: str) -> Body:
 def body_of(text: Text, base: str) -> Body:
     value, is_html = _unescaped(text)
     html = value if is_html else _paragraphs(value)
+    if is_html and text.kind == "unknown":
+        html = _with_line_breaks(html)
     if is_html or len(html) > MAX_HTML_BYTES // 4:  # our own paragraphs are safe, but may be long
         html = sanitise(html, text.base or base)
     plain = text_of(html)
@@ -58,6 +62,13 @@ def _unescaped(text: Text) -> tuple[str, bool]:
         return value, text.kind != "plain"
     is_escaped_twice = value.startswith("&lt;") and bool(_ESCAPED_TAG.search(value))
     return characters.decode_entities(value), is_escaped_twice
+
+
+def _with_line_breaks(html: str) -> str:
+    """Show notes and forum posts are often typed text with a few links, and no other markup."""
+    if _BLOCK.search(html) or not _BLANK_LINE.search(html):
+        return html
+    return _TAG_OR_LINE_END.sub(lambda it: it[1] or ("<br><br>" if it[2] else "<br>"), html)
 
 
 def _paragraphs(text: str) -> str:

@@ -27,8 +27,16 @@ ocak şubat mart nisan mayıs haziran temmuz ağustos eylül ekim kasım aralık
 νοεμβρίου δεκεμβρίου
 tammikuuta helmikuuta maaliskuuta huhtikuuta toukokuuta kesäkuuta heinäkuuta elokuuta syyskuuta \
 lokakuuta marraskuuta joulukuuta
+януари февруари март април май юни юли август септември октомври ноември декември
+يناير فبراير مارس أبريل مايو يونيو يوليو أغسطس سبتمبر أكتوبر نوفمبر ديسمبر
+ינואר פברואר מרץ אפריל מאי יוני יולי אוגוסט ספטמבר אוקטובר נובמבר דצמבר
+gener febrer març abril maig juny juliol agost setembre octubre novembre desembre
+styczeń luty marzec kwiecień maj czerwiec lipiec sierpień wrzesień październik listopad grudzień
+leden únor březen duben květen červen červenec srpen září říjen listopad prosinec
+januára februára marca apríla mája júna júla augusta septembra októbra novembra decembra
 """
-_ABBREVIATIONS = {"mrt": 3, "mrz": 3}
+_IRREGULAR = {"mrt": 3, "mrz": 3, "cerven": 6, "cvn": 6, "cvc": 7}
+CHINESE_MONTHS = (*"一二三四五六七八九十", "十一", "十二")
 
 # Where a name has several meanings, this is the commonest in feeds: CST is Chicago, IST is India.
 _ZONES = {
@@ -45,9 +53,10 @@ _ZONES = {
     -2: "brst",
     1: "bst cet met mez wat west",
     2: "cat cest eet mest mesz sast",
-    3: "eat eest idt msk trt",
+    3: "eat eest idt msk trt мск",
     3.5: "irst",
     4: "gst msd",
+    4.5: "irdt",
     5: "pkt",
     5.5: "ist",
     5.75: "npt",
@@ -62,6 +71,13 @@ _ZONES = {
     13: "nzdt",
 }
 ZONE_HOURS = {name: hours for hours, names in _ZONES.items() for name in names.split()}
+LONG_ZONES = {
+    "central european": "ce",
+    "eastern european": "ee",
+    "australian eastern": "ae",
+    **{name: name[0] for name in ("eastern", "central", "mountain", "pacific")},
+    **{name: name[0] for name in ("british", "india", "japan")},
+}
 
 
 def _without_accents(word: str) -> str:
@@ -75,8 +91,10 @@ _MONTHS = [_without_accents(language).split() for language in _LANGUAGES.strip()
 def month_of(word: str) -> int | None:
     """The month that a lower-case word names, in full or by three letters or more."""
     word = _without_accents(word)
+    if word in _IRREGULAR:
+        return _IRREGULAR[word]
     for names in _MONTHS if len(word) >= 3 else ():
         months = [number for number, name in enumerate(names, start=1) if name.startswith(word)]
         if len(months) == 1:
             return months[0]
-    return _ABBREVIATIONS.get(word)
+    return None

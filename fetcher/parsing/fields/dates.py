@@ -3,8 +3,11 @@
 import re
 import unicodedata
 from datetime import UTC, datetime, timedelta
+from functools import cache
+from zoneinfo import ZoneInfo, available_timezones
 
-from fetcher.parsing.fields.date_names import ZONE_HOURS, month_of
+from fetcher.parsing.fields.characters import decode_entities
+from fetcher.parsing.fields.date_names import CHINESE_MONTHS, LONG_ZONES, ZONE_HOURS, month_of
 
 _MAX_CHARACTERS = 100
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -19,7 +22,17 @@ _TIME = re.compile(
     (?P<sign>[+-]|(?<=\s)(?=0\d[03]0$))(?P<hours>\d\d?):?(?P<minutes>\d\d)?(?!\d))?""",
     re.X,
 )
-_DOTTED_TIME = re.compile(r"(?<=\d{4}\s)(\d\d?)\.(\d\d)(?:\.(\d\d))?\b")
+_DOTTED_TIME = re.compile(r"(?:(?<=\d{4}\s)|(?<=\dt))(\d\d?)\.(\d\d)(?:\.(\d\d))?(?!\d)")
+_UNIX_TIME = re.compile(r"(?:/Date\()?(\d{10})(?:\d{3}|\.\d+)?(?:\)/)?")
+_DAY_WITH_OFFSET = re.compile(r"(\d{4}-\d\d-\d\d(?=\+|-\d\d:)|.*\d{4} )([+-]\d\d:?\d\d)")
+# RFC 822 as written in languages that number their months: "周一, 02 3月 2026".
+_NUMBERED_MONTH = re.compile(
+    r"(?:[^\d,]+\d?, ?)?(\d\d?) "
+    r"(?:(?:tháng|thg|th) ?)?(\d\d?|[一二三四五六七八九十]+)[月월]?,? (\d{4})"
+)
+_PLACE = re.compile(r"[a-z]+(?:/[a-z_-]+)+")
+_LONG_ZONE = re.compile(rf"({'|'.join(LONG_ZONES)}) (?:(standard|daylight|summer) )?time")
+_AMERICAN_ZONE = re.compile(r"\b[ecmp][sd]?t\b")
 _COMMENT = re.compile(r"\([^()]*\)")
 _WORD = re.compile(r"[^\W\d_]+")
 _NUMBER = re.compile(r"\d+")
@@ -28,11 +41,11 @@ _AFTERNOON = ("下午", "午後", "오후")
 
 def parse_date(text: str) -> datetime | None:
     """The moment in UTC, or None if `text` is unreadable, ambiguous or a placeholder."""
-    text = " ".join(text[: 10 * _MAX_CHARACTERS].split())
+    text = " ".join(decode_entities(text[: 10 * _MAX_CHARACTERS]).split())
     if len(text) > _MAX_CHARACTERS:
         return None
     try:
-        moment = _standard(text) or _loose(unicodedata.normalize("NFKC", text).lower())
+        moment = _standard(text) or _loose(unicodedata.normalize("NFKC", text))
         moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
         return None
@@ -44,10 +57,10 @@ def _standard(text: str) -> datetime | None:
     if (usual := _RFC_822.fullmatch(text)) and (month := month_of(usual[2].lower())):
         day, _, year, time, offset = usual.groups("Z")
         text = f"{year}-{month:02}-{day:0>2}T{time}{offset}"
-    if not text[:4].isdigit():
+    elif unix := _UNIX_TIME.fullmatch(text):  # in seconds or milliseconds
+        return _EPOCH + timedelta(seconds=int(unix[1]))
+    elif not text[:4].isdigit() or _DAY_WITH_OFFSET.fullmatch(text):
         return None
-    if text.isdigit() and len(text) in (10, 13):  # Unix time, in seconds or milliseconds
-        return _EPOCH + timedelta(seconds=int(text[:10]))
     if text.isdigit() and len(text) == 14:
         text = f"{text[:8]}T{text[8:]}"
     try:
@@ -58,7 +71,11 @@ def _standard(text: str) -> datetime | None:
 
 def _loose(text: str) -> datetime:
     """Takes out the time and its offset, then reads the day from the words and numbers left."""
-    text = text.replace("−", "-")
+    text = text.lower().replace("−", "-")
+    if ":" not in text[:-3] and (day_only := _DAY_WITH_OFFSET.fullmatch(text)):
+        text = f"{day_only[1]} 00:00 {day_only[2]}"
+    if numbered := _NUMBERED_MONTH.match(text):
+        text = _in_iso_order(numbered) + text[numbered.end() :]
     if ":" not in text:
         text = _DOTTED_TIME.sub(lambda time: ":".join(time.groups("00")), text)
     time = _TIME.search(text)
@@ -66,7 +83,7 @@ def _loose(text: str) -> datetime:
         return _day(text, is_american=False)
     before, after = text[: time.start()], text[time.end() :]
     rest = f"{before} {_COMMENT.sub('', after)}"
-    day = _day(rest, is_american=bool(time["half"]))
+    day = _day(rest, is_american=bool(time["half"] or _AMERICAN_ZONE.search(after)))
     hour, minute, second = (int(time[name] or 0) for name in ("hour", "minute", "second"))
     if time["half"] == "p" or any(word in before for word in _AFTERNOON):
         hour = hour % 12 + 12
@@ -74,19 +91,46 @@ def _loose(text: str) -> datetime:
         hour = 0
     if hour > 24 or minute > 59 or second > 60:
         raise ValueError("no such time")
-    return day + timedelta(hours=hour, minutes=minute, seconds=second) - _offset(time, after, day)
+    local = day + timedelta(hours=hour, minutes=minute, seconds=second)
+    return local - _offset(time, after, local)
+
+
+def _in_iso_order(date: re.Match[str]) -> str:
+    day, month, year = date.groups()
+    if month in CHINESE_MONTHS:
+        return f"{year}/{CHINESE_MONTHS.index(month) + 1}/{day}"
+    is_bare = date[0] == f"{day} {month} {year}"  # with no word to show which is the month
+    return date[0] if is_bare or int(month) > 12 else f"{year}/{month}/{day}"
 
 
 def _offset(time: re.Match[str], after: str, day: datetime) -> timedelta:
     if time["hours"]:
         offset = timedelta(hours=int(time["hours"]), minutes=int(time["minutes"] or 0))
+        if offset >= _DAY:
+            raise ValueError("no such offset")
         return -offset if time["sign"] == "-" else offset
+    if (place := _PLACE.search(after)) and place[0] in _places():
+        return ZoneInfo(_places()[place[0]]).utcoffset(day.replace(tzinfo=None)) or timedelta()
+    after = _LONG_ZONE.sub(_abbreviated, after)
     for word in _WORD.findall(after):
         if word in ("et", "ct", "mt", "pt"):
             word = word[0] + ("dt" if _is_american_summer(day) else "st")
         if word in ZONE_HOURS:
             return timedelta(hours=ZONE_HOURS[word])
     return timedelta()
+
+
+@cache
+def _places() -> dict[str, str]:
+    """Only a listed name is ever looked up, because ZoneInfo takes its key for a path."""
+    return {name.lower(): name for name in available_timezones()}
+
+
+def _abbreviated(zone: re.Match[str]) -> str:
+    start, season = LONG_ZONES[zone[1]], zone[2] or ""
+    if season == "standard" and zone[1].endswith("european"):  # there, "S" is for summer
+        season = ""
+    return f"{start}{season[:1]}t"
 
 
 def _is_american_summer(day: datetime) -> bool:

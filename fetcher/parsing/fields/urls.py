@@ -13,6 +13,9 @@ _HOST = r"""(?:[^\s/?#\\@<>"\[\]:]+|\[[0-9a-f:.]+\])(?::\d*)?"""
 _PARTS = re.compile(rf"(https?)://(?:[^/?#\\]*@)?({_HOST})([/?#].*)?", re.I | re.S)
 _ORIGIN = re.compile(r"https?://[^/?#]+")
 _FROM_ROOT = re.compile(r"/\w")
+# Publishers escape twice, or escape inside CDATA.
+_ESCAPED_AMPERSAND = re.compile(r"&(?:amp;|#0*38;|#x0*26;)+")
+_MISTYPED_START = re.compile(r"\A(?:(https?:)(?:/|///+)(?=[\w-]+\.[\w.-]+/)|(?=www\.[\w-]+\.\w))")
 _UNSAFE = re.compile(r'[\s"<>]')
 
 
@@ -25,12 +28,12 @@ def absolute(url: str, base: str) -> str | None:
         url = origin[0] + url
     if len(url) > MAX_URL_CHARACTERS:
         return None
-    if _PLAIN.fullmatch(url) and "&amp;" not in url:
+    if _PLAIN.fullmatch(url) and ";" not in url:
         return url
-    # "&amp;" is left by publishers who escape twice, or escape inside CDATA.
-    url = storable(url).strip().replace("\n", "").replace("\t", "").replace("&amp;", "&")
+    url = storable(url).strip().replace("\n", "").replace("\t", "")
     if not url:
         return None
+    url = _MISTYPED_START.sub(r"\1//", _ESCAPED_AMPERSAND.sub("&", url))
     try:
         parts = _PARTS.fullmatch(url) or _PARTS.fullmatch(urljoin(base or "https:", url))
     except ValueError:

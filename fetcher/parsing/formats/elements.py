@@ -6,7 +6,7 @@ from html import escape
 
 from fetcher.parsing.fields import urls
 from fetcher.parsing.items import Text, TextKind
-from models.text.lenient_xml import Element
+from models.text.lenient_xml import Element, attributes_of
 
 # Keyed by namespace, less the scheme, "www.", case and last slash, which publishers vary.
 _PREFIXES = {
@@ -22,9 +22,12 @@ _PREFIXES = {
     "search.yahoo.com/mrss": "media:",
     "video.search.yahoo.com/mrss": "media:",
     "itunes.com/dtds/podcast-1.0.dtd": "itunes:",
+    "purl.oclc.org/net/rss_2.0/enc#": "",
     "rssnamespace.org/feedburner/ext/1.0": "feedburner:",
 }
+_USUAL_PREFIXES = {"a10": "atom:", "atom10": "atom:", "enc": ""}
 _XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
+_URLS = ("href", "poster", "src")
 VOID_TAGS = frozenset(["br", "col", "embed", "hr", "img", "source", "wbr"])
 
 
@@ -35,10 +38,14 @@ class Children:
         """`default` is the prefix for elements that have none and no known namespace."""
         self.parent = parent
         self.default = default
-        self.by_name: dict[str, list[Element]] = {}
+        by_name: dict[str, list[Element]] = {}
+        self.by_name = by_name
         for child in parent:
             name = _name(str(child.tag), child.prefix, default)
-            self.by_name.setdefault(name, []).append(child)
+            if name in by_name:
+                by_name[name].append(child)
+            else:
+                by_name[name] = [child]
 
     def all(self, *names: str) -> list[Element]:
         found: list[Element] = []
@@ -48,10 +55,19 @@ class Children:
         return found
 
     def strings(self, *names: str) -> list[str]:
-        return [*filter(None, map(string_of, self.all(*names)))]
+        by_name = self.by_name
+        return [
+            string
+            for name in names
+            if name in by_name
+            for element in by_name[name]
+            if (string := string_of(element))
+        ]
 
     def inside(self, name: str) -> list["Children"]:
-        return [Children(child, self.default) for child in self.by_name.get(name, ())]
+        if name not in self.by_name:
+            return []
+        return [Children(child, self.default) for child in self.by_name[name]]
 
 
 @lru_cache(maxsize=1024)
@@ -59,7 +75,7 @@ def _name(tag: str, prefix: str | None, default: str) -> str:
     namespace, _, local = tag.lower().rpartition("}")
     known = _PREFIXES.get(namespace.partition("://")[2].removeprefix("www.").rstrip("/"))
     if known is None:
-        known = f"{prefix.lower()}:" if prefix else default
+        known = _USUAL_PREFIXES.get(prefix, f"{prefix.lower()}:") if prefix else default
     return known + local
 
 
@@ -81,8 +97,11 @@ def text_of(element: Element, kind: TextKind, outer: str, address: str) -> Text:
     """An element's content; `kind` is what it holds unless its attributes or children say."""
     declared = element.get("type", "").lower()
     base = base_at(element, outer, address)
+    if "/" in declared and not ("html" in declared or declared.startswith("text")):
+        return Text("", kind)  # a picture in Base64, or XML of some other kind
     if len(element):
-        return _inline_markup(element, "xhtml" in declared, base, address)
+        is_xhtml = "xhtml" in declared or local_name(element) == "body"
+        return _inline_markup(element, is_xhtml, base, address)
     value = (element.text or "").strip()
     if element.get("mode") == "base64":
         value = _from_base64(value)
@@ -90,8 +109,6 @@ def text_of(element: Element, kind: TextKind, outer: str, address: str) -> Text:
         kind = "html"
     elif declared.startswith(("text", "plain")):
         kind = "plain"
-    elif "/" in declared:  # a picture or other data, in Base64
-        value = ""
     return Text(value, kind, base)
 
 
@@ -103,18 +120,22 @@ def _inline_markup(element: Element, is_xhtml: bool, base: str, address: str) ->
         element, base = wrapper, base_at(wrapper, base, address)
     parts = [_escape(element.text) if is_xhtml else element.text or ""]
     for child in element:
-        _write(child, parts)
+        _write(child, parts, "", base or address)
         parts.append(_escape(child.tail) if is_xhtml else child.tail or "")
     return Text("".join(parts).strip(), "html" if is_xhtml else "unknown", base)
 
 
-def _write(element: Element, parts: list[str]) -> None:
-    """Writes HTML, which has no prefixes and would read XML's <script/> as still open."""
+def _write(element: Element, parts: list[str], outer: str, address: str) -> None:
+    """Writes HTML, which has no prefixes or xml:base, and reads XML's <script/> as still open."""
     name = local_name(element)
-    attributes = "".join(f' {k}="{escape(v)}"' for k, v in element.items() if k[0] != "{")
+    attributes, base = "", outer
+    if own := attributes_of(element):
+        if base := base_at(element, outer, address):
+            own |= {key: urls.absolute(own[key], base) or own[key] for key in _URLS if key in own}
+        attributes = "".join(f' {k}="{escape(v)}"' for k, v in own.items() if k[0] != "{")
     parts.append(f"<{name}{attributes}>{_escape(element.text)}")
     for child in element:
-        _write(child, parts)
+        _write(child, parts, base, address)
         parts.append(_escape(child.tail))
     if name not in VOID_TAGS:
         parts.append(f"</{name}>")

@@ -11,18 +11,20 @@ from models.text.lenient_xml import MAX_NODES
 
 Json = dict[str, Any]
 
+_MAX_JUNK_CHARACTERS = 4096
 # Numbers stay as written, so that the ids 41 and "41" are one. Raw line breaks are let through.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
 _START = re.compile(r'\{\s*+"|\[\s*+[\[\]{"]|\{\s*+\}')
 _VERSION = re.compile(r'"version"\s*:\s*"https?:\\?/\\?/jsonfeed\.org')
 _UNESCAPED = re.compile(r"[<>]|&(?!#?\w+;)")
+_ESCAPE = re.compile(r'\\(?:(["\\/bfnrt]|u[0-9a-fA-F]{4})|(\'))?')
 _STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|,(?=\s*+[}\]])', re.S)
 
 
 def is_amid_junk(text: str) -> bool:
     """Whether a JSON Feed follows something else, such as a server's warning."""
-    start = _START.search(text, 0, 4096)
-    return bool(start and _VERSION.search(text, start.start(), start.start() + 1024))
+    start = _START.search(text, 0, _MAX_JUNK_CHARACTERS)
+    return bool(start and _VERSION.search(text, start.start()))
 
 
 def read(text: str, base: str) -> Channel:
@@ -52,7 +54,7 @@ def _load(text: str) -> object:
         try:
             return _DECODER.raw_decode(text, start)[0]
         except json.JSONDecodeError:
-            return _DECODER.raw_decode(_STRING_OR_LAST_COMMA.sub(r"\1", text[start:]))[0]
+            return _DECODER.raw_decode(_mended(text[start:]))[0]
     except RecursionError:
         raise OverLimit("The feed's JSON nests too deep. Tell its publisher.") from None
     except json.JSONDecodeError as error:
@@ -63,9 +65,17 @@ def _load(text: str) -> object:
         ) from None
 
 
+def _mended(text: str) -> str:
+    """Templates leave a comma after the last value, and escape as for JavaScript or not at all."""
+    text = _ESCAPE.sub(lambda escape: escape[0] if escape[1] else escape[2] or r"\\", text)
+    return _STRING_OR_LAST_COMMA.sub(r"\1", text)
+
+
 def _is_feed(feed: Json) -> bool:
     """Many APIs answer with "items", so without a version the items must look like a feed's."""
     if "jsonfeed.org" in "".join(_strings(feed, "version")):
+        return True
+    if feed.get("version") in ("1", "1.0", "1.1") and {"title", "items"} <= feed.keys():
         return True
     entries = _objects(feed.get("items"))
     return any("content_html" in entry or "content_text" in entry for entry in entries)
@@ -111,7 +121,7 @@ def _authors(owner: Json) -> tuple[str, ...]:
 
 
 def _strings(owner: Json, *keys: str) -> tuple[str, ...]:
-    values = (value.strip() for key in keys if isinstance(value := owner.get(key), str))
+    values = [value.strip() for key in keys if isinstance(value := owner.get(key), str)]
     return tuple(filter(None, values))
 
 
@@ -120,4 +130,6 @@ def _texts(owner: Json, **kinds: TextKind) -> tuple[Text, ...]:
 
 
 def _objects(value: object) -> list[Json]:
+    if isinstance(value, dict):  # PHP writes a list with gaps as an object, keyed by position
+        value = [*value.values()] if all(map(str.isdigit, value)) else [value]
     return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []

@@ -12,16 +12,22 @@ from io import BytesIO
 from typing import Any
 
 from fetcher.parsing.errors import NotAFeed
+from fetcher.parsing.fields.bodies import has_tags
 from fetcher.parsing.fields.characters import decode_entities
 from fetcher.parsing.formats.elements import VOID_TAGS
 from fetcher.parsing.items import check_count
 from fetcher.parsing.markup.sanitiser import TAGS
 from models.text import lenient_xml
-from models.text.mending import OPAQUE, mend
+from models.text.mending import NAME, OPAQUE, UNMARKED, mend
 
 _Tag = re.Match[str]
 
 _TAG = re.compile(rf"{OPAQUE}|<(?P<end>/?)(?P<name>[^\s/>]+)[^>]*?(?P<empty>/?)>", re.S)
+# CDATA that was cut short: the marker that ends it belongs to a later field of another name.
+_OPEN_CDATA = re.compile(
+    rf"<({NAME})[^<>]*+>\s*+<!\[CDATA\[{UNMARKED}(?=<!\[CDATA\[{UNMARKED}\]\]>\s*+</(?!\1>))"
+)
+_TEXT_NEXT = re.compile(r"\s*+[^\s<]")
 _LEVELS = {"channel": 1, "item": 2, "entry": 2}
 _HOLD_HTML = {"content", "description", "encoded", "subtitle", "summary", "title"}
 _MAX_LOOSE_CHARACTERS = 100_000
@@ -41,12 +47,40 @@ _STRINGS = {
 
 def rebuild(text: str) -> lenient_xml.Element:
     """The tree of `text`, which is one root element."""
+    text = _with_words_escaped(mend(_OPEN_CDATA.sub(_closed, text)))
     try:
-        return lenient_xml.parse("".join(_rebuilt(mend(text))))
+        return lenient_xml.parse("".join(_rebuilt(text)))
     except lenient_xml.TooComplex:
         raise
     except lenient_xml.XmlError:
         raise NotAFeed("The feed's XML is too broken to read. Tell its publisher.") from None
+
+
+def _closed(field: re.Match[str]) -> str:
+    return field[0].replace(f"</{field[1]}>", f"]]></{field[1]}>", 1)
+
+
+def _with_words_escaped(text: str) -> str:
+    """In "<title>The <item> tag</title>", what looks like the feed's own tag is a word."""
+    holder = ""
+
+    def visit(tag: _Tag) -> str:
+        nonlocal holder
+        name = tag["name"]
+        if not name:
+            return tag[0]
+        local = name.rpartition(":")[2].lower()
+        if holder and (local in _LEVELS or (name == holder and not tag["end"])):
+            if _TEXT_NEXT.match(text, tag.end()) or text.startswith(f"</{holder}>", tag.end()):
+                return escape(tag[0])
+            holder = ""
+        elif tag["end"] and name.lower() == holder.lower():
+            holder = ""
+        elif local in _HOLD_HTML and not (tag["end"] or tag["empty"]):
+            holder = name
+        return tag[0]
+
+    return _TAG.sub(visit, text)
 
 
 def _rebuilt(text: str) -> Iterator[str]:
@@ -102,6 +136,10 @@ def _fields(text: str, tags: list[_Tag], end: int) -> Iterator[str]:
 
 def _with_markup_escaped(text: str, first: _Tag, inner: list[_Tag], stop: int) -> Iterator[str]:
     """A field that holds unescaped HTML, as its publisher should have written it."""
+    if not has_tags(words := text[first.end() : stop]):  # such as "Box<T>"
+        words = _TAG.sub(lambda tag: escape(tag[0]) if tag["name"] else tag[0], words)
+        yield f"{first[0]}{words}</{first['name']}>"
+        return
     is_marked = "type=" in first[0] or first["name"].lower().endswith("title")
     yield first[0] if is_marked else f'{first[0][:-1]} type="html">'
     # As in a sound field, what stands inside an element is text, and what stands outside is HTML.

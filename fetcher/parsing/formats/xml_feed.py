@@ -1,11 +1,13 @@
 """RSS 0.9 to 2.0 and Atom 0.3 and 1.0. One reader serves all, as feeds mix their elements."""
 
+from collections.abc import Iterator
+
 from fetcher.parsing.errors import NotAFeed
 from fetcher.parsing.fields import urls
 from fetcher.parsing.fields.authors import MAX_AUTHOR_CHARACTERS, MAX_AUTHORS
 from fetcher.parsing.formats.elements import Children, base_at, local_name, string_of, text_of
 from fetcher.parsing.items import Attachment, Channel, Item, Text, TextKind, check_count
-from models.text.lenient_xml import Element
+from models.text.lenient_xml import Element, attributes_of
 
 # Each table is in order of preference, with what the element holds unless it says otherwise.
 _Kinds = dict[str, TextKind]
@@ -15,7 +17,13 @@ _TITLES: _Kinds = {
     "dc:title": "unknown",
     "itunes:title": "unknown",
 }
-_BODIES: _Kinds = {"content:encoded": "unknown", "atom:content": "plain", "content": "unknown"}
+_BODIES: _Kinds = {
+    "content:encoded": "unknown",
+    "atom:content": "plain",
+    "content": "unknown",
+    "xhtml:body": "plain",
+    "body": "unknown",
+}
 _SUMMARIES: _Kinds = {
     "description": "unknown",
     "atom:summary": "plain",
@@ -34,10 +42,14 @@ _DESCRIPTIONS: _Kinds = {
 _AUTHORS = ("dc:creator", "atom:author", "author", "itunes:author", "dcterms:creator")
 _DATES = (
     *("pubdate", "atom:published", "atom:issued", "published", "dc:date", "dcterms:issued"),
-    *("dcterms:created", "atom:created", "atom:pubdate", "date"),
+    *("dcterms:created", "atom:created", "atom:pubdate", "date", "prism:publicationdate"),
     *("atom:updated", "atom:modified", "updated", "dcterms:modified"),
 )
-_RDF_ABOUT = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}about"
+_MEDIA = ("media:thumbnail", "media:content", "itunes:image")
+_HAS_MEDIA = frozenset(["media:group", "media:player", "image", *_MEDIA])
+
+# An element's links that have an address, by relation.
+_Links = dict[str, list[Element]]
 
 
 def read(root: Element, address: str) -> Channel:
@@ -46,7 +58,7 @@ def read(root: Element, address: str) -> Channel:
     channels = top.inside("channel")
     channel = channels[0] if channels else top
     entries = [each for parent in (*channels, top) for each in parent.all("item", "atom:entry")]
-    entries = entries or list(root.iter("{*}item", "{*}entry"))
+    entries = entries or list(_outermost_items(root))
     if not (entries or channels or is_atom):
         raise NotAFeed("The document has no channel and no items. Check the feed's address.")
     check_count(len(entries))
@@ -54,7 +66,7 @@ def read(root: Element, address: str) -> Channel:
     if channel is not top:
         base = base_at(channel.parent, base, address)
     authors = _authors(channel)
-    links = _links(channel, base, address)
+    links = _links(channel, _relations(channel), base, address)
     # A file read from disk has no address; its site is the next best base.
     address = address or urls.first_url(links, base) or ""
     return Channel(
@@ -66,23 +78,39 @@ def read(root: Element, address: str) -> Channel:
     )
 
 
+def _outermost_items(parent: Element) -> Iterator[Element]:
+    for child in parent:
+        if local_name(child) in ("item", "entry"):
+            yield child
+        elif len(child):
+            yield from _outermost_items(child)
+
+
 def _item(entry: Children, outer: str, address: str, feed_authors: tuple[str, ...]) -> Item:
     base = base_at(entry.parent, outer, address)
-    media = [entry, *entry.inside("media:group")]
-    for group in media[:]:
-        media += group.inside("media:content")
-    guids = entry.strings("guid", "atom:id", "id") or [entry.parent.get(_RDF_ABOUT, "").strip()]
+    owners = media = [entry]
+    if not _HAS_MEDIA.isdisjoint(entry.by_name):
+        owners = [entry, *entry.inside("media:group")]
+        media = [*owners, *(file for owner in owners for file in owner.inside("media:content"))]
+    guid = (entry.strings("guid", "atom:id", "id") or [_attribute(entry.parent, "about")])[0]
+    related = _relations(entry)
+    bodies = _texts([entry], _BODIES, base, address)
+    files = _attachments(entry, related, media, base, address)
+    links = _links(entry, related, base, address) + _permalink(entry, guid)
+    # Some programs put the number of comments here.
+    comments = [each for each in entry.strings("comments") if not each.isdigit()]
     return Item(
         base=base or address,
-        guid=guids[0],
+        guid=guid,
         titles=_texts([entry], _TITLES) or _texts(media, {"media:title": "unknown"}),
-        bodies=_texts([entry], _BODIES, base, address),
-        summaries=_texts(media, _SUMMARIES, base, address),
-        links=(*_links(entry, base, address), *_permalink(entry, guids[0])),
-        comment_links=(*entry.strings("comments"), *_page_links(entry, "replies", base, address)),
+        bodies=bodies,
+        # Beside a body, what is said of one file is a caption and not the article's summary.
+        summaries=_texts(owners if bodies else media, _SUMMARIES, base, address),
+        links=tuple(links or _stand_ins(media, files, base, address)),
+        comment_links=(*comments, *_page_links(related, "replies", base, address)),
         authors=_authors(entry) or _source_authors(entry) or feed_authors,
         dates=tuple(entry.strings(*_DATES)),
-        attachments=_attachments(entry, media, base, address),
+        attachments=files,
     )
 
 
@@ -100,42 +128,49 @@ def _texts(
     return tuple(texts)
 
 
-def _links(owner: Children, base: str, address: str) -> list[str]:
+def _relations(owner: Children) -> _Links:
+    related: _Links = {}
+    for link in owner.all("atom:link", "link"):
+        if link.get("href"):
+            # A relation may be written as a URL that ends in its name.
+            relation = (link.get("rel") or "").strip().lower().rpartition("/")[2]
+            related.setdefault(relation or "alternate", []).append(link)
+    return related
+
+
+def _links(owner: Children, related: _Links, base: str, address: str) -> list[str]:
     written = owner.strings("feedburner:origlink", "link", "atom:link")
-    return written + _page_links(owner, "alternate", base, address)
+    return written + _page_links(related, "alternate", base, address)
 
 
-def _page_links(owner: Children, relation: str, base: str, address: str) -> list[str]:
+def _page_links(related: _Links, relation: str, base: str, address: str) -> list[str]:
     """Web pages first. Other types may stand in for an article, but not for its comments."""
     pages: list[str] = []
     others: list[str] = []
-    for link in _related(owner, relation):
+    for link in related.get(relation, ()):
         is_page = "html" in (link.get("type") or "html").lower()
         (pages if is_page else others).append(_url(link, base, address))
     return pages + others if relation == "alternate" else pages
 
 
-def _related(owner: Children, relation: str) -> list[Element]:
-    return [
-        link
-        for link in owner.all("atom:link", "link")
-        # A relation may be written as a URL that ends in its name.
-        if (link.get("rel") or "alternate").strip().lower().endswith(relation) and link.get("href")
-    ]
-
-
 def _permalink(entry: Children, guid: str) -> list[str]:
     """Many guids are not marked as opaque, so one counts as a link only if it looks like one."""
-    if not guid.startswith(("http://", "https://", "/")):
+    if "/" not in guid:
         return []
-    marks = [
-        value.strip().lower()
-        for element in entry.all("guid")
-        for name, value in element.items()
-        if name.lower() == "ispermalink"
-    ]
-    is_link = "true" in marks if guid.startswith("/") else "false" not in marks
-    return [guid] if is_link else []
+    guids = entry.by_name.get("guid")
+    mark = _attribute(guids[0], "ispermalink").lower() if guids else ""
+    is_absolute = guid[:8].lower().startswith(("http://", "https://"))
+    return [guid] if mark == "true" or (is_absolute and mark != "false") else []
+
+
+def _stand_ins(
+    media: list[Children], files: tuple[Attachment, ...], base: str, address: str
+) -> list[str]:
+    """Where a reader can see an item that has no link."""
+    pages = [each for owner in media for each in owner.all("media:player")]
+    pages += [each for each in media[0].all("atom:content") if each.get("src")]
+    videos = [each.url for each in files if each.media_type.startswith("video")]
+    return [_url(each, base, address) for each in pages] + videos
 
 
 def _authors(owner: Children) -> tuple[str, ...]:
@@ -154,6 +189,8 @@ def _name_in(author: Element) -> str:
     for child in author:
         if local_name(child) == "name":
             return string_of(child)
+        if local_name(child) in ("seq", "bag"):  # RDF's lists
+            return ", ".join(filter(None, map(string_of, child)))
     is_person = len(author) and local_name(author[0]) in ("email", "uri", "url")
     name = string_of(author)
     is_address = name.find("@") > 0 and " " not in name and "(" not in name
@@ -161,28 +198,39 @@ def _name_in(author: Element) -> str:
 
 
 def _attachments(
-    entry: Children, media: list[Children], base: str, address: str
+    entry: Children, related: _Links, media: list[Children], base: str, address: str
 ) -> tuple[Attachment, ...]:
-    elements = entry.all("enclosure") + _related(entry, "enclosure")
-    for name in ("media:thumbnail", "media:content", "itunes:image"):
-        for owner in media:
-            elements += owner.by_name.get(name, ())
-    found = [Attachment(_url(each, base, address), _media_type(each)) for each in elements]
-    for image in entry.all("image"):  # in no standard, but common among news sites
+    elements = entry.all("enclosure") + related.get("enclosure", [])
+    if not _HAS_MEDIA.isdisjoint(entry.by_name):
+        for name in _MEDIA:
+            found = [each for owner in media for each in owner.by_name.get(name, ())]
+            elements += sorted(found, key=lambda each: each.get("isDefault") != "true")
+    elements += [each for each in entry.by_name.get("atom:content", ()) if each.get("src")]
+    files = [Attachment(_url(each, base, address), _media_type(each)) for each in elements]
+    for image in entry.by_name.get("image", ()):  # in no standard, but common among news sites
         url = image.findtext("{*}url") or _url(image, base, address)
-        found.append(Attachment(url.strip() if "/" in url else "", "image"))
+        files.append(Attachment(url.strip() if "/" in url else "", "image"))
     # WordPress lists the author's avatar among every post's media.
-    return tuple([each for each in found if each.url and "gravatar.com/avatar" not in each.url])
+    return tuple([each for each in files if each.url and "gravatar.com/avatar" not in each.url])
 
 
 def _media_type(element: Element) -> str:
     if local_name(element) in ("thumbnail", "image"):
         return "image"
-    return element.get("type") or element.get("medium") or ""
+    return element.get("medium") or element.get("type") or _attribute(element, "type")
 
 
 def _url(element: Element, base: str, address: str) -> str:
     """Resolved here only if the element has its own xml:base; the rest is left to `finish`."""
-    url = element.get("href") or element.get("url") or (element.text or "").strip()
+    url = element.get("url") or element.get("href") or (element.text or "").strip()
+    url = url or _attribute(element, "url", "href", "src", "resource")
     own = base_at(element, base, address)
     return url if own == base else urls.absolute(url, own) or ""
+
+
+def _attribute(element: Element, *names: str) -> str:
+    """The first attribute with one of these names, in any case and any namespace."""
+    for name, value in attributes_of(element).items():
+        if name.rpartition("}")[2] in names:
+            return value.strip()
+    return ""

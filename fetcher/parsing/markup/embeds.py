@@ -1,16 +1,23 @@
 """Rewrites pictures and players that need a script or a frame, before those are stripped."""
 
 import re
+from collections import Counter
 from html import escape
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+MAX_FRAMES = 200
+
 _LAZY_SOURCES = (
     *("data-src", "data-lazy-src", "data-original", "data-original-src"),
-    *("data-actualsrc", "data-lazy"),
+    *("data-actualsrc", "data-lazy", "data-lazyload", "data-echo"),
 )
 _LAZY_SETS = ("data-srcset", "data-lazy-srcset")
-_EMBED = re.compile(r"<(?=[eEiInN])(?i:(img|noscript)|iframe|embed)\b[^<>]*+>?")
+_EMBED = re.compile(
+    r"<(?=[eEiInN]|s[ct][ry]|t[ei])(?i:(img|noscript)|(iframe|embed)|script|style|textarea|title)"
+    r"\b[^<>]*+>?"
+)
+_HIDING = re.compile(r"<(/?)(iframe|script|style|textarea|title)\b[^<>]*+>", re.I)
 _REAL_SOURCE = re.compile(r"""\ssrc=["']?(?!data:)[^\s"']""")
 _LAZY = re.compile(f"(?:{'|'.join(_LAZY_SOURCES + _LAZY_SETS)})=")
 _MAX_FRAME_CHARACTERS = 4096
@@ -26,17 +33,38 @@ _PLAYERS = (
 
 def made_plain(html: str) -> str:
     """Puts a link before each frame, and gives lazy images a `src`. The result is not yet safe."""
-    needs_tree = False  # most articles can do without
+    needs_tree = needs_end_tags = False  # most articles can do without
+    frames = 0
 
     def visit(tag: re.Match[str]) -> str:
-        nonlocal needs_tree
-        if not tag[1]:
-            return _link_to(tag[0][:_MAX_FRAME_CHARACTERS]) + tag[0]
-        needs_tree |= not _REAL_SOURCE.search(tag[0]) or bool(_LAZY.search(tag[0]))
-        return tag[0]
+        nonlocal needs_tree, needs_end_tags, frames
+        text = tag[0]
+        if tag[1]:
+            if not _REAL_SOURCE.search(text) or ("data-" in text and _LAZY.search(text)):
+                needs_tree = True
+            return text
+        needs_end_tags |= text.endswith("/>")
+        if tag[2] and (frames := frames + 1) <= MAX_FRAMES:
+            return _link_to(text[:_MAX_FRAME_CHARACTERS]) + text
+        return text
 
     html = _EMBED.sub(visit, html)
+    if needs_end_tags:
+        html = _with_end_tags(html)
     return _with_real_images(html) if needs_tree else html
+
+
+def _with_end_tags(html: str) -> str:
+    """To HTML, XML's empty <script/> stays open, and hides the rest of the article."""
+    unclosed: Counter[str] = Counter()
+    for is_end, name in _HIDING.findall(html):
+        unclosed[name.lower()] += -1 if is_end else 1
+
+    def closed(tag: re.Match[str]) -> str:
+        is_open = tag[0].endswith("/>") and unclosed[tag[2].lower()] > 0
+        return f"{tag[0]}</{tag[2]}>" if is_open else tag[0]
+
+    return _HIDING.sub(closed, html)
 
 
 def _link_to(frame: str) -> str:
@@ -55,15 +83,18 @@ def _link_to(frame: str) -> str:
 
 def _with_real_images(html: str) -> str:
     tree = LexborHTMLParser(f"<body>{html}")
-    fallbacks = {image.mem_id for image in tree.css("noscript > img")}
+    fallbacks = {image.mem_id for image in tree.css("noscript img")}
     shown = set()
     for image in tree.css("img"):
         if image.mem_id not in fallbacks:
             image.attrs["src"] = source = _source_of(image)
             shown.add(source)
-    for image in tree.css("noscript > img"):  # a copy for readers without scripts
-        if image.parent and _source_of(image) not in shown:
-            image.parent.insert_before(image)
+    for image in tree.css("noscript img"):  # a copy for readers without scripts
+        wrapper = image.parent
+        while wrapper and wrapper.tag != "noscript":
+            wrapper = wrapper.parent
+        if wrapper and _source_of(image) not in shown:
+            wrapper.insert_before(image)
     return (tree.body and tree.body.inner_html) or ""
 
 

@@ -5,17 +5,19 @@ element, attributes and all, into every block that follows.
 """
 
 import re
+from collections import Counter
 
 MAX_DEPTH = 1000
 MAX_TAGS = 60_000
 
-_FEW_TAGS = 400
 _FEW_CHARACTERS = 30_000
 _MAX_ATTRIBUTES = 200
-_MAX_GROWTH = 100
+_MAX_GROWTH = 60
+_SOUND = r'(?: [a-z-]++="[^"<>]*+"){0,20}+'
+_ATTRIBUTES = r"""(?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?)*+"""
 # Most elements hold only text. Dropping those first spares the slow loop most of its work.
-_LEAF = re.compile(r'<([a-z]++)(?: [a-z-]++="[^"<>]*+"){0,20}+>[^<]*+</\1>')
-_TAG = re.compile(r"""<(/?+)([a-zA-Z][^\s/>]*+)((?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?)*+)>?""")
+_LEAF = re.compile(rf"<(?:(?:br|img){_SOUND} ?/?>|([a-z]++){_SOUND}>[^<]*+</\1>)")
+_TAG = re.compile(rf"<(/?+)([a-zA-Z][^\s/>]*+)({_ATTRIBUTES})>?")
 _NEVER_NEST = {
     *("area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "param"),
     *("source", "track", "wbr", "colgroup", "option", "tbody", "td", "tfoot", "th"),
@@ -28,7 +30,15 @@ _FORMATTING = {
     *("a", "b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong"),
     *("tt", "u"),
 }
-_HIDDEN = re.compile(r"<(script|style)\b.*?(?:</\1\s*>|\Z)|<!--.*?(?:-->|\Z)", re.I | re.S)
+# The start tag of a formatting element, unless it plainly closes after some text or pictures.
+_OPEN_FORMATTING = re.compile(
+    rf"<(?![/pdlh])(?!(a|b|code|em|i|strong){_SOUND}>(?:[^<]++|<img{_SOUND} ?/?>)*+</\1>)"
+    rf"((?i:{'|'.join(sorted(_FORMATTING))})\b{_ATTRIBUTES})"
+)
+_COMMENT = re.compile(r"<(?:!--.*?(?:-->|\Z)|[!?][^>]*+|/[^a-zA-Z>][^>]*+)", re.S)
+_HIDDEN = re.compile(
+    r"<(script|style)\b.*?(?:</\1\s*>|\Z)|<!--.*?(?:-->|\Z)|<[!?][^>]*+>?", re.I | re.S
+)
 _ANY_TAG = re.compile(f"{_TAG.pattern}|<")
 _BREAKS = {"blockquote", "br", "dd", "div", "dt", "h1", "h2", "h3", "h4", "li", "p", "pre", "td"}
 
@@ -36,17 +46,28 @@ _BREAKS = {"blockquote", "br", "dd", "div", "dt", "h1", "h2", "h3", "h4", "li", 
 def tamed(html: str) -> str:
     """`html` cut to `MAX_TAGS`, and reduced to text and line breaks if it is too tangled."""
     count = html.count("<")
-    if count <= _FEW_TAGS and len(html) <= _FEW_CHARACTERS:
+    if len(html) <= _FEW_CHARACTERS and _is_simple(html, count):
         return html
     if count > MAX_TAGS:
         html = "<".join(html.split("<", MAX_TAGS)[:-1])
     return _ANY_TAG.sub(_flattened, _HIDDEN.sub("", html)) if _is_tangled(html, count) else html
 
 
+def _is_simple(html: str, tag_count: int) -> bool:
+    """A quick test that most articles pass: too few tags to nest deep or to be copied much."""
+    if tag_count <= _MAX_GROWTH:
+        return True
+    if tag_count > MAX_DEPTH:
+        return False
+    unclosed = sum(len(tag) + 10 for _, tag in _OPEN_FORMATTING.findall(html))
+    return unclosed * tag_count <= _MAX_GROWTH * len(html)
+
+
 def _is_tangled(html: str, tag_count: int) -> bool:
     """Errs towards yes: an end tag counts only if it closes the innermost open element."""
-    opened = [("", 0)]
-    for is_end, name, attributes in _TAG.findall(_LEAF.sub("", html)):
+    opened = [("", "")]
+    rest = _LEAF.sub(" ", _LEAF.sub(" ", _COMMENT.sub(_without_end_tags, html)))
+    for is_end, name, attributes in _TAG.findall(rest):
         name = name.lower()
         if len(attributes) > 2 * _MAX_ATTRIBUTES and _count(attributes) > _MAX_ATTRIBUTES:
             return True
@@ -55,7 +76,7 @@ def _is_tangled(html: str, tag_count: int) -> bool:
         if not is_end:
             while opened[-1][0] in _CLOSED_BY_START.get(name, ()):
                 opened.pop()
-            opened.append((name, len(attributes)))
+            opened.append((name, attributes))
             if len(opened) > MAX_DEPTH:
                 return True
             continue
@@ -63,8 +84,15 @@ def _is_tangled(html: str, tag_count: int) -> bool:
             opened.pop()
         if name == opened[-1][0]:
             opened.pop()
-    unclosed = sum(size + 10 for name, size in opened if name in _FORMATTING)
+    alike = Counter(tag for tag in opened if tag[0] in _FORMATTING)
+    # Of elements that are just alike, the parser copies three.
+    unclosed = sum((len(tag[1]) + 10) * min(count, 3) for tag, count in alike.items())
     return unclosed * tag_count > _MAX_GROWTH * len(html)
+
+
+def _without_end_tags(comment: re.Match[str]) -> str:
+    """Its start tags stay, since what looks like a comment is not one everywhere."""
+    return comment[0].replace("</", "  ")
 
 
 def _count(attributes: str) -> int:

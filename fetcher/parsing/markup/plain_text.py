@@ -6,8 +6,9 @@ needs no second parse.
 
 import re
 
-_BLOCKS = """address article aside blockquote br caption center dd details div dl dt figcaption
-    figure footer h1 h2 h3 h4 h5 h6 header hr li main nav ol p pre section summary table tr ul"""
+_BLOCKS = """address article aside blockquote br caption center dd details div dl dt fieldset
+    figcaption figure footer h1 h2 h3 h4 h5 h6 header hgroup hr legend li main nav ol p pre section
+    summary table tr ul"""
 _GAP_BY_NAME = dict.fromkeys(_BLOCKS.split(), "\n") | {"td": " ", "th": " "}
 _CODE_BLOCK = re.compile(r"<pre\b[^>]*>((?:[^<]++|<(?!/pre>))*+)</pre>")
 _SPACES = re.compile("   *")  # a literal start makes the search quick
@@ -37,9 +38,8 @@ def text_of(html: str) -> str:
 
 
 def _prose(html: str) -> str:
-    lines = _without_tags(html.replace("\n", " ").replace("\t", " ").replace("\xa0", " ")).split(
-        "\n"
-    )
+    spaced = html.replace("\n", " ").replace("\t", " ").replace("\xa0", " ")
+    lines = _without_tags(spaced).split("\n")
     text = "\n".join(filter(None, map(str.strip, lines)))
     return _SPACES.sub(" ", text) if "  " in text else text
 

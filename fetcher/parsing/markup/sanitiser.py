@@ -15,9 +15,10 @@ _MAX_SOURCE_CHARACTERS = 4 * MAX_HTML_BYTES
 _MATH = """math menclose mfrac mi mmultiscripts mn mo mover mpadded mprescripts mroot mrow ms mspace
     msqrt mstyle msub msubsup msup mtable mtd mtext mtr munder munderover semantics"""
 _HTML = """a abbr address article aside audio b bdi bdo blockquote br caption center cite code col
-    colgroup dd del details dfn div dl dt em figcaption figure footer h1 h2 h3 h4 h5 h6 header hr i
-    img ins kbd li main mark nav ol p pre q rp rt ruby s samp section small source span strike
-    strong sub summary sup table tbody td tfoot th thead time tr tt u ul var video wbr"""
+    colgroup dd del details dfn div dl dt em fieldset figcaption figure footer h1 h2 h3 h4 h5 h6
+    header hgroup hr i img ins kbd legend li main mark nav ol p pre q rp rt ruby s samp section
+    small source span strike strong sub summary sup table tbody td tfoot th thead time tr tt u ul
+    var video wbr"""
 TAGS = frozenset(f"{_HTML} {_MATH}".split())
 
 _base: ContextVar[str] = ContextVar("base")

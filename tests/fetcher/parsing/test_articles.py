@@ -73,6 +73,20 @@ def test_title_is_plain_text(feed, title):
             None,
             f"{SITE}/a/b/c",
         ),
+        (titled_rss('<guid isPermaLink="true">p/1</guid>'), "p/1", f"{SITE}/news/p/1"),
+        (titled_rss('<guid isPermaLink="true">41</guid>'), "41", None),
+        (titled_rss("<link>www.b.example/a</link>"), None, "https://www.b.example/a"),
+        (titled_rss("<link>http:/b.example/a</link>"), None, "http://b.example/a"),
+        (titled_rss("<link>/?a=1&amp;#038;b=2</link>"), None, f"{SITE}/?a=1&b=2"),
+        (titled_rss('<media:player url="/watch"/>'), None, f"{SITE}/watch"),
+        (titled_rss('<enclosure url="/v" type="video/mp4"/>'), None, f"{SITE}/v"),
+        (titled_atom('<content src="/a" type="text/html"/>'), None, f"{SITE}/a"),
+        (titled_atom('<link rel="not-alternate" href="/a"/>'), None, None),
+        (
+            f'<rdf:RDF><item rdf:about="{SITE}/a"><title>A</title></item></rdf:RDF>',
+            f"{SITE}/a",
+            f"{SITE}/a",
+        ),
         (titled_json(id=7, external_url="/a"), "7", f"{SITE}/a"),
     ],
 )
@@ -107,6 +121,8 @@ def test_site_is_the_base_when_there_is_no_address():
             ),
             "/b/i",
         ),
+        (atom('<content type="xhtml"><img xml:base="/b/" src="i"/></content>'), "/b/i"),
+        (rss("<description>&amp;lt;img src=/i&amp;gt;</description>"), "/i"),
     ],
 )
 def test_body_urls_resolve_against_xml_base_then_the_article_then_the_feed(feed, source):
@@ -128,6 +144,10 @@ def test_body_urls_resolve_against_xml_base_then_the_article_then_the_feed(feed,
             rss('<c:encoded xmlns:c="http://purl.org/rss/1.0/modules/content">a</c:encoded>'),
             "<p>a</p>",
         ),
+        (rss(f"<body {XHTML}><p>a &lt;b></p></body>"), "<p>a &lt;b&gt;</p>"),
+        (rss("<description>a\nb\n\n&lt;b\n>c&lt;/b></description>"), "a<br>b<br><br><b>c</b>"),
+        (rss("<description>a\n&lt;b>c&lt;/b></description>"), "a\n<b>c</b>"),
+        (atom('<content type="image/svg+xml"><b>x</b></content><summary>a</summary>'), "<p>a</p>"),
         (atom("<content>&lt;p>a</content>"), "<p>&lt;p&gt;a</p>"),
         (atom('<content type="image/png">AAAA</content><summary>a</summary>'), "<p>a</p>"),
         (
@@ -157,6 +177,10 @@ def test_description_is_the_summary_else_the_body():
         (titled_rss("<author>m@mill.example</author><itunes:author>M</itunes:author>"), "M"),
         (titled_rss("<author><name>M</name><title>Chief</title></author>"), "M"),
         (titled_rss("<dc:creator>M</dc:creator><dc:creator>N</dc:creator>"), "M, N"),
+        (titled_rss("<author>o'm@mill.example (O'M (ed.))</author>"), "O'M (ed.)"),
+        (titled_rss("<author>M &lt;></author>"), "M"),
+        (titled_rss("<a10:author><a10:name>M</a10:name></a10:author>"), "M"),
+        (titled_rss("<dc:creator><Seq><li>M</li><li>N</li></Seq></dc:creator>"), "M, N"),
         (titled_rss("", head="<itunes:author>M</itunes:author>"), "M"),
         (titled_atom("", head="<author><name>M</name><uri>/m</uri></author>"), "M"),
         (
@@ -208,6 +232,17 @@ def test_images_are_preferred_in_a_fixed_order(best):
             "/a.m4a",
         ),
         (titled_rss('<media:content url="//0.gravatar.com/avatar/1" medium="image"/>'), None, None),
+        (titled_rss('<media:content url="/i" type="binary/data" medium="image"/>'), "/i", None),
+        (
+            titled_rss(
+                '<media:content url="/a.ogg"/><media:content url="/b.mp3" isDefault="true"/>'
+            ),
+            None,
+            "/b.mp3",
+        ),
+        (titled_rss('<enclosure URL="/a" Type="audio/mpeg"/>'), None, "/a"),
+        (titled_rss('<enc:enclosure rdf:resource="/a" enc:type="audio/mpeg"/>'), None, "/a"),
+        (titled_atom('<content src="/i" type="image/png"/>'), "/i", None),
         (titled_rss("", head='<itunes:image href="/show.jpg"/>'), None, None),
         (titled_atom('<link rel="enclosure" type="audio/mpeg" href="/a"/>'), None, "/a"),
         (
@@ -222,7 +257,14 @@ def test_attachments_are_told_apart_by_type_then_extension(feed, image, audio):
     assert (found.image_url, found.audio_url) == (image and SITE + image, audio and SITE + audio)
 
 
+def test_caption_is_the_summary_only_where_there_is_no_body():
+    photo = "<media:content><media:description>Caption</media:description></media:content>"
+    found = articles(rss(photo, f"{photo}<content:encoded>Body</content:encoded>"))
+    assert [each.description for each in found] == ["Caption", "Body"]
+
+
 def test_comment_link_is_a_page():
+    assert article(titled_rss("<comments>12</comments>")).comment_link is None
     replies = '<link rel="replies" type="application/atom+xml" href="/c.xml"/>'
     page = '<link rel="replies" href="/c"/>'
     assert article(titled_atom(replies)).comment_link is None
@@ -235,6 +277,8 @@ def test_comment_link_is_a_page():
         titled_atom("<updated>2025-01-01</updated><published>2024-05-06</published>"),
         titled_atom("<published>soon</published><updated>2024-05-06</updated>"),
         titled_rss("<pubDate/><dc:date>2024-05-06</dc:date>"),
+        titled_rss("<a10:updated>2024-05-06</a10:updated>"),
+        titled_rss("<prism:publicationDate>2024-05-06</prism:publicationDate>"),
         titled_json(date_modified="2024-05-06"),
     ],
 )

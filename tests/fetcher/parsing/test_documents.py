@@ -57,6 +57,14 @@ def test_ttl_is_a_positive_number_of_minutes(ttl, minutes):
         '<!DOCTYPE rss [<!ENTITY a "ei"><!ENTITY b "W&a;r">]>' + rss("<title>&b;</title>"),
         f"<b>Notice</b>: {json_feed({'title': 'Weir'})}<!-- cached -->",
         '{"items": [{"title": "Weir", "content_text": "raw\nbreak, ]",},],}',
+        ONE.removesuffix("</rss>"),
+        ONE.replace("</rss>", "</RSS>"),
+        rss("<!-- </rss> --><title>Weir</title>", head="<!-- x -->"),
+        "<rss><x><item><title>Weir</title><y><item><title>In</title></item></y></item></x></rss>",
+        '{"version": "1.1", "title": "Mill", "items": [{"title": "Weir"}]}',
+        '{"items": {"3": {"title": "Weir", "content_text": "a"}}}',
+        r"""{"items": [{"title": "Weir", "content_text": "It\'s in C:\mill\\"}]}""",
+        f'Notice {{"items": [{{"title": "Weir"}}]{" " * 2000}, "version": "http://jsonfeed.org"}}',
         json_feed(None, 7, {"title": "Weir", "url": [], "authors": 1.5, "attachments": [0]}),
     ],
 )
@@ -114,6 +122,7 @@ OVER_LIMITS = {
         entities("ha", *[f"&e{n};" * 10 for n in range(10)]) + rss("<title>&e10;</title>"),
         entities("a" * 10_000) + rss(f"<title>{'&e0;' * 1000}</title>"),
     ],
+    "namespace": [rss(f"<a xmlns={quote}{'a' * 3000}{quote}/>") for quote in ("'", '"', "")],
     "1,500,000": [rss("<a/>" * 1_500_000), '{"items":[' + "0," * 1_500_000 + "0]}"],
 }
 

@@ -56,6 +56,7 @@ def test_structure_and_media_survive(html):
         '<picture><source srcset="/i">\n<img></picture>',
         '<img data-src="/i"><noscript><img src="/i"></noscript>',
         '<img src=""><noscript><img src="/i"></noscript>',
+        '<noscript><div><img src="/i"></div></noscript>',
         '<img src="/i"><img src="/pixel" width="1" height="1">',
     ],
 )
@@ -81,6 +82,9 @@ def test_frame_leaves_a_link(source, link):
     ("html", "text"),
     [
         ("<h1>a</h1>b<p dir=ltr>c\n  d<br>e</p><ul><li>f<li>g</ul>", "a\nb\nc d\ne\nf\ng"),
+        ("<fieldset><legend>a</legend>b</fieldset><hgroup>c</hgroup>", "a\nb\nc"),
+        ("a<script src='/s'/><p>b</p><iframe/>c", "a\nb\nc"),
+        ("a<script src='/s'/>code()</script>", "a"),
         ("un<b>miss</b>able <a href='/a>b' title='<p>'>x</a>", "unmissable x"),
         ("<table><tr><th>a<td>b<tr><td>c</table>", "a b\nc"),
         ("a<pre>if x:\n  <b>y</b></pre>b", "a\nif x:\n  y\nb"),
@@ -106,6 +110,10 @@ TANGLES = {
     "deep lists": "<li><dd>" * 2000,
     "deep behind false ends": "<span><div></span>" * 5000,
     "formatting copied into each block": f"<p><b title='{'a' * 40_000}'>" + "<p><br>" * 2000,
+    "deep behind ends in comments": "<div><!--</div>-->" * 2000,
+    "deep behind ends in instructions": "<div><?</div>" * 2000,
+    "short, with much formatting to copy": "".join(f"<b a{n}>" for n in range(190)) + "<p>" * 190,
+    "short, with a long tag to copy": f"<p><b title='{'a' * 20_000}'>" + "<p>" * 300,
     "many attributes": f"<p {' '.join(f'a{n}' for n in range(50_000))}>",
     "many attributes behind a bracket": f"<p a='>' {' '.join(f'a{n}' for n in range(50_000))}>",
 }
@@ -121,3 +129,7 @@ def test_tangled_html_is_reduced_to_its_text(tangle):
 def test_long_sloppy_html_keeps_its_markup():
     html = with_body("<font size=2><ul>" + "<li><p><b>a</b><br>" * 3000 + "</ul></font>").html
     assert html.count("<li>") == 3000
+
+
+def test_formatting_that_is_never_closed_keeps_its_markup():
+    assert "<i>" in with_body("<font face='Arial' size='2'><i>a</i><br>" * 200).html

@@ -47,6 +47,25 @@ def test_fault_changes_no_article(sound, faulty):
     [
         (rss("<title>1 < 2 ]]> &nope; &hellip;</title>"), "title", "1 < 2 ]]> &nope; …"),
         (rss("<title>Why <dialog> wins</title>"), "title", "Why <dialog> wins"),
+        (rss("<title>The <item> tag</title>"), "title", "The <item> tag"),
+        (rss("<title>The <title> tag</title>"), "title", "The <title> tag"),
+        (
+            rss("<description>Use Vec<T> or Box<Item></description>"),
+            "content",
+            "Use Vec<T> or Box<Item>",
+        ),
+        (atom("<content>Close </entry> last</content>"), "content", "Close </entry> last"),
+        (rss("<description><![CDATA[a <![CDATA[b]]> c]]></description>"), "content", "a b c"),
+        (
+            rss("<description><![CDATA[<script><![CDATA[x]]></script><p>a]]></description>"),
+            "html",
+            "<p>a</p>",
+        ),
+        (
+            rss("<description><![CDATA[<![CDATA[a]]]]><![CDATA[>!]]> &</description>"),
+            "content",
+            "<![CDATA[a]]>! &",
+        ),
         (rss("<link>/a</link><author>M <m@mill.example></author>"), "author", "M"),
         (rss("<content:encoded><p>a<p>b</content:encoded>"), "content", "a\nb"),
         (rss("<description><![CDATA[<b>a</b>]]><br>b</description>"), "html", "<b>a</b><br>b"),
@@ -72,3 +91,8 @@ def test_rescued_body_is_sanitised():
     assert (
         article(rss("<description>a<img onerror=x() src='javascript:x'></description>")).html == "a"
     )
+
+
+def test_cdata_that_never_closes_does_not_swallow_the_next_item():
+    sound = rss("<description><![CDATA[a]]></description>", "<title><![CDATA[B]]></title>")
+    assert articles(sound.replace("a]]>", "a")) == articles(sound)

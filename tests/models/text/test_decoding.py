@@ -22,6 +22,10 @@ WESTERN = "“Crêpes” à 4 €"
         (RUSSIAN, "cp1251", "koi8-r", "windows-1251"),
         (RUSSIAN, "koi8-r", "KOI8-R", "ISO-8859-1"),
         (RUSSIAN, "cp1251", "utf-8", ""),
+        (RUSSIAN, "cp1251", "iso-8859-1", ""),
+        (RUSSIAN, "cp1251", "", "ISO-8859-1"),
+        ("·" * 40 + " Ääää", "cp1252", "iso-8859-1", ""),
+        ("„Fuß“ à é", "cp1252", "", ""),
         (JAPANESE + "①", "cp932", "Shift_JIS", ""),
         (JAPANESE, "cp932", "x-sjis", "euc-jp"),
         (JAPANESE, "iso2022_jp", "ISO-2022-JP", ""),
@@ -47,3 +51,17 @@ def test_stray_byte_does_not_spoil_utf8():
 
 def test_stray_byte_does_not_spoil_a_legacy_encoding():
     assert decode(JAPANESE.encode("euc_jp") + b"\xff", "a/b;charset=euc-jp") == JAPANESE + "\ufffd"
+
+
+@pytest.mark.parametrize(
+    ("body", "text"),
+    [
+        (b"\r\n" + "<é/>".encode("utf-16"), "<é/>"),
+        (b"Notice\xfe\xff" + "<é/>".encode("utf-16-be"), "<é/>"),
+        (b"\xff\xfe" + "<é/>".encode(), "<é/>"),
+        (b"caf\xc3\xa9, it\x92s d\xe9j\xe0", "café, it’s déjà"),
+        (b"a \xed\xa0\xbd\xed\xb8\x80", "a 😀"),
+    ],
+)
+def test_document_that_two_programs_wrote_is_read(body, text):
+    assert decode(body) == text

@@ -25,6 +25,8 @@ def opml(rows):
         (f'<outline text=A text="B" own:id="1" {ADDRESS} />', "A"),
         (f'<outline type="RSS" text="A" url="{URL}"/>', "A"),
         (f'<outline text="A" {ADDRESS}>', "A"),
+        (f"<outline {ADDRESS.replace('&', '&amp;amp;')}/>", None),
+        (f'<outline isComment="true"><outline xmlUrl="/x"/></outline><outline {ADDRESS}/>', None),
         (f'<outline type="link" text="Page" url="/p"/><outline {ADDRESS}/>', None),
     ],
 )
