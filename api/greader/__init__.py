@@ -3,14 +3,15 @@
 from collections.abc import Callable
 
 from flask import Blueprint, Flask, Response, request
-from flask.typing import ResponseReturnValue
 
 from api.greader import access, marking, parameters, reading, replies, subscribing
+from models.accounts.users import User
 from models.database import Database
 
 FRESHRSS_PREFIX = "/api/greader.php"
-Handler = Callable[..., ResponseReturnValue]
+Handler = Callable[[Database, User], Response]
 
+# All under /reader/.
 READS: dict[str, Handler] = {
     "api/0/token": access.edit_token,
     "api/0/user-info": access.user_info,
@@ -20,10 +21,6 @@ READS: dict[str, Handler] = {
     "api/0/subscription/export": subscribing.export_opml,
     "api/0/stream/items/ids": reading.item_ids,
     "api/0/stream/items/contents": reading.item_contents,
-    "api/0/stream/contents": reading.stream_contents,
-    "api/0/stream/contents/": reading.stream_contents,
-    "api/0/stream/contents/<path:stream>": reading.stream_contents,
-    "atom/<path:stream>": reading.stream_as_atom,
 }
 WRITES: dict[str, Handler] = {
     "api/0/subscription/quickadd": subscribing.quick_add,
@@ -34,6 +31,8 @@ WRITES: dict[str, Handler] = {
     "api/0/edit-tag": marking.edit_tag,
     "api/0/mark-all-as-read": marking.mark_all_as_read,
 }
+# The rest of the path names the stream.
+STREAMS = {"api/0/stream/contents": reading.stream_contents, "atom": reading.stream_as_atom}
 
 
 def register(app: Flask, db: Database) -> None:
@@ -41,30 +40,29 @@ def register(app: Flask, db: Database) -> None:
     routes.before_request(parameters.allow_long_forms)
     routes.register_error_handler(Exception, replies.refusal)
 
-    def signed_in(handler: Handler) -> Handler:
-        def view(**in_path: str) -> ResponseReturnValue:
-            user = access.admit(db)
-            return handler(db, user, **in_path)
-
-        return view
-
-    for table, methods in ((READS, ["GET", "POST"]), (WRITES, ["POST"])):
-        for path, handler in table.items():
-            routes.add_url_rule(f"/reader/{path}", path, signed_in(handler), methods=methods)
-
     @routes.route("/accounts/ClientLogin", methods=["GET", "POST"])
     def client_login() -> Response:
         return access.client_login(db)
 
     @routes.route("/reader/<path:path>", methods=["GET", "POST"])
-    def unknown(path: str) -> Response:
-        if path in WRITES:
-            refused = replies.text(f"This route takes POST, not {request.method}.", 405)
-            refused.allow.add("POST")
-            return refused
-        return replies.text("The Google Reader API has no such route.", 404)
+    def reader(path: str) -> Response:
+        return _answer(db, access.admit(db), path)
 
     app.register_blueprint(routes)
     app.register_blueprint(routes, name="freshrss", url_prefix=FRESHRSS_PREFIX)
     # Where people check the address that they typed into an app.
     app.add_url_rule(f"{FRESHRSS_PREFIX}/", "greader_address", replies.ok, strict_slashes=False)
+
+
+def _answer(db: Database, user: User, path: str) -> Response:
+    if path in WRITES and request.method != "POST":
+        refused = replies.text(f"This route takes POST, not {request.method}.", 405)
+        refused.allow.add("POST")
+        return refused
+    if handler := READS.get(path) or WRITES.get(path):
+        return handler(db, user)
+    for start, lister in STREAMS.items():
+        if path == start or path.startswith(f"{start}/"):
+            in_path = path[len(start) + 1 :]
+            return lister(db, user, in_path or reading.chosen_stream())
+    return replies.text("The Google Reader API has no such route.", 404)

@@ -18,7 +18,7 @@ from models.reading.articles import Article
 from models.reading.streams import FiledFeed
 
 # A body may be 500 KB, so a long reply is sent as it is read.
-BODIES_AT_ONCE = 100
+BODIES_AT_ONCE = 150
 TAG = re.compile(r"<(?=\S)[^<>]*>?")
 ENTITY = re.compile(r"&(#?\w+;?)")
 

@@ -20,8 +20,12 @@ MAX_IDS = 100_000
 MAX_ITEMS = 10_000
 
 
+def chosen_stream() -> str:
+    return parameters.optional("s") or names.READING_LIST
+
+
 def item_ids(db: Database, user: User) -> Response:
-    wanted = names.filter_of(db, user.id, parameters.optional("s") or names.READING_LIST)
+    wanted = names.filter_of(db, user.id, chosen_stream())
     ids, continuation = _page(db, user, wanted, MAX_IDS)
     return jsonify(itemRefs=[{"id": str(id_)} for id_ in ids], **_more(continuation))
 
@@ -34,8 +38,7 @@ def item_contents(db: Database, user: User) -> Response:
     return _as_json(db, names.READING_LIST, None, batches)
 
 
-def stream_contents(db: Database, user: User, stream: str | None = None) -> Response:
-    stream = stream or parameters.optional("s") or names.READING_LIST
+def stream_contents(db: Database, user: User, stream: str) -> Response:
     ids, continuation = _page(db, user, _filter_in_path(db, user, stream), MAX_ITEMS)
     return _as_json(db, stream, continuation, items.load(db, user.id, ids))
 

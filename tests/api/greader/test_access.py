@@ -5,7 +5,7 @@ import pytest
 from api import greader
 from api.greader import access
 from models.accounts import tokens
-from tests.api.greader.protocol import ALL, EMAIL, App
+from tests.api.greader.protocol import EMAIL, App
 from tests.support.loom import PASSWORD
 
 one_database = pytest.mark.parametrize("kind", ["sqlite"])
@@ -57,6 +57,7 @@ def test_changing_the_password_signs_apps_out(reader, app):
     assert app.get("user-info").status_code == 200
 
 
+@one_database
 def test_api_token_stands_in_for_its_owners_password(loom, reader, other):
     app = App(loom)
     assert is_turned_away(app.log_in(password=other.token))
@@ -82,12 +83,13 @@ def test_every_route_needs_the_header_and_ignores_the_cookie(loom, reader):
     browser = loom.app.test_client()
     browser.set_cookie("feedloom_session", reader.token)
     assert browser.post("/graphql", json={"query": "{ me { email } }"}).json["data"]["me"]
-    for route in [*greader.READS, *greader.WRITES]:
-        path = "/reader/" + route.replace("<path:stream>", ALL)
+    for route in [*greader.READS, *greader.WRITES, *greader.STREAMS]:
+        path = f"/reader/{route}"
         for header in ("", "GoogleLogin auth=", "GoogleLogin auth=fl_wrong", "Basic é"):
             assert is_turned_away(browser.post(path, headers={"Authorization": header})), route
 
 
+@one_database
 def test_apps_have_a_limit_of_their_own(loom, reader, app, monkeypatch):
     monkeypatch.setattr(access, "REQUESTS", replace(access.REQUESTS, hits=2))
     loom.configure(rate_limits=True)

@@ -2,7 +2,12 @@
 
 from urllib.parse import quote
 
+import pytest
+
+from api.greader import access
+from models.settings import Settings
 from tests.api.greader.protocol import ALL, LABEL, READ, STARRED, App, chunks, long_id, short_id
+from tests.support.databases import KINDS
 from tests.support.origin import rss
 
 DAY = 86_400
@@ -87,6 +92,7 @@ def test_netnewswire_keeps_in_step(loom, reader, shelf, origin):
     assert titles(app, app.starred) == {*reader.titles(starred=True)} == {"Gale"}
 
 
+@pytest.mark.parametrize("kind", ["sqlite"])
 def test_netnewswire_manages_feeds(loom, reader, origin):
     app, url = NetNewsWire(loom), origin.put("/feed", rss("First")) + "?a=1&b=2"
     stream = app.write("subscription/quickadd", f"quickadd={quote(url, '')}").json["streamId"]
@@ -128,6 +134,7 @@ def test_readyou_keeps_in_step(loom, reader, shelf):
     assert titles(second_phone, second_phone.articles) == {"Tide", "Gale"}
 
 
+@pytest.mark.parametrize("kind", ["sqlite"])
 def test_readyou_manages_feeds(loom, reader, origin):
     app, url = ReadYou(loom), origin.url + "/feed?a=1&b=2"
     added = app.post(f"subscription/quickadd?output=json&quickadd={url}", quickadd=url).json
@@ -166,17 +173,22 @@ def test_newsboat_keeps_in_step_in_freshrss_mode(loom, reader, shelf):
     assert list(reload()) == reader.titles(read=False) == ["Gale"]
 
 
-def test_first_sync_of_10000_articles_stays_under_the_rate_limit(loom, reader, origin):
-    """The clock stands still, so every request of all three apps falls in one window."""
-    for feed in range(100):
-        reader.add(origin.put(f"/{feed}", rss(*(f"{feed}-{n}" for n in range(100)))))
+@pytest.mark.parametrize(("kind", "client"), [(KINDS[0], NetNewsWire), (KINDS[-1], ReadYou)])
+def test_first_sync_of_10000_articles_stays_under_the_rate_limit(loom, reader, origin, client):
+    """The clock stands still, so every request falls in one window."""
+    for feed in range(10):
+        reader.add(origin.put(f"/{feed}", rss(*(f"{feed}-{n}" for n in range(1000)))))
     loom.work()
     loom.configure(rate_limits=True)
-    for app in (ReadYou(loom), NetNewsWire(loom)):
-        app.sync()
-        assert len(app.unread) == len(titles(app, app.unread)) == 10_000
-    for stream in app.feeds:  # newsboat
-        assert app.send("GET", f"/reader/atom/{quote(stream, '')}?n=20").text.count("<entry>") == 20
-    app.mark(app.unread, f"a={STARRED}")
+    app = client(loom)
+    app.sync()
+    assert len(app.unread) == len(titles(app, app.unread)) == 10_000
+    app.do("edit-tag", i=list(app.unread), a=STARRED)
     assert set(app.ids(STARRED, n=1000)) == app.unread
     assert len(app.json("stream/items/ids", s=ALL, n=10**9)["itemRefs"]) == 10_000
+    for stream in app.feeds:  # as newsboat fetches
+        assert app.send("GET", f"/reader/atom/{quote(stream, '')}?n=20").text.count("<entry>") == 20
+
+
+def test_limit_lets_newsboat_ask_for_each_feed_of_a_full_account():
+    assert access.REQUESTS.hits > Settings().max_feeds

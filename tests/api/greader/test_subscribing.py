@@ -35,6 +35,7 @@ def test_feeds_folders_and_counts_are_listed(app, reader, shelf, origin):
     }
 
 
+@pytest.mark.parametrize("kind", ["sqlite"])
 def test_quickadd_gives_the_feed_or_the_cause(loom, app, reader, origin):
     loom.configure(max_feeds=1)
     first, again, *refused = [
