@@ -1,0 +1,1 @@
+"""What the benchmarks stand on: origins, databases, the product and its peers."""

@@ -1,0 +1,140 @@
+"""Large databases, written directly in SQL. Feedloom and Miniflux get the same articles.
+
+The reader follows 1,000 feeds and has read every other article. Four more users each follow 50 of
+those feeds and 50 of their own, so the tables hold a fifth more articles than the reader sees.
+"""
+
+import re
+import time
+
+from benchmarks.rig import corpus
+from benchmarks.rig.peers import Miniflux
+from benchmarks.rig.product import Product
+from models.accounts import users
+from models.reading import feed_edits, feeds, opml
+
+FEEDS, SOURCES, FOLDER_FEEDS = 1000, 1200, 50
+RARE_WORD, RARE_ARTICLES = "xylograph", 30
+TEXTS, TEXT_CHARACTERS = 997, 300
+FIRST_DATE = int(time.time()) - 29 * 86_400
+CAUGHT_UP = "caught-up@example.com"  # has the reader's feeds, and only the oldest 1% unread
+URLS = [f"http://127.0.0.1:1/{n}" for n in range(1, SOURCES + 1)]
+NEIGHBOURS = [URLS[n : n + 50] + URLS[FEEDS + n : FEEDS + n + 50] for n in range(0, 200, 50)]
+
+
+def _last_id(articles_seen: int) -> int:
+    return articles_seen * SOURCES // FEEDS
+
+
+def _texts() -> list[str]:
+    rows = []
+    for number, (title, html) in enumerate(corpus.articles(None)[:TEXTS]):
+        text = " ".join(re.findall(r"[a-z]+", re.sub("<.*?>", " ", html)))[:TEXT_CHARACTERS]
+        rows.append(f"({number}, '{title}', '{text}')")
+    return [
+        "CREATE TABLE texts (number integer PRIMARY KEY, title text, body text)",
+        f"INSERT INTO texts VALUES {', '.join(rows)}",
+    ]
+
+
+def _new_articles(old: int, new: int, is_postgres: bool) -> str:
+    seconds = f"{FIRST_DATE} + 2 * n"
+    sqlite_date = f"strftime('%Y-%m-%d %H:%M:%S.000000', {seconds}, 'unixepoch')"
+    is_rare = f"n <= {RARE_ARTICLES * 3 * SOURCES} AND mod(n, {3 * SOURCES}) = 1"
+    return f"""(
+        WITH RECURSIVE numbers (n) AS (
+            SELECT {_last_id(old) + 1} UNION ALL SELECT n + 1 FROM numbers WHERE n < {_last_id(new)}
+        )
+        SELECT n, CAST(mod(n - 1, {SOURCES}) + 1 AS integer) AS source,
+            {f"to_timestamp({seconds})" if is_postgres else sqlite_date} AS at,
+            'http://127.0.0.1:1/post/' || n AS link, title,
+            body || CASE WHEN {is_rare} THEN ' {RARE_WORD}' ELSE '' END AS body
+        FROM numbers CROSS JOIN texts WHERE number = CAST(mod(n, {TEXTS}) AS integer)
+    ) AS new"""
+
+
+def _is_read(article_id: str) -> str:
+    return f"mod({article_id} / {SOURCES}, 2) = 0"
+
+
+def _execute(ours: Product, statements: list[str]) -> None:
+    with ours.db.backend.writing() as connection:
+        cursor = connection.connection.cursor()
+        for statement in statements:
+            cursor.execute(statement)
+
+
+def _follow(ours: Product, user_id: int, urls: list[str]) -> None:
+    outlines = "".join(f'<outline xmlUrl="{url}"/>' for url in urls)
+    opml.import_feeds(ours.db, user_id, f"<opml><body>{outlines}</body></opml>")
+
+
+def found_ours(ours: Product) -> None:
+    """The reader is user 1, and the caught-up one user 2."""
+    for user_id in (1, 2):
+        _follow(ours, user_id, URLS[:FEEDS])
+    for number, urls in enumerate(NEIGHBOURS):
+        _follow(ours, users.create(ours.db, f"{number}@example.com", "benchmark password").id, urls)
+    for feed in feeds.every(ours.db, 1)[:FOLDER_FEEDS]:
+        feed_edits.change(ours.db, 1, feed.id, in_folders=["News"])
+    resting = "UPDATE sources SET status = 'OK', due_at = NULL, asked_at = NULL"
+    no_pruning = "UPDATE global_settings SET last_prune_at = '2999-01-01 00:00:00'"
+    _execute(ours, [resting, no_pruning, *_texts()])
+
+
+def grow_ours(ours: Product, old: int, new: int) -> None:
+    is_postgres = ours.database_url.startswith("postgres")
+    added = f"a.id > {_last_id(old)}"
+    words = "a.title || ' ' || a.content"
+    index = f"SELECT id, to_tsvector('simple', {words})"
+    _execute(
+        ours,
+        [
+            "SET LOCAL session_replication_role = replica"  # skips the foreign keys' checks
+            if is_postgres
+            else "PRAGMA cache_size = -1000000",
+            f"""INSERT INTO articles (id, source_id, identity, ordinal, traits, timeline_at,
+                    published_at, created_at, guid, title, link, content, html)
+                SELECT n, source, n, 0, '', at, at, at, link, title, link, body, '<p>' || body
+                FROM {_new_articles(old, new, is_postgres)}""",
+            f"""INSERT INTO article_search
+                {index if is_postgres else f"(rowid, words) SELECT id, {words}"}
+                FROM articles a WHERE {added}""",
+            f"""INSERT INTO marks (article_id, user_id, feed_id, timeline_at, read, starred)
+                SELECT a.id, user_id, f.id, timeline_at,
+                    CASE user_id WHEN 2 THEN a.id > {_last_id(new) // 100} ELSE {_is_read("a.id")}
+                    END, false
+                FROM articles a CROSS JOIN feeds f WHERE f.source_id = a.source_id AND {added}
+                ORDER BY a.id""",
+            f"""UPDATE marks SET read = false
+                WHERE user_id = 2 AND article_id <= {_last_id(new) // 100}""",
+            """UPDATE feeds SET unread_count =
+                (SELECT count(*) FROM marks WHERE feed_id = feeds.id AND read = false)""",
+            f"SELECT setval('articles_id_seq', {_last_id(new)})" if is_postgres else "SELECT 1",
+        ],
+    )
+    if is_postgres:
+        with ours.db.backend.reading() as connection:
+            connection.exec_driver_sql("VACUUM ANALYZE")
+
+
+def found_miniflux(theirs: Miniflux) -> None:
+    """It stores an article once for each subscriber, and is spared the caught-up user."""
+    for user, urls in enumerate([URLS[:FEEDS], *NEIGHBOURS], start=1):
+        theirs.follow(user, urls)
+    for statement in _texts():
+        theirs.db.execute(statement)
+    theirs.db.execute("SET session_replication_role = replica")
+
+
+def grow_miniflux(theirs: Miniflux, old: int, new: int) -> None:
+    theirs.db.execute(
+        f"""INSERT INTO entries (user_id, feed_id, hash, published_at, changed_at, title, url,
+                author, content, status, document_vectors)
+            SELECT user_id, f.id, md5(link), at, at, new.title, link, '', '<p>' || body,
+                CAST(CASE WHEN {_is_read("n")} THEN 'read' ELSE 'unread' END AS entry_status),
+                to_tsvector('simple', new.title)
+            FROM {_new_articles(old, new, True)}
+            JOIN feeds f ON feed_url = 'http://127.0.0.1:1/' || source ORDER BY n"""
+    )
+    theirs.db.execute("VACUUM ANALYZE")
