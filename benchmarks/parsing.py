@@ -109,6 +109,12 @@ def entity_bomb() -> bytes:
     return rss("<item><title>&e10;</title></item>", f'<!DOCTYPE rss [<!ENTITY e0 "ha">{entities}]>')
 
 
+def tangled(count: int) -> bytes:
+    html = "<p>" + "".join(f"<b a{n}>" for n in range(200)) + "<p>x" * 200
+    item = "<item><guid>{}</guid><description><![CDATA[{}]]></description></item>"
+    return rss("".join(item.format(n, html) for n in range(count)))
+
+
 def article(html: str) -> bytes:
     return rss(f"<item><title>A</title><description><![CDATA[{html}]]></description></item>")
 
@@ -124,6 +130,7 @@ DOCUMENTS: dict[str, Callable[[], bytes]] = {
     "podcast, 3,000 episodes": partial(podcast, 3000),
     "one 10 MB article": lambda: article(PARAGRAPH * 125_000),
     "HTML nested 200,000 deep": lambda: article("<div>" * 200_000 + "Deep"),
+    "1,000 tangled articles": partial(tangled, 1000),
     "entity bomb": entity_bomb,
     "XML nested 100,000 deep": lambda: rss("<a>" * 100_000 + "</a>" * 100_000),
     "JSON nested 100,000 deep": lambda: b'{"items":' + b"[" * 100_000,

@@ -10,6 +10,7 @@ from collections import Counter
 MAX_DEPTH = 1000
 MAX_TAGS = 60_000
 
+_FEW_TAGS = 120
 _FEW_CHARACTERS = 30_000
 _MAX_ATTRIBUTES = 200
 _MAX_GROWTH = 60
@@ -55,7 +56,7 @@ def tamed(html: str) -> str:
 
 def _is_simple(html: str, tag_count: int) -> bool:
     """A quick test that most articles pass: too few tags to nest deep or to be copied much."""
-    if tag_count <= _MAX_GROWTH:
+    if tag_count <= _FEW_TAGS:
         return True
     if tag_count > MAX_DEPTH:
         return False

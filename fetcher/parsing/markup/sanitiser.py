@@ -12,6 +12,8 @@ MAX_HTML_BYTES = 500_000
 
 # Larger than the result, as scripts, styles and inline images shrink to nothing.
 _MAX_SOURCE_CHARACTERS = 4 * MAX_HTML_BYTES
+_MAX_GROWTH = 10
+_ALWAYS_ALLOWED_BYTES = 10_000
 _MATH = """math menclose mfrac mi mmultiscripts mn mo mover mpadded mprescripts mroot mrow ms mspace
     msqrt mstyle msub msubsup msup mtable mtd mtext mtr munder munderover semantics"""
 _HTML = """a abbr address article aside audio b bdi bdo blockquote br caption center cite code col
@@ -60,9 +62,11 @@ def sanitise(html: str, base: str) -> str:
     _base.set(base)
     html = nesting.tamed(characters.clean(html[:_MAX_SOURCE_CHARACTERS]))
     safe = _clean(embeds.made_plain(html))
-    room = MAX_HTML_BYTES
-    while len(safe) * 4 > MAX_HTML_BYTES and len(encoded := safe.encode()) > MAX_HTML_BYTES:
-        room = room * 49 // 50  # cleaning again closes the open tags, which takes some room
+    # Resolved URLs and copied tags could otherwise make each of many short items a huge one.
+    room = limit = min(MAX_HTML_BYTES, _MAX_GROWTH * len(html) + _ALWAYS_ALLOWED_BYTES)
+    while len(safe) * 4 > limit and len(encoded := safe.encode()) > limit:
+        # Cleaning again closes the open tags, which takes some room.
+        room = room * 49 // 50 if room == limit else room * 3 // 4
         safe = _clean(_UNFINISHED.sub("", encoded[:room].decode(errors="ignore")))
     return safe
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.fetcher.parsing.feeds import with_body
+from tests.fetcher.parsing.feeds import article, json_feed, with_body
 
 SITE = "https://mill.example"
 
@@ -99,6 +99,12 @@ def test_long_body_is_cut_to_valid_html():
     html = with_body("<blockquote>" + "<p><b>é &amp; ü</b></p>" * 12_000 + "x" * 300_000).html
     assert 450_000 < len(html.encode()) <= 500_000
     assert html.endswith("x</blockquote>")
+
+
+def test_short_body_cannot_grow_huge_through_its_base():
+    html = "<img src=?>" * 100
+    found = article(json_feed({"url": f"{SITE}/{'a' * 4000}", "content_html": html}))
+    assert 0 < len(found.html) <= 10 * len(html) + 10_000
 
 
 def test_text_after_a_large_inline_image_is_kept():
