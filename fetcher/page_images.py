@@ -21,7 +21,10 @@ class PageImage:
 
 def look_up(lookup: Lookup) -> Errand[PageImage | None]:
     """None if the page may be worth its second try."""
-    url = urls.canonical(lookup.url)
+    try:
+        url = urls.canonical(lookup.url)
+    except ValueError:  # the link was edited after it was queued
+        return PageImage(lookup.article_id, None)
     request = Request(url, HEADERS, TIMEOUT_SECONDS, MAX_BYTES, start_is_enough=True)
     try:
         page = yield from redirects.follow(request)

@@ -92,7 +92,7 @@ class _FirstOfEachMinute:
     def __call__(self, context: dict[str, Any]) -> bool:
         if (minute := int(time.monotonic() / 60)) != self.minute:
             self.minute, self.seen = minute, Counter()
-        name = context["span_context"]["name"]
+        name = context["transaction_context"]["name"]
         self.seen[name] += 1
         return self.seen[name] <= SPANS_A_MINUTE
 

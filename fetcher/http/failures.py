@@ -120,6 +120,9 @@ def of_status(reply: Reply, now: datetime) -> Failure:
     if status == 410:
         message = f"{said} The feed was taken down for good. Remove it, or give it a new address."
         return Failure(Code.GONE, Outlook.GONE, message, status)
+    if status == 407:  # the operator's to mend, and it strikes every feed at once
+        message = f"The proxy answered HTTP 407. Check the login in FEEDLOOM_PROXY_URL. {RETRIED}"
+        return Failure(Code.NETWORK, Outlook.PASSING, message, status)
     if status in (202, 403, 405, 503) and (wall := bot_wall(reply)):
         return wall
     if status >= 500 or status in (408, 425):

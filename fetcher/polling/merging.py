@@ -30,9 +30,15 @@ class Plan:
 def plan(contents: Contents, stored: Sequence[Stored]) -> Plan:
     result = Plan(dict(contents.known))
     # Feeds list the newest first. Read backwards, IDs rise with time and order undated articles.
-    fresh = list(contents.fresh.items())[::-1]
-    prints = [draft.fingerprint for _, draft in fresh]
-    matches = identity.match(prints, stored, set(contents.known.values()))
+    fresh = []
+    taken = set(contents.known.values())
+    listed = {identity.sameness(one.fingerprint): one.id for one in stored if one.id in taken}
+    for digest, draft in reversed(contents.fresh.items()):
+        if twin := listed.get(identity.sameness(draft.fingerprint)):
+            result.listing[digest] = twin  # the document has this article twice
+        else:
+            fresh.append((digest, draft))
+    matches = identity.match([draft.fingerprint for _, draft in fresh], stored, taken)
     ordinals: dict[int, int] = {}
     for one in sorted(stored, key=lambda one: one.fingerprint.ordinal):
         ordinals[one.fingerprint.identity] = one.fingerprint.ordinal

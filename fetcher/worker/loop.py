@@ -29,6 +29,7 @@ from models.service import blocklist, health
 POLL_SECONDS = 0.5
 SHORTEST_SLEEP = 0.02
 OUTAGE_PAUSE = 1.0
+BUG_PAUSE = 10.0  # longer, since each one is sent to Sentry
 GRACE_SECONDS = 10  # for requests to finish after a stop; then half as long again to record them
 BODY_BUDGET = 16 * 2**20
 DIED = failures.internal("The worker died while it was fetching this feed alone", Outlook.DEADLY)
@@ -75,6 +76,9 @@ class Worker:
                     telemetry.report_outage(error)
                     time.sleep(OUTAGE_PAUSE)
                     pause = 0
+                except Exception as error:
+                    telemetry.report(error, "claiming")
+                    pause = BUG_PAUSE
                 self._listen(pause)
             chores.stop()
         for courier in self._couriers:
