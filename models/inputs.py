@@ -4,7 +4,7 @@ from enum import Enum
 from typing import Final
 
 from models.errors import BadInput
-from models.text.characters import storable
+from models.text.characters import one_line
 
 MAX_NAME = 255
 MAX_ID = 2**63 - 1
@@ -21,7 +21,7 @@ KEEP: Final = Keep.KEEP
 
 def line(field: str, text: str | None, limit: int = MAX_NAME) -> str | None:
     """One line of text with its white space folded, or None if nothing is left."""
-    folded = " ".join(storable(text or "").split())
+    folded = one_line(text or "")
     if len(folded) > limit:
         raise BadInput(field, f"is {len(folded):,} characters long; the limit is {limit:,}.")
     return folded or None

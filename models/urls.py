@@ -14,7 +14,7 @@ MAX_URL = 2048
 DEFAULT_PORTS = {"http": 80, "https": 443}
 # "example.com:8080/feed" and "name:secret@example.com" start like a scheme, and are none.
 SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):(?!\d+(?:[/?#]|$))(?![^/]*@)", re.IGNORECASE)
-FEED_SCHEME = re.compile(r"feed:(?://)?(?=https?:)|(feed:)(?=//)", re.IGNORECASE)
+FEED_SCHEME = re.compile(r"^feed:(?://)?(?=https?:)|^(feed:)(?=//)", re.IGNORECASE)
 HOST_NAME = re.compile(r"[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*")
 ESCAPE = re.compile(r"%([0-9a-fA-F]{2})?")
 UNRESERVED = re.compile(r"[A-Za-z0-9._~-]")
@@ -22,7 +22,7 @@ UNRESERVED = re.compile(r"[A-Za-z0-9._~-]")
 
 def normalise(typed: str, field: str = "url") -> str:
     """The URL that a person means by what they typed."""
-    text = FEED_SCHEME.sub(lambda found: "http:" if found[1] else "", typed.strip(), count=1)
+    text = FEED_SCHEME.sub(lambda found: "http:" if found[1] else "", typed.strip())
     if not text:
         raise BadInput(field, "must not be blank.")
     if text.lower().startswith("mailto:"):
