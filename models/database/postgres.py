@@ -4,7 +4,6 @@ import zlib
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
-from functools import reduce
 from pathlib import Path
 from typing import Any, cast
 
@@ -135,7 +134,7 @@ class PostgresTransaction(Transaction):
         parts: list[ColumnElement[Any]] = [
             func.phraseto_tsquery(literal_column("'simple'"), phrase) for phrase in phrases
         ]
-        query = reduce(lambda a, b: a.op("&&" if all_of else "||")(b), parts)
+        query = _joined(parts, "&&" if all_of else "||")
         return select(search_index.c.article_id).where(
             search_index.c.words.bool_op("@@")(query.self_group())
         )
@@ -146,6 +145,13 @@ class PostgresTransaction(Transaction):
 
     def is_hit(self, article_id: ColumnElement[int], hits: AnySelect) -> Condition:
         return hits.where(search_index.c.article_id == article_id).exists()
+
+
+def _joined(parts: Sequence[ColumnElement[Any]], operator: str) -> ColumnElement[Any]:
+    """By halves: a chain of a few hundred is too deep for SQLAlchemy to compile."""
+    if half := len(parts) // 2:
+        return _joined(parts[:half], operator).op(operator)(_joined(parts[half:], operator))
+    return parts[0]
 
 
 def _array(values: Collection[int | str]) -> ColumnElement[Any]:

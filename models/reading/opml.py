@@ -41,7 +41,8 @@ def import_feeds(db: Database, user_id: int, document: str | bytes) -> Imported:
             blocked.refuse(url)
             first = wanted.get(url) or Subscription(url, _shortened(outline.title))
             names = filter(None, map(_shortened, outline.folders))
-            wanted[url] = replace(first, folders=folders.checked([*first.folders, *names]))
+            unique = tuple(dict.fromkeys([*first.folders, *names]))
+            wanted[url] = replace(first, folders=unique[: folders.MAX_PER_FEED])
         except BadInput as error:
             rejected.append(Rejected(storable(outline.url[: urls.MAX_URL]), str(error)))
     with db.write() as tx:

@@ -21,6 +21,7 @@ UNSPACED = re.compile(
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u3400-\u9fff"
     "\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff]"
 )
+HALF_WIDTH_VOICED = re.compile("[\uff66-\uff9d][\uff9e\uff9f]")  # two characters for one kana
 # Accents, and the optional vowel signs of Hebrew and Arabic. Marks of other scripts are letters.
 OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670\ufe00-\ufe0f]")
 PLAIN_LETTERS = str.maketrans(
@@ -55,7 +56,8 @@ _FOLDS = _Folds()
 
 
 def _fold_run(run: re.Match[str]) -> str:
-    return unicodedata.normalize("NFC", run[0]).translate(_FOLDS)
+    text = HALF_WIDTH_VOICED.sub(lambda kana: unicodedata.normalize("NFKC", kana[0]), run[0])
+    return unicodedata.normalize("NFC", text).translate(_FOLDS)
 
 
 def fold(text: str) -> str:

@@ -1,0 +1,89 @@
+from xml.sax.saxutils import quoteattr
+
+from tests.support.origin import rss
+
+IMPORT = """mutation($opml: String!) {
+    importOpml(opml: $opml) { added existing rejected { url reason } } }"""
+
+
+def opml(*rows):
+    return f'<opml version="2.0"><body>{"".join(rows)}</body></opml>'
+
+
+def row(url, title=""):
+    return f'<outline type="rss" xmlUrl={quoteattr(url)} text={quoteattr(title)}/>'
+
+
+def folder(name, *rows):
+    return f"<outline text={quoteattr(name)}>{''.join(rows)}</outline>"
+
+
+def listed(client):
+    return [(feed["title"], feed["url"], feed["folders"]) for feed in client.feeds()]
+
+
+def test_import_files_feeds_in_folders_and_twice_changes_nothing(loom, reader, origin):
+    moved = origin.redirect("/old", 301, origin.put("/new", rss("One")))
+    tides = origin.put("/tides", rss("Two"))
+    document = opml(
+        folder("Sea", row(tides, "Tides"), folder("Boats", row(moved, "Yawls"))),
+        folder("Daily", row(f"{tides}#again", "Ignored")),
+    )
+    assert reader(IMPORT, opml=document) == {"added": 2, "existing": 0, "rejected": []}
+    loom.work()
+    assert listed(reader) == [
+        ("Tides", tides, ["Daily", "Sea"]),
+        ("Yawls", f"{origin.url}/new", ["Sea/Boats"]),
+    ]
+    assert sorted(reader.titles()) == ["One", "Two"]
+    reader.update(reader.feeds()[0]["id"], title="Renamed", folders=[])
+    before = reader.feeds()
+    for again in (document, reader("{ opml }")):
+        assert reader(IMPORT, opml=again) == {"added": 0, "existing": 2, "rejected": []}
+    assert reader.feeds() == before
+
+
+def test_each_rejected_row_has_its_reason(loom, admin):
+    loom.configure(max_feeds=1)
+    admin('mutation { blockDomain(domain: "example.net") { domain } }')
+    reasons = {
+        "ftp://example.com/feed": "http:// or https://",
+        "https://exa mple.com/": "host name",
+        "https://www.example.net/feed": "blocked",
+        "https://example.org/one-too-many": "can follow 1 feed",
+    }
+    done = admin(IMPORT, opml=opml(row("example.com/feed", "t" * 300), *map(row, reasons)))
+    assert (done["added"], [one["url"] for one in done["rejected"]]) == (1, list(reasons))
+    for one in done["rejected"]:
+        assert reasons[one["url"]] in one["reason"]
+    assert listed(admin) == [("t" * 255, "https://example.com/feed", [])]
+
+
+def test_feed_in_too_many_folders_is_added_to_as_many_as_fit(reader):
+    document = opml(*[folder(f"F{n}", row("https://example.com/")) for n in range(102)])
+    assert reader(IMPORT, opml=document) == {"added": 1, "existing": 0, "rejected": []}
+    assert len(reader.feeds()[0]["folders"]) == 100
+
+
+def test_document_that_is_no_opml_is_bad_input(reader):
+    for document in ("", "\x00\ud800", rss("One").decode(), opml(row("example.com"))[:-12]):
+        assert reader.error(IMPORT, opml=document).extensions == {
+            "code": "BAD_INPUT",
+            "field": "opml",
+        }
+    assert reader.feeds() == []
+
+
+def test_export_then_import_gives_the_same_list(reader, other):
+    reader.add("https://name:secret@example.com/?a=1&b=2", title='<Fish> & "Chips" 🐟')
+    reader.add("https://example.org/", folders=["Sea", "Sea/Boats", "Food / Drink", "/a//b/", "海"])
+    reader.add("https://bücher.example/ö", folders=["Sea/Boats"])
+    assert other(IMPORT, opml=reader("{ opml }")) == {"added": 3, "existing": 0, "rejected": []}
+    assert listed(other) == listed(reader)
+
+
+def test_five_thousand_feeds_import_in_one_call(reader):
+    rows = [row(f"https://example.com/{n}", f"Feed {n}") for n in range(5000)]
+    done = reader(IMPORT, opml=opml(folder("Many", *rows)))
+    assert done == {"added": 5000, "existing": 0, "rejected": []}
+    assert reader("{ folders { feedCount } }") == [{"feedCount": 5000}]
