@@ -1,6 +1,7 @@
 """Rate limits, counted in the database so that they hold across processes."""
 
 import hashlib
+import re
 from dataclasses import dataclass
 from datetime import timedelta
 from ipaddress import IPv6Address, ip_address, ip_network
@@ -14,6 +15,7 @@ from models.tables import rate_counters
 from models.tables.accounts import Plan
 
 MINUTE = timedelta(minutes=1)
+WITH_PORT = re.compile(r"([\d.]+|\[.+\]):\d+")
 
 
 @dataclass(frozen=True)
@@ -77,9 +79,10 @@ def count_request(db: Database, user: User | None, client: str) -> None:
 
 
 def client_of(address: str | None) -> str:
-    """An IPv6 client has a whole /64 to pick addresses from."""
+    """An IPv6 client has a whole /64 to pick addresses from, and some proxies add the port."""
+    with_port = WITH_PORT.fullmatch(address or "")
     try:
-        parsed = ip_address(address or "")
+        parsed = ip_address(with_port[1].strip("[]") if with_port else address or "")
     except ValueError:
         return "unknown"
     if isinstance(parsed, IPv6Address):
