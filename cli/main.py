@@ -16,9 +16,12 @@ class _Group(click.Group):
         except (Refusal, SetupError) as error:
             raise click.ClickException(str(error)) from None
         except Exception as error:
+            from sqlalchemy.exc import DatabaseError
+
             from models.database.backend import OUTAGES, cause_of
 
-            if isinstance(error, OUTAGES):
+            # A file that is no database, or a role without rights, is the operator's to mend too.
+            if isinstance(error, (*OUTAGES, DatabaseError)):
                 message = f"The database in DATABASE_URL failed: {cause_of(error)}"
                 raise click.ClickException(message) from None
             raise

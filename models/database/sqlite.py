@@ -6,7 +6,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any, cast
@@ -144,11 +144,8 @@ class SqliteBackend(Backend):
         if sqlite3.sqlite_version_info < OLDEST_VERSION:
             raise SetupError(f"Feedloom needs SQLite 3.35 or later, not {sqlite3.sqlite_version}.")
         self.path = Path(make_url(url).database or "").resolve()
-        try:
-            if not self.path.exists():
-                self.path.touch(mode=0o600)  # it will hold password hashes and feeds' credentials
-        except OSError as error:
-            raise SetupError(f"DATABASE_URL: cannot make {self.path}: {error.strerror}.") from None
+        if not os.access(self.path.parent, os.W_OK):
+            raise SetupError(f"DATABASE_URL: {self.path.parent} is missing or not writable.")
         self.counters_path = Path(f"{self.path}-counters")
         self.readers = _engine(self.path, "query_only = ON", connections=16)
         self.writer = _engine(self.path, "journal_mode = WAL", "foreign_keys = ON", *TUNING)
@@ -179,7 +176,7 @@ class SqliteBackend(Backend):
             engine.dispose()
 
     def back_up(self, target: Path) -> None:
-        if not self.path.stat().st_size:
+        if not self.path.is_file() or not self.path.stat().st_size:
             raise SetupError(f"There is no database at {self.path}. Check DATABASE_URL.")
         if target.exists() and target.samefile(self.path):
             raise SetupError(f"{target} is the database itself. Name another file.")
@@ -193,9 +190,10 @@ class SqliteBackend(Backend):
             unfinished.rename(target)
         except (OSError, sqlite3.Error) as error:
             reason = error.strerror if isinstance(error, OSError) else error
-            raise SetupError(f"Could not write {target}: {reason}.") from None
+            raise SetupError(f"Could not copy {self.path} to {target}: {reason}.") from None
         finally:
-            unfinished.unlink(missing_ok=True)
+            with suppress(OSError):
+                unfinished.unlink()
 
     def close(self) -> None:
         for engine in (self.readers, self.writer, self.counters):
@@ -204,6 +202,8 @@ class SqliteBackend(Backend):
 
 def _engine(path: Path, *pragmas: str, connections: int = 1, setup: str = "") -> Engine:
     def connect() -> sqlite3.Connection:
+        with suppress(OSError):  # it exists, or SQLite is about to complain
+            path.touch(0o600, exist_ok=False)  # it will hold password hashes and feeds' credentials
         return sqlite3.connect(path, WAIT_SECONDS, isolation_level=None, check_same_thread=False)
 
     engine = create_engine(

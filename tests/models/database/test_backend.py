@@ -1,0 +1,89 @@
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+from sqlalchemy import insert, select, update
+from sqlalchemy.exc import IntegrityError
+
+from models.database import Database
+from models.database.migration import ensure_migrated
+from models.reading import articles, feed_edits, feeds, marks
+from models.reading.selection import ArticleFilter
+from models.settings import Settings
+from models.tables import feed_folders, global_settings
+from tests.support.origin import rss
+
+KEEP = select(global_settings.c.keep_per_feed)
+
+
+def test_foreign_keys_are_enforced(loom):
+    with pytest.raises(IntegrityError), loom.db.write() as tx:
+        tx.run(insert(feed_folders).values(feed_id=7, user_id=7, name="Orphan"))
+
+
+def test_reader_neither_waits_for_a_writer_nor_sees_what_is_rolled_back(loom):
+    def kept():
+        with loom.db.read() as tx:
+            return tx.value(KEEP)
+
+    def write_and_fail():
+        with loom.db.write() as tx:
+            tx.run(update(global_settings).values(keep_per_feed=99))
+            assert (tx.value(KEEP), kept()) == (99, 10)
+            raise KeyError
+
+    with pytest.raises(KeyError):
+        write_and_fail()
+    assert kept() == 10
+
+
+def test_writers_with_their_own_connections_take_turns(loom):
+    def count_up(_):
+        with closing(Database(loom.db.settings)) as db:
+            for _ in range(20):
+                with db.write() as tx:
+                    tx.lock_name("counting")
+                    tx.run(update(global_settings).values(keep_per_feed=tx.value(KEEP) + 1))
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(count_up, range(4)))
+    with loom.db.read() as tx:
+        assert tx.value(KEEP) == 10 + 80
+
+
+def test_counts_stay_true_while_users_and_the_worker_write_at_once(loom, reader, other, origin):
+    def growing(_):
+        return 200, {}, rss(*[f"Article {n}" for n in range(5 * len(origin.seen))])
+
+    url = origin.put("/feed", growing)
+    reader.add(url)
+    loom.work()
+
+    def fetch(_):
+        for _ in range(4):
+            loom.work(hours=1)
+
+    def mark(db):
+        for n in range(12):
+            page = articles.page(db, reader.id, ArticleFilter(), articles.Window(7))
+            marks.set_marks(db, reader.id, [row.id for row in page.rows], n % 3 > 0, None)
+
+    def come_and_go(db):
+        for _ in range(4):
+            feed_edits.remove(db, other.id, feed_edits.add(db, other.id, url).id)
+        feed_edits.add(db, other.id, url)
+
+    with closing(Database(loom.db.settings, loom.clock)) as web, ThreadPoolExecutor(4) as pool:
+        for running in [pool.submit(job, web) for job in (fetch, mark, mark, come_and_go)]:
+            running.result()
+    assert len(reader.articles()) == len(other.articles()) == 5 * len(origin.seen)
+    for user in (reader, other):
+        [feed] = feeds.every(loom.db, user.id)
+        assert feed.unread_count == len(user.articles(read=False))
+
+
+@pytest.mark.parametrize("kind", ["sqlite"])
+def test_new_sqlite_file_is_for_its_owner_alone(empty_database_url):
+    with closing(Database(Settings(DATABASE_URL=empty_database_url))) as db:
+        ensure_migrated(db)
+        assert db.backend.path.stat().st_mode & 0o777 == 0o600

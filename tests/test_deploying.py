@@ -1,0 +1,81 @@
+"""The Procfile, as a Heroku-style host runs it."""
+
+import os
+import re
+import shutil
+import socket
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from models import startup, telemetry
+from tests.support import databases
+from tests.support.families import assert_workers_share_one_limit, slowly_until
+from tests.support.loom import PASSWORD, until
+from tests.support.origin import rss
+from tests.support.processes import ROOT, Commands, http_client
+
+HONCHO = (sys.executable, "-m", "honcho")
+LOGIN = 'mutation($p: String!) { login(email: "a@example.com", password: $p) { token } }'
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+@pytest.mark.skipif(not databases.POSTGRES, reason="needs PostgreSQL")
+@pytest.mark.parametrize("kind", ["postgres"])
+def test_procfile_deploys_on_postgres(empty_database_url, tmp_path, origin):
+    shutil.copy(ROOT / "Procfile", tmp_path)
+    release = dict(line.split(": ", 1) for line in (ROOT / "Procfile").read_text().splitlines())[
+        "release"
+    ]
+    port = free_port()
+    host = {
+        "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
+        "DATABASE_URL": empty_database_url.replace("postgresql://", "postgres://"),
+        "DYNO": "web.1",
+        "PORT": str(port),
+        "WEB_CONCURRENCY": "2",
+        "FEEDLOOM_ADMIN_EMAIL": "a@example.com",
+        "FEEDLOOM_ADMIN_PASSWORD": PASSWORD,
+        "FEEDLOOM_RATE_LIMITS": "1",
+    }
+    with closing(Commands(tmp_path, empty_database_url)) as commands:
+        released = commands.start("run", *release.split(), program=HONCHO, **host)
+        assert released.wait(120) == 0, released.log.read_text()
+        honcho = commands.start("start", "web", "worker", program=HONCHO, **host)
+        try:
+            until(lambda: "worker_started" in honcho.log.read_text(), seconds=90)
+            until(lambda: honcho.log.read_text().count("Booting worker") == 2, seconds=90)
+            url = f"http://127.0.0.1:{port}"
+            workers = [
+                int(pid)
+                for pid in re.findall(r"Booting worker with pid: (\d+)", honcho.log.read_text())
+            ]
+            admin = http_client(url, http_client(url)(LOGIN, p=PASSWORD)["token"])
+            assert_workers_share_one_limit(workers, url, spent=1)
+            admin.add(origin.put("/feed", rss("Tides")))
+            assert slowly_until(admin.titles) == ["Tides"]
+        finally:
+            honcho.terminate()  # its children have sessions of their own, so it has to end them
+            honcho.wait(60)
+        log = honcho.log.read_text()
+    assert "worker_stopped" in log
+    assert "Traceback" not in log
+    assert "DATA WILL BE LOST" not in log
+
+
+@pytest.mark.parametrize("kind", ["sqlite"])
+@pytest.mark.parametrize("dyno", ["web.1", ""])
+def test_sqlite_on_a_disk_that_does_not_last_gets_a_warning(
+    database_url, monkeypatch, caplog, dyno
+):
+    monkeypatch.setenv("DATABASE_URL", database_url)
+    monkeypatch.setenv("DYNO", dyno)
+    startup.open_database(telemetry.log.level).close()
+    warnings = [one.message for one in caplog.records if one.levelname == "CRITICAL"]
+    assert ["DATA WILL BE LOST" in text for text in warnings] == ([True] if dyno else [])
