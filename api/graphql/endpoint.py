@@ -14,9 +14,10 @@ from api.graphql.context import Context
 from api.graphql.schema import schema
 from models.accounts import throttle
 from models.database import Database
-from models.errors import BadInput, Refusal
+from models.errors import BadInput, Refusal, Unauthenticated
 
 JSON, GRAPHQL_JSON = "application/json", "application/graphql-response+json"
+LONGEST_FROM_STRANGERS = 100_000  # megabytes of query take a second to parse
 GRAPHIQL_POLICY = (
     "default-src 'none'; script-src 'self' https://unpkg.com; connect-src 'self';"
     " style-src 'unsafe-inline' https://unpkg.com; font-src data:; img-src data:;"
@@ -39,7 +40,10 @@ def routes(db: Database) -> Blueprint:
     def answer() -> Response:
         context = Context(db, credentials.caller(db), credentials.client())
         throttle.count_request(db, context.caller.user if context.caller else None, context.client)
-        response = _execute(context, *_read_body())
+        query, variables, name = _read_body()
+        if context.caller is None and len(query) > LONGEST_FROM_STRANGERS:
+            raise Unauthenticated("Sign in to send a query as long as this.")
+        response = _execute(context, query, variables, name)
         if context.cookie is not None:
             credentials.set_cookie(response, context.cookie)
         return response
@@ -63,8 +67,10 @@ def routes(db: Database) -> Blueprint:
 def _read_body() -> tuple[str, dict[str, Any] | None, str | None]:
     if request.mimetype != JSON:  # which a form on another site cannot send
         raise UnsupportedMediaType(f"Send it with Content-Type: {JSON}.")
+    data = request.get_data()
+    request.stream.read(1)  # a chunked body is cut at the cap, and only reading on refuses it
     try:
-        body = json.loads(request.get_data())
+        body = json.loads(data)
     except (ValueError, RecursionError) as error:
         raise BadInput("body", f"is not valid JSON: {error}.") from None
     if not isinstance(body, dict):

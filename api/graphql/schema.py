@@ -3,8 +3,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import strawberry
-from graphql import DocumentNode, GraphQLError, GraphQLSyntaxError, parse
+from graphql import DocumentNode, GraphQLError, GraphQLSyntaxError, get_operation_ast, parse
 from strawberry.extensions import SchemaExtension
+from strawberry.schema.exceptions import CannotGetOperationTypeError
 from strawberry.types import ExecutionContext
 
 from api.graphql import cost
@@ -58,6 +59,9 @@ class _Admission(SchemaExtension):
             cost.check(self._parsed.document, request.variables or {})
         except RecursionError:
             raise TooComplex("The query is nested too deeply.") from None
+        if not get_operation_ast(self._parsed.document, request.operation_name):
+            # Given several operations and no name, Strawberry would run the first.
+            raise CannotGetOperationTypeError(request.operation_name)
         request.graphql_document = self._parsed.document
         if self._parsed.is_valid:
             request.validation_rules = ()

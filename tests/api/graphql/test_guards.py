@@ -1,0 +1,160 @@
+"""Every field of Query and Mutation, found in the schema itself, called by the wrong people.
+
+A new field fails here until it is put in one of the groups below.
+"""
+
+import json
+from types import SimpleNamespace
+
+import pytest
+from graphql import (
+    get_named_type,
+    get_nullable_type,
+    is_input_object_type,
+    is_leaf_type,
+    is_list_type,
+    is_required_argument,
+)
+
+from api.graphql.schema import schema
+from tests.api.replies import code_of
+from tests.support import databases
+from tests.support.lasting import lasting_loom
+from tests.support.origin import item, rss
+
+PUBLIC = {"server", "login", "register"}
+ADMINS = {
+    *("globalSettings", "blockedDomains", "fetcherStats", "sources", "users", "events"),
+    *("updateGlobalSettings", "blockDomain", "unblockDomain"),
+    *("resetSource", "updateUser", "deleteUser"),
+}
+# For each, what its arguments of type ID refer to.
+USERS = {
+    **dict.fromkeys(["feed", "updateFeed", "removeFeed", "resetFeed"], "feed"),
+    **dict.fromkeys(["article", "articles", "markArticles", "markAllRead"], "article"),
+    **dict.fromkeys(["me", "feeds", "folders", "opml", "latestSummary", "changes", "webhooks"]),
+    **dict.fromkeys(["addFeed", "importOpml", "renameFolder", "removeFolder", "refresh"]),
+    **dict.fromkeys(["logout", "changePassword", "createToken", "deleteAccount"]),
+    **dict.fromkeys(["generateSummary", "addWebhook"]),
+    "revokeToken": "token",
+    "removeWebhook": "webhook",
+}
+ROOTS = {"query": schema._schema.query_type, "mutation": schema._schema.mutation_type}
+FIELDS = {name: (kind, field) for kind in ROOTS for name, field in ROOTS[kind].fields.items()}
+PRIVATE = "private"  # is in all of the owner's texts
+OWNERS_VIEW = """{ me { email plan isAdmin tokens { id } } webhooks { id } latestSummary { id }
+    feeds { nodes { url title folders paused intervalMinutes status activity } }
+    articles { nodes { id read starred } } }"""
+
+
+def selection(kind, depth=3):
+    """Every field, as far down as the cost limit leaves room."""
+    fields = getattr(get_named_type(kind), "fields", {})
+    parts = [
+        name + selection(field.type, depth - 1)
+        for name, field in fields.items()
+        if name != "edges" and (depth > 1 or is_leaf_type(get_named_type(field.type)))
+    ]
+    return f" {{ {' '.join(parts)} }}" if parts else ""
+
+
+def call(root, known):
+    """The document and variables for a field. `known` has values by argument name."""
+
+    def value(name, kind):
+        kind = get_nullable_type(kind)
+        if is_list_type(kind):
+            return [value(name, kind.of_type)]
+        if is_input_object_type(kind):
+            return values(kind.fields)
+        return known.get(name, {"Int": 1, "Boolean": True, "ID": "1"}.get(kind.name, "example.org"))
+
+    def values(arguments):
+        return {
+            name: value(name, argument.type)
+            for name, argument in arguments.items()
+            if name in known or is_required_argument(argument)
+        }
+
+    operation, field = FIELDS[root]
+    variables = values(field.args)
+    declared = " ".join(f"${name}: {field.args[name].type}" for name in variables)
+    passed = " ".join(f"{name}: ${name}" for name in variables)
+    head = f"{operation}({declared}) {{ {root}({passed})" if variables else f"{operation} {{ {root}"
+    return f"{head}{selection(field.type)} }}", variables
+
+
+@pytest.fixture(scope="module", params=databases.KINDS)
+def world(request, templates, tmp_path_factory):
+    with lasting_loom(request.param, templates, tmp_path_factory) as (loom, origin):
+        # The worker never runs again, so nothing is sent to the model or the webhook.
+        loom.configure(llm_url=origin.url)
+        owner = loom.user(f"{PRIVATE}@example.com")
+        cursor = owner("{ changes { cursor } }")["cursor"]
+        body = rss(item(f"{PRIVATE} title", text=f"{PRIVATE} text"), title=PRIVATE)
+        ids = {"feed": owner.add(origin.put(f"/{PRIVATE}", body), folders=[PRIVATE])}
+        loom.work()
+        [ids["article"]] = owner.ids(f"{PRIVATE} title")
+        ids["token"] = owner("{ me { tokens { id } } }")["tokens"][0]["id"]
+        hook = f'mutation {{ addWebhook(url: "{origin.url}/{PRIVATE}") {{ webhook {{ id }} }} }}'
+        ids["webhook"] = owner(hook)["webhook"]["id"]
+        owner("mutation { generateSummary { id } }")
+        yield SimpleNamespace(
+            loom=loom, owner=owner, ids=ids, cursor=cursor, url=f"{origin.url}/own"
+        )
+
+
+@pytest.fixture
+def loom(world):
+    return world.loom
+
+
+def aimed(world, name):
+    """A call that names as much of the owner's as it can."""
+    target = world.ids.get(USERS.get(name), world.owner.id)
+    known = {"id": target, "ids": target, "feedIds": world.ids["feed"], "url": world.url}
+    known |= {"read": name == "markArticles", "paused": True, "filter": None, "first": 5}
+    if name == "changes":
+        known["after"] = world.cursor
+    if name.endswith("Folder"):
+        known["name"] = PRIVATE
+    return call(name, known)
+
+
+def test_every_field_is_in_one_group():
+    assert sorted([*PUBLIC, *ADMINS, *USERS]) == sorted(FIELDS)
+    assert {name for name in FIELDS if "Admins only" in FIELDS[name][1].description} == ADMINS
+
+
+def test_stranger_is_refused(world, send):
+    codes = {name: code_of(send(*aimed(world, name))) for name in FIELDS.keys() - PUBLIC}
+    assert codes == dict.fromkeys(codes, "UNAUTHENTICATED")
+
+
+def test_user_is_refused_what_is_for_admins(world, send):
+    codes = {name: code_of(send(*aimed(world, name), token=world.owner.token)) for name in ADMINS}
+    assert codes == dict.fromkeys(ADMINS, "FORBIDDEN")
+
+
+def test_aimed_queries_show_the_owner_their_own(world, send):
+    """Or the next test would prove nothing."""
+    for name in ROOTS["query"].fields.keys() & USERS.keys() - {"latestSummary"}:
+        response = send(*aimed(world, name), token=world.owner.token)
+        assert (code_of(response), PRIVATE in response.text) == (None, True), name
+
+
+def test_nobody_else_sees_or_changes_what_is_the_owners(world, send):
+    before = send(OWNERS_VIEW, token=world.owner.token).json
+    assert "errors" not in before
+    # Being an admin gives no more sight of others' reading, so this covers any other user.
+    intruder = world.loom.user("intruder@example.com", is_admin=True)
+    assert intruder("{ latestSummary { id } }") is None
+    for name in sorted(FIELDS.keys() - ADMINS, key=lambda name: (name == "logout", name)):
+        response = send(*aimed(world, name), token=intruder.token)
+        assert PRIVATE not in json.dumps(response.json), name
+        assert all("path" in error for error in response.json.get("errors", [])), response.text
+        assert code_of(response) != "INTERNAL", name
+        assert code_of(response) != "UNAUTHENTICATED" or name == "login", name
+        assert send(OWNERS_VIEW, token=world.owner.token).json == before, name
+        if USERS.get(name) and not name.endswith("AllRead") and name != "articles":
+            assert code_of(response) == "NOT_FOUND" or not response.json["data"][name], name

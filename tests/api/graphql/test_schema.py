@@ -1,0 +1,22 @@
+from click.testing import CliRunner
+
+from api.graphql.schema import schema
+from cli.main import main
+from tests.support.processes import ROOT
+
+
+def test_published_schema_is_up_to_date():
+    printed = CliRunner().invoke(main, ["schema"]).stdout
+    is_current = (ROOT / "docs/schema.graphql").read_text() == printed
+    assert is_current, "Run: feedloom schema > docs/schema.graphql"
+
+
+def test_every_root_field_is_described():
+    roots = (schema._schema.query_type, schema._schema.mutation_type)
+    assert [
+        name for root in roots for name in root.fields if not root.fields[name].description
+    ] == []
+
+
+def test_every_type_is_described():
+    assert [name for name, kind in schema._schema.type_map.items() if not kind.description] == []

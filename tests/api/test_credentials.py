@@ -1,0 +1,129 @@
+from http.cookies import SimpleCookie
+
+import pytest
+
+from api.credentials import COOKIE
+from tests.api.replies import code_of
+from tests.support.loom import PASSWORD
+
+pytestmark = pytest.mark.parametrize("kind", ["sqlite"])
+
+LOGIN = f'mutation {{ login(email: "reader@example.com", password: "{PASSWORD}") {{ token }} }}'
+ME = "{ me { email } }"
+APP = "https://app.example.com"
+
+
+def cookie_of(response):
+    return SimpleCookie(response.headers["Set-Cookie"])[COOKIE]
+
+
+def test_sign_in_cookie_is_hidden_from_scripts_and_other_sites(send, reader):
+    response = send(LOGIN)
+    cookie = cookie_of(response)
+    assert cookie.value == response.json["data"]["login"]["token"]
+    assert (cookie["httponly"], cookie["samesite"], cookie["path"]) == (True, "Strict", "/")
+    assert not cookie["secure"]
+    assert not cookie["domain"]
+
+
+@pytest.mark.parametrize(
+    ("proxies", "options"),
+    [
+        (0, {"base_url": "https://localhost"}),
+        (0, {"headers": {"X-Forwarded-Proto": "https"}}),
+        (1, {"headers": {"X-Forwarded-Proto": "https"}}),
+        (2, {"headers": {"X-Forwarded-Proto": "https, http"}}),
+    ],
+)
+def test_cookie_is_secure_over_https(loom, send, reader, proxies, options):
+    loom.configure(trusted_proxies=proxies)
+    assert cookie_of(send(LOGIN, **options))["secure"]
+
+
+def test_logout_removes_the_cookie_and_ends_its_token(send, reader):
+    browser = {"Cookie": f"{COOKIE}={cookie_of(send(LOGIN)).value}"}
+    cookie = cookie_of(send("mutation { logout }", headers=browser))
+    assert (cookie.value, cookie["max-age"]) == ("", "0")
+    assert code_of(send(ME, headers=browser)) == "UNAUTHENTICATED"
+
+
+def test_only_our_own_pages_can_use_the_cookie(loom, send, reader):
+    loom.configure(cors_origins=APP)
+    cases = [
+        ({}, True),
+        ({"Sec-Fetch-Site": "same-origin", "Origin": "https://public.example.com"}, True),
+        ({"Origin": "http://localhost"}, True),
+        ({"Authorization": "Basic cHJveHk6Z2F0ZQ=="}, True),
+        ({"Sec-Fetch-Site": "same-site"}, False),
+        ({"Sec-Fetch-Site": "cross-site"}, False),
+        ({"Origin": APP}, False),
+        ({"Origin": "http://localhost:3000"}, False),
+        ({"Origin": "http://blog.localhost"}, False),
+        ({"Origin": "null"}, False),
+        ({"Origin": "http://["}, False),
+        ({"Authorization": "Bearer wrong"}, False),
+    ]
+    for headers, works in cases:
+        response = send(ME, headers={"Cookie": f"{COOKIE}={reader.token}", **headers})
+        assert code_of(response) == (None if works else "UNAUTHENTICATED"), headers
+
+
+def test_other_origin_gets_a_token_but_no_cookie(send, reader):
+    response = send(LOGIN, headers={"Origin": APP})
+    assert response.json["data"]["login"]["token"]
+    assert "Set-Cookie" not in response.headers
+
+
+def test_bearer_header_is_read_leniently(send, reader):
+    cases = {
+        f"bearer {reader.token}": None,
+        f"Bearer   {reader.token} ": None,
+        reader.token: "UNAUTHENTICATED",
+        f"Bearer {reader.token[:-1]}": "UNAUTHENTICATED",
+        "Bearer": "UNAUTHENTICATED",
+        "Bearer ÿ": "UNAUTHENTICATED",
+    }
+    assert {h: code_of(send(ME, headers={"Authorization": h})) for h in cases} == cases
+
+
+@pytest.mark.parametrize(
+    ("listed", "origin", "is_allowed"),
+    [
+        ("", APP, False),
+        (f"https://other.example.com, {APP.upper()}/", APP, True),
+        (APP, f"{APP}.example.net", False),
+        (APP, "http://app.example.com", False),
+        ("*", APP, True),
+    ],
+)
+def test_listed_origins_may_call_with_a_token(loom, send, reader, listed, origin, is_allowed):
+    loom.configure(cors_origins=listed)
+    headers = {"Origin": origin, "Access-Control-Request-Method": "POST"}
+    preflight = loom.app.test_client().options("/graphql", headers=headers)
+    answer = send(ME, token=reader.token, headers=headers)
+    refusal = send("", headers=headers)
+    assert (preflight.status_code, code_of(answer), refusal.status_code) == (200, None, 400)
+    for response in (preflight, answer, refusal):
+        assert response.access_control_allow_origin == (origin if is_allowed else None)
+        assert "Access-Control-Allow-Credentials" not in response.headers
+        assert ("Origin" in response.vary) == bool(listed)
+    assert ("Authorization" in (preflight.access_control_allow_headers or ())) == is_allowed
+
+
+@pytest.mark.parametrize(
+    ("proxies", "first", "second", "are_one_client"),
+    [
+        (0, "192.0.2.1", "192.0.2.2", True),
+        (1, "192.0.2.1", "192.0.2.2", False),
+        (1, "192.0.2.1, 192.0.2.9", "192.0.2.2, 192.0.2.9", True),
+        (2, "192.0.2.1, 192.0.2.9", "192.0.2.2, 192.0.2.9", False),
+    ],
+)
+def test_forwarded_address_counts_only_from_trusted_proxies(
+    loom, send, reader, proxies, first, second, are_one_client
+):
+    loom.configure(trusted_proxies=proxies, rate_limits=True)
+    for _ in range(5):
+        send(LOGIN.replace(PASSWORD, "wrong"), headers={"X-Forwarded-For": first})
+    response = send(LOGIN, headers={"X-Forwarded-For": second})
+    assert code_of(response) == ("RATE_LIMITED" if are_one_client else None)
