@@ -1,10 +1,10 @@
 import json
-from datetime import datetime, timedelta
 
 import pytest
 
 from fetcher.polling import drafts
 from tests.support.origin import item, rss
+from tests.support.workers import minutes_to_next
 
 ATOM = b"""<feed xmlns="http://www.w3.org/2005/Atom"><title>Tides</title>
     <entry><id>a</id><title>Spring tide</title></entry></feed>"""
@@ -135,37 +135,37 @@ def test_a_bug_on_one_feed_is_that_feeds_alone(loom, reader, origin, monkeypatch
     assert "private detail" not in reader.feed(bad)["error"]["message"]
 
 
-@pytest.mark.parametrize(
-    ("status", "headers", "body", "code", "feed_status", "words"),
-    [
-        (400, {}, b"", "HTTP_ERROR", "BROKEN", "400"),
-        (304, {}, b"", "HTTP_ERROR", "BROKEN", "304"),
-        (401, {}, b"", "UNAUTHORIZED", "BROKEN", "password"),
-        (403, {}, b"no", "UNAUTHORIZED", "BROKEN", "public"),
-        (403, {"CF-Mitigated": "challenge"}, b"", "UNAUTHORIZED", "BROKEN", "bot wall"),
-        (403, {}, b"<title>Just a moment...</title>", "UNAUTHORIZED", "BROKEN", "bot wall"),
-        (404, {}, b"", "NOT_FOUND", "BROKEN", "Check the address"),
-        (410, {}, b"", "GONE", "BROKEN", "for good"),
-        (429, {}, b"", "RATE_LIMITED", "FAILING", "interval"),
-        (500, {}, b"", "HTTP_ERROR", "FAILING", "try again"),
-        (503, {}, b"", "HTTP_ERROR", "FAILING", "try again"),
-        (503, {"Retry-After": "9"}, b"", "RATE_LIMITED", "FAILING", "waits"),
-        (200, {}, page(), "NOT_A_FEED", "BROKEN", "page"),
-        (302, {"Location": "/feed"}, b"", "TOO_MANY_REDIRECTS", "BROKEN", "loop"),
-        (302, {"Location": "file:///etc/passwd"}, b"", "HTTP_ERROR", "BROKEN", "http://"),
-        (302, {"Location": "http://[oops"}, b"", "HTTP_ERROR", "BROKEN", "malformed"),
-        (302, {}, b"", "HTTP_ERROR", "BROKEN", "does not give"),
-    ],
-)
-def test_first_reply_that_fails(
-    loom, reader, origin, status, headers, body, code, feed_status, words
-):
-    feed_id = reader.add(origin.put("/feed", body, status, headers))
+FAILURES = [
+    (400, {}, b"", "HTTP_ERROR", "BROKEN", "400"),
+    (304, {}, b"", "HTTP_ERROR", "BROKEN", "304"),
+    (401, {}, b"", "UNAUTHORIZED", "BROKEN", "password"),
+    (403, {}, b"no", "UNAUTHORIZED", "BROKEN", "public"),
+    (403, {"CF-Mitigated": "challenge"}, b"", "UNAUTHORIZED", "BROKEN", "bot wall"),
+    (403, {}, b"<title>Just a moment...</title>", "UNAUTHORIZED", "BROKEN", "bot wall"),
+    (404, {}, b"", "NOT_FOUND", "BROKEN", "Check the address"),
+    (410, {}, b"", "GONE", "BROKEN", "for good"),
+    (429, {}, b"", "RATE_LIMITED", "FAILING", "interval"),
+    (500, {}, b"", "HTTP_ERROR", "FAILING", "try again"),
+    (503, {}, b"", "HTTP_ERROR", "FAILING", "try again"),
+    (503, {"Retry-After": "9"}, b"", "RATE_LIMITED", "FAILING", "waits"),
+    (200, {}, page(), "NOT_A_FEED", "BROKEN", "page"),
+    (302, {"Location": "/feed"}, b"", "TOO_MANY_REDIRECTS", "BROKEN", "loop"),
+    (302, {"Location": "file:///etc/passwd"}, b"", "HTTP_ERROR", "BROKEN", "http://"),
+    (302, {"Location": "http://[oops"}, b"", "HTTP_ERROR", "BROKEN", "malformed"),
+    (302, {}, b"", "HTTP_ERROR", "BROKEN", "does not give"),
+]
+
+
+def test_first_replies_that_fail(loom, reader, make_origin):
+    for n, (status, headers, body, *_) in enumerate(FAILURES, 1):
+        own_host = make_origin(f"127.0.0.{n}")  # since a 429 rests all of it
+        reader.add(own_host.put("/feed", body, status, headers), title=f"{n:02}")
     loom.work()
-    feed = reader.feed(feed_id)
-    assert (feed["error"]["code"], feed["error"]["httpStatus"]) == (code, status)
-    assert words in feed["error"]["message"]
-    assert (feed["status"], feed["attempts"], logs(feed)) == (feed_status, 1, [("FAILED", 0, 0)])
+    for feed, (status, _, _, code, ends_as, words) in zip(reader.feeds(), FAILURES, strict=True):
+        error = feed["error"]
+        assert (error["httpStatus"], error["code"], feed["status"]) == (status, code, ends_as)
+        assert words in error["message"]
+        assert (feed["attempts"], logs(feed)) == (1, [("FAILED", 0, 0)])
 
 
 @pytest.mark.parametrize(
@@ -269,23 +269,22 @@ def test_cookies_last_for_one_chain_of_redirects(loom, reader, origin):
     assert [one.headers["Cookie"] for one in origin.seen] == [None, "pass=1", None]
 
 
-@pytest.mark.parametrize(
-    ("headers", "extra", "chosen", "minutes"),
-    [
-        ({}, "", None, 30),
-        ({"Cache-Control": "public, max-age=60"}, "", None, 30),
-        ({"Cache-Control": "max-age=7200"}, "", None, 120),
-        ({"Cache-Control": "max-age=99999999999999999999999"}, "", None, 360),
-        ({"Expires": "Tue, 10 Mar 2026 15:00:00 GMT"}, "", None, 180),
-        ({}, "<ttl>90</ttl>", None, 90),
-        ({"Cache-Control": "max-age=7200"}, "", 5, 5),
-        ({}, "", 10_080, 10_080),
-    ],
-)
-def test_next_fetch(loom, clock, reader, origin, headers, extra, chosen, minutes):
-    feed_id = reader.add(
-        origin.put("/feed", rss(extra=extra), headers=headers), intervalMinutes=chosen
-    )
+TIMINGS = [
+    ({}, "", None, 30),
+    ({"Cache-Control": "public, max-age=60"}, "", None, 30),
+    ({"Cache-Control": "max-age=7200"}, "", None, 120),
+    ({"Cache-Control": "max-age=99999999999999999999999"}, "", None, 360),
+    ({"Expires": "Tue, 10 Mar 2026 15:00:00 GMT"}, "", None, 180),
+    ({}, "<ttl>90</ttl>", None, 90),
+    ({"Cache-Control": "max-age=7200"}, "", 5, 5),
+    ({}, "", 10_080, 10_080),
+]
+
+
+def test_next_fetch(loom, clock, reader, origin):
+    for n, (headers, extra, chosen, _) in enumerate(TIMINGS):
+        url = origin.put(f"/{n}", rss(title=str(n), extra=extra), headers=headers)
+        reader.add(url, intervalMinutes=chosen)
     loom.work()
-    wait = datetime.fromisoformat(reader.feed(feed_id)["nextFetchAt"]) - clock.now
-    assert timedelta(minutes=minutes) <= wait <= 1.1 * timedelta(minutes=minutes)
+    for feed, (*case, minutes) in zip(reader.feeds(), TIMINGS, strict=True):
+        assert minutes <= minutes_to_next(feed, clock) <= 1.1 * minutes, case

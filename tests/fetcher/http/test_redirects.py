@@ -1,0 +1,27 @@
+import pytest
+
+from fetcher.http import redirects
+from fetcher.http.messages import Reply, Request
+
+
+@pytest.mark.parametrize(
+    ("current", "link", "expected"),
+    [
+        ("https://me:pw@a.test/x", "y?z#top", "https://me:pw@a.test/y?z"),
+        ("https://me:pw@a.test/x", "https://A.test:443/y", "https://me:pw@a.test/y"),
+        ("http://me:pw@a.test/x", "https://a.test/x", "https://me:pw@a.test/x"),
+        ("https://me:pw@a.test/x", "http://a.test/x", "http://a.test/x"),
+        ("https://me:pw@a.test/x", "//b.test/x", "https://b.test/x"),
+        ("https://me:pw@a.test/x", "//www.a.test/x", "https://www.a.test/x"),
+        ("https://me:pw@a.test/x", "//a.test:8443/x", "https://a.test:8443/x"),
+        ("https://me:pw@a.test/x", "//you@a.test/x", "https://you@a.test/x"),
+    ],
+)
+def test_credentials_stay_on_their_server_and_keep_their_tls(current, link, expected):
+    assert redirects.next_url(current, link) == expected
+
+
+def test_hops_share_one_timeout():
+    errand = redirects.follow(Request("https://a.test/", {}, 30, 1000))
+    hop = Reply(302, {"Location": "/next"}, seconds=12)
+    assert [next(errand).timeout, errand.send(hop).timeout, errand.send(hop).timeout] == [30, 18, 6]

@@ -1,0 +1,134 @@
+"""Each story is the documents that one feed serves in turn."""
+
+from datetime import timedelta
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fetcher import parsing
+from fetcher.polling import drafts, merging
+from models.polling.fingerprints import Stored
+from tests.support.loom import START
+from tests.support.origin import item, rss
+
+DAY = START - timedelta(days=1)
+LINK = "https://harbour.test/a"
+
+
+def post(title, guid=None, link=LINK, date=DAY, **more):
+    return item(title, guid=guid, link=link, date=date, **more)
+
+
+def numbered(n, guid=None, link=None):
+    return item(f"Post {n}", guid=guid, link=link, text=f"Text {n}")
+
+
+def replay(documents):
+    """How many articles each document adds."""
+    stored, listing, added = {}, {}, []
+    for items in documents:
+        document = parsing.read_document(rss(*items), "https://harbour.test/", "")
+        plan = merging.plan(drafts.contents_of(document, 1, listing), list(stored.values()))
+        new = dict(enumerate(plan.new.values(), len(stored) + 1))
+        listing = plan.listing | dict(zip(plan.new, new, strict=True))
+        for id_, draft in {**new, **plan.edited, **dict(plan.renamed)}.items():
+            stored[id_] = Stored(id_, draft.fingerprint)
+        keys = [(one.fingerprint.identity, one.fingerprint.ordinal) for one in stored.values()]
+        assert len(set(keys)) == len(keys)
+        added.append(len(new))
+    return added
+
+
+TWICE = [post("A", link=f"{LINK}?utm_source=one"), post("A", link=f"{LINK}?utm_source=two")]
+STORIES = {
+    "everything but the guid is edited": (
+        [[post("A", "g")], [post("B", "g", f"{LINK}2", START)]],
+        [1, 0],
+    ),
+    "no guid: the link decides": (
+        [[post("A")], [post("B")], [post("B", link=f"{LINK}2")]],
+        [1, 0, 1],
+    ),
+    "no link: title and date decide": (
+        [
+            [post("A", link=None)],
+            [post("A", link=None, text="More")],
+            [post("A", None, None, START)],
+        ],
+        [1, 0, 1],
+    ),
+    "title alone": ([[item("A", guid=None)], [item("A", guid=None, text="More")]], [1, 0]),
+    "text alone": ([[item(text="A")], [item(text="B"), item(text="A")]], [1, 1]),
+    "tracking parameters rotate": (
+        [TWICE[:1], TWICE[1:], [post("A", link=f"{LINK}?p=2")]],
+        [1, 0, 1],
+    ),
+    "the site moves to https": (
+        [[post("A", link=LINK.replace("https", "http"))], [post("A")]],
+        [1, 0],
+    ),
+    "guids rotate": ([[post("A", f"g{n}", f"{LINK}?fbclid={n}")] for n in range(3)], [1, 0, 0]),
+    "a new guid beside the old one": ([[post("A", "1")], [post("A", "2"), post("A", "1")]], [1, 1]),
+    "a new guid with a new date": ([[post("A", "1")], [post("A", "2", date=START)]], [1, 1]),
+    "a new guid with a new title": ([[post("A", "1")], [post("B", "2")]], [1, 1]),
+    "a new guid with no link": ([[post("A", "1", None)], [post("A", "2", None)]], [1, 1]),
+    "an item leaves and returns": ([["A", "B"], ["B"], [], ["B", "A"]], [2, 0, 0, 0]),
+    "an item is listed twice": ([["A", "A"], ["B", "A", "A"]], [1, 1]),
+    "an item is listed twice, not byte for byte": (
+        [TWICE, ["B", *TWICE], ["C", *TWICE[::-1]], TWICE[1:]],
+        [1, 1, 1, 0],
+    ),
+    "one of several with one guid is edited": (
+        [
+            [post("B", "g", f"{LINK}2"), post("A", "g")],
+            [post("B", "g", f"{LINK}2"), post("A, corrected", "g")],
+        ],
+        [2, 0],
+    ),
+}
+
+
+@pytest.mark.parametrize(("documents", "added"), STORIES.values(), ids=STORIES)
+def test_articles_added_by_each_document(documents, added):
+    assert replay(documents) == added
+
+
+@given(
+    st.sampled_from([{"guid": "same"}, {"link": LINK}, {"guid": "same", "link": LINK}, {}]),
+    st.lists(st.lists(st.integers(0, 9), min_size=2, max_size=5, unique=True), max_size=5),
+)
+def test_items_that_share_a_guid_are_each_stored_once_however_the_window_moves(shared, windows):
+    added = replay([[numbered(n, **shared) for n in window] for window in windows])
+    assert sum(added) == len({n for window in windows for n in window})
+
+
+def test_identities_hold_in_the_database(loom, reader, origin):
+    def document(turn):
+        return rss(
+            *(numbered(n, guid="same") for n in range(turn + 2, turn - 1, -1)),
+            item("Edited", text=f"Version {turn}"),
+            post("Rotating", f"guid {turn}", f"{LINK}?utm_id={turn}"),
+        )
+
+    reader.add(origin.put("/feed", document(0)))
+    loom.work()
+    first = {one["title"]: one["id"] for one in reader.articles()}
+    reader.mark(list(first.values()), read=True)
+    for turn in (1, 2, 3):
+        origin.put("/feed", document(turn))
+        loom.work(hours=1)
+    read = {one["title"]: one for one in reader.articles("id title guid content", read=True)}
+    assert {title: one["id"] for title, one in read.items()} == first
+    assert (read["Edited"]["content"], read["Rotating"]["guid"]) == ("Version 3", "guid 3")
+    assert reader.titles(read=False) == ["Post 5", "Post 4", "Post 3"]
+
+
+def test_two_sources_may_use_the_same_guid(loom, reader, origin):
+    for path in ("/a", "/b"):
+        reader.add(origin.put(path, rss(item(path, guid="1"))))
+    loom.work()
+    origin.put("/a", rss(item("/a, edited", guid="1")))
+    origin.put("/b", rss(item("/b, edited", guid="1")))
+    loom.work(hours=1)
+    assert sorted(reader.titles()) == ["/a, edited", "/b, edited"]
