@@ -1,6 +1,7 @@
 import pytest
 from sqlalchemy import select
 
+from models.polling import pruning
 from models.tables import metadata
 from tests.api.replies import code_of
 from tests.support.loom import PASSWORD, START
@@ -127,6 +128,8 @@ def test_deleted_account_leaves_nothing_and_spares_others(loom, admin, reader, o
     assert admin("{ sources { nodes { url } } }")["nodes"] == [{"url": shared}]
     with loom.db.read() as tx:
         assert tx.column(select(metadata.tables["articles"].c.title)) == ["Tides"]
+    pruning.prune(loom.db)  # which takes the change log, since no foreign key leads to it
+    with loom.db.read() as tx:
         for name, table in metadata.tables.items():
             if "user_id" in table.c and name != "events":
                 assert tx.count(table, table.c.user_id == reader.id) == 0, name
