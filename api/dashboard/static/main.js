@@ -1,6 +1,7 @@
 // Shows the sign-in or the shell, whichever the cookie calls for.
 import { onSignedOut, request } from "./api/client.js";
 import { shell } from "./shell/shell.js";
+import { forgetMarks } from "./state/marks.js";
 import { applyTheme } from "./state/preferences.js";
 import { SERVER, USER, session } from "./state/session.js";
 import { fill, h } from "./ui/dom.js";
@@ -22,7 +23,11 @@ async function start() {
 
 function enter(user) {
   // Nothing that one user loaded, or left unsent, may reach the next.
-  if (session.user && session.user.id !== user.id) return location.replace("/");
+  if (session.user && session.user.id !== user.id) {
+    forgetMarks();
+    location.replace("/");
+    return;
+  }
   session.user = user;
   running = new AbortController();
   shell(app, running.signal);

@@ -38,7 +38,12 @@ export function shell(app, signal) {
 
   async function navigate() {
     const { path } = route();
-    if (shown.path === path) return shown.update?.();
+    if (shown.path === path) {
+      shown.update?.();
+      // Or the way to the content would lead through every feed below the chosen one.
+      if (side.contains(document.activeElement)) main.querySelector("h1")?.focus();
+      return;
+    }
     const left = nextSignal();
     shown = { path };
     const screen = await (SCREENS.get(path)?.() ?? Promise.resolve(nowhere)).catch(() => unreachable);

@@ -1,7 +1,7 @@
 import { request } from "../api/client.js";
-import { session } from "../state/session.js";
 import { feedsIn, isComplete, library, loadMore } from "../state/library.js";
 import { sendMarks } from "../state/marks.js";
+import { session } from "../state/session.js";
 import { fill, h, set, spoken } from "../ui/dom.js";
 import { brand, icon, iconButton, monogram } from "../ui/icons.js";
 import { action, complain } from "../ui/notices.js";
@@ -25,7 +25,7 @@ export function sidebar(signal) {
     h("div.sidebar-head", brand(), iconButton("add", "Add a feed", { onclick: addFeed })),
     tree,
     h("div.sidebar-foot",
-      place(link("feeds"), icon("feeds"), "Feeds"),
+      place(link("feeds"), icon("feeds"), "Manage feeds"),
       place(link("account"), icon("account"), "Account"),
       session.user.isAdmin && place(link("admin"), icon("admin"), "Admin"),
       h("div.signed-in",

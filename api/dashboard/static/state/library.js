@@ -2,10 +2,10 @@
 import { request } from "../api/client.js";
 
 // With more, one query for all of them would pass the API's cost limit.
-const MOST_PAGES = 25;
+const MOST_PAGES = 20;
 const PAGE = "nodes { id title folders unreadCount status } pageInfo { hasNextPage endCursor }";
 
-/** Events: "counts", "loaded", "arrived" (there is more to read) and "edited" (by the user). */
+/** Events: "counts", "loaded", "edited" (by the user) and "compared" (see `reload`). */
 export const library = Object.assign(new EventTarget(), {
   unread: 0,
   feedCount: null,
@@ -13,8 +13,8 @@ export const library = Object.assign(new EventTarget(), {
   pages: [{ folder: null, after: null, nodes: [], pageInfo: {} }],
 });
 
-export function announce(name) {
-  library.dispatchEvent(new Event(name));
+export function announce(name, detail) {
+  library.dispatchEvent(new CustomEvent(name, { detail }));
 }
 
 export function isComplete() {
@@ -39,18 +39,34 @@ export async function loadMore(folder) {
   announce("loaded");
 }
 
-/** `unsent` gives the changes to counts that the server has not heard of. */
+/**
+ * `unsent` gives the changes to counts that the server has not heard of. The "compared" event
+ * brings a function that tells whether `{ feed, folder }` has more to read than before.
+ */
 export async function reload(unsent, signal) {
   const pages = library.pages.slice(0, MOST_PAGES);
   const besides = "me { unreadCount } folders { name unreadCount } feeds(first: 1) { totalCount }";
   const data = await askFor(pages, besides, signal);
-  const before = library.feedCount === null ? Infinity : library.unread;
+  const before = library.feedCount !== null && counts();
   pages.forEach((page, n) => Object.assign(page, data[`page${n}`]));
   if (isComplete()) library.pages.length = 1;
   Object.assign(library, { unread: data.me.unreadCount, folders: data.folders, feedCount: data.feeds.totalCount });
   for (const [feed, amount] of unsent()) addUnread(feed, amount);
   announce("loaded");
-  if (library.unread > before) announce("arrived");
+  const after = counts();
+  if (before) announce("compared", (scope) => after(scope) > before(scope));
+}
+
+/** The unread counts as they are now. A feed that is not on show gets the total. */
+function counts() {
+  const total = library.unread;
+  const ofFeeds = new Map(library.pages.flatMap((page) => page.nodes.map((one) => [one.id, one.unreadCount])));
+  const ofFolders = new Map(library.folders.map((one) => [one.name, one.unreadCount]));
+  const unknown = isComplete() ? 0 : total;
+  return ({ feed, folder }) => {
+    if (feed) return ofFeeds.get(feed) ?? unknown;
+    return folder ? (ofFolders.get(folder) ?? 0) : total;
+  };
 }
 
 function askFor(pages, besides = "", signal = undefined) {

@@ -30,6 +30,10 @@ export function withUnsentMarks(article) {
   return article;
 }
 
+export function forgetMarks() {
+  unsent.clear();
+}
+
 export function unsentCounts() {
   const read = [...unsent.values()].filter(({ name }) => name === "read");
   return read.map(({ article, amount }) => [article.feed, amount]);

@@ -18,7 +18,7 @@ export function openDialog(title, content) {
 
   function show(...children) {
     fill(body, children);
-    body.querySelector("[autofocus], input, button, a")?.focus();
+    (body.querySelector("[autofocus]") ?? body.querySelector("input, button, a"))?.focus();
   }
 
   function onclose() {

@@ -51,7 +51,7 @@ async function textOf(file) {
 function report({ added, existing, rejected }, { show, close, signal }) {
   const bar = h("progress", { max: added, "aria-label": "Feeds fetched" });
   const progress = h("p.details", { role: "status" }, "Fetching them now. You need not wait.");
-  const refused = rejected.slice(0, MOST_REJECTED_SHOWN).map(({ url, reason }) => entry(url, reason));
+  const refused = rejected.slice(0, MOST_REJECTED_SHOWN).map(({ url, reason }) => entry(url, reason.replace(/^url /, "The address ")));
   show(
     h("p", `${count(added, "feed")} added, ${existing.toLocaleString()} already followed, ${rejected.length.toLocaleString()} rejected.`),
     added > 0 && h("div", bar, progress),

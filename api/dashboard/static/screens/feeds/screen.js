@@ -1,5 +1,6 @@
 // The user's feeds. Search, filter and page are all in the address.
 import { poll, successive } from "../../api/polling.js";
+import { onKeys } from "../../shell/keys.js";
 import { amended, go, route, setTitle } from "../../shell/router.js";
 import { library } from "../../state/library.js";
 import { sync } from "../../state/sync.js";
@@ -7,7 +8,6 @@ import { fill, h } from "../../ui/dom.js";
 import { icon } from "../../ui/icons.js";
 import { action } from "../../ui/notices.js";
 import { afterTyping, blank, loaded, page, searchBox, tabs } from "../../ui/panels.js";
-import { onKeys } from "../../shell/keys.js";
 import { welcome } from "../reading/empty.js";
 import { addFeed } from "./adding.js";
 import { exportOpml, importOpml } from "./opml.js";

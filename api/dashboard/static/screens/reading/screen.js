@@ -24,7 +24,8 @@ export function reading(signal) {
   const nextSignal = successive(signal);
   const heading = h("h1.label", { tabindex: -1, dir: "auto" });
   const [tools, shows, banner, listed, pane] = ["buttons", "shows", "banner", "listed", "pane"].map((name) => h(`div.${name}`));
-  const search = searchBox("Search articles", { oninput: ({ target }) => target.value || searchFor("") }, searchFor);
+  const oninput = ({ target }) => !target.value && timeline.filter.search && searchFor("");
+  const search = searchBox("Search articles", { placeholder: "Search", oninput }, searchFor);
   const head = h("header.list-head", h("div.list-title", heading, tools), h("div.list-filters", search.element, shows));
   const element = h("div.reading", h("div.list", head, banner, listed), pane);
   let view, timeline, list, open, lastId;
@@ -116,6 +117,7 @@ export function reading(signal) {
     // Whoever searches is mostly after something that they have read.
     const { show = q && "all" } = route().params;
     go(amended({ q, show, article: null }));
+    if (q) heading.focus(); // frees the keys, and puts a phone's keyboard away
   }
 
   function reload() {
@@ -152,14 +154,14 @@ export function reading(signal) {
     fill(listed.querySelector(".list-foot"), nothingToRead(timeline));
   }
 
-  function onArrived() {
-    if (timeline.filter.starred || timeline.filter.search) return;
+  function onCompared({ detail: hasGrown }) {
+    if (timeline.filter.starred || timeline.filter.search || !hasGrown(route().params)) return;
     if (!timeline.articles.length && !open) loadList();
     else fill(banner, feedTrouble(timeline.feed), h("button.fresh", { onclick: reload }, "Show new articles"));
   }
 
   library.addEventListener("loaded", onLibraryLoaded, { signal });
-  library.addEventListener("arrived", onArrived, { signal });
+  library.addEventListener("compared", onCompared, { signal });
   onKeys({
     j: () => step(1),
     k: () => step(-1),
