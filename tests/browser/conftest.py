@@ -1,5 +1,6 @@
 """Chromium, which can reach nothing but loopback, and the product on a real server."""
 
+import json
 import os
 import re
 import shutil
@@ -14,6 +15,14 @@ from api.credentials import COOKIE
 from tests.browser.visit import DESK, NODE_MODULES, Visit
 from tests.support.loom import Clock
 
+UNWANTED_FEATURES = [
+    # Each new window would otherwise spend seconds of CPU on an address bar that nobody sees.
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "InitialWebUI"),
+    *("WebUIReloadButton", "PreloadTopChromeWebUI", "SpareRendererForSitePerProcess"),
+    # This list replaces Playwright's, so it has to name these again.
+    *("HttpsUpgrades", "MediaRouter", "NetworkTimeServiceQuerying", "OptimizationHints"),
+    *("PaintHolding", "PreconnectToSearch"),
+]
 FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -23,6 +32,7 @@ FLAGS = [
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--disable-gpu",
+    f"--disable-features={','.join(UNWANTED_FEATURES)}",
 ]
 ELSEWHERE = re.compile(r"^(?!http://127\.0\.0\.1:\d+/|blob:|data:)")
 
@@ -59,16 +69,31 @@ def clock():
 
 
 class Quiet(WSGIRequestHandler):
+    timeout = 30
+
     def log(self, *_):
         pass
 
 
 @pytest.fixture
+def model(loom, origin):
+    """Sets what the language model answers."""
+    loom.configure(llm_url=f"{origin.url}/v1", llm_key="key")
+
+    def answer(text):
+        reply = {"choices": [{"message": {"content": text}}]}
+        origin.put("/v1/chat/completions", json.dumps(reply).encode())
+
+    return answer
+
+
+@pytest.fixture
 def site(loom):
     # Looked up for each request, as `loom.configure` replaces the app.
-    server = make_server("127.0.0.1", 0, lambda *call: loom.app(*call), True, 1, Quiet)
+    server = make_server(
+        "127.0.0.1", 0, lambda *call: loom.app(*call), threaded=True, request_handler=Quiet
+    )
     server.daemon_threads = False  # so that closing waits for requests that still use the database
-    server.RequestHandlerClass.timeout = 30
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     yield f"http://127.0.0.1:{server.port}"
     server.shutdown()
@@ -89,7 +114,9 @@ def visit(browser, site):
 
     context.route(ELSEWHERE, refuse)
 
-    def open_as(user=None, address="/"):
+    def open_as(user=None, address="/", *, time_stands_still=False):
+        if time_stands_still:
+            opened.stop_time()
         if user:
             context.add_cookies([{"name": COOKIE, "value": user.token, "url": site}])
         opened.page.goto(address)

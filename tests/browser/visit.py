@@ -1,5 +1,6 @@
 """A page, with the dashboard's parts found as a screen reader would find them."""
 
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -17,6 +18,7 @@ class Visit:
         self.sidebar = page.get_by_role("navigation", name="Main")
         self.notice = page.locator("#notices")
         self.titles = page.locator(".row-title")
+        self._reachable = page.locator("dialog[open], body:not(:has(dialog[open]))")
         page.on("pageerror", lambda error: self.faults.append(str(error)))
         page.on("console", self._note_policy_breach)
         page.on("request", self._note_query)
@@ -29,17 +31,14 @@ class Visit:
         if request.method == "POST":
             self.queries.append(request.post_data_json["query"])
 
-    def _within(self):
-        return self.dialog if self.dialog.count() else self.page
-
     def go(self, fragment):
         self.page.evaluate("fragment => { location.hash = fragment }", fragment)
 
     def press(self, name):
-        self._within().get_by_role("button", name=name, exact=True).click()
+        self._reachable.get_by_role("button", name=name, exact=True).click()
 
     def follow(self, name):
-        self._within().get_by_role("link", name=name).first.click()
+        self._reachable.get_by_role("link", name=name).first.click()
 
     def field(self, label):
         return self.page.get_by_label(label, exact=True)
@@ -63,10 +62,14 @@ class Visit:
         expect(field).to_have_value(kept)
         expect(field).to_be_focused()
 
+    def stop_time(self):
+        """Timers then fire only in `page.clock.run_for`, however slow the machine is."""
+        self.page.clock.pause_at(datetime.now(UTC) + timedelta(hours=1))
+
     def until(self, check):
         """Like `loom.until`, but lets the browser's requests through meanwhile."""
-        for _ in range(600):
+        for _ in range(300):
             if check():
                 return
-            self.page.wait_for_timeout(50)
+            self.page.wait_for_timeout(100)
         raise AssertionError("it never happened")

@@ -1,0 +1,89 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.visit import DESK, NODE_MODULES, PHONE
+from tests.support.origin import item, rss
+
+BODY = f"""<h1>Rules</h1><p>Mind <a href="/more">the tide</a>.</p><pre>{"wide " * 60}</pre>
+    <a href="/big"><img src="/small.png"></a><blockquote>Turn back.</blockquote>"""
+AUDIT = """async () => {
+    const { violations } = await axe.run({ resultTypes: ["violations"] });
+    const faults = violations
+        .filter(({ impact }) => impact === "serious" || impact === "critical")
+        .flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+    const tooWide = [...document.querySelectorAll("html, main, dialog, .scroller")]
+        .filter((box) => box.scrollWidth > box.clientWidth)
+        .map((box) => `scrolls sideways: ${box.localName}`);
+    return [...faults, ...tooWide];
+}"""
+# An address, and a text that shows that it has loaded.
+SCREENS = {
+    "#/digest": "The tide is high.",
+    "#/account": "Change password",
+    "#/account?tab=tokens": "Tests",
+    "#/account?tab=webhooks": "nothing delivered yet",
+    "#/admin": "Fetches in the last day",
+    "#/admin?tab=settings": "Save settings",
+    "#/admin?tab=users": "reader@example.com",
+    "#/admin?tab=sources": "HTTP 404",
+    "#/admin?tab=domains": "ads.example",
+    "#/read?feed=0": "No such feed",
+    "#/feeds": "Broken",
+}
+
+
+@pytest.fixture
+def stocked(loom, admin, reader, origin, model):
+    audio = f'<enclosure url="{origin.url}/tides.mp3" type="audio/mpeg"/>'
+    articles = rss(item("Tides", link=f"{origin.url}/tides", text=BODY, extra=audio))
+    admin.add(origin.put("/harbour", articles), folders=["Coast"])
+    admin.add(f"{origin.url}/almanac")
+    admin("mutation($url: String!) { addWebhook(url: $url) { secret } }", url=f"{origin.url}/hook")
+    admin('mutation { blockDomain(domain: "ads.example") { domain } }')
+    admin.configure(allowRegistration=True)
+    model("The tide is high.")
+    loom.work()
+    admin("mutation { generateSummary { id } }")
+    loom.work()
+    admin.add(f"{origin.url}/pending")
+
+
+@pytest.mark.parametrize(("theme", "size"), [("light", DESK), ("dark", PHONE)])
+def test_no_screen_has_a_serious_violation(visit, stocked, admin, theme, size):
+    page, faults = visit.page, {}
+    page.emulate_media(color_scheme=theme)
+    page.set_viewport_size(size)
+    page.add_init_script(path=NODE_MODULES / "axe-core" / "axe.min.js")
+
+    def audit(text):
+        user.sees(text)
+        if found := page.evaluate(AUDIT):
+            faults[text] = found
+
+    user = visit()
+    user.submit("Sign in", {"E-mail": "nobody@example.com"})
+    audit("is wrong")
+    user.press("Create an account")
+    audit("At least 8 characters")
+
+    visit(admin)
+    audit("Tides")
+    user.follow("Tides")
+    audit("Turn back.")
+    for fragment, text in SCREENS.items():
+        user.go(fragment)
+        audit(text)
+    user.press("Add feed")
+    user.press("Add feed")
+    audit("must not be blank")
+    user.press("Cancel")
+    user.press("Delete Harbour Notes")
+    audit("Delete this feed?")
+    user.press("Cancel")
+    if size == PHONE:
+        user.press("Menu")
+        audit("Manage feeds")
+        user.follow("Account")
+        expect(user.sidebar).to_be_hidden()
+
+    assert faults == {}

@@ -1,0 +1,53 @@
+from playwright.sync_api import expect
+
+from tests.support.origin import rss
+
+
+def test_admin_runs_the_service(visit, loom, admin, reader, origin):
+    reader.add(origin.put("/harbour", rss("Tides")))
+    broken = reader.add(f"{origin.url}/almanac")
+    loom.work()
+    for n in range(19):
+        loom.user(f"user{n}@example.com")
+    user = visit(admin, "/#/admin")
+
+    chart = user.page.get_by_role("img", name="2 in all, of which 1 failed")
+    expect(chart.locator(".bar")).to_have_count(24)
+    expect(chart.locator(".bar").last.locator("span")).to_have_count(2)
+    expect(user.page.locator(".figures div", has_text="Broken")).to_have_text("Broken1")
+
+    user.follow("Settings")
+    user.submit("Save settings", {"Days to keep articles": "400"})
+    user.sees_error("Days to keep articles", "must be from 0 to 365", kept="400")
+    user.field("Anyone may create an account").check()
+    user.submit("Save settings", {"Days to keep articles": "7"})
+    user.sees("Settings saved.")
+    saved = admin("{ globalSettings { pruneDays allowRegistration } }")
+    assert saved == {"pruneDays": 7, "allowRegistration": True}
+
+    user.follow("Broken")
+    user.press(f"Reset {origin.url}/almanac")
+    user.sees("Nothing is broken.")
+    assert reader.feed(broken)["status"] == "PENDING"
+
+    user.follow("Blocked")
+    user.submit("Block", {"Domain": "not a domain", "Reason": "Spam"})
+    user.sees_error("Domain", "Domain ", kept="not a domain")
+    user.submit("Block", {"Domain": "www.ads.example"})
+    user.sees("Blocked ads.example.")
+    blocked = admin("{ blockedDomains { domain reason } }")
+    assert blocked == [{"domain": "ads.example", "reason": "Spam"}]
+    user.press("Unblock ads.example")
+    user.sees("No domain is blocked.")
+
+    user.follow("Users")
+    user.field("Admin: admin@example.com").click()
+    user.sees("This is the last admin.")
+    expect(user.field("Admin: admin@example.com")).to_be_checked()
+    user.field("Pro: reader@example.com").check()
+    user.until(lambda: reader("{ me { plan } }") == {"plan": "PRO"})
+    user.press("Next")
+    user.press("Delete user18@example.com")
+    user.press("Delete")
+    user.sees("reader@example.com")
+    assert admin("{ users { totalCount } }") == {"totalCount": 20}

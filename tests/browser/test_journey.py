@@ -1,0 +1,77 @@
+from playwright.sync_api import expect
+
+from tests.support.loom import PASSWORD
+from tests.support.origin import item, rss
+
+
+def test_from_sign_in_to_a_digest(visit, loom, reader, origin, model):
+    harbour = rss(item("Tides", text="Mind the spring tide."), item("Nets", text="Tar and tea."))
+    user = visit()
+    user.submit("Sign in", {"E-mail": "reader@example.com", "Password": "a wrong one"})
+    user.sees_error("Password", "is wrong", kept="a wrong one")
+    user.submit("Sign in", {"Password": PASSWORD})
+
+    user.press("Add your first feed")
+    user.submit("Add feed", {"Address": origin.put("/harbour", harbour), "New folder": "Coast"})
+    expect(user.dialog).to_contain_text("Pending")
+    loom.work()
+    expect(user.dialog).to_contain_text("Working")
+    user.follow("Start reading")
+    expect(user.page.get_by_role("heading", level=1)).to_have_text("Harbour Notes")
+    expect(user.sidebar.get_by_role("link", name="Coast")).to_have_text("Coast2 unread")
+
+    user.follow("Tides")
+    expect(user.article).to_contain_text("Mind the spring tide.")
+    expect(user.sidebar.get_by_role("link", name="Coast")).to_have_text("Coast1 unread")
+    user.press("Star")
+    user.follow("Starred")
+    expect(user.titles).to_have_text(["Tides"])
+    assert reader.titles(read=True, starred=True) == ["Tides"]
+
+    user.follow("All articles")
+    expect(user.titles).to_have_count(2)
+    user.field("Search articles").fill("tar")
+    user.keys("Enter")
+    expect(user.titles).to_have_text(["Nets"])
+
+    broken = reader.add(f"{origin.url}/almanac", title="Almanac")
+    loom.work()
+    user.follow("Manage feeds")
+    almanac = user.page.locator(".feed", has_text="Almanac")
+    for text in ("Broken", "HTTP 404", "Next try in"):
+        expect(almanac).to_contain_text(text)
+    expect(almanac.get_by_role("img")).to_have_accessible_name("Of the last 1 attempt, 1 failed.")
+    user.press("Refresh")
+    user.sees("Reset it to try again")
+    origin.put("/almanac", rss("Frost"))
+    user.press("Reset")
+    expect(almanac).to_contain_text("Pending")
+    loom.work()
+    expect(almanac).to_contain_text("Working")
+    assert reader.feed(broken)["attempts"] == 0
+
+    model("The tide is high.\n\nFrost is coming.")
+    user.follow("Digest")
+    user.press("New digest")
+    user.sees("Writing your digest")
+    loom.work()
+    expect(user.article.locator(".prose p")).to_have_text(["The tide is high.", "Frost is coming."])
+
+    user.press("Sign out")
+    expect(user.page.get_by_role("heading", name="Sign in")).to_be_visible()
+    assert user.page.context.cookies() == []
+
+
+def test_digest_says_why_there_is_none(visit, loom, reader, origin, model):
+    user = visit(reader, "/#/digest")
+    user.press("New digest")
+    refusal = reader.error("mutation { generateSummary { id } }")
+    expect(user.page.get_by_role("alert")).to_have_text(refusal.message)
+
+    reader.add(origin.put("/feed", rss("Tides")))
+    loom.work()
+    model("")
+    user.press("New digest")
+    user.sees("Writing your digest")
+    loom.work()
+    user.sees(reader("{ latestSummary { error } }")["error"])

@@ -1,0 +1,184 @@
+from datetime import timedelta
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.visit import PHONE
+from tests.support.loom import PASSWORD
+from tests.support.origin import item, rss
+
+
+@pytest.fixture
+def publish(loom, reader, origin):
+    """Makes the feed hold so many articles: "Note 0" is the newest."""
+    start = loom.clock.now
+    reader.add(f"{origin.url}/feed", folders=["Coast"])
+
+    def publish(count, *more):
+        notes = [
+            item(
+                f"Note {n}",
+                link=origin.put(f"/notes/{n}", b"The original"),
+                text=f"Body {n}.",
+                date=start - timedelta(minutes=n),
+            )
+            for n in range(count)
+        ]
+        origin.put("/feed", rss(*notes, *more))
+        reader.refresh()
+        loom.work()
+
+    return publish
+
+
+def shows(user, number):
+    expect(user.article.locator(".prose")).to_have_text(f"Body {number}.")
+
+
+def test_keys(visit, publish, reader, origin):
+    publish(3)
+    user = visit(reader)
+    user.sees("Note 2")
+
+    user.keys("j", "j", "s", "j", "m", "k")
+    shows(user, 1)
+    expect(user.article.get_by_role("heading")).to_be_focused()
+    with user.page.context.expect_page() as original:
+        user.keys("o")
+    expect(original.value).to_have_url(f"{origin.url}/notes/1")
+    assert original.value.evaluate("opener") is None
+    original.value.close()
+    user.keys("Escape")
+    expect(user.page.get_by_role("link", name="Note 1 Starred.")).to_be_focused()
+
+    user.keys("/", "j", "k", "s")
+    expect(user.field("Search articles")).to_have_value("jks")
+    expect(user.article).to_have_count(0)
+    user.keys("Enter")
+    user.sees("No matches")
+    assert (reader.titles(read=False), reader.titles(starred=True)) == (["Note 2"], ["Note 1"])
+
+    user.keys("?")
+    user.field("Use single-key shortcuts").uncheck()
+    user.press("Close")
+    user.keys("/")
+    expect(user.field("Search articles")).not_to_be_focused()
+
+
+def test_a_hundred_articles_in_a_minute_stay_within_the_free_plan(visit, publish, loom, reader):
+    publish(100)
+    loom.configure(rate_limits=True)
+    user = visit(reader, time_stands_still=True)
+    expect(user.titles).to_have_count(40)
+
+    for last in range(4, 100, 5):
+        user.keys("j")
+        shows(user, last - 4)  # which may wait for the next page
+        user.keys(*"jjjjs")
+        shows(user, last)
+        user.page.clock.run_for(3000)
+
+    user.page.clock.run_for(3000)
+    loom.configure(rate_limits=False)
+    user.until(lambda: len(reader.titles(read=True, starred=True)) == 20)
+    assert reader.titles(read=False) == []
+    assert len(user.queries) <= 45
+
+
+def test_limit_is_waited_out_and_loses_no_mark(visit, publish, loom, reader):
+    publish(2)
+    loom.configure(rate_limits=True)
+    user = visit(reader, time_stands_still=True)
+    user.follow("Note 0")
+    shows(user, 0)
+    for _ in range(60):
+        loom.app.test_client().post("/graphql", headers={"Authorization": f"Bearer {reader.token}"})
+
+    user.follow("All articles")
+    expect(user.notice).to_contain_text("Too many requests")
+    asked = len(user.queries)
+    user.page.clock.run_for(50_000)
+    assert len(user.queries) == asked
+    loom.clock.advance(seconds=61)
+    user.page.clock.run_for(11_000)
+
+    expect(user.titles).to_have_count(2)
+    user.until(lambda: reader.titles(read=True) == ["Note 0"])
+
+
+@pytest.mark.parametrize(("email", "starred"), [("reader", ["Note 0"]), ("other", [])])
+def test_unsent_marks_wait_for_their_own_user(
+    visit, publish, loom, reader, other, origin, email, starred
+):
+    publish(2)
+    other.add(f"{origin.url}/feed")
+    browser_sign_in = 'mutation($p: String!) { login(email: "reader@example.com", password: $p)'
+    ending = loom.client(loom.client()(browser_sign_in + " { token } }", p=PASSWORD)["token"])
+    user = visit(ending, time_stands_still=True)
+    user.follow("Note 0")
+    shows(user, 0)
+    user.keys("s")
+
+    ending("mutation { logout }")
+    user.page.clock.run_for(3000)
+    user.sees("Your sign-in has ended")
+    user.submit("Sign in", {"E-mail": f"{email}@example.com", "Password": PASSWORD})
+
+    user.sees("Note 1")
+    assert (reader.titles(starred=True), other.titles(starred=True)) == (starred, [])
+
+
+def test_scrolling_loads_more_and_mark_all_read_spares_newcomers(visit, publish, loom, reader):
+    publish(90)
+    user = visit(reader, "/#/read?folder=Coast", time_stands_still=True)
+    expect(user.titles).to_have_count(40)
+    user.titles.last.scroll_into_view_if_needed()
+    expect(user.titles).to_have_count(80)
+    loom.clock.advance(hours=1)
+    publish(90, item("Newcomer"))
+    user.page.clock.run_for(60_000)
+    user.sees("Show new articles")
+
+    user.press("Mark all read")
+    user.press("Mark all read")
+
+    expect(user.titles).to_have_text(["Newcomer"])
+    expect(user.sidebar.get_by_role("link", name="Coast")).to_have_text("Coast1 unread")
+
+
+def test_phone_shows_media_and_goes_back_to_the_list(visit, publish, reader, origin):
+    drawing = b'<svg xmlns="http://www.w3.org/2000/svg" width="900" height="90"/>'
+    picture = origin.put("/sea.svg", drawing, headers={"Content-Type": "image/svg+xml"})
+    enclosures = (
+        f'<enclosure url="{picture}" type="image/svg+xml"/>'
+        f'<enclosure url="{origin.url}/rain.mp3" type="audio/mpeg"/>'
+    )
+    publish(0, item("Rain", text="On a tin roof.", extra=enclosures))
+    visit.page.set_viewport_size(PHONE)
+    user = visit(reader)
+
+    user.follow("Rain")
+    expect(user.article.locator("img")).to_have_js_property("naturalWidth", 900)
+    expect(user.field("Episode")).to_have_attribute("src", f"{origin.url}/rain.mp3")
+    expect(user.titles).to_be_hidden()
+    user.page.go_back()
+    expect(user.page.get_by_role("link", name="Rain")).to_be_focused()
+
+    assert "/rain.mp3" not in origin.paths
+    assert all("Referer" not in seen.headers for seen in origin.seen)
+    user.page.goto("about:blank")
+    user.until(lambda: reader.titles(read=True) == ["Rain"])
+
+
+def test_outage_is_explained_and_can_be_retried(visit, publish, reader):
+    publish(1)
+    user = visit(reader, "/#/read?show=starred")
+    user.sees("No stars yet")
+    user.page.context.set_offline(True)
+    user.follow("All articles")
+    expect(user.page.get_by_role("alert")).to_contain_text("cannot be reached")
+
+    user.page.context.set_offline(False)
+    user.press("Try again")
+
+    expect(user.titles).to_have_text(["Note 0"])
