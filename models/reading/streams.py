@@ -7,7 +7,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from sqlalchemy import func, literal, select, tuple_
+from sqlalchemy import false, func, literal, select, tuple_
 
 from models import urls
 from models.database import Database, Transaction
@@ -21,7 +21,11 @@ from models.tables import feeds as feed_table
 
 # IDs rise with the time of storing, but for transactions that overlap and clocks that differ.
 DISORDER = timedelta(hours=6)
+# Up to this many recent articles are looked up by ID. With more, the user's timeline is walked.
+FEW_RECENT = 5000
 article, feed, mark = articles.c, feed_table.c, marks.c
+STORED_AT = select(article.created_at).where(article.id == mark.article_id).scalar_subquery()
+FEED_ID = func.coalesce(mark.feed_id, 0)
 
 
 @dataclass(frozen=True)
@@ -51,54 +55,65 @@ ENTRIES = Keyset[Entry]("stream", (datetime, int), lambda one: (one.timeline_at,
 
 
 def page(db: Database, user_id: int, wanted: ArticleFilter, span: Span) -> Page[Entry]:
-    key = (mark.timeline_at, mark.article_id)
-    query = select(mark.article_id, mark.timeline_at).limit(span.first + 1)
-    query = query.order_by(*(part.desc() if span.newest_first else part for part in key))
-    if span.after is not None:
-        time, id_ = ENTRIES.read(span.after)
-        last = tuple_(literal(time, mark.timeline_at.type), literal(id_, mark.article_id.type))
-        query = query.where(tuple_(*key) < last if span.newest_first else tuple_(*key) > last)
     with db.read() as tx:
         chosen = selection(tx, user_id, wanted)
-        if chosen.feed_ids == []:
+        if span.arrived_since:
+            _narrow_to_since(tx, chosen, span.arrived_since)
+        if span.arrived_by:
+            _narrow_to_by(tx, chosen, span.arrived_by)
+        if chosen.feed_ids == [] or chosen.article_ids == []:
             return ENTRIES.page([], span.first)
-        query = query.where(*_along_one_index(tx, chosen), *_arrived(tx, user_id, span))
-        return ENTRIES.page(tx.records(Entry, query), span.first)
+        time = mark.timeline_at if chosen.article_ids is None else tx.unindexed(mark.timeline_at)
+        key = (time, mark.article_id)
+        query = select(mark.article_id, mark.timeline_at).where(*_along_one_index(tx, chosen))
+        if span.after is not None:
+            last_time, last_id = ENTRIES.read(span.after)
+            last = tuple_(literal(last_time, time.type), literal(last_id, mark.article_id.type))
+            query = query.where(tuple_(*key) < last if span.newest_first else tuple_(*key) > last)
+        query = query.order_by(*(part.desc() if span.newest_first else part for part in key))
+        return ENTRIES.page(tx.records(Entry, query.limit(span.first + 1)), span.first)
 
 
 def _along_one_index(tx: Transaction, chosen: Selection) -> list[Condition]:
     """So that a page continues a walk in date order, and never sorts all of a folder again."""
-    if chosen.feed_ids is None or chosen.article_ids is not None or chosen.starred_only:
-        return chosen.where(tx)
-    if len(chosen.feed_ids) == 1:
-        return [mark.feed_id == chosen.feed_ids[0], *chosen.conditions]
-    in_feeds = tx.among(tx.unindexed(mark.feed_id), chosen.feed_ids)
-    return [mark.user_id == chosen.user_id, in_feeds, *chosen.conditions]
+    mine = mark.user_id == chosen.user_id
+    found = list(chosen.conditions)
+    if chosen.article_ids is not None:
+        mine = tx.unindexed(mark.user_id) == chosen.user_id
+        found.append(tx.among(mark.article_id, chosen.article_ids))
+    elif chosen.feed_ids and len(chosen.feed_ids) == 1 and not chosen.starred_only:
+        return [mark.feed_id == chosen.feed_ids[0], *found]
+    if chosen.feed_ids is not None:
+        found.append(tx.among(tx.unindexed(mark.feed_id), chosen.feed_ids))
+    return [mine, *found]
 
 
-def _arrived(tx: Transaction, user_id: int, span: Span) -> list[Condition]:
-    stored_at = select(article.created_at).where(article.id == mark.article_id).scalar_subquery()
-    feed_id = func.coalesce(mark.feed_id, 0)
-    found: list[Condition] = []
-    if since := span.arrived_since:
-        new_feeds = _feed_ids(tx, user_id, feed.created_at >= since)
+def _narrow_to_since(tx: Transaction, chosen: Selection, since: datetime) -> None:
+    new_feeds = _feed_ids(tx, chosen.user_id, feed.created_at >= since)
+    last_id = int(tx.value(select(func.max(article.id))) or 0)
+    last_old_id = _last_id_before(tx, since - DISORDER, last_id)
+    if last_id - last_old_id <= FEW_RECENT and not new_feeds and chosen.article_ids is None:
+        recent = select(article.id).where(article.id > last_old_id, article.created_at >= since)
+        chosen.article_ids = tx.column(recent)
+    else:
         # The ID is in the index, so testing it first spares reading each old article.
-        is_recent = tx.unindexed(mark.article_id) > _last_id_before(tx, since - DISORDER)
-        found.append(tx.among(feed_id, new_feeds) | (is_recent & (stored_at >= since)))
-    if by := span.arrived_by:
-        new_feeds = _feed_ids(tx, user_id, feed.created_at > by)
-        # A timeline date is never later than the arrival, and it narrows the walk.
-        found += [mark.timeline_at <= by, ~tx.among(feed_id, new_feeds), stored_at <= by]
-    return found
+        is_recent = (tx.unindexed(mark.article_id) > last_old_id) & (since <= STORED_AT)
+        chosen.conditions.append(tx.among(FEED_ID, new_feeds) | is_recent)
+
+
+def _narrow_to_by(tx: Transaction, chosen: Selection, by: datetime) -> None:
+    new_feeds = _feed_ids(tx, chosen.user_id, feed.created_at > by)
+    # A timeline date is never later than the arrival, and it shortens the walk.
+    chosen.conditions += [mark.timeline_at <= by, ~tx.among(FEED_ID, new_feeds), by >= STORED_AT]
 
 
 def _feed_ids(tx: Transaction, user_id: int, condition: Condition) -> list[int]:
     return tx.column(select(feed.id).where(feed.user_id == user_id, condition))
 
 
-def _last_id_before(tx: Transaction, time: datetime) -> int:
+def _last_id_before(tx: Transaction, time: datetime, last_id: int) -> int:
     """By bisection, since an index on the time of storing would slow every fetch."""
-    low, high = 0, int(tx.value(select(func.max(article.id))) or 0)
+    low, high = 0, last_id
     while low < high:
         middle = (low + high + 1) // 2
         following = select(article.created_at).where(article.id >= middle).order_by(article.id)
@@ -123,10 +138,13 @@ def in_feeds_followed_by(
 
 
 def last_arrivals(db: Database, user_id: int) -> dict[int, datetime]:
-    """By feed, for those that have an article."""
+    """By feed: of its last unread article, else of its newest. A feed with none is left out."""
     with db.read() as tx:
-        last_id = select(func.max(tx.unindexed(mark.article_id))).where(mark.feed_id == feed.id)
-        is_last = article.id == last_id.correlate(feed_table).scalar_subquery()
+        in_feed = select(mark.article_id).where(mark.feed_id == feed.id).correlate(feed_table)
+        unread = in_feed.with_only_columns(func.max(tx.unindexed(mark.article_id)))
+        unread = unread.where(mark.read == false())
+        newest = in_feed.order_by(mark.timeline_at.desc(), mark.article_id.desc()).limit(1)
+        is_last = article.id == func.coalesce(unread.scalar_subquery(), newest.scalar_subquery())
         stored_at = select(article.created_at).where(is_last).scalar_subquery()
         rows = tx.rows(select(feed.id, feed.created_at, stored_at).where(feed.user_id == user_id))
     return {feed_id: max(followed, stored) for feed_id, followed, stored in rows if stored}

@@ -6,6 +6,7 @@ import pytest
 from lxml import etree
 
 from api.greader.items import inert
+from models.reading import streams
 from tests.api.greader.protocol import ALL, LABEL, READ, STARRED, STATE, App, long_id
 from tests.support.loom import START
 from tests.support.origin import item, rss
@@ -74,7 +75,8 @@ def test_continuation_skips_nothing_while_articles_are_read(loom, app, reader, o
     assert sorted(seen) == sorted(everything)
 
 
-def test_times_mean_arrival_and_not_publication(loom, app, reader, origin):
+def test_times_mean_arrival_and_not_publication(loom, app, reader, origin, monkeypatch):
+    monkeypatch.setattr(streams, "FEW_RECENT", 2)  # so that both ways to find them are taken
     items = []
     reader.add(origin.url + "/feed")
     for day in range(4):  # the later that one arrives, the older it says it is
@@ -88,6 +90,7 @@ def test_times_mean_arrival_and_not_publication(loom, app, reader, origin):
         assert app.titles(ot=time + 1) == days[day + 1 :]
         assert app.titles(nt=time) == days[: day + 1]
         assert app.titles(nt=time - 1) == days[:day]
+    assert app.titles(ot=NOON + 2 * 86_400, n=1, r="o") == ["Day3", "Day2"]
     for unit in (1, 1000, 10**6, 10**9):
         assert app.titles(ot=(NOON + 1) * unit, nt=(NOON + 86_400) * unit) == ["Day1"]
     assert app.titles(ot=0, nt=0) == app.titles(ot=-1, nt="9" * 20) == app.titles(ot="1.5") == days
