@@ -6,8 +6,8 @@ from tests.support.origin import item, rss
 
 BODY = f"""<h1>Rules</h1><p>Mind <a href="/more">the tide</a>.</p><pre>{"wide " * 60}</pre>
     <a href="/big"><img src="/small.png"></a><blockquote>Turn back.</blockquote>"""
-AUDIT = """async () => {
-    const { violations } = await axe.run({ resultTypes: ["violations"] });
+AUDIT = """async (within) => {
+    const { violations } = await axe.run(within, { resultTypes: ["violations"], preload: false });
     const faults = violations
         .filter(({ impact }) => impact === "serious" || impact === "critical")
         .flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
@@ -55,9 +55,9 @@ def test_no_screen_has_a_serious_violation(visit, stocked, admin, theme, size):
     page.set_viewport_size(size)
     page.add_init_script(path=NODE_MODULES / "axe-core" / "axe.min.js")
 
-    def audit(text):
+    def audit(text, within="html"):
         user.sees(text)
-        if found := page.evaluate(AUDIT):
+        if found := page.evaluate(AUDIT, within):
             faults[text] = found
 
     user = visit()
@@ -72,13 +72,13 @@ def test_no_screen_has_a_serious_violation(visit, stocked, admin, theme, size):
     audit("Turn back.")
     for fragment, text in SCREENS.items():
         user.go(fragment)
-        audit(text)
+        audit(text, "main")  # the frame around it is the same as above
     user.press("Add feed")
     user.press("Add feed")
-    audit("must not be blank")
+    audit("must not be blank", "dialog")
     user.press("Cancel")
     user.press("Delete Harbour Notes")
-    audit("Delete this feed?")
+    audit("Delete this feed?", "dialog")
     user.press("Cancel")
     if size == PHONE:
         user.press("Menu")

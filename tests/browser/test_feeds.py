@@ -2,6 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
+from tests.browser.visit import PHONE
 from tests.support.origin import rss
 
 
@@ -70,6 +71,7 @@ def test_large_library_is_paged_filtered_and_kept_in_the_address(visit, loom, re
         for n in range(250)
     ]
     reader("mutation($opml: String!) { importOpml(opml: $opml) { added } }", opml=opml(*rows))
+    visit.page.set_viewport_size(PHONE)
     user = visit(reader, "/#/feeds?page=12", time_stands_still=True)
     titles = user.page.locator(".feed a")
 
@@ -89,13 +91,13 @@ def test_large_library_is_paged_filtered_and_kept_in_the_address(visit, loom, re
     expect(user.field("Search feeds")).to_have_value("feed 24")
 
     # Each open folder is one more page for the sidebar to keep current, within the cost limit.
-    listed = user.sidebar.locator(".inside a")
-    expect(user.sidebar.locator(".folder")).to_have_count(25)
+    listed = user.page.locator(".inside a")
+    expect(user.page.locator(".folder")).to_have_count(25)
     user.page.evaluate("for (const one of document.querySelectorAll('.folder button')) one.click()")
     expect(listed).to_have_count(250)
     reader.update(reader.feeds(search="Feed 000")[0]["id"], title="Feed 000, renamed")
     user.page.clock.run_for(60_000)
-    expect(user.sidebar.get_by_text("Feed 000, renamed").last).to_be_visible()
+    expect(listed.first).to_have_text("Feed 000, renamed")
 
 
 def test_opml_is_imported_with_progress_and_exported(visit, loom, reader, origin):

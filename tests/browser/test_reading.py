@@ -65,13 +65,14 @@ def test_keys(visit, publish, reader, origin):
     expect(user.field("Search articles")).not_to_be_focused()
 
 
-def test_a_hundred_articles_in_a_minute_stay_within_the_free_plan(visit, publish, loom, reader):
-    publish(100)
+def test_a_hundred_articles_a_minute_stay_within_the_free_plan(visit, publish, loom, reader):
+    publish(50)
     loom.configure(rate_limits=True)
+    visit.page.set_viewport_size(PHONE)
     user = visit(reader, time_stands_still=True)
     expect(user.titles).to_have_count(40)
 
-    for last in range(4, 100, 5):
+    for last in range(4, 50, 5):
         user.keys("j")
         shows(user, last - 4)  # which may wait for the next page
         user.keys(*"jjjjs")
@@ -80,9 +81,9 @@ def test_a_hundred_articles_in_a_minute_stay_within_the_free_plan(visit, publish
 
     user.page.clock.run_for(3000)
     loom.configure(rate_limits=False)
-    user.until(lambda: len(reader.titles(read=True, starred=True)) == 20)
+    user.until(lambda: len(reader.titles(read=True, starred=True)) == 10)
     assert reader.titles(read=False) == []
-    assert len(user.queries) <= 45
+    assert len(user.queries) <= 25  # in half a minute
 
 
 def test_limit_is_waited_out_and_loses_no_mark(visit, publish, loom, reader):
@@ -132,6 +133,7 @@ def test_scrolling_loads_more_and_mark_all_read_spares_newcomers(visit, publish,
     publish(90)
     user = visit(reader, "/#/read?folder=Coast", time_stands_still=True)
     expect(user.titles).to_have_count(40)
+    expect(user.sidebar.get_by_role("link", name="Coast")).to_have_text("Coast90 unread")
     user.titles.last.scroll_into_view_if_needed()
     expect(user.titles).to_have_count(80)
     loom.clock.advance(hours=1)

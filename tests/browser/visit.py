@@ -6,7 +6,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 NODE_MODULES = Path(__file__).parent / "node_modules"
-DESK = {"width": 1280, "height": 800}
+DESK = {"width": 1120, "height": 600}  # the least for three columns: drawing is most of the cost
 PHONE = {"width": 375, "height": 740}
 
 

@@ -27,7 +27,7 @@ export function health(signal) {
     );
     return [
       card(["Worker", stats.healthy ? pill("good", "Healthy") : pill("bad", "Needs attention")], null,
-        stats.problems.map((problem) => h("p.trouble", problem)),
+        stats.problems.map((problem) => h("p.trouble", withCode(problem))),
         h("dl.figures", figures),
       ),
       lastDay(stats.lastDay),
@@ -35,6 +35,11 @@ export function health(signal) {
   });
   poll(redraw, signal, { first: 15_000 });
   return element;
+}
+
+/** The server puts commands in backticks. */
+function withCode(text) {
+  return text.split("`").map((part, n) => (n % 2 ? h("code", part) : part));
 }
 
 function lastDay(hours) {
