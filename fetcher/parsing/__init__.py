@@ -5,11 +5,12 @@
 
 from fetcher.parsing.articles import Article, finish
 from fetcher.parsing.documents import Document, read_document
-from fetcher.parsing.errors import NotAFeed, OverLimit, ParseError
+from fetcher.parsing.errors import CutOff, NotAFeed, OverLimit, ParseError
 from fetcher.parsing.items import Item
 
 __all__ = [
     "Article",
+    "CutOff",
     "Document",
     "Item",
     "NotAFeed",

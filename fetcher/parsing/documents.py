@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from fetcher.parsing.errors import NotAFeed, OverLimit, ParseError
+from fetcher.parsing.errors import CutOff, NotAFeed, OverLimit, ParseError
 from fetcher.parsing.fields import lines, urls
 from fetcher.parsing.formats import json_feed, rescue, xml_feed
 from fetcher.parsing.items import Channel, Item
@@ -80,7 +80,7 @@ def _read_xml(text: str, base: str) -> Channel:
     except lenient_xml.TooComplex as error:
         raise OverLimit(f"The feed is too complex: {error}. Tell its publisher.") from None
     except lenient_xml.CutOff:
-        raise NotAFeed("The feed is cut off before its end. Try again later.") from None
+        raise CutOff() from None
     except lenient_xml.WrongRoot as error:
         if json_feed.is_amid_junk(text):
             return json_feed.read(text, base)

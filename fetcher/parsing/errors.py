@@ -6,11 +6,16 @@ class ParseError(Exception):
 
 
 class NotAFeed(ParseError):
-    """The document is something else, or is incomplete."""
+    """The document is something else, or only a part of one."""
 
     def __init__(self, message: str, is_web_page: bool = False) -> None:
         super().__init__(message)
         self.is_web_page = is_web_page
+
+
+class CutOff(NotAFeed):
+    def __init__(self) -> None:
+        super().__init__("The feed is cut off before its end. Try again later.")
 
 
 class OverLimit(ParseError):

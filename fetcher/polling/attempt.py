@@ -112,5 +112,5 @@ def _refusal(error: parsing.ParseError, reply: Reply) -> Failure:
         message = wall.message if (wall := failures.bot_wall(reply)) else str(error)
         return WebPage(FetchErrorCode.NOT_A_FEED, Outlook.REFUSED, message, reply.status)
     # HTTP cannot tell that a body of unstated length was cut, so the parser is the first to know.
-    outlook = Outlook.PASSING if "cut off" in str(error) else Outlook.REFUSED
+    outlook = Outlook.PASSING if isinstance(error, parsing.CutOff) else Outlook.REFUSED
     return Failure(FetchErrorCode.NOT_A_FEED, outlook, str(error), reply.status)

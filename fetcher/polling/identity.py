@@ -6,7 +6,7 @@ The hashes are stored, so a change to what goes into them needs a migration.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Sequence
-from hashlib import blake2b
+from hashlib import sha256
 
 from fetcher.parsing import Article
 from models.polling.fingerprints import Fingerprint, Stored, Traits
@@ -23,7 +23,7 @@ WEB_SCHEME = re.compile(r"https?://", re.IGNORECASE)
 
 def _hash(*parts: str | None) -> int:
     text = "\0".join(part or "" for part in parts)
-    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), "big", signed=True)
+    return int.from_bytes(sha256(text.encode()).digest()[:8], "big", signed=True)
 
 
 def _trait(text: str | None) -> int:

@@ -77,7 +77,10 @@ class SqliteTransaction(Transaction):
         for name in rows[0]:
             convert = table.c[name].type.dialect_impl(dialect).bind_processor(dialect)
             values = [row[name] for row in rows]
-            columns.append([convert(value) for value in values] if convert else values)
+            if convert:  # a column of times or flags mostly repeats a few values
+                stored = {value: convert(value) for value in set(values)}
+                values = [stored[value] for value in values]
+            columns.append(values)
         return list(zip(*columns, strict=True))
 
     def _with_values(self, statement: str, rows: Sequence[Sequence[Any]]) -> None:

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from fetcher.parsing.errors import NotAFeed, OverLimit
+from fetcher.parsing.errors import CutOff, NotAFeed, OverLimit
 from fetcher.parsing.fields.authors import MAX_AUTHOR_CHARACTERS, MAX_AUTHORS
 from fetcher.parsing.items import Attachment, Channel, Item, Text, TextKind, check_count
 from models.text.lenient_xml import MAX_NODES
@@ -59,7 +59,7 @@ def _load(text: str) -> object:
         raise OverLimit("The feed's JSON nests too deep. Tell its publisher.") from None
     except json.JSONDecodeError as error:
         if error.msg.startswith("Unterminated") or "}" not in error.doc[error.pos :]:
-            raise NotAFeed("The feed is cut off before its end. Try again later.") from None
+            raise CutOff() from None
         raise NotAFeed(
             f"The document is not valid JSON, at line {error.lineno}. Tell its publisher."
         ) from None
