@@ -13,7 +13,8 @@ from benchmarks.rig.farm import Farm
 from benchmarks.rig.postgres import Postgres
 from benchmarks.rig.processes import stopping, until
 from benchmarks.rig.product import Product, product
-from models.polling import claims, schedule
+from fetcher.worker.supply import FromTable
+from models.polling import schedule
 from models.tables import sources
 
 LATENCY, THREADS = 0.5, 32
@@ -43,7 +44,7 @@ def claim_milliseconds(ours: Product) -> float:
     for _ in range(50):
         with ours.db.write() as tx:
             started = time.perf_counter()
-            assert len(claims.claim(tx, THREADS, claims.Lanes(), tx.now, 1)) == THREADS
+            assert len(FromTable().claim(tx, THREADS, tx.now, 1)) == THREADS
             times.append(time.perf_counter() - started)
             tx.connection.rollback()
     return 1000 * median(times)

@@ -8,23 +8,45 @@ import click
 from cli import signals
 
 if TYPE_CHECKING:
+    from fetcher.broker.node import Node
     from fetcher.polling.recording import Recorded
+    from models.database import Database
 
 
 @click.command()
+@click.option(
+    "--role",
+    type=click.Choice(["both", "scheduler", "fetcher"]),
+    default="both",
+    show_default=True,
+    help="With a broker: send due sources to it, fetch what it delivers, or both.",
+)
 @signals.supervised
-def worker() -> None:
+def worker(role: str) -> None:
     """Keep the feeds fresh, until stopped."""
     from fetcher.worker.loop import Worker
     from models import telemetry
     from models.startup import open_database
 
     db = open_database()
-    running = Worker(db)
+    if role != "both" and not db.settings.broker_url:
+        raise click.ClickException(f"--role {role} needs a broker. Set FEEDLOOM_BROKER_URL.")
+    running = _node(db, role) if db.settings.broker_url else Worker(db)
     signals.on_stop(running.stop)
     telemetry.log.info(telemetry.fields("worker_started", threads=db.settings.threads))
     running.run()
     telemetry.log.info(telemetry.fields("worker_stopped"))
+
+
+def _node(db: "Database", role: str) -> "Node":
+    try:
+        from fetcher.broker.node import Node
+    except ModuleNotFoundError as error:
+        raise click.ClickException(
+            f"FEEDLOOM_BROKER_URL needs the `celery` extra, and {error.name} is missing."
+            " In the checkout, run: .venv/bin/pip install -e '.[celery]'"
+        ) from None
+    return Node(db, role)
 
 
 @click.command()

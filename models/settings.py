@@ -39,6 +39,7 @@ class Settings(BaseSettings):
     allowed_networks: Annotated[tuple[IPv4Network | IPv6Network, ...], NoDecode] = ()
     proxy_url: str | None = Field(None, repr=False)
     og_images: bool = True
+    broker_url: str | None = Field(None, repr=False)
 
     max_feeds: int = Field(10_000, ge=1)
     rate_limits: bool = True
@@ -106,6 +107,13 @@ class Settings(BaseSettings):
             parts = urlsplit(value)
             if parts.scheme not in ("http", "https") or not parts.hostname:
                 raise ValueError("must look like http://proxy.example.com:3128")
+        return value
+
+    @field_validator("broker_url")
+    @classmethod
+    def _check_broker(cls, value: str | None) -> str | None:
+        if value is not None and not value.startswith(("redis://", "rediss://", "sqs://")):
+            raise ValueError("must start with redis://, rediss:// or sqs://")
         return value
 
     @model_validator(mode="after")

@@ -19,6 +19,7 @@ from fetcher.worker.chores import Chores
 from fetcher.worker.politeness import Politeness
 from fetcher.worker.pool import Answered, Ended, GoesOn, Job, News, Pool, Stage
 from fetcher.worker.recorder import Committed, Recorder
+from fetcher.worker.supply import FromTable, Supply
 from models import telemetry, urls
 from models.database import Database, Transaction
 from models.database.backend import OUTAGES
@@ -36,7 +37,12 @@ DIED = failures.internal("The worker died while it was fetching this feed alone"
 
 
 class Worker:
-    def __init__(self, db: Database, on_recorded: Callable[[Recorded], None] = lambda _: None):
+    def __init__(
+        self,
+        db: Database,
+        on_recorded: Callable[[Recorded], None] = lambda _: None,
+        supply: Supply | None = None,
+    ) -> None:
         self._db = db
         self._threads = db.settings.threads
         self._on_recorded = on_recorded
@@ -48,17 +54,20 @@ class Worker:
         self._couriers = couriers(db)
         self._politeness = Politeness(db.settings)
         self._budget = Budget(BODY_BUDGET)
-        self._lanes = claims.Lanes()
+        self._supply = supply or FromTable()
         self._jobs: set[Job] = set()
         self._trial: Job | None = None  # a suspect, beside which nothing else runs
         self._hop_chance: datetime | None = None
         self._next_upkeep = db.now()
         self._is_stopping = False
 
+    def wake(self) -> None:
+        self._news.put(None)
+
     def stop(self) -> None:
         """Safe in a signal handler."""
         self._is_stopping = True
-        self._news.put(None)
+        self.wake()
         for courier in self._couriers:
             courier.stop()
 
@@ -134,14 +143,14 @@ class Worker:
             self._pool.start(job)
         if died:
             self._pass_on(recording.record(self._db, [Attempt(lease, DIED) for lease in died]))
-            self._news.put(None)
+            self.wake()
         return SHORTEST_SLEEP
 
     def _time_to_next_chance(self) -> float:
         if self._room() <= 0:
             return POLL_SECONDS
         with self._db.read() as tx:
-            chances = [at for at in (claims.next_chance(tx), self._hop_chance) if at]
+            chances = [at for at in (self._supply.next_chance(tx), self._hop_chance) if at]
             # Another worker's lock on a host ends before its time, as a rule.
             wanted = {job.host for job in self._at(Stage.WAITING)}
             if len(hosts.busy(tx, wanted)) < len(wanted):
@@ -164,7 +173,7 @@ class Worker:
             return jobs, next(iter(jobs), None)
         jobs = self._resume(tx, self._at(Stage.WAITING), room, token)
         if room > len(jobs):
-            claimed = claims.claim(tx, room - len(jobs), self._lanes, due_by, token)
+            claimed = self._supply.claim(tx, room - len(jobs), due_by, token)
             jobs += map(self._attempt, claimed)
         if (spare := min(room - len(jobs), self._room_for_pages())) > 0:
             for lookup in page_lookups.claim(tx, spare, token):

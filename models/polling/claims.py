@@ -9,17 +9,16 @@ Every write here happens under the queue's lock.
 """
 
 from collections import Counter, deque
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from sqlalchemy import ColumnElement, bindparam, exists, func, select, update
 
 from models.database import Transaction
 from models.database.backend import AnySelect, Condition
-from models.polling import hosts, leases
-from models.polling.leases import Lease
+from models.polling import hosts
 from models.tables import hosts as host_table
 from models.tables import sources
 from models.tables.polling import ROUTINE, Place
@@ -58,9 +57,24 @@ class Lanes:
         return picked
 
 
-def claim(tx: Transaction, room: int, lanes: Lanes, due_by: datetime, token: int) -> list[Lease]:
-    """Lease up to `room` due sources, and lock their hosts."""
-    claimed: list[Lease] = []
+class OnHost(Protocol):
+    @property
+    def host(self) -> str: ...
+
+
+Claimed = TypeVar("Claimed", bound=OnHost)
+
+
+def claim(
+    tx: Transaction,
+    room: int,
+    lanes: Lanes,
+    due_by: datetime,
+    token: int,
+    grant: Callable[[Transaction, Sequence[int], int], list[Claimed]],
+) -> list[Claimed]:
+    """Grant leases or tickets for up to `room` due sources, and lock their hosts."""
+    claimed: list[Claimed] = []
     for _ in range(ROUNDS):
         left = room - len(claimed)
         per_host = 1 if tx.settings.host_spacing_seconds else left
@@ -69,8 +83,8 @@ def claim(tx: Transaction, room: int, lanes: Lanes, due_by: datetime, token: int
         candidates = [one for one in unparked if one.host not in busy]
         candidates += [one for one in _parked(tx, left, per_host) if one.due_at <= due_by]
         picked = lanes.pick(candidates, left, per_host)
-        granted = leases.grant(tx, [one.id for one in picked], token)
-        hosts.take(tx, {lease.host for lease in granted}, token)
+        granted = grant(tx, [one.id for one in picked], token)
+        hosts.take(tx, {one.host for one in granted}, token)
         claimed += granted
         if len(claimed) == room:
             break
@@ -134,23 +148,27 @@ def next_suspect(tx: Transaction, due_by: datetime) -> int | None:
 
 _NOW = bindparam("now", type_=source.due_at.type)
 _HOST_IS_FREE = ~exists().where(host.name == source.host, host.free_at > _NOW)
-_NEXT_TIMES = select(
-    *(
-        select(func.min(time)).where(*conditions).scalar_subquery()
-        for time, *conditions in (
-            (source.due_at, source.place == Place.OPEN, LANES[0]),
-            (source.due_at, source.place == Place.OPEN, LANES[1]),
-            (source.due_at, source.place == Place.SUSPECT, _HOST_IS_FREE),
-            (source.lease_expires_at, source.place == Place.LEASED),
-            (host.free_at, host.has_parked),
-        )
-    )
+
+
+def _earliest(time: ColumnElement[Any], *conditions: Condition) -> ColumnElement[Any]:
+    return select(func.min(time)).where(*conditions).scalar_subquery()
+
+
+TO_HAND_OUT = select(
+    *(_earliest(source.due_at, source.place == Place.OPEN, lane) for lane in LANES),
+    _earliest(host.free_at, host.has_parked),
+    _earliest(source.lease_expires_at, source.place == Place.SENT),
 )
+AFTER_DEATHS = select(
+    _earliest(source.due_at, source.place == Place.SUSPECT, _HOST_IS_FREE),
+    _earliest(source.lease_expires_at, source.place == Place.LEASED),
+)
+ANY_WORK = select(*TO_HAND_OUT.selected_columns, *AFTER_DEATHS.selected_columns)
 
 
-def next_chance(tx: Transaction) -> datetime | None:
-    """When a claim may next find something. This is all that an idle worker runs."""
-    return min(filter(None, tx.run(_NEXT_TIMES, {"now": tx.now}).one()), default=None)
+def next_chance(tx: Transaction, kind: AnySelect) -> datetime | None:
+    """When there may next be work of one of the kinds above. An idle worker runs only this."""
+    return min(filter(None, tx.run(kind, {"now": tx.now}).one()), default=None)
 
 
 def next_chance_for(tx: Transaction, due_by: datetime) -> datetime | None:

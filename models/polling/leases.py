@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import Update, case, func, select, update
+from sqlalchemy import Update, bindparam, case, func, or_, select, update
 
 from models.database import Transaction
 from models.database.backend import Condition, columns_for
@@ -56,17 +56,18 @@ def _expiry(tx: Transaction) -> datetime:
     return tx.now + timedelta(seconds=tx.settings.lease_seconds)
 
 
+def taking(tx: Transaction, ids: Sequence[int], token: int) -> Update:
+    """Puts the token on those of the sources that are due, and that nobody holds."""
+    is_free = tx.unindexed(source.place).not_in([Place.LEASED, Place.SENT])
+    free = _unlocked(tx.among(source.id, ids), is_free, source.due_at <= tx.now)
+    return free.values(lease_token=token, lease_expires_at=_expiry(tx))
+
+
 def grant(tx: Transaction, ids: Sequence[int], token: int, *, alone: bool = False) -> list[Lease]:
     if not ids:
         return []
-    unleased = tx.unindexed(source.place) != Place.LEASED
-    leased = _unlocked(tx.among(source.id, ids), unleased, source.due_at <= tx.now).values(
-        place=Place.LEASED,
-        lease_token=token,
-        lease_expires_at=_expiry(tx),
-        on_trial=alone,
-        asked_at=None,
-        turn=ROUTINE,
+    leased = taking(tx, ids, token).values(
+        place=Place.LEASED, on_trial=alone, asked_at=None, turn=ROUTINE
     )
     granted = {lease.id: lease for lease in tx.records(Lease, leased.returning(*COLUMNS))}
     return [granted[source_id] for source_id in ids if source_id in granted]
@@ -111,14 +112,26 @@ def settle(tx: Transaction, rows: Sequence[dict[str, Any]]) -> None:
         tx.update_many(sources, group)
 
 
+_ANY_EXPIRED = select(func.count()).where(
+    or_(source.place == Place.LEASED, source.place == Place.SENT),
+    source.lease_expires_at <= bindparam("now"),
+)
+
+
+def reopen_expired_tickets(tx: Transaction) -> None:
+    expired = _unlocked(source.place == Place.SENT, source.lease_expires_at <= tx.now)
+    tx.run(expired.values(place=Place.OPEN, **ENDED))
+
+
 def reap(tx: Transaction) -> list[Lease]:
     """Make suspects of the sources whose leases ran out.
 
     Returns the leases that were held alone: those deaths are the source's doing, and the caller
     records them as attempts.
     """
-    expired = (source.place == Place.LEASED, source.lease_expires_at <= tx.now)
-    if not tx.value(select(func.count()).where(*expired)):
+    if not tx.run(_ANY_EXPIRED, {"now": tx.now}).scalar():
         return []
+    reopen_expired_tickets(tx)
+    expired = (source.place == Place.LEASED, source.lease_expires_at <= tx.now)
     tx.run(_unlocked(*expired, ~source.on_trial).values(place=Place.SUSPECT, **ENDED))
     return tx.records(Lease, select(*COLUMNS).where(*expired, source.on_trial))

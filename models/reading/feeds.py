@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
 
-from sqlalchemy import BigInteger, func, literal, select, tuple_
+from sqlalchemy import BigInteger, case, func, literal, select, tuple_
 
 from models import inputs
 from models.database import Database, Transaction
@@ -14,7 +14,7 @@ from models.errors import NotFound
 from models.paging import Keyset, Page, rows_to_read
 from models.reading import search
 from models.tables import feed_folders, feeds, sources
-from models.tables.polling import FeedStatus, FetchErrorCode
+from models.tables.polling import FeedStatus, FetchErrorCode, Place
 
 feed, source = feeds.c, sources.c
 
@@ -84,7 +84,8 @@ QUERY = select(
     *source["url", "site_url", "description", "status"],
     *source["error_code", "error_message", "error_http_status", "attempts"],
     *source["last_fetched_at", "last_success_at", "due_at", "asked_at"],
-    *source["lease_expires_at", "interval_seconds"],
+    case((source.place == Place.LEASED, source.lease_expires_at)),
+    source.interval_seconds,
 ).select_from(JOINED)
 
 

@@ -45,6 +45,7 @@ class Place(StrEnum):
 
     OPEN = "OPEN"  # claimed when due
     PARKED = "PARKED"  # due, but its host was busy; claimed through the host
+    SENT = "SENT"  # a ticket for it is on its way through the broker
     LEASED = "LEASED"
     SUSPECT = "SUSPECT"  # its lease ran out; claimed alone, in case it is what kills workers
 

@@ -1,7 +1,6 @@
 """Chromium, which can reach nothing but loopback, and the product on a real server."""
 
 import json
-import os
 import re
 import shutil
 import threading
@@ -14,6 +13,7 @@ from werkzeug.serving import WSGIRequestHandler, make_server
 from api.credentials import COOKIE
 from tests.browser.visit import DESK, NODE_MODULES, Visit
 from tests.support.loom import Clock
+from tests.support.programs import lacking
 
 UNWANTED_FEATURES = [
     # Each new window would otherwise spend seconds of CPU on an address bar that nobody sees.
@@ -37,10 +37,6 @@ FLAGS = [
 ELSEWHERE = re.compile(r"^(?!http://127\.0\.0\.1:\d+/|blob:|data:)")
 
 expect.set_options(timeout=30_000)
-
-
-def lacking(what):
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"The browser tests need {what}.")
 
 
 @pytest.fixture(scope="session")

@@ -24,6 +24,7 @@ from models.settings import load_settings
         ("FEEDLOOM_MAX_FEED_BYTES", "25 MB"),
         ("FEEDLOOM_ALLOWED_NETWORKS", "127.0.0.0/8, intranet"),
         ("FEEDLOOM_PROXY_URL", "socks5://name:hunter2@localhost"),
+        ("FEEDLOOM_BROKER_URL", "amqp://name:hunter2@localhost"),
         ("FEEDLOOM_CORS_ORIGINS", "app.example.com"),
         ("FEEDLOOM_CORS_ORIGINS", "https://example.com/app"),
         ("FEEDLOOM_TRUSTED_PROXIES", "yes"),

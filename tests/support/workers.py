@@ -52,7 +52,9 @@ def claim(db, room=1, lanes=None):
     """Take leases as a worker does, and fetch nothing. Left alone, that is a worker that died."""
     with db.write() as tx:
         tx.lock_name(hosts.QUEUE_LOCK)
-        return claims.claim(tx, room, lanes or claims.Lanes(), tx.now, leases.new_token())
+        return claims.claim(
+            tx, room, lanes or claims.Lanes(), tx.now, leases.new_token(), leases.grant
+        )
 
 
 def minutes_to_next(feed, clock):

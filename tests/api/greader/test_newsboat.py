@@ -1,7 +1,5 @@
 """The real newsboat, headless, against a server on loopback."""
 
-import os
-import shutil
 import sqlite3
 import subprocess
 import threading
@@ -11,17 +9,14 @@ import pytest
 from werkzeug.serving import make_server
 
 from tests.api.greader.protocol import EMAIL
+from tests.support import programs
 from tests.support.loom import PASSWORD
 from tests.support.origin import item, rss
 
 
 @pytest.fixture
 def program():
-    if found := shutil.which("newsboat"):
-        return found
-    if os.environ.get("CI"):
-        pytest.fail("newsboat is not installed, and CI must run it.")
-    pytest.skip("newsboat is not installed.")
+    return programs.program("newsboat")
 
 
 @pytest.fixture

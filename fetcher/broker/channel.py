@@ -1,0 +1,28 @@
+"""The Celery app that both ends use."""
+
+from celery import Celery
+
+from models.settings import Settings
+
+QUEUE = "feedloom"
+TASK = "feedloom.fetch"
+
+
+def celery_app(settings: Settings) -> Celery:
+    app = Celery("feedloom", broker=settings.broker_url, set_as_current=False, fixups=[])
+    app.conf.update(
+        task_default_queue=QUEUE,
+        task_ignore_result=True,
+        task_publish_retry=False,  # the scheduler recalls what it could not send
+        broker_connection_max_retries=None,
+        broker_connection_retry_on_startup=True,
+        broker_channel_error_retry=True,
+        broker_transport_options={
+            "socket_timeout": 5,  # Redis
+            "socket_connect_timeout": 5,
+            "wait_time_seconds": 2,  # SQS; a stop has to sit out the last poll
+        },
+        worker_enable_remote_control=False,
+        worker_prefetch_multiplier=10,  # the most that SQS gives in one call
+    )
+    return app
