@@ -1,16 +1,24 @@
-"""Bringing a database up to this release's tables."""
+"""Bringing a database up to this release's tables.
 
-from alembic import command
-from alembic.config import Config
-from alembic.runtime.migration import MigrationContext
-from alembic.script import ScriptDirectory
-from sqlalchemy import Connection
+Alembic is loaded only when there is work for it: it would cost every process time and memory.
+"""
+
+from typing import TYPE_CHECKING
+
+from sqlalchemy import Connection, inspect
 
 from models.database import Database
 from models.errors import SetupError
 
+if TYPE_CHECKING:
+    from alembic.config import Config
 
-def alembic_config(connection: Connection | None = None) -> Config:
+FORMAT = "0001"  # the last migration; they are numbered in order
+
+
+def alembic_config(connection: Connection | None = None) -> "Config":
+    from alembic.config import Config
+
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", "models:migrations")
     return config
@@ -18,6 +26,8 @@ def alembic_config(connection: Connection | None = None) -> Config:
 
 def migrate(db: Database) -> None:
     """Safe to run from several processes at once; those that lose the race find nothing to do."""
+    from alembic import command
+
     with db.backend.migrating() as connection:
         if not _is_current(connection):
             command.upgrade(alembic_config(connection), "head")
@@ -32,10 +42,11 @@ def ensure_migrated(db: Database) -> None:
 
 
 def _is_current(connection: Connection) -> bool:
-    revision = MigrationContext.configure(connection).get_current_revision()
-    known = [s.revision for s in ScriptDirectory.from_config(alembic_config()).walk_revisions()]
-    if revision not in (None, *known):
+    if not inspect(connection).has_table("alembic_version"):
+        return False
+    found: str = connection.exec_driver_sql("SELECT * FROM alembic_version").scalar() or ""
+    if found > FORMAT:
         raise SetupError(
-            f"The database (format {revision}) was written by a later release. Upgrade Feedloom."
+            f"The database (format {found}) was written by a later release. Upgrade Feedloom."
         )
-    return revision == known[0]
+    return found == FORMAT

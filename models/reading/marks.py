@@ -28,7 +28,7 @@ def set_marks(
         if read is not None:
             _set_read(tx, user_id, ids, read)
         if starred is not None:
-            theirs = (mark.user_id == user_id, tx.among(mark.article_id, ids))
+            theirs = (tx.unindexed(mark.user_id) == user_id, tx.among(mark.article_id, ids))
             differing = update(marks).where(*theirs, mark.starred != starred)
             change_log.note_articles(tx, tx.rows(differing.values(starred=starred).returning(*KEY)))
             if not starred:  # an article whose feed is gone was visible by its star alone

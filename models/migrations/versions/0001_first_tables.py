@@ -306,11 +306,20 @@ def create_tables() -> None:
         ),
         sa.PrimaryKeyConstraint("article_id", "user_id", name="pk_marks"),
     )
+    # From wide to narrow: of two indexes that look alike, SQLite takes the later.
     op.create_index("ix_marks_feed", "marks", ["feed_id", "timeline_at", "article_id"])
     op.create_index(
         "ix_marks_feed_unread",
         "marks",
         ["feed_id", "timeline_at", "article_id"],
+        sqlite_where=sa.text("read = 0"),
+        postgresql_where=sa.text("read = false"),
+    )
+    op.create_index("ix_marks_user", "marks", ["user_id", "timeline_at", "article_id", "feed_id"])
+    op.create_index(
+        "ix_marks_user_unread",
+        "marks",
+        ["user_id", "timeline_at", "article_id", "feed_id"],
         sqlite_where=sa.text("read = 0"),
         postgresql_where=sa.text("read = false"),
     )
@@ -320,14 +329,6 @@ def create_tables() -> None:
         ["user_id", "timeline_at", "article_id"],
         sqlite_where=sa.text("starred = 1"),
         postgresql_where=sa.text("starred = true"),
-    )
-    op.create_index("ix_marks_user", "marks", ["user_id", "timeline_at", "article_id", "feed_id"])
-    op.create_index(
-        "ix_marks_user_unread",
-        "marks",
-        ["user_id", "timeline_at", "article_id", "feed_id"],
-        sqlite_where=sa.text("read = 0"),
-        postgresql_where=sa.text("read = false"),
     )
 
     op.create_table(

@@ -2,8 +2,10 @@ import sys
 from contextlib import closing
 
 import pytest
+from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from sqlalchemy import inspect, text
 
 from models.database import Database, migration
@@ -21,6 +23,10 @@ def test_migrations_build_the_declared_tables(loom):
         )
 
 
+def test_the_format_is_the_last_migration():
+    assert ScriptDirectory.from_config(migration.alembic_config()).get_heads() == [migration.FORMAT]
+
+
 @pytest.mark.parametrize("kind", ["sqlite"])
 def test_migrations_keep_sqlite_from_reusing_ids(loom):
     declared = {name for name, t in metadata.tables.items() if t.kwargs.get("sqlite_autoincrement")}
@@ -32,7 +38,7 @@ def test_migrations_keep_sqlite_from_reusing_ids(loom):
 # Loads everything before it forks, so that the two really meet.
 RACERS = """
 import multiprocessing, sys
-import models.startup, models.accounts.first_admin, models.database.postgres
+import alembic.command, models.startup, models.accounts.first_admin, models.database.postgres
 from cli.main import main
 forking = multiprocessing.get_context("fork")
 racers = [forking.Process(target=main, args=[["migrate"]]) for _ in range(2)]
@@ -56,14 +62,14 @@ def test_two_processes_can_migrate_at_once(empty_database_url, tmp_path):
 
 
 def test_failed_migration_leaves_nothing_behind(empty_database_url, monkeypatch):
-    upgrade = migration.command.upgrade
+    upgrade = command.upgrade
 
     def upgrade_and_fail(*arguments):
         upgrade(*arguments)
         raise KeyboardInterrupt
 
     with closing(Database(Settings(DATABASE_URL=empty_database_url))) as db:
-        monkeypatch.setattr(migration.command, "upgrade", upgrade_and_fail)
+        monkeypatch.setattr(command, "upgrade", upgrade_and_fail)
         with pytest.raises(KeyboardInterrupt):
             migration.migrate(db)
         with db.backend.reading() as connection:
