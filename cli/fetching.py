@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 @signals.supervised
 def worker(role: str) -> None:
     """Keep the feeds fresh, until stopped."""
+    from fetcher.worker import runtime
     from fetcher.worker.loop import Worker
     from models import telemetry
     from models.startup import open_database
@@ -31,6 +32,7 @@ def worker(role: str) -> None:
     db = open_database()
     if role != "both" and not db.settings.broker_url:
         raise click.ClickException(f"--role {role} needs a broker. Set FEEDLOOM_BROKER_URL.")
+    runtime.tune()
     running = _node(db, role) if db.settings.broker_url else Worker(db)
     signals.on_stop(running.stop)
     telemetry.log.info(telemetry.fields("worker_started", threads=db.settings.threads))
@@ -54,11 +56,13 @@ def _node(db: "Database", role: str) -> "Node":
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
 def fetch(everything: bool, as_json: bool) -> None:
     """Fetch what is due, then exit."""
+    from fetcher.worker import runtime
     from fetcher.worker.loop import Worker
     from models.polling import claims, schedule
     from models.startup import open_database
 
     db = open_database(logging.WARNING)
+    runtime.tune()
     with db.write() as tx:
         if everything:
             schedule.make_due(tx)

@@ -40,7 +40,14 @@ OLDEST_VERSION = (3, 35)  # RETURNING
 WAIT_SECONDS = 30
 MIGRATION_WAIT_SECONDS = 3600
 MAX_PARAMETERS = 32_000
-TUNING = ("synchronous = FULL", "cache_size = -16000", "journal_size_limit = 67108864")
+WRITING = (
+    "journal_mode = WAL",
+    "foreign_keys = ON",
+    "synchronous = FULL",
+    "cache_size = -8000",
+    "temp_store = MEMORY",
+    "journal_size_limit = 67108864",
+)
 search_index = table("article_search", column("rowid"), column("words"))
 
 
@@ -151,7 +158,8 @@ class SqliteBackend(Backend):
             raise SetupError(f"DATABASE_URL: {self.path.parent} is missing or not writable.")
         self.counters_path = Path(f"{self.path}-counters")
         self.readers = _engine(self.path, "query_only = ON", connections=16)
-        self.writer = _engine(self.path, "journal_mode = WAL", "foreign_keys = ON", *TUNING)
+        # A cached statement would keep its last parameters, which are whole articles.
+        self.writer = _engine(self.path, *WRITING, statements=0)
         self.counters = _engine(
             self.counters_path,
             "journal_mode = WAL",
@@ -203,11 +211,19 @@ class SqliteBackend(Backend):
             engine.dispose()
 
 
-def _engine(path: Path, *pragmas: str, connections: int = 1, setup: str = "") -> Engine:
+def _engine(
+    path: Path, *pragmas: str, connections: int = 1, statements: int = 128, setup: str = ""
+) -> Engine:
     def connect() -> sqlite3.Connection:
         with suppress(OSError):  # it exists, or SQLite is about to complain
             path.touch(0o600, exist_ok=False)  # it will hold password hashes and feeds' credentials
-        return sqlite3.connect(path, WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+        return sqlite3.connect(
+            path,
+            WAIT_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,
+            cached_statements=statements,
+        )
 
     engine = create_engine(
         "sqlite:///" + path.name,
