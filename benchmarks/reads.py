@@ -23,7 +23,8 @@ from benchmarks.rig.product import Api, Http, Product, product
 from models.reading import articles
 from models.tables import marks
 
-PAGE, SAMPLES, LONGEST_SECONDS = 50, 100, 4
+PAGE = 50
+TURNS, SAMPLES_A_TURN, SECONDS_A_TURN = 10, 10, 0.5
 ARTICLES = f"""query($filter: ArticleFilter, $after: String) {{
     articles(filter: $filter, first: {PAGE}, after: $after) {{
         nodes {{ id title link author publishedAt read starred html feed {{ id title }} }}
@@ -67,17 +68,23 @@ def their_screens(port: int) -> Screens:
     }
 
 
-def timed(screens: Screens) -> dict[str, str]:
-    results = {}
-    for name, (load, rows) in screens.items():
-        assert len(load()) == rows, name
-        times: list[float] = []
-        while len(times) < 10 or (len(times) < SAMPLES and sum(times) < LONGEST_SECONDS):
-            started = time.perf_counter()
-            load()
-            times.append(time.perf_counter() - started)
-        cuts = quantiles(times, n=20, method="inclusive")
-        results[name] = f"{1000 * cuts[9]:.1f} / {1000 * cuts[18]:.1f}"
+def timed(columns: dict[str, Screens]) -> dict[str, dict[str, str]]:
+    """The columns take turns, so that a machine whose speed drifts treats them alike."""
+    times: dict[tuple[str, str], list[float]] = defaultdict(list)
+    for _ in range(TURNS):
+        for heading, screens in columns.items():
+            for name, (load, rows) in screens.items():
+                assert len(load()) == rows, name
+                turn: list[float] = []
+                while len(turn) < SAMPLES_A_TURN and sum(turn) < SECONDS_A_TURN:
+                    started = time.perf_counter()
+                    load()
+                    turn.append(time.perf_counter() - started)
+                times[heading, name] += turn
+    results: dict[str, dict[str, str]] = defaultdict(dict)
+    for (heading, name), samples in times.items():
+        cuts = quantiles(samples, n=20, method="inclusive")
+        results[heading][name] = f"{1000 * cuts[9]:,.1f} / {1000 * cuts[18]:,.1f}"
     return results
 
 
@@ -102,10 +109,20 @@ def ingesting(ours: Product, farm: Farm) -> Iterator[None]:
             publishing.result()
 
 
-def serve_miniflux(stack: ExitStack, theirs: Miniflux) -> int:
-    port = free_port()
+def serve_ours(stack: ExitStack, server: Postgres | None, size: int) -> tuple[Product, str]:
+    """With the token of the user who has caught up."""
+    ours = stack.enter_context(product(server))
+    token = ours.add_user(library.CAUGHT_UP)
+    library.fill_ours(ours, size)
+    stack.enter_context(stopping(ours.start_web()))
+    return ours, token
+
+
+def serve_miniflux(stack: ExitStack, program: Path, server: Postgres, size: int) -> int:
+    theirs, port = Miniflux(program, server.new_database()), free_port()
+    library.fill_miniflux(theirs, size)
     env = theirs.env | {"LISTEN_ADDR": f"127.0.0.1:{port}", "DISABLE_SCHEDULER_SERVICE": "1"}
-    process = Popen([theirs.program], env=env, stderr=DEVNULL, start_new_session=True)
+    process = Popen([program], env=env, stderr=DEVNULL, start_new_session=True)
     stack.enter_context(stopping(process))
     until(lambda: is_listening(port))
     return port
@@ -117,38 +134,24 @@ def main() -> None:
     parser.add_argument("--miniflux", type=Path, help="its program")
     options = parser.parse_args()
     depth = options.sizes[0] - 2 * PAGE
-    columns: dict[str, dict[str, str]] = defaultdict(dict)
-
-    def measure(heading: str, screens: Screens) -> None:
-        columns[heading] = timed(screens)
-        print(heading, columns[heading], flush=True)
-
     with ExitStack() as stack:
         farm = stack.enter_context(Farm(corpus.articles(None)).running())
         server = stack.enter_context(Postgres().running())
-        ours, tokens = {}, {}
-        for name, on in (("SQLite", None), ("PostgreSQL", server)):
-            ours[name] = stack.enter_context(product(on))
-            tokens[name] = ours[name].add_user(library.CAUGHT_UP)
-            library.found_ours(ours[name])
-            stack.enter_context(stopping(ours[name].start_web()))
-        growers = [(library.grow_ours, one) for one in ours.values()]
-        if theirs := options.miniflux and Miniflux(options.miniflux, server.new_database()):
-            library.found_miniflux(theirs)
-            their_port = serve_miniflux(stack, theirs)
-            growers.append((library.grow_miniflux, theirs))
-        for old, size in zip([0, *options.sizes], options.sizes, strict=False):
-            with ThreadPoolExecutor() as threads:
-                for growing in [threads.submit(*grower, old, size) for grower in growers]:
-                    growing.result()
-            server.execute("CHECKPOINT")
-            for name, one in ours.items():
-                measure(f"{name}, {size:,}", our_screens(one, tokens[name], depth))
-            if theirs:
-                measure(f"Miniflux, {size:,}", their_screens(their_port))
-        for name, one in ours.items():
-            with ingesting(one, farm):
-                measure(f"{name}, ingesting", our_screens(one, tokens[name], depth))
+        idle, largest = {}, {}
+        for size in options.sizes:
+            for name, on in (("SQLite", None), ("PostgreSQL", server)):
+                ours, token = serve_ours(stack, on, size)
+                idle[f"{name}, {size:,}"] = screens = our_screens(ours, token, depth)
+                largest[name] = ours, screens
+            if options.miniflux:
+                port = serve_miniflux(stack, options.miniflux, server, size)
+                idle[f"Miniflux, {size:,}"] = their_screens(port)
+            print(f"Stored {size:,} articles.", flush=True)
+        server.execute("CHECKPOINT")
+        columns = timed(idle)
+        for name, (ours, screens) in largest.items():
+            with ingesting(ours, farm):
+                columns |= timed({f"{name}, ingesting": screens})
 
     headings = sorted(columns, key=lambda heading: heading.partition(",")[0], reverse=True)
     print("\n| p50 / p95, ms |", " | ".join(headings), "|")

@@ -18,7 +18,7 @@ from xml.sax.saxutils import escape
 from benchmarks.rig.processes import free_port
 
 WINDOW = 20
-LIFETIME_SECONDS = 3600
+LIFETIME_SECONDS = 7200
 FORMATS = ["rss"] * 14 + ["atom"] * 5 + ["json"]
 ITEMS = {
     "rss": b"<item><title>%(title)b</title><link>%(link)b</link><guid>%(link)b</guid>"

@@ -37,13 +37,13 @@ def _texts() -> list[str]:
     ]
 
 
-def _new_articles(old: int, new: int, is_postgres: bool) -> str:
+def _articles(size: int, is_postgres: bool) -> str:
     seconds = f"{FIRST_DATE} + 2 * n"
     sqlite_date = f"strftime('%Y-%m-%d %H:%M:%S.000000', {seconds}, 'unixepoch')"
     is_rare = f"n <= {RARE_ARTICLES * 3 * SOURCES} AND mod(n, {3 * SOURCES}) = 1"
     return f"""(
         WITH RECURSIVE numbers (n) AS (
-            SELECT {_last_id(old) + 1} UNION ALL SELECT n + 1 FROM numbers WHERE n < {_last_id(new)}
+            SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < {_last_id(size)}
         )
         SELECT n, CAST(mod(n - 1, {SOURCES}) + 1 AS integer) AS source,
             {f"to_timestamp({seconds})" if is_postgres else sqlite_date} AS at,
@@ -69,7 +69,7 @@ def _follow(ours: Product, user_id: int, urls: list[str]) -> None:
     opml.import_feeds(ours.db, user_id, f"<opml><body>{outlines}</body></opml>")
 
 
-def found_ours(ours: Product) -> None:
+def fill_ours(ours: Product, size: int) -> None:
     """The reader is user 1, and the caught-up one user 2."""
     for user_id in (1, 2):
         _follow(ours, user_id, URLS[:FEEDS])
@@ -80,11 +80,11 @@ def found_ours(ours: Product) -> None:
     resting = "UPDATE sources SET status = 'OK', due_at = NULL, asked_at = NULL"
     no_pruning = "UPDATE global_settings SET last_prune_at = '2999-01-01 00:00:00'"
     _execute(ours, [resting, no_pruning, *_texts()])
+    _add_articles(ours, size)
 
 
-def grow_ours(ours: Product, old: int, new: int) -> None:
+def _add_articles(ours: Product, size: int) -> None:
     is_postgres = ours.database_url.startswith("postgres")
-    added = f"a.id > {_last_id(old)}"
     words = "a.title || ' ' || a.content"
     index = f"SELECT id, to_tsvector('simple', {words})"
     _execute(
@@ -96,21 +96,19 @@ def grow_ours(ours: Product, old: int, new: int) -> None:
             f"""INSERT INTO articles (id, source_id, identity, ordinal, traits, timeline_at,
                     published_at, created_at, guid, title, link, content, html)
                 SELECT n, source, n, 0, '', at, at, at, link, title, link, body, '<p>' || body
-                FROM {_new_articles(old, new, is_postgres)}""",
+                FROM {_articles(size, is_postgres)}""",
             f"""INSERT INTO article_search
                 {index if is_postgres else f"(rowid, words) SELECT id, {words}"}
-                FROM articles a WHERE {added}""",
+                FROM articles a""",
             f"""INSERT INTO marks (article_id, user_id, feed_id, timeline_at, read, starred)
                 SELECT a.id, user_id, f.id, timeline_at,
-                    CASE user_id WHEN 2 THEN a.id > {_last_id(new) // 100} ELSE {_is_read("a.id")}
+                    CASE user_id WHEN 2 THEN a.id > {_last_id(size) // 100} ELSE {_is_read("a.id")}
                     END, false
-                FROM articles a CROSS JOIN feeds f WHERE f.source_id = a.source_id AND {added}
+                FROM articles a CROSS JOIN feeds f WHERE f.source_id = a.source_id
                 ORDER BY a.id""",
-            f"""UPDATE marks SET read = false
-                WHERE user_id = 2 AND article_id <= {_last_id(new) // 100}""",
             """UPDATE feeds SET unread_count =
                 (SELECT count(*) FROM marks WHERE feed_id = feeds.id AND read = false)""",
-            f"SELECT setval('articles_id_seq', {_last_id(new)})" if is_postgres else "SELECT 1",
+            f"SELECT setval('articles_id_seq', {_last_id(size)})" if is_postgres else "SELECT 1",
         ],
     )
     if is_postgres:
@@ -118,23 +116,20 @@ def grow_ours(ours: Product, old: int, new: int) -> None:
             connection.exec_driver_sql("VACUUM ANALYZE")
 
 
-def found_miniflux(theirs: Miniflux) -> None:
+def fill_miniflux(theirs: Miniflux, size: int) -> None:
     """It stores an article once for each subscriber, and is spared the caught-up user."""
     for user, urls in enumerate([URLS[:FEEDS], *NEIGHBOURS], start=1):
         theirs.follow(user, urls)
     for statement in _texts():
         theirs.db.execute(statement)
     theirs.db.execute("SET session_replication_role = replica")
-
-
-def grow_miniflux(theirs: Miniflux, old: int, new: int) -> None:
     theirs.db.execute(
         f"""INSERT INTO entries (user_id, feed_id, hash, published_at, changed_at, title, url,
                 author, content, status, document_vectors)
             SELECT user_id, f.id, md5(link), at, at, new.title, link, '', '<p>' || body,
                 CAST(CASE WHEN {_is_read("n")} THEN 'read' ELSE 'unread' END AS entry_status),
                 to_tsvector('simple', new.title)
-            FROM {_new_articles(old, new, True)}
+            FROM {_articles(size, True)}
             JOIN feeds f ON feed_url = 'http://127.0.0.1:1/' || source ORDER BY n"""
     )
     theirs.db.execute("VACUUM ANALYZE")
