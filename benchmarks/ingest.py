@@ -1,9 +1,7 @@
 """Feeds a second, beside Miniflux and reader: first fetch, one new article each, nothing new."""
 
 import argparse
-import time
 from collections import defaultdict
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -11,15 +9,10 @@ from statistics import median
 from benchmarks.rig import corpus, peers
 from benchmarks.rig.farm import WINDOW, Farm
 from benchmarks.rig.postgres import Postgres
+from benchmarks.rig.processes import seconds
 
 ROUNDS = ("First fetch", "One new article in each", "Nothing changed (304)")
 RIVALS = {"Feedloom, PostgreSQL": "Miniflux", "Feedloom, SQLite": "reader"}
-
-
-def seconds(action: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    action()
-    return time.perf_counter() - started
 
 
 def measure(peer: peers.Peer, farm: Farm, feeds: int) -> dict[str, float]:

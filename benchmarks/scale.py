@@ -11,7 +11,7 @@ from sqlalchemy import update
 from benchmarks.rig import corpus, processes
 from benchmarks.rig.farm import Farm
 from benchmarks.rig.postgres import Postgres
-from benchmarks.rig.processes import stopping, until
+from benchmarks.rig.processes import seconds, stopping, until
 from benchmarks.rig.product import Product, product
 from fetcher.worker.supply import FromTable
 from models.polling import schedule
@@ -27,16 +27,18 @@ def fetched(farm: Farm) -> int:
 
 
 def slow_origins(articles, server: Postgres | None) -> str:
-    """A first round, with the default spacing between requests to a host."""
-    farm = Farm(articles, LATENCY, HOSTS)
+    """With the default spacing between requests to a host, and less the command's start-up."""
+    farm, lines = Farm(articles, LATENCY, HOSTS), []
     with farm.running(), product(server, threads=THREADS, host_spacing_seconds=3) as ours:
+        start_up = seconds(lambda: ours.run("fetch"))
         ours.follow(farm.urls(FEEDS))
-        started = time.perf_counter()
-        ours.run("fetch")
-        took = time.perf_counter() - started
-        assert fetched(farm) == FEEDS
-    share = FEEDS / took / (THREADS / LATENCY)
-    return f"{FEEDS:,} feeds in {took:.0f} s, {share:.0%} of threads ÷ latency"
+        for number, name in enumerate(("first fetch", "one new article in each"), start=1):
+            took = seconds(lambda: ours.run("fetch", "--all")) - start_up
+            assert farm.replies[200] == number * FEEDS
+            share = FEEDS / took / (THREADS / LATENCY)
+            lines.append(f"{name} {took:.0f} s, {share:.0%} of threads ÷ latency")
+            farm.publish()
+    return "; ".join(lines)
 
 
 def claim_milliseconds(ours: Product) -> float:
@@ -54,7 +56,8 @@ def footprint(articles, server: Postgres | None) -> str:
     """With every source due, over the first 5,000 fetches at full speed; then with none due."""
     lines = []
     for size in (FEEDS, MANY_FEEDS):
-        with Farm(articles).running() as farm, product(server, threads=THREADS) as ours:
+        farm = Farm(articles, hosts=HOSTS)
+        with farm.running(), product(server, threads=THREADS) as ours:
             urls = farm.urls(size)
             for start in range(0, size, FEEDS_OF_A_USER):
                 ours.add_user(email := f"user{start}@example.com")

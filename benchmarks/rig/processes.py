@@ -20,6 +20,12 @@ def is_listening(port: int) -> bool:
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
+def seconds(action: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    action()
+    return time.perf_counter() - started
+
+
 def until(check: Callable[[], object], seconds: float = 60):
     deadline = time.monotonic() + seconds
     while not (result := check()):
