@@ -19,7 +19,7 @@ from models.tables import sources
 
 LATENCY, THREADS = 0.5, 32
 FEEDS, MANY_FEEDS, FEEDS_OF_A_USER = 5000, 50_000, 10_000
-HOSTS = 500
+HOSTS = 499  # a prime, so that the imports of several users do not meet the same hosts in step
 
 
 def fetched(farm: Farm) -> int:
@@ -64,7 +64,7 @@ def footprint(articles, server: Postgres | None) -> str:
                 ours.follow(urls[start : start + FEEDS_OF_A_USER], email)
             claim = claim_milliseconds(ours)
             with stopping(ours.start("worker")) as worker:
-                until(lambda: fetched(farm) >= FEEDS, 600)
+                until(lambda farm=farm: fetched(farm) >= FEEDS, 600)
                 with ours.db.write() as tx:
                     tx.run(update(sources).values(due_at=None))
                 time.sleep(5)
