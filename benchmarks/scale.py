@@ -3,6 +3,7 @@
 import argparse
 import time
 from contextlib import ExitStack
+from datetime import timedelta
 from pathlib import Path
 from statistics import median
 
@@ -16,6 +17,7 @@ from benchmarks.rig.product import Product, product
 from fetcher.worker.supply import FromTable
 from models.polling import schedule
 from models.tables import sources
+from models.tables.polling import ROUTINE
 
 LATENCY, THREADS = 0.5, 32
 FEEDS, MANY_FEEDS, FEEDS_OF_A_USER = 5000, 50_000, 10_000
@@ -66,7 +68,7 @@ def footprint(articles, server: Postgres | None) -> str:
             with stopping(ours.start("worker")) as worker:
                 until(lambda farm=farm: fetched(farm) >= FEEDS, 600)
                 with ours.db.write() as tx:
-                    tx.run(update(sources).values(due_at=None))
+                    tx.run(update(sources).values(due_at=tx.now + timedelta(days=1), turn=ROUTINE))
                 time.sleep(5)
                 everyone = processes.family(worker.pid)
                 peak = sum(processes.megabytes(pid, "VmHWM") for pid in everyone)

@@ -2,6 +2,7 @@
 
 import queue
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
@@ -29,6 +30,7 @@ from models.service import blocklist, health
 
 POLL_SECONDS = 0.5
 SHORTEST_SLEEP = 0.02
+LOOK_AHEAD_SECONDS = 0.5
 OUTAGE_PAUSE = 1.0
 BUG_PAUSE = 10.0  # longer, since each one is sent to Sentry
 GRACE_SECONDS = 10  # for requests to finish after a stop; then half as long again to record them
@@ -56,6 +58,7 @@ class Worker:
         self._budget = Budget(BODY_BUDGET)
         self._supply = supply or FromTable()
         self._jobs: set[Job] = set()
+        self._last_answers: deque[float] = deque(maxlen=self._threads // 4)
         self._trial: Job | None = None  # a suspect, beside which nothing else runs
         self._hop_chance: datetime | None = None
         self._next_upkeep = db.now()
@@ -121,12 +124,16 @@ class Worker:
     def _room(self) -> int:
         if self._is_stopping:
             return 0
+        # While slots turn over quickly, a few jobs stand ready, so that none waits for a claim.
+        ahead = sum(at > time.monotonic() - LOOK_AHEAD_SECONDS for at in self._last_answers)
         requesting = len(self._at(Stage.REQUESTING))
-        return min(self._threads - requesting, 2 * self._threads - self._busy())
+        return min(self._threads + ahead - requesting, 2 * self._threads - self._busy())
 
     def _turn(self, due_by: datetime | None) -> float:
         """Start what can be started. Returns how long to listen before the next turn."""
         self._keep_up()
+        if len(self._at(Stage.REQUESTING)) > self._threads + self._threads // 8:
+            return POLL_SECONDS  # enough stand ready, and a later claim takes more at once
         if not self._politeness.has_news and (pause := self._time_to_next_chance()) > 0:
             return pause
         with self._db.write() as tx:
@@ -229,13 +236,17 @@ class Worker:
             case Answered(job):
                 job.stage = Stage.READING
                 self._politeness.note(news)
+                if news.reply:
+                    self._last_answers.append(time.monotonic())
             case GoesOn(job, request):
                 job.stage, job.request, job.host = Stage.WAITING, request, urls.host_of(request.url)
                 job.waits_since, self._hop_chance = time.monotonic(), self._db.now()
                 job.share.release()
             case Ended(job):
                 job.stage = Stage.RECORDING
-                self._recorder.put(news)
+                gathered = len(self._at(Stage.RECORDING))
+                more_will_come = self._busy() > gathered
+                self._recorder.put(news, may_linger=more_will_come and 2 * gathered < self._threads)
             case Committed(jobs, recorded):
                 for job in jobs:
                     job.share.release()

@@ -1,5 +1,6 @@
 """Runs errands, one request to a task, and tells the loop how each is getting on."""
 
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -19,12 +20,13 @@ from models.polling.leases import Lease
 from models.service.blocklist import Blocklist
 
 Result = Attempt | PageImage
+LONGEST_WAIT = 0.5  # for a slot
 
 
 class Stage(Enum):
     WAITING = auto()  # for its next host, on no thread
-    REQUESTING = auto()
-    READING = auto()  # the reply; its host and its place among the requests are free again
+    REQUESTING = auto()  # or about to, when a slot comes free
+    READING = auto()  # the reply; its host and its slot are free again
     RECORDING = auto()
 
 
@@ -70,6 +72,9 @@ class Pool:
         self._tell = tell
         self._client = Client(db.settings)
         self._threads = ThreadPoolExecutor(size, thread_name_prefix="fetch")
+        self._slots = threading.Semaphore(db.settings.threads)  # one for each request under way
+        # A host's lock outlasts a request only by the spacing.
+        self._patience = min(LONGEST_WAIT, db.settings.host_spacing_seconds or LONGEST_WAIT)
 
     def start(self, job: Job) -> None:
         """The job holds its host."""
@@ -83,12 +88,10 @@ class Pool:
     def _advance(self, job: Job) -> None:
         try:
             request = job.request or next(job.errand)
-            try:
-                reply = self._send(job, request)
-            except Failure as failure:
-                request = job.errand.throw(failure)
+            if self._slots.acquire(timeout=self._patience):
+                request = self._exchange(job, request)
             else:
-                request = job.errand.send(reply)
+                self._tell(Answered(job, self._now(), None))
             self._tell(GoesOn(job, request))
         except StopIteration as end:
             self._tell(Ended(job, end.value))
@@ -99,14 +102,24 @@ class Pool:
             bug = failures.internal("Reading this feed ran into a bug")
             self._tell(Ended(job, Attempt(job.lease, bug) if job.lease else None))
 
-    def _send(self, job: Job, request: Request) -> Reply:
-        if domain := self.blocklist.covering(urls.host_of(request.url)):
-            self._tell(Answered(job, self._now(), None))
-            raise failures.Blocked(domain)
-        started, reply = time.monotonic(), None
+    def _exchange(self, job: Job, request: Request) -> Request:
+        """Returns the errand's next request."""
         try:
+            reply = self._send(job, request)
+        except Failure as failure:
+            return job.errand.throw(failure)
+        return job.errand.send(reply)
+
+    def _send(self, job: Job, request: Request) -> Reply:
+        """Frees the slot and the host, however it ends."""
+        started, reply = None, None
+        try:
+            if domain := self.blocklist.covering(urls.host_of(request.url)):
+                raise failures.Blocked(domain)
+            started = time.monotonic()
             with telemetry.span("download", origin=urls.origin_of(request.url)):
                 reply = self._client.send(request, job.share)
             return reply
         finally:
-            self._tell(Answered(job, self._now(), time.monotonic() - started, reply))
+            self._slots.release()
+            self._tell(Answered(job, self._now(), started and time.monotonic() - started, reply))

@@ -1,8 +1,10 @@
-"""Commits results on a thread of its own: whatever gathers during one commit makes the next."""
+"""Commits results in batches, on a thread of its own."""
 
 import queue
 import threading
+import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from fetcher.http import failures
@@ -17,6 +19,7 @@ from models.database.backend import OUTAGES
 from models.polling import leases, page_lookups
 
 MOST_ARTICLES = 500  # in one commit, which SQLite's other writers wait for
+LINGER_SECONDS = 0.2  # for company, since a commit of one costs nearly as much as one of ten
 OUTAGE_PAUSE = 1.0
 TRIES_WHILE_REACHABLE = 3
 
@@ -36,12 +39,12 @@ class Recorder:
     def __init__(self, db: Database, tell: Callable[[Committed], None]) -> None:
         self._db = db
         self._tell = tell
-        self._inbox: queue.SimpleQueue[Ended | None] = queue.SimpleQueue()
+        self._inbox: queue.SimpleQueue[tuple[Ended, bool] | None] = queue.SimpleQueue()
         self._closed = threading.Event()
         threading.Thread(target=self._run, name="recorder", daemon=True).start()
 
-    def put(self, ended: Ended) -> None:
-        self._inbox.put(ended)
+    def put(self, ended: Ended, *, may_linger: bool) -> None:
+        self._inbox.put((ended, may_linger))
 
     def close(self) -> None:
         self._closed.set()
@@ -58,13 +61,16 @@ class Recorder:
 
     def _gather(self) -> list[Ended]:
         batch: list[Ended] = []
-        articles = 0
-        while not batch or (articles < MOST_ARTICLES and not self._inbox.empty()):
-            if (ended := self._inbox.get()) is None:
-                return []
-            batch.append(ended)
-            articles += _articles_in(ended)
-        return batch
+        articles, waiting = 0, self._inbox.get()
+        deadline = time.monotonic() + LINGER_SECONDS
+        with suppress(queue.Empty):
+            while waiting:
+                ended, may_linger = waiting
+                batch.append(ended)
+                if (articles := articles + _articles_in(ended)) >= MOST_ARTICLES:
+                    break
+                waiting = self._inbox.get(may_linger, max(0, deadline - time.monotonic()))
+        return batch if waiting else []
 
     def _commit(self, batch: Sequence[Ended]) -> list[Recorded]:
         results = [ended.result for ended in batch]

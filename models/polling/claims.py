@@ -154,8 +154,15 @@ def _earliest(time: ColumnElement[Any], *conditions: Condition) -> ColumnElement
     return select(func.min(time)).where(*conditions).scalar_subquery()
 
 
+def _chance_in(lane: Condition) -> ColumnElement[Any]:
+    """An import is ordered by turn, so its earliest time is sought only if none of it is due."""
+    due = _queue(Place.OPEN, lane, source.due_at <= _NOW).with_only_columns(source.due_at).limit(1)
+    earliest = _earliest(source.due_at, source.place == Place.OPEN, lane)
+    return func.coalesce(due.scalar_subquery(), earliest)
+
+
 TO_HAND_OUT = select(
-    *(_earliest(source.due_at, source.place == Place.OPEN, lane) for lane in LANES),
+    *map(_chance_in, LANES),
     _earliest(host.free_at, host.has_parked),
     _earliest(source.lease_expires_at, source.place == Place.SENT),
 )

@@ -2,13 +2,13 @@
 
 import pytest
 
-from fetcher.worker import loop, recorder
+from fetcher.worker import loop, pool, recorder
 from models.database import sqlite
 from models.polling import claims, leases
 from tests.support import databases, outages
 from tests.support.loom import until
 from tests.support.origin import item, rss
-from tests.support.workers import Held, claim, running
+from tests.support.workers import Held, claim, import_urls, running
 
 LARGE = rss(item("Large", text="word " * 50_000))
 
@@ -41,6 +41,22 @@ def test_stop_hands_back_what_does_not_finish(loom, reader, origin, monkeypatch)
     feed = reader.feed(feed_id)
     assert (feed["status"], feed["activity"], feed["syncLogs"]) == ("PENDING", "QUEUED", [])
     assert len(claim(loom.db)) == 1
+
+
+@pytest.mark.parametrize("patience", [0.01, 60])
+def test_sources_claimed_ahead_wait_for_a_slot(loom, admin, origin, monkeypatch, patience):
+    monkeypatch.setattr(loop, "LOOK_AHEAD_SECONDS", 60)
+    monkeypatch.setattr(pool, "LONGEST_WAIT", patience)
+    held = Held(rss("Slow"))
+    routes = [rss("Quick"), *[held] * 9]
+    import_urls(loom.db, admin.id, [origin.put(f"/{n}", one) for n, one in enumerate(routes)])
+    with running(loom.db):
+        until(lambda: admin.titles() and len(origin.seen) >= 5)
+        until(lambda: admin("{ fetcherStats { fetching } }")["fetching"] == 5)
+        asked = len(origin.seen)
+        held.release()
+        until(lambda: len(admin.titles()) == 10)
+    assert (asked, len(origin.seen)) == (1 + loom.db.settings.threads, 10)
 
 
 def test_lease_of_a_long_fetch_is_renewed(loom, clock, admin, reader, origin):
