@@ -37,7 +37,9 @@ def create_app(db: Database) -> Flask:
     def explain(error: Exception) -> Response:
         shown = errors.shown(error)
         response = jsonify(errors=[shown])
-        response.status_code = errors.status_of(shown)
+        response.status_code, response.mimetype = errors.status_of(shown), endpoint.media_type()
+        if response.status_code == 401:
+            response.headers["WWW-Authenticate"] = "Bearer"
         if isinstance(error, HTTPException):
             response.status_code = error.code or 400
             response.headers.extend(pair for pair in error.get_headers() if pair[0] == "Allow")

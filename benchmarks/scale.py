@@ -29,16 +29,20 @@ def fetched(farm: Farm) -> int:
 
 
 def slow_origins(articles, server: Postgres | None) -> str:
-    """With the default spacing between requests to a host, and less the command's start-up."""
+    """With the default spacing. The rate leaves out the first and last twentieth of a round."""
     farm, lines = Farm(articles, LATENCY, HOSTS), []
     with farm.running(), product(server, threads=THREADS, host_spacing_seconds=3) as ours:
-        start_up = seconds(lambda: ours.run("fetch"))
         ours.follow(farm.urls(FEEDS))
-        for number, name in enumerate(("first fetch", "one new article in each"), start=1):
-            took = seconds(lambda: ours.run("fetch", "--all")) - start_up
-            assert farm.replies[200] == number * FEEDS
-            share = FEEDS / took / (THREADS / LATENCY)
-            lines.append(f"{name} {took:.0f} s, {share:.0%} of threads ÷ latency")
+
+        def seconds_until(count: float) -> float:
+            return seconds(lambda: until(lambda: fetched(farm) >= count, 600))
+
+        for number, name in enumerate(("first fetch", "one new article in each")):
+            with stopping(ours.start("fetch", "--all")) as fetch:
+                parts = [seconds_until((number + part) * FEEDS) for part in (0.05, 0.95, 1)]
+                fetch.wait(60)
+            share = 0.9 * FEEDS / parts[1] / (THREADS / LATENCY)
+            lines.append(f"{name} {sum(parts):.0f} s, {share:.0%} of threads ÷ latency")
             farm.publish()
     return "; ".join(lines)
 

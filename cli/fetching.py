@@ -58,7 +58,7 @@ def fetch(everything: bool, as_json: bool) -> None:
     """Fetch what is due, then exit."""
     from fetcher.worker import runtime
     from fetcher.worker.loop import Worker
-    from models.polling import claims, schedule
+    from models.polling import chances, schedule
     from models.startup import open_database
 
     db = open_database(logging.WARNING)
@@ -66,7 +66,7 @@ def fetch(everything: bool, as_json: bool) -> None:
     with db.write() as tx:
         if everything:
             schedule.make_due(tx)
-        due_by, due = tx.now, claims.count_due(tx, tx.now)
+        due_by, due = tx.now, chances.count_due(tx, tx.now)
     summary: dict[str, Any] = dict.fromkeys(COUNTS, 0) | {"errors": []}
     hidden = not sys.stderr.isatty()
     with click.progressbar(
@@ -82,7 +82,7 @@ def fetch(everything: bool, as_json: bool) -> None:
         running.drain()
     click.echo(json.dumps(summary) if as_json else _in_words(summary))
     with db.read() as tx:
-        if left := claims.count_due(tx, due_by):
+        if left := chances.count_due(tx, due_by):
             click.echo(f"Still due, for the next run: {left:,}.", err=True)
 
 

@@ -31,7 +31,7 @@ def serve(host: str, port: int | None) -> None:
         _greet(db, host, listener.getsockname()[1])
         db.close()
         stops: list[int] = []
-        for number in (*signals.STOP_SIGNALS, signal.SIGHUP):
+        for number in signals.STOP_SIGNALS:
             signal.signal(number, lambda number, _: stops.append(number))
         children = {
             "web process": _start("web", str(listener.fileno()), keep_open=listener.fileno()),

@@ -6,6 +6,7 @@ from typing import Any
 from flask import Blueprint, Response, current_app, request
 from graphql import GraphQLError, VariableDefinitionNode
 from strawberry.schema.exceptions import CannotGetOperationTypeError, InvalidOperationTypeError
+from strawberry.types import ExecutionResult
 from strawberry.types.graphql import OperationType
 from werkzeug.exceptions import MethodNotAllowed, UnsupportedMediaType
 
@@ -64,6 +65,10 @@ def routes(db: Database) -> Blueprint:
     return blueprint
 
 
+def media_type() -> str:
+    return request.accept_mimetypes.best_match([JSON, GRAPHQL_JSON], JSON)
+
+
 def _read_body() -> tuple[str, dict[str, Any] | None, str | None]:
     if request.mimetype != JSON:  # which a form on another site cannot send
         raise UnsupportedMediaType(f"Send it with Content-Type: {JSON}.")
@@ -88,22 +93,28 @@ def _read_body() -> tuple[str, dict[str, Any] | None, str | None]:
 def _execute(
     context: Context, query: str, variables: dict[str, Any] | None, name: str | None
 ) -> Response:
-    allowed = (OperationType.QUERY, OperationType.MUTATION)
-    try:
-        result = schema.execute_sync(query, variables, context, None, name, allowed)
-    except CannotGetOperationTypeError:
-        raise BadInput("operationName", "must name an operation of the document.") from None
-    except InvalidOperationTypeError:
-        raise BadInput("query", "must be a query or a mutation.") from None
+    result = _result(context, query, variables, name)
     shown = [_shown(error) for error in result.errors or ()]
     has_run = result.data is not None or any("path" in error for error in shown)
     body: dict[str, Any] = {"data": result.data} if has_run else {}
     if shown:
         body["errors"] = shown
-    media_type = request.accept_mimetypes.best_match([JSON, GRAPHQL_JSON], JSON)
-    status = 400 if media_type == GRAPHQL_JSON and not has_run else 200
-    response = Response(json.dumps(body, separators=(",", ":")), status, mimetype=media_type)
+    status = 400 if media_type() == GRAPHQL_JSON and not has_run else 200
+    response = Response(json.dumps(body, separators=(",", ":")), status, mimetype=media_type())
     return errors.with_retry_header(response, shown)
+
+
+def _result(
+    context: Context, query: str, variables: dict[str, Any] | None, name: str | None
+) -> ExecutionResult:
+    allowed = (OperationType.QUERY, OperationType.MUTATION)
+    try:
+        return schema.execute_sync(query, variables, context, None, name, allowed)
+    except CannotGetOperationTypeError:
+        refusal = BadInput("operationName", "must name an operation of the document.")
+    except InvalidOperationTypeError:
+        refusal = BadInput("query", "must be a query or a mutation.")
+    return ExecutionResult(None, [GraphQLError(str(refusal), original_error=refusal)])
 
 
 def _shown(error: GraphQLError) -> errors.Shown:

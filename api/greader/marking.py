@@ -5,7 +5,7 @@ from flask import Response
 from api.greader import names, parameters, replies
 from models.accounts.users import User
 from models.database import Database
-from models.reading import marks, streams
+from models.reading import marks
 from models.reading.selection import MAX_IDS
 
 
@@ -27,7 +27,5 @@ def edit_tag(db: Database, user: User) -> Response:
 
 def mark_all_as_read(db: Database, user: User) -> Response:
     wanted = names.filter_of(db, user.id, parameters.required("s"))
-    if up_to := parameters.time("ts"):
-        wanted = streams.in_feeds_followed_by(db, user.id, wanted, up_to)
-    marks.mark_all_read(db, user.id, wanted, up_to)
+    marks.mark_all_read(db, user.id, wanted, parameters.time("ts"))
     return replies.ok()

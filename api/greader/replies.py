@@ -25,4 +25,5 @@ def refusal(error: Exception) -> Response:
     response = text(shown["message"], status)
     if status == 401:
         response.headers["Google-Bad-Token"] = "true"
+        response.headers["WWW-Authenticate"] = "GoogleLogin"
     return errors.with_retry_header(response, [shown])

@@ -12,7 +12,7 @@ from fetcher.broker.channel import TASK
 from models.database import Database, Transaction
 from models.database.backend import OUTAGES
 from models.errors import SetupError
-from models.polling import claims, hosts, tickets
+from models.polling import chances, hosts, tickets
 from models.polling.leases import Lease
 
 STOP_SECONDS = 8  # a broker that is down can hold Celery for longer
@@ -36,7 +36,7 @@ class Inbox:
         return tickets.redeem(tx, taken, token) if taken else []
 
     def next_chance(self, tx: Transaction) -> datetime | None:
-        return tx.now if self._tickets else claims.next_chance(tx, claims.AFTER_DEATHS)
+        return tx.now if self._tickets else chances.earliest(tx, chances.AFTER_DEATHS)
 
     def stop(self) -> None:
         self._stopping.set()

@@ -11,7 +11,7 @@ from kombu.exceptions import KombuError
 from fetcher.broker.channel import QUEUE, TASK
 from models import telemetry
 from models.database import Database
-from models.polling import claims, hosts, leases, tickets
+from models.polling import chances, claims, hosts, leases, tickets
 
 MOST_OUTSTANDING = 1000
 AT_ONCE = 100
@@ -49,7 +49,7 @@ class Scheduler:
     def hand_out(self, broker: Connection) -> int:
         """Returns how many were sent."""
         with self._db.read() as tx:
-            chance = claims.next_chance(tx, claims.TO_HAND_OUT)
+            chance = chances.earliest(tx, chances.TO_HAND_OUT)
         if chance is None or chance > tx.now:
             return 0
         # The broker may still hold the messages of tickets that have run out.

@@ -8,9 +8,8 @@ from hashlib import sha256
 from fetcher.parsing.fields import attachments, authors, bodies, lines, urls
 from fetcher.parsing.fields.dates import parse_date
 from fetcher.parsing.items import Item
-from models.text.characters import storable
+from models.text.characters import MAX_DESCRIPTION, shorten, storable
 
-MAX_DESCRIPTION_CHARACTERS = 5000
 MAX_GUID_CHARACTERS = 2048
 
 logger = logging.getLogger(__name__)
@@ -56,7 +55,7 @@ def _article(item: Item) -> Article:
         title=lines.first_line(item.titles),
         link=link,
         author=authors.byline(item.authors),
-        description=lines.shorten(summary.text or body.text, MAX_DESCRIPTION_CHARACTERS),
+        description=shorten(summary.text or body.text, MAX_DESCRIPTION),
         content=body.text,
         html=body.html,
         image_url=attachments.first_of_kind("image", item.attachments, item.base),

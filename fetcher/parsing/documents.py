@@ -8,9 +8,8 @@ from fetcher.parsing.fields import lines, urls
 from fetcher.parsing.formats import json_feed, rescue, xml_feed
 from fetcher.parsing.items import Channel, Item
 from models.text import lenient_xml
+from models.text.characters import MAX_DESCRIPTION
 from models.text.decoding import decode
-
-MAX_DESCRIPTION_CHARACTERS = 5000
 
 _ROOTS = {"rss", "feed", "rdf"}
 _JSON_START = re.compile(r'[\s\ufeff\0]*+(?:\{\s*+["}]|\[\s*+[\[\]{"])')
@@ -50,7 +49,7 @@ def read_document(body: bytes, url: str = "", content_type: str = "") -> Documen
     return Document(
         title=lines.first_line(channel.titles),
         site_url=urls.first_url(channel.links, base),
-        description=lines.first_line(channel.descriptions, MAX_DESCRIPTION_CHARACTERS),
+        description=lines.first_line(channel.descriptions, MAX_DESCRIPTION),
         ttl_minutes=(int(ttl[0]) or None) if ttl else None,
         items=tuple({item.digest: item for item in channel.items}.values()),
     )

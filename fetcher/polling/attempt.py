@@ -40,6 +40,9 @@ def attempt(lease: Lease, settings: Settings, now: Clock) -> Errand[Attempt]:
     outcome: Outcome
     try:
         arrival = yield from redirects.follow(request)
+        if arrival.reply.status == 304 and arrival.home != lease.url:
+            # Any old page can answer 304. The source moves only once a feed has been seen there.
+            arrival = yield from redirects.follow(replace(request, headers={"Accept": ACCEPT}))
         try:
             outcome = _read(lease, arrival, now)
         except WebPage as page:
@@ -86,7 +89,7 @@ def _read(lease: Lease, arrival: Arrival, now: Clock) -> Success:
     last_modified = headers.validator(reply.headers, "Last-Modified")
     fresh_for = headers.fresh_for(reply.headers, now())
     if reply.status == 304 and lease.body_hash is not None:
-        return Success(304, arrival.home, None, None, None, fresh_for, None)
+        return Success(304, lease.url, None, None, None, fresh_for, None)
     if reply.status not in (200, 203):
         raise failures.of_status(reply, now())
     body_hash = hashlib.sha256(reply.body).digest()

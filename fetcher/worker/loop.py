@@ -16,6 +16,7 @@ from fetcher.polling import recording
 from fetcher.polling.attempt import attempt
 from fetcher.polling.outcomes import Attempt
 from fetcher.polling.recording import Recorded
+from fetcher.worker import hops
 from fetcher.worker.chores import Chores
 from fetcher.worker.politeness import Politeness
 from fetcher.worker.pool import Answered, Ended, GoesOn, Job, News, Pool, Stage
@@ -24,7 +25,7 @@ from fetcher.worker.supply import FromTable, Supply
 from models import telemetry, urls
 from models.database import Database, Transaction
 from models.database.backend import OUTAGES
-from models.polling import claims, hosts, leases, page_lookups
+from models.polling import chances, claims, hosts, leases, page_lookups
 from models.polling.leases import Lease
 from models.service import blocklist, health
 
@@ -60,7 +61,9 @@ class Worker:
         self._jobs: set[Job] = set()
         self._last_answers: deque[float] = deque(maxlen=self._threads // 4)
         self._trial: Job | None = None  # a suspect, beside which nothing else runs
-        self._hop_chance: datetime | None = None
+        self._held_up_since: datetime | None = None  # when other work stopped for a suspect
+        self._respite_ends = db.now()
+        self._hops = hops.Hops()
         self._next_upkeep = db.now()
         self._is_stopping = False
 
@@ -112,8 +115,8 @@ class Worker:
 
     def _is_worth_waiting(self, due_by: datetime, patience: float) -> bool:
         with self._db.read() as tx:
-            chances = filter(None, [claims.next_chance_for(tx, due_by), self._hop_chance])
-            return any(at <= tx.now + timedelta(seconds=patience) for at in chances)
+            times = filter(None, [chances.earliest_for(tx, due_by), self._hops.next_chance])
+            return any(at <= tx.now + timedelta(seconds=patience) for at in times)
 
     def _at(self, stage: Stage) -> list[Job]:
         return [job for job in self._jobs if job.stage is stage]
@@ -138,7 +141,7 @@ class Worker:
             return pause
         with self._db.write() as tx:
             tx.lock_name(hosts.QUEUE_LOCK)
-            self._politeness.write(tx)
+            self._politeness.write(tx, hops.visitors(self._at(Stage.WAITING)))
             died = leases.reap(tx)
             jobs, trial = self._claim(tx, due_by or tx.now)
             if jobs:
@@ -157,14 +160,14 @@ class Worker:
         if self._room() <= 0:
             return POLL_SECONDS
         with self._db.read() as tx:
-            chances = [at for at in (self._supply.next_chance(tx), self._hop_chance) if at]
+            times = [at for at in (self._supply.next_chance(tx), self._hops.next_chance) if at]
             # Another worker's lock on a host ends before its time, as a rule.
             wanted = {job.host for job in self._at(Stage.WAITING)}
             if len(hosts.busy(tx, wanted)) < len(wanted):
                 return 0
             if self._room_for_pages() and page_lookups.any_ready(tx):
                 return 0
-        return min([POLL_SECONDS, *((at - tx.now).total_seconds() for at in chances)])
+        return min([POLL_SECONDS, *((at - tx.now).total_seconds() for at in times)])
 
     def _claim(self, tx: Transaction, due_by: datetime) -> tuple[list[Job], Job | None]:
         """The jobs to start, and the one on trial."""
@@ -172,13 +175,24 @@ class Worker:
         if room <= 0:
             return [], self._trial
         if self._trial:
-            return self._resume(tx, [self._trial], room, token), self._trial
-        if suspect := claims.next_suspect(tx, due_by):
-            granted = [] if self._busy() else leases.grant(tx, [suspect], token, alone=True)
-            hosts.take(tx, [lease.host for lease in granted], token)
-            jobs = [self._attempt(lease) for lease in granted]
-            return jobs, next(iter(jobs), None)
-        jobs = self._resume(tx, self._at(Stage.WAITING), room, token)
+            waiting = [self._trial] if self._trial.stage is Stage.WAITING else []
+            return self._hops.resume(tx, waiting, room, token), self._trial
+        suspect = claims.next_suspect(tx, due_by)
+        if not suspect or tx.now < self._respite_ends:
+            self._held_up_since = None
+            jobs = self._claim_ordinary(tx, room, due_by, token)
+            if jobs or not suspect or self._busy():
+                return jobs, None
+        self._held_up_since = self._held_up_since or tx.now
+        granted = [] if self._busy() else leases.grant(tx, [suspect], token, alone=True)
+        hosts.take(tx, [lease.host for lease in granted], token)
+        jobs = [self._attempt(lease) for lease in granted]
+        return jobs, next(iter(jobs), None)
+
+    def _claim_ordinary(
+        self, tx: Transaction, room: int, due_by: datetime, token: int
+    ) -> list[Job]:
+        jobs = self._hops.resume(tx, self._at(Stage.WAITING), room, token)
         if room > len(jobs):
             claimed = self._supply.claim(tx, room - len(jobs), due_by, token)
             jobs += map(self._attempt, claimed)
@@ -187,7 +201,7 @@ class Worker:
                 jobs.append(
                     Job(page_images.look_up(lookup), Share(self._budget), lookup.host, token)
                 )
-        return jobs, None
+        return jobs
 
     def _attempt(self, lease: Lease) -> Job:
         errand = attempt(lease, self._db.settings, self._db.now)
@@ -197,22 +211,6 @@ class Worker:
         if not self._db.settings.og_images:
             return 0
         return max(0, max(1, self._threads // 4) - sum(job.lease is None for job in self._jobs))
-
-    def _resume(self, tx: Transaction, jobs: list[Job], room: int, token: int) -> list[Job]:
-        """Those of the jobs that wait for a host which is now free."""
-        waiting = sorted((j for j in jobs if j.stage is Stage.WAITING), key=lambda j: j.waits_since)
-        busy = hosts.busy(tx, {job.host for job in waiting})
-        resumed: list[Job] = []
-        for job in waiting:
-            if job.host not in busy and len(resumed) < room:
-                job.host_token = token
-                resumed.append(job)
-                if tx.settings.host_spacing_seconds:
-                    busy[job.host] = tx.now
-        hosts.take(tx, {job.host for job in resumed}, token)
-        left = set(waiting).difference(resumed)
-        self._hop_chance = min((busy.get(job.host, tx.now) for job in left), default=None)
-        return resumed
 
     def _keep_up(self) -> None:
         """Say that we are alive, and keep the leases of long attempts from running out."""
@@ -240,7 +238,7 @@ class Worker:
                     self._last_answers.append(time.monotonic())
             case GoesOn(job, request):
                 job.stage, job.request, job.host = Stage.WAITING, request, urls.host_of(request.url)
-                job.waits_since, self._hop_chance = time.monotonic(), self._db.now()
+                job.waits_since, self._hops.next_chance = time.monotonic(), self._db.now()
                 job.share.release()
             case Ended(job):
                 job.stage = Stage.RECORDING
@@ -252,9 +250,15 @@ class Worker:
                     job.share.release()
                 self._jobs.difference_update(jobs)
                 if self._trial in jobs:
-                    self._trial = None
-                    self._hop_chance = self._db.now() if self._at(Stage.WAITING) else None
+                    self._end_trial()
                 self._pass_on(recorded)
+
+    def _end_trial(self) -> None:
+        """Other work gets as long as it has waited, or slow suspects could stop it for ages."""
+        now = self._db.now()
+        self._respite_ends = now + (now - (self._held_up_since or now))
+        self._trial = self._held_up_since = None
+        self._hops.next_chance = now if self._at(Stage.WAITING) else None
 
     def _pass_on(self, recorded: Sequence[Recorded]) -> None:
         for one in recorded:
@@ -274,7 +278,7 @@ class Worker:
             with suppress(*OUTAGES):  # the leases and locks would run out by themselves
                 with self._db.write() as tx:
                     tx.lock_name(hosts.QUEUE_LOCK)
-                    self._politeness.write(tx)
+                    self._politeness.write(tx, hops.visitors(self._at(Stage.WAITING)))
                 with self._db.write() as tx:
                     leases.hand_back(tx, [job.lease for job in self._jobs if job.lease])
                     health.sign_off(tx, self._id)

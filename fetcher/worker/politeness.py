@@ -1,5 +1,6 @@
 """How long a host is left in peace after each request."""
 
+from collections import Counter
 from datetime import datetime, timedelta
 
 from fetcher.http import failures, headers
@@ -11,6 +12,7 @@ from models.settings import Settings
 SHORTEST_SPACING = 0.2
 LONGEST_REST = 300
 HEADROOM = 0.8  # of a host's time is planned for; the rest absorbs delays and retries
+VISIT_WITHIN_SECONDS = 300
 DEMAND_LIFE = timedelta(seconds=10)
 
 
@@ -45,7 +47,8 @@ class Politeness:
             until = news.at + timedelta(seconds=rest)
             self._rests[job.host] = max(until, self._rests.get(job.host, until))
 
-    def write(self, tx: Transaction) -> None:
+    def write(self, tx: Transaction, visitors: Counter[str]) -> None:
+        """`visitors` are the redirects that wait for each host, and add to its demand."""
         if self._demand_expires is None or self._demand_expires <= tx.now:
             self._demand, self._demand_expires = {}, tx.now + DEMAND_LIFE
         if unknown := {host for host, *_ in self._finished} - self._demand.keys():
@@ -53,7 +56,8 @@ class Politeness:
         releases = []
         for host, token, at, seconds in self._finished:
             if seconds is not None:
-                pause = spacing(self._settings.host_spacing_seconds, self._demand[host], seconds)
+                demand = self._demand[host] + visitors[host] / VISIT_WITHIN_SECONDS
+                pause = spacing(self._settings.host_spacing_seconds, demand, seconds)
                 at += timedelta(seconds=pause)
             releases.append(hosts.Release(host, token, at))
         hosts.release(tx, releases)

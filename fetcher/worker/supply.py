@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Protocol
 
 from models.database import Transaction
-from models.polling import claims, leases
+from models.polling import chances, claims, leases
 from models.polling.leases import Lease
 
 
@@ -24,4 +24,4 @@ class FromTable:
         return claims.claim(tx, room, self._lanes, due_by, token, leases.grant)
 
     def next_chance(self, tx: Transaction) -> datetime | None:
-        return claims.next_chance(tx, claims.ANY_WORK)
+        return chances.earliest(tx, chances.ANY_WORK)

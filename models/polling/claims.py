@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple, Protocol, TypeVar
 
-from sqlalchemy import ColumnElement, bindparam, exists, func, select, update
+from sqlalchemy import ColumnElement, select, update
 
 from models.database import Transaction
 from models.database.backend import AnySelect, Condition
@@ -78,7 +78,7 @@ def claim(
     for _ in range(ROUNDS):
         left = room - len(claimed)
         per_host = 1 if tx.settings.host_spacing_seconds else left
-        unparked = _open(tx, left, due_by)
+        unparked = due_and_open(tx, left, due_by)
         busy = hosts.busy(tx, {one.host for one in unparked})
         candidates = [one for one in unparked if one.host not in busy]
         candidates += [one for one in _parked(tx, left, per_host) if one.due_at <= due_by]
@@ -89,20 +89,20 @@ def claim(
         if len(claimed) == room:
             break
         passed_over = {one.host for one in set(unparked).difference(picked)}
-        if not _park(tx, hosts.busy(tx, passed_over)):
+        if not _park(tx, hosts.busy(tx, passed_over), due_by):
             break
     return claimed
 
 
-def _queue(place: Place, *conditions: Condition) -> AnySelect:
+def queue_at(place: Place, *conditions: Condition) -> AnySelect:
     query = select(source.turn, source.due_at, source.id, source.host)
     return query.where(source.place == place, *conditions).order_by(source.turn, source.due_at)
 
 
-def _open(tx: Transaction, room: int, due_by: datetime) -> list[Candidate]:
+def due_and_open(tx: Transaction, room: int, due_by: datetime) -> list[Candidate]:
     found: list[Candidate] = []
     for lane in LANES:
-        query = _queue(Place.OPEN, lane, source.due_at <= due_by).limit(room)
+        query = queue_at(Place.OPEN, lane, source.due_at <= due_by).limit(room)
         found += tx.records(Candidate, query.with_for_update(key_share=True, skip_locked=True))
     return found
 
@@ -115,7 +115,7 @@ def _parked(tx: Transaction, room: int, per_host: int) -> list[Candidate]:
     for lane in LANES if names else ():
 
         def heads(name: ColumnElement[Any], lane: Condition = lane) -> AnySelect:
-            return _queue(Place.PARKED, source.host == name, lane).limit(per_host)
+            return queue_at(Place.PARKED, source.host == name, lane).limit(per_host)
 
         found += tx.records(Candidate, tx.for_each(names, heads))
     if emptied := set(names).difference(one.host for one in found):
@@ -123,13 +123,13 @@ def _parked(tx: Transaction, room: int, per_host: int) -> list[Candidate]:
     return found
 
 
-def _park(tx: Transaction, names: Collection[str]) -> int:
+def _park(tx: Transaction, names: Collection[str], due_by: datetime) -> int:
     if not names:
         return 0
     parked = 0
     for lane in LANES:
         due = select(source.id).where(
-            tx.among(source.host, names), source.place == Place.OPEN, lane, source.due_at <= tx.now
+            tx.among(source.host, names), source.place == Place.OPEN, lane, source.due_at <= due_by
         )
         theirs = source.id.in_(due.with_for_update(key_share=True, skip_locked=True))
         parked += tx.run(update(sources).where(theirs).values(place=Place.PARKED)).rowcount
@@ -144,50 +144,3 @@ def next_suspect(tx: Transaction, due_by: datetime) -> int | None:
     )
     found: int | None = tx.value(query.order_by(source.deaths, source.due_at).limit(1))
     return found
-
-
-_NOW = bindparam("now", type_=source.due_at.type)
-_HOST_IS_FREE = ~exists().where(host.name == source.host, host.free_at > _NOW)
-
-
-def _earliest(time: ColumnElement[Any], *conditions: Condition) -> ColumnElement[Any]:
-    return select(func.min(time)).where(*conditions).scalar_subquery()
-
-
-def _chance_in(lane: Condition) -> ColumnElement[Any]:
-    """An import is ordered by turn, so its earliest time is sought only if none of it is due."""
-    due = _queue(Place.OPEN, lane, source.due_at <= _NOW).with_only_columns(source.due_at).limit(1)
-    earliest = _earliest(source.due_at, source.place == Place.OPEN, lane)
-    return func.coalesce(due.scalar_subquery(), earliest)
-
-
-TO_HAND_OUT = select(
-    *map(_chance_in, LANES),
-    _earliest(host.free_at, host.has_parked),
-    _earliest(source.lease_expires_at, source.place == Place.SENT),
-)
-AFTER_DEATHS = select(
-    _earliest(source.due_at, source.place == Place.SUSPECT, _HOST_IS_FREE),
-    _earliest(source.lease_expires_at, source.place == Place.LEASED),
-)
-ANY_WORK = select(*TO_HAND_OUT.selected_columns, *AFTER_DEATHS.selected_columns)
-
-
-def next_chance(tx: Transaction, kind: AnySelect) -> datetime | None:
-    """When there may next be work of one of the kinds above. An idle worker runs only this."""
-    return min(filter(None, tx.run(kind, {"now": tx.now}).one()), default=None)
-
-
-def next_chance_for(tx: Transaction, due_by: datetime) -> datetime | None:
-    """Like `next_chance`, for the sources that were due by then."""
-    if next_suspect(tx, due_by) or _open(tx, 1, due_by):
-        return tx.now
-    waiting = exists().where(
-        source.host == host.name, source.place == Place.PARKED, source.due_at <= due_by
-    )
-    at: datetime | None = tx.value(select(func.min(host.free_at)).where(host.has_parked, waiting))
-    return at
-
-
-def count_due(tx: Transaction, due_by: datetime) -> int:
-    return tx.count(sources, source.place != Place.LEASED, source.due_at <= due_by)

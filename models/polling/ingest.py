@@ -15,8 +15,7 @@ from models.polling.fingerprints import Fingerprint
 from models.reading import marks, search
 from models.sync import change_log
 from models.tables import articles
-
-MAX_DESCRIPTION = 5000
+from models.text.characters import MAX_DESCRIPTION, shorten
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +38,7 @@ class Draft:
     words: str  # search.words_of(title, content), worked out before the transaction
 
     def as_row(self, article_id: int, created_at: datetime) -> dict[str, Any]:
-        repeats_content = self.description == self.content[:MAX_DESCRIPTION]
+        repeats_content = self.description == shorten(self.content, MAX_DESCRIPTION)
         return {
             "id": article_id,
             "source_id": self.source_id,

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, func, literal, select, tuple_
+from sqlalchemy import ColumnElement, case, func, literal, select, tuple_
 
 from models.database import Database, Transaction
 from models.database.backend import AnySelect, Condition
 from models.paging import Keyset, Page, rows_to_read
-from models.polling.ingest import MAX_DESCRIPTION
 from models.reading.selection import ArticleFilter, Selection, check_ids, selection
 from models.tables import articles, marks
+from models.text.characters import MAX_DESCRIPTION, SPACES
 
 # Up to this many feeds, the newest of each are merged, which is quick however quiet the feeds.
 # With more, the user's whole timeline is walked.
@@ -53,10 +53,13 @@ ARTICLE_COLUMNS = (
     func.coalesce(article.image_url, article.page_image_url),
     *article["audio_url", "comment_link", "published_at", "created_at"],
 )
+# `characters.shorten`, in SQL.
+_START_OF_CONTENT = case(
+    (func.substr(article.content, MAX_DESCRIPTION + 1, 1) == "", article.content),
+    else_=func.rtrim(func.substr(article.content, 1, MAX_DESCRIPTION - 1), SPACES).concat("…"),
+)
 BODIES: dict[str, ColumnElement[Any]] = {
-    "description": func.coalesce(
-        article.description, func.substr(article.content, 1, MAX_DESCRIPTION)
-    ),
+    "description": func.coalesce(article.description, _START_OF_CONTENT),
     "content": article.content,
     "html": article.html,
 }

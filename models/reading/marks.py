@@ -38,12 +38,13 @@ def set_marks(
 def mark_all_read(db: Database, user_id: int, wanted: ArticleFilter, up_to: datetime | None) -> int:
     if wanted.read:
         return 0
-    arrived = exists().where(
-        articles.c.id == mark.article_id, articles.c.created_at <= (up_to or db.now())
-    )
+    up_to = up_to or db.now()
+    arrived = exists().where(articles.c.id == mark.article_id, articles.c.created_at <= up_to)
+    # What a source held already arrives, for this user, when they follow it.
+    followed_later = exists().where(feeds.c.id == mark.feed_id, feeds.c.created_at > up_to)
     with db.read() as tx:
         unread = selection(tx, user_id, replace(wanted, read=False)).where(tx)
-        ids = tx.column(select(mark.article_id).where(*unread, arrived))
+        ids = tx.column(select(mark.article_id).where(*unread, arrived, ~followed_later))
     changed = 0
     for start in range(0, len(ids), MARKS_AT_ONCE):
         with db.write() as tx:

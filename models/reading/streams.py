@@ -4,7 +4,7 @@ An article arrives for a user when it is stored, or when they subscribe if that 
 """
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from sqlalchemy import false, func, literal, select, tuple_
@@ -123,18 +123,6 @@ def _last_id_before(tx: Transaction, time: datetime, last_id: int) -> int:
         else:
             high = middle - 1
     return low
-
-
-def in_feeds_followed_by(
-    db: Database, user_id: int, wanted: ArticleFilter, time: datetime
-) -> ArticleFilter:
-    """The filter, less the feeds that the user subscribed to after that time."""
-    with db.read() as tx:
-        if not tx.count(feed_table, feed.user_id == user_id, feed.created_at > time):
-            return wanted
-        older = set(_feed_ids(tx, user_id, feed.created_at <= time))
-    kept = older if wanted.feed_ids is None else older.intersection(wanted.feed_ids)
-    return replace(wanted, feed_ids=list(kept))
 
 
 def last_arrivals(db: Database, user_id: int) -> dict[int, datetime]:

@@ -64,7 +64,7 @@ class Article(SQLModel, table=True):
     audio_url: str | None
     comment_link: str | None
     # The long ones come last, where SQLite need not read past them for a list.
-    description: str | None  # null when it is just the start of `content`
+    description: str | None  # null when it is just `content`, shortened
     content: str
     html: str
 

@@ -1,7 +1,9 @@
-"""Which characters may be stored."""
+"""Which characters may be stored, and how many."""
 
 import re
 
+MAX_DESCRIPTION = 5000
+SPACES = " \t\n"
 _UNSTORABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _ASCII_CONTROLS = bytes(code for code in range(0x80) if _UNSTORABLE.match(chr(code)))
 _C1 = re.compile(rb"\xc2[\x80-\x9f]")
@@ -29,3 +31,7 @@ def is_storable(text: str) -> bool:
 def one_line(text: str) -> str:
     """Storable text, stripped, with each run of white space as one space."""
     return " ".join(storable(text.replace("\r", " ")).split())
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1].rstrip(SPACES) + "…"

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from fetcher.parsing.fields import lines
 from fetcher.parsing.items import Text
+from models.text.characters import shorten
 
 MAX_AUTHORS = 20
 MAX_AUTHOR_CHARACTERS = 500
@@ -17,7 +18,7 @@ _WRAPPED = re.compile(r'"[^"]*"|\((?:[^()]|\([^()]*\))*+\)')
 def byline(authors: tuple[str, ...]) -> str | None:
     """The distinct names, joined with commas. An address with no name gives nothing."""
     names = dict.fromkeys(filter(None, map(_name, authors)))
-    return lines.shorten(", ".join(names), MAX_AUTHOR_CHARACTERS) or None
+    return shorten(", ".join(names), MAX_AUTHOR_CHARACTERS) or None
 
 
 def _name(author: str) -> str:

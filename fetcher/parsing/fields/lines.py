@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from fetcher.parsing.fields import bodies, characters
 from fetcher.parsing.items import Text
+from models.text.characters import shorten
 
 MAX_TITLE_CHARACTERS = 1000
 
@@ -24,10 +25,6 @@ def line(text: Text) -> str:
 
 def first_line(candidates: Iterable[Text], limit: int = MAX_TITLE_CHARACTERS) -> str | None:
     return shorten(next(filter(None, map(line, candidates)), ""), limit) or None
-
-
-def shorten(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
 
 
 def _is_markup(value: str, text: Text) -> bool:

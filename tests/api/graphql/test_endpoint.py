@@ -41,16 +41,19 @@ def reader(loom):
         (b'{"query": 7}', "query"),
         (b'{"query": "{ __typename }", "variables": []}', "variables"),
         (b'{"query": "{ __typename }", "operationName": 7}', "operationName"),
-        (b'{"query": "query A { __typename }", "operationName": "B"}', "operationName"),
-        (b'{"query": "query A { __typename } query B { __typename }"}', "operationName"),
-        (b'{"query": "fragment F on Query { __typename }"}', "operationName"),
-        (b'{"query": "subscription { __typename }"}', "query"),
     ],
 )
 def test_malformed_request_is_a_400_that_names_the_field(loom, body, field):
     response = loom.app.test_client().post("/graphql", data=body, content_type="application/json")
     assert fault_of(response) == (400, "BAD_INPUT", field)
     assert response.json["errors"][0]["message"].startswith(field)
+
+
+def test_refusals_keep_to_http(loom):
+    client = loom.app.test_client()
+    malformed = client.post("/graphql", json=[], headers={"Accept": GRAPHQL_JSON})
+    assert (malformed.status_code, malformed.mimetype) == (400, GRAPHQL_JSON)
+    assert client.get("/metrics").headers["WWW-Authenticate"] == "Bearer"
 
 
 @pytest.mark.parametrize(
@@ -60,6 +63,9 @@ def test_malformed_request_is_a_400_that_names_the_field(loom, body, field):
         (" ", None, "query", "Syntax Error"),
         ('{ feed(id: "\ud800") { id } }', None, "query", "Syntax Error"),
         ("{ me { emial } }", None, "query", "Did you mean 'email'"),
+        ("query A { __typename } query B { __typename }", None, "operationName", "must name"),
+        ("fragment F on Query { __typename }", None, "operationName", "must name"),
+        ("subscription { __typename }", None, "query", "a query or a mutation"),
         ("{ ...Missing }", None, "query", "Missing"),
         ("{ ...A } fragment A on Query { ...A }", None, "query", "within itself"),
         ('{ articles(filter: {since: "soon"}) { totalCount } }', None, "query", "DateTime"),

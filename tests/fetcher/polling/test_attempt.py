@@ -189,6 +189,21 @@ def test_url_moves_only_by_permanent_hops_to_a_feed(loom, reader, origin, status
     assert origin.paths[-1] == f"/{len(statuses)}"
 
 
+@pytest.mark.parametrize(("end", "moves"), [(rss("One"), True), (b"<html>Welcome</html>", False)])
+def test_a_304_behind_a_redirect_is_no_proof_of_a_feed(loom, reader, origin, end, moves):
+    old = origin.put("/old", rss("One"), headers={"Last-Modified": "Mon, 09 Mar 2026 12:00:00 GMT"})
+    feed_id = reader.add(old)
+    loom.work()
+    new = origin.put(
+        "/new",
+        lambda asked: (304, {}, b"") if asked.headers["If-Modified-Since"] else (200, {}, end),
+    )
+    origin.redirect("/old", 301, new)
+    loom.work(hours=1)
+    feed = reader.feed(feed_id)
+    assert (feed["url"], feed["status"]) == ((new, "OK") if moves else (old, "FAILING"))
+
+
 def test_sixth_hop_is_not_taken(loom, reader, origin):
     for n in range(6):
         origin.redirect(f"/{n}", 302, f"/{n + 1}")

@@ -97,6 +97,22 @@ def test_only_deaths_alone_count_and_the_third_breaks_the_source(loom, clock, re
     assert reader.feed(feed_id)["status"] == "OK"
 
 
+def test_slow_suspects_leave_time_for_other_sources(loom, clock, reader, origin):
+    slow = [Held(rss("Slow")), Held(rss("Slow"))]
+    for n, route in enumerate(slow):
+        reader.add(origin.put(f"/slow{n}", route))
+    claim(loom.db, 2)
+    clock.advance(seconds=600)
+    reader.add(origin.put("/other", rss("Other")))
+    with running(loom.db):
+        slow[0].wait()
+        clock.advance(seconds=20)
+        slow[0].release()
+        slow[1].wait()
+        slow[1].release()
+    assert origin.paths == ["/slow0", "/other", "/slow1"]
+
+
 def test_bodies_larger_than_the_budget_all_arrive(loom, reader, origin, monkeypatch):
     monkeypatch.setattr(loop, "BODY_BUDGET", 1)
     for n in range(4):

@@ -78,6 +78,23 @@ def test_hop_that_waits_for_its_host_holds_no_thread(loom, clock, reader, origin
         until(lambda: reader.titles() == ["Moved", "Elsewhere"])
 
 
+def test_redirects_take_turns_with_the_hosts_own_sources(loom, clock, reader, origin, make_origin):
+    loom.configure(host_spacing_seconds=3)
+    import_urls(loom.db, reader.id, [origin.put(f"/own?{n}", rss(str(n))) for n in range(3)])
+    loom.work()
+    visitors = [make_origin(f"127.0.0.{n}") for n in (2, 3, 4)]
+    for visitor in visitors:
+        reader.add(visitor.redirect("/", 302, origin.put("/visit", rss("Visit"))))
+    with running(loom.db):
+        until(lambda: all(one.seen for one in visitors))
+        reader.add(make_origin("127.0.0.5").put("/", rss("Marker")))
+        until(lambda: "Marker" in reader.titles())
+        for stored in range(3, 8):
+            clock.advance(seconds=3)
+            until(lambda stored=stored: len(reader.titles()) == stored)
+    assert [path[1] for path in origin.paths] == list("ovovov")
+
+
 def test_slow_host_delays_nobody(loom, reader, origin, elsewhere):
     loom.configure(threads=2)
     slow = Held(rss("Slow"))

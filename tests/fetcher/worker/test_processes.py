@@ -20,12 +20,13 @@ def clock():
     return system_clock
 
 
-def test_sigterm_lets_the_fetch_finish_and_exits_cleanly(reader, origin, commands):
+@pytest.mark.parametrize("stop", ["SIGTERM", "SIGHUP"])
+def test_a_stop_lets_the_fetch_finish_and_exits_cleanly(reader, origin, commands, stop):
     held = Held(rss("One"))
     reader.add(origin.put("/feed", held))
     worker = commands.start("worker")
     held.wait()
-    worker.send_signal(signal.SIGTERM)
+    worker.send_signal(signal.Signals[stop])
     held.release()
     assert worker.wait(25) == 0
     assert reader.titles() == ["One"]

@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from fetcher.polling import recording
 from fetcher.polling.outcomes import Attempt, Success
+from fetcher.worker.supply import FromTable
 from models.polling import claims, hosts
 from tests.support.workers import claim, import_urls
 
@@ -111,3 +112,19 @@ def test_racing_claims_never_share_a_source(loom, reader):
     with ThreadPoolExecutor(4) as threads:
         claimed = threads.map(lambda _: urls(claim(loom.db, 5)), range(14))
     assert Counter(url for batch in claimed for url in batch) == Counter(wanted)
+
+
+def test_a_source_due_after_the_cut_off_keeps_no_host_from_its_turn(loom, clock, reader):
+    """`feedloom fetch` takes only what was due when it began."""
+    loom.configure(host_spacing_seconds=3)
+    import_urls(loom.db, reader.id, on_one_host("a", 2) + on_one_host("b", 3))
+    cut_off, fetched = clock.now, []
+    clock.advance(seconds=1)
+    reader.add("https://a.test/late")
+    for seconds in (0, 0, 0, 3, 0, 3, 3, 3):
+        clock.advance(seconds=seconds)
+        with loom.db.write() as tx:
+            granted = FromTable().claim(tx, 1, cut_off, 7)
+        finish(loom.db, granted, rest=3)
+        fetched += urls(granted)
+    assert sorted(fetched) == on_one_host("a", 2) + on_one_host("b", 3)

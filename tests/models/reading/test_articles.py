@@ -2,6 +2,7 @@ from datetime import timedelta
 
 import pytest
 
+from models.tables import articles
 from tests.support.loom import PASSWORD, START
 from tests.support.origin import item, rss
 
@@ -33,6 +34,19 @@ def test_paging_neither_skips_nor_repeats_while_articles_arrive_and_are_read(
             loom.work(hours=1)
     assert len(set(seen)) == len(seen) == (10 if order == "NEWEST" else 14)
     assert [one for one in seen if one in at_start] == at_start
+
+
+def test_description_that_repeats_the_body_is_not_stored_twice(loom, reader, origin):
+    shown = {
+        "é" * 5000: "é" * 5000,
+        "é" * 5001: "é" * 4999 + "…",
+        "é" * 4998 + " 🌊🌊": "é" * 4998 + "…",
+    }
+    reader.add(origin.put("/feed", rss(*(item(str(n), text=t) for n, t in enumerate(shown)))))
+    loom.work()
+    assert [one["description"] for one in reader.articles("description")] == list(shown.values())
+    with loom.db.read() as tx:
+        assert tx.count(articles, articles.c.description.is_not(None)) == 0
 
 
 def test_cursor_outlives_its_article(loom, reader, origin):

@@ -98,6 +98,16 @@ def test_mark_all_read_spares_what_arrived_later_however_old(loom, reader, origi
     assert unread(reader) == (["Backdated"], 1)
 
 
+def test_mark_all_read_spares_a_feed_that_was_followed_later(loom, reader, other, origin):
+    other.add(shared := origin.put("/shared", rss("Unseen")))
+    reader.add(origin.put("/feed", rss("Seen")))
+    loom.work()
+    loom.clock.advance(minutes=1)
+    reader.add(shared)
+    assert reader(MARK_ALL, upTo=START.isoformat()) == 1
+    assert unread(reader) == (["Unseen"], 1)
+
+
 @pytest.mark.parametrize("kind", ["sqlite"])
 def test_oversized_lists_and_impossible_times_name_their_field(reader):
     mark = "mutation($ids: [ID!]!) { markArticles(ids: $ids, read: true) { id } }"
