@@ -140,7 +140,7 @@ def one(tx: Transaction, user_id: int, feed_id: int) -> Feed:
 
 def _with_ids(tx: Transaction, user_id: int, ids: Collection[int]) -> list[Feed]:
     theirs = tx.unindexed(feed.user_id) == user_id
-    return tx.records(Feed, QUERY.where(theirs, tx.among(feed.id, ids)))
+    return tx.records(Feed, QUERY.where(theirs, tx.among(feed.id, ids)).order_by(feed.id))
 
 
 def unread_counts(db: Database, user_ids: Collection[int]) -> dict[int, int]:

@@ -1,0 +1,79 @@
+"""What each release promised: its programs keep working, and its data still opens."""
+
+import gzip
+import json
+from contextlib import closing
+from pathlib import Path
+
+import psycopg
+import pytest
+from graphql import build_schema, find_breaking_changes
+from sqlalchemy import make_url, select, update
+
+from api.graphql.schema import schema
+from models.database.migration import migrate
+from models.tables import sources, webhooks
+from models.version import VERSION
+from tests.releases import sample
+from tests.support.loom import PASSWORD, Loom
+from tests.support.origin import rss
+
+RELEASES = {
+    path.parent.name: path.parent for path in Path(__file__).parent.glob("*/schema.graphql")
+}
+
+
+@pytest.fixture(params=sorted(RELEASES))
+def release(request):
+    return RELEASES[request.param]
+
+
+@pytest.fixture
+def upgraded(release, kind, empty_database_url, clock):
+    dump = gzip.decompress((release / f"{kind}.gz").read_bytes())
+    if kind == "sqlite":
+        Path(make_url(empty_database_url).database).write_bytes(dump)
+    else:
+        with psycopg.connect(empty_database_url) as connection:
+            connection.execute(dump)
+    clock.advance(hours=1)
+    loom = Loom(empty_database_url, clock)
+    with closing(loom.db):
+        migrate(loom.db)
+        yield loom, json.loads((release / f"{kind}.json").read_text())
+
+
+def test_this_version_is_frozen():
+    assert VERSION in RELEASES
+
+
+def test_the_schema_breaks_no_released_one(release):
+    released = build_schema((release / "schema.graphql").read_text())
+    assert find_breaking_changes(released, build_schema(schema.as_str())) == []
+
+
+def test_released_data_reads_as_it_did(upgraded):
+    loom, kept = upgraded
+    assert "errors" not in kept["answer"]
+    assert sample.ask(loom, kept) == kept["answer"]
+    login = 'mutation($p: String!) { login(email: "admin@example.com", password: $p) { token } }'
+    assert loom.client()(login, p=PASSWORD)["token"]
+
+
+def test_work_goes_on_where_a_release_left_it(upgraded, origin):
+    loom, kept = upgraded
+    admin = loom.client(kept["token"])
+    before = admin.articles()
+    # At a new address no raw item is known, so each has to be found by its stored fingerprint.
+    url = origin.put("/feed", rss("New", *sample.ITEMS))
+    with loom.db.write() as tx:
+        tx.run(update(sources).where(sources.c.url.endswith("/feed")).values(url=url))
+        tx.run(update(webhooks).values(url=origin.put("/hook")))
+        assert tx.column(select(webhooks.c.secret)) == [kept["secret"]]
+    loom.work(hours=1)
+    new, *rest = admin.articles()
+    assert (new["title"], rest) == ("New", before)
+    assert origin.paths.count("/hook") == 2  # the one that was waiting, and the new one
+    [feed] = admin.feeds(folder="Sea")
+    admin.remove(feed["id"])
+    assert admin.titles(search="water") == []
