@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -7,6 +8,7 @@ from graphql import DocumentNode, GraphQLError, GraphQLSyntaxError, get_operatio
 from strawberry.extensions import SchemaExtension
 from strawberry.schema.exceptions import CannotGetOperationTypeError
 from strawberry.types import ExecutionContext
+from strawberry.types.graphql import OperationType
 
 from api.graphql import cost
 from api.graphql.resolvers import accounts, admin, articles, feeds, sync
@@ -72,6 +74,17 @@ class _Admission(SchemaExtension):
         yield
 
 
+class _OneMoment(SchemaExtension):
+    """A query's fields agree with each other, whatever the worker commits meanwhile."""
+
+    def on_execute(self) -> Iterator[None]:
+        context = self.execution_context.context
+        with ExitStack() as stack:
+            if self.execution_context.operation_type is OperationType.QUERY:
+                context.db = stack.enter_context(context.db.snapshot())
+            yield
+
+
 class _Schema(strawberry.Schema):
     def process_errors(
         self, errors: list[GraphQLError], execution_context: ExecutionContext | None = None
@@ -79,4 +92,4 @@ class _Schema(strawberry.Schema):
         """Strawberry would log each with its query, secrets included. See `api.errors`."""
 
 
-schema = _Schema(Query, Mutation, extensions=[_Admission])
+schema = _Schema(Query, Mutation, extensions=[_Admission, _OneMoment])

@@ -31,14 +31,14 @@ class Article:
 
 
 def finish(item: Item) -> Article | None:
-    """None if the item is unreadable or has nothing to show. Never raises."""
+    """None if the item is unreadable or empty. Never raises."""
     try:
         article = _article(item)
     except Exception as error:  # whatever a library makes of one item must cost that item only
         logger.warning("Skipped an unreadable item: %s", type(error).__name__)
         return None
     shown = (article.title, article.link, article.html, article.image_url, article.audio_url)
-    return article if any(shown) else None
+    return article if article.guid or any(shown) else None
 
 
 def _article(item: Item) -> Article:

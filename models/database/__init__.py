@@ -1,8 +1,11 @@
 """Connections and transactions. All that differs between the two databases is in this package."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from datetime import UTC, datetime
+
+from sqlalchemy import Connection
+from sqlalchemy.exc import DBAPIError
 
 from models.database.backend import Backend, Transaction
 from models.settings import Settings
@@ -30,6 +33,10 @@ class Database:
         with self.backend.reading() as connection:
             yield self.backend.transaction(connection, self.settings, self.now())
 
+    def snapshot(self) -> AbstractContextManager["Database"]:
+        """For one thread: a database whose reads all see the moment of the first."""
+        return closing(_Snapshot(self))
+
     @contextmanager
     def write(self) -> Iterator[Transaction]:
         """Commits at the end. Keep it short, and open no second one inside it.
@@ -49,6 +56,28 @@ class Database:
 
     def close(self) -> None:
         self.backend.close()
+
+
+class _Snapshot(Database):
+    def __init__(self, db: Database) -> None:
+        self.settings, self.now, self.backend = db.settings, db.now, db.backend
+        self._connection: Connection | None = None
+        self._held = ExitStack()
+
+    @contextmanager
+    def read(self) -> Iterator[Transaction]:
+        try:
+            if self._connection is None:
+                self._connection = self._held.enter_context(self.backend.reading())
+                self._connection.exec_driver_sql(self.backend.begin_snapshot)
+            yield self.backend.transaction(self._connection, self.settings, self.now())
+        except DBAPIError:
+            self.close()  # the transaction is spoilt, so a later read starts another
+            raise
+
+    def close(self) -> None:
+        self._connection = None
+        self._held.close()
 
 
 def _backend(url: str) -> Backend:

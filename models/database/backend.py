@@ -160,6 +160,7 @@ class Transaction(ABC):
 
 class Backend(ABC):
     transaction: type[Transaction]
+    begin_snapshot: str  # the statement, for a connection from `reading`
 
     @abstractmethod
     def reading(self) -> AbstractContextManager[Connection]: ...

@@ -166,6 +166,7 @@ def _lock_name(connection: Connection, name: str) -> None:
 
 class PostgresBackend(Backend):
     transaction = PostgresTransaction
+    begin_snapshot = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 
     def __init__(self, url: str) -> None:
         self.readers = _engine(url, "AUTOCOMMIT")

@@ -149,6 +149,7 @@ def _each(values: Collection[int | str]) -> Any:
 
 class SqliteBackend(Backend):
     transaction = SqliteTransaction
+    begin_snapshot = "BEGIN"
 
     def __init__(self, url: str) -> None:
         if sqlite3.sqlite_version_info < OLDEST_VERSION:

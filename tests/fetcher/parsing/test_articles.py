@@ -297,10 +297,10 @@ def test_every_field_is_bounded():
     assert (first.link, first.image_url) == (None, None)
 
 
-def test_item_with_nothing_to_show_is_none():
-    assert articles(rss("<guid>1</guid><description>&lt;script>1&lt;/script></description>")) == [
-        None
-    ]
+def test_item_with_nothing_to_show_is_kept_only_if_it_has_a_guid():
+    script = "<description>&lt;script>1&lt;/script></description>"
+    assert articles(rss(script)) == [None]
+    assert [one.guid for one in articles(rss(f"<guid>1</guid>{script}"))] == ["1"]
 
 
 def test_failure_in_a_library_costs_one_item(monkeypatch):

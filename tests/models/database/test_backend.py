@@ -2,8 +2,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from sqlalchemy import insert, select, update
-from sqlalchemy.exc import IntegrityError
+from sqlalchemy import insert, select, text, update
+from sqlalchemy.exc import DBAPIError, IntegrityError
 
 from models.database import Database
 from models.database.migration import ensure_migrated
@@ -87,3 +87,12 @@ def test_new_sqlite_file_is_for_its_owner_alone(empty_database_url):
     with closing(Database(Settings(DATABASE_URL=empty_database_url))) as db:
         ensure_migrated(db)
         assert db.backend.path.stat().st_mode & 0o777 == 0o600
+
+
+def test_snapshot_outlives_a_failed_read(loom):
+    with loom.db.snapshot() as db:
+        with pytest.raises(DBAPIError), db.read() as tx:
+            tx.run(text("SELECT * FROM missing"))
+        with db.read() as tx:
+            assert tx.value(text("SELECT 1")) == 1
+    assert loom.db.backend.readers.pool.checkedout() == 0
