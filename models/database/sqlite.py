@@ -195,7 +195,7 @@ class SqliteBackend(Backend):
         unfinished = target.with_name(f".{target.name}.{os.getpid()}")
         try:
             unfinished.touch(mode=0o600)
-            with closing(sqlite3.connect(self.path, WAIT_SECONDS)) as connection:
+            with closing(sqlite3.connect(self.path, timeout=WAIT_SECONDS)) as connection:
                 connection.execute("VACUUM INTO ?", [str(unfinished)])
             with unfinished.open("rb") as copy:
                 os.fsync(copy.fileno())
@@ -220,7 +220,7 @@ def _engine(
             path.touch(0o600, exist_ok=False)  # it will hold password hashes and feeds' credentials
         return sqlite3.connect(
             path,
-            WAIT_SECONDS,
+            timeout=WAIT_SECONDS,
             isolation_level=None,
             check_same_thread=False,
             cached_statements=statements,
