@@ -50,6 +50,7 @@ class Settings(BaseSettings):
     llm_key: SecretStr | None = None
     llm_model: str = "openai/gpt-4o-mini"
     llm_prompt_chars: int = Field(60_000, ge=1000)
+    llm_timeout_seconds: Seconds = 60
     summaries_per_day: int = Field(10, ge=1)
 
     @property

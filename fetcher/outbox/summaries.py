@@ -19,12 +19,11 @@ from models.text.characters import storable
 
 MAX_TOKENS = 1000
 TEMPERATURE = 0.3
-TIMEOUT_SECONDS = 60
 RETRY_PAUSE = 2.0
 MAX_REPLY_BYTES = 2**20
 LONGEST_QUOTE = 300
 PROBLEMS = {
-    FetchErrorCode.TIMEOUT: "did not answer in time",
+    FetchErrorCode.TIMEOUT: "did not answer within FEEDLOOM_LLM_TIMEOUT_SECONDS",
     FetchErrorCode.TLS: "has no valid certificate",
     FetchErrorCode.TOO_LARGE: "sent a reply that is far too long",
 }
@@ -85,7 +84,7 @@ def _ask(client: Client, settings: Settings, prompt: prompts.Prompt) -> str:
     request = Request(
         f"{base.rstrip('/').removesuffix('/chat/completions')}/chat/completions{mark}{query}",
         {"Content-Type": "application/json", **({"Authorization": f"Bearer {key}"} if key else {})},
-        TIMEOUT_SECONDS,
+        settings.llm_timeout_seconds,
         MAX_REPLY_BYTES,
         body=json.dumps(question).encode(),
     )

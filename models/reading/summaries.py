@@ -17,7 +17,7 @@ from models.tables.reading import SummaryStatus
 DAY = timedelta(hours=24)
 MAX_ARTICLES = 100
 MAX_EXCERPT = 1000
-LEASE = timedelta(minutes=3)  # outlasts both requests to the model
+LEASE_MARGIN = timedelta(minutes=1)  # beyond both requests to the model
 MAX_LEASES = 3
 NO_MODEL = "No language model is set up. The operator can set FEEDLOOM_LLM_KEY or FEEDLOOM_LLM_URL."
 NO_ARTICLES = "Your feeds have no articles from the last 24 hours."
@@ -103,7 +103,8 @@ def claim(db: Database, room: int) -> list[Summary]:
         died = "The worker stopped each time that it tried to write this digest."
         given_up = theirs.values(status=SummaryStatus.FAILED, error=died, due_at=None)
         tx.run(given_up.where(summary.leases >= MAX_LEASES))
-        leased = theirs.values(due_at=tx.now + LEASE, leases=summary.leases + 1)
+        lease = timedelta(seconds=2 * tx.settings.llm_timeout_seconds) + LEASE_MARGIN
+        leased = theirs.values(due_at=tx.now + lease, leases=summary.leases + 1)
         return tx.records(Summary, leased.where(summary.leases < MAX_LEASES).returning(*COLUMNS))
 
 

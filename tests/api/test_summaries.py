@@ -99,7 +99,7 @@ def test_articles_are_drawn_fairly_across_feeds(loom, reader, origin, news, requ
         ([{"status_code": 502}, GOOD], None),
         ([{"exc": TimeoutError}, GOOD], None),
         ([{"status_code": 503}, {"status_code": 500}], "answered HTTP 500."),
-        ([{"exc": TimeoutError}] * 2, "did not answer in time."),
+        ([{"exc": TimeoutError}] * 2, "did not answer within FEEDLOOM_LLM_TIMEOUT_SECONDS."),
         ([{"exc": requests.ConnectionError}], "could not be reached."),
         (
             [{"status_code": 401, "json": {"error": {"message": f"Wrong key {KEY[:9]}***"}}}],
@@ -132,6 +132,17 @@ def test_the_operators_endpoint_may_be_private(loom, reader, news, elsewhere, or
     loom.work()
     assert reader(LATEST)["status"] == "READY"
     assert "Authorization" not in elsewhere.seen[0].headers
+
+
+def test_a_slow_model_can_be_given_longer(loom, reader, news, requests_mock):
+    loom.configure(llm_timeout_seconds=600)
+    requests_mock.post(ENDPOINT, **GOOD)
+    reader(GENERATE)
+    assert len(queue.claim(loom.db, 1)) == 1
+    loom.work(minutes=20)
+    assert not requests_mock.called
+    loom.work(minutes=1)
+    assert round(requests_mock.last_request.timeout / 100) == 6
 
 
 @pytest.mark.parametrize(("deaths", "status"), [(2, "READY"), (3, "FAILED")])
