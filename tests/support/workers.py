@@ -5,14 +5,17 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import datetime
 
+from fetcher.worker.chores import Chores
 from fetcher.worker.loop import Worker
 from models.polling import claims, hosts, leases
 from models.reading import opml
 
 
 @contextmanager
-def running(db):
+def running(db, prune_first=True):
     """Raises, at the end, whatever killed the worker."""
+    if prune_first:  # or the worker's own pruning locks rows, which its first claim passes over
+        Chores(db).prune_if_due()
     worker = Worker(db)
     with ThreadPoolExecutor(1, "worker") as thread:
         run = thread.submit(worker.run)

@@ -14,7 +14,7 @@ def test_worker_prunes_at_its_start_and_then_daily(loom, clock, admin, reader, o
     admin.configure(keepPerFeed=0)
     reader.add(origin.put("/feed", rss("New", item("Old", date=START - timedelta(days=40)))))
     loom.work()
-    with running(loom.db):
+    with running(loom.db, prune_first=False):
         until(lambda: last_pruned(admin))
     assert reader.titles() == ["New"]
 
