@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psycopg
 
-from benchmarks.rig.processes import free_port
+from benchmarks.rig.processes import cpu_seconds, family, free_port
 
 
 class Postgres:
@@ -58,6 +58,13 @@ class Postgres:
     def execute(self, statement: str) -> None:
         with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
             connection.execute(statement)
+
+    def cpu_seconds(self) -> float:
+        pid = int((self._folder / "postmaster.pid").read_text().split()[0])
+        try:
+            return sum(map(cpu_seconds, family(pid)))
+        except (FileNotFoundError, ProcessLookupError):  # one ended; its parent now has its time
+            return self.cpu_seconds()
 
     def _url(self, name: str) -> str:
         return f"postgresql://postgres@127.0.0.1:{self.port}/{name}?sslmode=disable"
