@@ -51,7 +51,7 @@ def routes(db: Database) -> Blueprint:
     def healthz() -> tuple[Response, int]:
         """A worker's trouble is no reason to restart the web process, so it is still a 200."""
         try:
-            now = health.measure(db)
+            now = health.pulse(db)
         except OUTAGES as error:
             telemetry.report_outage(error)
             return jsonify(

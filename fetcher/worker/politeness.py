@@ -2,6 +2,7 @@
 
 from collections import Counter
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from fetcher.http import failures, headers
 from fetcher.worker.pool import Answered
@@ -14,6 +15,12 @@ LONGEST_REST = 300
 HEADROOM = 0.8  # of a host's time is planned for; the rest absorbs delays and retries
 VISIT_WITHIN_SECONDS = 300
 DEMAND_LIFE = timedelta(seconds=10)
+MOST_LIVES = 60
+
+
+class Demand(NamedTuple):
+    rate: float  # requests a second
+    at: datetime
 
 
 def spacing(configured: float, demand: float, request_seconds: float) -> float:
@@ -30,8 +37,8 @@ class Politeness:
         self._settings = settings
         self._finished: list[tuple[str, int, datetime, float | None]] = []
         self._rests: dict[str, datetime] = {}
-        self._demand: dict[str, float] = {}
-        self._demand_expires: datetime | None = None
+        self._demand: dict[str, Demand] = {}
+        self._next_sweep: datetime | None = None
 
     @property
     def has_news(self) -> bool:
@@ -49,19 +56,29 @@ class Politeness:
 
     def write(self, tx: Transaction, visitors: Counter[str]) -> None:
         """`visitors` are the redirects that wait for each host, and add to its demand."""
-        if self._demand_expires is None or self._demand_expires <= tx.now:
-            self._demand, self._demand_expires = {}, tx.now + DEMAND_LIFE
-        if unknown := {host for host, *_ in self._finished} - self._demand.keys():
-            self._demand |= hosts.demand(tx, unknown)
+        self._learn_demand(tx)
         releases = []
         for host, token, at, seconds in self._finished:
             if seconds is not None:
-                demand = self._demand[host] + visitors[host] / VISIT_WITHIN_SECONDS
+                demand = self._demand[host].rate + visitors[host] / VISIT_WITHIN_SECONDS
                 pause = spacing(self._settings.host_spacing_seconds, demand, seconds)
                 at += timedelta(seconds=pause)
             releases.append(hosts.Release(host, token, at))
         hosts.release(tx, releases)
         hosts.postpone(tx, self._rests)
+
+    def _learn_demand(self, tx: Transaction) -> None:
+        """A large host's takes long to add up, under the queue's lock, so it is kept longer."""
+        if self._next_sweep is None or self._next_sweep <= tx.now:
+            self._next_sweep = tx.now + DEMAND_LIFE
+            self._demand = {
+                host: known
+                for host, known in self._demand.items()
+                if tx.now - known.at < DEMAND_LIFE * min(known.rate, MOST_LIVES)
+            }
+        if unknown := {host for host, *_ in self._finished} - self._demand.keys():
+            for host, rate in hosts.demand(tx, unknown).items():
+                self._demand[host] = Demand(rate, tx.now)
 
     def committed(self) -> None:
         self._finished, self._rests = [], {}

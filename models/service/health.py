@@ -1,11 +1,12 @@
 """How the fetching is going, for /healthz, /metrics and `fetcherStats`."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from datetime import datetime, timedelta
 
 from sqlalchemy import delete, func, literal, select, union_all
 
 from models.database import Database, Transaction
+from models.polling.claims import LANES
 from models.tables import sources, sync_logs, workers
 from models.tables.polling import FeedStatus, Place, SyncStatus
 
@@ -17,18 +18,14 @@ _ATTEMPTS = select(func.count(), func.count().filter(sync_logs.c.status == SyncS
 
 
 @dataclass(frozen=True)
-class Health:
+class Pulse:
+    """Read from short ranges of an index, since anyone may ask for it, and often."""
+
     workers: int
-    sources: int
     queued: int
     fetching: int
     stuck: int
-    stale: int
-    failing: int
-    broken: int
     lag_seconds: float
-    fetches_last_hour: int
-    failures_last_hour: int
 
     @property
     def problems(self) -> list[str]:
@@ -45,6 +42,18 @@ class Health:
                 " minutes. Raise FEEDLOOM_THREADS, add a worker or lengthen the intervals."
             )
         return found
+
+
+@dataclass(frozen=True)
+class Health(Pulse):
+    """The rest takes a pass over all sources."""
+
+    sources: int
+    stale: int
+    failing: int
+    broken: int
+    fetches_last_hour: int
+    failures_last_hour: int
 
 
 def beat(tx: Transaction, worker_id: int) -> None:
@@ -88,30 +97,31 @@ def last_day(db: Database) -> list[Hour]:
     return [Hour(starts[n], fetches, failures) for fetches, failures, n in rows]
 
 
+def pulse(db: Database) -> Pulse:
+    source, count = sources.c, func.count()
+    with db.read() as tx:
+        waits = source.place.in_([place for place in Place if place is not Place.LEASED])
+        due = select(count, func.min(source.due_at)).where(waits, source.due_at <= tx.now)
+        lanes = tx.rows(union_all(*map(due.where, LANES)))
+        leases = select(count, count.filter(source.lease_expires_at <= tx.now))
+        [(leased, stuck)] = tx.rows(leases.where(source.place == Place.LEASED))
+        alive = tx.count(workers, workers.c.seen_at > tx.now - SILENCE)
+    queued = sum(waiting for waiting, _ in lanes)
+    stalest = min((at for _, at in lanes if at), default=tx.now)
+    return Pulse(alive, queued, leased - stuck, stuck, (tx.now - stalest).total_seconds())
+
+
 def measure(db: Database) -> Health:
     source, count = sources.c, func.count()
     with db.read() as tx:
-        leased = source.place == Place.LEASED
-        expired = source.lease_expires_at <= tx.now
-        queued = ~leased & (source.due_at <= tx.now)
-        worked_at = func.coalesce(source.last_success_at, source.created_at)
-        [(total, waiting, fetching, stuck, stale, failing, broken, stalest)] = tx.rows(
+        worked_at = tx.epoch_seconds(func.coalesce(source.last_success_at, source.created_at))
+        [states] = tx.rows(
             select(
                 count,
-                count.filter(queued),
-                count.filter(leased & ~expired),
-                count.filter(leased & expired),
-                count.filter(
-                    tx.epoch_seconds(worked_at) + 2 * source.interval_seconds < tx.now.timestamp()
-                ),
+                count.filter(worked_at + 2 * source.interval_seconds < tx.now.timestamp()),
                 count.filter(source.status == FeedStatus.FAILING),
                 count.filter(source.status == FeedStatus.BROKEN),
-                func.min(source.due_at).filter(queued),
             ).where(source.url != "")
         )
-        [(fetches, failures)] = tx.rows(_ATTEMPTS.where(sync_logs.c.created_at > tx.now - HOUR))
-        alive = tx.count(workers, workers.c.seen_at > tx.now - SILENCE)
-    lag = (tx.now - stalest).total_seconds() if stalest else 0.0
-    return Health(
-        alive, total, waiting, fetching, stuck, stale, failing, broken, lag, fetches, failures
-    )
+        [attempts] = tx.rows(_ATTEMPTS.where(sync_logs.c.created_at > tx.now - HOUR))
+    return Health(*astuple(pulse(db)), *states, *attempts)

@@ -1,9 +1,12 @@
+from collections import Counter
 from itertools import pairwise
 
 import pytest
 
-from fetcher.worker.politeness import spacing
+from fetcher.worker.politeness import Politeness, spacing
+from fetcher.worker.pool import Answered, Job
 from models.database import system_clock
+from models.polling import hosts
 from tests.support.loom import Loom, until
 from tests.support.origin import rss
 from tests.support.workers import Held, import_urls, running
@@ -43,6 +46,22 @@ def test_crowded_host_is_asked_more_often(loom, admin, reader, origin):
     assert len(origin.seen) == 1
     loom.work(seconds=1)
     assert len(origin.seen) == 2
+
+
+@pytest.mark.parametrize("kind", ["sqlite"])
+@pytest.mark.parametrize(("demand", "sums"), [(0.01, 120), (6, 20), (1000, 2)])
+def test_a_larger_hosts_demand_is_added_up_less_often(loom, clock, monkeypatch, demand, sums):
+    asked = []
+    monkeypatch.setattr(hosts, "demand", lambda tx, names: asked.append(names) or {"a": demand})
+    loom.configure(host_spacing_seconds=3)
+    politeness = Politeness(loom.db.settings)
+    for _ in range(240):
+        politeness.note(Answered(Job(None, None, "a", 1), clock.now, 0.1))
+        with loom.db.write() as tx:
+            politeness.write(tx, Counter())
+        politeness.committed()
+        clock.advance(seconds=5)
+    assert len(asked) == sums
 
 
 @pytest.mark.parametrize(

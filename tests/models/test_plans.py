@@ -10,14 +10,41 @@ from sqlalchemy import event
 
 from tests.support.loom import START
 from tests.support.origin import item, rss
+from tests.support.workers import import_urls
 
 LIST = "query($f: ArticleFilter) { articles(filter: $f, first: 5) { nodes { id html } } }"
 COUNT = "query($f: ArticleFilter) { articles(filter: $f, first: 5) { totalCount } }"
 FEEDS = "{ feeds { nodes { unreadCount articles(first: 5) { nodes { id } } } } }"
 
 
+@pytest.fixture
+def cost(loom):
+    steps = []
+    for engine in (loom.db.backend.readers, loom.db.backend.writer):
+        count = lambda connection, *_: connection.set_progress_handler(lambda: steps.append(1), 1)  # noqa: E731
+        event.listen(engine, "checkout", count)
+
+    def cost(action):
+        steps.clear()
+        action()
+        return len(steps)
+
+    return cost
+
+
 @pytest.mark.parametrize("kind", ["sqlite"])
-def test_work_does_not_grow_with_the_articles_that_were_read(loom, reader, origin):
+def test_healthz_does_not_read_sources_that_are_not_due(loom, reader, origin, cost):
+    def probe():
+        assert loom.app.test_client().get("/healthz").status_code == 200
+
+    before = cost(probe)
+    import_urls(loom.db, reader.id, [origin.put(f"/{n}", rss()) for n in range(100)])
+    loom.work()
+    assert 0 < cost(probe) < before + 100
+
+
+@pytest.mark.parametrize("kind", ["sqlite"])
+def test_work_does_not_grow_with_the_articles_that_were_read(loom, reader, origin, cost):
     old = [item(f"Tide {n}", date=START - timedelta(days=9)) for n in range(10)]
     feed_id = reader.add(origin.put("/feed", rss(*old)), folders=["Sea"])
     loom.work()
@@ -33,16 +60,6 @@ def test_work_does_not_grow_with_the_articles_that_were_read(loom, reader, origi
         "star": lambda: [reader.mark(ids[-1:], starred=value) for value in (True, False)],
         "read": lambda: [reader.mark(ids[-1:], read=value) for value in (True, False)],
     }
-    steps = []
-    for engine in (loom.db.backend.readers, loom.db.backend.writer):
-        count = lambda connection, *_: connection.set_progress_handler(lambda: steps.append(1), 1)  # noqa: E731
-        event.listen(engine, "checkout", count)
-
-    def cost(action):
-        steps.clear()
-        action()
-        return len(steps)
-
     before = {name: cost(action) for name, action in actions.items()}
     origin.put("/feed", rss(*(f"Read {n}" for n in range(1000))))
     loom.work(hours=1)
