@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import fields
 from datetime import datetime
 from pathlib import Path
@@ -100,6 +100,10 @@ class Transaction(ABC):
     def lock_name(self, name: str) -> None:
         """Wait for, then shut out, every transaction that locks the same name."""
         return
+
+    def in_index_order(self) -> AbstractContextManager[None]:
+        """Within a write: answer ORDER BY from an index, whatever the table's statistics say."""
+        return nullcontext()
 
     @abstractmethod
     def among(self, column: ColumnElement[Any], values: Collection[int | str]) -> Condition:

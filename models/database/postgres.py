@@ -61,6 +61,13 @@ class PostgresTransaction(Transaction):
     def lock_name(self, name: str) -> None:
         _lock_name(self.connection, name)
 
+    @contextmanager
+    def in_index_order(self) -> Iterator[None]:
+        # Until it has analysed a large import, the planner expects a few rows and sorts them all.
+        self.connection.exec_driver_sql("SET LOCAL enable_sort = off")
+        yield
+        self.connection.exec_driver_sql("SET LOCAL enable_sort = DEFAULT")
+
     def among(self, column: ColumnElement[Any], values: Collection[int | str]) -> Condition:
         return column == any_(_array(values)) if values else ~true()
 

@@ -78,10 +78,11 @@ def claim(
     for _ in range(ROUNDS):
         left = room - len(claimed)
         per_host = 1 if tx.settings.host_spacing_seconds else left
-        unparked = due_and_open(tx, left, due_by)
+        with tx.in_index_order():
+            unparked, parked = due_and_open(tx, left, due_by), _parked(tx, left, per_host)
         busy = hosts.busy(tx, {one.host for one in unparked})
         candidates = [one for one in unparked if one.host not in busy]
-        candidates += [one for one in _parked(tx, left, per_host) if one.due_at <= due_by]
+        candidates += [one for one in parked if one.due_at <= due_by]
         picked = lanes.pick(candidates, left, per_host)
         granted = grant(tx, [one.id for one in picked], token)
         hosts.take(tx, {one.host for one in granted}, token)

@@ -1,13 +1,15 @@
-"""SQLite plans without statistics, so a query can quietly take an index that fits less well.
+"""Without statistics, a query can quietly take a plan that fits less well.
 
-These tests count the steps of its virtual machine, which do not depend on the computer.
+SQLite never has any, and PostgreSQL's lag behind a large import. These tests count the steps of
+SQLite's virtual machine and the rows that PostgreSQL reads, which do not depend on the computer.
 """
 
 from datetime import timedelta
 
 import pytest
-from sqlalchemy import event
+from sqlalchemy import event, text
 
+from fetcher.worker.supply import FromTable
 from tests.support.loom import START
 from tests.support.origin import item, rss
 from tests.support.workers import import_urls
@@ -68,3 +70,16 @@ def test_work_does_not_grow_with_the_articles_that_were_read(loom, reader, origi
     after = {name: cost(action) for name, action in actions.items()}
     assert min(before.values()) > 0
     assert [name for name in actions if after[name] > before[name] + 500] == []
+
+
+@pytest.mark.parametrize("kind", ["postgres"])
+def test_a_claim_reads_few_rows_straight_after_a_large_import(loom, reader):
+    import_urls(loom.db, reader.id, [f"https://{n}.example/feed" for n in range(5000)])
+    rows_read = text(
+        "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables"
+        " WHERE relid = 'sources'::regclass"
+    )
+    with loom.db.write() as tx:
+        before = tx.value(rows_read)
+        assert len(FromTable().claim(tx, 8, tx.now, 1)) == 8
+        assert 8 <= tx.value(rows_read) - before < 100
