@@ -63,12 +63,7 @@ def grow_to_a_million(ours: Product) -> None:
                 SELECT id, 'SKIPPED', 1, 0, 0, 0, now() FROM sources, generate_series(1, 2)""",
         ):
             tx.run(text(statement))
-    vacuum(ours)
-
-
-def vacuum(ours: Product) -> None:
-    with ours.db.backend.reading() as connection:
-        connection.exec_driver_sql("VACUUM ANALYZE")
+    ours.vacuum()
 
 
 def time_queries(ours: Product) -> None:
@@ -89,7 +84,7 @@ def time_queries(ours: Product) -> None:
     print(f"/healthz, with every source due: {milliseconds(lambda: health.pulse(ours.db)):.0f} ms")
     with ours.db.write() as tx:
         tx.run(update(sources).values(due_at=tx.now + timedelta(hours=1)))
-    vacuum(ours)
+    ours.vacuum()
     print(f"/healthz, with none due: {milliseconds(lambda: health.pulse(ours.db)):.0f} ms")
     print(f"/metrics: {milliseconds(lambda: health.measure(ours.db)):.0f} ms")
 

@@ -112,8 +112,7 @@ def _add_articles(ours: Product, size: int) -> None:
         ],
     )
     if is_postgres:
-        with ours.db.backend.reading() as connection:
-            connection.exec_driver_sql("VACUUM ANALYZE")
+        ours.vacuum()
 
 
 def fill_miniflux(theirs: Miniflux, size: int) -> None:

@@ -64,6 +64,11 @@ class Product:
         outlines = "".join(f'<outline xmlUrl="{url}"/>' for url in urls)
         self.run("import", "-", "--user", email, stdin=f"<opml><body>{outlines}</body></opml>")
 
+    def vacuum(self) -> None:
+        """On PostgreSQL only."""
+        with self.db.backend.reading() as connection:
+            connection.exec_driver_sql("VACUUM ANALYZE")
+
     def bytes_on_disk(self) -> int:
         if self.database_url.startswith("postgres"):
             return postgres.bytes_on_disk(self.database_url)

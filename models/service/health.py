@@ -7,6 +7,7 @@ from sqlalchemy import delete, func, literal, select, union_all
 
 from models.database import Database, Transaction
 from models.polling.claims import LANES
+from models.service.sources import FOLLOWED
 from models.tables import sources, sync_logs, workers
 from models.tables.polling import FeedStatus, Place, SyncStatus
 
@@ -121,7 +122,7 @@ def measure(db: Database) -> Health:
                 count.filter(worked_at + 2 * source.interval_seconds < tx.now.timestamp()),
                 count.filter(source.status == FeedStatus.FAILING),
                 count.filter(source.status == FeedStatus.BROKEN),
-            ).where(source.url != "")
+            ).where(FOLLOWED)
         )
         [attempts] = tx.rows(_ATTEMPTS.where(sync_logs.c.created_at > tx.now - HOUR))
     return Health(*astuple(pulse(db)), *states, *attempts)
