@@ -5,6 +5,7 @@ import logging
 from models import telemetry
 from models.database import Database
 from models.database.migration import ensure_migrated
+from models.reading import duplicates
 from models.settings import load_settings
 
 EPHEMERAL_DISK = (
@@ -21,4 +22,5 @@ def open_database(log_level: int = logging.INFO) -> Database:
         telemetry.log.critical(telemetry.fields("ephemeral_disk", message=EPHEMERAL_DISK))
     db = Database(settings)
     ensure_migrated(db)
+    duplicates.merge_those_of_first_release(db)
     return db

@@ -17,6 +17,9 @@ class Context:
     client: str
     cookie: str | None = None  # to set on the response; empty to remove it
 
+    def __post_init__(self) -> None:
+        self.started_at = self.db.now()
+
     @property
     def signed_in(self) -> Caller:
         if self.caller is None:

@@ -46,7 +46,7 @@ def _entry(item: Item) -> str:
         _element("id", names.item_id(article.id)),
         _element("title", article.title, type="text"),
         _element("published", _date(article.timeline_at)),
-        _element("updated", _date(item.arrived_at)),
+        _element("updated", _date(article.arrived_at)),
         _element("content", item.html, type="html"),
         *(_element("category", term=names.STATE + s, scheme=SCHEME, label=s) for s in states),
     ]

@@ -30,11 +30,6 @@ class Item:
     origin: FiledFeed | None  # a star outlives its feed
 
     @property
-    def arrived_at(self) -> datetime:
-        stored_at = self.article.created_at
-        return max(stored_at, self.origin.feed.created_at) if self.origin else stored_at
-
-    @property
     def audio_type(self) -> str:
         """Apps want one, and only the URL is stored."""
         guess, _ = mimetypes.guess_type(urlsplit(self.article.audio_url or "").path)
@@ -86,7 +81,7 @@ def _dump(value: dict[str, Any]) -> str:
 
 
 def _fields(item: Item) -> dict[str, Any]:
-    article, arrived = item.article, microseconds(item.arrived_at)
+    article, arrived = item.article, microseconds(item.article.arrived_at)
     states = {names.READING_LIST: True, names.READ: article.read, names.STARRED: article.starred}
     folders = item.origin.folders if item.origin else []
     fields: dict[str, Any] = {
@@ -98,7 +93,7 @@ def _fields(item: Item) -> dict[str, Any]:
         "canonical": [{"href": article.link or ""}],
         "alternate": [{"href": article.link or "", "type": "text/html"}],
         "categories": [*filter(states.get, states), *map(names.label, folders)],
-        "origin": _origin(item.origin),
+        "origin": _origin(item),
         "summary": {"content": item.html},  # newsboat shows whichever value comes first
     }
     if article.author:
@@ -108,9 +103,10 @@ def _fields(item: Item) -> dict[str, Any]:
     return fields
 
 
-def _origin(origin: FiledFeed | None) -> dict[str, str]:
-    if origin is None:
-        return {"streamId": names.feed_stream(0), "title": "Removed feed", "htmlUrl": ""}
+def _origin(item: Item) -> dict[str, str]:
+    if (origin := item.origin) is None:
+        title = inert(item.article.former_feed_title or "Removed feed")
+        return {"streamId": names.feed_stream(0), "title": title, "htmlUrl": ""}
     return {
         "streamId": names.feed_stream(origin.feed.id),
         "title": inert(origin.feed.title),

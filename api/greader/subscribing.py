@@ -80,7 +80,9 @@ def edit(db: Database, user: User) -> Response:
         if action == "unsubscribe":
             feed_edits.remove(db, user.id, names.feed_id_in(db, user.id, stream))
         elif action == "edit" or names.address_in(stream).isdecimal():
-            _change(db, user, names.feed_id_in(db, user.id, stream), title, added, removed)
+            feed_id = names.feed_id_in(db, user.id, stream)
+            refile = _refile(added, removed, may_move=action == "edit", is_titled=bool(title))
+            feed_edits.change(db, user.id, feed_id, title=title or KEEP, refile=refile)
         else:
             _follow(db, user, names.address_in(stream), title, added)
     return replies.ok()
@@ -96,16 +98,24 @@ def _follow(db: Database, user: User, url: str, title: str | None, added: list[s
     try:
         return feed_edits.add(db, user.id, url, title, added)
     except Conflict as error:
-        return _change(db, user, int(error.details["feedId"]), title, added, [])
+        feed_id, refile = int(error.details["feedId"]), _refile(added, [])
+        return feed_edits.change(db, user.id, feed_id, title=title or KEEP, refile=refile)
 
 
-def _change(
-    db: Database, user: User, feed_id: int, title: str | None, added: list[str], removed: list[str]
-) -> Feed:
-    in_folders = None
-    if (added or removed) and (found := streams.filed_feeds(db, user.id, [feed_id]).get(feed_id)):
-        in_folders = [*(name for name in found.folders if name not in removed), *added]
-    return feed_edits.change(db, user.id, feed_id, title=title or KEEP, in_folders=in_folders)
+def _refile(
+    added: list[str], removed: list[str], *, may_move: bool = False, is_titled: bool = False
+) -> feed_edits.Refile | None:
+    """As in FreshRSS, an edit with `a` and no `r` moves the feed."""
+    moves = may_move and parameters.filled("a") and not parameters.filled("r")
+
+    def refile(now: list[str]) -> list[str]:
+        # An app that knows one folder for each feed repeats it when it renames the feed.
+        only_renames = is_titled and added and set(added) <= set(now)
+        if moves and not only_renames:
+            return added
+        return [*(name for name in now if name not in removed), *added]
+
+    return refile if added or removed or moves else None
 
 
 def rename_tag(db: Database, user: User) -> Response:

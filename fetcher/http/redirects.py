@@ -17,6 +17,7 @@ class Arrival:
     reply: Reply
     url: str  # that gave the reply
     home: str  # to ask next time: `url` if every hop was permanent, else where we began
+    has_cookies: bool  # from an earlier hop, so another client might be told something else
 
 
 def follow(request: Request) -> Errand[Arrival]:
@@ -40,7 +41,9 @@ def follow(request: Request) -> Errand[Arrival]:
         request = replace(
             request, url=url, timeout=request.timeout - reply.seconds, cookies=cookies
         )
-    return Arrival(reply, request.url, request.url if is_permanent else start)
+    return Arrival(
+        reply, request.url, request.url if is_permanent else start, bool(request.cookies)
+    )
 
 
 def next_url(current: str, link: str) -> str:

@@ -34,6 +34,8 @@ class WebPage(Failure):
 
 def attempt(lease: Lease, settings: Settings, now: Clock) -> Errand[Attempt]:
     started = time.monotonic()
+    if lease.reread:
+        lease = replace(lease, etag=None, last_modified=None, body_hash=None)
     request = Request(
         lease.url, _headers(lease), settings.fetch_timeout_seconds, settings.max_feed_bytes
     )
@@ -95,7 +97,14 @@ def _read(lease: Lease, arrival: Arrival, now: Clock) -> Success:
     body_hash = hashlib.sha256(reply.body).digest()
     contents = None if body_hash == lease.body_hash else _parse(lease, arrival.url, reply)
     return Success(
-        reply.status, arrival.home, etag, last_modified, body_hash, fresh_for or 0, contents
+        reply.status,
+        arrival.home,
+        etag,
+        last_modified,
+        body_hash,
+        fresh_for or 0,
+        contents,
+        arrival.has_cookies,
     )
 
 
@@ -105,7 +114,8 @@ def _parse(lease: Lease, url: str, reply: Reply) -> Contents:
             document = parsing.read_document(reply.body, url, reply.content_type)
         except parsing.ParseError as error:
             raise _refusal(error, reply) from None
-        return drafts.contents_of(document, lease.id, fingerprints.unpack_listing(lease.listing))
+        listing = fingerprints.unpack_listing(lease.listing)
+        return drafts.contents_of(document, lease.id, listing, reread=lease.reread)
 
 
 def _refusal(error: parsing.ParseError, reply: Reply) -> Failure:

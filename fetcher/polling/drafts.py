@@ -11,14 +11,19 @@ UNTITLED = "Untitled"
 LONGEST_TTL_MINUTES = 10_080
 
 
-def contents_of(document: parsing.Document, source_id: int, listing: Listing) -> Contents:
+def contents_of(
+    document: parsing.Document, source_id: int, listing: Listing, *, reread: bool = False
+) -> Contents:
     """Only the items that are not in the listing are cleaned, which is most of the work."""
     known: Listing = {}
     fresh: dict[int, Draft] = {}
+    again: dict[int, Draft] = {}
     seen = set()
     for item in document.items:
         if item.digest in listing:
             known[item.digest] = listing[item.digest]
+            if reread and (article := parsing.finish(item)):
+                again[listing[item.digest]] = _draft(article, source_id)
         elif (article := parsing.finish(item)) is None:
             known[item.digest] = 0
         else:
@@ -28,7 +33,7 @@ def contents_of(document: parsing.Document, source_id: int, listing: Listing) ->
                 fresh[item.digest] = draft
     ttl_seconds = 60 * min(document.ttl_minutes or 0, LONGEST_TTL_MINUTES)
     return Contents(
-        document.title, document.site_url, document.description, ttl_seconds, known, fresh
+        document.title, document.site_url, document.description, ttl_seconds, known, fresh, again
     )
 
 

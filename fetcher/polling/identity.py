@@ -18,7 +18,9 @@ TRACKING = re.compile(
     r"|ncid|phpsessid|jsessionid)(?:=|$)",
     re.IGNORECASE,
 )
+MOST_ALIKE = 50  # with one title and date, that an item is compared with
 WEB_SCHEME = re.compile(r"https?://", re.IGNORECASE)
+AROUND_FILE = re.compile(r"^https?://|[?#].*", re.IGNORECASE)
 
 
 def _hash(*parts: str | None) -> int:
@@ -47,7 +49,8 @@ def fingerprint(article: Article) -> Fingerprint:
     date = article.published_at.isoformat() if article.published_at else None
     # Episodes and comics may have nothing but their file to tell them apart.
     audio = article.audio_url and plain_link(article.audio_url)
-    text = _trait((article.content or article.html or article.image_url or "") + (audio or ""))
+    prose = article.content or article.html or article.image_url or ""
+    text = _trait(prose + (audio or ""))
     if guid or link:
         identity = _hash(guid or link)
     elif article.title:
@@ -63,9 +66,9 @@ def fingerprint(article: Article) -> Fingerprint:
         *(link, article.title, date, article.author, article.description, article.html),
         *(article.image_url, audio, article.comment_link and plain_link(article.comment_link)),
     )
-    return Fingerprint(
-        identity, likeness, Traits(_trait(link), _trait(article.title), _trait(date), text, whole)
-    )
+    file = _trait(audio and AROUND_FILE.sub("", audio))
+    parts = (_trait(link), _trait(article.title), _trait(date), text, whole)
+    return Fingerprint(identity, likeness, Traits(*parts, _trait(prose) if file else text, file))
 
 
 def sameness(one: Fingerprint) -> Hashable:
@@ -74,11 +77,15 @@ def sameness(one: Fingerprint) -> Hashable:
 
 
 def match(
-    items: Sequence[Fingerprint], stored: Sequence[Stored], taken: Collection[int]
+    items: Sequence[Fingerprint],
+    stored: Sequence[Stored],
+    taken: Collection[int],
+    last_listed: Collection[int],
 ) -> dict[int, Stored]:
     """The stored article of each item that has one, by the item's position.
 
-    `taken` are the IDs of articles that other, unchanged items of the same document stand for.
+    `taken` are the IDs of articles that other, unchanged items of the same document stand for,
+    and `last_listed` those of the document before.
     """
     families: defaultdict[int, list[Stored]] = defaultdict(list)
     for one in stored:
@@ -104,14 +111,47 @@ def match(
             same_text = (one for one in alike if one.fingerprint.traits.text == item.traits.text)
             matches[position] = next(same_text, alike[-1])
             alike.remove(matches[position])
+
+    # A new guid or link on an article that has left the document this very time.
+    spoken_for.update(one.id for one in matches.values())
+    just_left = defaultdict(list)
+    for one in stored:
+        if one.id in last_listed and one.id not in spoken_for:
+            just_left[one.fingerprint.traits.title, one.fingerprint.traits.date].append(one)
+    for position, item in enumerate(items):
+        alike = [] if position in matches else just_left[item.traits.title, item.traits.date]
+        if same := next((one for one in alike[:MOST_ALIKE] if _says_the_same(item, one)), None):
+            matches[position] = same
+            alike.remove(same)
     return matches
+
+
+def _says_the_same(item: Fingerprint, stored: Stored) -> bool:
+    """Of two with one title and date. Without a date, equal text may be a recurring notice."""
+    new, old = item.traits, stored.fingerprint.traits
+    if new.audio and new.audio == old.audio:
+        return bool(new.date) or new.text == old.text
+    # The tombstones of 1.0.0 cannot tell an episode's text from its file.
+    is_old_episode = stored.is_pruned and new.audio and new.title and not old.audio
+    return bool(new.date and (is_old_episode or (new.prose and new.prose == old.prose)))
+
+
+def _are_unrelated(one: Traits, other: Traits) -> bool:
+    """Link, title and date all differ. The text stands in for one of them that both lack."""
+    pairs = [(a, b) for a, b in zip(one[:4], other[:4], strict=True) if a or b][:3]
+    return len(pairs) == 3 and all(a != b for a, b in pairs)
 
 
 def _match_family(
     group: dict[int, Traits], family: list[Stored], taken: Collection[int]
 ) -> dict[int, Stored]:
-    if len(group) == len(family) == 1:
-        return {} if family[0].id in taken else dict.fromkeys(group, family[0])
+    # A guid that a site has given out again stands for the last article to have had it.
+    *earlier, last = (one.fingerprint.traits for one in family)
+    if len(group) == 1 and all(_are_unrelated(one, last) for one in earlier):
+        [(position, item)] = group.items()
+        if all(_are_unrelated(one, item) for one in earlier):
+            is_new = family[-1].id in taken or _are_unrelated(item, last)
+            return {} if is_new else {position: family[-1]}
 
     # The identity is shared, so it says nothing. Go by the parts, from strong evidence to weak.
     # A link or title that several members have says nothing either.

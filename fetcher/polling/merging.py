@@ -1,6 +1,6 @@
 """Merging the items of fetched documents into what their sources already hold."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from fetcher.polling import identity
@@ -20,14 +20,14 @@ class Plan:
     new: dict[int, Draft] = field(default_factory=dict)  # by digest, oldest first
     edited: dict[int, Draft] = field(default_factory=dict)  # by article ID
     renamed: list[tuple[int, Draft]] = field(default_factory=list)
-    pruned: list[Stored] = field(default_factory=list)
+    pruned: dict[int, Draft] = field(default_factory=dict)  # by tombstone ID
 
     @property
     def already_known(self) -> int:
         return len(set(self.listing.values()) - {0}) - len(self.new)
 
 
-def plan(contents: Contents, stored: Sequence[Stored]) -> Plan:
+def plan(contents: Contents, stored: Sequence[Stored], last_listed: Collection[int]) -> Plan:
     result = Plan(dict(contents.known))
     # Feeds list the newest first. Read backwards, IDs rise with time and order undated articles.
     fresh = []
@@ -38,7 +38,7 @@ def plan(contents: Contents, stored: Sequence[Stored]) -> Plan:
             result.listing[digest] = twin  # the document has this article twice
         else:
             fresh.append((digest, draft))
-    matches = identity.match([draft.fingerprint for _, draft in fresh], stored, taken)
+    matches = identity.match([draft.fingerprint for _, draft in fresh], stored, taken, last_listed)
     ordinals: dict[int, int] = {}
     for one in sorted(stored, key=lambda one: one.fingerprint.ordinal):
         ordinals[one.fingerprint.identity] = one.fingerprint.ordinal
@@ -55,7 +55,7 @@ def plan(contents: Contents, stored: Sequence[Stored]) -> Plan:
             continue
         result.listing[digest] = old.id
         if old.is_pruned:
-            result.pruned.append(replace(old, fingerprint=draft.fingerprint))
+            result.pruned[old.id] = draft
         elif old.fingerprint.traits.whole != now.traits.whole:
             result.edited[old.id] = draft
         elif old.fingerprint.identity != now.identity:
@@ -65,37 +65,43 @@ def plan(contents: Contents, stored: Sequence[Stored]) -> Plan:
 
 def merge(tx: Transaction, documents: Mapping[Lease, Contents]) -> dict[int, Plan]:
     """Store the documents' articles. Returns what was done, by source."""
-    wanted = {
-        lease.id: [draft.fingerprint for draft in contents.fresh.values()]
-        for lease, contents in documents.items()
-        if lease.has_stored and contents.fresh
+    listed = {one.id: set(fingerprints.unpack_listing(one.listing).values()) for one in documents}
+    changed = {one.id: new for one, new in documents.items() if one.has_stored and new.fresh}
+    stored = fingerprints.resembling(
+        tx,
+        {id_: [draft.fingerprint for draft in new.fresh.values()] for id_, new in changed.items()},
+        [n for id_, new in changed.items() for n in listed[id_].difference(new.known.values())],
+    )
+    plans = {
+        one.id: plan(contents, stored.get(one.id, ()), listed[one.id])
+        for one, contents in documents.items()
     }
-    stored = fingerprints.resembling(tx, wanted)
-    plans = {one.id: plan(contents, stored.get(one.id, ())) for one, contents in documents.items()}
     done = plans.values()
 
     ids = iter(tx.new_ids(articles, sum(len(one.new) for one in done)))
     for one in done:
         one.listing |= zip(one.new, ids, strict=False)
     additions = [{one.listing[digest]: draft for digest, draft in one.new.items()} for one in done]
-    left = {
-        article_id
-        for lease in documents
-        for article_id in set(fingerprints.unpack_listing(lease.listing).values()).difference(
-            plans[lease.id].listing.values()
-        )
-    }
+    left = [n for id_, one in plans.items() for n in listed[id_].difference(one.listing.values())]
     fingerprints.unlist(tx, left)
-    fingerprints.relist(tx, [tombstone for one in done for tombstone in one.pruned])
+    pruned = {id_: draft for one in done for id_, draft in one.pruned.items()}
+    fingerprints.relist(tx, {id_: draft.fingerprint for id_, draft in pruned.items()})
+    reread = {id_: draft for one in documents.values() for id_, draft in one.reread.items()}
     ingest.rename(tx, [pair for one in done for pair in one.renamed])
-    ingest.store(
+    # What a source's first success brings is its backlog, and no news.
+    news = {
+        id_
+        for one, new in zip(documents, additions, strict=True)
+        if one.last_success_at
+        for id_ in new
+    }
+    given = ingest.store(
         tx,
         {id_: draft for of_source in additions for id_, draft in of_source.items()},
         {id_: draft for one in done for id_, draft in one.edited.items()},
+        reread | pruned,
     )
-    # What a source's first success brings is its backlog, and no news.
-    pairs = zip(documents, additions, strict=True)
-    deliveries.queue(tx, {one.id: list(new) for one, new in pairs if new and one.last_success_at})
+    deliveries.queue(tx, {feed: [n for n in ids if n in news] for feed, ids in given.items()})
     if tx.settings.og_images:
         page_lookups.queue(tx, additions)
     return plans

@@ -1,6 +1,6 @@
 """How an attempt can end."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from fetcher.http.messages import Failure
 from models.polling.fingerprints import Listing
@@ -16,6 +16,8 @@ class Contents:
     ttl_seconds: int
     known: Listing  # items that the last document had too, byte for byte
     fresh: dict[int, Draft]  # the others, by digest, in the document's order
+    # The known ones by article ID, if the lease asks for them.
+    reread: dict[int, Draft] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +29,7 @@ class Success:
     body_hash: bytes | None
     cache_seconds: int | None  # None: as before
     contents: Contents | None  # None: nothing has changed
+    has_cookies: bool = False
 
 
 Outcome = Success | Failure

@@ -16,10 +16,11 @@ from models.polling import fingerprints, leases, schedule, sync_logs
 from models.polling.leases import Lease
 from models.polling.state import SourceState
 from models.polling.sync_logs import SyncLog
-from models.reading import subscriptions
+from models.reading import redirects
 from models.reading.search import name_key
 from models.service import blocklist
 from models.sync import change_log
+from models.tables import sources
 from models.tables.polling import SyncStatus
 
 
@@ -64,10 +65,10 @@ def record(db: Database, attempts: Sequence[Attempt]) -> list[Recorded]:
 
 def _joined_another(db: Database, attempt: Attempt) -> bool:
     lease, outcome = attempt.lease, attempt.outcome
-    if lease.has_stored or not isinstance(outcome, Success) or outcome.url == lease.url:
+    if not isinstance(outcome, Success) or outcome.url == lease.url:
         return False
     with db.write() as tx:
-        joined = subscriptions.join(tx, lease.id, lease.lease_token, outcome.url)
+        joined = redirects.follow(tx, lease, outcome.url, is_same_for_all=not outcome.has_cookies)
     if joined:
         telemetry.log.info(
             telemetry.fields("joined", source=lease.id, origin=urls.origin_of(outcome.url))
@@ -81,6 +82,7 @@ def _without_lifted_blocks(tx: Transaction, attempts: Sequence[Attempt]) -> Sequ
     if not blocked:
         return attempts
     tx.lock_name(blocklist.LOCK)
+    tx.lock_rows(sources, [one.lease.id for one in attempts])
     domains = blocklist.load(tx).domains
     if lifted := [lease for lease, block in blocked.items() if block.domain not in domains]:
         leases.hand_back(tx, lifted)
@@ -108,6 +110,8 @@ def _learned(lease: Lease, success: Success, plan: Plan | None) -> dict[str, Any
             "listing": fingerprints.pack_listing(plan.listing),
             "has_stored": lease.has_stored or bool(plan.new),
         }
+        if lease.reread:
+            row["reread"] = False
     return row
 
 

@@ -9,7 +9,7 @@ from models.database import Database, Transaction
 from models.database.backend import columns_for
 from models.errors import BadInput, Conflict, NotFound
 from models.paging import Keyset, Page, rows_to_read
-from models.reading import subscriptions
+from models.reading import former_sources, subscriptions
 from models.service import events
 from models.tables import feeds, marks, users
 from models.tables.accounts import Plan
@@ -95,7 +95,8 @@ def remove(db: Database, by: User, user_id: int) -> None:
     with db.write() as tx:
         _hold(tx, user_id, loses_admin=True)
         tx.lock_name(subscriptions.LOCK)
-        followed = tx.column(select(feeds.c.source_id).where(feeds.c.user_id == user_id))
+        source_of = tx.pairs(select(*feeds.c["id", "source_id"]).where(feeds.c.user_id == user_id))
+        followed = [*source_of.values(), *former_sources.of_feeds(tx, source_of)]
         with subscriptions.changing(tx, followed, [user_id]):
             tx.run(delete(marks).where(marks.c.user_id == user_id))
             tx.run(delete(users).where(users.c.id == user_id))

@@ -1,13 +1,13 @@
 """Connections and transactions. All that differs between the two databases is in this package."""
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
-from models.database.backend import Backend, Transaction
+from models.database.backend import OUTAGES, Backend, Transaction
 from models.settings import Settings
 
 __all__ = ["Clock", "Database", "Transaction"]
@@ -39,14 +39,15 @@ class Database:
 
     @contextmanager
     def write(self) -> Iterator[Transaction]:
-        """Commits at the end. Keep it short, and open no second one inside it.
-
-        To stay clear of deadlocks, lock in this order: a named lock, sources, users.
-        """
+        """Commits at the end. Keep it short, and open no second one inside it."""
         with self.backend.writing() as connection:
             tx = self.backend.transaction(connection, self.settings, self.now())
             yield tx
             tx.write_deferred()
+        committed_at = self.now()
+        for follow_up in tx.after_commit:
+            with suppress(*OUTAGES), self.write() as later:  # the first has succeeded regardless
+                follow_up(later, committed_at)
 
     @contextmanager
     def write_counters(self) -> Iterator[Transaction]:

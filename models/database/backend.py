@@ -31,6 +31,7 @@ AnySelect = Select[*tuple[Any, ...]]
 AnyRow = Row[*tuple[Any, ...]]
 Condition = ColumnElement[bool]
 
+LOCK_ORDER = ("sources", "users")  # after any named lock, and each by ascending ID
 # The database is down, full or busy. These pass; any other error is a bug.
 OUTAGES = (OperationalError, InterfaceError, TimeoutError)
 
@@ -57,7 +58,10 @@ class Transaction(ABC):
         self.connection = connection
         self.settings = settings
         self.now = now
+        self.after_commit: list[Callable[[Transaction, datetime], object]] = []
         self._deferred: dict[type[Deferred], Deferred] = {}
+        self._locked_names: set[str] = set()
+        self._locked_rows: set[tuple[int, int]] = set()
 
     def deferred(self, kind: type[D]) -> D:
         """This transaction's one instance of `kind`, which is written just before the commit."""
@@ -93,12 +97,34 @@ class Transaction(ABC):
     def count(self, rows: FromClause, *conditions: Condition) -> int:
         return int(self.value(select(func.count()).select_from(rows).where(*conditions)))
 
-    def lock_rows(self, table: Table, ids: Collection[int]) -> None:
-        """Keep other writers off these rows until the commit. A sole writer has nothing to do."""
-        return
-
     def lock_name(self, name: str) -> None:
         """Wait for, then shut out, every transaction that locks the same name."""
+        if name not in self._locked_names:
+            assert not self._locked_rows, f"{name} is locked after rows, which can deadlock"
+            self._locked_names.add(name)
+            self._wait_for_name(name)
+
+    def lock_rows(self, table: Table, ids: Collection[int]) -> None:
+        """Keep other writers off these sources or users until the commit."""
+        if new := self.note_locks(table, ids):
+            self._wait_for_rows(table, new)
+
+    def note_locks(self, table: Table, ids: Collection[int]) -> list[int]:
+        """Check the order that rules out deadlocks, and return the rows that are not yet held.
+
+        SQLite needs no locks, but checks too, so that any test finds a wrong order.
+        """
+        rank = LOCK_ORDER.index(table.name)
+        new = {(rank, id_) for id_ in ids} - self._locked_rows
+        if new and self._locked_rows:
+            assert min(new) > max(self._locked_rows), f"{table.name} are locked out of order"
+        self._locked_rows |= new
+        return [id_ for _, id_ in new]
+
+    def _wait_for_name(self, name: str) -> None:
+        return
+
+    def _wait_for_rows(self, table: Table, ids: Collection[int]) -> None:
         return
 
     def in_index_order(self) -> AbstractContextManager[None]:

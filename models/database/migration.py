@@ -13,7 +13,7 @@ from models.errors import SetupError
 if TYPE_CHECKING:
     from alembic.config import Config
 
-FORMAT = "0001"  # the last migration; they are numbered in order
+FORMAT = "0002"  # the last migration; they are numbered in order
 
 
 def alembic_config(connection: Connection | None = None) -> "Config":

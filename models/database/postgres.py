@@ -53,12 +53,11 @@ SESSION_SETTINGS = (
 
 
 class PostgresTransaction(Transaction):
-    def lock_rows(self, table: Table, ids: Collection[int]) -> None:
-        if ids:
-            rows = select(table.c.id).where(self.among(table.c.id, ids)).order_by(table.c.id)
-            self.run(rows.with_for_update(key_share=True))
+    def _wait_for_rows(self, table: Table, ids: Collection[int]) -> None:
+        rows = select(table.c.id).where(self.among(table.c.id, ids)).order_by(table.c.id)
+        self.run(rows.with_for_update(key_share=True))
 
-    def lock_name(self, name: str) -> None:
+    def _wait_for_name(self, name: str) -> None:
         _lock_name(self.connection, name)
 
     @contextmanager

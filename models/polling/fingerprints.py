@@ -2,16 +2,17 @@
 
 import struct
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from sqlalchemy import literal, select, union_all, update
+from sqlalchemy import Table, literal, select, union_all, update
 
 from models.database import Transaction
+from models.database.backend import Condition
 from models.tables import articles, tombstones
+from models.tables.columns import pack_ids, unpack_ids
 
-TRAITS = struct.Struct("<5q")
 LISTING_ENTRY = struct.Struct("<2q")
 
 # A source's last document: the digest of each raw item, and the ID of its article (0: unreadable).
@@ -24,8 +25,18 @@ class Traits(NamedTuple):
     link: int
     title: int
     date: int
-    text: int
+    text: int  # with the audio
     whole: int  # differs after any edit
+    prose: int  # the text alone
+    audio: int
+
+    def packed(self) -> bytes:
+        return pack_ids(self if self.audio else self[:5])
+
+    @staticmethod
+    def unpacked(packed: bytes) -> "Traits":
+        parts = unpack_ids(packed)
+        return Traits._make(parts if len(parts) > 5 else (*parts, parts[3], 0))
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +51,7 @@ class Fingerprint:
             "identity": self.identity,
             "ordinal": self.ordinal,
             "likeness": self.likeness,
-            "traits": TRAITS.pack(*self.traits),
+            "traits": self.traits.packed(),
         }
 
 
@@ -59,35 +70,43 @@ def unpack_listing(packed: bytes) -> Listing:
     return dict(LISTING_ENTRY.iter_unpack(packed))
 
 
-def resembling(
-    tx: Transaction, wanted: Mapping[int, Sequence[Fingerprint]]
-) -> dict[int, list[Stored]]:
-    """By source, the articles and tombstones that share an identity or likeness with these."""
-    prints = [one for of_source in wanted.values() for one in of_source]
-    if not prints:
-        return {}
-    hashes = {
-        "identity": {one.identity for one in prints},
-        "likeness": {one.likeness for one in prints if one.likeness is not None},
-    }
+def load(tx: Transaction, *tests: Callable[[Table], Condition]) -> dict[int, list[Stored]]:
+    """By source, oldest first, the articles and tombstones that pass any of the tests."""
     queries = [
         select(
             *table.c["source_id", "id", "identity", "likeness", "traits", "ordinal"],
             literal(table is tombstones),
-        ).where(tx.among(table.c.source_id, wanted), tx.among(table.c[name], values))
+        ).where(test(table))
         for table in (articles, tombstones)
-        for name, values in hashes.items()
+        for test in tests
     ]
     found: defaultdict[int, dict[int, Stored]] = defaultdict(dict)
     for source_id, id_, identity, likeness, traits, ordinal, pruned in tx.rows(union_all(*queries)):
-        fingerprint = Fingerprint(identity, likeness, Traits(*TRAITS.unpack(traits)), ordinal)
+        fingerprint = Fingerprint(identity, likeness, Traits.unpacked(traits), ordinal)
         found[source_id][id_] = Stored(id_, fingerprint, pruned)
     return {source_id: [by_id[n] for n in sorted(by_id)] for source_id, by_id in found.items()}
 
 
-def relist(tx: Transaction, pruned: Sequence[Stored]) -> None:
+def resembling(
+    tx: Transaction, wanted: Mapping[int, Sequence[Fingerprint]], also: Collection[int]
+) -> dict[int, list[Stored]]:
+    """By source, those that share an identity or likeness with these, and those with these IDs."""
+    prints = [one for of_source in wanted.values() for one in of_source]
+    if not prints:
+        return {}
+    identities = {one.identity for one in prints}
+    likenesses = {one.likeness for one in prints if one.likeness is not None}
+    return load(
+        tx,
+        lambda t: tx.among(t.c.source_id, wanted) & tx.among(t.c.identity, identities),
+        lambda t: tx.among(t.c.source_id, wanted) & tx.among(t.c.likeness, likenesses),
+        lambda t: tx.among(t.c.id, also),
+    )
+
+
+def relist(tx: Transaction, pruned: Mapping[int, Fingerprint]) -> None:
     """These tombstones' items are in their feeds, perhaps with new fingerprints."""
-    rows = [{"id": one.id, "unlisted_at": None, **one.fingerprint.as_row()} for one in pruned]
+    rows = [{"id": id_, "unlisted_at": None, **one.as_row()} for id_, one in pruned.items()]
     tx.update_many(tombstones, rows)
 
 

@@ -4,7 +4,7 @@ The caller has locked the sources.
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -12,9 +12,9 @@ from sqlalchemy import delete, select
 
 from models.database import Transaction
 from models.polling.fingerprints import Fingerprint
-from models.reading import marks, search
+from models.reading import arrivals, marks, search
 from models.sync import change_log
-from models.tables import articles
+from models.tables import articles, feeds, missed_articles, tombstones, users
 from models.text.characters import MAX_DESCRIPTION, shorten
 
 
@@ -59,21 +59,53 @@ class Draft:
         }
 
 
-def store(tx: Transaction, new: Mapping[int, Draft], edited: Mapping[int, Draft]) -> None:
-    """Both by article ID."""
-    arrivals = select(articles.c.id, articles.c.created_at).where(tx.among(articles.c.id, edited))
-    edits = [edited[id_].as_row(id_, at) for id_, at in (tx.rows(arrivals) if edited else ())]
-    additions = [draft.as_row(id_, tx.now) for id_, draft in new.items()]
+def store(
+    tx: Transaction,
+    new: Mapping[int, Draft],
+    edited: Mapping[int, Draft],
+    listed: Mapping[int, Draft],
+) -> dict[int, list[int]]:
+    """All by article ID. Those of `listed` that are pruned come back if a feed has missed them.
+
+    Returns the IDs of the articles that each feed got.
+    """
+    revived = _revive(tx, listed)
+    stored_at = select(articles.c.id, articles.c.created_at).where(tx.among(articles.c.id, edited))
+    edits = [edited[id_].as_row(id_, at) for id_, at in (tx.rows(stored_at) if edited else ())]
+    additions = [draft.as_row(id_, tx.now) for id_, draft in {**revived, **new}.items()]
     search.unindex(tx, edited)
     tx.update_many(articles, edits)
     tx.insert_many(articles, additions)
-    tx.index_words({id_: draft.words for id_, draft in {**edited, **new}.items()})
+    tx.index_words({id_: draft.words for id_, draft in {**edited, **revived, **new}.items()})
     # Last, since this locks users, whose own requests then wait for the commit.
-    marks.deliver(
-        tx,
-        [(row["source_id"], row["id"], row["timeline_at"]) for row in additions],
-        {row["id"]: row["timeline_at"] for row in edits},
-    )
+    offers = arrivals.to_followers(tx, [row for row in additions if row["id"] in new])
+    offers += arrivals.missed(tx, tx.among(articles.c.id, revived)) if revived else []
+    holders = marks.holders(tx, edited)
+    tx.lock_rows(users, {*holders, *(offer.user_id for offer in offers)})
+    marks.follow_edits(tx, {row["id"]: row["timeline_at"] for row in edits})
+    return arrivals.make_marks(tx, offers)
+
+
+def _revive(tx: Transaction, listed: Mapping[int, Draft]) -> dict[int, Draft]:
+    """Delete the tombstones that an active feed has missed, and return their articles."""
+    if not listed:
+        return {}
+    missed = select(missed_articles.c.article_id).join_from(missed_articles, feeds)
+    is_wanted = missed.where(
+        missed_articles.c.article_id == tombstones.c.id,
+        feeds.c.source_id == tombstones.c.source_id,
+        ~feeds.c.paused,
+    ).exists()
+    wanted = delete(tombstones).where(tx.among(tombstones.c.id, listed), is_wanted)
+    rows = tx.rows(wanted.returning(*tombstones.c["id", "identity", "ordinal"]))
+    # The tombstone's own place among its source's identities is known to be free.
+    return {
+        id_: replace(
+            listed[id_],
+            fingerprint=replace(listed[id_].fingerprint, identity=identity, ordinal=ordinal),
+        )
+        for id_, identity, ordinal in rows
+    }
 
 
 def rename(tx: Transaction, renamed: Sequence[tuple[int, Draft]]) -> None:

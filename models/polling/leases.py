@@ -35,6 +35,7 @@ class Lease:
     last_modified: str | None
     body_hash: bytes | None
     listing: bytes
+    reread: bool
     has_stored: bool
     last_success_at: datetime | None
 

@@ -3,16 +3,26 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from datetime import datetime, time, timedelta
 
-from sqlalchemy import delete, exists, func, select, update
+from sqlalchemy import delete, exists, func, or_, select, update
 
 from models.accounts import throttle
 from models.database import Database, Transaction
+from models.database.backend import Condition
 from models.errors import Conflict
 from models.polling import fingerprints, hosts, ingest, page_lookups, sync_logs
-from models.reading import marks, subscriptions
+from models.reading import arrival_times, marks, subscriptions
 from models.service import events, global_settings, health
+from models.service.global_settings import GlobalSettings
 from models.sync import change_log
-from models.tables import articles, sources, tombstones
+from models.tables import (
+    articles,
+    dropped_stars,
+    feeds,
+    missed_articles,
+    sources,
+    tombstones,
+    users,
+)
 from models.tables import global_settings as settings_row
 from models.tables import marks as mark_table
 
@@ -58,12 +68,14 @@ def _extend_lease(tx: Transaction) -> None:
     tx.run(update(settings_row).values(pruning_until=tx.now + LEASE))
 
 
-def _steps(db: Database, chosen: global_settings.GlobalSettings) -> Iterator[int]:
+def _steps(db: Database, chosen: GlobalSettings) -> Iterator[int]:
+    with db.write() as tx:
+        marks.forget_dropped_stars(tx)
     for source_ids in _batches_of_sources(db):
         old = _old_articles(db, source_ids, chosen) if chosen.prune_days else []
         for start in range(0, len(old), ARTICLES_AT_ONCE):
             with db.write() as tx:
-                count = _bury(tx, source_ids, old[start : start + ARTICLES_AT_ONCE])
+                count = _bury(tx, chosen, source_ids, old[start : start + ARTICLES_AT_ONCE])
                 _extend_lease(tx)
             yield count
         while True:
@@ -76,11 +88,14 @@ def _steps(db: Database, chosen: global_settings.GlobalSettings) -> Iterator[int
             tx.lock_rows(sources, source_ids)
             sync_logs.forget_old(tx, source_ids)
             forgotten = tombstones.c.unlisted_at <= tx.now - TOMBSTONE_LIFE
-            tx.run(
-                delete(tombstones).where(tx.among(tombstones.c.source_id, source_ids), forgotten)
+            expired = delete(tombstones).where(
+                tx.among(tombstones.c.source_id, source_ids), forgotten
             )
+            ids = tx.column(expired.returning(tombstones.c.id))
+            tx.run(delete(missed_articles).where(tx.among(missed_articles.c.article_id, ids)))
             _extend_lease(tx)
     for forget in (
+        arrival_times.forget_old,
         change_log.forget_old,
         events.forget_old,
         health.forget_silent,
@@ -103,9 +118,7 @@ def _batches_of_sources(db: Database) -> Iterator[list[int]]:
         yield ids
 
 
-def _old_articles(
-    db: Database, source_ids: Collection[int], chosen: global_settings.GlobalSettings
-) -> list[int]:
+def _old_articles(db: Database, source_ids: Collection[int], chosen: GlobalSettings) -> list[int]:
     article = articles.c
     age = func.row_number().over(
         partition_by=article.source_id, order_by=(article.timeline_at.desc(), article.id.desc())
@@ -115,15 +128,38 @@ def _old_articles(
         rank = ranked.where(tx.among(article.source_id, source_ids)).subquery().c
         cutoff = tx.now - timedelta(days=chosen.prune_days)
         old = select(rank.id).where(rank.age > chosen.keep_per_feed, rank.timeline_at < cutoff)
-        return tx.column(old.order_by(rank.id))
+        unwanted = old.join(articles, article.id == rank.id).where(~_is_wanted(tx, chosen))
+        return tx.column(unwanted.order_by(rank.id))
 
 
-def _bury(tx: Transaction, source_ids: Collection[int], ids: Sequence[int]) -> int:
+def _is_wanted(tx: Transaction, chosen: GlobalSettings) -> Condition:
+    """Someone has starred the article, has yet to read it, or keeps its feed's articles longer."""
+    article, feed, mark, miss = articles.c, feeds.c, mark_table.c, missed_articles.c
+    marked, missed = mark.article_id == article.id, miss.article_id == article.id
+    age = (tx.now.timestamp() - tx.epoch_seconds(article.timeline_at)) / 86_400
+    is_kept = (feed.keep_days == 0) | (feed.keep_days >= age)
+    reasons = [
+        (marked, mark.starred),
+        (dropped_stars.c.article_id == article.id,),
+        (marked, mark.feed_id == feed.id, is_kept),
+        (missed, miss.feed_id == feed.id, is_kept),
+    ]
+    if chosen.keep_unread_days:
+        since = tx.now - timedelta(days=chosen.keep_unread_days)
+        reasons += [
+            (marked, ~mark.read, mark.arrived_at > since),
+            (missed, article.created_at > since),
+        ]
+    return or_(*(exists().where(*reason).correlate(articles) for reason in reasons))
+
+
+def _bury(
+    tx: Transaction, chosen: GlobalSettings, source_ids: Collection[int], ids: Sequence[int]
+) -> int:
     tx.lock_rows(sources, source_ids)
-    marks.lock_holders(tx, ids)  # so that no star arrives between the check and the delete
-    starred = exists().where(mark_table.c.article_id == articles.c.id, mark_table.c.starred)
+    tx.lock_rows(users, marks.holders(tx, ids))  # so that no mark changes before the delete
     doomed = select(*articles.c["id", "source_id", "identity", "ordinal", "likeness", "traits"])
-    rows = tx.rows(doomed.where(tx.among(articles.c.id, ids), ~starred))
+    rows = tx.rows(doomed.where(tx.among(articles.c.id, ids), ~_is_wanted(tx, chosen)))
     owners = select(sources.c.listing).where(
         tx.among(sources.c.id, {row.source_id for row in rows})
     )

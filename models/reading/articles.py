@@ -28,6 +28,8 @@ class Article:
     timeline_at: datetime
     read: bool
     starred: bool
+    arrived_at: datetime
+    former_feed_title: str | None
     guid: str
     title: str
     link: str | None
@@ -38,16 +40,11 @@ class Article:
     published_at: datetime | None
     created_at: datetime
 
-    def marked(self, read: bool | None, starred: bool | None) -> "Article":
-        return replace(
-            self,
-            read=self.read if read is None else read,
-            starred=self.starred if starred is None else starred,
-        )
-
 
 TIMELINE = Keyset[Article]("articles", (datetime, int), lambda one: (one.timeline_at, one.id))
-MARK_COLUMNS = mark["article_id", "feed_id", "timeline_at", "read", "starred"]
+MARK_COLUMNS = mark[
+    "article_id", "feed_id", "timeline_at", "read", "starred", "arrived_at", "feed_title"
+]
 ARTICLE_COLUMNS = (
     *article["guid", "title", "link", "author"],
     func.coalesce(article.image_url, article.page_image_url),

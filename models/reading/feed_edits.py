@@ -1,6 +1,6 @@
 """What a user does to their feeds."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from sqlalchemy import select, update
@@ -10,16 +10,21 @@ from models.database import Database, Transaction
 from models.errors import Conflict, Forbidden
 from models.inputs import KEEP, Keep
 from models.polling import schedule
-from models.reading import feeds, folders, subscriptions
+from models.reading import backlog, feeds, folders, subscriptions
 from models.reading.feeds import Feed
 from models.reading.selection import MAX_FEED_IDS, check_ids
 from models.reading.subscriptions import Subscription
 from models.service import blocklist, events
-from models.sync import change_log
+from models.sync import change_log, deliveries
 from models.tables import feeds as feed_table
+from models.tables.polling import FeedStatus
 
 MAX_INTERVAL_MINUTES = 10_080
+MAX_KEEP_DAYS = 36_500
+IN_TROUBLE = (FeedStatus.FAILING, FeedStatus.BROKEN, FeedStatus.BLOCKED)
 feed = feed_table.c
+# From a feed's folders to its new ones. It runs under the user's lock, so no edit undoes another.
+Refile = Callable[[list[str]], Iterable[str]]
 
 
 def _interval(minutes: int | None) -> int | None:
@@ -28,8 +33,11 @@ def _interval(minutes: int | None) -> int | None:
     return inputs.within("intervalMinutes", minutes, 1, MAX_INTERVAL_MINUTES)
 
 
-def _already_followed(feed_id: int) -> Conflict:
-    return Conflict("url is one that you already follow.", field="url", feedId=str(feed_id))
+def _already_followed(existing: Feed, url: str) -> Conflict:
+    message = "url is one that you already follow."
+    if existing.url != url:
+        message += " That feed has moved since; to go back, change its address."
+    return Conflict(message, field="url", feedId=str(existing.id))
 
 
 def room_left(tx: Transaction, user_id: int) -> int:
@@ -57,8 +65,14 @@ def add(
     with db.write() as tx:
         tx.lock_name(subscriptions.LOCK)
         blocklist.load(tx).refuse(wanted.url)
-        if existing := subscriptions.followed(tx, user_id, [wanted.url]):
-            raise _already_followed(existing[wanted.url])
+        if feed_id := subscriptions.followed(tx, user_id, [wanted.url]).get(wanted.url):
+            existing = feeds.one(tx, user_id, feed_id)
+            if existing.url == wanted.url or existing.status not in IN_TROUBLE:
+                raise _already_followed(existing, wanted.url)
+            # The site seems to have taken a redirect back.
+            return _change(
+                tx, user_id, existing, wanted.url, {}, lambda now: [*now, *wanted.folders]
+            )
         if not room_left(tx, user_id):
             raise Forbidden(no_room(tx))
         [feed_id] = subscriptions.subscribe(tx, user_id, [wanted])
@@ -76,8 +90,9 @@ def change(
     *,
     url: str | None = None,
     title: str | Keep | None = KEEP,
-    in_folders: Iterable[str] | None = None,
+    refile: Refile | None = None,
     interval_minutes: int | Keep | None = KEEP,
+    keep_days: int | Keep | None = KEEP,
     paused: bool | None = None,
 ) -> Feed:
     values: dict[str, Any] = {} if paused is None else {"paused": paused}
@@ -85,33 +100,51 @@ def change(
         values |= subscriptions.titled(inputs.line("title", title))
     if interval_minutes is not KEEP:
         values["interval_minutes"] = _interval(interval_minutes)
-    names = None if in_folders is None else folders.checked(in_folders)
+    if keep_days is not KEEP:
+        values["keep_days"] = keep_days and inputs.within("keepDays", keep_days, 0, MAX_KEEP_DAYS)
     url = None if url is None else urls.normalise(url)
     with db.write() as tx:
         tx.lock_name(subscriptions.LOCK)
-        source_id = old_source_id = feeds.one(tx, user_id, feed_id).source_id
-        if url is not None:
-            existing = subscriptions.followed(tx, user_id, [url]).get(url)
-            if existing is None:
-                blocklist.load(tx).refuse(url)
-                source_id = subscriptions.repoint(tx, user_id, feed_id, source_id, url)
-            elif existing != feed_id:
-                raise _already_followed(existing)
-        with subscriptions.changing(tx, [source_id], [user_id]):
-            if values:
-                tx.run(update(feed_table).where(feed.id == feed_id).values(values))
-                change_log.note_feeds(tx, user_id, [feed_id])
-            if names is not None:
-                folders.file(tx, user_id, {feed_id: names})
-        if source_id != old_source_id:
-            schedule.ask(tx, user_id, [source_id])
-        return feeds.one(tx, user_id, feed_id)
+        before = feeds.one(tx, user_id, feed_id)
+        if url is not None and url != before.url:
+            if (other := subscriptions.followed(tx, user_id, [url]).get(url, feed_id)) != feed_id:
+                raise _already_followed(feeds.one(tx, user_id, other), url)
+            blocklist.load(tx).refuse(url)
+        return _change(tx, user_id, before, url or before.url, values, refile)
+
+
+def _change(
+    tx: Transaction,
+    user_id: int,
+    before: Feed,
+    url: str,
+    values: dict[str, Any],
+    refile: Refile | None,
+) -> Feed:
+    source_id = before.source_id
+    if url != before.url:
+        [source_id], _ = subscriptions.sources_for(tx, [url], also_lock=[before.source_id])
+        values = {**values, "address_key": urls.key_of(url)}
+    with subscriptions.changing(tx, {before.source_id, source_id}, [user_id]):
+        if values:
+            tx.run(update(feed_table).where(feed.id == before.id).values(values))
+            change_log.note_feeds(tx, user_id, [before.id])
+        if refile:
+            names = refile(folders.of_feeds(tx, [before.id])[before.id])
+            folders.file(tx, user_id, {before.id: folders.checked(names)})
+        if source_id != before.source_id:
+            subscriptions.move(tx, user_id, before.id, before.source_id, source_id)
+        elif before.paused:
+            deliveries.queue(tx, backlog.catch_up(tx, user_id, [before.id]))
+    if source_id != before.source_id:
+        schedule.ask(tx, user_id, [source_id])
+    return feeds.one(tx, user_id, before.id)
 
 
 def remove(db: Database, user_id: int, feed_id: int) -> None:
     with db.write() as tx:
         tx.lock_name(subscriptions.LOCK)
-        subscriptions.unsubscribe(tx, user_id, feed_id, feeds.one(tx, user_id, feed_id).source_id)
+        subscriptions.unsubscribe(tx, user_id, feeds.one(tx, user_id, feed_id))
 
 
 def refresh(db: Database, user_id: int, feed_ids: Sequence[int] | None) -> int:

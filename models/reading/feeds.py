@@ -50,6 +50,7 @@ class Feed:
     asked_at: datetime | None
     lease_expires_at: datetime | None
     interval_seconds: int | None
+    keep_days: int | None
 
     def activity(self, now: datetime) -> FeedActivity:
         if self.lease_expires_at and self.lease_expires_at > now:
@@ -86,6 +87,7 @@ QUERY = select(
     *source["last_fetched_at", "last_success_at", "due_at", "asked_at"],
     case((source.place == Place.LEASED, source.lease_expires_at)),
     source.interval_seconds,
+    feed.keep_days,
 ).select_from(JOINED)
 
 

@@ -66,7 +66,7 @@ def selection(tx: Transaction, user_id: int, wanted: ArticleFilter) -> Selection
         if value is not None:
             chosen.conditions.append(column == (true() if value else false()))
     if wanted.read is False and not wanted.starred:
-        # Leaving a feed drops its read marks; its stars should not turn up as news.
+        # No unread count includes the stars of a removed feed.
         chosen.conditions.append(tx.unindexed(mark.feed_id).is_not(None))
     if wanted.since is not None:
         chosen.conditions.append(mark.timeline_at >= wanted.since)

@@ -1,4 +1,4 @@
-"""Which sources a user follows. A source lives as long as someone follows it or stars its articles.
+"""Which sources a user follows. A source lives as long as someone follows it or has its articles.
 
 Changes here take one named lock, so no source is made twice or removed under a new subscriber.
 """
@@ -16,10 +16,12 @@ from models.database.backend import AnyRow
 from models.polling import ingest, schedule
 from models.polling.leases import ENDED
 from models.polling.state import SourceState
-from models.reading import folders, marks
+from models.reading import backlog, folders, former_sources, marks
+from models.reading.feeds import Feed
 from models.reading.search import name_key
 from models.sync import change_log
-from models.tables import articles, feeds, sources, sync_logs, tombstones, users
+from models.tables import articles, dropped_stars, feeds, sources, sync_logs, tombstones, users
+from models.tables import former_sources as former_table
 from models.tables import marks as mark_table
 from models.tables.polling import ROUTINE, Place
 
@@ -52,22 +54,20 @@ def changing(
 
 
 def followed(tx: Transaction, user_id: int, wanted: Collection[str]) -> dict[str, int]:
-    """The user's feed for each URL that one was added under, or has moved to."""
+    """The user's feed for each URL that one is at, or else was added under."""
     keys = {urls.key_of(url): url for url in wanted}
-    query = select(feed.id, source.key, source.url).join_from(feeds, sources)
+    query = select(feed.id, feed.address_key, source.url).join_from(feeds, sources)
     if len(keys) == 1:
-        query = query.where(source.key.in_(keys) | source.url.in_(wanted))
-    found = {}
-    for feed_id, key, url in tx.rows(query.where(feed.user_id == user_id)):
-        found[url] = feed_id
-        if key in keys:
-            found[keys[key]] = feed_id
+        query = query.where(feed.address_key.in_(keys) | source.url.in_(wanted))
+    rows = tx.rows(query.where(feed.user_id == user_id))
+    found = {keys[row.address_key]: row.id for row in rows if row.address_key in keys}
+    found |= {row.url: row.id for row in rows}
     return {url: found[url] for url in wanted if url in found}
 
 
 def subscribe(tx: Transaction, user_id: int, wanted: Sequence[Subscription]) -> list[int]:
     """The user follows none of these yet. Returns the new feeds' IDs."""
-    source_ids, fresh = _sources_for(tx, [one.url for one in wanted])
+    source_ids, fresh = sources_for(tx, [one.url for one in wanted])
     feed_ids = list(tx.new_ids(feeds, len(wanted)))
     rows = [
         {
@@ -79,13 +79,14 @@ def subscribe(tx: Transaction, user_id: int, wanted: Sequence[Subscription]) -> 
             "paused": False,
             "unread_count": 0,
             "created_at": tx.now,
+            "address_key": urls.key_of(one.url),
         }
         for feed_id, source_id, one in zip(feed_ids, source_ids, wanted, strict=True)
     ]
     with changing(tx, source_ids, [user_id]):
         tx.insert_many(feeds, rows)
         folders.file(tx, user_id, {n: one.folders for n, one in zip(feed_ids, wanted, strict=True)})
-        marks.attach(tx, feed_ids)
+        backlog.attach(tx, user_id, feed_ids, log=False)  # clients list a new feed themselves
         change_log.note_feeds(tx, user_id, feed_ids)
     schedule.ask(tx, user_id, fresh)
     return feed_ids
@@ -95,70 +96,29 @@ def titled(title: str | None) -> dict[str, str | None]:
     return {"title": title, "title_key": title and name_key(title)}
 
 
-def unsubscribe(tx: Transaction, user_id: int, feed_id: int, source_id: int) -> None:
-    with changing(tx, [source_id], [user_id]):
-        _drop(tx, user_id, feed_id)
+def unsubscribe(tx: Transaction, user_id: int, one: Feed) -> None:
+    with changing(tx, [one.source_id, *former_sources.of_feeds(tx, [one.id])], [user_id]):
+        marks.detach(tx, one.id, one.title, urls.key_of(one.url))
+        tx.run(delete(feeds).where(feed.id == one.id))
+        change_log.note_feeds(tx, user_id, [one.id])
 
 
-def repoint(tx: Transaction, user_id: int, feed_id: int, source_id: int, url: str) -> int:
-    """Returns the feed's new source."""
-    [new_id], _ = _sources_for(tx, [url])
-    with changing(tx, [source_id, new_id], [user_id]):
-        _move(tx, user_id, feed_id, new_id)
-    return new_id
-
-
-def join(tx: Transaction, source_id: int, lease_token: int, url: str) -> bool:
-    """Hand the subscribers of a source that has never stored an article to the source of `url`."""
-    tx.lock_name(LOCK)
-    target = tx.value(select(source.id).where(source.key == urls.key_of(url)))
-    if target in (None, source_id):
-        return False
-    tx.lock_rows(sources, [source_id, target])
-    if not tx.count(sources, source.id == source_id, source.lease_token == lease_token):
-        return False
-    _, fresh = _sources_for(tx, [url])
-    subscribers = select(feed.user_id, feed.id).order_by(feed.id)
-    joining = tx.rows(subscribers.where(feed.source_id == source_id))
-    already = tx.pairs(subscribers.where(feed.source_id == target))
-    with changing(tx, [source_id, target], [user_id for user_id, _ in joining]):
-        for user_id, feed_id in joining:
-            if kept := already.get(user_id):
-                names = folders.of_feeds(tx, [kept, feed_id])
-                folders.file(tx, user_id, {kept: names[kept] + names[feed_id]})
-                _drop(tx, user_id, feed_id)
-            else:
-                _move(tx, user_id, feed_id, target)
-    # The address has just served a feed, whatever the target last saw there.
-    if fresh or tx.count(sources, source.id == target, source.attempts > 0):
-        schedule.reset(tx, joining[0].user_id, target)
-    return True
-
-
-def _move(tx: Transaction, user_id: int, feed_id: int, source_id: int) -> None:
-    marks.detach(tx, feed_id)
-    tx.run(update(feeds).where(feed.id == feed_id).values(source_id=source_id))
-    marks.attach(tx, [feed_id])
-    marks.note_all(tx, feed_id)
+def move(tx: Transaction, user_id: int, feed_id: int, old_id: int, new_id: int) -> None:
+    """Put a feed on another source, with all its articles and marks. Call it in `changing`."""
+    if last := former_sources.last_article_id(tx, old_id):
+        former_sources.add(tx, feed_id, {old_id: last})
+    tx.run(update(feeds).where(feed.id == feed_id).values(source_id=new_id))
+    backlog.attach(tx, user_id, [feed_id], log=True)
     change_log.note_feeds(tx, user_id, [feed_id])
 
 
-def _drop(tx: Transaction, user_id: int, feed_id: int) -> None:
-    marks.detach(tx, feed_id)
-    tx.run(delete(feeds).where(feed.id == feed_id))
-    change_log.note_feeds(tx, user_id, [feed_id])
-
-
-def _sources_for(tx: Transaction, wanted: Sequence[str]) -> tuple[list[int], list[int]]:
+def sources_for(
+    tx: Transaction, wanted: Sequence[str], also_lock: Collection[int] = ()
+) -> tuple[list[int], list[int]]:
     """The ID of each URL's source, and those of them that nobody followed until now."""
     keys = [urls.key_of(url) for url in wanted]
-    known: dict[bytes, AnyRow] = {}
-    for start in range(0, len(keys), 500):
-        query = select(source.key, source.id, source.url).where(
-            source.key.in_(keys[start : start + 500])
-        )
-        known |= {row.key: row for row in tx.rows(query)}
-    tx.lock_rows(sources, [row.id for row in known.values()])
+    tx.lock_rows(sources, [*also_lock, *(row.id for row in _with_keys(tx, keys).values())])
+    known = _with_keys(tx, keys)  # again, since the pruning may have removed one before the lock
     new_ids = iter(tx.new_ids(sources, len(keys) - len(known)))
     ids = [known[key].id if key in known else next(new_ids) for key in keys]
     created, revived = [], []
@@ -170,6 +130,15 @@ def _sources_for(tx: Transaction, wanted: Sequence[str]) -> tuple[list[int], lis
     tx.insert_many(sources, created)
     tx.update_many(sources, revived)
     return ids, [row["id"] for row in (*created, *revived)]
+
+
+def _with_keys(tx: Transaction, keys: Sequence[bytes]) -> dict[bytes, AnyRow]:
+    query = select(source.key, source.id, source.url)
+    return {
+        row.key: row
+        for start in range(0, len(keys), 500)
+        for row in tx.rows(query.where(source.key.in_(keys[start : start + 500])))
+    }
 
 
 def _blank(tx: Transaction, source_id: int, url: str) -> dict[str, Any]:
@@ -191,24 +160,31 @@ def _blank(tx: Transaction, source_id: int, url: str) -> dict[str, Any]:
 
 
 def clear_abandoned(tx: Transaction, source_ids: Collection[int]) -> int:
-    """Of sources that nobody follows, keep only starred articles and the key to find them by.
+    """Of sources that nobody follows, keep only the articles that someone has, and the key.
 
+    One that a feed has moved away from is left to the pruning, since the feed may come back.
     Returns how many articles went.
     """
     tx.lock_rows(sources, source_ids)
     unfollowed = ~exists().where(feed.source_id == source.id)
-    ids = tx.column(select(source.id).where(tx.among(source.id, source_ids), unfollowed))
-    if not ids:
-        return 0
-    unstarred = select(articles.c.id).where(
-        tx.among(articles.c.source_id, ids),
-        ~exists().where(mark_table.c.article_id == articles.c.id),
+    is_former = exists().where(former_table.c.source_id == source.id)
+    found = tx.pairs(
+        select(source.id, is_former).where(tx.among(source.id, source_ids), unfollowed)
     )
-    doomed = tx.column(unstarred.limit(ARTICLES_AT_ONCE))
+    if not found:
+        return 0
+    ids = [source_id for source_id, was_left in found.items() if not was_left]
+    unheld = select(articles.c.id).where(
+        tx.among(articles.c.source_id, ids),
+        *(~exists().where(t.c.article_id == articles.c.id) for t in (mark_table, dropped_stars)),
+    )
+    doomed = tx.column(unheld.limit(ARTICLES_AT_ONCE))
     ingest.remove(tx, doomed)
-    for table in (sync_logs, tombstones):
-        tx.run(delete(table).where(tx.among(table.c.source_id, ids)))
+    tx.run(delete(sync_logs).where(tx.among(sync_logs.c.source_id, found)))
+    tx.run(delete(tombstones).where(tx.among(tombstones.c.source_id, ids)))
+    listed = (tx.among(tombstones.c.source_id, found), tombstones.c.unlisted_at.is_(None))
+    tx.run(update(tombstones).where(*listed).values(unlisted_at=tx.now))
     empty = ~exists().where(articles.c.source_id == source.id)
     tx.run(delete(sources).where(tx.among(source.id, ids), empty))
-    tx.update_many(sources, [_blank(tx, source_id, "") for source_id in ids])
+    tx.update_many(sources, [_blank(tx, source_id, "") for source_id in found])
     return len(doomed)

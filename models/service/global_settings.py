@@ -18,6 +18,7 @@ class GlobalSettings:
     fetch_interval_minutes: int
     prune_days: int
     keep_per_feed: int
+    keep_unread_days: int
     broken_retry_hours: int
     allow_registration: bool
     last_prune_at: datetime | None
@@ -27,6 +28,7 @@ BOUNDS = {
     "fetch_interval_minutes": ("fetchIntervalMinutes", 5, 1440),
     "prune_days": ("pruneDays", 0, 365),
     "keep_per_feed": ("keepPerFeed", 0, 100_000),
+    "keep_unread_days": ("keepUnreadDays", 0, 3650),
     "broken_retry_hours": ("brokenRetryHours", 0, 8760),
 }
 QUERY = select(*columns_for(GlobalSettings, global_settings))

@@ -41,16 +41,16 @@ class Delivery:
         return unpack_ids(self.packed_article_ids)
 
 
-_LISTENING = select(webhook.id, webhook.feed_ids, feeds.c.id, feeds.c.source_id).join_from(
+_LISTENING = select(webhook.id, webhook.feed_ids, feeds.c.id).join_from(
     feeds, webhooks, webhook.user_id == feeds.c.user_id
 )
 
 
 def queue(tx: Transaction, news: Mapping[int, Sequence[int]]) -> None:
-    """`news` holds the IDs of new articles, by source."""
-    if not news:
+    """`news` holds the IDs of new articles, by feed."""
+    if not any(news.values()):
         return
-    listening = _LISTENING.where(tx.among(feeds.c.source_id, news))
+    listening = _LISTENING.where(tx.among(feeds.c.id, news))
     # The lock keeps a webhook from being removed under the insert, which would fail the attempt.
     listening = listening.with_for_update(of=webhooks, read=True, key_share=True)
     rows = [
@@ -58,14 +58,14 @@ def queue(tx: Transaction, news: Mapping[int, Sequence[int]]) -> None:
             "webhook_id": webhook_id,
             "message_id": f"msg_{secrets.token_hex(16)}",
             "feed_id": feed_id,
-            "article_ids": pack_ids(news[source_id][start : start + ARTICLES_IN_ONE]),
+            "article_ids": pack_ids(news[feed_id][start : start + ARTICLES_IN_ONE]),
             "tries": 0,
             "created_at": tx.now,
             "due_at": tx.now,
         }
-        for webhook_id, chosen, feed_id, source_id in tx.rows(listening)
+        for webhook_id, chosen, feed_id in tx.rows(listening)
         if chosen is None or feed_id in unpack_ids(chosen)
-        for start in range(0, len(news[source_id]), ARTICLES_IN_ONE)
+        for start in range(0, len(news[feed_id]), ARTICLES_IN_ONE)
     ]
     tx.insert_many(deliveries, rows)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import BigInteger, Column, Enum, ForeignKey, Integer, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, Enum, ForeignKey, Integer, Table, Text, false
 from sqlmodel import Field, SQLModel
 
 # Without this, SQLite hands out the ID of the newest row again once that row is deleted.
@@ -37,6 +37,11 @@ def belongs_to(table: str, *, nullable: bool = False, **options: Any) -> Any:
 
 def int64(*, nullable: bool = False, **options: Any) -> Any:
     return Field(sa_column=Column(BigInteger(), nullable=nullable, **options))
+
+
+def added_flag() -> Any:
+    """SQLite can add a column to a table that has rows only with a default."""
+    return Field(sa_column=Column(Boolean(), nullable=False, server_default=false()))
 
 
 def one_of(choices: type[StrEnum], *, nullable: bool = False) -> Any:

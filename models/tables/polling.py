@@ -4,7 +4,15 @@ from enum import StrEnum
 from sqlalchemy import Index
 from sqlmodel import Field, SQLModel
 
-from models.tables.columns import NEVER_REUSE_IDS, belongs_to, int64, one_of, own_id, sort_key
+from models.tables.columns import (
+    NEVER_REUSE_IDS,
+    added_flag,
+    belongs_to,
+    int64,
+    one_of,
+    own_id,
+    sort_key,
+)
 
 ROUTINE = 2**31 - 1  # the `turn` of a source that nobody has asked for
 
@@ -61,8 +69,8 @@ class Source(SQLModel, table=True):
     )
 
     id: int = own_id()
-    key: bytes = Field(unique=True)  # a hash of the URL that it was added under
-    url: str  # where it is fetched now; empty once only starred articles keep the row
+    key: bytes = Field(unique=True)  # a hash of its URL; see models.reading.redirects
+    url: str  # where it is fetched now; empty once only articles keep the row
     host: str
     title: str | None
     title_key: str = sort_key()
@@ -105,6 +113,7 @@ class Source(SQLModel, table=True):
     body_hash: bytes | None
     has_stored: bool  # ever, any article
     listing: bytes
+    reread: bool = added_flag()  # the next fetch is to clean every item, known or not
 
 
 class Host(SQLModel, table=True):

@@ -23,6 +23,29 @@ class Feed(SQLModel, table=True):
     paused: bool
     unread_count: int  # of its marks; changed in the transaction that changes them
     created_at: datetime
+    keep_days: int | None  # 0 is for ever
+    address_key: bytes | None  # a hash of the URL that the user gave
+
+
+class FormerSource(SQLModel, table=True):
+    """A source that a feed was at before its address changed."""
+
+    __tablename__ = "former_sources"
+    __table_args__ = (PrimaryKeyConstraint("feed_id", "source_id"),)
+
+    feed_id: int = belongs_to("feeds")
+    source_id: int = belongs_to("sources", index=True)
+    last_article_id: int = int64()  # later ones came after the feed had left
+
+
+class MissedArticle(SQLModel, table=True):
+    """An article that a feed has yet to get: it came during a pause, or was pruned beforehand."""
+
+    __tablename__ = "missed_articles"
+    __table_args__ = (PrimaryKeyConstraint("feed_id", "article_id"),)
+
+    feed_id: int = belongs_to("feeds")
+    article_id: int = int64(index=True)  # or a tombstone's
 
 
 class FeedFolder(SQLModel, table=True):
@@ -87,6 +110,7 @@ class Mark(SQLModel, table=True):
         PrimaryKeyConstraint("article_id", "user_id"),
         Index("ix_marks_user", "user_id", *TIMELINE, "feed_id"),
         Index("ix_marks_feed", "feed_id", *TIMELINE),
+        Index("ix_marks_arrival", "user_id", "arrived_at", *TIMELINE),
         _partial(
             "ix_marks_user_unread", column("read") == false(), "user_id", *TIMELINE, "feed_id"
         ),
@@ -100,6 +124,37 @@ class Mark(SQLModel, table=True):
     timeline_at: datetime
     read: bool
     starred: bool
+    arrived_at: datetime  # for this user; see models.reading.arrivals
+    # Of the feed that a star has outlived: its name, and a hash of its URL.
+    feed_title: str | None
+    feed_url_key: bytes | None
+
+
+class DroppedStar(SQLModel, table=True):
+    """The mark of an article that had no feed and was unstarred, in case that was a slip."""
+
+    __tablename__ = "dropped_stars"
+    __table_args__ = (PrimaryKeyConstraint("article_id", "user_id"),)
+
+    article_id: int = belongs_to("articles")
+    user_id: int = belongs_to("users", index=True)
+    timeline_at: datetime
+    read: bool
+    arrived_at: datetime
+    feed_title: str | None
+    feed_url_key: bytes | None
+    dropped_at: datetime
+
+
+class Arrival(SQLModel, table=True):
+    """A recent transaction that made marks."""
+
+    __tablename__ = "arrivals"
+
+    id: int = own_id()
+    started_at: datetime
+    arrived_at: datetime = Field(index=True)  # as its marks have it
+    committed_at: datetime | None  # written just afterwards
 
 
 class SummaryStatus(StrEnum):

@@ -19,6 +19,8 @@ class GlobalSettings(SQLModel, table=True):
     allow_registration: bool
     last_prune_at: datetime | None
     pruning_until: datetime | None  # a lease, so that one worker prunes
+    keep_unread_days: int
+    has_duplicate_feeds: bool  # left by 1.0.0, and merged at the next start
 
 
 class BlockedDomain(SQLModel, table=True):

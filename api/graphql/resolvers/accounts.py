@@ -21,6 +21,7 @@ class Queries:
         with info.context.db.read() as tx:
             return Server(
                 version=VERSION,
+                now=info.context.started_at,
                 allow_registration=global_settings.load(tx).allow_registration,
                 summaries_enabled=tx.settings.has_model,
             )

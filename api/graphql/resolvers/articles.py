@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import datetime
 
 import strawberry
@@ -53,14 +54,18 @@ class Mutations:
         self, info: Info, ids: list[ID], read: bool | None = None, starred: bool | None = None
     ) -> list[Article]:
         db, user_id, wanted = info.context.db, info.context.user.id, [row_id(one) for one in ids]
-        # Read first: an article whose feed is gone leaves the user's sight with its star.
-        found = articles.with_ids(db, user_id, wanted)
-        marks.set_marks(db, user_id, [row.id for row in found], read, starred)
-        return Article.all_of([row.marked(read, starred) for row in found])
+        # An article whose feed is gone leaves the user's sight with its star, so it is read first.
+        before = articles.with_ids(db, user_id, wanted) if starred is False else None
+        marks.set_marks(db, user_id, wanted, read, starred)
+        if before is None:
+            return Article.all_of(articles.with_ids(db, user_id, wanted))
+        return Article.all_of(
+            [replace(row, starred=False, read=row.read if read is None else read) for row in before]
+        )
 
     @field(
-        description="Returns how many changed. Articles that arrived after `upTo` stay unread, so"
-        " pass the time at which the list was loaded."
+        description="Returns how many changed. Articles that became visible after `upTo` stay"
+        " unread, so pass the `server.now` of the query that loaded the list."
     )
     def mark_all_read(
         self, info: Info, filter: ArticleFilter | None = None, up_to: datetime | None = None

@@ -54,7 +54,7 @@ class Mutations:
             feed_edits.add(db, user_id, input.url, input.title, names, input.interval_minutes)
         )
 
-    @field(description="A new URL starts afresh and is fetched at once; stars stay.")
+    @field(description="A new URL is fetched at once. The feed keeps its articles and marks.")
     def update_feed(self, info: Info, id: ID, input: UpdateFeedInput) -> Feed:
         changed = feed_edits.change(
             info.context.db,
@@ -62,13 +62,14 @@ class Mutations:
             row_id(id),
             url=input.url,
             title=KEEP if input.title is UNSET else input.title,
-            in_folders=input.folders,
+            refile=None if input.folders is None else lambda _: input.folders or (),
+            keep_days=KEEP if input.keep_days is UNSET else input.keep_days,
             interval_minutes=KEEP if input.interval_minutes is UNSET else input.interval_minutes,
             paused=input.paused,
         )
         return Feed.of(changed)
 
-    @field(description="Its starred articles stay.")
+    @field(description="Its starred articles stay, read or unread as they are.")
     def remove_feed(self, info: Info, id: ID) -> bool:
         feed_edits.remove(info.context.db, info.context.user.id, row_id(id))
         return True

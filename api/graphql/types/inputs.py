@@ -14,6 +14,8 @@ URL = "A feed's or a site's address. Without a scheme, https:// is assumed."
 TITLE = "Your own name for the feed, of at most 255 characters."
 FOLDERS = "Any number of folder names. A folder exists while a feed is in it."
 INTERVAL = "Minutes between fetches: 1 to 10,080. Null follows the server's default."
+PAUSED = "A paused feed gets nothing new. What it has missed comes when it is resumed."
+KEEP_DAYS = "Keeps this feed's articles longer than `pruneDays`: up to 36,500. 0 is for ever."
 
 
 def row_ids(ids: Iterable[ID] | None) -> list[int] | None:
@@ -86,10 +88,13 @@ class AddFeedInput:
     interval_minutes: int | None = field(default=None, description=INTERVAL)
 
 
-@strawberry.input(description="An absent field stays; null clears `title` and `intervalMinutes`.")
+@strawberry.input(
+    description="An absent field stays; null clears `title`, `intervalMinutes` and `keepDays`."
+)
 class UpdateFeedInput:
     url: str | None = field(default=None, description=URL)
     title: str | None = field(default=UNSET, description=TITLE)
     folders: list[str] | None = field(default=None, description=f"Replaces the list. {FOLDERS}")
     interval_minutes: int | None = field(default=UNSET, description=INTERVAL)
-    paused: bool | None = field(default=None, description="A paused feed asks for no fetches.")
+    paused: bool | None = field(default=None, description=PAUSED)
+    keep_days: int | None = field(default=UNSET, description=KEEP_DAYS)

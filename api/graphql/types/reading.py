@@ -10,7 +10,7 @@ from strawberry import ID, field
 from api.graphql.context import Context, Info
 from api.graphql.siblings import Siblings
 from api.graphql.types.fetching import FetchError, SyncLog
-from api.graphql.types.inputs import ArticleFilter, ArticleOrder, checked
+from api.graphql.types.inputs import KEEP_DAYS, PAUSED, ArticleFilter, ArticleOrder, checked
 from api.graphql.types.paging import After, Connection, First
 from models.paging import Page
 from models.polling import sync_logs
@@ -38,6 +38,13 @@ class Article:
 
     @field(description="Null for a starred article whose feed was removed.")
     def feed(self, info: Info) -> "Feed | None":
+        return self._feed(info)
+
+    @field(description="Also once the feed is removed, unless that was before 1.1.")
+    def feed_title(self, info: Info) -> str | None:
+        return feed.title if (feed := self._feed(info)) else self.row.former_feed_title
+
+    def _feed(self, info: Info) -> "Feed | None":
         def for_all(rows: Sequence[articles.Article]) -> dict[int | None, Feed]:
             ids = {row.feed_id for row in rows if row.feed_id}
             found = feeds.with_ids(info.context.db, info.context.user.id, ids)
@@ -97,7 +104,8 @@ class Feed:
     site_url: str | None = field(description="The publisher's web site.")
     description: str | None = field(description="The publisher's, as plain text.")
     interval_minutes: int | None = field(description="Null follows the server's default.")
-    paused: bool = field(description="Articles still arrive if another user follows the same URL.")
+    paused: bool = field(description=PAUSED)
+    keep_days: int | None = field(description=KEEP_DAYS)
     status: FeedStatus
     error: FetchError | None = field(description="Of the last attempt, if it failed.")
     attempts: int = field(description="Failures in a row.")
@@ -163,6 +171,7 @@ class Feed:
                 description=row.description,
                 interval_minutes=row.interval_minutes,
                 paused=row.paused,
+                keep_days=row.keep_days,
                 status=row.status,
                 error=FetchError.of(row.error_code, row.error_message, row.error_http_status),
                 attempts=row.attempts,

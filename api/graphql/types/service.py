@@ -11,8 +11,12 @@ from models.service import events, health, sources
 from models.tables.polling import FeedStatus
 
 INTERVAL = "For feeds that set no interval: 5 to 1,440; 30 at first."
-PRUNE_DAYS = "Unstarred articles go at this age: 0 (keep all) to 365; 30 at first."
+PRUNE_DAYS = "Read, unstarred articles go at this age: 0 (keep all) to 365; 30 at first."
 KEEP = "Each feed keeps this many of its newest, however old; 10 at first."
+KEEP_UNREAD = (
+    "Days after its arrival for which an article that someone has not read is spared:"
+    " 0 (spare none) to 3,650; 180 at first."
+)
 PROBE = "Hours between probes of a broken feed; 0 is never; 24 at first."
 REGISTRATION = "Whether anyone may `register`; off at first."
 
@@ -22,6 +26,7 @@ class GlobalSettings:
     fetch_interval_minutes: int = field(description=INTERVAL)
     prune_days: int = field(description=PRUNE_DAYS)
     keep_per_feed: int = field(description=KEEP)
+    keep_unread_days: int = field(description=KEEP_UNREAD)
     broken_retry_hours: int = field(description=PROBE)
     allow_registration: bool = field(description=REGISTRATION)
     last_fetch_at: datetime | None = field(description="The last attempt at any source.")
@@ -33,6 +38,7 @@ class GlobalSettingsInput:
     fetch_interval_minutes: int | None = field(default=None, description=INTERVAL)
     prune_days: int | None = field(default=None, description=PRUNE_DAYS)
     keep_per_feed: int | None = field(default=None, description=KEEP)
+    keep_unread_days: int | None = field(default=None, description=KEEP_UNREAD)
     broken_retry_hours: int | None = field(default=None, description=PROBE)
     allow_registration: bool | None = field(default=None, description=REGISTRATION)
 
@@ -100,6 +106,7 @@ class FetcherStats:
 @strawberry.type(description="What a client may need to know before anyone signs in.")
 class Server:
     version: str
+    now: datetime = field(description="From before this request read anything; see `markAllRead`.")
     allow_registration: bool
     summaries_enabled: bool = field(description="Whether a model is set up for `generateSummary`.")
 

@@ -29,7 +29,9 @@ def replay(documents):
     stored, listing, added = {}, {}, []
     for items in documents:
         document = parsing.read_document(rss(*items), "https://harbour.test/", "")
-        plan = merging.plan(drafts.contents_of(document, 1, listing), list(stored.values()))
+        plan = merging.plan(
+            drafts.contents_of(document, 1, listing), list(stored.values()), set(listing.values())
+        )
         new = dict(enumerate(plan.new.values(), len(stored) + 1))
         listing = plan.listing | dict(zip(plan.new, new, strict=True))
         for id_, draft in {**new, **plan.edited, **dict(plan.renamed)}.items():
