@@ -1,5 +1,6 @@
 import os
 from contextlib import ExitStack, closing
+from pathlib import Path
 
 import pytest
 from argon2 import PasswordHasher, profiles
@@ -10,6 +11,7 @@ from tests.support import databases, network_guard
 from tests.support.loom import Clock, Loom
 from tests.support.origin import Origin
 from tests.support.processes import Commands
+from tests.support.programs import lacking
 
 network_guard.install()
 
@@ -22,8 +24,26 @@ for name in list(os.environ):
     if name.startswith("FEEDLOOM_") or name in ("DATABASE_URL", "PORT", "SENTRY_DSN", "DYNO"):
         del os.environ[name]
 
+# A file that lists the tests which have passed, so that a second run takes only the others.
+PASSED_LIST = os.environ.get("TEST_PASSED_LIST")
 
-def pytest_terminal_summary(terminalreporter):
+
+def pytest_collection_modifyitems(items):
+    if PASSED_LIST:
+        passed = set(Path(PASSED_LIST).read_text().splitlines())
+        items[:] = [item for item in items if item.nodeid not in passed]
+
+
+def pytest_runtest_setup(item):
+    kind = hasattr(item, "callspec") and item.callspec.params.get("kind")
+    if kind == "postgres" and not databases.POSTGRES:
+        lacking("PostgreSQL at TEST_POSTGRES_URL")
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if PASSED_LIST and not hasattr(config, "workerinput"):  # xdist's workers come here too
+        with open(PASSED_LIST, "a") as passed:
+            passed.writelines(f"{one.nodeid}\n" for one in terminalreporter.getreports("passed"))
     if not databases.POSTGRES:
         terminalreporter.write_line(
             "Only the SQLite half ran. Set TEST_POSTGRES_URL, or use .ci/run, for PostgreSQL too.",

@@ -7,7 +7,8 @@ import pytest
 
 
 def lacking(what):
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"This test needs {what}.")
+    """Skips the test, or fails it where TEST_NO_SKIPS says that everything is installed."""
+    (pytest.fail if os.environ.get("TEST_NO_SKIPS") else pytest.skip)(f"This test needs {what}.")
 
 
 def program(name):
