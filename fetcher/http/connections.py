@@ -1,5 +1,10 @@
-"""Connections that resolve a name once, pass the address guard and obey the current deadline."""
+"""Connections that resolve a name once, pass the address guard and obey the current deadline.
 
+Each carries one request. HTTP/1.1 does not say which request a reply is for, so on a reused
+connection, bytes that come late for one user's feed would be read as the next user's.
+"""
+
+import http.client
 import socket
 import ssl
 import threading
@@ -19,6 +24,7 @@ from fetcher.http.addresses import Network
 
 Address = tuple[socket.AddressFamily, Any]
 NEXT_ADDRESS_AFTER = 5  # seconds; a dead IPv6 route should leave time for IPv4
+MAX_INTERIM_REPLIES = 100
 
 
 def resolve(host: str, port: int) -> list[Address]:
@@ -52,7 +58,6 @@ def resolve(host: str, port: int) -> list[Address]:
 
 def _connect(candidates: Sequence[Address]) -> socket.socket:
     deadline = deadlines.current.get()
-    deadline.has_connected = True
     (family, address), *others = candidates
     sock = None
     try:
@@ -71,10 +76,32 @@ def _connect(candidates: Sequence[Address]) -> socket.socket:
     return _connect(others)
 
 
+class _FinalResponse(http.client.HTTPResponse):
+    """Reads past interim (1xx) replies. The base class takes any but 100 for the final one."""
+
+    def _read_status(self) -> tuple[str, int, str]:
+        for _ in range(MAX_INTERIM_REPLIES + 1):
+            version, status, reason = super()._read_status()  # type: ignore[misc]
+            if status >= 200:
+                return version, status, reason
+            if status == 101:  # never asked for, and what follows it is not HTTP
+                break
+            http.client.parse_headers(self.fp)
+        raise http.client.HTTPException("no final reply")
+
+
+class _SingleUsePool(HTTPConnectionPool):
+    def _put_conn(self, conn: Any) -> None:
+        if conn:
+            conn.close()
+
+
 def _pool_classes(allowed: Sequence[Network] | None) -> dict[str, type[HTTPConnectionPool]]:
     """With None, any address will do: those connections go to the operator's proxy."""
 
     class Guarded(HTTPConnection):
+        response_class = _FinalResponse
+
         def _new_conn(self) -> socket.socket:
             found = resolve(self.host.strip("[]"), self.port)
             if allowed is not None:
@@ -83,18 +110,13 @@ def _pool_classes(allowed: Sequence[Network] | None) -> dict[str, type[HTTPConne
                 raise failures.private_address(self.host)
             return _connect(found)
 
-        def request(self, *args: Any, **kwargs: Any) -> None:
-            if self.sock:
-                deadlines.current.get().guard(self.sock)
-            super().request(*args, **kwargs)
-
     class GuardedTls(Guarded, HTTPSConnection):
         pass
 
-    class Pool(HTTPConnectionPool):
+    class Pool(_SingleUsePool):
         ConnectionCls = Guarded
 
-    class TlsPool(HTTPSConnectionPool):
+    class TlsPool(_SingleUsePool, HTTPSConnectionPool):
         ConnectionCls = GuardedTls
 
     return {"http": Pool, "https": TlsPool}
@@ -110,8 +132,8 @@ def tls_context() -> ssl.SSLContext:
 
 
 class GuardedAdapter(HTTPAdapter):
-    def __init__(self, allowed: Sequence[Network], per_host: int) -> None:
-        super().__init__(pool_connections=64, pool_maxsize=per_host)
+    def __init__(self, allowed: Sequence[Network]) -> None:
+        super().__init__(pool_connections=64, pool_maxsize=1)
         self.poolmanager.pool_classes_by_scheme = _pool_classes(allowed)
         self._to_proxy = _pool_classes(None)
 

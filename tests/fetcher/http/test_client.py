@@ -4,7 +4,7 @@ import ssl
 import threading
 import zlib
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 
 import brotli
 import pytest
@@ -22,6 +22,8 @@ from tests.support.workers import Held
 
 FEED = rss(*(f"Item {n}" for n in range(300)))
 OK = b"HTTP/1.1 200 OK\r\n"
+HINTS = b"HTTP/1.1 103 Early Hints\r\nLink: </s.css>; rel=preload\r\n\r\n"
+PRIVATE = OK + b"Content-Length: 7\r\n\r\nprivate"
 
 
 def raw_deflate(body):
@@ -131,11 +133,6 @@ def test_timeout_bounds_the_whole_request(client, origin, route):
     assert (failure.code, failure.outlook) == ("TIMEOUT", Outlook.PASSING)
 
 
-def test_timeout_holds_on_a_reused_connection(client, origin):
-    get(client, origin.put("/first", FEED))
-    assert failure_of(client, origin.put("/", drips(OK + b"X: ")), timeout=0.15).code == "TIMEOUT"
-
-
 @pytest.mark.parametrize("seconds", [0, -1])
 def test_time_used_up_by_earlier_hops_is_a_timeout(client, origin, seconds):
     assert failure_of(client, origin.put("/", FEED), timeout=seconds).code == "TIMEOUT"
@@ -149,8 +146,11 @@ def test_time_used_up_by_earlier_hops_is_a_timeout(client, origin, seconds):
         (OK + b"Content-Encoding: gzip\r\n\r\n" + FEED, "decompressed"),
         (b"", "before a valid answer"),
         (b"220 this is no web server\r\n", "before a valid answer"),
+        (HINTS, "before a valid answer"),
+        (HINTS * 101 + PRIVATE, "before a valid answer"),
+        (b"HTTP/1.1 101 Switching Protocols\r\n\r\n" + PRIVATE, "before a valid answer"),
     ],
-    ids=["short", "no last chunk", "not gzip", "nothing", "not HTTP"],
+    ids=["short", "no last chunk", "not gzip", "nothing", "not HTTP", "103", "103s", "101"],
 )
 def test_broken_reply_is_a_passing_failure(client, origin, data, words):
     failure = failure_of(client, origin.put("/hush", writes(data)))
@@ -169,18 +169,6 @@ def dead_port():
 
 def test_refused_connection(client, dead_port):
     assert "refused the connection" in failure_of(client, f"http://127.0.0.1:{dead_port}/").message
-
-
-def test_connection_closed_just_as_it_is_reused_is_replaced(client, origin):
-    def once_for_each_connection(handler):
-        if [one.client_port for one in origin.seen].count(handler.client_address[1]) == 1:
-            return 200, {}, FEED
-        return None
-
-    url = origin.put("/", once_for_each_connection)
-    assert get(client, url).body == get(client, url).body == FEED
-    first, reused, fresh = (one.client_port for one in origin.seen)
-    assert first == reused != fresh
 
 
 def test_closing_interrupts_a_request(client, origin):
@@ -342,6 +330,79 @@ class TestProxy:
         monkeypatch.setenv("http_proxy", elsewhere.url)
         monkeypatch.setenv("no_proxy", "")
         assert get(client, origin.put("/", FEED)).body == FEED
+
+
+@pytest.fixture(params=["direct", "TLS", "proxy", "tunnel"])
+def way(request, make_client, origin, secure, elsewhere):
+    """A client, and a function that puts a route where the client reaches it in this way."""
+    if request.param == "direct":
+        return make_client(), origin.put
+    if request.param == "TLS":
+        return make_client(), secure().put
+    client = make_client(proxy_url=elsewhere.url)
+    if request.param == "proxy":
+
+        def put(path, route):
+            elsewhere.put(origin.url + path, route)
+            return origin.url + path
+
+        return client, put
+    site = secure()
+    elsewhere.put(f"{site.host}:{site.port}", tunnel_to(site))
+    return client, site.put
+
+
+@pytest.mark.parametrize(
+    "interim",
+    [HINTS, HINTS * 100, b"HTTP/1.1 100 Go\r\n\r\nHTTP/1.1 102 Wait\r\n\r\nHTTP/1.1 199\r\n\r\n"],
+    ids=["one", "many", "mixed"],
+)
+def test_interim_replies_are_passed_over(way, interim):
+    client, put = way
+    reply = get(client, put("/", writes(interim + PRIVATE)))
+    assert (reply.status, reply.body, "Link" in reply.headers) == (200, b"private", False)
+
+
+STARTS = {
+    "whole reply": PRIVATE,
+    "whole chunks": OK + b"Transfer-Encoding: chunked\r\n\r\n1\r\na\r\n0\r\n\r\n",
+    "longer than stated": PRIVATE + b" and more",
+    "204": b"HTTP/1.1 204 No Content\r\nContent-Length: 45\r\n\r\n",
+    "304": b"HTTP/1.1 304 Not Modified\r\nContent-Length: 45\r\n\r\n",
+    "redirect": b"HTTP/1.1 302 Found\r\nLocation: /\r\nContent-Length: 45\r\n\r\n",
+    "error page": b"HTTP/1.1 500 Oops\r\nContent-Length: 999999\r\n\r\n" + b"a" * 2**18,
+    "too large": OK + b"Content-Length: 99999999\r\n\r\n",
+    "not gzip": OK + b"Content-Encoding: gzip\r\nContent-Length: 3\r\n\r\nabc",
+    "hints, then a timeout": HINTS,
+    "101": b"HTTP/1.1 101 Switching Protocols\r\n\r\n",
+}
+
+
+@pytest.mark.parametrize("start", STARTS)
+def test_late_bytes_never_answer_the_next_request(way, start):
+    client, put = way
+
+    def answers_again_when_next_asked(handler):
+        handler.wfile.write(STARTS[start])
+        handler.rfile.readline()
+        handler.wfile.write(PRIVATE)
+
+    with suppress(Failure):
+        get(client, put("/private", answers_again_when_next_asked), timeout=1)
+    assert get(client, put("/public", b"public")).body == b"public"
+
+
+def test_connection_is_closed_after_its_reply(client, origin):
+    closed = threading.Event()
+
+    def route(handler):
+        handler.wfile.write(PRIVATE)
+        handler.rfile.read()
+        closed.set()
+
+    get(client, origin.put("/", route))
+    assert closed.wait(30)
+    assert origin.seen[0].headers["Connection"] == "close"
 
 
 @pytest.mark.parametrize(
