@@ -25,6 +25,7 @@ GAUGES = {
     "failing": ("sources_failing", "Sources that are being retried with backoff."),
     "broken": ("sources_broken", "Sources that have left the rotation."),
     "lag_seconds": ("queue_lag_seconds", "How long the stalest queued source has waited."),
+    "outage": ("outage", "1 while nearly every fetch fails."),
     "fetches_last_hour": ("fetches_last_hour", "Attempts in the last hour."),
     "failures_last_hour": ("failures_last_hour", "Failed attempts in the last hour."),
 }

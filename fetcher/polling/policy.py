@@ -5,11 +5,10 @@ from datetime import datetime, timedelta
 
 from fetcher.http.messages import Failure, Outlook
 from fetcher.polling.outcomes import Outcome, Success
-from models.polling.state import Rules, SourceState
+from models.polling.state import MAX_STRIKES, Rules, SourceState
 from models.tables.polling import FeedStatus
 
 MAX_JITTER = 0.1
-MAX_STRIKES = 10
 MAX_REFUSALS = 3
 MAX_DEATHS = 3
 LONGEST_WAIT = timedelta(hours=24)

@@ -9,7 +9,7 @@ import schedule
 from models import telemetry
 from models.database import Database
 from models.errors import Conflict
-from models.polling import pruning
+from models.polling import outages, pruning
 
 
 class Chores:
@@ -19,6 +19,7 @@ class Chores:
         self._db = db
         self._stopping = threading.Event()
         self._scheduler = schedule.Scheduler()
+        self._scheduler.every(10).seconds.do(_survive, self.watch_for_outage)
         self._scheduler.every().minute.do(_survive, self.prune_if_due)
         self._thread = threading.Thread(target=self._run, name="chores", daemon=True)
 
@@ -28,6 +29,9 @@ class Chores:
     def stop(self) -> None:
         self._stopping.set()
         self._thread.join(2)
+
+    def watch_for_outage(self) -> None:
+        outages.watch(self._db)
 
     def prune_if_due(self) -> None:
         with suppress(Conflict):  # another worker is at it

@@ -83,6 +83,18 @@ def _amend(
     return [row["id"] for row in rows]
 
 
+def _amend_all(
+    db: Database, change: Callable[[int, SourceState], SourceState | None], *conditions: Condition
+) -> None:
+    """Like `_amend`, for any number of sources, in short transactions."""
+    ids = [0]
+    while ids:
+        with db.write() as tx:
+            batch = select(sources.c.id).where(sources.c.id > ids[-1], *conditions)
+            ids = tx.column(batch.order_by(sources.c.id).limit(1000))
+            _amend(tx, ids, change)
+
+
 def _turns(tx: Transaction, user_id: int, ids: Sequence[int]) -> dict[int, int]:
     if len(ids) != 1:
         return {source_id: BULK_TURN + n for n, source_id in enumerate(ids)}
@@ -99,11 +111,21 @@ def ask(tx: Transaction, user_id: int, ids: Sequence[int]) -> int:
     """Put sources at the front of the queue, and return how many were not passed over."""
 
     def asked(_: int, state: SourceState) -> SourceState | None:
-        if state.status in OUT_OF_ROTATION or not state.is_active:
+        if not state.is_active or (state.status in OUT_OF_ROTATION and not state.fails_transiently):
             return None
         return replace(state, asked_at=state.asked_at or tx.now)
 
     return len(_amend(tx, ids, asked, _turns(tx, user_id, ids)))
+
+
+def retry(db: Database, *conditions: Condition) -> None:
+    """Give the sources that fail transiently one try now, whatever their backoff."""
+
+    def asked(_: int, state: SourceState) -> SourceState | None:
+        is_wanted = state.is_active and state.fails_transiently and not state.asked_at
+        return replace(state, asked_at=db.now()) if is_wanted else None
+
+    _amend_all(db, asked, sources.c.strikes > 0, *conditions)
 
 
 def reset(tx: Transaction, user_id: int, source_id: int) -> None:
@@ -143,14 +165,8 @@ def change_settings(db: Database, admin_id: int, changes: Mapping[str, int | boo
     """Store global settings, and move the due times that rest on them."""
     with db.write() as tx:
         global_settings.store(tx, admin_id, changes)
-    last = 0
-    while changes.keys() & {"fetch_interval_minutes", "broken_retry_hours"}:
-        with db.write() as tx:
-            batch = select(sources.c.id).where(sources.c.id > last).order_by(sources.c.id)
-            ids = _amend(tx, tx.column(batch.limit(1000)), lambda _, state: state)
-        if not ids:
-            break
-        last = ids[-1]
+    if changes.keys() & {"fetch_interval_minutes", "broken_retry_hours"}:
+        _amend_all(db, lambda _, state: state)
 
 
 def make_due(tx: Transaction, *conditions: Condition) -> None:

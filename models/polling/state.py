@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from models.tables.polling import FeedStatus, FetchErrorCode
 
 LONGEST_HINT = timedelta(hours=6)
+MAX_STRIKES = 10
 LAST_DEATH = 5  # probes give a source two more chances, and then it kills no more workers
 
 
@@ -42,6 +43,15 @@ class SourceState:
     @property
     def is_active(self) -> bool:
         return self.follows_default or self.chosen_minutes is not None
+
+    @property
+    def fails_transiently(self) -> bool:
+        """Whether it is failing or broken for a reason that may pass, such as a timeout."""
+        was_turned_away = self.error_code in (FetchErrorCode.GONE, FetchErrorCode.RATE_LIMITED)
+        if was_turned_away or self.refusals or self.deaths:
+            return False
+        broke_by_strikes = self.status is FeedStatus.BROKEN and self.strikes >= MAX_STRIKES
+        return self.status is FeedStatus.FAILING or broke_by_strikes
 
     @property
     def verdict(self) -> tuple[object, ...]:

@@ -31,6 +31,11 @@ def record(tx: Transaction, kind: str, user_id: int | None, detail: str | None =
     tx.run(insert(events).values(type=kind, user_id=user_id, detail=detail, created_at=tx.now))
 
 
+def latest(tx: Transaction, kind: str) -> Event | None:
+    query = select(*columns_for(Event, events)).where(events.c.type == kind)
+    return tx.record(Event, query.order_by(events.c.id.desc()).limit(1))
+
+
 def page(db: Database, kind: str | None, first: int, after: str | None) -> Page[Event]:
     query = select(*columns_for(Event, events)).where(*_of_kind(kind))
     if after is not None:

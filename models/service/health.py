@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import delete, func, literal, select, union_all
 
 from models.database import Database, Transaction
+from models.polling import outages
 from models.polling.claims import LANES
 from models.service.sources import FOLLOWED
 from models.tables import sources, sync_logs, workers
@@ -27,6 +28,7 @@ class Pulse:
     fetching: int
     stuck: int
     lag_seconds: float
+    outage: bool
 
     @property
     def problems(self) -> list[str]:
@@ -41,6 +43,11 @@ class Pulse:
             found.append(
                 f"Backlog: {self.queued:,} queued, the stalest for {self.lag_seconds / 60:,.0f}"
                 " minutes. Raise FEEDLOOM_THREADS, add a worker or lengthen the intervals."
+            )
+        if self.outage:
+            found.append(
+                "Nearly every fetch fails. Check the server's network, DNS and proxy."
+                " Feeds resume by themselves."
             )
         return found
 
@@ -107,9 +114,10 @@ def pulse(db: Database) -> Pulse:
         leases = select(count, count.filter(source.lease_expires_at <= tx.now))
         [(leased, stuck)] = tx.rows(leases.where(source.place == Place.LEASED))
         alive = tx.count(workers, workers.c.seen_at > tx.now - SILENCE)
+        outage = outages.current(tx) is not None
     queued = sum(waiting for waiting, _ in lanes)
     stalest = min((at for _, at in lanes if at), default=tx.now)
-    return Pulse(alive, queued, leased - stuck, stuck, (tx.now - stalest).total_seconds())
+    return Pulse(alive, queued, leased - stuck, stuck, (tx.now - stalest).total_seconds(), outage)
 
 
 def measure(db: Database) -> Health:

@@ -56,7 +56,8 @@ def test_stats_and_metrics_give_the_same_figures(loom, clock, admin, reader, ori
     reply = get(loom, "/metrics", admin)
     assert reply.content_type.startswith("text/plain")
     found = {one.name: one.samples[0].value for one in text_string_to_metric_families(reply.text)}
-    assert found == {"feedloom_healthy": 1} | {f"feedloom_{n}": v for n, v in FIGURES.values()}
+    gauges = [("healthy", 1), ("outage", 0), *FIGURES.values()]
+    assert found == {f"feedloom_{name}": value for name, value in gauges}
     assert origin.host not in reply.text
 
     clock.advance(hours=1)

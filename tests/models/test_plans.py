@@ -10,6 +10,7 @@ import pytest
 from sqlalchemy import event, text
 
 from fetcher.worker.supply import FromTable
+from models.polling import outages
 from tests.support.loom import START
 from tests.support.origin import item, rss
 from tests.support.workers import import_urls
@@ -39,10 +40,13 @@ def test_healthz_does_not_read_sources_that_are_not_due(loom, reader, origin, co
     def probe():
         assert loom.app.test_client().get("/healthz").status_code == 200
 
-    before = cost(probe)
-    import_urls(loom.db, reader.id, [origin.put(f"/{n}", rss()) for n in range(100)])
-    loom.work()
-    assert 0 < cost(probe) < before + 100
+    def cost_with(numbers):
+        import_urls(loom.db, reader.id, [origin.put(f"/{n}", rss()) for n in numbers])
+        loom.work()
+        return cost(probe)
+
+    before = cost_with(range(outages.RECENT_ATTEMPTS))
+    assert 0 < cost_with(range(1000, 1100)) < before + 100
 
 
 @pytest.mark.parametrize("kind", ["sqlite"])

@@ -43,7 +43,8 @@ class Queries:
     @field(description="Admins only.")
     def fetcher_stats(self, info: Info) -> FetcherStats:
         now = health.measure(info.context.admins_db)
-        return FetcherStats(**asdict(now), healthy=not now.problems, problems=now.problems)
+        figures = {name: value for name, value in asdict(now).items() if name != "outage"}
+        return FetcherStats(**figures, healthy=not now.problems, problems=now.problems)
 
     @field(
         description="Admins only. Every user's sources; `status: BROKEN` lists the dead letters."
