@@ -107,6 +107,7 @@ def main() -> None:
         farm.publish()
         show("One new article", FEEDS, "fetch", "--all")
         with ours.db.write() as tx:
+            global_settings.store(tx, 0, {"keep_unread_days": 0})
             kept = global_settings.load(tx).keep_per_feed
             tx.run(update(articles).values(timeline_at=tx.now - timedelta(days=365)))
         show("Pruning an article", FEEDS * (WINDOW + 1 - kept), "prune")

@@ -100,8 +100,9 @@ def _add_articles(ours: Product, size: int) -> None:
             f"""INSERT INTO article_search
                 {index if is_postgres else f"(rowid, words) SELECT id, {words}"}
                 FROM articles a""",
-            f"""INSERT INTO marks (article_id, user_id, feed_id, timeline_at, read, starred)
-                SELECT a.id, user_id, f.id, timeline_at,
+            f"""INSERT INTO marks
+                    (article_id, user_id, feed_id, timeline_at, arrived_at, read, starred)
+                SELECT a.id, user_id, f.id, timeline_at, a.created_at,
                     CASE user_id WHEN 2 THEN a.id > {_last_id(size) // 100} ELSE {_is_read("a.id")}
                     END, false
                 FROM articles a CROSS JOIN feeds f WHERE f.source_id = a.source_id

@@ -115,7 +115,7 @@ def _parse(lease: Lease, url: str, reply: Reply) -> Contents:
         except parsing.ParseError as error:
             raise _refusal(error, reply) from None
         listing = fingerprints.unpack_listing(lease.listing)
-        return drafts.contents_of(document, lease.id, listing, reread=lease.reread)
+        return drafts.contents_of(document, lease.id, listing, lease.reread)
 
 
 def _refusal(error: parsing.ParseError, reply: Reply) -> Failure:

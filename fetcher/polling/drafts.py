@@ -12,7 +12,7 @@ LONGEST_TTL_MINUTES = 10_080
 
 
 def contents_of(
-    document: parsing.Document, source_id: int, listing: Listing, *, reread: bool = False
+    document: parsing.Document, source_id: int, listing: Listing, reread: bool = False
 ) -> Contents:
     """Only the items that are not in the listing are cleaned, which is most of the work."""
     known: Listing = {}

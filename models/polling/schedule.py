@@ -43,6 +43,7 @@ def rules(tx: Transaction) -> Rules:
 
 def hold(tx: Transaction, ids: Collection[int]) -> dict[int, Standing]:
     """Lock sources, and read where they stand."""
+    tx.note_locks(sources, ids)
     query = select(sources.c.id, sources.c.place, sources.c.turn, sources.c.lease_token)
     query = query.add_columns(*STATE_COLUMNS).where(tx.among(sources.c.id, ids))
     rows = tx.rows(query.order_by(sources.c.id).with_for_update(key_share=True))

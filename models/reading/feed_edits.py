@@ -148,7 +148,7 @@ def remove(db: Database, user_id: int, feed_id: int) -> None:
 
 
 def refresh(db: Database, user_id: int, feed_ids: Sequence[int] | None) -> int:
-    """Returns how many were queued: not the broken, the blocked or the paused."""
+    """Returns how many were queued: not the paused, the blocked or the lastingly broken."""
     check_ids("feedIds", feed_ids or (), MAX_FEED_IDS)
     with db.write() as tx:
         query = select(feed.source_id).where(feed.user_id == user_id, ~feed.paused)

@@ -90,7 +90,7 @@ def test_each_kind_of_change_is_reported_once(loom, admin, reader, origin):
     reader.mark(reader.ids("b"), starred=True)
     reader.mark(reader.ids("a2"), read=False)
     assert summary(copy.pull()) == (["b"], 0, 0, 0)
-    admin.configure(keepPerFeed=0)
+    admin.configure(keepPerFeed=0, keepUnreadDays=0)
     pruning.prune(loom.db)
     assert summary(copy.pull()) == ([], 1, 0, 0)
 
@@ -193,7 +193,7 @@ def test_a_transaction_that_commits_late_is_not_skipped(loom, reader):
 @settings(max_examples=3, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(seed=st.integers())
 def test_a_copy_kept_while_others_write_ends_exact(loom, admin, reader, other, origin, seed):
-    admin.configure(keepPerFeed=2)
+    admin.configure(keepPerFeed=2, keepUnreadDays=0)
     urls = [f"{origin.url}/{n}" for n in range(4)]
     origin.redirect("/3", 301, "/0")
 

@@ -36,7 +36,7 @@ def test_migrate_shows_a_password_that_it_made_up(run, loom):
 def test_prune_says_how_many_went(run, loom, admin, origin):
     old = item("Old", date=loom.clock.now - timedelta(days=31))
     admin.add(origin.put("/feed", rss("New", old)))
-    admin.configure(keepPerFeed=0)
+    admin.configure(keepPerFeed=0, keepUnreadDays=0)
     loom.work()
     assert run("prune").stdout == "Articles pruned: 1\n"
     assert admin.titles() == ["New"]

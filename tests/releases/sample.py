@@ -12,6 +12,9 @@ from contextlib import closing
 from datetime import timedelta
 from pathlib import Path
 
+import psycopg
+from sqlalchemy import make_url
+
 from api.graphql.schema import schema
 from models.polling import pruning
 from models.version import VERSION
@@ -47,7 +50,7 @@ def fill(loom, origin):
     """Returns what a client would have kept, and what it would be told."""
     admin = loom.user("admin@example.com", is_admin=True)
     cursor = admin("{ changes { cursor } }")["cursor"]
-    admin.configure(keepPerFeed=1)
+    admin.configure(keepPerFeed=1, keepUnreadDays=0)
     admin('mutation { blockDomain(domain: "example.org", reason: "Spam") { domain } }')
     admin.add(origin.put("/feed", rss(*ITEMS[1:])), folders=["Sea", "Daily"], intervalMinutes=15)
     admin.add(origin.put("/broken", status=404), title="Mine")
@@ -73,6 +76,15 @@ def ask(loom, kept):
     body = {"query": kept["query"], "variables": {"cursor": kept["cursor"]}}
     headers = {"Authorization": f"Bearer {kept['token']}"}
     return loom.app.test_client().post("/graphql", json=body, headers=headers).json
+
+
+def restore(folder, kind, url):
+    dump = gzip.decompress((folder / f"{kind}.gz").read_bytes())
+    if kind == "sqlite":
+        Path(make_url(url).database).write_bytes(dump)
+    else:
+        with psycopg.connect(url) as connection:
+            connection.execute(dump)
 
 
 def freeze(folder, scratch):

@@ -1,14 +1,12 @@
 """What each release promised: its programs keep working, and its data still opens."""
 
-import gzip
 import json
 from contextlib import closing
 from pathlib import Path
 
-import psycopg
 import pytest
 from graphql import build_schema, find_breaking_changes
-from sqlalchemy import make_url, select, update
+from sqlalchemy import select, update
 
 from api.graphql.schema import schema
 from models.database.migration import migrate
@@ -30,12 +28,7 @@ def release(request):
 
 @pytest.fixture
 def upgraded(release, kind, empty_database_url, clock):
-    dump = gzip.decompress((release / f"{kind}.gz").read_bytes())
-    if kind == "sqlite":
-        Path(make_url(empty_database_url).database).write_bytes(dump)
-    else:
-        with psycopg.connect(empty_database_url) as connection:
-            connection.execute(dump)
+    sample.restore(release, kind, empty_database_url)
     clock.advance(hours=1)
     loom = Loom(empty_database_url, clock)
     with closing(loom.db):

@@ -20,8 +20,8 @@ TEST_SETTINGS = {
     "refresh_gap_seconds": 0,
     "threads": 4,
 }
-FEED = """id url title siteUrl folders intervalMinutes paused status activity attempts stale
-    unreadCount lastFetchedAt lastSuccessAt nextFetchAt error { code message httpStatus }
+FEED = """id url title siteUrl folders intervalMinutes keepDays paused status activity attempts
+    stale unreadCount lastFetchedAt lastSuccessAt nextFetchAt error { code message httpStatus }
     syncLogs { status attempt httpStatus articlesAdded articlesSkipped error { code } }"""
 
 

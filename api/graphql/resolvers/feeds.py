@@ -90,8 +90,9 @@ class Mutations:
         return True
 
     @field(
-        description="Queues these feeds, or all the caller's, and returns at once. Broken, blocked"
-        " and paused feeds are passed over. One fetched a moment ago waits a little."
+        description="Queues these feeds, or all the caller's, and returns at once. Blocked and"
+        " paused feeds are passed over, and so are broken ones unless the cause may have passed."
+        " One fetched a moment ago waits a little."
     )
     def refresh(self, info: Info, feed_ids: list[ID] | None = None) -> RefreshResult:
         queued = feed_edits.refresh(info.context.db, info.context.user.id, row_ids(feed_ids))

@@ -40,7 +40,7 @@ class Article:
     def feed(self, info: Info) -> "Feed | None":
         return self._feed(info)
 
-    @field(description="Also once the feed is removed, unless that was before 1.1.")
+    @field(description="Also once the feed is removed. Null if 1.0.0 removed it.")
     def feed_title(self, info: Info) -> str | None:
         return feed.title if (feed := self._feed(info)) else self.row.former_feed_title
 

@@ -116,9 +116,10 @@ class Event:
     type: str = field(
         description="`user_registered`, `user_login`, `password_changed`, `feed_added`,"
         " `feeds_imported`, `summary_generated`, `user_updated`, `user_deleted`,"
-        " `settings_updated`, `domain_blocked`, `domain_unblocked` or `source_reset`."
+        " `settings_updated`, `domain_blocked`, `domain_unblocked`, `source_reset`,"
+        " `outage_began` or `outage_ended`."
     )
-    user_id: ID | None = field(description="Who did it.")
+    user_id: ID | None = field(description="Who did it; null for an outage.")
     detail: str | None
     created_at: datetime
 

@@ -13,6 +13,17 @@ down_revision = "0001"
 ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 TIME = sa.DateTime(timezone=True)
 AT_ONCE = 500
+TIMELINE = ("timeline_at", "article_id")
+UNREAD, STARRED = sa.column("read") == sa.false(), sa.column("starred") == sa.true()
+# Of indexes that seem equally good, SQLite takes the last that was made.
+MARK_INDEXES = [
+    ("ix_marks_arrival", ["user_id", "arrived_at", *TIMELINE], None),
+    ("ix_marks_feed", ["feed_id", *TIMELINE], None),
+    ("ix_marks_feed_unread", ["feed_id", *TIMELINE], UNREAD),
+    ("ix_marks_user", ["user_id", *TIMELINE, "feed_id"], None),
+    ("ix_marks_user_unread", ["user_id", *TIMELINE, "feed_id"], UNREAD),
+    ("ix_marks_starred", ["user_id", *TIMELINE], STARRED),
+]
 
 
 def upgrade() -> None:
@@ -81,6 +92,8 @@ def _extend_settings() -> None:
 
 
 def _extend_marks() -> None:
+    for name, _, _ in MARK_INDEXES[1:]:
+        op.drop_index(name, "marks")
     op.add_column("marks", sa.Column("arrived_at", TIME))
     op.add_column("marks", sa.Column("feed_title", sa.String()))
     op.add_column("marks", sa.Column("feed_url_key", sa.LargeBinary()))
@@ -97,9 +110,8 @@ def _extend_marks() -> None:
     )
     with op.batch_alter_table("marks") as table:
         table.alter_column("arrived_at", nullable=False)
-    op.create_index(
-        "ix_marks_arrival", "marks", ["user_id", "arrived_at", "timeline_at", "article_id"]
-    )
+    for name, columns, only in MARK_INDEXES:
+        op.create_index(name, "marks", columns, sqlite_where=only, postgresql_where=only)
 
 
 def _extend_feeds_and_sources() -> None:

@@ -103,11 +103,11 @@ def test_netnewswire_manages_feeds(loom, reader, origin):
     edit = f"s={stream}&ac=edit"
     steps = [
         ("subscription/edit", f"{edit}&a={LABEL}R%26D&t=a=b;%20c", {"a=b; c": ["R&D"]}),
-        ("subscription/edit", f"{edit}&a={LABEL}C%2B%2B", {"a=b; c": ["C++", "R&D"]}),
-        ("subscription/edit", f"{edit}&r={LABEL}R%26D&a={LABEL}Lab", {"a=b; c": ["C++", "Lab"]}),
-        ("rename-tag", f"s={LABEL}Lab&dest={LABEL}Café", {"a=b; c": ["C++", "Café"]}),
-        ("subscription/edit", f"{edit}&r={LABEL}Caf%C3%A9", {"a=b; c": ["C++"]}),
-        ("disable-tag", f"s={LABEL}Café", {"a=b; c": ["C++"]}),
+        ("subscription/edit", f"{edit}&a={LABEL}C%2B%2B", {"a=b; c": ["C++"]}),
+        ("subscription/edit", f"{edit}&r={LABEL}C%2B%2B&a={LABEL}Lab", {"a=b; c": ["Lab"]}),
+        ("rename-tag", f"s={LABEL}Lab&dest={LABEL}Café", {"a=b; c": ["Café"]}),
+        ("subscription/edit", f"{edit}&r={LABEL}Caf%C3%A9", {"a=b; c": []}),
+        ("disable-tag", f"s={LABEL}Café", {"a=b; c": []}),
         ("subscription/edit", f"s={stream}&ac=unsubscribe", {}),
     ]
     for route, form, expected in steps:

@@ -1,3 +1,4 @@
+import base64
 import json
 from datetime import timedelta
 from urllib.parse import quote, quote_plus
@@ -6,7 +7,6 @@ import pytest
 from lxml import etree
 
 from api.greader.items import inert
-from models.reading import streams
 from tests.api.greader.protocol import ALL, LABEL, READ, STARRED, STATE, App, long_id
 from tests.support.loom import START
 from tests.support.origin import item, rss
@@ -75,8 +75,7 @@ def test_continuation_skips_nothing_while_articles_are_read(loom, app, reader, o
     assert sorted(seen) == sorted(everything)
 
 
-def test_times_mean_arrival_and_not_publication(loom, app, reader, origin, monkeypatch):
-    monkeypatch.setattr(streams, "FEW_RECENT", 2)  # so that both ways to find them are taken
+def test_times_mean_arrival_and_not_publication(loom, app, reader, origin):
     items = []
     reader.add(origin.url + "/feed")
     for day in range(4):  # the later that one arrives, the older it says it is
@@ -86,11 +85,12 @@ def test_times_mean_arrival_and_not_publication(loom, app, reader, origin, monke
     for day in range(5):
         time = NOON + day * 86_400
         days = [f"Day{n}" for n in range(4)]
-        assert app.titles(ot=time) == days[day:]
-        assert app.titles(ot=time + 1) == days[day + 1 :]
-        assert app.titles(nt=time) == days[: day + 1]
-        assert app.titles(nt=time - 1) == days[:day]
-    assert app.titles(ot=NOON + 2 * 86_400, n=1, r="o") == ["Day3", "Day2"]
+        assert app.titles(ot=time, r="o") == days[day:]
+        assert app.titles(ot=time + 1, r="o") == days[day + 1 :]
+        assert app.titles(nt=time, r="o") == days[: day + 1]
+        assert app.titles(nt=time - 1, r="o") == days[:day]
+    days.reverse()
+    assert app.titles(ot=NOON + 2 * 86_400, n=1) == ["Day3", "Day2"]
     for unit in (1, 1000, 10**6, 10**9):
         assert app.titles(ot=(NOON + 1) * unit, nt=(NOON + 86_400) * unit) == ["Day1"]
     assert app.titles(ot=0, nt=0) == app.titles(ot=-1, nt="9" * 20) == app.titles(ot="1.5") == days
@@ -231,3 +231,10 @@ def test_bad_parameter_is_named(app):
     for name, value in cases.items():
         reply = app.get("stream/items/ids", **{name: value})
         assert (reply.status_code, reply.text.split()[0]) == (400, name)
+
+
+def test_continuation_of_the_first_release_goes_on_by_date(app, reader, shelf):
+    [comet] = reader.ids("Comet")
+    key = ["stream", (NOON - 2 * 86_400) * 10**6, int(comet)]
+    cursor = base64.urlsafe_b64encode(json.dumps(key).encode()).decode().rstrip("=")
+    assert app.titles(c=cursor, n=1) == ["Gale", "Orbit"]

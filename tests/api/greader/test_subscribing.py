@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from io import BytesIO
 
 import pytest
@@ -119,3 +120,36 @@ def test_export_imports_into_another_account(loom, app, other, shelf, sent_as):
     reply = second.send("POST", "/reader/api/0/subscription/import", **options)
     assert reply.text == "OK\nSkipped ftp://example.com/: url must start with http:// or https://."
     assert second.folders() == {"Sea": ["Daily", "Nature"], "Sky": ["Nature"]}
+
+
+@pytest.mark.parametrize(
+    ("form", "folders"),
+    [
+        ({"a": LABEL + "Tech"}, ["Tech"]),
+        ({"a": LABEL + "Tech", "t": "Sea"}, ["Tech"]),
+        ({"a": [LABEL + "Tech", LABEL + "Work"]}, ["Tech", "Work"]),
+        ({"a": LABEL + "Daily"}, ["Daily"]),
+        ({"a": LABEL + "Daily", "t": "Renamed"}, ["Daily", "Nature"]),
+        ({"a": LABEL + "Tech", "r": LABEL + "Daily"}, ["Nature", "Tech"]),
+        ({"t": "Renamed"}, ["Daily", "Nature"]),
+    ],
+)
+@pytest.mark.parametrize("kind", ["sqlite"])
+def test_edit_that_only_adds_a_folder_moves_the_feed(app, reader, shelf, form, folders):
+    app.do("subscription/edit", ac="edit", s=f"feed/{shelf.sea}", **form)
+    assert reader.feed(shelf.sea)["folders"] == folders
+
+
+def test_folder_edits_at_once_all_hold(app, reader, shelf):
+    def edit(n):
+        app.do(
+            "subscription/edit",
+            ac="edit",
+            s=f"feed/{shelf.sky}",
+            a=f"{LABEL}{n}",
+            r=LABEL + "Nature",
+        )
+
+    with ThreadPoolExecutor(8) as threads:
+        list(threads.map(edit, range(8)))
+    assert reader.feed(shelf.sky)["folders"] == [str(n) for n in range(8)]

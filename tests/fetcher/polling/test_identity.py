@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from fetcher import parsing
 from fetcher.polling import drafts, merging
+from models.polling import pruning
 from models.polling.fingerprints import Stored
 from tests.support.loom import START
 from tests.support.origin import item, rss
@@ -18,6 +19,11 @@ LINK = "https://harbour.test/a"
 
 def post(title, guid=None, link=LINK, date=DAY, **more):
     return item(title, guid=guid, link=link, date=date, **more)
+
+
+def episode(guid, file="a", text="Notes"):
+    enclosure = f'<enclosure url="https://cdn.test/{file}.mp3?for={guid}" type="audio/mpeg"/>'
+    return post("Episode", guid, None, text=text, extra=enclosure)
 
 
 def numbered(n, guid=None, link=None):
@@ -44,10 +50,35 @@ def replay(documents):
 
 TWICE = [post("A", link=f"{LINK}?utm_source=one"), post("A", link=f"{LINK}?utm_source=two")]
 STORIES = {
-    "everything but the guid is edited": (
-        [[post("A", "g")], [post("B", "g", f"{LINK}2", START)]],
+    "link and title are edited": ([[post("A", "g")], [post("B", "g", f"{LINK}2")]], [1, 0]),
+    "title and date are edited": ([[post("A", "g")], [post("B", "g", date=START)]], [1, 0]),
+    "a guid is given out again, and the new article is edited": (
+        [
+            [post("A", "g")],
+            [post("B", "g", f"{LINK}2", START)],
+            [post("B", "g", f"{LINK}3", START, text="More")],
+            [post("A", "g")],
+        ],
+        [1, 1, 0, 0],
+    ),
+    "a guid is given out again, with no links": (
+        [[post("A", "g", None, text="One")], [post("B", "g", None, START, text="Two")]],
+        [1, 1],
+    ),
+    "title and date are edited, with no links": (
+        [[post("A", "g", None, text="One")], [post("B", "g", None, START, text="One")]],
         [1, 0],
     ),
+    "a token in the link rotates": (
+        [[post("A", link=f"{LINK}?t={n}", text="Same")] for n in range(3)],
+        [1, 0, 0],
+    ),
+    "a podcast gets new guids and files": ([[episode("1")], [episode("2", file="b")]], [1, 0]),
+    "a podcast gets new guids and notes": ([[episode("1")], [episode("2", text="Ad")]], [1, 0]),
+    "another episode of one title and date": ([[episode("1")], [episode("2", "b", "B")]], [1, 1]),
+    "the same text long after it left": ([[episode("1")], [], [episode("2")]], [1, 0, 1]),
+    "the same text beside the first": ([[episode("1")], [episode("2"), episode("1")]], [1, 1]),
+    "an undated notice recurs": ([[item("Up", guid=g, text="Fine")] for g in "12"], [1, 1]),
     "no guid: the link decides": (
         [[post("A")], [post("B")], [post("B", link=f"{LINK}2")]],
         [1, 0, 1],
@@ -134,3 +165,27 @@ def test_two_sources_may_use_the_same_guid(loom, reader, origin):
     origin.put("/b", rss(item("/b, edited", guid="1")))
     loom.work(hours=1)
     assert sorted(reader.titles()) == ["/a, edited", "/b, edited"]
+
+
+def test_guids_that_start_again_swallow_and_overwrite_nothing(loom, admin, origin):
+    def posts(era, date):
+        return (post(f"{era} {n}", str(n), f"{LINK}/{era}/{n}", date) for n in range(3))
+
+    admin.configure(keepPerFeed=0, keepUnreadDays=0)
+    admin.add(origin.put("/feed", rss(*posts("Old", START - timedelta(days=99)))))
+    loom.work()
+    admin.mark(admin.ids("Old 1"), starred=True, read=True)
+    assert pruning.prune(loom.db) == 2
+    origin.put("/feed", rss(*posts("New", START)))
+    loom.work(hours=1)
+    assert admin.titles(read=False) == ["New 0", "New 1", "New 2"]
+    assert admin.titles(starred=True) == ["Old 1"]
+
+
+def test_episode_that_moves_to_another_host_stays_read(loom, reader, origin):
+    reader.add(origin.put("/feed", rss(episode("1"))))
+    loom.work()
+    [marked] = reader.mark(reader.ids("Episode"), read=True)
+    origin.put("/feed", rss(episode("2", file="b")))
+    loom.work(hours=1)
+    assert reader.articles("id read guid") == [{"id": marked["id"], "read": True, "guid": "2"}]

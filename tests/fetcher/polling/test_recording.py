@@ -54,7 +54,9 @@ def test_retimed(meanwhile, reader, clock):
 def test_paused(meanwhile, loom, reader):
     feed_id = meanwhile(lambda feed_id: reader.update(feed_id, paused=True))
     loom.work(days=1)
-    assert (reader.titles(), reader.feed(feed_id)["nextFetchAt"]) == (["First"], None)
+    assert (reader.titles(), reader.feed(feed_id)["nextFetchAt"]) == ([], None)
+    reader.update(feed_id, paused=False)
+    assert reader.titles() == ["First"]
 
 
 @pytest.mark.parametrize("request_name", ["refresh", "reset"])

@@ -11,7 +11,7 @@ def last_pruned(admin):
 
 
 def test_worker_prunes_at_its_start_and_then_daily(loom, clock, admin, reader, origin):
-    admin.configure(keepPerFeed=0)
+    admin.configure(keepPerFeed=0, keepUnreadDays=0)
     reader.add(origin.put("/feed", rss("New", item("Old", date=START - timedelta(days=40)))))
     loom.work()
     with running(loom.db, prune_first=False):

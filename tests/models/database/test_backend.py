@@ -10,7 +10,7 @@ from models.database.migration import ensure_migrated
 from models.reading import articles, feed_edits, feeds, marks
 from models.reading.selection import ArticleFilter
 from models.settings import Settings
-from models.tables import feed_folders, global_settings
+from models.tables import feed_folders, global_settings, sources, users
 from tests.support.origin import rss
 
 KEEP = select(global_settings.c.keep_per_feed)
@@ -96,3 +96,19 @@ def test_snapshot_outlives_a_failed_read(loom):
         with db.read() as tx:
             assert tx.value(text("SELECT 1")) == 1
     assert loom.db.backend.readers.pool.checkedout() == 0
+
+
+@pytest.mark.parametrize(
+    "second",
+    [
+        lambda tx: tx.lock_rows(users, [1]),
+        lambda tx: tx.lock_rows(sources, [9]),
+        lambda tx: tx.lock_name("x"),
+    ],
+)
+def test_locks_out_of_order_are_caught(loom, second):
+    with loom.db.write() as tx:
+        tx.lock_rows(users, [2])
+        tx.lock_rows(users, [2, 3])
+        with pytest.raises(AssertionError):
+            second(tx)

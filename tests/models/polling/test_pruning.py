@@ -5,7 +5,7 @@ import pytest
 from models.errors import Conflict
 from models.polling import pruning, sync_logs
 from models.tables import hosts, tombstones
-from tests.support.loom import START
+from tests.support.loom import START, ApiError
 from tests.support.origin import item, rss
 
 
@@ -23,7 +23,7 @@ def test_old_articles_go_but_not_the_starred_or_the_newest(
 ):
     monkeypatch.setattr(pruning, "SOURCES_AT_ONCE", 1)
     monkeypatch.setattr(pruning, "ARTICLES_AT_ONCE", 2)
-    admin.configure(keepPerFeed=2)
+    admin.configure(keepPerFeed=2, keepUnreadDays=0)
     url = origin.put("/busy", rss(*map(aged, [1, 2, 29, 31, 32, 33, 34, 35])))
     busy = reader.add(url)
     other.add(url)
@@ -37,7 +37,7 @@ def test_old_articles_go_but_not_the_starred_or_the_newest(
 
 
 def test_undated_and_future_articles_age_from_their_arrival(loom, clock, admin, reader, origin):
-    admin.configure(keepPerFeed=0)
+    admin.configure(keepPerFeed=0, keepUnreadDays=0)
     reader.add(origin.put("/feed", rss("Undated", aged(-500))))
     loom.work()
     clock.advance(days=29)
@@ -52,7 +52,7 @@ def test_undated_and_future_articles_age_from_their_arrival(loom, clock, admin, 
 @pytest.fixture
 def pruned(loom, admin, reader, origin):
     """A feed that still lists its one article, which has been pruned."""
-    admin.configure(keepPerFeed=0)
+    admin.configure(keepPerFeed=0, keepUnreadDays=0)
     feed_id = reader.add(origin.put("/feed", rss(aged(40))))
     loom.work()
     assert pruning.prune(loom.db) == 1
@@ -131,8 +131,113 @@ def test_due_daily_at_two(last, now, is_due):
 
 @pytest.mark.parametrize("kind", ["sqlite"])
 def test_command_prunes(loom, admin, reader, origin, commands):
-    admin.configure(keepPerFeed=1)
+    admin.configure(keepPerFeed=1, keepUnreadDays=0)
     reader.add(origin.put("/feed", rss(aged(20_000), aged(20_001))))
     loom.work()
     assert "Articles pruned: 1" in commands.run("prune").stdout
     assert reader.titles() == ["20000 days"]
+
+
+@pytest.fixture
+def podcast(loom, admin, reader, origin):
+    """The reader's feed of five old episodes, from a server that answers 304 when it can."""
+
+    def route(handler):
+        if handler.headers["If-None-Match"]:
+            return 304, {}, b""
+        return 200, {"ETag": '"1"'}, rss(*map(aged, range(40, 45)))
+
+    admin.configure(keepPerFeed=1)
+    feed_id = reader.add(origin.put("/feed", route))
+    loom.work()
+    return feed_id
+
+
+def read_all(*users):
+    for user in users:
+        user("mutation { markAllRead }")
+
+
+def test_unread_articles_are_spared_from_each_users_own_arrival(
+    podcast, loom, clock, reader, other, origin
+):
+    clock.advance(days=179)
+    assert pruning.prune(loom.db) == 0
+    other.add(origin.url + "/feed")
+    other.mark(other.ids("44 days"), read=True)
+    clock.advance(days=2)
+    assert pruning.prune(loom.db) == 1
+    clock.advance(days=179)
+    assert pruning.prune(loom.db) == 3
+
+
+@pytest.mark.parametrize(("days", "pruned"), [(0, 0), (42, 2), (1, 4), (None, 4)])
+def test_a_feed_may_keep_its_articles_longer(podcast, loom, clock, reader, days, pruned):
+    reader.update(podcast, keepDays=365)
+    reader.update(podcast, keepDays=days)
+    assert reader.update(podcast, title="Mine")["keepDays"] == days
+    read_all(reader)
+    clock.advance(hours=-1)
+    assert pruning.prune(loom.db) == pruned
+
+
+@pytest.mark.parametrize("kind", ["sqlite"])
+def test_days_out_of_range_are_refused(podcast, admin, reader):
+    with pytest.raises(ApiError, match="keepDays must be from 0"):
+        reader.update(podcast, keepDays=-1)
+    with pytest.raises(ApiError, match="keepUnreadDays must be from 0"):
+        admin.configure(keepUnreadDays=-1)
+
+
+def test_each_later_follower_gets_what_was_pruned_and_no_earlier_one_does(
+    podcast, loom, admin, reader, other, origin
+):
+    earlier = [reader]
+    for newcomer in (other, admin):
+        read_all(*earlier)
+        assert pruning.prune(loom.db) == 4
+        feed_id = newcomer.add(origin.url + "/feed")
+        loom.work()
+        assert newcomer.feed(feed_id)["unreadCount"] == len(newcomer.titles(search="days")) == 5
+        for paused in (True, False):
+            reader.update(podcast, paused=paused)
+        assert [user.titles() for user in earlier] == [["40 days"]] * len(earlier)
+        earlier.append(newcomer)
+    loom.work(hours=1)
+    assert reader.feed(podcast)["syncLogs"][0]["httpStatus"] == 304
+
+
+def test_follower_who_comes_during_a_fetch_gets_what_was_pruned(
+    podcast, loom, reader, other, origin
+):
+    def route(handler):
+        origin.put("/feed", usual)
+        other.add(origin.url + "/feed")
+        return usual(handler)
+
+    read_all(reader)
+    pruning.prune(loom.db)
+    usual = origin.routes["/feed"]
+    origin.put("/feed", route)
+    loom.work(hours=1)
+    loom.work()
+    assert len(other.titles()) == 5
+
+
+def test_paused_feed_gets_what_it_missed_on_resuming(loom, clock, admin, reader, other, origin):
+    admin.configure(keepPerFeed=0, keepUnreadDays=10)
+    feed_id = reader.add(origin.put("/feed", rss()))
+    other.add(origin.url + "/feed")
+    loom.work()
+    reader.update(feed_id, paused=True)
+    reader("mutation($u: String!) { addWebhook(url: $u) { secret } }", u=origin.put("/hook"))
+    for days in ([40], [41, 40], [40]):
+        origin.put("/feed", rss(*map(aged, days)))
+        loom.work(days=6)
+    read_all(other)
+    assert pruning.prune(loom.db) == 1  # the other is spared, though nobody has it unread
+    assert (reader.titles(), origin.paths.count("/hook")) == ([], 0)
+    assert reader.update(feed_id, paused=False)["unreadCount"] == 1
+    loom.work()
+    assert (reader.titles(), other.titles()) == (["40 days", "41 days"], ["41 days"])
+    assert origin.paths.count("/hook") == 1

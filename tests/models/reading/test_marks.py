@@ -25,54 +25,67 @@ class Model:
     def __init__(self):
         self.dates = {}
         self.stored, self.buried = set(), set()
-        self.follows, self.read, self.starred = set(), set(), set()  # pairs that start with a user
+        # Pairs that start with a user. `has` is what they see, `had` what their feed ever got.
+        self.follows, self.paused = set(), set()
+        self.has, self.had, self.read, self.starred = set(), set(), set(), set()
 
     def of(self, path, titles):
         return sorted((t for t in titles if t.startswith(path)), key=self.dates.get, reverse=True)
 
-    def is_followed(self, path):
-        return any(followed == path for _, followed in self.follows)
-
-    def unstarred(self, titles):
-        return set(titles) - {title for _, title in self.starred}
-
     def visible(self, user):
-        mine = [
-            t for t in self.stored if (user, t[:2]) in self.follows or (user, t) in self.starred
-        ]
-        return self.of("/", mine)
+        return self.of("/", [title for owner, title in self.has if owner == user])
 
     def unread(self, user):
         followed = [t for t in self.visible(user) if (user, t[:2]) in self.follows]
         return [title for title in followed if (user, title) not in self.read]
 
+    def wanting(self, title):
+        active = self.follows - self.paused
+        return {(user, title) for user, path in active if path == title[:2]} - self.had
+
+    def give(self):
+        for title in self.stored:
+            self.has |= self.wanting(title)
+            self.had |= self.wanting(title)
+
     def fetch(self, listed):
-        self.stored |= {title for title in listed if self.is_followed(title[:2])} - self.buried
+        self.stored |= set(filter(self.wanting, listed))
+        self.buried -= self.stored
+        self.give()
+
+    def take(self, pairs):
+        self.has -= pairs
+        self.read -= pairs
 
     def mark(self, user, title, read, starred):
         for marked, value in ((self.read, read), (self.starred, starred)):
             if value is not None:
                 (marked.add if value else marked.discard)((user, title))
-        if title not in self.visible(user):
-            self.read.discard((user, title))
+        if (user, title[:2]) not in self.follows:
+            self.take({(user, title)} - self.starred)
 
     def unsubscribe(self, user, path):
         self.follows.remove((user, path))
-        self.read -= {(user, title) for title in self.of(path, self.dates)}
+        self.paused.discard((user, path))
+        theirs = {(user, title) for title in self.of(path, self.dates)}
+        self.had -= theirs
+        self.take(theirs - self.starred)
         self.clear_if_abandoned(path)
 
     def clear_if_abandoned(self, path):
-        if not self.is_followed(path):
-            self.stored -= self.unstarred(self.of(path, self.stored))
-            self.buried -= set(self.of(path, self.buried))
+        if not any(followed == path for _, followed in self.follows):
+            self.stored -= set(self.of(path, self.stored)) - {title for _, title in self.has}
 
     def prune(self, now):
+        spared = {title for _, title in self.starred | (self.has - self.read)}
+        for user, path in self.paused:
+            spared |= {t for t in self.of(path, self.stored) if (user, t) not in self.had}
         for path in PATHS:
             older = self.of(path, self.stored)[KEEP_PER_FEED:]
-            doomed = self.unstarred(t for t in older if self.dates[t] < now - PRUNE_AGE)
+            doomed = {t for t in older if self.dates[t] < now - PRUNE_AGE} - spared
             self.stored -= doomed
             self.buried |= doomed
-            self.read = {pair for pair in self.read if pair[1] not in doomed}
+            self.take({pair for pair in self.has if pair[1] in doomed})
             self.clear_if_abandoned(path)
 
 
@@ -91,6 +104,13 @@ class History:
         if (user, path) not in self.feed_ids:
             self.feed_ids[user, path] = feed_edits.add(self.db, user, self.origin.url + path).id
             self.model.follows.add((user, path))
+            self.model.give()
+
+    def pause_or_resume(self, user, path):
+        if feed_id := self.feed_ids.get((user, path)):
+            self.model.paused ^= {(user, path)}
+            feed_edits.change(self.db, user, feed_id, paused=(user, path) in self.model.paused)
+            self.model.give()
 
     def unsubscribe(self, user, path):
         if feed_id := self.feed_ids.pop((user, path), None):
@@ -114,6 +134,8 @@ class History:
         chosen = self.random.sample(rows, min(3, len(rows)))
         read, starred = (self.random.choice([True, True, False, None]) for _ in range(2))
         marks.set_marks(self.db, user, [row.id for row in chosen], read, starred)
+        with self.db.write() as tx:
+            marks.forget_dropped_stars(tx)
         for row in chosen:
             self.model.mark(user, row.title, read, starred)
 
@@ -147,11 +169,13 @@ class History:
         }
 
 
-STEPS = {"subscribe": 4, "unsubscribe": 3, "fetch": 2, "mark": 5, "mark_all": 1, "prune": 2}
+STEPS = {"subscribe": 4, "unsubscribe": 3, "fetch": 2, "mark": 5, "mark_all": 2, "prune": 2}
+STEPS["pause_or_resume"] = 2
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("TEST_HISTORIES", 1))))
-def test_lists_and_counts_agree_with_the_model(loom, admin, reader, origin, seed):
+def test_lists_and_counts_agree_with_the_model(loom, admin, reader, origin, seed, monkeypatch):
+    monkeypatch.setattr(marks, "UNDO_WITHIN", timedelta(0))
     admin.configure(keepPerFeed=KEEP_PER_FEED, pruneDays=PRUNE_AGE.days)
     history = History(loom, origin, [admin.id, reader.id], seed)
     steps = [name for name, times in STEPS.items() for _ in range(4 * times)]
@@ -162,4 +186,4 @@ def test_lists_and_counts_agree_with_the_model(loom, admin, reader, origin, seed
         has_buried |= bool(history.model.buried)
         for user in history.users:
             history.check(user)
-    assert has_buried
+    assert has_buried or seed  # the usual history, at least, has to reach the pruning

@@ -115,7 +115,7 @@ def test_index_follows_edits_pruning_and_unsubscribing(loom, admin, origin):
     loom.work(hours=1)
     assert admin.titles(search="herring") == admin.titles(search="draft") == []
     assert admin.titles(search="final mackerel") == ["Final"]
-    admin.configure(keepPerFeed=0)
+    admin.configure(keepPerFeed=0, keepUnreadDays=0)
     assert pruning.prune(loom.db) == 1
     assert (indexed(loom, "barnacles"), indexed(loom, "mackerel")) == (0, 1)
     admin.remove(feed_id)

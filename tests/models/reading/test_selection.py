@@ -55,8 +55,6 @@ def library(request, templates, tmp_path_factory):
         reader.mark([one.id for one in known if one.read], read=True)
         reader.mark([one.id for one in known if one.starred], starred=True)
         reader.remove(feeds["left"])
-        for one in known:
-            one.read &= one.feed != "left"
         visible = [
             one for one in known if one.feed in "abc" or (one.feed == "left" and one.starred)
         ]

@@ -2,6 +2,7 @@ from datetime import timedelta
 
 import pytest
 
+from models.polling import pruning
 from models.reading import marks
 from tests.support.loom import START
 from tests.support.origin import item, rss
@@ -66,14 +67,21 @@ def test_marks_are_set_not_toggled_and_belong_to_one_user(loom, reader, other, o
     assert reader(query, id=one) == [{"feed": {"unreadCount": 2}}]
 
 
-def test_article_without_a_feed_goes_with_its_star(loom, reader, origin):
+def test_article_without_a_feed_goes_and_comes_with_its_star(loom, clock, reader, other, origin):
     feed_id = reader.add(origin.put("/feed", rss("Kept")))
     loom.work()
     [kept] = reader.ids("Kept")
     reader.mark([kept], starred=True)
     reader.remove(feed_id)
     assert reader.mark([kept], starred=False) == [{"id": kept, "read": False, "starred": False}]
-    assert reader.articles() == reader.mark([kept], starred=True) == []
+    assert reader.articles() == other.mark([kept], starred=True) == []
+    pruning.prune(loom.db)
+    assert reader.mark([kept], starred=True) == [{"id": kept, "read": False, "starred": True}]
+    assert reader.articles("title feedTitle") == [{"title": "Kept", "feedTitle": "Harbour Notes"}]
+    reader.mark([kept], starred=False)
+    clock.advance(days=7)
+    pruning.prune(loom.db)
+    assert reader.mark([kept], starred=True) == []
 
 
 def test_mark_all_read_keeps_to_its_filter(loom, reader, origin, monkeypatch):

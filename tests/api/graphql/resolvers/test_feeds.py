@@ -105,18 +105,17 @@ def test_absent_field_stays_and_null_clears(reader):
 
 
 def test_new_url_moves_only_the_callers_feed(loom, reader, other, origin):
-    old, new = origin.put("/old", rss("Kept", "Dropped")), origin.put("/new", rss("Fresh"))
+    old, new = origin.put("/old", rss("Kept", "Plain")), origin.put("/new", rss("Fresh"))
     feed_id, others = reader.add(old), other.add(old)
     loom.work()
     reader.mark(reader.ids("Kept"), starred=True)
     assert part(reader.update(feed_id, url=new), "url", "status", "unreadCount") == (
         new,
         "PENDING",
-        0,
+        2,
     )
     loom.work()
-    assert reader.titles(feedIds=[feed_id]) == ["Fresh"]
-    assert sorted(reader.titles()) == ["Fresh", "Kept"]
+    assert sorted(reader.titles(feedIds=[feed_id])) == ["Fresh", "Kept", "Plain"]
     assert part(other.feed(others), "url", "unreadCount") == (old, 2)
 
 
@@ -210,13 +209,13 @@ def test_star_outlives_its_feed_and_rejoins_it(loom, reader, other, origin, is_s
         {"id": kept, "content": "A keeper", "feed": None}
     ]
     assert (reader.titles(), reader.titles(read=False)) == (["Kept"], [])
-    assert reader.titles(read=False, starred=True) == ["Kept"]
+    assert reader.articles("read feedTitle") == [{"read": True, "feedTitle": "Harbour Notes"}]
     new_id = reader.add(url)
     loom.work()
     assert int(new_id) > int(feed_id)
-    assert sorted(reader.titles(feedIds=[new_id], read=False)) == ["Kept", "Read"]
-    assert reader.articles("id", starred=True) == [{"id": kept}]
-    assert reader.feed(new_id)["unreadCount"] == 2
+    assert reader.titles(feedIds=[new_id], read=False) == ["Read"]
+    assert reader.articles("id", feedIds=[new_id], starred=True) == [{"id": kept}]
+    assert reader.feed(new_id)["unreadCount"] == 1
 
 
 def test_text_that_is_no_id_behaves_like_an_unknown_id(reader):

@@ -1,0 +1,112 @@
+"""What 1.0.0 left behind by its faults is put right by the upgrade."""
+
+import json
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from sqlalchemy import MetaData, insert, select, update
+
+from fetcher import parsing
+from fetcher.polling import identity
+from models import startup, urls
+from models.polling.fingerprints import Traits
+from models.reading.search import words_of
+from tests.releases import sample
+from tests.support.loom import Loom
+from tests.support.origin import item, rss
+
+FOLDER = Path(__file__).parent / "1.0.0"
+
+
+class Old:
+    """The release's sample, with its main feed on a live origin, before the upgrade."""
+
+    def __init__(self, loom, token, url):
+        self.loom, self.admin, self.url = loom, loom.client(token), url
+        metadata = MetaData()
+        with loom.db.backend.reading() as connection:
+            metadata.reflect(connection, only=["sources", "feeds", "articles", "marks"])
+        self.tables = metadata.tables
+        self.change("sources", {"id": 1}, url=url, key=urls.key_of(url))
+
+    def rows(self, name, where):
+        with self.loom.db.read() as tx:
+            return [row._asdict() for row in tx.rows(select(self.tables[name]).filter_by(**where))]
+
+    def change(self, name, where, **values):
+        with self.loom.db.write() as tx:
+            tx.run(update(self.tables[name]).filter_by(**where).values(values))
+
+    def add(self, name, rows):
+        with self.loom.db.write() as tx:
+            tx.run(insert(self.tables[name]), rows)
+
+
+@pytest.fixture
+def old(kind, empty_database_url, clock, origin, monkeypatch):
+    sample.restore(FOLDER, kind, empty_database_url)
+    token = json.loads((FOLDER / f"{kind}.json").read_text())["token"]
+    monkeypatch.setenv("DATABASE_URL", empty_database_url)
+    clock.advance(hours=1)
+    loom = Loom(empty_database_url, clock)
+    with closing(loom.db):
+        yield Old(loom, token, origin.put("/feed", rss(*sample.ITEMS)))
+
+
+def upgrade():
+    startup.open_database().close()
+
+
+def test_feeds_for_one_url_are_merged_with_their_marks(old):
+    [source], [feed] = old.rows("sources", {"id": 1}), old.rows("feeds", {"id": 1})
+    old.add("sources", [source | {"id": 100, "key": urls.key_of("https://home.test/")}])
+    old.add("feeds", [feed | {"id": 100, "source_id": 100, "title": "Double"}])
+    for article in old.rows("articles", {"source_id": 1}):
+        [mark] = old.rows("marks", {"article_id": article["id"]})
+        is_marked = article["title"] == "Twin one"
+        copy = {"article_id": article["id"] + 100, "feed_id": 100}
+        old.add("articles", [article | {"id": copy["article_id"], "source_id": 100}])
+        old.add("marks", [mark | copy | {"read": is_marked, "starred": is_marked}])
+    with old.loom.db.write() as tx:
+        copies = old.rows("articles", {"source_id": 100})
+        tx.index_words({one["id"]: words_of(one["title"], one["content"]) for one in copies})
+    upgrade()
+    [merged] = [one for one in old.admin.feeds() if one["url"] == old.url]
+    assert (merged["id"], merged["title"], merged["unreadCount"]) == ("1", "Double", 2)
+    assert sorted(tuple(one.values()) for one in old.admin.articles("title read starred")) == [
+        ("Café 潮汐", False, False),
+        ("No guid", True, False),
+        ("Outlived its feed", False, True),
+        ("Twin one", True, True),
+        ("Twin two", False, True),
+    ]
+
+
+def test_what_was_pruned_comes_only_to_a_new_follower(old):
+    upgrade()
+    newcomer = old.loom.user("new@example.com")
+    newcomer.add(old.url)
+    old.loom.work(hours=1)
+    assert ("Pruned" in newcomer.titles(), "Pruned" in old.admin.titles()) == (True, False)
+
+
+def test_address_that_a_source_has_moved_from_can_be_followed(old, origin):
+    first = origin.put("/first", rss("Back"))
+    old.change("sources", {"id": 1}, key=urls.key_of(first))
+    upgrade()
+    old.admin.update("1", url=first)
+    old.loom.work(hours=1)
+    assert {"Back", "No guid"} <= set(old.admin.titles(feedIds=["1"]))
+
+
+def test_stored_episodes_get_the_traits_of_new_ones(old):
+    enclosure = '<enclosure url="https://cdn.test/1.mp3?from=rss" type="audio/mpeg"/>'
+    [raw] = parsing.read_document(rss(item("One", text="Notes", extra=enclosure))).items
+    episode = parsing.finish(raw)
+    traits = identity.fingerprint(episode).traits
+    stored = {"content": episode.content, "audio_url": episode.audio_url}
+    old.change("articles", {"title": "No guid"}, traits=traits.packed()[:40], **stored)
+    upgrade()
+    [row] = old.rows("articles", {"title": "No guid"})
+    assert Traits.unpacked(row["traits"]) == traits
