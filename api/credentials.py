@@ -8,9 +8,11 @@ from flask import Response, request
 from models.accounts import throttle, tokens
 from models.accounts.tokens import Caller
 from models.database import Database
+from models.errors import Unauthenticated
 
 COOKIE = "feedloom_session"
 COOKIE_LIFE = timedelta(days=365)
+USER_HEADER = "Feedloom-User"
 
 
 def client() -> str:
@@ -22,6 +24,18 @@ def caller(db: Database) -> Caller | None:
     if scheme.lower() != "bearer":
         secret = request.cookies.get(COOKIE, "") if _is_same_origin() else ""
     return tokens.authenticate(db, secret.strip()) if secret else None
+
+
+def check_named_user(found: Caller | None) -> None:
+    """Refuse a request that names one user and comes with the credentials of another.
+
+    A browser's tabs share one cookie, so a sign-in in one changes who the others act as.
+    """
+    named = request.headers.get(USER_HEADER)
+    if named is not None and found is not None and named != str(found.user.id):
+        raise Unauthenticated(
+            f"You are signed in as someone other than the user in {USER_HEADER}. Nothing was done."
+        )
 
 
 def _is_same_origin() -> bool:

@@ -41,6 +41,7 @@ def routes(db: Database) -> Blueprint:
     def answer() -> Response:
         context = Context(db, credentials.caller(db), credentials.client())
         throttle.count_request(db, context.caller.user if context.caller else None, context.client)
+        credentials.check_named_user(context.caller)
         query, variables, name = _read_body()
         if context.caller is None and len(query) > LONGEST_FROM_STRANGERS:
             raise Unauthenticated("Sign in to send a query as long as this.")

@@ -2,7 +2,7 @@ from http.cookies import SimpleCookie
 
 import pytest
 
-from api.credentials import COOKIE
+from api.credentials import COOKIE, USER_HEADER
 from tests.api.replies import code_of
 from tests.support.loom import PASSWORD
 
@@ -66,6 +66,16 @@ def test_only_our_own_pages_can_use_the_cookie(loom, send, reader):
     for headers, works in cases:
         response = send(ME, headers={"Cookie": f"{COOKIE}={reader.token}", **headers})
         assert code_of(response) == (None if works else "UNAUTHENTICATED"), headers
+
+
+def test_request_that_names_another_user_does_nothing(send, reader, other):
+    browser = {"Cookie": f"{COOKIE}={other.token}"}
+    for named in (str(reader.id), "", "nobody"):
+        response = send("mutation { logout }", headers={**browser, USER_HEADER: named})
+        assert (response.status_code, code_of(response)) == (401, "UNAUTHENTICATED")
+        assert "Set-Cookie" not in response.headers
+    assert code_of(send(ME, headers={**browser, USER_HEADER: str(other.id)})) is None
+    assert code_of(send(LOGIN, headers={USER_HEADER: str(other.id)})) is None
 
 
 def test_other_origin_gets_a_token_but_no_cookie(send, reader):

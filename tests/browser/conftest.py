@@ -4,7 +4,7 @@ import json
 import re
 import shutil
 import threading
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -13,6 +13,7 @@ from werkzeug.serving import WSGIRequestHandler, make_server
 from api.credentials import COOKIE
 from tests.browser.visit import DESK, NODE_MODULES, Visit
 from tests.support.loom import Clock
+from tests.support.origin import item, rss
 from tests.support.programs import lacking
 
 UNWANTED_FEATURES = [
@@ -84,6 +85,29 @@ def model(loom, origin):
 
 
 @pytest.fixture
+def publish(loom, reader, origin):
+    """Makes the feed hold so many articles: "Note 0" is the newest."""
+    start = loom.clock.now
+    reader.add(f"{origin.url}/feed", folders=["Coast"])
+
+    def publish(count, *more):
+        notes = [
+            item(
+                f"Note {n}",
+                link=origin.put(f"/notes/{n}", b"The original"),
+                text=f"Body {n}.",
+                date=start - timedelta(minutes=n),
+            )
+            for n in range(count)
+        ]
+        origin.put("/feed", rss(*notes, *more))
+        reader.refresh()
+        loom.work()
+
+    return publish
+
+
+@pytest.fixture
 def site(loom):
     # Looked up for each request, as `loom.configure` replaces the app.
     server = make_server(
@@ -118,7 +142,13 @@ def visit(browser, site):
         opened.page.goto(address)
         return opened
 
-    open_as.page = opened.page
+    def new_tab(address="/"):
+        tab = Visit(context.new_page())
+        tab.faults = opened.faults
+        tab.page.goto(address)
+        return tab
+
+    open_as.page, open_as.new_tab = opened.page, new_tab
     yield open_as
     context.close()
     assert opened.faults == []

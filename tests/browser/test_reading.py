@@ -1,38 +1,9 @@
-from datetime import timedelta
-
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.visit import PHONE
+from tests.browser.visit import PHONE, shows
 from tests.support.loom import PASSWORD
-from tests.support.origin import item, rss
-
-
-@pytest.fixture
-def publish(loom, reader, origin):
-    """Makes the feed hold so many articles: "Note 0" is the newest."""
-    start = loom.clock.now
-    reader.add(f"{origin.url}/feed", folders=["Coast"])
-
-    def publish(count, *more):
-        notes = [
-            item(
-                f"Note {n}",
-                link=origin.put(f"/notes/{n}", b"The original"),
-                text=f"Body {n}.",
-                date=start - timedelta(minutes=n),
-            )
-            for n in range(count)
-        ]
-        origin.put("/feed", rss(*notes, *more))
-        reader.refresh()
-        loom.work()
-
-    return publish
-
-
-def shows(user, number):
-    expect(user.article.locator(".prose")).to_have_text(f"Body {number}.")
+from tests.support.origin import item
 
 
 def test_keys(visit, publish, reader, origin):

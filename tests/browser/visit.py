@@ -73,3 +73,7 @@ class Visit:
                 return
             self.page.wait_for_timeout(100)
         raise AssertionError("it never happened")
+
+
+def shows(user, number):
+    expect(user.article.locator(".prose")).to_have_text(f"Body {number}.")

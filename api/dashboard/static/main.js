@@ -1,30 +1,35 @@
 // Shows the sign-in or the shell, whichever the cookie calls for.
 import { onSignedOut, request } from "./api/client.js";
 import { shell } from "./shell/shell.js";
-import { forgetMarks } from "./state/marks.js";
 import { applyTheme } from "./state/preferences.js";
 import { SERVER, USER, session } from "./state/session.js";
 import { fill, h } from "./ui/dom.js";
-import { failure } from "./ui/panels.js";
+import { failure, spinner } from "./ui/panels.js";
 
 const app = document.getElementById("app");
+const signIns = new BroadcastChannel("feedloom.sign-ins");
 let running = null;
 
 async function start() {
   try {
-    const { me, server } = await request(`{ me { ${USER} } server { ${SERVER} } }`);
+    const { me, server } = await request(`{ me { ${USER} } server { ${SERVER} } }`, {}, { asAnyone: true });
     session.server = server;
-    enter(me);
+    if (isSomeoneElse(me.id)) await askToSignIn(me);
+    else enter(me);
   } catch (error) {
     if (error.code === "UNAUTHENTICATED") await askToSignIn();
     else showFailure(error);
   }
 }
 
+function isSomeoneElse(id) {
+  return session.user !== null && session.user.id !== id;
+}
+
 function enter(user) {
-  // Nothing that one user loaded, or left unsent, may reach the next.
-  if (session.user && session.user.id !== user.id) {
-    forgetMarks();
+  signIns.postMessage(user.id);
+  // Nothing that one user loaded may reach the next.
+  if (isSomeoneElse(user.id)) {
     location.replace("/");
     return;
   }
@@ -33,14 +38,25 @@ function enter(user) {
   shell(app, running.signal);
 }
 
-async function askToSignIn() {
+/** Takes the user's screens away, and finds out who is signed in now. */
+function leave() {
+  if (!running) return;
+  running.abort();
+  running = null;
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+  fill(app, h("main.gate", spinner()));
+  start();
+}
+
+/** `newcomer` is whoever has signed in from another tab. */
+async function askToSignIn(newcomer) {
   try {
     const [{ signIn }, { server }] = await Promise.all([
       import("./screens/sign_in.js"),
-      request(`{ server { ${SERVER} } }`),
+      request(`{ server { ${SERVER} } }`, {}, { asAnyone: true }),
     ]);
     session.server = server;
-    signIn(app, enter);
+    signIn(app, enter, newcomer);
   } catch (error) {
     showFailure(error);
   }
@@ -50,13 +66,8 @@ function showFailure(error) {
   fill(app, h("main.gate", failure(error, start)));
 }
 
-onSignedOut(() => {
-  if (!running) return;
-  running.abort();
-  running = null;
-  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
-  askToSignIn();
-});
+onSignedOut(leave);
+signIns.onmessage = ({ data: id }) => isSomeoneElse(id) && leave();
 
 applyTheme();
 start();

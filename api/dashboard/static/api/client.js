@@ -1,4 +1,5 @@
 // The one way to the server. The browser sends the sign-in cookie by itself.
+import { session } from "../state/session.js";
 import { notify } from "../ui/notices.js";
 import { sleep } from "./polling.js";
 
@@ -22,27 +23,31 @@ export function serverTime() {
   return new Date(answeredAt ?? Date.now());
 }
 
-/** A query waits out the rate limit. A mutation fails at once, as nobody expects it to act later. */
-export async function request(query, variables = {}, { signal, keepalive } = {}) {
-  const isMutation = query.startsWith("mutation");
+/**
+ * A query `waits` out the rate limit. A mutation fails at once, as nobody expects it to act later.
+ * The server refuses the request if the cookie is no longer this page's user's, unless `asAnyone`.
+ */
+export async function request(query, variables = {}, options = {}) {
+  const { signal, keepalive, asAnyone, waits = !query.startsWith("mutation") } = options;
+  const headers = { "Content-Type": "application/json", ...options.headers };
+  if (session.user && !asAnyone) headers["Feedloom-User"] = session.user.id;
   for (;;) {
-    if (!isMutation && limitedUntil > Date.now()) await sleep(limitedUntil - Date.now(), signal);
-    const { data, errors } = await post({ query, variables }, { signal, keepalive });
+    if (waits && limitedUntil > Date.now()) await sleep(limitedUntil - Date.now(), signal);
+    const { data, errors } = await post({ query, variables }, { headers, signal, keepalive });
     signal?.throwIfAborted();
     if (!errors) return data;
     const error = new ApiError(errors[0].message, errors[0].extensions);
     if (error.code === "UNAUTHENTICATED") signedOut();
-    if (error.code !== "RATE_LIMITED" || isMutation) throw error;
+    if (error.code !== "RATE_LIMITED" || !waits) throw error;
     limitedUntil = Date.now() + error.retryAfter * 1000;
     notify("Too many requests for your plan. Feedloom will carry on within a minute.");
   }
 }
 
 async function post(body, options) {
-  const headers = { "Content-Type": "application/json" };
   let response;
   try {
-    response = await fetch("/graphql", { method: "POST", headers, body: JSON.stringify(body), ...options });
+    response = await fetch("/graphql", { method: "POST", body: JSON.stringify(body), ...options });
     answeredAt = response.headers.get("Date");
     const reply = await response.json();
     if (reply.data || reply.errors) return reply;

@@ -15,14 +15,14 @@ const MODES = {
   },
 };
 
-export function signIn(app, enter, mode = "login", email = session.user?.email) {
+export function signIn(app, enter, newcomer, mode = "login", email = session.user?.email) {
   const { title, offer, other, password } = MODES[mode];
 
   async function submit(values) {
     const mutation = `mutation($email: String!, $password: String!) {
       signedIn: ${mode}(email: $email, password: $password) { user { ${USER} } } }`;
     try {
-      enter((await request(mutation, Object.fromEntries(values))).signedIn.user);
+      enter((await request(mutation, Object.fromEntries(values), { asAnyone: true })).signedIn.user);
     } catch (error) {
       if (error.code === "UNAUTHENTICATED") error.field = "password";
       throw error;
@@ -33,13 +33,13 @@ export function signIn(app, enter, mode = "login", email = session.user?.email) 
     field("email", "E-mail", { type: "email", autocomplete: "username", value: email }),
     field("password", "Password", { type: "password", ...password }),
   );
-  const onclick = () => signIn(app, enter, other, credentials.elements.email.value);
+  const onclick = () => signIn(app, enter, newcomer, other, credentials.elements.email.value);
   setTitle(title);
   fill(app, h("main.gate",
     brand(),
     h("div.card",
       h("h1", title),
-      h("p.about", session.user ? "Your sign-in has ended. Sign in to carry on where you were." : "All your feeds, woven into one quiet place."),
+      h("p.about", greeting(newcomer)),
       credentials,
     ),
     session.server.allowRegistration
@@ -47,4 +47,11 @@ export function signIn(app, enter, mode = "login", email = session.user?.email) 
       : h("p.hint", "For an account, ask the admin of this server."),
   ));
   credentials.elements[email ? "password" : "email"].focus();
+}
+
+function greeting(newcomer) {
+  if (!session.user) return "All your feeds, woven into one quiet place.";
+  if (!newcomer) return "Your sign-in has ended. Sign in to carry on where you were.";
+  const onward = h("a", { href: "/" }, "continue as ", h("bdi", newcomer.email));
+  return ["Another tab has signed in as someone else. Sign in to carry on where you were, or ", onward, "."];
 }
