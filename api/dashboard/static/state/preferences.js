@@ -11,11 +11,12 @@ function stored() {
   }
 }
 
+/** Stores the changes alone, as another tab may have made others. */
 export function prefer(changes) {
   Object.assign(preferences, changes);
   applyTheme();
   try {
-    localStorage.setItem(KEY, JSON.stringify(preferences));
+    localStorage.setItem(KEY, JSON.stringify({ ...stored(), ...changes }));
   } catch {}
 }
 

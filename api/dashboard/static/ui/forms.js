@@ -32,6 +32,11 @@ export function wholeNumber(values, name) {
   return Number(text);
 }
 
+/** The values that differ from `before`. A form sends only these, as the rest may be out of date. */
+export function changed(before, after) {
+  return Object.fromEntries(Object.entries(after).filter(([name, value]) => value !== before[name]));
+}
+
 /** `submit` gets the FormData and the form. What it throws is shown. */
 export function form({ label, submit, isDangerous, beside }, ...fields) {
   const general = h("p.error", { role: "alert" });

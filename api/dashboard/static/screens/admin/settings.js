@@ -1,6 +1,6 @@
 import { request } from "../../api/client.js";
 import { h } from "../../ui/dom.js";
-import { checkbox, field, form, wholeNumber } from "../../ui/forms.js";
+import { changed, checkbox, field, form, wholeNumber } from "../../ui/forms.js";
 import { notify } from "../../ui/notices.js";
 import { card, loaded } from "../../ui/panels.js";
 import { when } from "../../ui/wording.js";
@@ -11,23 +11,33 @@ const NUMBERS = [
   ["pruneDays", "Days to keep articles", "Up to 365; 0 keeps all. Starred ones stay."],
   ["keepPerFeed", "Articles always kept", "Each feed's newest, however old."],
 ];
-const SETTINGS = `{ globalSettings { ${NUMBERS.map(([name]) => name).join(" ")} allowRegistration lastPruneAt } }`;
+const NAMES = [...NUMBERS.map(([name]) => name), "allowRegistration"];
+const SETTINGS = `{ globalSettings { ${NAMES.join(" ")} lastPruneAt } }`;
+const UPDATE = `mutation($input: GlobalSettingsInput!) { updateGlobalSettings(input: $input) { ${NAMES.join(" ")} } }`;
 
 export function settings(signal) {
   return loaded(async () => {
     const { globalSettings: now } = await request(SETTINGS, {}, { signal });
     return card("Settings", ["They apply at once, to everyone.", now.lastPruneAt && [" Last pruned: ", when(now.lastPruneAt)]],
-      form({ label: "Save settings", submit },
-        h("div.pair", NUMBERS.map(([name, label, hint]) => field(name, label, { inputmode: "numeric", value: now[name], hint }))),
-        checkbox("Anyone may create an account", { name: "allowRegistration", checked: now.allowRegistration }),
-      ),
+      settingsForm(now),
     );
   }).element;
 }
 
-async function submit(values) {
-  const input = Object.fromEntries(NUMBERS.map(([name]) => [name, wholeNumber(values, name)]));
-  input.allowRegistration = values.has("allowRegistration");
-  await request("mutation($input: GlobalSettingsInput!) { updateGlobalSettings(input: $input) { pruneDays } }", { input });
-  notify("Settings saved.");
+function settingsForm(saved) {
+  async function submit(values, { elements }) {
+    const wanted = Object.fromEntries(NUMBERS.map(([name]) => [name, wholeNumber(values, name)]));
+    wanted.allowRegistration = values.has("allowRegistration");
+    saved = (await request(UPDATE, { input: changed(saved, wanted) })).updateGlobalSettings;
+    // Shows what was changed elsewhere, which the next save would otherwise take for an edit.
+    for (const [name, value] of Object.entries(changed(wanted, saved))) {
+      elements[name][typeof value === "boolean" ? "checked" : "value"] = value;
+    }
+    notify("Settings saved.");
+  }
+
+  return form({ label: "Save settings", submit },
+    h("div.pair", NUMBERS.map(([name, label, hint]) => field(name, label, { inputmode: "numeric", value: saved[name], hint }))),
+    checkbox("Anyone may create an account", { name: "allowRegistration", checked: saved.allowRegistration }),
+  );
 }

@@ -4,7 +4,7 @@ import { library } from "../../state/library.js";
 import { feedsEdited } from "../../state/sync.js";
 import { cancelButton, confirmFirst, openDialog } from "../../ui/dialogs.js";
 import { h } from "../../ui/dom.js";
-import { ADDRESS, checkbox, field, form, wholeNumber } from "../../ui/forms.js";
+import { ADDRESS, changed, checkbox, field, form, wholeNumber } from "../../ui/forms.js";
 import { notify } from "../../ui/notices.js";
 
 export function feedFields({ url, customTitle, folders = [], intervalMinutes } = {}) {
@@ -36,16 +36,29 @@ export function updateFeed(id, input) {
 
 export function editFeed(feed) {
   openDialog("Edit feed", ({ close }) => {
+    const element = form({ label: "Save", submit, beside: cancelButton(close) }, feedFields(feed));
+    const shown = feedInput(new FormData(element));
+
     async function submit(values) {
-      const input = feedInput(values);
-      // After a redirect the address on show is not the one that was added, and would start afresh.
-      if (input.url === feed.url) delete input.url;
+      const { folders, ...others } = feedInput(values);
+      const input = { ...changed(shown, others), ...(await folderInput(feed.id, shown.folders, folders)) };
       await updateFeed(feed.id, input);
       close();
       feedsEdited({ expectArticles: "url" in input });
     }
-    return form({ label: "Save", submit, beside: cancelButton(close) }, feedFields(feed));
+
+    return element;
   });
+}
+
+/** The API replaces the whole list, so the user's ticks are applied to the list as it is now. */
+async function folderInput(id, shown, wanted) {
+  const added = wanted.filter((name) => !shown.includes(name));
+  const removed = shown.filter((name) => !wanted.includes(name));
+  if (!added.length && !removed.length) return {};
+  const { feed } = await request("query($id: ID!) { feed(id: $id) { folders } }", { id }, { waits: false });
+  const kept = (feed?.folders ?? []).filter((name) => !removed.includes(name));
+  return { folders: [...new Set([...kept, ...added])] };
 }
 
 export function deleteFeed({ id, title }) {
