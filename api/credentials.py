@@ -1,5 +1,6 @@
 """Who a request is from: a bearer token, or a cookie that only our own pages can use."""
 
+import re
 from datetime import timedelta
 from urllib.parse import urlsplit
 
@@ -13,6 +14,7 @@ from models.errors import Unauthenticated
 COOKIE = "feedloom_session"
 COOKIE_LIFE = timedelta(days=365)
 USER_HEADER = "Feedloom-User"
+RECEIPT_HEADER, RECEIPT_COOKIE = "Feedloom-Receipt", "feedloom_receipt"
 
 
 def client() -> str:
@@ -50,8 +52,25 @@ def _is_same_origin() -> bool:
 
 def set_cookie(response: Response, secret: str) -> None:
     """An empty secret removes it."""
+    _set(response, COOKIE, secret, is_secret=True)
+
+
+def leave_receipt(response: Response) -> None:
+    """Record in a cookie that the request was carried out, if it asked for that.
+
+    A page that sends marks as it closes never sees the answer. Without the cookie the next page
+    would send them again, over whatever the user has marked elsewhere since.
+    """
+    receipt = request.headers.get(RECEIPT_HEADER, "")
+    if re.fullmatch(r"[0-9a-z]{1,32}", receipt):
+        _set(response, RECEIPT_COOKIE, receipt, is_secret=False)
+
+
+def _set(response: Response, name: str, value: str, *, is_secret: bool) -> None:
     # Believed even from an untrusted proxy: a client that lies here only spoils its own cookie.
     is_https = request.is_secure or request.headers.get("X-Forwarded-Proto", "").startswith("https")
     if _is_same_origin():
-        life = COOKIE_LIFE if secret else 0
-        response.set_cookie(COOKIE, secret, life, secure=is_https, httponly=True, samesite="Strict")
+        life = COOKIE_LIFE if value else 0
+        response.set_cookie(
+            name, value, life, secure=is_https, httponly=is_secret, samesite="Strict"
+        )

@@ -102,6 +102,8 @@ def _execute(
         body["errors"] = shown
     status = 400 if media_type() == GRAPHQL_JSON and not has_run else 200
     response = Response(json.dumps(body, separators=(",", ":")), status, mimetype=media_type())
+    if not shown:
+        credentials.leave_receipt(response)
     return errors.with_retry_header(response, shown)
 
 

@@ -2,7 +2,7 @@ from http.cookies import SimpleCookie
 
 import pytest
 
-from api.credentials import COOKIE, USER_HEADER
+from api.credentials import COOKIE, RECEIPT_COOKIE, RECEIPT_HEADER, USER_HEADER
 from tests.api.replies import code_of
 from tests.support.loom import PASSWORD
 
@@ -76,6 +76,17 @@ def test_request_that_names_another_user_does_nothing(send, reader, other):
         assert "Set-Cookie" not in response.headers
     assert code_of(send(ME, headers={**browser, USER_HEADER: str(other.id)})) is None
     assert code_of(send(LOGIN, headers={USER_HEADER: str(other.id)})) is None
+
+
+def test_receipt_is_left_only_for_our_own_pages_request_that_worked(send, reader):
+    def receipt(query, asked, **more):
+        response = send(query, token=reader.token, headers={RECEIPT_HEADER: asked, **more})
+        return SimpleCookie(response.headers.get("Set-Cookie", "")).get(RECEIPT_COOKIE)
+
+    assert (receipt(ME, "a1").value, receipt(ME, "a1")["httponly"]) == ("a1", "")
+    assert receipt("{ users { totalCount } }", "a1") is None
+    assert receipt(ME, "a1", Origin=APP) is None
+    assert [receipt(ME, odd) for odd in ("", "a; Path=/x", "a" * 33)] == [None] * 3
 
 
 def test_other_origin_gets_a_token_but_no_cookie(send, reader):

@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from api.credentials import COOKIE
 from tests.support.loom import PASSWORD
 from tests.support.origin import item, rss
 
@@ -59,7 +60,7 @@ def test_from_sign_in_to_a_digest(visit, loom, reader, origin, model):
 
     user.press("Sign out")
     expect(user.page.get_by_role("heading", name="Sign in")).to_be_visible()
-    assert user.page.context.cookies() == []
+    assert COOKIE not in [cookie["name"] for cookie in user.page.context.cookies()]
 
 
 def test_digest_says_why_there_is_none(visit, loom, reader, origin, model):

@@ -29,10 +29,13 @@ def test_tab_stops_when_another_signs_in_as_someone_else(visit, publish, reader,
     expect(second.sidebar).to_contain_text("reader@example.com")
 
 
-def test_tab_that_missed_the_sign_in_does_nothing_as_the_new_user(visit, site, reader, other):
-    user = visit(reader, "/#/account?tab=tokens")
+def test_tab_that_missed_the_sign_in_does_nothing_as_the_new_user(
+    visit, site, reader, other, origin
+):
+    reader.add(f"{origin.url}/feed", title="Almanac")
+    user = visit(reader, "/#/account?tab=tokens", time_stands_still=True)
     user.sees("Tests")
-    user.page.wait_for_load_state("networkidle")
+    user.sees("Almanac")
     user.page.context.add_cookies([{"name": COOKIE, "value": other.token, "url": site}])
 
     user.submit("Create token", {"Name": "Script"})

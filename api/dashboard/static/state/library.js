@@ -5,7 +5,7 @@ import { request } from "../api/client.js";
 const MOST_PAGES = 20;
 const PAGE = "nodes { id title folders unreadCount status } pageInfo { hasNextPage endCursor }";
 
-/** Events: "counts", "loaded", "edited" (by the user) and "compared" (see `reload`). */
+/** Events: "counts", "loaded", "edited" (by the user), "refused" (marks) and "compared" (see `reload`). */
 export const library = Object.assign(new EventTarget(), {
   unread: 0,
   feedCount: null,

@@ -1,42 +1,53 @@
 // Marks show at once and travel in batches: at most 20 requests a minute, however fast one reads.
 import { request } from "../api/client.js";
 import { notify } from "../ui/notices.js";
-import { addUnread } from "./library.js";
+import { count } from "../ui/wording.js";
+import { addUnread, announce } from "./library.js";
+import * as outbox from "./outbox.js";
+import { session } from "./session.js";
 
 const BATCH_MS = 3000;
 const RETRY_MS = 15_000;
 const MOST_AT_ONCE = 1000;
 
-/** By article and mark: `{ article, name, value }`, until the server has it. */
-const unsent = new Map();
+/** Any tab may send a mark, so the one that shows it has to be told of a refusal. */
+const refusals = new BroadcastChannel("feedloom.refusals");
 let timer = null;
 let sending = Promise.resolve();
 
 export function mark(article, name, value) {
   if (article[name] === value) return;
   article[name] = value;
-  if (name === "read") addUnread(article.feed, value ? -1 : 1);
-  const key = `${article.id} ${name}`;
-  const amount = (unsent.get(key)?.amount ?? 0) + (value ? -1 : 1);
-  unsent.set(key, { key, article, name, value, amount });
+  const feed = name === "read" && article.feed ? { id: article.feed.id, folders: article.feed.folders } : null;
+  addUnread(feed, value ? -1 : 1);
+  outbox.add({ articleId: article.id, feed, name, value });
   timer ??= setTimeout(sendMarks, BATCH_MS);
 }
 
-/** An article from the server, with the marks that are still on their way there. */
-export function withUnsentMarks(article) {
-  for (const name of ["read", "starred"]) {
-    article[name] = unsent.get(`${article.id} ${name}`)?.value ?? article[name];
+function keyOf({ articleId, name }) {
+  return `${articleId} ${name}`;
+}
+
+/** By article and kind, the last of `marks`. */
+function latest(marks) {
+  return new Map(marks.map((one) => [keyOf(one), one]));
+}
+
+/** Articles from the server, with the marks that are still on their way there. */
+export function withUnsentMarks(articles) {
+  const byId = new Map(articles.map((article) => [article.id, article]));
+  for (const { articleId, name, value } of outbox.waiting()) {
+    if (byId.has(articleId)) byId.get(articleId)[name] = value;
   }
-  return article;
+  return articles;
 }
 
 export function forgetMarks() {
-  unsent.clear();
+  outbox.remove(outbox.waiting());
 }
 
 export function unsentCounts() {
-  const read = [...unsent.values()].filter(({ name }) => name === "read");
-  return read.map(({ article, amount }) => [article.feed, amount]);
+  return outbox.waiting().map(({ feed, value }) => [feed, value ? -1 : 1]);
 }
 
 /** One batch at a time, so that an older mark cannot overtake a newer one. Never rejects. */
@@ -48,32 +59,64 @@ export function sendMarks() {
 async function send() {
   clearTimeout(timer);
   timer = null;
-  const batch = [...unsent.values()].slice(0, MOST_AT_ONCE);
+  const batch = outbox.waiting().slice(0, MOST_AT_ONCE);
   if (!batch.length) return;
+  const meanwhile = [];
+  const stopWatching = outbox.watch((one) => meanwhile.push(one));
   try {
-    await request(...mutationFor(batch), { keepalive: true });
-    for (const sent of batch) {
-      const latest = unsent.get(sent.key);
-      if (latest === sent) unsent.delete(sent.key);
-      else if (latest) latest.amount -= sent.amount;
-    }
-    if (unsent.size) timer ??= setTimeout(sendMarks, BATCH_MS);
+    const refused = await deliver(batch);
+    outbox.remove(batch);
+    repeatOvertaken(batch, meanwhile);
+    report(refused);
+    if (outbox.waiting().length) timer ??= setTimeout(sendMarks, BATCH_MS);
   } catch (error) {
-    if (error.code === "UNAUTHENTICATED") return; // they go out after the next sign-in
+    if (error.code === "UNAUTHENTICATED") return; // they go out after their user's next sign-in
     notify("Your latest marks are not saved yet. Feedloom keeps trying.");
     clearTimeout(timer);
     timer = setTimeout(sendMarks, error.retryAfter * 1000 || RETRY_MS);
+  } finally {
+    stopWatching();
   }
 }
 
-function mutationFor(batch) {
-  const groups = [...Map.groupBy(batch, ({ name, value }) => `${name}: ${value}`)];
+/** Resolves to the marks that the server passed over, as their articles are gone. */
+async function deliver(batch) {
+  const groups = [...Map.groupBy(latest(batch).values(), ({ name, value }) => `${name}: ${value}`)];
   const declared = groups.map((_, n) => `$ids${n}: [ID!]!`);
   const fields = groups.map(([change], n) => `set${n}: markArticles(ids: $ids${n}, ${change}) { id }`);
-  const values = groups.map(([, marks], n) => [`ids${n}`, marks.map(({ article }) => article.id)]);
-  return [`mutation(${declared}) { ${fields.join(" ")} }`, Object.fromEntries(values)];
+  const values = groups.map(([, marks], n) => [`ids${n}`, marks.map(({ articleId }) => articleId)]);
+  const options = { keepalive: true, headers: outbox.askForReceipt(batch) };
+  const data = await request(`mutation(${declared}) { ${fields.join(" ")} }`, Object.fromEntries(values), options);
+  return groups.flatMap(([, marks], n) => {
+    const taken = new Set(data[`set${n}`].map(({ id }) => id));
+    return marks.filter(({ articleId }) => !taken.has(articleId));
+  });
 }
 
+/** A slow batch may have undone newer marks that another tab sent `meanwhile`. They go again. */
+function repeatOvertaken(batch, meanwhile) {
+  const [sent, waiting] = [latest(batch), latest(outbox.waiting())];
+  for (const [key, newer] of latest(meanwhile)) {
+    if (sent.get(key)?.value === !newer.value && !waiting.has(key)) outbox.add({ ...newer, feed: null });
+  }
+}
+
+/** Only a mark that was meant to keep an article is missed once the article is gone. */
+function report(refused) {
+  const missed = refused.filter(({ name, value }) => (name === "starred" ? value : !value));
+  if (!missed.length) return;
+  refusals.postMessage({ userId: session.user.id, missed });
+  showRefused(missed);
+}
+
+function showRefused(missed) {
+  const articles = count(new Set(missed.map(({ articleId }) => articleId)).size, "article");
+  const what = missed.some(({ name }) => name === "starred") ? "starred" : "kept unread";
+  notify(`${articles} could not be ${what}: no longer on the server.`);
+  announce("refused", missed);
+}
+
+refusals.onmessage = ({ data }) => data.userId === session.user?.id && showRefused(data.missed);
 // A closing page cannot wait for the batch before.
 addEventListener("pagehide", send);
 document.addEventListener("visibilitychange", () => document.hidden && sendMarks());

@@ -8,8 +8,14 @@ export function notify(text) {
   const region = document.getElementById("notices");
   region.replaceChildren(h("p.notice", text));
   clearTimeout(timer);
-  timer = setTimeout(() => region.replaceChildren(), SHOWN_MS);
+  // In a hidden tab it waits to be seen.
+  if (!document.hidden) timer = setTimeout(() => region.replaceChildren(), SHOWN_MS);
 }
+
+document.addEventListener("visibilitychange", () => {
+  const text = document.getElementById("notices").textContent;
+  if (text) notify(text);
+});
 
 /** Whether an error is no news: the user has moved on, or is being asked to sign in. */
 export function isMoot(error) {

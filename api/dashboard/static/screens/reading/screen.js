@@ -80,9 +80,11 @@ export function reading(signal) {
     fill(pane, open ? open.element : emptyPane());
     element.classList.toggle("open", Boolean(open));
     if (open) {
-      setMark("read", true);
+      // Coming back by a reload, or by Back, is not opening it again: "keep unread" holds.
+      setMark("read", article.read || history.state?.opened !== id);
       list.select((lastId = id));
       open.heading.focus({ preventScroll: true });
+      history.replaceState({ opened: id }, "");
     } else if (hadFocus) list.focus(lastId);
   }
 
@@ -160,6 +162,17 @@ export function reading(signal) {
     else fill(banner, feedTrouble(timeline.feed), h("button.fresh", { onclick: reload }, "Show new articles"));
   }
 
+  function onRefused({ detail: marks }) {
+    for (const { articleId, name, value } of marks) {
+      for (const article of [...timeline.articles, open?.article].filter((one) => one?.id === articleId)) {
+        article[name] = !value;
+        list.drawMarks(article);
+      }
+    }
+    open?.drawMarks();
+  }
+
+  library.addEventListener("refused", onRefused, { signal });
   library.addEventListener("loaded", onLibraryLoaded, { signal });
   library.addEventListener("compared", onCompared, { signal });
   onKeys({

@@ -44,7 +44,7 @@ export class Timeline {
     if (isFirst) [this.#loadedAt, this.feed] = [serverTime().toISOString(), data.feed];
     // An article whose date was edited can turn up on two pages.
     const known = new Set(this.articles.map(({ id }) => id));
-    this.articles.push(...nodes.filter(({ id }) => !known.has(id)).map(withUnsentMarks));
+    this.articles.push(...withUnsentMarks(nodes.filter(({ id }) => !known.has(id))));
     [this.hasMore, this.#after] = [pageInfo.hasNextPage, pageInfo.endCursor];
   }
 
@@ -53,7 +53,7 @@ export class Timeline {
     const listed = this.articles.find((article) => article.id === id);
     if (listed) return listed;
     const { article } = await request(`query($id: ID!) { article(id: $id) { ${ARTICLE} } }`, { id }, { signal: this.signal });
-    return article && withUnsentMarks(article);
+    return article && withUnsentMarks([article])[0];
   }
 
   /** Resolves to undefined if the article has been pruned meanwhile. */

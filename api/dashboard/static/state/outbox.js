@@ -1,0 +1,76 @@
+// The marks that the server has not had yet, kept in the browser so that they outlive the tab.
+// Each is written once, under a key of its own, so tabs cannot overwrite each other's.
+import { session } from "./session.js";
+
+const RECEIPT = /(?:^|; )feedloom_receipt=(\w+)/;
+
+/** By ID, those that storage refused. They last as long as the tab. */
+const inMemory = new Map();
+const listeners = new Set();
+
+function prefix() {
+  return `feedloom.mark.${session.user.id}.`;
+}
+
+/** The user's marks from every tab, oldest first: `{ id, at, articleId, feed, name, value }`. */
+export function waiting() {
+  if (!session.user) return [];
+  const marks = [...stored(), ...inMemory.values()].sort((a, b) => a.at - b.at);
+  // A tab that closed while sending never saw the answer, but the answer left a cookie.
+  const receipt = document.cookie.match(RECEIPT)?.[1];
+  remove(marks.splice(0, marks.findIndex(({ id }) => id === receipt) + 1));
+  return marks;
+}
+
+function stored() {
+  try {
+    const keys = Object.keys(localStorage).filter((key) => key.startsWith(prefix()));
+    return keys.map((key) => parse(localStorage.getItem(key))).filter(Boolean);
+  } catch {
+    return [];
+  }
+}
+
+function parse(text) {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return null;
+  }
+}
+
+export function add(change) {
+  const id = crypto.getRandomValues(new BigUint64Array(1))[0].toString(36);
+  // Later than all that wait, even if the clock has been put back.
+  const mark = { ...change, id, at: Math.max(Date.now(), (waiting().at(-1)?.at ?? 0) + 1) };
+  try {
+    localStorage.setItem(prefix() + id, JSON.stringify(mark));
+  } catch {
+    inMemory.set(id, mark);
+  }
+  for (const listener of listeners) listener(mark);
+}
+
+export function remove(marks) {
+  for (const { id } of marks) {
+    try {
+      if (!inMemory.delete(id)) localStorage.removeItem(prefix() + id);
+    } catch {}
+  }
+}
+
+/** Calls `listener` with each mark that any tab adds, until the function that it returns is called. */
+export function watch(listener) {
+  listeners.add(listener);
+  return () => listeners.delete(listener);
+}
+
+/** The headers that ask the server to leave a receipt for `batch`, the oldest of those waiting. */
+export function askForReceipt(batch) {
+  return { "Feedloom-Receipt": batch.at(-1).id };
+}
+
+addEventListener("storage", ({ key, newValue }) => {
+  const mark = session.user && key?.startsWith(prefix()) && parse(newValue);
+  if (mark) for (const listener of listeners) listener(mark);
+});

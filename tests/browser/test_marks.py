@@ -1,0 +1,155 @@
+"""Marks reach the server once it can take them, whatever becomes of the tab."""
+
+import pytest
+from playwright.sync_api import expect
+
+from api.credentials import COOKIE, RECEIPT_COOKIE
+from tests.browser.visit import shows
+
+
+@pytest.fixture
+def user(visit, publish, reader):
+    """Has "Note 0" open, and has not sent that it is read."""
+    publish(2)
+    user = visit(reader, time_stands_still=True)
+    expect(user.sidebar.get_by_role("link", name="Coast")).to_have_text("Coast2 unread")
+    user.follow("Note 0")
+    shows(user, 0)
+    return user
+
+
+def is_pressed(user, name, pressed):
+    button = user.article.get_by_role("button", name=name)
+    expect(button).to_have_attribute("aria-pressed", "true" if pressed else "false")
+
+
+def close_offline(*tabs):
+    """Aborts by a script, as the browser's offline mode lets a closing page's request through."""
+    for tab in tabs:
+        tab.page.evaluate("() => { window.fetch = () => Promise.reject(new TypeError()) }")
+    for tab in tabs:
+        tab.page.close()
+
+
+def test_marks_outlive_a_reload_at_the_rate_limit(user, loom, reader):
+    loom.configure(rate_limits=True)
+    for _ in range(60):
+        loom.app.test_client().post("/graphql", headers={"Authorization": f"Bearer {reader.token}"})
+    user.keys("s")
+
+    user.page.reload()
+    expect(user.notice).to_contain_text("Too many requests")
+    loom.clock.advance(seconds=61)
+    user.page.clock.run_for(61_000)
+
+    shows(user, 0)
+    assert reader.titles(read=True, starred=True) == ["Note 0"]
+
+
+def test_marks_of_tabs_closed_offline_wait_for_their_own_user(
+    visit, user, site, reader, other, origin
+):
+    other.add(f"{origin.url}/feed")
+    second = visit.new_tab()
+    second.follow("Note 1")
+    shows(second, 1)
+    user.keys("s")
+    second.keys("s", "m")
+    close_offline(user, second)
+    assert reader.titles(starred=True) == []
+
+    for who, unread in [(other, ["Note 0", "Note 1"]), (reader, ["Note 1"])]:
+        user.page.context.add_cookies([{"name": COOKIE, "value": who.token, "url": site}])
+        tab = visit.new_tab()
+        expect(tab.titles).to_have_text(unread)
+        tab.page.close()
+
+    assert (reader.titles(starred=True), other.titles(starred=True)) == (["Note 0", "Note 1"], [])
+
+
+def test_marks_sent_by_a_closing_tab_are_not_sent_again(visit, user, reader):
+    blank = visit.new_tab("about:blank")
+    # The answer never reaches the script, as when the page has gone.
+    user.page.evaluate("""() => {
+        const send = fetch;
+        window.fetch = (...call) => { send(...call); window.fetch = never; return never(); };
+        function never() { return new Promise(() => {}); }
+    }""")
+    user.keys("s")
+    user.page.goto("about:blank")
+    blank.until(lambda: RECEIPT_COOKIE in [one["name"] for one in blank.page.context.cookies()])
+    reader.mark(reader.ids("Note 0"), read=False, starred=False)
+
+    expect(visit.new_tab().titles).to_have_text(["Note 0", "Note 1"])
+    assert reader.titles(starred=True) == []
+
+
+def test_slow_batch_does_not_undo_another_tabs_newer_mark(visit, user, reader):
+    held = []
+    user.page.route("**/graphql", lambda route: route.continue_() if held else held.append(route))
+    user.keys("s")
+    user.page.clock.run_for(3000)
+    user.until(lambda: held)
+    second = visit.new_tab("/#/read?show=starred")
+    second.follow("Note 0")
+    shows(second, 0)
+    second.keys("s")
+    second.follow("All articles")
+    expect(second.titles).to_have_count(2)
+    assert reader.titles(starred=True) == []
+
+    with user.page.expect_response("**/graphql"):
+        held[0].continue_()
+    user.follow("Starred")
+
+    user.sees("No stars yet")
+
+
+def test_marks_are_sent_where_storage_is_refused(visit, publish, reader):
+    publish(1)
+    visit.page.add_init_script(
+        "Object.defineProperty(window, 'localStorage', { get() { throw new Error('Refused') } })"
+    )
+    user = visit(reader)
+    user.follow("Note 0")
+    user.press("Star")
+    user.follow("Starred")
+    user.until(lambda: reader.titles(read=True, starred=True) == ["Note 0"])
+
+
+def test_keep_unread_outlasts_a_reload_and_back(user, reader):
+    user.press("Keep unread")
+
+    user.page.reload()
+    is_pressed(user, "Keep unread", True)
+    user.follow("Note 1")
+    shows(user, 1)
+    user.page.go_back()
+    shows(user, 0)
+    is_pressed(user, "Keep unread", True)
+
+    user.follow("Starred")
+    user.sees("No stars yet")
+    assert reader.titles(read=False) == ["Note 0"]
+
+
+def test_link_to_an_article_marks_it_read(visit, publish, reader):
+    publish(1)
+    user = visit(reader, f"/#/read?article={reader.ids('Note 0')[0]}")
+    is_pressed(user, "Keep unread", False)
+
+
+@pytest.mark.parametrize("sender", ["this tab", "another tab"])
+def test_star_that_the_server_did_not_take_is_taken_back(visit, user, reader, sender):
+    reader.remove(reader.feeds()[0]["id"])
+    user.keys("s")
+    is_pressed(user, "Star", True)
+
+    if sender == "this tab":
+        user.page.clock.run_for(3000)
+    else:
+        visit.new_tab()
+
+    expect(user.notice).to_have_text("1 article could not be starred: no longer on the server.")
+    is_pressed(user, "Star", False)
+    expect(user.page.locator(".row.starred")).to_have_count(0)
