@@ -59,7 +59,7 @@ def kind():
 
 @pytest.fixture
 def clock():
-    """Starts at the real time, which the browser and the server's Date header go by."""
+    """Starts at the real time, which the browser goes by."""
     clock = Clock()
     clock.now = datetime.now(UTC)
     return clock

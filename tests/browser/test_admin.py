@@ -20,10 +20,14 @@ def test_admin_runs_the_service(visit, loom, admin, reader, origin):
     user.submit("Save settings", {"Days to keep articles": "400"})
     user.sees_error("Days to keep articles", "must be from 0 to 365", kept="400")
     user.field("Anyone may create an account").check()
-    user.submit("Save settings", {"Days to keep articles": "7"})
+    spared = "Days to spare unread articles"
+    expect(user.field(spared)).to_have_value("180")
+    user.submit("Save settings", {"Days to keep articles": "7", spared: "3651"})
+    user.sees_error(spared, "must be from 0 to 3,650", kept="3651")
+    user.submit("Save settings", {spared: "0"})
     user.sees("Settings saved.")
-    saved = admin("{ globalSettings { pruneDays allowRegistration } }")
-    assert saved == {"pruneDays": 7, "allowRegistration": True}
+    saved = admin("{ globalSettings { pruneDays keepUnreadDays allowRegistration } }")
+    assert saved == {"pruneDays": 7, "keepUnreadDays": 0, "allowRegistration": True}
 
     user.follow("Broken")
     user.press(f"Reset {origin.url}/almanac")

@@ -37,6 +37,7 @@ def test_feed_is_edited_paused_and_deleted(visit, loom, reader, origin):
         user.field(label).fill(good)
     user.submit("Save", {"New folder": "Daily"})
     user.press("Pause Quay")
+    user.sees("It gets nothing new until you resume it.")
     expect(user.page.get_by_role("button", name="Resume Quay")).to_be_focused()
     feed = reader.feed(feed_id)
     assert (feed["title"], feed["intervalMinutes"], feed["paused"]) == ("Quay", 90, True)
@@ -61,6 +62,24 @@ def test_feed_is_edited_paused_and_deleted(visit, loom, reader, origin):
     user.press("Delete")
     expect(user.page.locator(".feed")).to_have_count(1)
     assert [feed["title"] for feed in reader.feeds()] == ["Sky"]
+
+
+def test_days_to_keep_are_set_and_cleared(visit, loom, reader, origin):
+    reader.add(origin.put("/harbour", rss("Tides")))
+    loom.work()
+    user = visit(reader, "/#/feeds")
+    days, shown = "Days to keep articles", ""
+
+    for typed, saved in [("0", 0), ("36500", 36_500), ("", None)]:
+        user.press("Edit Harbour Notes")
+        expect(user.field(days)).to_have_value(shown)
+        user.submit("Save", {days: "36501"})
+        user.sees_error(days, "must be from 0 to 36,500", kept="36501")
+        user.submit("Save", {days: typed})
+        expect(user.dialog).to_have_count(0)
+        assert reader("{ feeds { nodes { keepDays } } }") == {"nodes": [{"keepDays": saved}]}
+        user.page.reload()
+        shown = typed
 
 
 def test_large_library_is_paged_filtered_and_kept_in_the_address(visit, loom, reader, origin):

@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 from playwright.sync_api import expect
 
@@ -117,6 +119,47 @@ def test_scrolling_loads_more_and_mark_all_read_spares_newcomers(visit, publish,
 
     expect(user.titles).to_have_text(["Newcomer"])
     expect(user.sidebar.get_by_role("link", name="Coast")).to_have_text("Coast1 unread")
+
+
+# The browser's clock stands an hour ahead of the real time.
+@pytest.mark.parametrize("lead", [timedelta(minutes=1), timedelta(days=1)], ids=["behind", "ahead"])
+def test_mark_all_read_goes_by_the_first_page_and_the_servers_clock(
+    visit, publish, loom, reader, lead
+):
+    loom.clock.now = (loom.clock.now + lead).replace(microsecond=123_456)
+    publish(45)
+    user = visit(reader, time_stands_still=True)
+    expect(user.titles).to_have_count(40)
+    loom.clock.advance(microseconds=1)
+    newest = item("Never shown", date=loom.clock.now)
+    publish(45, newest, item("Backdated", date=loom.clock.now - timedelta(days=3)))
+    user.titles.last.scroll_into_view_if_needed()
+    expect(user.titles).not_to_have_count(40)
+
+    user.press("Mark all read")
+    user.press("Mark all read")
+
+    expect(user.notice).to_have_text("Marked 45 articles read.")
+    assert reader.titles(read=False) == ["Never shown", "Backdated"]
+
+
+def test_star_of_a_removed_feed_keeps_its_name_and_can_be_put_back(visit, publish, reader):
+    publish(1)
+    [feed] = reader.feeds()
+    reader.update(feed["id"], title="<b>Quay</b>")
+    reader.mark(reader.ids("Note 0"), read=True, starred=True)
+    reader.remove(feed["id"])
+    user = visit(reader, "/#/read?show=starred", time_stands_still=True)
+    expect(user.page.locator(".row.read .row-source")).to_contain_text("<b>Quay</b>")
+    user.follow("Note 0")
+    shows(user, 0)
+    expect(user.article).to_contain_text("<b>Quay</b>")
+
+    for starred in ([], ["Note 0"]):
+        user.press("Star")
+        with user.page.expect_response("**/graphql"):
+            user.page.clock.run_for(3000)
+        assert reader.titles(starred=True) == starred
 
 
 def test_phone_shows_media_and_goes_back_to_the_list(visit, publish, reader, origin):

@@ -12,15 +12,9 @@ export class ApiError extends Error {
 
 let signedOut = () => {};
 let limitedUntil = 0;
-let answeredAt = null;
 
 export function onSignedOut(listener) {
   signedOut = listener;
-}
-
-/** When the last answer was sent, by the server's clock: this device's may be wrong. */
-export function serverTime() {
-  return new Date(answeredAt ?? Date.now());
 }
 
 /**
@@ -48,7 +42,6 @@ async function post(body, options) {
   let response;
   try {
     response = await fetch("/graphql", { method: "POST", body: JSON.stringify(body), ...options });
-    answeredAt = response.headers.get("Date");
     const reply = await response.json();
     if (reply.data || reply.errors) return reply;
   } catch {

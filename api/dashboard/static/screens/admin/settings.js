@@ -8,7 +8,8 @@ import { when } from "../../ui/wording.js";
 const NUMBERS = [
   ["fetchIntervalMinutes", "Minutes between fetches", "For feeds that set none: 5 to 1,440."],
   ["brokenRetryHours", "Hours between probes", "Of a broken feed. 0 is never."],
-  ["pruneDays", "Days to keep articles", "Up to 365; 0 keeps all. Starred ones stay."],
+  ["pruneDays", "Days to keep articles", "Up to 365; 0 keeps all. Starred ones stay, and unread ones are spared for a time."],
+  ["keepUnreadDays", "Days to spare unread articles", "From their arrival, while anyone has not read them. Up to 3,650; 0 spares none."],
   ["keepPerFeed", "Articles always kept", "Each feed's newest, however old."],
 ];
 const NAMES = [...NUMBERS.map(([name]) => name), "allowRegistration"];

@@ -11,7 +11,7 @@ import { count } from "../../ui/wording.js";
 import { editFeed, feedFields, feedInput } from "./editing.js";
 import { statusPill } from "./status.js";
 
-const FEED = "id url title customTitle folders intervalMinutes status unreadCount error { message }";
+const FEED = "id url title customTitle folders intervalMinutes keepDays status unreadCount error { message }";
 
 export function addFeed() {
   openDialog("Add a feed", (dialog) => {

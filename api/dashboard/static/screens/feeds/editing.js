@@ -7,17 +7,26 @@ import { h } from "../../ui/dom.js";
 import { ADDRESS, changed, checkbox, field, form, wholeNumber } from "../../ui/forms.js";
 import { notify } from "../../ui/notices.js";
 
-export function feedFields({ url, customTitle, folders = [], intervalMinutes } = {}) {
+/** Empty, for a new feed, if none is given. */
+export function feedFields(feed) {
+  const { url, customTitle, folders = [], intervalMinutes, keepDays } = feed ?? {};
+  const aboutAddress = feed ? "The feed keeps its articles and marks if you change it." : "A feed's, or that of a site which has one.";
   const names = [...new Set([...library.folders.map(({ name }) => name), ...folders])];
   const choices = names.map((name) => checkbox(name, { name: "folder", value: name, checked: folders.includes(name) }));
   return [
-    field("url", "Address", { ...ADDRESS, value: url, hint: "A feed's, or that of a site which has one." }),
+    field("url", "Address", { ...ADDRESS, value: url, hint: aboutAddress }),
     field("title", "Name", { value: customTitle, autocomplete: "off", hint: "Leave it empty for the publisher's." }),
     names.length > 0 && h("fieldset", h("legend", "Folders"), h("div.choices", choices)),
     h("div.pair",
       field("folders", "New folder", { autocomplete: "off" }),
       field("intervalMinutes", "Minutes between fetches", { inputmode: "numeric", value: intervalMinutes, placeholder: "Default" }),
     ),
+    feed && field("keepDays", "Days to keep articles", {
+      inputmode: "numeric",
+      value: keepDays,
+      placeholder: "Default",
+      hint: "To keep them longer than the server does: up to 36,500, or 0 for ever.",
+    }),
   ];
 }
 
@@ -26,8 +35,13 @@ export function feedInput(values) {
     url: values.get("url").trim(),
     title: values.get("title").trim() || null,
     folders: [...values.getAll("folder"), values.get("folders").trim()].filter(Boolean),
-    intervalMinutes: values.get("intervalMinutes").trim() ? wholeNumber(values, "intervalMinutes") : null,
+    intervalMinutes: numberOrNull(values, "intervalMinutes"),
+    ...(values.has("keepDays") && { keepDays: numberOrNull(values, "keepDays") }),
   };
+}
+
+function numberOrNull(values, name) {
+  return values.get(name).trim() ? wholeNumber(values, name) : null;
 }
 
 export function updateFeed(id, input) {
@@ -64,7 +78,7 @@ async function folderInput(id, shown, wanted) {
 export function deleteFeed({ id, title }) {
   confirmFirst({
     title: "Delete this feed?",
-    text: [h("strong", h("bdi", title)), " and its articles will go. Those that you starred stay."],
+    text: [h("strong", h("bdi", title)), " and its articles will go. Those that you starred stay, read or unread as they are."],
     label: "Delete",
     async submit() {
       await request("mutation($id: ID!) { removeFeed(id: $id) }", { id });

@@ -11,7 +11,7 @@ import { count, dotted, fullDate, when } from "../../ui/wording.js";
 import { deleteFeed, editFeed, updateFeed } from "./editing.js";
 import { statusPill } from "./status.js";
 
-export const FEED = `id url title customTitle folders intervalMinutes paused status activity attempts stale
+export const FEED = `id url title customTitle folders intervalMinutes keepDays paused status activity attempts stale
   unreadCount lastFetchedAt nextFetchAt error { message } syncLogs(first: 16) { status httpStatus durationMs createdAt }`;
 const ACTIVITIES = { QUEUED: "Queued", FETCHING: "Fetching now" };
 
@@ -85,5 +85,6 @@ async function reset({ id }) {
 
 async function togglePause({ id, paused }) {
   await updateFeed(id, { paused: !paused });
+  notify(paused ? "Resumed. It gets the articles that it missed." : "Paused. It gets nothing new until you resume it.");
   feedsEdited({ expectArticles: paused });
 }

@@ -56,14 +56,14 @@ export function articleList(timeline, onLoaded) {
   return { element, loadMore, drawMarks, select, focus: (id) => rows.get(id)?.focus() };
 }
 
-function row({ id, title, description, feed, imageUrl, audioUrl, publishedAt, createdAt }) {
+function row({ id, title, description, feed, feedTitle, imageUrl, audioUrl, publishedAt, createdAt }) {
   const date = publishedAt && new Date(publishedAt) < new Date(createdAt) ? publishedAt : createdAt;
   return h("a.row", { href: amended({ article: id }) },
     h("span.row-title", { dir: "auto" }, title),
     h("span.spoken.marks"),
     h("span.row-source",
       feed && monogram(feed),
-      h("span.label", { dir: "auto" }, feed?.title ?? "Removed feed"),
+      h("span.label", { dir: "auto" }, feed?.title ?? feedTitle ?? "Removed feed"),
       audioUrl && icon("audio"),
       icon("star"),
       when(date),

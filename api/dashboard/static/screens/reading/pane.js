@@ -8,7 +8,7 @@ import { articleNodes } from "./body.js";
 import { picture } from "./list.js";
 
 export function articlePane(article, timeline, { close, step, toggle }) {
-  const { title, feed, author, audioUrl, publishedAt, createdAt } = article;
+  const { title, feed, feedTitle, author, audioUrl, publishedAt, createdAt } = article;
   const star = iconButton("star", "Star", { onclick: () => toggle("starred") });
   const unread = iconButton("unread", "Keep unread", { onclick: () => toggle("read") });
   const heading = h("h2", { tabindex: -1, dir: "auto" }, title);
@@ -26,6 +26,7 @@ export function articlePane(article, timeline, { close, step, toggle }) {
     h("div.scroller", { tabindex: 0 },
       h("div.sheet",
         feed && h("a.source", { href: link("read", { feed: feed.id }) }, monogram(feed), h("span.label", feed.title)),
+        !feed && feedTitle && h("p.source", h("bdi.label", feedTitle), "(removed)"),
         heading,
         h("p.details", dotted(author && h("bdi", author), fullDate(publishedAt ?? createdAt))),
         webUrl(audioUrl) && h("audio", { src: audioUrl, controls: true, preload: "none", "aria-label": "Episode" }),

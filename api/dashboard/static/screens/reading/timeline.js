@@ -1,13 +1,14 @@
 // The articles of one view, a page at a time, and their bodies a few ahead of the reader.
-import { request, serverTime } from "../../api/client.js";
+import { request } from "../../api/client.js";
 import { sendMarks, withUnsentMarks } from "../../state/marks.js";
 
 const PAGE = 40;
 const BODIES_AT_ONCE = 15;
 const BODIES_AHEAD = 4;
 const ARTICLE = `id title link author description imageUrl audioUrl commentLink publishedAt createdAt
-  read starred feed { id title folders }`;
+  read starred feedTitle feed { id title folders }`;
 const LIST = `query($filter: ArticleFilter, $after: String, $feed: ID!, $withFeed: Boolean!) {
+  server { now }
   articles(filter: $filter, first: ${PAGE}, after: $after) { nodes { ${ARTICLE} } pageInfo { hasNextPage endCursor } }
   feed(id: $feed) @include(if: $withFeed) { id title status error { message } } }`;
 const BODIES = `query($ids: [ID!]) { articles(filter: { ids: $ids }, first: ${BODIES_AT_ONCE}) { nodes { id html } } }`;
@@ -19,6 +20,7 @@ export class Timeline {
   feed;
   #after = null;
   #loading = null;
+  /** The server's time before the first page was read, as text: a Date would cut its microseconds. */
   #loadedAt = null;
   #bodies = new Map();
 
@@ -41,7 +43,7 @@ export class Timeline {
     const variables = { filter: this.filter, after: this.#after, feed, withFeed: isFirst && feed !== "" };
     const data = await request(LIST, variables, { signal: this.signal });
     const { nodes, pageInfo } = data.articles;
-    if (isFirst) [this.#loadedAt, this.feed] = [serverTime().toISOString(), data.feed];
+    if (isFirst) [this.#loadedAt, this.feed] = [data.server.now, data.feed];
     // An article whose date was edited can turn up on two pages.
     const known = new Set(this.articles.map(({ id }) => id));
     this.articles.push(...withUnsentMarks(nodes.filter(({ id }) => !known.has(id))));
@@ -79,10 +81,7 @@ export class Timeline {
   /** Leaves unread what arrived after the list was loaded. Resolves to how many changed. */
   async markAllRead() {
     await sendMarks();
-    // The server's time is cut to whole seconds, so it can fall just short of an article on show.
-    const times = [this.#loadedAt, ...this.articles.map(({ createdAt }) => createdAt)];
-    const upTo = times.reduce((latest, time) => (new Date(time) >= new Date(latest) ? time : latest));
     const mutation = "mutation($filter: ArticleFilter, $upTo: DateTime) { markAllRead(filter: $filter, upTo: $upTo) }";
-    return (await request(mutation, { filter: this.filter, upTo })).markAllRead;
+    return (await request(mutation, { filter: this.filter, upTo: this.#loadedAt })).markAllRead;
   }
 }
