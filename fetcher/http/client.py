@@ -21,7 +21,7 @@ from models.settings import Settings
 from models.version import VERSION
 
 USER_AGENT = f"Feedloom/{VERSION} (self-hosted feed reader)"
-HEADERS = {"User-Agent": USER_AGENT, "Accept-Encoding": "gzip, deflate, br", "Connection": "close"}
+CREDENTIALS = ("Authorization", "Cookie")
 CHUNK = 128 * 1024
 ERROR_PAGE_BYTES = 64 * 1024
 REDIRECTS = (301, 302, 303, 307, 308)
@@ -40,7 +40,8 @@ class _Session(requests.Session):
 class Client:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._adapter = connections.GuardedAdapter(settings.allowed_networks)
+        per_host = 1 if settings.host_spacing_seconds else min(settings.threads, 8)
+        self._adapter = connections.GuardedAdapter(settings.allowed_networks, per_host)
         self._proxies = {"all": settings.proxy_url} if settings.proxy_url else {}
         self._watchdog = Watchdog()
         self._threads = threading.local()
@@ -59,7 +60,7 @@ class Client:
         started, host = time.monotonic(), urls.host_of(request.url)
         with self._watchdog.watch(request.timeout) as deadline:
             try:
-                with self._open(request, deadline) as response:
+                with connections.reusing(self._open(request, deadline)) as response:
                     body = self._body(response, request, deadline, share)
             except (Failure, *WIRE_ERRORS) as error:
                 if self._watchdog.is_closed:
@@ -73,15 +74,23 @@ class Client:
     def _open(self, request: Request, deadline: Deadline) -> requests.Response:
         if self._proxies:
             self._vet_for_proxy(urls.host_of(request.url))
-        session = self._session()
+        session, prepared = self._session(), _prepared(request)
         try:
-            return session.send(
-                _prepared(request),
-                stream=True,
-                allow_redirects=False,
-                timeout=deadline.left,
-                proxies=self._proxies,
-            )
+            while True:
+                try:
+                    return session.send(
+                        prepared,
+                        stream=True,
+                        allow_redirects=False,
+                        timeout=deadline.left,
+                        proxies=self._proxies,
+                    )
+                except requests.ConnectionError as error:
+                    # A server may close an idle connection just as we reuse it.
+                    was_stale = any(isinstance(e, ConnectionError) for e in _causes(error))
+                    if deadline.has_connected or not was_stale or not deadline.left:
+                        raise
+                    deadline.has_connected = True
         finally:
             session.cookies.clear()
 
@@ -140,7 +149,9 @@ def _prepared(request: Request) -> requests.PreparedRequest:
     prepared = requests.PreparedRequest()
     prepared.method = "GET" if request.body is None else "POST"
     prepared.url, prepared.body = urls.without_userinfo(request.url), request.body
-    prepared.headers = CaseInsensitiveDict({**HEADERS, **request.headers})
+    prepared.headers = CaseInsensitiveDict(
+        {"User-Agent": USER_AGENT, "Accept-Encoding": "gzip, deflate, br", **request.headers}
+    )
     if request.body is not None:
         prepared.headers["Content-Length"] = str(len(request.body))
     if userinfo := urlsplit(request.url).netloc.rpartition("@")[0]:
@@ -148,6 +159,8 @@ def _prepared(request: Request) -> requests.PreparedRequest:
         prepared.headers["Authorization"] = "Basic " + base64.b64encode(credentials).decode()
     if request.cookies:
         prepared.prepare_cookies(request.cookies)
+    if request.body is not None or any(name in prepared.headers for name in CREDENTIALS):
+        prepared.headers.update(connections.SINGLE_USE)
     return prepared
 
 

@@ -1,23 +1,25 @@
 """Connections that resolve a name once, pass the address guard and obey the current deadline.
 
-Each carries one request. HTTP/1.1 does not say which request a reply is for, so on a reused
-connection, bytes that come late for one user's feed would be read as the next user's.
+HTTP/1.1 does not say which request a reply is for, so bytes left over from one user's feed would be
+read as the next user's. A connection is therefore reused only after an exchange that ended cleanly.
 """
 
 import http.client
 import socket
 import ssl
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
 import certifi
-from requests import PreparedRequest
+from requests import PreparedRequest, Response
 from requests.adapters import HTTPAdapter
 from urllib3 import HTTPConnectionPool, HTTPSConnectionPool
 from urllib3.connection import HTTPConnection, HTTPSConnection
+from urllib3.util import wait_for_read
 
 from fetcher.http import addresses, deadlines, failures
 from fetcher.http.addresses import Network
@@ -25,6 +27,7 @@ from fetcher.http.addresses import Network
 Address = tuple[socket.AddressFamily, Any]
 NEXT_ADDRESS_AFTER = 5  # seconds; a dead IPv6 route should leave time for IPv4
 MAX_INTERIM_REPLIES = 100
+SINGLE_USE = {"Connection": "close"}  # a request with this gets a connection of its own
 
 
 def resolve(host: str, port: int) -> list[Address]:
@@ -58,6 +61,7 @@ def resolve(host: str, port: int) -> list[Address]:
 
 def _connect(candidates: Sequence[Address]) -> socket.socket:
     deadline = deadlines.current.get()
+    deadline.has_connected = True
     (family, address), *others = candidates
     sock = None
     try:
@@ -77,9 +81,16 @@ def _connect(candidates: Sequence[Address]) -> socket.socket:
 
 
 class _FinalResponse(http.client.HTTPResponse):
-    """Reads past interim (1xx) replies. The base class takes any but 100 for the final one."""
+    """The final reply to a request, which knows whether its connection is fit for another."""
+
+    ended_cleanly = False
+
+    def __init__(self, sock: socket.socket, *args: Any, **kwargs: Any) -> None:
+        super().__init__(sock, *args, **kwargs)
+        self._socket = sock
 
     def _read_status(self) -> tuple[str, int, str]:
+        """Reads past interim (1xx) replies. The base class takes any but 100 for the final one."""
         for _ in range(MAX_INTERIM_REPLIES + 1):
             version, status, reason = super()._read_status()  # type: ignore[misc]
             if status >= 200:
@@ -89,11 +100,43 @@ class _FinalResponse(http.client.HTTPResponse):
             http.client.parse_headers(self.fp)
         raise http.client.HTTPException("no final reply")
 
+    def _close_conn(self) -> None:
+        """Looks for leftovers before the reader is dropped, and its buffer with it."""
+        if self.length == 0 and not self.will_close and not self.chunked:
+            # A 204 or 304 has no body, but a server that announces one may yet send it.
+            may_go_on = self.status in (204, 304) and self.getheader("Content-Length", "0") != "0"
+            self.ended_cleanly = not may_go_on and not self._has_leftovers()
+        super()._close_conn()  # type: ignore[misc]
 
-class _SingleUsePool(HTTPConnectionPool):
-    def _put_conn(self, conn: Any) -> None:
-        if conn:
-            conn.close()
+    def _has_leftovers(self) -> bool:
+        """Whether anything waits in the socket, the reader's buffer or the TLS layer."""
+        try:
+            self._socket.settimeout(0)  # the next request sets its own
+            return wait_for_read(self._socket, 0) or bool(self.fp.peek(1))
+        except OSError as error:
+            return not isinstance(error, ssl.SSLWantReadError)
+
+
+@contextmanager
+def reusing(response: Response) -> Iterator[Response]:
+    """Returns the response's connection to its pool if all goes cleanly, and closes it otherwise.
+
+    The pool checks again before it hands one out, and drops it if anything has arrived since.
+    """
+    raw: Any = response.raw
+    pool, raw._pool = raw._pool, None  # or urllib3 returns it at the last byte, whatever follows
+    try:
+        yield response
+        if pool and raw._original_response.ended_cleanly and not _is_single_use(response.request):
+            deadlines.current.get().guard(None)  # this deadline must not cut the next request
+            raw._pool = pool
+            raw.release_conn()
+    finally:
+        raw.close()
+
+
+def _is_single_use(request: PreparedRequest) -> bool:
+    return request.headers.get("Connection") == "close"
 
 
 def _pool_classes(allowed: Sequence[Network] | None) -> dict[str, type[HTTPConnectionPool]]:
@@ -110,13 +153,18 @@ def _pool_classes(allowed: Sequence[Network] | None) -> dict[str, type[HTTPConne
                 raise failures.private_address(self.host)
             return _connect(found)
 
+        def request(self, *args: Any, **kwargs: Any) -> None:
+            if self.sock:
+                deadlines.current.get().guard(self.sock)
+            super().request(*args, **kwargs)
+
     class GuardedTls(Guarded, HTTPSConnection):
         pass
 
-    class Pool(_SingleUsePool):
+    class Pool(HTTPConnectionPool):
         ConnectionCls = Guarded
 
-    class TlsPool(_SingleUsePool, HTTPSConnectionPool):
+    class TlsPool(HTTPSConnectionPool):
         ConnectionCls = GuardedTls
 
     return {"http": Pool, "https": TlsPool}
@@ -132,8 +180,8 @@ def tls_context() -> ssl.SSLContext:
 
 
 class GuardedAdapter(HTTPAdapter):
-    def __init__(self, allowed: Sequence[Network]) -> None:
-        super().__init__(pool_connections=64, pool_maxsize=1)
+    def __init__(self, allowed: Sequence[Network], per_host: int) -> None:
+        super().__init__(pool_connections=64, pool_maxsize=per_host)
         self.poolmanager.pool_classes_by_scheme = _pool_classes(allowed)
         self._to_proxy = _pool_classes(None)
 
@@ -146,7 +194,9 @@ class GuardedAdapter(HTTPAdapter):
         self, request: PreparedRequest, verify: Any, cert: Any = None
     ) -> Any:
         host, pool = super().build_connection_pool_key_attributes(request, verify, cert)
-        return host, {**pool, "ssl_context": tls_context()} if host["scheme"] == "https" else pool
+        key = {**pool, "ssl_context": tls_context()} if host["scheme"] == "https" else pool
+        # Other headers select another pool, and that one stays empty.
+        return host, {**key, "headers": SINGLE_USE} if _is_single_use(request) else key
 
     def cert_verify(self, conn: Any, url: str, verify: Any, cert: Any) -> None:
         """The shared context verifies. The base class would load the authorities again."""
