@@ -1,12 +1,13 @@
 """What a document would cost, worked out before it is even validated.
 
 A field costs 1 for each time that it can appear in the result. Work that is done once however long
-the list, such as a batched SQL statement, has a flat price besides.
+the list, such as a batched SQL statement, has a flat price besides. A field states any other
+price where it is defined, with `priced`.
 """
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from enum import Enum, auto
+from math import ceil
 from typing import Any
 
 from graphql import (
@@ -14,44 +15,47 @@ from graphql import (
     FieldNode,
     FragmentDefinitionNode,
     FragmentSpreadNode,
+    GraphQLArgument,
+    GraphQLField,
+    GraphQLNamedType,
+    GraphQLObjectType,
+    GraphQLSchema,
     InlineFragmentNode,
     OperationDefinitionNode,
     SelectionSetNode,
     Undefined,
+    get_named_type,
     value_from_ast_untyped,
 )
 
 from models.errors import TooComplex
 from models.paging import MAX_FIRST
-from models.reading.selection import MAX_IDS
 
 BUDGET = 50_000
 MAX_DEPTH = 12
 STATEMENT = 250  # the flat price of a root field, or of a field with a page
-FLAT = {
-    "totalCount": 500,
-    "lastDay": 1000,
-    "generateSummary": 1000,
-    "refresh": 500,
-    "markAllRead": 1000,
-    "opml": 10_000,
-    "importOpml": 10_000,
-}
-WEIGHTS = {"html": 10, "content": 10}
-DEFAULT_PAGES = dict.fromkeys(["feeds", "articles", "syncLogs", "sources", "users", "events"], 20)
-UNPAGED_LISTS = {
-    **dict.fromkeys(["tokens", "webhooks", "lastDay"], 20),
-    **dict.fromkeys(["folders", "blockedDomains"], 100),
-    **dict.fromkeys(["__schema", "__type"], 50),
-}
-DEFAULT_CHANGES = 500
-TAKES_PASSWORD = {"login", "register", "changePassword", "deleteAccount"}
+INTROSPECTION_LENGTH = 50
 
 
-class Place(Enum):
-    ROOT = auto()
-    CHANGES = auto()  # where `articles` and `feeds` are no pages of their own
-    BELOW = auto()
+@dataclass(frozen=True)
+class Price:
+    each: int = 1
+    flat: int | None = None  # unless stated, STATEMENT or nothing
+    length: int | None = None  # of a list without `first`; 1 if the field above counts its entries
+    length_of: str | None = None  # the list argument that the result is as long as
+    longest: int = MAX_FIRST  # that `first` or that argument may be
+    shared_by: int = 1  # how many lists below share the `first` entries
+    takes_password: bool = False
+
+
+def priced(**terms: Any) -> dict[type[Price], Price]:
+    """The `metadata` of a field whose price is not the usual one. The terms are `Price`'s."""
+    return {Price: Price(**terms)}
+
+
+def price_of(field: GraphQLField | None) -> Price:
+    definition = field and field.extensions.get("strawberry-definition")
+    return definition.metadata.get(Price, Price()) if definition else Price()
 
 
 @dataclass
@@ -70,7 +74,7 @@ class Cost:
         self.fields += other.fields
 
 
-def check(document: DocumentNode, variables: Mapping[str, Any]) -> None:
+def check(schema: GraphQLSchema, document: DocumentNode, variables: Mapping[str, Any]) -> None:
     fragments = {
         node.name.value: node
         for node in document.definitions
@@ -86,11 +90,12 @@ def check(document: DocumentNode, variables: Mapping[str, Any]) -> None:
             for node in operation.variable_definitions or ()
             if node.default_value
         }
-        meter = _Meter(fragments, {**defaults, **variables})
-        costs.append(meter.selections(operation.selection_set, Place.ROOT))
+        meter = _Meter(schema, fragments, {**defaults, **variables})
+        root = schema.get_root_type(operation.operation)
+        costs.append(meter.selections(operation.selection_set, root))
     # Validation walks unused fragments too, and some of its rules expand them.
-    meter = _Meter(fragments, {})
-    spreads = [meter.fragment(name, Place.BELOW) for name in fragments]
+    meter = _Meter(schema, fragments, {})
+    spreads = [meter.fragment(name) for name in fragments]
     if any(cost.fields > BUDGET for cost in spreads):
         raise TooComplex("The document's fragments expand to too many fields.")
     for cost in costs:
@@ -105,66 +110,73 @@ def check(document: DocumentNode, variables: Mapping[str, Any]) -> None:
             )
 
 
+@dataclass
 class _Meter:
-    def __init__(self, fragments: Mapping[str, FragmentDefinitionNode], variables: dict[str, Any]):
-        self._fragments = fragments
-        self._variables = variables
-        self._known: dict[tuple[str, Place], Cost] = {}
+    """Walks a document along the schema's types. Validation refuses what they lack."""
 
-    def selections(self, selections: SelectionSetNode | None, place: Place) -> Cost:
+    schema: GraphQLSchema
+    fragments: Mapping[str, FragmentDefinitionNode]
+    variables: dict[str, Any]
+
+    def __post_init__(self) -> None:
+        self._known: dict[str, Cost] = {}
+
+    def selections(
+        self, selections: SelectionSetNode | None, parent: GraphQLNamedType | None
+    ) -> Cost:
         total = Cost()
         for node in selections.selections if selections else ():
             if isinstance(node, FieldNode):
-                total.add(self._field(node, place))
+                total.add(self._field(node, parent))
             elif isinstance(node, InlineFragmentNode):
-                total.add(self.selections(node.selection_set, place))
+                on = node.type_condition
+                kind = self.schema.get_type(on.name.value) if on else parent
+                total.add(self.selections(node.selection_set, kind))
             elif isinstance(node, FragmentSpreadNode):
-                total.add(self.fragment(node.name.value, place))
+                total.add(self.fragment(node.name.value))
                 total.fields += 1
         return total
 
-    def fragment(self, name: str, place: Place) -> Cost:
-        if (name, place) not in self._known:
-            self._known[name, place] = Cost()  # validation refuses cycles and unknown names
-            if node := self._fragments.get(name):
-                self._known[name, place] = self.selections(node.selection_set, place)
-        return self._known[name, place]
+    def fragment(self, name: str) -> Cost:
+        if name not in self._known:
+            self._known[name] = Cost()  # validation refuses cycles and unknown names
+            if node := self.fragments.get(name):
+                kind = self.schema.get_type(node.type_condition.name.value)
+                self._known[name] = self.selections(node.selection_set, kind)
+        return self._known[name]
 
-    def _field(self, node: FieldNode, place: Place) -> Cost:
-        name, is_root = node.name.value, place is Place.ROOT
-        is_changes = is_root and name == "changes"
-        inner = self.selections(node.selection_set, Place.CHANGES if is_changes else Place.BELOW)
-        length = 1 if place is Place.CHANGES else self._length(node)
-        is_statement = is_root or name in DEFAULT_PAGES
+    def _field(self, node: FieldNode, parent: GraphQLNamedType | None) -> Cost:
+        field = (
+            parent.fields.get(node.name.value) if isinstance(parent, GraphQLObjectType) else None
+        )
+        is_introspection = node.name.value.startswith("__")
+        price = Price(length=INTROSPECTION_LENGTH) if is_introspection else price_of(field)
+        first = field.args.get("first") if field else None
+        inner = self.selections(node.selection_set, get_named_type(field.type) if field else None)
+        is_statement = first or parent in (self.schema.query_type, self.schema.mutation_type)
+        usual_flat = STATEMENT if is_statement else 0
         return Cost(
-            each=WEIGHTS.get(name, 1) + length * inner.each,
-            flat=FLAT.get(name, STATEMENT if is_statement else 0) + inner.flat,
-            depth=1 if name.startswith("__") else 1 + inner.depth,  # graphql-core caps the former
-            passwords=is_root and name in TAKES_PASSWORD,
+            each=price.each + self._length(node, price, first) * inner.each,
+            flat=(usual_flat if price.flat is None else price.flat) + inner.flat,
+            depth=1 if is_introspection else 1 + inner.depth,  # graphql-core caps the former
+            passwords=price.takes_password,
             fields=1 + inner.fields,
         )
 
-    def _length(self, node: FieldNode) -> int:
-        name = node.name.value
-        if name in DEFAULT_PAGES:
-            return self._first(node, DEFAULT_PAGES[name], MAX_FIRST)
-        if name == "changes":
-            # Its entries are shared out among several lists, and it has to fit with all of them.
-            return (self._first(node, DEFAULT_CHANGES, MAX_IDS) + 1) // 2
-        if name == "markArticles":
-            ids = self._argument(node, "ids")
-            return min(len(ids), MAX_IDS) if isinstance(ids, list) else 1
-        return UNPAGED_LISTS.get(name, 1)
-
-    def _first(self, node: FieldNode, default: int, most: int) -> int:
-        first = self._argument(node, "first")
-        if first is Undefined:
-            return default
-        # Any other `first` is refused by its field, with a clearer message.
-        return int(first) if isinstance(first, int | float) and 1 <= first <= most else 1
+    def _length(self, node: FieldNode, price: Price, first: GraphQLArgument | None) -> int:
+        if price.length_of:
+            given = self._argument(node, price.length_of)
+            return min(len(given), price.longest) if isinstance(given, list) else 1
+        if not first:
+            return price.length or 1
+        if (size := self._argument(node, "first")) is Undefined:
+            size = first.default_value
+        if isinstance(size, int | float) and 1 <= size <= price.longest:
+            return ceil(int(size) / price.shared_by)
+        return 1  # the field refuses any other `first`, with a clearer message
 
     def _argument(self, node: FieldNode, name: str) -> Any:
         for argument in node.arguments or ():
             if argument.name.value == name:
-                return value_from_ast_untyped(argument.value, self._variables)
+                return value_from_ast_untyped(argument.value, self.variables)
         return Undefined

@@ -58,7 +58,7 @@ class _Admission(SchemaExtension):
         query = request.query or ""
         try:
             self._parsed = (_parse_cached if len(query) <= LONGEST_CACHED else _parse)(query)
-            cost.check(self._parsed.document, request.variables or {})
+            cost.check(request.schema._schema, self._parsed.document, request.variables or {})
         except RecursionError:
             raise TooComplex("The query is nested too deeply.") from None
         if not get_operation_ast(self._parsed.document, request.operation_name):

@@ -2,6 +2,7 @@ import strawberry
 from strawberry import ID, field
 
 from api.graphql.context import Info
+from api.graphql.cost import priced
 from api.graphql.types.accounts import NewToken, SignIn, Token, User
 from api.graphql.types.service import Server
 from models.accounts import sign_in, tokens
@@ -29,13 +30,19 @@ class Queries:
 
 @strawberry.type
 class Mutations:
-    @field(description="Open only while `allowRegistration` is on. Passwords need 8 characters.")
+    @field(
+        description="Open only while `allowRegistration` is on. Passwords need 8 characters.",
+        metadata=priced(takes_password=True),
+    )
     def register(self, info: Info, email: str, password: str) -> SignIn:
         secret, caller = sign_in.register(info.context.db, email, password, info.context.client)
         info.context.switch_to(secret, caller)
         return SignIn(token=secret, user=User.of(caller.user))
 
-    @field(description="After five wrong passwords, it is RATE_LIMITED for up to five minutes.")
+    @field(
+        description="After five wrong passwords, it is RATE_LIMITED for up to five minutes.",
+        metadata=priced(takes_password=True),
+    )
     def login(self, info: Info, email: str, password: str) -> SignIn:
         secret, caller = sign_in.log_in(info.context.db, email, password, info.context.client)
         info.context.switch_to(secret, caller)
@@ -47,7 +54,10 @@ class Mutations:
         info.context.switch_to("", None)
         return True
 
-    @field(description="Ends the user's other sign-ins. Tokens from `createToken` stay.")
+    @field(
+        description="Ends the user's other sign-ins. Tokens from `createToken` stay.",
+        metadata=priced(takes_password=True),
+    )
     def change_password(self, info: Info, current: str, new: str) -> bool:
         context = info.context
         sign_in.change_password(context.db, context.signed_in, current, new, context.client)
@@ -63,7 +73,10 @@ class Mutations:
         tokens.revoke(info.context.db, info.context.user.id, row_id(id))
         return True
 
-    @field(description="Deletes the account with its feeds and marks. The last admin cannot.")
+    @field(
+        description="Deletes the account with its feeds and marks. The last admin cannot.",
+        metadata=priced(takes_password=True),
+    )
     def delete_account(self, info: Info, password: str) -> bool:
         sign_in.delete_account(info.context.db, info.context.user, password, info.context.client)
         info.context.switch_to("", None)

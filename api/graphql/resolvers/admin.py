@@ -4,6 +4,7 @@ import strawberry
 from strawberry import ID, field
 
 from api.graphql.context import Info
+from api.graphql.cost import priced
 from api.graphql.types.accounts import User
 from api.graphql.types.paging import After, Connection, First
 from api.graphql.types.service import (
@@ -36,7 +37,7 @@ class Queries:
     def global_settings(self, info: Info) -> GlobalSettings:
         return _settings(info.context.admins_db)
 
-    @field(description="Admins only. By name.")
+    @field(description="Admins only. By name.", metadata=priced(length=100))
     def blocked_domains(self, info: Info) -> list[BlockedDomain]:
         return [BlockedDomain(**asdict(row)) for row in blocklist.listed(info.context.admins_db)]
 

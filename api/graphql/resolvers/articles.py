@@ -5,12 +5,14 @@ import strawberry
 from strawberry import ID, field
 
 from api.graphql.context import Info
+from api.graphql.cost import priced
 from api.graphql.types.inputs import ArticleFilter, ArticleOrder, checked, in_utc
 from api.graphql.types.paging import After, Connection, First
 from api.graphql.types.reading import Article
 from api.graphql.types.summaries import Summary
 from models.inputs import row_id
 from models.reading import articles, marks, summaries
+from models.reading.selection import MAX_IDS
 
 
 @strawberry.type
@@ -48,7 +50,8 @@ class Queries:
 class Mutations:
     @field(
         description="Sets, never toggles, so a retry is safe. At most 1,000 ids; unknown ones are"
-        " passed over. Returns the articles as they now are."
+        " passed over. Returns the articles as they now are.",
+        metadata=priced(length_of="ids", longest=MAX_IDS),
     )
     def mark_articles(
         self, info: Info, ids: list[ID], read: bool | None = None, starred: bool | None = None
@@ -65,7 +68,8 @@ class Mutations:
 
     @field(
         description="Returns how many changed. Articles that became visible after `upTo` stay"
-        " unread, so pass the `server.now` of the query that loaded the list."
+        " unread, so pass the `server.now` of the query that loaded the list.",
+        metadata=priced(flat=1000),
     )
     def mark_all_read(
         self, info: Info, filter: ArticleFilter | None = None, up_to: datetime | None = None
@@ -76,7 +80,8 @@ class Mutations:
     @field(
         description="Queues a digest of the last 24 hours; watch `latestSummary`. While one is"
         " pending, that one is returned. NOT_FOUND without articles, UNAVAILABLE without a model,"
-        " RATE_LIMITED past the daily cap."
+        " RATE_LIMITED past the daily cap.",
+        metadata=priced(flat=1000),
     )
     def generate_summary(self, info: Info) -> Summary:
         return Summary.of(summaries.request(info.context.db, info.context.user.id))

@@ -4,6 +4,7 @@ import strawberry
 from strawberry import ID, UNSET, field
 
 from api.graphql.context import Info
+from api.graphql.cost import priced
 from api.graphql.types.inputs import AddFeedInput, FeedFilter, UpdateFeedInput, row_ids
 from api.graphql.types.paging import After, Connection, First
 from api.graphql.types.reading import Feed, Folder, ImportResult, RefreshResult, RejectedFeed
@@ -30,13 +31,15 @@ class Queries:
             nodes=Feed.all_of(page.rows), page=page, count=lambda: feeds.count(db, user_id, wanted)
         )
 
-    @field(description="By name.")
+    @field(description="By name.", metadata=priced(length=100))
     def folders(self, info: Info) -> list[Folder]:
         return [
             Folder(**asdict(row)) for row in folders.listed(info.context.db, info.context.user.id)
         ]
 
-    @field(description="The caller's subscriptions as an OPML document.")
+    @field(
+        description="The caller's subscriptions as an OPML document.", metadata=priced(flat=10_000)
+    )
     def opml(self, info: Info) -> str:
         return export_feeds(info.context.db, info.context.user.id)
 
@@ -74,7 +77,10 @@ class Mutations:
         feed_edits.remove(info.context.db, info.context.user.id, row_id(id))
         return True
 
-    @field(description="Follows the feeds of an OPML document. Importing twice changes nothing.")
+    @field(
+        description="Follows the feeds of an OPML document. Importing twice changes nothing.",
+        metadata=priced(flat=10_000),
+    )
     def import_opml(self, info: Info, opml: str) -> ImportResult:
         done = import_feeds(info.context.db, info.context.user.id, opml)
         rejected = [RejectedFeed(url=row.url, reason=row.reason) for row in done.rejected]
@@ -92,7 +98,8 @@ class Mutations:
     @field(
         description="Queues these feeds, or all the caller's, and returns at once. Blocked and"
         " paused feeds are passed over, and so are broken ones unless the cause may have passed."
-        " One fetched a moment ago waits a little."
+        " One fetched a moment ago waits a little.",
+        metadata=priced(flat=500),
     )
     def refresh(self, info: Info, feed_ids: list[ID] | None = None) -> RefreshResult:
         queued = feed_edits.refresh(info.context.db, info.context.user.id, row_ids(feed_ids))

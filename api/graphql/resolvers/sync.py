@@ -4,9 +4,11 @@ import strawberry
 from strawberry import ID, argument, field
 
 from api.graphql.context import Info
+from api.graphql.cost import priced
 from api.graphql.types.inputs import row_ids
 from api.graphql.types.sync import Changes, NewWebhook, Webhook
 from models.inputs import row_id
+from models.reading.selection import MAX_IDS
 from models.sync import changes, webhooks
 
 
@@ -14,7 +16,8 @@ from models.sync import changes, webhooks
 class Queries:
     @field(
         description="What changed since a cursor, for clients that keep a copy. Without one: no"
-        " changes, and the cursor of now. One that is too old is RESYNC_REQUIRED."
+        " changes, and the cursor of now. One that is too old is RESYNC_REQUIRED.",
+        metadata=priced(longest=MAX_IDS, shared_by=2),
     )
     def changes(
         self,
@@ -24,7 +27,7 @@ class Queries:
     ) -> Changes:
         return Changes.of(changes.since(info.context.db, info.context.user.id, after, first))
 
-    @field(description="Oldest first.")
+    @field(description="Oldest first.", metadata=priced(length=20))
     def webhooks(self, info: Info) -> list[Webhook]:
         return [Webhook.of(row) for row in webhooks.listed(info.context.db, info.context.user.id)]
 

@@ -5,6 +5,7 @@ import strawberry
 from strawberry import ID, field
 
 from api.graphql.context import Info
+from api.graphql.cost import priced
 from api.graphql.siblings import Siblings
 from models.accounts import tokens, users
 from models.reading import feeds
@@ -45,7 +46,10 @@ class User:
             "unread", lambda rows: feeds.unread_counts(info.context.db, [row.id for row in rows])
         )[int(self.id)]
 
-    @field(description="Your own sign-ins and tokens. Empty for any other user.")
+    @field(
+        description="Your own sign-ins and tokens. Empty for any other user.",
+        metadata=priced(length=20),
+    )
     def tokens(self, info: Info) -> list[Token]:
         caller = info.context.caller
         if caller is None or caller.user.id != int(self.id):

@@ -3,6 +3,7 @@ from typing import Annotated, Any, Generic, TypeVar
 
 import strawberry
 
+from api.graphql.cost import priced
 from models.paging import Page
 
 Node = TypeVar("Node")
@@ -28,11 +29,15 @@ class Edge(Generic[Node]):
 
 @strawberry.type(description="A page of a list. Entries that come and go shift no other page.")
 class Connection(Generic[Node]):
-    nodes: Sequence[Node] = strawberry.field(description="The page's entries.")
+    nodes: Sequence[Node] = strawberry.field(
+        description="The page's entries.", metadata=priced(length=1)
+    )
     page: strawberry.Private[Page[Any]]
     count: strawberry.Private[Callable[[], int]]
 
-    @strawberry.field(description="The same entries, each with a cursor.")
+    @strawberry.field(
+        description="The same entries, each with a cursor.", metadata=priced(length=1)
+    )
     def edges(self) -> list[Edge[Node]]:
         pairs = zip(self.page.rows, self.nodes, strict=True)
         return [Edge(cursor=self.page.cursor_of(row), node=node) for row, node in pairs]
@@ -42,6 +47,8 @@ class Connection(Generic[Node]):
         last = self.page.cursor_of(self.page.rows[-1]) if self.nodes else None
         return PageInfo(has_next_page=self.page.has_next, end_cursor=last)
 
-    @strawberry.field(description="Entries on all pages. Counted only when asked for.")
+    @strawberry.field(
+        description="Entries on all pages. Counted only when asked for.", metadata=priced(flat=500)
+    )
     def total_count(self) -> int:
         return self.count()

@@ -8,6 +8,7 @@ import strawberry
 from strawberry import ID, field
 
 from api.graphql.context import Context, Info
+from api.graphql.cost import priced
 from api.graphql.siblings import Siblings
 from api.graphql.types.fetching import FetchError, SyncLog
 from api.graphql.types.inputs import KEEP_DAYS, PAUSED, ArticleFilter, ArticleOrder, checked
@@ -56,11 +57,14 @@ class Article:
     def description(self, info: Info) -> str:
         return self._body(info, "description")
 
-    @field(description="The body as plain text.")
+    @field(description="The body as plain text.", metadata=priced(each=10))
     def content(self, info: Info) -> str:
         return self._body(info, "content")
 
-    @field(description="The body, sanitised and with absolute URLs: safe to put in a page.")
+    @field(
+        description="The body, sanitised and with absolute URLs: safe to put in a page.",
+        metadata=priced(each=10),
+    )
     def html(self, info: Info) -> str:
         return self._body(info, "html")
 
@@ -231,4 +235,4 @@ class RejectedFeed:
 class ImportResult:
     added: int
     existing: int = field(description="Already followed, and left as they were.")
-    rejected: list[RejectedFeed]
+    rejected: list[RejectedFeed] = field(metadata=priced(length=1))  # in the import's flat price

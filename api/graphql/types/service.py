@@ -5,6 +5,7 @@ import strawberry
 from strawberry import ID, field
 
 from api.graphql.context import Info
+from api.graphql.cost import priced
 from api.graphql.types.fetching import FetchError
 from models import urls
 from models.service import events, health, sources
@@ -98,7 +99,10 @@ class FetcherStats:
     fetches_last_hour: int
     failures_last_hour: int
 
-    @field(description="24 hours of the clock, the present one last.")
+    @field(
+        description="24 hours of the clock, the present one last.",
+        metadata=priced(flat=1000, length=20),
+    )
     def last_day(self, info: Info) -> list[FetchHour]:
         return [FetchHour(**asdict(hour)) for hour in health.last_day(info.context.admins_db)]
 

@@ -4,6 +4,7 @@ from datetime import datetime
 import strawberry
 from strawberry import ID, field
 
+from api.graphql.cost import STATEMENT, priced
 from api.graphql.types.reading import Article, Feed
 from models.sync import changes, webhooks
 
@@ -14,11 +15,14 @@ def _ids(numbers: Iterable[int]) -> list[ID]:
 
 @strawberry.type(description="Each thing is given as it is now, so applying it twice does no harm.")
 class Changes:
-    articles: list[Article] = field(description="Added, edited or marked.")
+    articles: list[Article] = field(
+        description="Added, edited or marked.", metadata=priced(flat=STATEMENT, length=1)
+    )
     removed_article_ids: list[ID] = field(description="Pruned, or gone with their feed.")
     feeds: list[Feed] = field(
         description="Added, or changed in settings, address, title or status; not merely fetched"
-        " or read. A client lists a new feed's older articles itself."
+        " or read. A client lists a new feed's older articles itself.",
+        metadata=priced(flat=STATEMENT, length=1),
     )
     removed_feed_ids: list[ID]
     cursor: str = field(description="Keep it, and pass it as `after` next time.")

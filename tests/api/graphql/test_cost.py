@@ -1,5 +1,13 @@
 import pytest
-from graphql import get_introspection_query, get_named_type, parse
+from graphql import (
+    get_introspection_query,
+    get_named_type,
+    get_nullable_type,
+    is_leaf_type,
+    is_list_type,
+    is_object_type,
+    parse,
+)
 
 from api.graphql import cost
 from api.graphql.schema import schema
@@ -7,6 +15,13 @@ from tests.api.replies import code_of
 from tests.support.lasting import lasting_loom
 from tests.support.loom import PASSWORD
 
+SCHEMA = schema._schema
+FIELDS = {
+    f"{kind.name}.{name}": field
+    for kind in SCHEMA.type_map.values()
+    if is_object_type(kind) and not kind.name.startswith("__")
+    for name, field in kind.fields.items()
+}
 ARTICLE = "id title link author description imageUrl publishedAt read starred"
 SCREENS = {
     "introspection": get_introspection_query(),
@@ -50,6 +65,7 @@ TOO_MUCH = {
     "depth": circling(4),
     "doubling fragments": "{ ...F0 } " + doubling(40),
     "unused doubling fragments": "{ __typename } " + doubling(40),
+    "doubling fragments on no type": "{ ...F0 } " + doubling(40, on="Typo", leaf="typo"),
     "tokens": "{ " + "__typename " * 6000 + " }",
     "aliased logins": "mutation { " + aliased(LOGIN, 2) + " }",
     "logins in fragments": f"mutation {{ {LOGIN} ...F }} fragment F on Mutation {{ b: {LOGIN} }}",
@@ -105,25 +121,66 @@ def test_introspection_cannot_circle(send):
     assert "introspection depth" in response.text
 
 
-def test_every_paged_field_multiplies_its_cost():
-    def price(name, first):
-        [operation] = parse(f"{{ {name}(first: {first}) {{ a b c }} }}").definitions
-        return cost._Meter({}, {}).selections(operation.selection_set, cost.Place.ROOT).each
+def total(query):
+    [operation] = parse(query).definitions
+    root = SCHEMA.get_root_type(operation.operation)
+    found = cost._Meter(SCHEMA, {}, {}).selections(operation.selection_set, root)
+    return found.each + found.flat
 
-    paged = {
-        name
-        for kind in schema._schema.type_map.values()
-        for name, field in getattr(kind, "fields", {}).items()
-        if "first" in getattr(field, "args", ()) and hasattr(get_named_type(field.type), "fields")
+
+@pytest.mark.parametrize(
+    ("query", "price"),
+    [
+        ("{ articles { nodes { id html } } }", 250 + 1 + 20 * 12),
+        ("{ feeds(first: 3) { totalCount } }", 250 + 500 + 1 + 3),
+        ("{ feed(id: 1) { syncLogs(first: 7) { status } } }", 2 * 250 + 2 + 7),
+        ("{ changes { articles { id } } }", 2 * 250 + 1 + 250 * 2),
+        ("{ changes(first: 999) { ... on Changes { cursor } } }", 250 + 1 + 500),
+        ("{ folders { name } }", 250 + 1 + 100),
+        ("{ __schema { types { name } } }", 250 + 1 + 50 * 2),
+        ("mutation { markArticles(ids: [1, 2, 3]) { id } }", 250 + 1 + 3),
+        ("mutation { markArticles(ids: 900) { id } }", 250 + 1 + 1),
+    ],
+)
+def test_price(query, price):
+    assert total(query) == price
+
+
+def test_every_list_of_objects_has_a_stated_length_or_a_first():
+    lists = {
+        name: ("first" in field.args, cost.price_of(field).length, cost.price_of(field).length_of)
+        for name, field in FIELDS.items()
+        if is_list_type(get_nullable_type(field.type))
+        and not is_leaf_type(get_named_type(field.type))  # which has no fields to multiply
     }
-    assert {"feeds", "articles", "syncLogs"} < paged
-    assert [name for name in paged if price(name, 200) < 50 * price(name, 2)] == []
+    assert {"Feed.syncLogs", "ArticleConnection.nodes", "Query.folders"} < lists.keys()
+    assert [name for name, bounds in lists.items() if not any(bounds)] == []
+
+
+def test_every_page_has_a_first_with_a_default():
+    for name, field in FIELDS.items():
+        if "first" in field.args or get_named_type(field.type).name.endswith("Connection"):
+            assert 1 <= field.args["first"].default_value <= cost.price_of(field).longest, name
 
 
 def test_every_field_that_takes_a_password_is_counted():
-    fields = schema._schema.mutation_type.fields
-    taking = {name for name in fields if fields[name].args.keys() & {"password", "current"}}
-    assert taking == cost.TAKES_PASSWORD
+    for name, field in FIELDS.items():
+        takes_one = bool(field.args.keys() & {"password", "current"})
+        assert cost.price_of(field).takes_password == takes_one, name
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "{ typo(first: 200) { nodes { html } } }",
+        "{ me { id { deeper } } }",
+        "{ ... on Typo { id } ... on ArticleFilter { ids } ... on Plan { a } }",
+        "{ ...F ...Missing } fragment F on Typo { id ...F }",
+        '{ feeds(first: "many") { totalCount } }',
+    ],
+)
+def test_what_the_schema_lacks_reaches_validation(send, query):
+    assert code_of(send(query)) == "BAD_INPUT"
 
 
 def test_only_a_user_may_send_a_very_long_document(send, reader):
