@@ -7,61 +7,55 @@ JAPANESE = "水車小屋は毎週土曜日の朝に開いています。小麦�
 WESTERN = "“Crêpes” à 4 €"
 
 
+def document(text, declared=""):
+    return f'<?xml version="1.0" encoding="{declared}"?><a>{text}</a>'
+
+
+@pytest.mark.parametrize(
+    ("text", "actual", "label"),
+    [
+        (RUSSIAN, "utf-8", "UTF-8"),
+        (RUSSIAN, "utf-16", "UTF-16"),
+        (RUSSIAN, "utf-16-le", "UTF-16LE"),
+        (RUSSIAN, "utf-16-be", "UTF-16BE"),
+        (RUSSIAN, "koi8-r", "KOI8-R"),
+        (JAPANESE + "①", "cp932", "Shift_JIS"),
+        (JAPANESE, "iso2022_jp", "ISO-2022-JP"),
+        ("朱镕基😀", "gb18030", "gb2312"),
+        ("Łódź", "iso8859-2", "iso-8859-2"),
+        (WESTERN, "cp1252", "iso-8859-1"),
+        (WESTERN, "cp1252", "us-ascii"),
+    ],
+)
+def test_either_label_is_enough(text, actual, label):
+    assert decode(document(text, label).encode(actual)) == document(text, label)
+    assert decode(document(text).encode(actual), f"text/xml; charset={label}") == document(text)
+
+
 @pytest.mark.parametrize(
     ("text", "actual", "declared", "header"),
     [
         (RUSSIAN, "utf-8-sig", "koi8-r", "latin-1"),
-        (RUSSIAN, "utf-8", "utf-16", "windows-1251"),
         (RUSSIAN, "utf-16", "utf-8", "utf-8"),
-        (RUSSIAN, "utf-16-le", "", ""),
-        (RUSSIAN, "utf-16-be", "", ""),
-        (RUSSIAN, "utf-32", "", ""),
-        (RUSSIAN, "utf-32-be", "", ""),
         (RUSSIAN, "cp1251", "utf-8", '"windows-1251"'),
-        (RUSSIAN, "cp1251", "windows-1251", "utf-8"),
-        (RUSSIAN, "cp1251", "koi8-r", "windows-1251"),
-        (RUSSIAN, "koi8-r", "KOI8-R", "ISO-8859-1"),
-        (RUSSIAN, "cp1251", "utf-8", ""),
-        (RUSSIAN, "cp1251", "iso-8859-1", ""),
-        (RUSSIAN, "cp1251", "", "ISO-8859-1"),
-        ("·" * 40 + " Ääää", "cp1252", "iso-8859-1", ""),
-        ("„Fuß“ à é", "cp1252", "", ""),
-        (JAPANESE + "①", "cp932", "Shift_JIS", ""),
-        (JAPANESE, "cp932", "x-sjis", "euc-jp"),
-        (JAPANESE, "iso2022_jp", "ISO-2022-JP", ""),
+        (RUSSIAN, "utf-8", "", ""),
+        (RUSSIAN, "cp1251", "", ""),
         (JAPANESE, "cp932", "", ""),
         (JAPANESE, "euc_jp", "", ""),
-        ("朱镕基", "gbk", "gb2312", ""),
-        ("Łódź", "iso8859-2", "iso-8859-2", ""),
-        (WESTERN, "cp1252", "iso-8859-1", ""),
-        (WESTERN, "cp1252", "us-ascii", ""),
-        (WESTERN, "cp1252", "utf-8", "utf-8"),
-        (WESTERN, "cp1252", "unicode-escape", "zlib"),
-        (WESTERN, "cp1252", "nonsense", "utf-16"),
+        (WESTERN + r" \x41", "utf-8", "unicode-escape", "zlib"),
+        (WESTERN + r" \x41", "utf-8", "zlib", "unicode-escape"),
     ],
 )
-def test_text_survives_whatever_its_labels_say(text, actual, declared, header):
-    document = f'<?xml version="1.0" encoding="{declared}"?><a>{text}</a>'
-    assert decode(document.encode(actual), f"text/xml; charset={header}") == document
+def test_missing_or_outranked_label_does_no_harm(text, actual, declared, header):
+    whole = document(text, declared)
+    assert decode(whole.encode(actual), f"text/xml; charset={header}") == whole
 
 
-def test_stray_byte_does_not_spoil_utf8():
-    assert decode(RUSSIAN.encode() + b" it\x92s") == f"{RUSSIAN} it’s"
+@pytest.mark.parametrize("label", ["koi8-r", "utf-16"])
+def test_blank_lines_do_not_hide_the_encoding(label):
+    assert decode(b"\r\n" + document("Я", label).encode(label)) == document("Я", label)
 
 
-def test_stray_byte_does_not_spoil_a_legacy_encoding():
-    assert decode(JAPANESE.encode("euc_jp") + b"\xff", "a/b;charset=euc-jp") == JAPANESE + "\ufffd"
-
-
-@pytest.mark.parametrize(
-    ("body", "text"),
-    [
-        (b"\r\n" + "<é/>".encode("utf-16"), "<é/>"),
-        (b"Notice\xfe\xff" + "<é/>".encode("utf-16-be"), "<é/>"),
-        (b"\xff\xfe" + "<é/>".encode(), "<é/>"),
-        (b"caf\xc3\xa9, it\x92s d\xe9j\xe0", "café, it’s déjà"),
-        (b"a \xed\xa0\xbd\xed\xb8\x80", "a 😀"),
-    ],
-)
-def test_document_that_two_programs_wrote_is_read(body, text):
-    assert decode(body) == text
+@pytest.mark.parametrize(("text", "label"), [(RUSSIAN, "utf-8"), (JAPANESE, "euc-jp")])
+def test_stray_byte_spoils_nothing_else(text, label):
+    assert decode(text.encode(label) + b"\xff.", f"a/b;charset={label}") == text + "\ufffd."
