@@ -1,14 +1,14 @@
 """Sends one request. This is the only place where Feedloom talks to the web."""
 
-import base64
 import http.client
 import ssl
-import threading
 import time
 from collections.abc import Iterator
+from http.cookiejar import DefaultCookiePolicy
 from urllib.parse import unquote_to_bytes, urlsplit
 
 import requests
+from requests.auth import HTTPBasicAuth
 from requests.structures import CaseInsensitiveDict
 from urllib3 import exceptions as urllib3_errors
 
@@ -44,7 +44,11 @@ class Client:
         self._adapter = connections.GuardedAdapter(settings.allowed_networks, per_host)
         self._proxies = {"all": settings.proxy_url} if settings.proxy_url else {}
         self._watchdog = Watchdog()
-        self._threads = threading.local()
+        self._session = _Session()
+        self._session.trust_env = False
+        self._session.cookies.set_policy(DefaultCookiePolicy(allowed_domains=[]))  # keeps none
+        for scheme in ("http://", "https://"):
+            self._session.mount(scheme, self._adapter)
 
     def interrupt(self) -> None:
         """Ends the requests under way, and any later one. Safe in a signal handler."""
@@ -74,34 +78,22 @@ class Client:
     def _open(self, request: Request, deadline: Deadline) -> requests.Response:
         if self._proxies:
             self._vet_for_proxy(urls.host_of(request.url))
-        session, prepared = self._session(), _prepared(request)
-        try:
-            while True:
-                try:
-                    return session.send(
-                        prepared,
-                        stream=True,
-                        allow_redirects=False,
-                        timeout=deadline.left,
-                        proxies=self._proxies,
-                    )
-                except requests.ConnectionError as error:
-                    # A server may close an idle connection just as we reuse it.
-                    was_stale = any(isinstance(e, ConnectionError) for e in _causes(error))
-                    if deadline.has_connected or not was_stale or not deadline.left:
-                        raise
-                    deadline.has_connected = True
-        finally:
-            session.cookies.clear()
-
-    def _session(self) -> requests.Session:
-        if not hasattr(self._threads, "session"):
-            self._threads.session = _Session()
-            self._threads.session.trust_env = False
-            for scheme in ("http://", "https://"):
-                self._threads.session.mount(scheme, self._adapter)
-        session: requests.Session = self._threads.session
-        return session
+        prepared = _prepared(request)
+        while True:
+            try:
+                return self._session.send(
+                    prepared,
+                    stream=True,
+                    allow_redirects=False,
+                    timeout=deadline.left,
+                    proxies=self._proxies,
+                )
+            except requests.ConnectionError as error:
+                # A server may close an idle connection just as we reuse it.
+                was_stale = any(isinstance(e, ConnectionError) for e in _causes(error))
+                if deadline.has_connected or not was_stale or not deadline.left:
+                    raise
+                deadline.has_connected = True
 
     def _vet_for_proxy(self, host: str) -> None:
         """The proxy picks the address, so all of them have to pass."""
@@ -155,8 +147,8 @@ def _prepared(request: Request) -> requests.PreparedRequest:
     if request.body is not None:
         prepared.headers["Content-Length"] = str(len(request.body))
     if userinfo := urlsplit(request.url).netloc.rpartition("@")[0]:
-        credentials = unquote_to_bytes(userinfo if ":" in userinfo else userinfo + ":")
-        prepared.headers["Authorization"] = "Basic " + base64.b64encode(credentials).decode()
+        name, _, password = userinfo.partition(":")
+        HTTPBasicAuth(unquote_to_bytes(name), unquote_to_bytes(password))(prepared)
     if request.cookies:
         prepared.prepare_cookies(request.cookies)
     if request.body is not None or any(name in prepared.headers for name in CREDENTIALS):

@@ -4,7 +4,6 @@ The prolog never reaches libxml2, so it has no DTD to load and no entity to expa
 """
 
 import re
-import threading
 from collections.abc import Collection
 
 from lxml import etree
@@ -33,7 +32,6 @@ _LONG_NAMESPACE = re.compile(
     % (MAX_NAMESPACE_BYTES + 1, MAX_NAMESPACE_BYTES + 1)
 )
 _IS_TOO_DEEP = etree.XPath(f"boolean({'/*' * (MAX_DEPTH + 1)})")
-_threads = threading.local()
 
 
 class XmlError(ValueError):
@@ -139,8 +137,17 @@ def _parse_strictly(element: str) -> Element:
     encoded = element.encode("utf-8", "ignore")
     if _LONG_NAMESPACE.search(encoded):
         raise TooComplex(f"it has a namespace of more than {MAX_NAMESPACE_BYTES:,} bytes")
+    parser = etree.XMLParser(  # not shared, because a parser holds a lock while it works
+        resolve_entities=False,
+        load_dtd=False,
+        no_network=True,
+        huge_tree=True,  # or one 10 MB article would cost the feed; the limits are ours
+        remove_comments=True,
+        remove_pis=True,
+        collect_ids=False,
+    )
     try:
-        root = etree.fromstring(encoded, _parser())
+        root = etree.fromstring(encoded, parser)
     except etree.XMLSyntaxError as error:
         if "Excessive depth" in error.msg:
             raise TooComplex(too_deep) from None
@@ -148,19 +155,3 @@ def _parse_strictly(element: str) -> Element:
     if _IS_TOO_DEEP(root):
         raise TooComplex(too_deep)
     return root
-
-
-def _parser() -> "etree.XMLParser[Element]":
-    """One for each thread, because a parser holds a lock while it works."""
-    if not hasattr(_threads, "parser"):
-        _threads.parser = etree.XMLParser(
-            resolve_entities=False,
-            load_dtd=False,
-            no_network=True,
-            huge_tree=True,  # or one 10 MB article would cost the feed; the limits are ours
-            remove_comments=True,
-            remove_pis=True,
-            collect_ids=False,
-        )
-    parser: etree.XMLParser[Element] = _threads.parser
-    return parser
