@@ -35,7 +35,7 @@ def network(what: str) -> Failure:
 def tls(host: str, reason: str) -> Failure:
     message = (
         f"No secure connection to {host} could be made: {reason}. {RETRIED} Only the site can"
-        " mend its certificate; if it has no HTTPS, use its http:// address."
+        " repair its certificate; if it has no HTTPS, use its http:// address."
     )
     return Failure(Code.TLS, Outlook.PASSING, message)
 
@@ -120,7 +120,7 @@ def of_status(reply: Reply, now: datetime) -> Failure:
     if status == 410:
         message = f"{said} The feed was taken down for good. Remove it, or give it a new address."
         return Failure(Code.GONE, Outlook.GONE, message, status)
-    if status == 407:  # the operator's to mend, and it strikes every feed at once
+    if status == 407:  # the operator's to repair, and it strikes every feed at once
         message = f"The proxy answered HTTP 407. Check the login in FEEDLOOM_PROXY_URL. {RETRIED}"
         return Failure(Code.NETWORK, Outlook.PASSING, message, status)
     if status in (202, 403, 405, 503) and (wall := bot_wall(reply)):

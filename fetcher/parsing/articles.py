@@ -68,6 +68,6 @@ def _article(item: Item) -> Article:
 def _guid(raw: str) -> str | None:
     guid = storable(raw).strip()
     if len(guid) > MAX_GUID_CHARACTERS:  # long guids may differ only in the part that is cut
-        digest = sha256(guid.encode()).hexdigest()
-        return guid[: MAX_GUID_CHARACTERS - len(digest)] + digest
+        suffix = sha256(guid.encode()).hexdigest()
+        return guid[: MAX_GUID_CHARACTERS - len(suffix)] + suffix
     return guid or None

@@ -51,7 +51,7 @@ def read_document(body: bytes, url: str = "", content_type: str = "") -> Documen
         site_url=urls.first_url(channel.links, base),
         description=lines.first_line(channel.descriptions, MAX_DESCRIPTION),
         ttl_minutes=(int(ttl[0]) or None) if ttl else None,
-        items=tuple({item.digest: item for item in channel.items}.values()),
+        items=tuple({item.raw_hash: item for item in channel.items}.values()),
     )
 
 
@@ -76,9 +76,9 @@ def _read_xml(text: str, base: str) -> Channel:
         text += "</rss>"
     try:
         return xml_feed.read(_read_tree(lenient_xml.root_text(text, _ROOTS)), base)
-    except lenient_xml.TooComplex as error:
+    except lenient_xml.LimitExceeded as error:
         raise OverLimit(f"The feed is too complex: {error}. Tell its publisher.") from None
-    except lenient_xml.CutOff:
+    except lenient_xml.UnclosedRoot:
         raise CutOff() from None
     except lenient_xml.WrongRoot as error:
         if json_feed.is_amid_junk(text):
@@ -89,7 +89,7 @@ def _read_xml(text: str, base: str) -> Channel:
 def _read_tree(text: str) -> lenient_xml.Element:
     try:
         return lenient_xml.parse(text)
-    except lenient_xml.TooComplex:
+    except lenient_xml.LimitExceeded:
         raise
     except lenient_xml.XmlError:
         return rescue.rebuild(text)

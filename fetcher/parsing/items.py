@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 from fetcher.parsing.errors import OverLimit
 
 MAX_ITEMS = 10_000
-# Part of every digest. Raise it when `finish` changes its output, so stored articles are redone.
+# Part of every raw hash. Raising it has a feed's items cleaned again when its document next
+# changes. Articles that have left the document stay as they are.
 NORMALISER_VERSION = 1
 _END_OF_FIELD = "\1"
 
@@ -40,7 +41,12 @@ class Item:
     authors: tuple[str, ...]  # all of them are named
     dates: tuple[str, ...]
     attachments: tuple[Attachment, ...]
-    digest: int = field(init=False)
+    raw_hash: int = field(init=False)  # stored, to recognise an item without cleaning it
+
+    @property
+    def digest(self) -> int:
+        """The name under which `raw_hash` was released."""
+        return self.raw_hash
 
     def __post_init__(self) -> None:
         parts = [str(NORMALISER_VERSION), self.base, self.guid]
@@ -50,8 +56,8 @@ class Item:
             for record in records:
                 parts += record
             parts.append(_END_OF_FIELD)
-        digest = sha256("\0".join(parts).encode("utf-8", "surrogatepass"))
-        object.__setattr__(self, "digest", int.from_bytes(digest.digest()[:8], signed=True))
+        hashed = sha256("\0".join(parts).encode("utf-8", "surrogatepass")).digest()
+        object.__setattr__(self, "raw_hash", int.from_bytes(hashed[:8], signed=True))
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,4 +1,4 @@
-"""Reads XML as it is found: strictly at first, and again after mending if that fails.
+"""Reads XML as it is found: strictly at first, and again after repair if that fails.
 
 The prolog never reaches libxml2, so it has no DTD to load and no entity to expand.
 """
@@ -8,7 +8,7 @@ from collections.abc import Collection
 
 from lxml import etree
 
-from models.text.mending import NAME, OPAQUE, mend
+from models.text.repair import NAME, OPAQUE, repair
 
 Element = etree._Element
 
@@ -35,7 +35,7 @@ _IS_TOO_DEEP = etree.XPath(f"boolean({'/*' * (MAX_DEPTH + 1)})")
 
 
 class XmlError(ValueError):
-    """The text is not well-formed, even after mending."""
+    """The text is not well-formed, even after repair."""
 
 
 class WrongRoot(XmlError):
@@ -46,11 +46,11 @@ class WrongRoot(XmlError):
         self.first_tag = first_tag
 
 
-class CutOff(XmlError):
+class UnclosedRoot(XmlError):
     """The root element never closes."""
 
 
-class TooComplex(XmlError):
+class LimitExceeded(XmlError):
     """A limit was passed; the message says which."""
 
 
@@ -80,13 +80,13 @@ def root_text(text: str, roots: Collection[str]) -> str:
 def parse(element: str) -> Element:
     """The tree of one element's text, as `root_text` gives it."""
     if len(element) > MAX_NODES and element.count("<") + element.count("=") > MAX_NODES:
-        raise TooComplex(f"it has more than {MAX_NODES:,} tags and attributes")
+        raise LimitExceeded(f"it has more than {MAX_NODES:,} tags and attributes")
     try:
         return _parse_strictly(element)
-    except TooComplex:
+    except LimitExceeded:
         raise
     except XmlError:
-        return _parse_strictly(mend(element))
+        return _parse_strictly(repair(element))
 
 
 def attributes_of(element: Element) -> dict[str, str]:
@@ -108,7 +108,7 @@ def _through_end_tag(text: str, start: int, name: str) -> str:
         return text[start : first.end()]
     if empty := re.compile(r"<[^<>]*/>").match(text, start):
         return empty[0]
-    raise CutOff("the root element never closes")
+    raise UnclosedRoot("the root element never closes")
 
 
 def _is_quoted(text: str, position: int) -> bool:
@@ -126,7 +126,7 @@ def _expand(text: str, entities: dict[str, str], room: int) -> str:
             return use[0]
         room -= len(entities[use[1]])
         if room < 0:
-            raise TooComplex(f"its entities expand past {MAX_ENTITY_CHARACTERS:,} characters")
+            raise LimitExceeded(f"its entities expand past {MAX_ENTITY_CHARACTERS:,} characters")
         return entities[use[1]]
 
     return _ENTITY_USE.sub(value_of, text) if entities else text
@@ -136,7 +136,7 @@ def _parse_strictly(element: str) -> Element:
     too_deep = f"its elements nest more than {MAX_DEPTH} deep"
     encoded = element.encode("utf-8", "ignore")
     if _LONG_NAMESPACE.search(encoded):
-        raise TooComplex(f"it has a namespace of more than {MAX_NAMESPACE_BYTES:,} bytes")
+        raise LimitExceeded(f"it has a namespace of more than {MAX_NAMESPACE_BYTES:,} bytes")
     parser = etree.XMLParser(  # not shared, because a parser holds a lock while it works
         resolve_entities=False,
         load_dtd=False,
@@ -150,8 +150,8 @@ def _parse_strictly(element: str) -> Element:
         root = etree.fromstring(encoded, parser)
     except etree.XMLSyntaxError as error:
         if "Excessive depth" in error.msg:
-            raise TooComplex(too_deep) from None
+            raise LimitExceeded(too_deep) from None
         raise XmlError(error.msg) from None
     if _IS_TOO_DEEP(root):
-        raise TooComplex(too_deep)
+        raise LimitExceeded(too_deep)
     return root

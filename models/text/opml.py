@@ -38,9 +38,9 @@ def read_opml(document: bytes | str) -> list[Outline]:
         root = _parse(lenient_xml.root_text(text, {"opml"}))
     except lenient_xml.WrongRoot as error:
         raise OpmlError(f"{_what_else(text, error.first_tag)} Export your feeds as OPML.") from None
-    except lenient_xml.CutOff:
+    except lenient_xml.UnclosedRoot:
         raise OpmlError("The OPML file is cut off before </opml>. Export it again.") from None
-    except lenient_xml.TooComplex as error:
+    except lenient_xml.LimitExceeded as error:
         raise OpmlError(f"The OPML file is too complex: {error}.") from None
     except lenient_xml.XmlError as error:
         raise OpmlError(
@@ -73,19 +73,19 @@ def write_opml(outlines: Iterable[Outline], site_urls: Mapping[str, str]) -> str
 
 
 def _parse(text: str) -> Element:
-    """Mending takes a row with raw HTML in an attribute for text, so that counts as failing."""
+    """The repair takes a row with raw HTML in an attribute for text, so that counts as failing."""
     try:
         root = lenient_xml.parse(text)
         if "<outline" not in "".join(root.itertext()).lower():
             return root
-    except lenient_xml.TooComplex:
+    except lenient_xml.LimitExceeded:
         raise
     except lenient_xml.XmlError:
         pass
-    return lenient_xml.parse(_ROW.sub(_mended_row, text))
+    return lenient_xml.parse(_ROW.sub(_repaired_row, text))
 
 
-def _mended_row(row: re.Match[str]) -> str:
+def _repaired_row(row: re.Match[str]) -> str:
     attributes, _, after = row["rest"].rpartition(">")
     attributes = attributes.replace("<", "&lt;").replace(">", "&gt;")
     is_left_open = "xmlurl" in attributes.lower() and not (attributes[-1] == "/" or row["end"])

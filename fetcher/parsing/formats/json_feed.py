@@ -54,7 +54,7 @@ def _load(text: str) -> object:
         try:
             return _DECODER.raw_decode(text, start)[0]
         except json.JSONDecodeError:
-            return _DECODER.raw_decode(_mended(text[start:]))[0]
+            return _DECODER.raw_decode(_repaired(text[start:]))[0]
     except RecursionError:
         raise OverLimit("The feed's JSON nests too deep. Tell its publisher.") from None
     except json.JSONDecodeError as error:
@@ -65,7 +65,7 @@ def _load(text: str) -> object:
         ) from None
 
 
-def _mended(text: str) -> str:
+def _repaired(text: str) -> str:
     """Templates leave a comma after the last value, and escape as for JavaScript or not at all."""
     text = _ESCAPE.sub(lambda escape: escape[0] if escape[1] else escape[2] or r"\\", text)
     return _STRING_OR_LAST_COMMA.sub(r"\1", text)

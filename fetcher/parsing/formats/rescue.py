@@ -18,7 +18,7 @@ from fetcher.parsing.formats.elements import VOID_TAGS
 from fetcher.parsing.items import check_count
 from fetcher.parsing.markup.sanitiser import TAGS
 from models.text import lenient_xml
-from models.text.mending import NAME, OPAQUE, UNMARKED, mend
+from models.text.repair import NAME, OPAQUE, UNMARKED, repair
 
 _Tag = re.Match[str]
 
@@ -47,10 +47,10 @@ _STRINGS = {
 
 def rebuild(text: str) -> lenient_xml.Element:
     """The tree of `text`, which is one root element."""
-    text = _with_words_escaped(mend(_OPEN_CDATA.sub(_closed, text)))
+    text = _with_words_escaped(repair(_OPEN_CDATA.sub(_closed, text)))
     try:
         return lenient_xml.parse("".join(_rebuilt(text)))
-    except lenient_xml.TooComplex:
+    except lenient_xml.LimitExceeded:
         raise
     except lenient_xml.XmlError:
         raise NotAFeed("The feed's XML is too broken to read. Tell its publisher.") from None

@@ -44,7 +44,7 @@ _ANY_TAG = re.compile(f"{_TAG.pattern}|<")
 _BREAKS = {"blockquote", "br", "dd", "div", "dt", "h1", "h2", "h3", "h4", "li", "p", "pre", "td"}
 
 
-def tamed(html: str) -> str:
+def simplified(html: str) -> str:
     """`html` cut to `MAX_TAGS`, and reduced to text and line breaks if it is too tangled."""
     count = html.count("<")
     if len(html) <= _FEW_CHARACTERS and _is_simple(html, count):

@@ -60,7 +60,7 @@ _UNFINISHED = re.compile(r"(?:<[^<>]*|&\w*)\Z")
 def sanitise(html: str, base: str) -> str:
     """Keeps structure, pictures and media with absolute URLs, within `MAX_HTML_BYTES`."""
     _base.set(base)
-    html = nesting.tamed(characters.clean(html[:_MAX_SOURCE_CHARACTERS]))
+    html = nesting.simplified(characters.clean(html[:_MAX_SOURCE_CHARACTERS]))
     safe = _clean(embeds.made_plain(html))
     # Resolved URLs and copied tags could otherwise make each of many short items a huge one.
     room = limit = min(MAX_HTML_BYTES, _MAX_GROWTH * len(html) + _ALWAYS_ALLOWED_BYTES)

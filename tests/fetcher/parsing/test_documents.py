@@ -162,22 +162,22 @@ def test_digest_changes_with_all_that_shapes_the_article():
     documents = [read(rss(field)) for field in fields]
     documents += [read(rss(fields[0]), "https://other.example/")]
     documents += [read(rss(fields[0], head="<dc:creator>Miller</dc:creator>"))]
-    assert len({each.items[0].digest for each in documents}) == len(documents)
+    assert len({each.items[0].raw_hash for each in documents}) == len(documents)
 
 
 def test_digest_ignores_neighbours_and_comment_counts():
     busier = rss("<title>New</title>", "<title>Weir</title><slash:comments>4</slash:comments>")
-    assert read(busier).items[1].digest == read(ONE).items[0].digest
+    assert read(busier).items[1].raw_hash == read(ONE).items[0].digest  # the released name
 
 
 def test_another_process_gets_the_same_digest_without_the_slow_imports():
     script = (
         "import sys, fetcher.parsing as p, fetcher.parsing.pages;"
-        f"print(p.read_document({ONE.encode()}, {URL!r}).items[0].digest,"
+        f"print(p.read_document({ONE.encode()}, {URL!r}).items[0].raw_hash,"
         "{'feedparser', 'bs4', 'charset_normalizer'} & set(sys.modules))"
     )
     output = subprocess.check_output([sys.executable, "-c", script], text=True)
-    assert output == f"{read(ONE).items[0].digest} set()\n"
+    assert output == f"{read(ONE).items[0].raw_hash} set()\n"
 
 
 def test_article_can_be_pickled():

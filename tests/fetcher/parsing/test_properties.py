@@ -89,7 +89,7 @@ def test_articles_are_the_same_in_each_format_and_encoding(posts, encoding):
 
 
 @given(POSTS, st.sampled_from(["&", "\x08", "<x:y/>", "<br>", "</b>"]))
-def test_items_are_the_same_on_the_strict_mended_and_rescued_paths(posts, fault):
+def test_items_are_the_same_on_the_strict_repaired_and_rescued_paths(posts, fault):
     for feed in in_each_format(posts)[:2]:
         faulty = feed.replace("</title>", f"</title>{fault}")
         assert read_document(faulty.encode(), URL) == read_document(feed.encode(), URL)

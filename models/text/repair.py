@@ -47,7 +47,7 @@ _PREFIX = re.compile(rf'{OPAQUE}|(?:<| (?={NAME}="))([A-Za-z_][\w.-]*+):', re.S)
 _MAX_PREFIXES = 1000
 
 
-def mend(text: str) -> str:
+def repair(text: str) -> str:
     """Repairs characters, references, stray angle brackets, attributes and namespace prefixes.
 
     `text` starts at the root element. Tags that do not pair up are left as they are.
@@ -58,20 +58,20 @@ def mend(text: str) -> str:
     for opener, closer in (("<![CDATA[", "]]>"), ("<!--", "-->")):
         closed, last, rest = text.rpartition(closer)
         text = closed + last + rest.replace(opener, "")  # or it would swallow the document
-    return _declare_prefixes(_TOKEN.sub(_mend_token, text))
+    return _declare_prefixes(_TOKEN.sub(_repair_token, text))
 
 
 def _without_markers(match: re.Match[str]) -> str:
     return match[0].replace("<![CDATA[", "").replace("]]>", "")
 
 
-def _mend_token(match: re.Match[str]) -> str:
+def _repair_token(match: re.Match[str]) -> str:
     token = match[0]
     if match["name"]:
         pattern = _LOOSE_ATTRIBUTE if match["loose"] else _SOUND_ATTRIBUTE
         attributes: dict[str, str] = {}
         for name, *values in pattern.findall(match["loose"] or match["sound"]):
-            attributes.setdefault(name, _mend_value(name, "".join(values)))
+            attributes.setdefault(name, _repair_value(name, "".join(values)))
         written = "".join(f' {name}="{value}"' for name, value in attributes.items())
         return f"<{match['name']}{written}{match['end']}"
     if token.startswith(("<!--", "<?")):
@@ -79,7 +79,7 @@ def _mend_token(match: re.Match[str]) -> str:
     return token if token.startswith(("</", "<![")) else _escaped(match)
 
 
-def _mend_value(name: str, value: str) -> str:
+def _repair_value(name: str, value: str) -> str:
     if name == "xmlns":
         return _NOT_IN_NAMESPACE.sub("", value)
     if name.startswith("xmlns:"):
