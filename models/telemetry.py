@@ -49,6 +49,7 @@ def set_up(settings: Settings, level: int = logging.INFO) -> None:
     handler.setFormatter(_Formatter())
     logging.basicConfig(handlers=[handler], level=logging.WARNING)
     log.setLevel(level)
+    logging.getLogger("bs4").setLevel(logging.ERROR)  # it warns of each stray byte
     logging.getLogger("urllib3").setLevel(logging.ERROR)  # its warnings quote paths
     if settings.sentry_dsn:
         _start_sentry(settings.sentry_dsn)

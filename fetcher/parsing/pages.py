@@ -1,13 +1,11 @@
 """What a web page says about its feeds and its picture."""
 
 import re
-from typing import TYPE_CHECKING
+
+from bs4 import BeautifulSoup, Tag
 
 from fetcher.parsing.fields import urls
 from models.text.decoding import decode
-
-if TYPE_CHECKING:
-    from bs4 import Tag
 
 MAX_PAGE_BYTES = 2_000_000
 MAX_FEED_LINKS = 20
@@ -53,13 +51,11 @@ def page_image(body: bytes, url: str, content_type: str) -> str | None:
     return urls.first_url(candidates, base)
 
 
-def _read(body: bytes, url: str, content_type: str, wanted: str) -> tuple[list["Tag"], str]:
+def _read(body: bytes, url: str, content_type: str, wanted: str) -> tuple[list[Tag], str]:
     """The start tags that mention `wanted`, and the page's base URL.
 
     Beautiful Soup reads 2 MB a second, so it is shown those tags and not the whole page.
     """
-    from bs4 import BeautifulSoup  # slow to import
-
     is_wanted = re.compile(f"^<base|{wanted}", re.I).search
     chosen = [
         tag[0]
@@ -74,7 +70,7 @@ def _read(body: bytes, url: str, content_type: str, wanted: str) -> tuple[list["
     return list(soup.find_all(["a", "link", "meta"])), base or address
 
 
-def _declares_feed(link: "Tag") -> bool:
+def _declares_feed(link: Tag) -> bool:
     relations = _value(link, "rel").lower().split()
     media_type = _value(link, "type").lower().partition(";")[0].strip()
     if "feed" in relations:
@@ -91,5 +87,5 @@ def _without_feed_scheme(href: str) -> str:
     return re.sub(r"^feed:(?=http)", "", href).replace("feed://", "http://", 1)
 
 
-def _value(tag: "Tag", attribute: str) -> str:
+def _value(tag: Tag, attribute: str) -> str:
     return str(tag.get(attribute) or "").strip()

@@ -1,8 +1,21 @@
 """Bytes to text."""
 
-from w3lib.encoding import html_to_unicode
+from bs4 import dammit
+from w3lib.encoding import html_body_declared_encoding, http_content_type_encoding
+
+# Labels that go before UTF-8: bytes seldom fit them by chance, and theirs may pass for UTF-8.
+MULTI_BYTE = ("big5", "cp93", "cp94", "euc", "gb", "iso2022", "utf")
+# With a detector, results depend on what is installed, and one stray byte garbles a whole feed.
+dammit.chardet_module = None
 
 
 def decode(body: bytes, content_type: str = "") -> str:
-    """Decodes as a browser does: by byte order mark, header, declaration or guess. Never raises."""
-    return html_to_unicode(content_type, body.lstrip())[1]  # blank lines would hide a declaration
+    body = body.lstrip()  # blank lines would hide a declaration
+    found = (html_body_declared_encoding(body), http_content_type_encoding(content_type))
+    labels = [label.replace("gbk", "gb18030") for label in found if label]
+    text = dammit.UnicodeDammit(
+        body,
+        user_encodings=[*(one for one in labels if one.startswith(MULTI_BYTE)), "utf-8", *labels],
+        exclude_encodings=["windows-1252"] if labels else [],  # the library's last resort
+    ).unicode_markup
+    return (text or "").lstrip("\ufeff")

@@ -170,11 +170,11 @@ def test_digest_ignores_neighbours_and_comment_counts():
     assert read(busier).items[1].raw_hash == read(ONE).items[0].digest  # the released name
 
 
-def test_another_process_gets_the_same_digest_without_the_slow_imports():
+def test_another_process_gets_the_same_hash_without_loading_feedparser():
     script = (
         "import sys, fetcher.parsing as p, fetcher.parsing.pages;"
         f"print(p.read_document({ONE.encode()}, {URL!r}).items[0].raw_hash,"
-        "{'feedparser', 'bs4', 'charset_normalizer'} & set(sys.modules))"
+        "{'feedparser'} & set(sys.modules))"
     )
     output = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert output == f"{read(ONE).items[0].raw_hash} set()\n"

@@ -79,7 +79,7 @@ def in_each_format(posts):
     return rss(*items), atom(*entries), json_feed(*objects)
 
 
-@given(POSTS, st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"]))
+@given(POSTS, st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"]))
 def test_articles_are_the_same_in_each_format_and_encoding(posts, encoding):
     header = f"text/plain; charset={encoding.replace('16-be', '16be')}"
     documents = [read_document(one.encode(encoding), URL, header) for one in in_each_format(posts)]
