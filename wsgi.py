@@ -1,7 +1,7 @@
 """The entry point for gunicorn and other WSGI servers."""
 
 from api.app import create_app
-from models.startup import open_database
+from models.workflows.startup import open_database
 
 _db = open_database()
 _db.close()  # a server may fork now, and connections must not be shared

@@ -8,8 +8,8 @@ from flask import Response, request
 
 from models.accounts import throttle, tokens
 from models.accounts.tokens import Caller
+from models.base.errors import Unauthenticated
 from models.database import Database
-from models.errors import Unauthenticated
 
 COOKIE = "feedloom_session"
 COOKIE_LIFE = timedelta(days=365)

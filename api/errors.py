@@ -6,8 +6,8 @@ from typing import Any
 from flask import Response, current_app
 from werkzeug.exceptions import HTTPException, NotFound, RequestEntityTooLarge
 
-from models import errors, telemetry
-from models.database.backend import OUTAGES
+from models.base import errors, telemetry
+from models.base.database_errors import OUTAGES
 
 Shown = dict[str, Any]
 STATUSES = {
@@ -33,7 +33,7 @@ def shown(error: Exception) -> Shown:
     elif isinstance(error, OUTAGES):
         telemetry.report_outage(error)
         error = errors.Unavailable("The database is not available. Try again shortly.")
-    if isinstance(error, errors.Refusal):
+    if isinstance(error, errors.UserError):
         return {"message": str(error), "extensions": {"code": error.code, **error.details}}
     telemetry.report(error, "answering")
     return {"message": "Something went wrong on the server.", "extensions": {"code": "INTERNAL"}}

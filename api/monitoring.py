@@ -9,11 +9,11 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from api import credentials
-from models import telemetry
+from models.base import telemetry
+from models.base.database_errors import OUTAGES
+from models.base.errors import Forbidden, Unauthenticated
 from models.database import Database
-from models.database.backend import OUTAGES
-from models.errors import Forbidden, Unauthenticated
-from models.service import health
+from models.sources import health
 
 GAUGES = {
     "workers": ("workers", "Workers heard from in the last minute."),
@@ -52,7 +52,7 @@ def routes(db: Database) -> Blueprint:
     def healthz() -> tuple[Response, int]:
         """A worker's trouble is no reason to restart the web process, so it is still a 200."""
         try:
-            now = health.pulse(db)
+            now = health.queue_stats(db)
         except OUTAGES as error:
             telemetry.report_outage(error)
             return jsonify(

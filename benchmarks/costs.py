@@ -16,10 +16,11 @@ from benchmarks.rig.postgres import Postgres
 from benchmarks.rig.processes import seconds
 from benchmarks.rig.product import Product, product
 from benchmarks.scale import claim_milliseconds
-from fetcher.worker.supply import FromTable
-from models.polling import hosts
-from models.service import global_settings, health
-from models.tables import articles, sources
+from fetcher.worker.lease_providers import TableLeases
+from models.database.tables import articles, sources
+from models.jobs import hosts
+from models.sources import health
+from models.system import global_settings
 
 FEEDS, THREADS, MILLION = 5000, 32, 1_000_000
 HEADINGS = ("Worker, CPU ms", "PostgreSQL, CPU ms", "Write-ahead log, KB")
@@ -76,16 +77,17 @@ def time_queries(ours: Product) -> None:
 
     def claim() -> None:
         with ours.db.write() as tx:
-            FromTable().claim(tx, THREADS, tx.now, 1)
+            tx.lock_name(hosts.QUEUE_LOCK)
+            TableLeases().claim(tx, THREADS, tx.now, 1)
 
     print(f"The claim that parks the large host's backlog: {1000 * seconds(claim):,.0f} ms")
     print(f"Any other claim: {claim_milliseconds(ours):.0f} ms")
     print(f"Working out the large host's spacing: {milliseconds(demand):.0f} ms")
-    print(f"/healthz, with every source due: {milliseconds(lambda: health.pulse(ours.db)):.0f} ms")
+    print(f"/healthz, with all due: {milliseconds(lambda: health.queue_stats(ours.db)):.0f} ms")
     with ours.db.write() as tx:
         tx.run(update(sources).values(due_at=tx.now + timedelta(hours=1)))
     ours.vacuum()
-    print(f"/healthz, with none due: {milliseconds(lambda: health.pulse(ours.db)):.0f} ms")
+    print(f"/healthz, with none due: {milliseconds(lambda: health.queue_stats(ours.db)):.0f} ms")
     print(f"/metrics: {milliseconds(lambda: health.measure(ours.db)):.0f} ms")
 
 

@@ -34,12 +34,12 @@ from fetcher.parsing import ParseError, pages, read_document
 from fetcher.parsing.articles import _article
 from fetcher.parsing.fields.dates import parse_date
 from fetcher.parsing.markup.sanitiser import TAGS
-from models import urls
-from models.errors import BadInput
-from models.paging import Keyset
-from models.reading import search
-from models.text.characters import is_storable
-from models.text.opml import OpmlError, read_opml, write_opml
+from models.articles import search
+from models.base import urls
+from models.base.errors import BadInput
+from models.base.paging import Keyset
+from models.base.text.characters import is_storable
+from models.base.text.opml import OpmlError, read_opml, write_opml
 
 URL = "https://example.com/news/feed"
 MEMORY_CAP_MB = 1024

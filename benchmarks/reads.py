@@ -20,8 +20,8 @@ from benchmarks.rig.peers import Miniflux
 from benchmarks.rig.postgres import Postgres
 from benchmarks.rig.processes import free_port, is_listening, stopping, until
 from benchmarks.rig.product import Api, Http, Product, product
-from models.reading import articles
-from models.tables import marks
+from models.articles import articles
+from models.database.tables import marks
 
 PAGE = 50
 TURNS, SAMPLES_A_TURN, SECONDS_A_TURN = 10, 10, 0.5

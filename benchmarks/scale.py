@@ -14,10 +14,11 @@ from benchmarks.rig.farm import Farm
 from benchmarks.rig.postgres import Postgres
 from benchmarks.rig.processes import seconds, stopping, until
 from benchmarks.rig.product import Product, product
-from fetcher.worker.supply import FromTable
-from models.polling import schedule
-from models.tables import sources
-from models.tables.polling import ROUTINE
+from fetcher.worker.lease_providers import TableLeases
+from models.database.tables import sources
+from models.database.tables.source import ROUTINE
+from models.jobs import hosts
+from models.sources import schedule
 
 LATENCY, THREADS = 0.5, 32
 FEEDS, MANY_FEEDS, FEEDS_OF_A_USER = 5000, 50_000, 10_000
@@ -52,7 +53,8 @@ def claim_milliseconds(ours: Product) -> float:
     for _ in range(50):
         with ours.db.write() as tx:
             started = time.perf_counter()
-            assert len(FromTable().claim(tx, THREADS, tx.now, 1)) == THREADS
+            tx.lock_name(hosts.QUEUE_LOCK)
+            assert len(TableLeases().claim(tx, THREADS, tx.now, 1)) == THREADS
             times.append(time.perf_counter() - started)
             tx.connection.rollback()
     return 1000 * median(times)

@@ -13,7 +13,7 @@ def migrate() -> None:
     On an empty one, it makes the admin that FEEDLOOM_ADMIN_EMAIL names.
     """
     from models.accounts import first_admin
-    from models.startup import open_database
+    from models.workflows.startup import open_database
 
     db = open_database()
     click.echo("The database is up to date.")
@@ -26,8 +26,8 @@ def migrate() -> None:
 @click.command()
 def prune() -> None:
     """Delete old articles now, as the worker does daily."""
-    from models.polling import pruning
-    from models.startup import open_database
+    from models.workflows import pruning
+    from models.workflows.startup import open_database
 
     click.echo(f"Articles pruned: {pruning.prune(open_database()):,}")
 
@@ -36,8 +36,8 @@ def prune() -> None:
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 def backup(file: Path) -> None:
     """Copy a SQLite database, also while it is in use."""
+    from models.base.settings import load_settings
     from models.database import Database
-    from models.settings import load_settings
 
     # Not migrated first: the copy to take before an upgrade is one of the old format.
     Database(load_settings()).backend.back_up(file)
@@ -50,8 +50,8 @@ def backup(file: Path) -> None:
 def import_(file: BinaryIO, email: str) -> None:
     """Follow the feeds of an OPML file."""
     from models.accounts import users
-    from models.reading import opml
-    from models.startup import open_database
+    from models.feeds import opml
+    from models.workflows.startup import open_database
 
     db = open_database()
     done = opml.import_feeds(db, users.with_email(db, email).id, file.read())
@@ -67,8 +67,8 @@ def import_(file: BinaryIO, email: str) -> None:
 def export(email: str) -> None:
     """Print a user's feeds as OPML."""
     from models.accounts import users
-    from models.reading import opml
-    from models.startup import open_database
+    from models.feeds import opml
+    from models.workflows.startup import open_database
 
     db = open_database()
     click.echo(opml.export_feeds(db, users.with_email(db, email).id).encode(), nl=False)

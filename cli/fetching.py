@@ -1,6 +1,7 @@
 import json
 import logging
 import sys
+from datetime import datetime
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
@@ -26,8 +27,8 @@ def worker(role: str) -> None:
     """Keep the feeds fresh, until stopped."""
     from fetcher.worker import runtime
     from fetcher.worker.loop import Worker
-    from models import telemetry
-    from models.startup import open_database
+    from models.base import telemetry
+    from models.workflows.startup import open_database
 
     db = open_database()
     if role != "both" and not db.settings.broker_url:
@@ -58,15 +59,15 @@ def fetch(everything: bool, as_json: bool) -> None:
     """Fetch what is due, then exit."""
     from fetcher.worker import runtime
     from fetcher.worker.loop import Worker
-    from models.polling import chances, schedule
-    from models.startup import open_database
+    from models.sources import next_due, schedule
+    from models.workflows.startup import open_database
 
     db = open_database(logging.WARNING)
     runtime.tune()
     with db.write() as tx:
         if everything:
             schedule.make_due(tx)
-        due_by, due = tx.now, chances.count_due(tx, tx.now)
+        due_by, due = tx.now, next_due.count_due(tx, tx.now)
     summary: dict[str, Any] = dict.fromkeys(COUNTS, 0) | {"errors": []}
     hidden = not sys.stderr.isatty()
     with click.progressbar(
@@ -82,7 +83,7 @@ def fetch(everything: bool, as_json: bool) -> None:
         running.drain()
     click.echo(json.dumps(summary) if as_json else _in_words(summary))
     with db.read() as tx:
-        if left := chances.count_due(tx, due_by):
+        if left := next_due.count_due(tx, due_by):
             click.echo(f"Still due, for the next run: {left:,}.", err=True)
 
 
@@ -90,7 +91,7 @@ COUNTS = ("processedCount", "successCount", "errorCount", "articlesAdded", "arti
 
 
 def _add(summary: dict[str, Any], done: "Recorded") -> None:
-    from models import urls
+    from models.base import urls
 
     log = done.log
     summary["processedCount"] += 1
@@ -121,11 +122,13 @@ def _in_words(summary: dict[str, Any]) -> str:
 @click.option("--content-type", default="", help="The Content-Type that it is served with.")
 def parse(file: BinaryIO, url: str, content_type: str) -> None:
     """Print what would be stored of a feed file, as JSON."""
+    from pydantic.alias_generators import to_camel
+
     from fetcher import parsing
     from fetcher.http import failures
     from fetcher.polling import drafts
-    from models import urls
-    from models.settings import load_settings
+    from models.base import urls
+    from models.base.settings import load_settings
 
     limit = load_settings().max_feed_bytes
     if len(body := file.read(limit + 1)) > limit:
@@ -135,23 +138,11 @@ def parse(file: BinaryIO, url: str, content_type: str) -> None:
     except parsing.ParseError as error:
         raise click.ClickException(str(error)) from None
     articles = [
-        {
-            "guid": draft.guid,
-            "title": draft.title,
-            "link": draft.link,
-            "author": draft.author,
-            "description": draft.description,
-            "content": draft.content,
-            "html": draft.html,
-            "imageUrl": draft.image_url,
-            "audioUrl": draft.audio_url,
-            "commentLink": draft.comment_link,
-            "publishedAt": draft.published_at and draft.published_at.isoformat(),
-        }
+        {to_camel(name): value for name, value in draft.fields.items()}
         for draft in drafts.contents_of(document, 0, {}).fresh.values()
     ]
     feed = {"title": document.title, "siteUrl": document.site_url, "articles": articles}
-    click.echo(json.dumps(feed, indent=2, ensure_ascii=False).encode())
+    click.echo(json.dumps(feed, indent=2, ensure_ascii=False, default=datetime.isoformat).encode())
 
 
 COMMANDS = [worker, fetch, parse]

@@ -5,22 +5,22 @@ from typing import Any
 import click
 
 from cli import accounts, data, fetching, serving
-from models.errors import Refusal, SetupError
-from models.version import VERSION
+from models.base.errors import SetupError, UserError
+from models.base.version import VERSION
 
 
 class _Group(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except (Refusal, SetupError) as error:
+        except (UserError, SetupError) as error:
             raise click.ClickException(str(error)) from None
         except Exception as error:
             from sqlalchemy.exc import DatabaseError
 
-            from models.database.backend import OUTAGES, cause_of
+            from models.base.database_errors import OUTAGES, cause_of
 
-            # A file that is no database, or a role without rights, is the operator's to mend too.
+            # A file that is no database, or a role without rights, is the operator's to fix too.
             if isinstance(error, (*OUTAGES, DatabaseError)):
                 message = f"The database in DATABASE_URL failed: {cause_of(error)}"
                 raise click.ClickException(message) from None

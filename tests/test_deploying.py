@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from models import startup, telemetry
+from models.base import telemetry
+from models.workflows import startup
 from tests.support import databases
 from tests.support.families import assert_workers_share_one_limit, slowly_until
 from tests.support.loom import PASSWORD, until

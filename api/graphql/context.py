@@ -4,8 +4,8 @@ import strawberry
 
 from models.accounts.tokens import Caller
 from models.accounts.users import User
+from models.base.errors import Forbidden, Unauthenticated
 from models.database import Database
-from models.errors import Forbidden, Unauthenticated
 
 
 @dataclass

@@ -28,8 +28,8 @@ from graphql import (
     value_from_ast_untyped,
 )
 
-from models.errors import TooComplex
-from models.paging import MAX_FIRST
+from models.base.errors import TooComplex
+from models.base.paging import MAX_FIRST
 
 BUDGET = 50_000
 MAX_DEPTH = 12

@@ -14,8 +14,8 @@ from api import credentials, errors
 from api.graphql.context import Context
 from api.graphql.schema import schema
 from models.accounts import throttle
+from models.base.errors import BadInput, Unauthenticated, UserError
 from models.database import Database
-from models.errors import BadInput, Refusal, Unauthenticated
 
 JSON, GRAPHQL_JSON = "application/json", "application/graphql-response+json"
 LONGEST_FROM_STRANGERS = 100_000  # megabytes of query take a second to parse
@@ -125,7 +125,7 @@ def _shown(error: GraphQLError) -> errors.Shown:
     is_clients_fault = (
         cause is None or isinstance(cause, GraphQLError) or (error.nodes and not error.path)
     )
-    if isinstance(cause, Refusal) or not is_clients_fault:
+    if isinstance(cause, UserError) or not is_clients_fault:
         return {**error.formatted, **errors.shown(cause or error)}
     node = error.nodes[0] if error.nodes else None
     field = node.variable.name.value if isinstance(node, VariableDefinitionNode) else "query"

@@ -11,21 +11,21 @@ from strawberry.types import ExecutionContext
 from strawberry.types.graphql import OperationType
 
 from api.graphql import cost
-from api.graphql.resolvers import accounts, admin, articles, feeds, sync
-from models.errors import TooComplex
+from api.graphql.resolvers import accounts, admin, articles, feeds, webhooks
+from models.base.errors import TooComplex
 
 MAX_TOKENS = 5000
 LONGEST_CACHED = 10_000
 
 
 @strawberry.type(description="Send `Authorization: Bearer TOKEN` with every query.")
-class Query(admin.Queries, sync.Queries, articles.Queries, feeds.Queries, accounts.Queries):
+class Query(admin.Queries, webhooks.Queries, articles.Queries, feeds.Queries, accounts.Queries):
     pass
 
 
 @strawberry.type(description="All but `login` and `register` need a token.")
 class Mutation(
-    admin.Mutations, sync.Mutations, articles.Mutations, feeds.Mutations, accounts.Mutations
+    admin.Mutations, webhooks.Mutations, articles.Mutations, feeds.Mutations, accounts.Mutations
 ):
     pass
 

@@ -9,8 +9,8 @@ from api import credentials
 from api.greader import parameters, replies
 from models.accounts import sign_in, throttle, tokens, users
 from models.accounts.users import User
+from models.base.errors import Unauthenticated
 from models.database import Database
-from models.errors import Unauthenticated
 
 # newsboat asks for each feed by itself, and an account may have 10,000.
 REQUESTS = throttle.Limit(

@@ -6,7 +6,7 @@ from xml.sax.saxutils import escape, quoteattr
 
 from api.greader import names
 from api.greader.items import Item
-from models.text.characters import storable
+from models.base.text.characters import storable
 
 SCHEME = "http://www.google.com/reader/"
 NAMESPACES = (

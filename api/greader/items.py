@@ -11,11 +11,12 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from api.greader import names
+from models.articles import articles
+from models.articles.articles import Article
+from models.base.paging import EPOCH, MICROSECOND
 from models.database import Database
-from models.paging import EPOCH, MICROSECOND
-from models.reading import articles, streams
-from models.reading.articles import Article
-from models.reading.streams import FiledFeed
+from models.workflows import streams
+from models.workflows.streams import FiledFeed
 
 # A body may be 500 KB, so a long reply is sent as it is read.
 BODIES_AT_ONCE = 150
@@ -40,7 +41,7 @@ def load(db: Database, user_id: int, ids: Sequence[int]) -> Iterator[list[Item]]
     """Those that the user may see, in this order, a batch at a time."""
     for start in range(0, len(ids), BODIES_AT_ONCE):
         found = articles.with_ids(db, user_id, ids[start : start + BODIES_AT_ONCE])
-        bodies = articles.bodies(db, [one.id for one in found], "html")
+        bodies = articles.column(db, [one.id for one in found], "html")
         feeds = streams.filed_feeds(db, user_id, {one.feed_id for one in found if one.feed_id})
         yield [
             Item(one, bodies[one.id], feeds.get(one.feed_id or 0))

@@ -4,9 +4,9 @@ from flask import Response
 
 from api.greader import names, parameters, replies
 from models.accounts.users import User
+from models.articles import marks
+from models.articles.selection import MAX_IDS
 from models.database import Database
-from models.reading import marks
-from models.reading.selection import MAX_IDS
 
 
 def edit_tag(db: Database, user: User) -> Response:

@@ -4,11 +4,11 @@ import re
 from dataclasses import replace
 
 from api.greader import parameters
-from models import inputs
+from models.articles.selection import ArticleFilter
+from models.base import inputs
+from models.base.errors import BadInput
 from models.database import Database
-from models.errors import BadInput
-from models.reading import streams
-from models.reading.selection import ArticleFilter
+from models.workflows import streams
 
 ITEM = "tag:google.com,2005:reader/item/"
 STATE = "user/-/state/com.google/"

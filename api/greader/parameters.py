@@ -5,8 +5,8 @@ from datetime import datetime
 
 from flask import request
 
-from models.errors import BadInput
-from models.paging import EPOCH, MICROSECOND
+from models.base.errors import BadInput
+from models.base.paging import EPOCH, MICROSECOND
 
 MAX_VALUES = 10_000
 NUMBER = re.compile(r"(-?[0-9]{1,20})(\.[0-9]*)?")

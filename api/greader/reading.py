@@ -10,10 +10,11 @@ from flask import Response, jsonify, request
 from api.greader import atom, items, names, parameters
 from api.greader.items import Item
 from models.accounts.users import User
+from models.articles.selection import ArticleFilter
+from models.base.errors import BadInput
 from models.database import Database
-from models.errors import BadInput
-from models.reading import feeds, folders, streams
-from models.reading.selection import ArticleFilter
+from models.feeds import feeds, folders
+from models.workflows import streams
 
 DEFAULT_COUNT = 20
 MAX_IDS = 100_000

@@ -8,13 +8,14 @@ from flask import Response, jsonify, request
 
 from api.greader import names, parameters, replies
 from api.greader.items import inert, microseconds
-from models import inputs
 from models.accounts.users import User
+from models.base import inputs
+from models.base.errors import BadInput, Conflict, Forbidden, NotFound
+from models.base.inputs import KEEP
 from models.database import Database
-from models.errors import BadInput, Conflict, Forbidden, NotFound
-from models.inputs import KEEP
-from models.reading import feed_edits, folders, opml, streams
-from models.reading.feeds import Feed
+from models.feeds import feed_edits, folders, opml
+from models.feeds.feeds import Feed
+from models.workflows import streams
 
 NO_FOLDER = "read_you_app_default_group"  # where ReadYou shows the feeds that are in none
 

@@ -29,17 +29,17 @@ def _published(folder: Path):
 
 
 def _invented() -> list[tuple[str, str]]:
-    luck = random.Random(1)
-    vocabulary = ["".join(luck.choices(SYLLABLES, k=luck.randint(1, 4))) for _ in range(20_000)]
+    jitter = random.Random(1)
+    vocabulary = ["".join(jitter.choices(SYLLABLES, k=jitter.randint(1, 4))) for _ in range(20_000)]
     zipf = list(itertools.accumulate(1 / rank for rank in range(1, len(vocabulary) + 1)))
 
     def words(count: int) -> str:
-        return " ".join(luck.choices(vocabulary, cum_weights=zipf, k=count))
+        return " ".join(jitter.choices(vocabulary, cum_weights=zipf, k=count))
 
     def paragraph() -> str:
         link = f'<a href="/{words(1)}">{words(3)}</a>'
         return f"<p>{words(25)} {link} {words(20)} <em>{words(2)}</em> {words(15)}.</p>"
 
     return [
-        (words(7), "".join(paragraph() for _ in range(luck.randint(1, 12)))) for _ in range(1000)
+        (words(7), "".join(paragraph() for _ in range(jitter.randint(1, 12)))) for _ in range(1000)
     ]

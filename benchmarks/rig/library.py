@@ -11,7 +11,7 @@ from benchmarks.rig import corpus
 from benchmarks.rig.peers import Miniflux
 from benchmarks.rig.product import Product
 from models.accounts import users
-from models.reading import feed_edits, feeds, opml
+from models.feeds import feed_edits, feeds, opml
 
 FEEDS, SOURCES, FOLDER_FEEDS = 1000, 1200, 50
 RARE_WORD, RARE_ARTICLES = "xylograph", 30

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from benchmarks.rig import postgres
 from benchmarks.rig.processes import free_port, is_listening, until
+from models.base.settings import Settings
 from models.database import Database
-from models.settings import Settings
 
 ROOT = Path(__file__).parents[2]
 EMAIL = "reader@example.com"

@@ -2,7 +2,7 @@
 
 from celery import Celery
 
-from models.settings import Settings
+from models.base.settings import Settings
 
 QUEUE = "feedloom"
 TASK = "feedloom.fetch"

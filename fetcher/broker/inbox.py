@@ -9,17 +9,18 @@ from celery import Celery
 from celery.worker import state
 
 from fetcher.broker.channel import TASK
+from models.base.database_errors import OUTAGES
+from models.base.errors import SetupError
 from models.database import Database, Transaction
-from models.database.backend import OUTAGES
-from models.errors import SetupError
-from models.polling import chances, hosts, tickets
-from models.polling.leases import Lease
+from models.jobs import hosts
+from models.sources import next_due, tickets
+from models.sources.leases import Lease
 
 STOP_SECONDS = 8  # a broker that is down can hold Celery for longer
 
 
 class Inbox:
-    """A `Supply`. It holds a ticket for each thread at most, and leaves the rest to others."""
+    """A `LeaseProvider`. It holds at most a ticket for each thread, and leaves others the rest."""
 
     def __init__(self, db: Database, app: Celery, on_arrival: Callable[[], None]) -> None:
         self._db, self._app, self._on_arrival = db, app, on_arrival
@@ -35,8 +36,8 @@ class Inbox:
         taken = self._take(room)
         return tickets.redeem(tx, taken, token) if taken else []
 
-    def next_chance(self, tx: Transaction) -> datetime | None:
-        return tx.now if self._tickets else chances.earliest(tx, chances.AFTER_DEATHS)
+    def next_due_at(self, tx: Transaction) -> datetime | None:
+        return tx.now if self._tickets else next_due.earliest(tx, next_due.EXPIRY)
 
     def stop(self) -> None:
         self._stopping.set()

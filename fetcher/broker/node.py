@@ -19,7 +19,7 @@ class Node:
             self._parts.append(Scheduler(db, app))
         if role != "scheduler":
             inbox = Inbox(db, app, on_arrival=lambda: worker.wake())
-            worker: Worker = Worker(db, supply=inbox)
+            worker: Worker = Worker(db, provider=inbox)
             self._parts += [inbox, worker]
 
     def stop(self) -> None:

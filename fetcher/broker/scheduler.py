@@ -9,9 +9,10 @@ from kombu import Connection
 from kombu.exceptions import KombuError
 
 from fetcher.broker.channel import QUEUE, TASK
-from models import telemetry
+from models.base import telemetry
 from models.database import Database
-from models.polling import chances, claims, hosts, leases, tickets
+from models.jobs import hosts
+from models.sources import claims, leases, next_due, tickets
 
 MOST_OUTSTANDING = 1000
 AT_ONCE = 100
@@ -49,7 +50,7 @@ class Scheduler:
     def hand_out(self, broker: Connection) -> int:
         """Returns how many were sent."""
         with self._db.read() as tx:
-            chance = chances.earliest(tx, chances.TO_HAND_OUT)
+            chance = next_due.earliest(tx, next_due.TO_HAND_OUT)
         if chance is None or chance > tx.now:
             return 0
         # The broker may still hold the messages of tickets that have run out.

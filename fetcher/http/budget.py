@@ -15,7 +15,7 @@ class Budget:
 
 
 class Share:
-    """What one errand holds of the budget."""
+    """What one flow holds of the budget."""
 
     def __init__(self, budget: Budget) -> None:
         self._budget = budget

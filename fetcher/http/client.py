@@ -5,6 +5,7 @@ import ssl
 import time
 from collections.abc import Iterator
 from http.cookiejar import DefaultCookiePolicy
+from ipaddress import ip_network
 from urllib.parse import unquote_to_bytes, urlsplit
 
 import requests
@@ -16,9 +17,9 @@ from fetcher.http import addresses, connections, failures
 from fetcher.http.budget import Budget, Share
 from fetcher.http.deadlines import Deadline, Watchdog
 from fetcher.http.messages import Failure, Reply, Request
-from models import urls
-from models.settings import Settings
-from models.version import VERSION
+from models.base import urls
+from models.base.settings import Settings
+from models.base.version import VERSION
 
 USER_AGENT = f"Feedloom/{VERSION} (self-hosted feed reader)"
 CREDENTIALS = ("Authorization", "Cookie")
@@ -118,6 +119,18 @@ class Client:
         if announced > limit or len(body := _read(response, limit, deadline, share)) > limit:
             raise failures.too_large(limit)
         return body
+
+
+def for_model(settings: Settings) -> Client:
+    """The operator chose this endpoint, so it may be private, and then needs no proxy."""
+    host = urls.host_of(settings.llm_url)
+    try:
+        is_local = not addresses.may_connect(host)
+    except ValueError:
+        is_local = "." not in host or host.endswith((".local", ".internal"))
+    anywhere = (ip_network("0.0.0.0/0"), ip_network("::/0"))
+    changes = {"allowed_networks": anywhere, "proxy_url": None if is_local else settings.proxy_url}
+    return Client(settings.model_copy(update=changes))
 
 
 def _read(response: requests.Response, limit: int, deadline: Deadline, share: Share) -> bytes:

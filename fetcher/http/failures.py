@@ -5,8 +5,8 @@ from datetime import datetime
 from http import HTTPStatus
 
 from fetcher.http import headers
-from fetcher.http.messages import Failure, Outlook, Reply
-from models.tables.polling import FetchErrorCode as Code
+from fetcher.http.messages import Failure, FailureKind, Reply
+from models.database.tables.source import FetchErrorCode as Code
 
 RETRIED = "Feedloom will try again."
 BOT_WALL_HEADERS = ("cf-mitigated", "x-datadome", "x-amzn-waf-action", "x-vercel-mitigated")
@@ -24,12 +24,12 @@ def timeout(host: str) -> Failure:
         f"{host} did not finish answering in time. {RETRIED} If the site is always this slow,"
         " the operator can raise FEEDLOOM_FETCH_TIMEOUT_SECONDS."
     )
-    return Failure(Code.TIMEOUT, Outlook.PASSING, message)
+    return Failure(Code.TIMEOUT, FailureKind.TRANSIENT, message)
 
 
 def network(what: str) -> Failure:
     message = f"{what}. {RETRIED} If it goes on, check that the address opens in a browser."
-    return Failure(Code.NETWORK, Outlook.PASSING, message)
+    return Failure(Code.NETWORK, FailureKind.TRANSIENT, message)
 
 
 def tls(host: str, reason: str) -> Failure:
@@ -37,7 +37,7 @@ def tls(host: str, reason: str) -> Failure:
         f"No secure connection to {host} could be made: {reason}. {RETRIED} Only the site can"
         " repair its certificate; if it has no HTTPS, use its http:// address."
     )
-    return Failure(Code.TLS, Outlook.PASSING, message)
+    return Failure(Code.TLS, FailureKind.TRANSIENT, message)
 
 
 def private_address(host: str) -> Failure:
@@ -45,13 +45,13 @@ def private_address(host: str) -> Failure:
         f"{host} is not a public address, so no request was sent. To follow feeds there, the"
         " operator can add its network to FEEDLOOM_ALLOWED_NETWORKS."
     )
-    return Failure(Code.PRIVATE_ADDRESS, Outlook.REFUSED, message)
+    return Failure(Code.PRIVATE_ADDRESS, FailureKind.PERMANENT, message)
 
 
 class Blocked(Failure):
     def __init__(self, domain: str) -> None:
         message = f"An admin has blocked {domain}. The feed resumes if they unblock it."
-        super().__init__(Code.BLOCKED_DOMAIN, Outlook.BLOCKED, message)
+        super().__init__(Code.BLOCKED_DOMAIN, FailureKind.BLOCKED, message)
         self.domain = domain
 
 
@@ -60,7 +60,7 @@ def too_large(limit: int) -> Failure:
         f"The feed is larger than {limit:,} bytes. Look for a shorter feed on the site, or ask"
         " the operator to raise FEEDLOOM_MAX_FEED_BYTES."
     )
-    return Failure(Code.TOO_LARGE, Outlook.REFUSED, message, 200)
+    return Failure(Code.TOO_LARGE, FailureKind.PERMANENT, message, 200)
 
 
 def too_many_redirects(hops: int, status: int) -> Failure:
@@ -68,17 +68,17 @@ def too_many_redirects(hops: int, status: int) -> Failure:
         f"The address redirects more than {hops} times, or in a loop. Open it in a browser and"
         " use the address at which you end up."
     )
-    return Failure(Code.TOO_MANY_REDIRECTS, Outlook.REFUSED, message, status)
+    return Failure(Code.TOO_MANY_REDIRECTS, FailureKind.PERMANENT, message, status)
 
 
 def bad_redirect(problem: str, status: int) -> Failure:
     message = f"The site redirects to an address that {problem}. Look for the feed's new address."
-    return Failure(Code.HTTP_ERROR, Outlook.REFUSED, message, status)
+    return Failure(Code.HTTP_ERROR, FailureKind.PERMANENT, message, status)
 
 
-def internal(what: str, outlook: Outlook = Outlook.PASSING) -> Failure:
+def internal(what: str, kind: FailureKind = FailureKind.TRANSIENT) -> Failure:
     message = f"{what}. The fault is Feedloom's, not the site's; tell the operator if it goes on."
-    return Failure(Code.INTERNAL, outlook, message)
+    return Failure(Code.INTERNAL, kind, message)
 
 
 def bot_wall(reply: Reply) -> Failure | None:
@@ -91,9 +91,9 @@ def bot_wall(reply: Reply) -> Failure | None:
         " only a browser can pass. Ask the publisher to let feed readers through."
     )
     if reply.status >= 500:
-        return Failure(Code.HTTP_ERROR, Outlook.PASSING, message, reply.status)
+        return Failure(Code.HTTP_ERROR, FailureKind.TRANSIENT, message, reply.status)
     code = Code.NOT_A_FEED if reply.status == 200 else Code.UNAUTHORIZED
-    return Failure(code, Outlook.REFUSED, message, reply.status)
+    return Failure(code, FailureKind.PERMANENT, message, reply.status)
 
 
 def is_throttled(reply: Reply) -> bool:
@@ -116,17 +116,17 @@ def of_status(reply: Reply, now: datetime) -> Failure:
     if is_throttled(reply):
         message = f"{said} Feedloom waits as asked. If it goes on, lengthen the feed's interval."
         wait = headers.retry_after(reply.headers, now)
-        return Failure(Code.RATE_LIMITED, Outlook.THROTTLED, message, status, wait)
+        return Failure(Code.RATE_LIMITED, FailureKind.THROTTLED, message, status, wait)
     if status == 410:
         message = f"{said} The feed was taken down for good. Remove it, or give it a new address."
-        return Failure(Code.GONE, Outlook.GONE, message, status)
+        return Failure(Code.GONE, FailureKind.GONE, message, status)
     if status == 407:  # the operator's to repair, and it strikes every feed at once
         message = f"The proxy answered HTTP 407. Check the login in FEEDLOOM_PROXY_URL. {RETRIED}"
-        return Failure(Code.NETWORK, Outlook.PASSING, message, status)
+        return Failure(Code.NETWORK, FailureKind.TRANSIENT, message, status)
     if status in (202, 403, 405, 503) and (wall := bot_wall(reply)):
         return wall
     if status >= 500 or status in (408, 425):
         message = f"{said} The trouble is at its end. {RETRIED}"
-        return Failure(Code.HTTP_ERROR, Outlook.PASSING, message, status)
+        return Failure(Code.HTTP_ERROR, FailureKind.TRANSIENT, message, status)
     code, advice = REFUSALS.get(status, (Code.HTTP_ERROR, "Check that the address is a feed's."))
-    return Failure(code, Outlook.REFUSED, f"{said} {advice}", status)
+    return Failure(code, FailureKind.PERMANENT, f"{said} {advice}", status)

@@ -1,5 +1,5 @@
-"""Work that needs the web is written as an errand: a generator that yields each request, and is
-sent the reply or thrown the failure. The errand does no I/O itself, so whoever runs it can put it
+"""Work that needs the web is written as a request flow: a generator that yields each request, and
+is sent the reply or thrown the failure. It sends nothing itself, so whoever runs it can put it
 aside, holding no thread, until its next host is free.
 """
 
@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from requests.cookies import RequestsCookieJar
 
-from models.tables.polling import FetchErrorCode
+from models.database.tables.source import FetchErrorCode
 
 T = TypeVar("T")
 
@@ -24,6 +24,7 @@ class Request:
     start_is_enough: bool = False  # a longer body is cut, not refused
     cookies: RequestsCookieJar | None = None
     body: bytes | None = None  # makes it a POST
+    is_for_model: bool = False  # the operator's own endpoint, which the address guard lets pass
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,24 +40,24 @@ class Reply:
         return self.headers.get("Content-Type", "")
 
 
-class Outlook(Enum):
+class FailureKind(Enum):
     """What a failure says about the next try."""
 
-    PASSING = auto()  # may well work later
+    TRANSIENT = auto()  # may well work later
     THROTTLED = auto()  # the site works, and wants us to wait
-    REFUSED = auto()  # unlikely to work until someone changes something
+    PERMANENT = auto()  # unlikely to work until someone changes something
     GONE = auto()
     BLOCKED = auto()
-    DEADLY = auto()  # the worker died fetching this alone
+    CRASHED = auto()  # the worker died while it tried this out of quarantine
 
 
 @dataclass(eq=False)
 class Failure(Exception):
     code: FetchErrorCode
-    outlook: Outlook
+    kind: FailureKind
     message: str  # what happened and what to do; it names a host at most, never a URL
     http_status: int | None = None
     retry_after: float | None = None
 
 
-Errand = Generator[Request, Reply, T]
+RequestFlow = Generator[Request, Reply, T]

@@ -5,8 +5,8 @@ from urllib.parse import quote, urljoin, urlsplit
 
 from fetcher.http import failures
 from fetcher.http.client import REDIRECTS
-from fetcher.http.messages import Errand, Reply, Request
-from models import urls
+from fetcher.http.messages import Reply, Request, RequestFlow
+from models.base import urls
 
 MAX_HOPS = 5
 PERMANENT = (301, 308)
@@ -20,7 +20,7 @@ class Arrival:
     has_cookies: bool  # from an earlier hop, so another client might be told something else
 
 
-def follow(request: Request) -> Errand[Arrival]:
+def follow(request: Request) -> RequestFlow[Arrival]:
     """The hops share the request's timeout, and any cookies that they set on the way."""
     start, is_permanent, hops = request.url, True, 0
     while (reply := (yield request)).status in REDIRECTS:

@@ -8,7 +8,7 @@ from hashlib import sha256
 from fetcher.parsing.fields import attachments, authors, bodies, lines, urls
 from fetcher.parsing.fields.dates import parse_date
 from fetcher.parsing.items import Item
-from models.text.characters import MAX_DESCRIPTION, shorten, storable
+from models.base.text.characters import MAX_DESCRIPTION, shorten, storable
 
 MAX_GUID_CHARACTERS = 2048
 

@@ -7,9 +7,9 @@ from fetcher.parsing.errors import CutOff, NotAFeed, OverLimit, ParseError
 from fetcher.parsing.fields import lines, urls
 from fetcher.parsing.formats import json_feed, rescue, xml_feed
 from fetcher.parsing.items import Channel, Item
-from models.text import lenient_xml
-from models.text.characters import MAX_DESCRIPTION
-from models.text.decoding import decode
+from models.base.text import lenient_xml
+from models.base.text.characters import MAX_DESCRIPTION
+from models.base.text.decoding import decode
 
 _ROOTS = {"rss", "feed", "rdf"}
 _JSON_START = re.compile(r'[\s\ufeff\0]*+(?:\{\s*+["}]|\[\s*+[\[\]{"])')

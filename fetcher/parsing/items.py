@@ -1,5 +1,6 @@
 """What every format's reader gives: the publisher's own strings, sorted into fields."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import Literal, NamedTuple
@@ -41,6 +42,8 @@ class Item:
     authors: tuple[str, ...]  # all of them are named
     dates: tuple[str, ...]
     attachments: tuple[Attachment, ...]
+    # Fields by name that are outside the hash, so that adding one makes no item look changed.
+    extras: Mapping[str, tuple[str, ...]] = field(default_factory=dict, compare=False)
     raw_hash: int = field(init=False)  # stored, to recognise an item without cleaning it
 
     @property

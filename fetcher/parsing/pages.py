@@ -5,7 +5,7 @@ import re
 from bs4 import BeautifulSoup, Tag
 
 from fetcher.parsing.fields import urls
-from models.text.decoding import decode
+from models.base.text.decoding import decode
 
 MAX_PAGE_BYTES = 2_000_000
 MAX_FEED_LINKS = 20

@@ -7,17 +7,17 @@ from dataclasses import replace
 
 from fetcher import parsing
 from fetcher.http import failures, headers, redirects
-from fetcher.http.messages import Errand, Failure, Outlook, Reply, Request
+from fetcher.http.messages import Failure, FailureKind, Reply, Request, RequestFlow
 from fetcher.http.redirects import Arrival
 from fetcher.parsing import pages
 from fetcher.polling import drafts
 from fetcher.polling.outcomes import Attempt, Contents, Outcome, Success
-from models import telemetry
+from models.articles import fingerprints
+from models.base import telemetry
+from models.base.settings import Settings
 from models.database import Clock
-from models.polling import fingerprints
-from models.polling.leases import Lease
-from models.settings import Settings
-from models.tables.polling import FetchErrorCode
+from models.database.tables.source import FetchErrorCode
+from models.sources.leases import Lease
 
 ACCEPT = (
     "application/atom+xml, application/rss+xml, application/feed+json, application/rdf+xml,"
@@ -32,7 +32,7 @@ class WebPage(Failure):
     """A page where a feed was expected."""
 
 
-def attempt(lease: Lease, settings: Settings, now: Clock) -> Errand[Attempt]:
+def attempt(lease: Lease, settings: Settings, now: Clock) -> RequestFlow[Attempt]:
     started = time.monotonic()
     if lease.reread:
         lease = replace(lease, etag=None, last_modified=None, body_hash=None)
@@ -67,7 +67,7 @@ def _headers(lease: Lease) -> dict[str, str]:
 
 def _discover(
     lease: Lease, request: Request, page: Arrival, no_feed: Failure, now: Clock
-) -> Errand[Success]:
+) -> RequestFlow[Success]:
     with _parsing:
         links = pages.feed_links(page.reply.body, page.url, page.reply.content_type)
     failed = []
@@ -79,7 +79,7 @@ def _discover(
         try:
             return _read(lease, (yield from redirects.follow(replace(request, url=url))), now)
         except Failure as failure:
-            if failure.outlook is not Outlook.REFUSED:
+            if failure.kind is not FailureKind.PERMANENT:
                 raise
             failed.append(failure)
     raise failed[0] if failed else no_feed
@@ -120,10 +120,10 @@ def _parse(lease: Lease, url: str, reply: Reply) -> Contents:
 
 def _refusal(error: parsing.ParseError, reply: Reply) -> Failure:
     if isinstance(error, parsing.OverLimit):
-        return Failure(FetchErrorCode.TOO_LARGE, Outlook.REFUSED, str(error), reply.status)
+        return Failure(FetchErrorCode.TOO_LARGE, FailureKind.PERMANENT, str(error), reply.status)
     if isinstance(error, parsing.NotAFeed) and error.is_web_page:
         message = wall.message if (wall := failures.bot_wall(reply)) else str(error)
-        return WebPage(FetchErrorCode.NOT_A_FEED, Outlook.REFUSED, message, reply.status)
+        return WebPage(FetchErrorCode.NOT_A_FEED, FailureKind.PERMANENT, message, reply.status)
     # HTTP cannot tell that a body of unstated length was cut, so the parser is the first to know.
-    outlook = Outlook.PASSING if isinstance(error, parsing.CutOff) else Outlook.REFUSED
-    return Failure(FetchErrorCode.NOT_A_FEED, outlook, str(error), reply.status)
+    kind = FailureKind.TRANSIENT if isinstance(error, parsing.CutOff) else FailureKind.PERMANENT
+    return Failure(FetchErrorCode.NOT_A_FEED, kind, str(error), reply.status)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Hashable, Sequence
 from hashlib import sha256
 
 from fetcher.parsing import Article
-from models.polling.fingerprints import Fingerprint, Stored, Traits
+from models.articles.fingerprints import Fingerprint, Stored, Traits
 
 TRACKING = re.compile(
     r"(?:utm_\w*|mtm_\w+|pk_(?:campaign|kwd|keyword|source|medium|content)|mc_[ce]id|ns_\w+"

@@ -5,19 +5,18 @@ from dataclasses import dataclass, field, replace
 
 from fetcher.polling import identity
 from fetcher.polling.outcomes import Contents
+from models.articles import fingerprints, ingest
+from models.articles.fingerprints import Listing, Stored
+from models.articles.ingest import Draft
 from models.database import Transaction
-from models.polling import fingerprints, ingest, page_lookups
-from models.polling.fingerprints import Listing, Stored
-from models.polling.ingest import Draft
-from models.polling.leases import Lease
-from models.sync import deliveries
-from models.tables import articles
+from models.database.tables import articles
+from models.sources.leases import Lease
 
 
 @dataclass
 class Plan:
     listing: Listing
-    new: dict[int, Draft] = field(default_factory=dict)  # by digest, oldest first
+    new: dict[int, Draft] = field(default_factory=dict)  # by raw hash, oldest first
     edited: dict[int, Draft] = field(default_factory=dict)  # by article ID
     renamed: list[tuple[int, Draft]] = field(default_factory=list)
     pruned: dict[int, Draft] = field(default_factory=dict)  # by tombstone ID
@@ -33,16 +32,16 @@ def plan(contents: Contents, stored: Sequence[Stored], last_listed: Collection[i
     fresh = []
     taken = set(contents.known.values())
     listed = {identity.sameness(one.fingerprint): one.id for one in stored if one.id in taken}
-    for digest, draft in reversed(contents.fresh.items()):
+    for raw_hash, draft in reversed(contents.fresh.items()):
         if twin := listed.get(identity.sameness(draft.fingerprint)):
-            result.listing[digest] = twin  # the document has this article twice
+            result.listing[raw_hash] = twin  # the document has this article twice
         else:
-            fresh.append((digest, draft))
+            fresh.append((raw_hash, draft))
     matches = identity.match([draft.fingerprint for _, draft in fresh], stored, taken, last_listed)
     ordinals: dict[int, int] = {}
     for one in sorted(stored, key=lambda one: one.fingerprint.ordinal):
         ordinals[one.fingerprint.identity] = one.fingerprint.ordinal
-    for position, (digest, draft) in enumerate(fresh):
+    for position, (raw_hash, draft) in enumerate(fresh):
         now, old = draft.fingerprint, matches.get(position)
         if old and old.fingerprint.identity == now.identity:
             ordinal = old.fingerprint.ordinal
@@ -51,9 +50,9 @@ def plan(contents: Contents, stored: Sequence[Stored], last_listed: Collection[i
         if ordinal:
             draft = replace(draft, fingerprint=replace(now, ordinal=ordinal))
         if old is None:
-            result.new[digest] = draft
+            result.new[raw_hash] = draft
             continue
-        result.listing[digest] = old.id
+        result.listing[raw_hash] = old.id
         if old.is_pruned:
             result.pruned[old.id] = draft
         elif old.fingerprint.traits.whole != now.traits.whole:
@@ -81,27 +80,17 @@ def merge(tx: Transaction, documents: Mapping[Lease, Contents]) -> dict[int, Pla
     ids = iter(tx.new_ids(articles, sum(len(one.new) for one in done)))
     for one in done:
         one.listing |= zip(one.new, ids, strict=False)
-    additions = [{one.listing[digest]: draft for digest, draft in one.new.items()} for one in done]
     left = [n for id_, one in plans.items() for n in listed[id_].difference(one.listing.values())]
     fingerprints.unlist(tx, left)
     pruned = {id_: draft for one in done for id_, draft in one.pruned.items()}
     fingerprints.relist(tx, {id_: draft.fingerprint for id_, draft in pruned.items()})
     reread = {id_: draft for one in documents.values() for id_, draft in one.reread.items()}
     ingest.rename(tx, [pair for one in done for pair in one.renamed])
-    # What a source's first success brings is its backlog, and no news.
-    news = {
-        id_
-        for one, new in zip(documents, additions, strict=True)
-        if one.last_success_at
-        for id_ in new
-    }
-    given = ingest.store(
+    ingest.store(
         tx,
-        {id_: draft for of_source in additions for id_, draft in of_source.items()},
+        {one.listing[raw_hash]: draft for one in done for raw_hash, draft in one.new.items()},
         {id_: draft for one in done for id_, draft in one.edited.items()},
         reread | pruned,
+        first_fetches={one.id for one in documents if not one.last_success_at},
     )
-    deliveries.queue(tx, {feed: [n for n in ids if n in news] for feed, ids in given.items()})
-    if tx.settings.og_images:
-        page_lookups.queue(tx, additions)
     return plans

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 
 from fetcher.http.messages import Failure
-from models.polling.fingerprints import Listing
-from models.polling.ingest import Draft
-from models.polling.leases import Lease
+from models.articles.fingerprints import Listing
+from models.articles.ingest import Draft
+from models.sources.leases import Lease
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,7 +15,7 @@ class Contents:
     description: str | None
     ttl_seconds: int
     known: Listing  # items that the last document had too, byte for byte
-    fresh: dict[int, Draft]  # the others, by digest, in the document's order
+    fresh: dict[int, Draft]  # the others, by raw hash, in the document's order
     # The known ones by article ID, if the lease asks for them.
     reread: dict[int, Draft] = field(default_factory=dict)
 

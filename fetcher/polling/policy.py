@@ -3,10 +3,10 @@
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from fetcher.http.messages import Failure, Outlook
+from fetcher.http.messages import Failure, FailureKind
 from fetcher.polling.outcomes import Outcome, Success
-from models.polling.state import MAX_STRIKES, Rules, SourceState
-from models.tables.polling import FeedStatus
+from models.database.tables.source import FeedStatus
+from models.sources.state import MAX_STRIKES, PollingRules, SourceState
 
 MAX_JITTER = 0.1
 MAX_REFUSALS = 3
@@ -15,10 +15,10 @@ LONGEST_WAIT = timedelta(hours=24)
 
 
 def after(
-    state: SourceState, outcome: Outcome, now: datetime, rules: Rules, luck: float
+    state: SourceState, outcome: Outcome, now: datetime, rules: PollingRules, jitter: float
 ) -> SourceState:
-    """`luck` is a random number from 0 to 1."""
-    state = replace(state, last_fetched_at=now, not_before=None, jitter=MAX_JITTER * luck)
+    """`jitter` is a random number from 0 to 1."""
+    state = replace(state, last_fetched_at=now, not_before=None, jitter=MAX_JITTER * jitter)
     if isinstance(outcome, Success):
         return _succeeded(state, outcome, now)
     state = replace(
@@ -26,16 +26,16 @@ def after(
         error_code=outcome.code,
         error_message=outcome.message,
         error_http_status=outcome.http_status,
-        deaths=state.deaths + 1 if outcome.outlook is Outlook.DEADLY else 0,
+        deaths=state.deaths + 1 if outcome.kind is FailureKind.CRASHED else 0,
     )
-    if outcome.outlook is Outlook.BLOCKED:
+    if outcome.kind is FailureKind.BLOCKED:
         return replace(state, status=FeedStatus.BLOCKED, asked_at=None)
     return _failed(state, outcome, now, rules)
 
 
 def _succeeded(state: SourceState, success: Success, now: datetime) -> SourceState:
     return replace(
-        state.forgiven(FeedStatus.OK),
+        state.without_failures(FeedStatus.OK),
         deaths=0,
         last_success_at=now,
         cache_seconds=state.cache_seconds
@@ -45,27 +45,29 @@ def _succeeded(state: SourceState, success: Success, now: datetime) -> SourceSta
     )
 
 
-def _failed(state: SourceState, failure: Failure, now: datetime, rules: Rules) -> SourceState:
+def _failed(
+    state: SourceState, failure: Failure, now: datetime, rules: PollingRules
+) -> SourceState:
     wait = min(rules.retry_base * 2 ** min(state.attempts, 24), LONGEST_WAIT)
     state = replace(state, attempts=state.attempts + 1)
-    match failure.outlook:
-        case Outlook.THROTTLED:
+    match failure.kind:
+        case FailureKind.THROTTLED:
             is_broken = False
             if failure.retry_after is not None:
                 wait = max(timedelta(seconds=failure.retry_after), rules.refresh_gap)
                 wait = min(wait, LONGEST_WAIT)
                 state = replace(state, not_before=now + wait)
-        case Outlook.PASSING:
+        case FailureKind.TRANSIENT:
             state = replace(state, strikes=state.strikes + 1, refusals=0)
             is_broken = state.strikes >= MAX_STRIKES
-        case Outlook.REFUSED:
+        case FailureKind.PERMANENT:
             state = replace(state, strikes=state.strikes + 1, refusals=state.refusals + 1)
             is_broken = (
                 state.last_success_at is None
                 or state.refusals >= MAX_REFUSALS
                 or state.strikes >= MAX_STRIKES
             )
-        case Outlook.DEADLY:
+        case FailureKind.CRASHED:
             wait = timedelta(0)  # the lease has just taken long enough to run out
             is_broken = state.deaths >= MAX_DEATHS
         case _:

@@ -10,18 +10,18 @@ from fetcher.http.messages import Failure
 from fetcher.polling import merging, policy
 from fetcher.polling.merging import Plan
 from fetcher.polling.outcomes import Attempt, Success
-from models import telemetry, urls
+from models.articles import fingerprints
+from models.articles.search import name_key
+from models.base import telemetry, urls
 from models.database import Database, Transaction
-from models.polling import fingerprints, leases, schedule, sync_logs
-from models.polling.leases import Lease
-from models.polling.state import SourceState
-from models.polling.sync_logs import SyncLog
-from models.reading import redirects
-from models.reading.search import name_key
-from models.service import blocklist
-from models.sync import change_log
-from models.tables import sources
-from models.tables.polling import SyncStatus
+from models.database.tables import sources
+from models.database.tables.source import SyncStatus
+from models.feeds import redirects
+from models.sources import blocklist, leases, schedule, sync_logs
+from models.sources.leases import Lease
+from models.sources.state import SourceState
+from models.sources.sync_logs import SyncLog
+from models.system import change_log
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,15 +46,15 @@ def record(db: Database, attempts: Sequence[Attempt]) -> list[Recorded]:
         plans = merging.merge(tx, documents) if documents else {}
         rows, recorded, noticeable = [], [], []
         for one in attempts:
-            standing, plan = held[one.lease], plans.get(one.lease.id)
-            state = policy.after(standing.state, one.outcome, tx.now, rules, random.random())
-            row = schedule.as_row(one.lease.id, state, standing.turn, rules)
+            locked, plan = held[one.lease], plans.get(one.lease.id)
+            state = policy.after(locked.state, one.outcome, tx.now, rules, random.random())
+            row = schedule.as_row(one.lease.id, state, locked.turn, rules)
             if isinstance(one.outcome, Success):
                 row |= _learned(one.lease, one.outcome, plan)
             rows.append(row)
-            if state.verdict != standing.state.verdict or _looks_different(one.lease, row):
+            if state.verdict != locked.state.verdict or _looks_different(one.lease, row):
                 noticeable.append(one.lease.id)
-            recorded.append(Recorded(one.lease.url, _log(tx, one, standing.state, plan)))
+            recorded.append(Recorded(one.lease.url, _log(tx, one, locked.state, plan)))
         leases.settle(tx, rows)
         change_log.note_for_subscribers(tx, noticeable)
         sync_logs.add(tx, [one.log for one in recorded])
@@ -85,7 +85,7 @@ def _without_lifted_blocks(tx: Transaction, attempts: Sequence[Attempt]) -> Sequ
     tx.lock_rows(sources, [one.lease.id for one in attempts])
     domains = blocklist.load(tx).domains
     if lifted := [lease for lease, block in blocked.items() if block.domain not in domains]:
-        leases.hand_back(tx, lifted)
+        leases.release(tx, lifted)
     return [one for one in attempts if one.lease not in lifted]
 
 

@@ -1,6 +1,6 @@
 """The long-running process.
 
-One thread claims work and minds the hosts (`loop`, `hops`, `politeness`), a pool makes the requests
-and parses the replies (`pool`), one thread commits the results in batches (`recorder`), and one
-runs the timed chores (`chores`).
+One thread claims sources and jobs and minds the hosts (`loop`), a pool makes the requests and reads
+the replies (`pool`), one thread commits attempts in batches (`recorder`), and one prunes and
+watches for outages (`maintenance`).
 """

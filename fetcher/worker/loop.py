@@ -2,41 +2,35 @@
 
 import queue
 import time
-from collections import deque
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 
-from fetcher import page_images
-from fetcher.http import failures
-from fetcher.http.budget import Budget, Share
-from fetcher.http.messages import Outlook
-from fetcher.outbox.couriers import couriers
 from fetcher.polling import recording
 from fetcher.polling.attempt import attempt
-from fetcher.polling.outcomes import Attempt
 from fetcher.polling.recording import Recorded
-from fetcher.worker import hops
-from fetcher.worker.chores import Chores
+from fetcher.worker import quarantine, redirects
+from fetcher.worker.capacity import Capacity
+from fetcher.worker.job_runner import JobRunner
+from fetcher.worker.lease_providers import LeaseProvider, TableLeases
+from fetcher.worker.maintenance import Maintenance
 from fetcher.worker.politeness import Politeness
-from fetcher.worker.pool import Answered, Ended, GoesOn, Job, News, Pool, Stage
+from fetcher.worker.pool import Answered, Ended, Fetch, NextRequest, Pool, Stage, Task, WorkerEvent
 from fetcher.worker.recorder import Committed, Recorder
-from fetcher.worker.supply import FromTable, Supply
-from models import telemetry, urls
+from models.base import telemetry, urls
+from models.base.database_errors import OUTAGES
 from models.database import Database, Transaction
-from models.database.backend import OUTAGES
-from models.polling import chances, claims, hosts, leases, page_lookups
-from models.polling.leases import Lease
-from models.service import blocklist, health
+from models.jobs import hosts
+from models.jobs.queue import next_awaited_at
+from models.sources import blocklist, health, leases, next_due
 
 POLL_SECONDS = 0.5
 SHORTEST_SLEEP = 0.02
-LOOK_AHEAD_SECONDS = 0.5
 OUTAGE_PAUSE = 1.0
 BUG_PAUSE = 10.0  # longer, since each one is sent to Sentry
 GRACE_SECONDS = 10  # for requests to finish after a stop; then half as long again to record them
-BODY_BUDGET = 16 * 2**20
-DIED = failures.internal("The worker died while it was fetching this feed alone", Outlook.DEADLY)
+SHORT_BACKOFF = 3  # seconds, which `drain` sits out for a job that a person is waiting for
 
 
 class Worker:
@@ -44,45 +38,33 @@ class Worker:
         self,
         db: Database,
         on_recorded: Callable[[Recorded], None] = lambda _: None,
-        supply: Supply | None = None,
+        provider: LeaseProvider | None = None,
     ) -> None:
         self._db = db
-        self._threads = db.settings.threads
         self._on_recorded = on_recorded
         self._id = leases.new_token()
-        self._news: queue.SimpleQueue[News | Committed | None] = queue.SimpleQueue()
-        # Twice the requests, so that a full set can be under way while the last is being read.
-        self._pool = Pool(db, 2 * self._threads, self._news.put)
-        self._recorder = Recorder(db, self._news.put)
-        self._couriers = couriers(db)
-        self._politeness = Politeness(db.settings)
-        self._budget = Budget(BODY_BUDGET)
-        self._supply = supply or FromTable()
-        self._jobs: set[Job] = set()
-        self._last_answers: deque[float] = deque(maxlen=self._threads // 4)
-        self._trial: Job | None = None  # a suspect, beside which nothing else runs
-        self._held_up_since: datetime | None = None  # when other work stopped for a suspect
-        self._respite_ends = db.now()
-        self._hops = hops.Hops()
-        self._next_upkeep = db.now()
+        self._events: queue.SimpleQueue[WorkerEvent | Committed | None] = queue.SimpleQueue()
+        self._provider = provider or TableLeases()
+        self._capacity, self._jobs = Capacity(db.settings.threads), JobRunner(db)
+        self._pool = Pool(db, self._capacity.threads + self._jobs.threads, self._events.put)
+        self._recorder = Recorder(db, self._events.put)
+        self._politeness, self._redirects = Politeness(db.settings), redirects.Redirects()
+        self._tasks: set[Task] = set()
+        self._next_heartbeat = db.now()
         self._is_stopping = False
 
     def wake(self) -> None:
-        self._news.put(None)
+        self._events.put(None)
 
     def stop(self) -> None:
         """Safe in a signal handler."""
         self._is_stopping = True
         self.wake()
-        for courier in self._couriers:
-            courier.stop()
 
     def run(self) -> None:
         """Until stopped."""
-        chores = Chores(self._db)
-        chores.start()
-        for courier in self._couriers:
-            courier.start()
+        maintenance = Maintenance(self._db)
+        maintenance.start()
         with self._winding_down():
             while not self._is_stopping:
                 try:
@@ -95,170 +77,141 @@ class Worker:
                     telemetry.report(error, "claiming")
                     pause = BUG_PAUSE
                 self._listen(pause)
-            chores.stop()
-        for courier in self._couriers:
-            courier.join(2)
+            maintenance.stop()
 
     def drain(self, patience: float | None = None) -> None:
-        """Do all that is due now, waiting up to `patience` seconds at a time for a host."""
+        """Do all that is due now, waiting up to `patience` seconds at a time for more."""
         if patience is None:
-            patience = self._db.settings.host_spacing_seconds + 1
+            patience = max(self._db.settings.host_spacing_seconds + 1, SHORT_BACKOFF)
         due_by = self._db.now()
         with self._winding_down():
             while not self._is_stopping:
                 pause = self._turn(due_by)
-                if not self._busy() and not self._is_worth_waiting(due_by, patience):
+                if not self._is_busy() and not self._is_worth_waiting(due_by, patience):
                     break
                 self._listen(pause)
-        for courier in self._couriers:
-            courier.drain()
 
     def _is_worth_waiting(self, due_by: datetime, patience: float) -> bool:
         with self._db.read() as tx:
-            times = filter(None, [chances.earliest_for(tx, due_by), self._hops.next_chance])
-            return any(at <= tx.now + timedelta(seconds=patience) for at in times)
+            times = (
+                next_due.earliest_for(tx, due_by),
+                self._redirects.next_due_at,
+                next_awaited_at(tx),
+            )
+            return any(at and at <= tx.now + timedelta(seconds=patience) for at in times)
 
-    def _at(self, stage: Stage) -> list[Job]:
-        return [job for job in self._jobs if job.stage is stage]
+    def _fetches(self) -> list[Fetch]:
+        return [task for task in self._tasks if isinstance(task, Fetch)]
 
-    def _busy(self) -> int:
-        return sum(job.stage is not Stage.WAITING for job in self._jobs)
+    def _stages(self) -> Counter[Stage]:
+        return Counter(fetch.stage for fetch in self._fetches())
 
-    def _room(self) -> int:
-        if self._is_stopping:
-            return 0
-        # While slots turn over quickly, a few jobs stand ready, so that none waits for a claim.
-        ahead = sum(at > time.monotonic() - LOOK_AHEAD_SECONDS for at in self._last_answers)
-        requesting = len(self._at(Stage.REQUESTING))
-        return min(self._threads + ahead - requesting, 2 * self._threads - self._busy())
+    def _waiting(self) -> list[Task]:
+        return [task for task in self._tasks if task.stage is Stage.WAITING]
+
+    def _is_busy(self) -> bool:
+        return any(task.stage is not Stage.WAITING for task in self._tasks)
 
     def _turn(self, due_by: datetime | None) -> float:
         """Start what can be started. Returns how long to listen before the next turn."""
-        self._keep_up()
-        if len(self._at(Stage.REQUESTING)) > self._threads + self._threads // 8:
-            return POLL_SECONDS  # enough stand ready, and a later claim takes more at once
-        if not self._politeness.has_news and (pause := self._time_to_next_chance()) > 0:
+        self._heartbeat()
+        if self._capacity.has_enough(self._stages()):
+            return POLL_SECONDS
+        if not self._politeness.has_changes and (pause := self._time_until_work()) > 0:
             return pause
         with self._db.write() as tx:
             tx.lock_name(hosts.QUEUE_LOCK)
-            self._politeness.write(tx, hops.visitors(self._at(Stage.WAITING)))
-            died = leases.reap(tx)
-            jobs, trial = self._claim(tx, due_by or tx.now)
-            if jobs:
+            self._politeness.write(tx, redirects.cross_host(self._waiting()))
+            crashes, token = quarantine.crashes(tx), leases.new_token()
+            tasks = self._claim(tx, due_by or tx.now, token)
+            jobs = self._jobs.claim(tx, token)  # last, since feeds go first at a host
+            if tasks or jobs:
                 self._pool.blocklist = blocklist.load(tx)
         self._politeness.committed()
-        self._trial = trial
-        self._jobs.update(jobs)
-        for job in jobs:
-            self._pool.start(job)
-        if died:
-            self._pass_on(recording.record(self._db, [Attempt(lease, DIED) for lease in died]))
+        self._jobs.started(jobs)
+        for task in (*tasks, *jobs):
+            self._tasks.add(task)
+            self._pool.start(task)
+        if crashes:
+            self._pass_on(recording.record(self._db, crashes))
             self.wake()
         return SHORTEST_SLEEP
 
-    def _time_to_next_chance(self) -> float:
-        if self._room() <= 0:
-            return POLL_SECONDS
+    def _time_until_work(self) -> float:
         with self._db.read() as tx:
-            times = [at for at in (self._supply.next_chance(tx), self._hops.next_chance) if at]
+            if self._jobs.has_work(tx):
+                return 0
+            if self._capacity.room(self._stages()) <= 0:
+                return POLL_SECONDS
             # Another worker's lock on a host ends before its time, as a rule.
-            wanted = {job.host for job in self._at(Stage.WAITING)}
+            wanted = {task.host for task in self._waiting()}
             if len(hosts.busy(tx, wanted)) < len(wanted):
                 return 0
-            if self._room_for_pages() and page_lookups.any_ready(tx):
-                return 0
-        return min([POLL_SECONDS, *((at - tx.now).total_seconds() for at in times)])
+            times = [self._provider.next_due_at(tx), self._redirects.next_due_at]
+            if quarantine.has_room(self._fetches()):
+                times.append(next_due.earliest(tx, next_due.QUARANTINED))
+        return min([POLL_SECONDS, *((at - tx.now).total_seconds() for at in times if at)])
 
-    def _claim(self, tx: Transaction, due_by: datetime) -> tuple[list[Job], Job | None]:
-        """The jobs to start, and the one on trial."""
-        room, token = self._room(), leases.new_token()
-        if room <= 0:
-            return [], self._trial
-        if self._trial:
-            waiting = [self._trial] if self._trial.stage is Stage.WAITING else []
-            return self._hops.resume(tx, waiting, room, token), self._trial
-        suspect = claims.next_suspect(tx, due_by)
-        if not suspect or tx.now < self._respite_ends:
-            self._held_up_since = None
-            jobs = self._claim_ordinary(tx, room, due_by, token)
-            if jobs or not suspect or self._busy():
-                return jobs, None
-        self._held_up_since = self._held_up_since or tx.now
-        granted = [] if self._busy() else leases.grant(tx, [suspect], token, alone=True)
-        hosts.take(tx, [lease.host for lease in granted], token)
-        jobs = [self._attempt(lease) for lease in granted]
-        return jobs, next(iter(jobs), None)
+    def _claim(self, tx: Transaction, due_by: datetime, token: int) -> list[Task]:
+        """Redirects whose host has come free, a quarantined source, and then the due ones."""
+        room, granted = self._capacity.room(self._stages()), []
+        tasks = self._redirects.resume(tx, self._waiting(), room, token)
+        room -= sum(isinstance(task, Fetch) for task in tasks)
+        if room > 0 and quarantine.has_room(self._fetches()):
+            granted = quarantine.claim(tx, due_by, token)
+        if room > len(granted):
+            granted += self._provider.claim(tx, room - len(granted), due_by, token)
+        return tasks + [
+            Fetch(attempt(lease, tx.settings, self._db.now), lease.host, token, lease=lease)
+            for lease in granted
+        ]
 
-    def _claim_ordinary(
-        self, tx: Transaction, room: int, due_by: datetime, token: int
-    ) -> list[Job]:
-        jobs = self._hops.resume(tx, self._at(Stage.WAITING), room, token)
-        if room > len(jobs):
-            claimed = self._supply.claim(tx, room - len(jobs), due_by, token)
-            jobs += map(self._attempt, claimed)
-        if (spare := min(room - len(jobs), self._room_for_pages())) > 0:
-            for lookup in page_lookups.claim(tx, spare, token):
-                jobs.append(
-                    Job(page_images.look_up(lookup), Share(self._budget), lookup.host, token)
-                )
-        return jobs
-
-    def _attempt(self, lease: Lease) -> Job:
-        errand = attempt(lease, self._db.settings, self._db.now)
-        return Job(errand, Share(self._budget), lease.host, lease.lease_token, lease)
-
-    def _room_for_pages(self) -> int:
-        if not self._db.settings.og_images:
-            return 0
-        return max(0, max(1, self._threads // 4) - sum(job.lease is None for job in self._jobs))
-
-    def _keep_up(self) -> None:
+    def _heartbeat(self) -> None:
         """Say that we are alive, and keep the leases of long attempts from running out."""
-        if self._db.now() >= self._next_upkeep:
+        if self._db.now() >= self._next_heartbeat:
             with self._db.write() as tx:
                 health.beat(tx, self._id)
-                leases.renew(tx, [job.lease for job in self._jobs if job.lease])
+                leases.renew(tx, [fetch.lease for fetch in self._fetches()])
             renewal = timedelta(seconds=tx.settings.lease_seconds / 3)
-            self._next_upkeep = tx.now + min(health.HEARTBEAT, renewal)
+            self._next_heartbeat = tx.now + min(health.HEARTBEAT, renewal)
 
     def _listen(self, seconds: float) -> None:
-        """Wait for news, then take all that there is."""
+        """Wait for an event, then take all that there are."""
         seconds = min(seconds, max(SHORTEST_SLEEP, self._db.settings.lease_seconds / 4))
         with suppress(queue.Empty):
-            self._hear(self._news.get(timeout=seconds))
+            self._handle(self._events.get(timeout=seconds))
             while True:
-                self._hear(self._news.get_nowait())
+                self._handle(self._events.get_nowait())
 
-    def _hear(self, news: News | Committed | None) -> None:
-        match news:
-            case Answered(job):
-                job.stage = Stage.READING
-                self._politeness.note(news)
-                if news.reply:
-                    self._last_answers.append(time.monotonic())
-            case GoesOn(job, request):
-                job.stage, job.request, job.host = Stage.WAITING, request, urls.host_of(request.url)
-                job.waits_since, self._hops.next_chance = time.monotonic(), self._db.now()
-                job.share.release()
-            case Ended(job):
-                job.stage = Stage.RECORDING
-                gathered = len(self._at(Stage.RECORDING))
-                more_will_come = self._busy() > gathered
-                self._recorder.put(news, may_linger=more_will_come and 2 * gathered < self._threads)
-            case Committed(jobs, recorded):
-                for job in jobs:
-                    job.share.release()
-                self._jobs.difference_update(jobs)
-                if self._trial in jobs:
-                    self._end_trial()
+    def _handle(self, event: WorkerEvent | Committed | None) -> None:
+        match event:
+            case Answered(task) if task.is_spaced:
+                task.stage = Stage.READING
+                self._politeness.note(event)
+                if event.reply and isinstance(task, Fetch):
+                    self._capacity.note_answer()
+            case NextRequest(task, request):
+                task.stage, task.request = Stage.WAITING, request
+                task.host, task.waits_since = urls.host_of(request.url), time.monotonic()
+                self._redirects.next_due_at = self._db.now()
+                task.share.release()
+            case Ended(Fetch() as fetch, result):
+                fetch.stage = Stage.RECORDING
+                self._recorder.put(
+                    (fetch, result), may_linger=self._capacity.may_linger(self._stages())
+                )
+            case Ended(task):
+                self._remove([task])
+                if not self._is_stopping:  # or it may have been interrupted, and is released
+                    self._jobs.ended(task)
+            case Committed(fetches, recorded):
+                self._remove(fetches)
                 self._pass_on(recorded)
 
-    def _end_trial(self) -> None:
-        """Other work gets as long as it has waited, or slow suspects could stop it for ages."""
-        now = self._db.now()
-        self._respite_ends = now + (now - (self._held_up_since or now))
-        self._trial = self._held_up_since = None
-        self._hops.next_chance = now if self._at(Stage.WAITING) else None
+    def _remove(self, tasks: Sequence[Task]) -> None:
+        for task in tasks:
+            task.share.release()
+            self._tasks.discard(task)
 
     def _pass_on(self, recorded: Sequence[Recorded]) -> None:
         for one in recorded:
@@ -266,26 +219,27 @@ class Worker:
 
     @contextmanager
     def _winding_down(self) -> Iterator[None]:
-        """However the loop ends: finish what can be finished soon, and hand back the rest."""
+        """However the loop ends: finish what can be finished soon, and release the rest."""
         try:
             yield
         finally:
             self._is_stopping = True
-            self._wait_for_jobs(GRACE_SECONDS)
+            self._wait_for_tasks(GRACE_SECONDS)
             self._pool.interrupt()
-            self._wait_for_jobs(GRACE_SECONDS / 2)
+            self._wait_for_tasks(GRACE_SECONDS / 2)
             self._recorder.close()
             with suppress(*OUTAGES):  # the leases and locks would run out by themselves
                 with self._db.write() as tx:
                     tx.lock_name(hosts.QUEUE_LOCK)
-                    self._politeness.write(tx, hops.visitors(self._at(Stage.WAITING)))
+                    self._politeness.write(tx, redirects.cross_host(self._waiting()))
+                    self._jobs.release(tx)
                 with self._db.write() as tx:
-                    leases.hand_back(tx, [job.lease for job in self._jobs if job.lease])
+                    leases.release(tx, [fetch.lease for fetch in self._fetches()])
                     health.sign_off(tx, self._id)
 
-    def _wait_for_jobs(self, seconds: float) -> None:
+    def _wait_for_tasks(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
-        while self._busy() and (left := deadline - time.monotonic()) > 0:
+        while self._is_busy() and (left := deadline - time.monotonic()) > 0:
             self._listen(left)
             with suppress(*OUTAGES):
-                self._keep_up()
+                self._heartbeat()

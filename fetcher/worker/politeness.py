@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from fetcher.http import failures, headers
 from fetcher.worker.pool import Answered
+from models.base.settings import Settings
 from models.database import Transaction
-from models.polling import hosts
-from models.settings import Settings
+from models.jobs import hosts
 
 SHORTEST_SPACING = 0.2
 LONGEST_REST = 300
 HEADROOM = 0.8  # of a host's time is planned for; the rest absorbs delays and retries
-VISIT_WITHIN_SECONDS = 300
+REDIRECT_WITHIN_SECONDS = 300
 DEMAND_LIFE = timedelta(seconds=10)
 MOST_LIVES = 60
 
@@ -41,26 +41,26 @@ class Politeness:
         self._next_sweep: datetime | None = None
 
     @property
-    def has_news(self) -> bool:
+    def has_changes(self) -> bool:
         return bool(self._finished or self._rests)
 
-    def note(self, news: Answered) -> None:
-        job = news.job
+    def note(self, answer: Answered) -> None:
+        task = answer.task
         if self._settings.host_spacing_seconds:
-            self._finished.append((job.host, job.host_token, news.at, news.seconds))
-        if news.reply and failures.is_throttled(news.reply):
-            asked = headers.retry_after(news.reply.headers, news.at)
+            self._finished.append((task.host, task.host_token, answer.at, answer.seconds))
+        if answer.reply and failures.is_throttled(answer.reply):
+            asked = headers.retry_after(answer.reply.headers, answer.at)
             rest = min(asked or self._settings.retry_base_seconds, LONGEST_REST)
-            until = news.at + timedelta(seconds=rest)
-            self._rests[job.host] = max(until, self._rests.get(job.host, until))
+            until = answer.at + timedelta(seconds=rest)
+            self._rests[task.host] = max(until, self._rests.get(task.host, until))
 
-    def write(self, tx: Transaction, visitors: Counter[str]) -> None:
-        """`visitors` are the redirects that wait for each host, and add to its demand."""
+    def write(self, tx: Transaction, redirects: Counter[str]) -> None:
+        """`redirects` from other hosts wait for each host, and add to its demand."""
         self._learn_demand(tx)
         releases = []
         for host, token, at, seconds in self._finished:
             if seconds is not None:
-                demand = self._demand[host].rate + visitors[host] / VISIT_WITHIN_SECONDS
+                demand = self._demand[host].rate + redirects[host] / REDIRECT_WITHIN_SECONDS
                 pause = spacing(self._settings.host_spacing_seconds, demand, seconds)
                 at += timedelta(seconds=pause)
             releases.append(hosts.Release(host, token, at))

@@ -1,4 +1,4 @@
-"""Runs errands, one request to a task, and tells the loop how each is getting on."""
+"""Runs request flows, one request at a time, and tells the loop how each is getting on."""
 
 import threading
 import time
@@ -9,18 +9,18 @@ from datetime import datetime
 from enum import Enum, auto
 
 from fetcher.http import failures
-from fetcher.http.budget import Share
-from fetcher.http.client import Client, Interrupted
-from fetcher.http.messages import Errand, Failure, Reply, Request
-from fetcher.page_images import PageImage
+from fetcher.http.budget import Budget, Share
+from fetcher.http.client import Client, Interrupted, for_model
+from fetcher.http.messages import Failure, Reply, Request, RequestFlow
 from fetcher.polling.outcomes import Attempt
-from models import telemetry, urls
+from models.base import telemetry, urls
+from models.base.database_errors import OUTAGES
 from models.database import Database
-from models.polling.leases import Lease
-from models.service.blocklist import Blocklist
+from models.sources.blocklist import Blocklist
+from models.sources.leases import Lease
 
-Result = Attempt | PageImage
 LONGEST_WAIT = 0.5  # for a slot
+BODY_BUDGET = 16 * 2**20
 
 
 class Stage(Enum):
@@ -31,95 +31,121 @@ class Stage(Enum):
 
 
 @dataclass(eq=False)
-class Job:
-    errand: Errand[Result | None]
-    share: Share
+class Task:
+    """A request flow that is under way."""
+
+    flow: RequestFlow[Attempt | None]
     host: str  # of the next or current request
     host_token: int
-    lease: Lease | None = None
+    is_spaced: bool = True  # each request waits for its host's turn
     stage: Stage = Stage.REQUESTING
-    request: Request | None = None  # None until the errand has started
+    request: Request | None = None  # None until the flow has started
     waits_since: float = 0
+    share: Share = field(init=False)
+
+
+@dataclass(eq=False, kw_only=True)
+class Fetch(Task):
+    """An attempt at a source."""
+
+    lease: Lease
 
 
 @dataclass(frozen=True, slots=True)
 class Answered:
-    job: Job
+    task: Task
     at: datetime
     seconds: float | None  # None: nothing was sent
     reply: Reply | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
-class GoesOn:
-    job: Job
+class NextRequest:
+    task: Task
     request: Request
 
 
 @dataclass(frozen=True, slots=True)
 class Ended:
-    job: Job
-    result: Result | None
+    task: Task
+    attempt: Attempt | None
 
 
-News = Answered | GoesOn | Ended
+WorkerEvent = Answered | NextRequest | Ended
 
 
 class Pool:
-    def __init__(self, db: Database, size: int, tell: Callable[[News], None]) -> None:
+    def __init__(self, db: Database, size: int, tell: Callable[[WorkerEvent], None]) -> None:
         self.blocklist = Blocklist()
         self._now = db.now
         self._tell = tell
-        self._client = Client(db.settings)
+        self._client, self._model_client = Client(db.settings), for_model(db.settings)
         self._threads = ThreadPoolExecutor(size, thread_name_prefix="fetch")
-        self._slots = threading.Semaphore(db.settings.threads)  # one for each request under way
+        self._slots = threading.Semaphore(db.settings.threads)  # one for each feed's request
+        self._budget = Budget(BODY_BUDGET)
         # A host's lock outlasts a request only by the spacing.
         self._patience = min(LONGEST_WAIT, db.settings.host_spacing_seconds or LONGEST_WAIT)
 
-    def start(self, job: Job) -> None:
-        """The job holds its host."""
-        job.stage = Stage.REQUESTING
-        self._threads.submit(self._advance, job)
+    def start(self, task: Task) -> None:
+        """The task holds its host."""
+        task.stage, task.share = Stage.REQUESTING, Share(self._budget)
+        self._threads.submit(self._advance, task)
 
     def interrupt(self) -> None:
         self._client.close()
+        self._model_client.close()
         self._threads.shutdown(wait=False)
 
-    def _advance(self, job: Job) -> None:
+    def _advance(self, task: Task) -> None:
+        fetch = task if isinstance(task, Fetch) else None
         try:
-            request = job.request or next(job.errand)
-            if self._slots.acquire(timeout=self._patience):
-                request = self._exchange(job, request)
+            request = task.request or self._first_request(task)
+            while not task.is_spaced:
+                request = self._exchange(task, request)
+            if not fetch or self._slots.acquire(timeout=self._patience):
+                request = self._exchange(task, request)
             else:
-                self._tell(Answered(job, self._now(), None))
-            self._tell(GoesOn(job, request))
+                self._tell(Answered(task, self._now(), None))
+            self._tell(NextRequest(task, request))
         except StopIteration as end:
-            self._tell(Ended(job, end.value))
+            self._tell(Ended(task, end.value))
         except Interrupted:
-            self._tell(Ended(job, None))
+            self._tell(Ended(task, None))
+        except OUTAGES as error:  # only jobs meet the database here; they return with their leases
+            telemetry.report_outage(error)
+            self._tell(Ended(task, None))
         except BaseException as error:  # a panic in a Rust library is no Exception
-            telemetry.report(error, "fetching", source=job.lease.id if job.lease else 0)
+            telemetry.report(error, "fetching", source=fetch.lease.id if fetch else 0)
             bug = failures.internal("Reading this feed ran into a bug")
-            self._tell(Ended(job, Attempt(job.lease, bug) if job.lease else None))
+            self._tell(Ended(task, Attempt(fetch.lease, bug) if fetch else None))
 
-    def _exchange(self, job: Job, request: Request) -> Request:
-        """Returns the errand's next request."""
+    def _first_request(self, task: Task) -> Request:
         try:
-            reply = self._send(job, request)
-        except Failure as failure:
-            return job.errand.throw(failure)
-        return job.errand.send(reply)
+            return next(task.flow)
+        except BaseException:  # such as its end, if it has found nothing left to do
+            self._tell(Answered(task, self._now(), None))
+            raise
 
-    def _send(self, job: Job, request: Request) -> Reply:
+    def _exchange(self, task: Task, request: Request) -> Request:
+        """Returns the flow's next request."""
+        try:
+            reply = self._send(task, request)
+        except Failure as failure:
+            return task.flow.throw(failure)
+        return task.flow.send(reply)
+
+    def _send(self, task: Task, request: Request) -> Reply:
         """Frees the slot and the host, however it ends."""
+        client = self._model_client if request.is_for_model else self._client
         started, reply = None, None
         try:
             if domain := self.blocklist.covering(urls.host_of(request.url)):
                 raise failures.Blocked(domain)
             started = time.monotonic()
             with telemetry.span("download", origin=urls.origin_of(request.url)):
-                reply = self._client.send(request, job.share)
+                reply = client.send(request, task.share)
             return reply
         finally:
-            self._slots.release()
-            self._tell(Answered(job, self._now(), started and time.monotonic() - started, reply))
+            if isinstance(task, Fetch):
+                self._slots.release()
+            self._tell(Answered(task, self._now(), started and time.monotonic() - started, reply))

@@ -1,8 +1,8 @@
 from dataclasses import dataclass
 
 from models.accounts import passwords, users
+from models.base.errors import BadInput, Conflict, SetupError
 from models.database import Database
-from models.errors import BadInput, Conflict, SetupError
 
 DEFAULT_EMAIL = "admin@example.com"
 

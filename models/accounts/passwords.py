@@ -7,7 +7,7 @@ from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
 from argon2.low_level import hash_secret_raw
 
-from models.errors import BadInput
+from models.base.errors import BadInput
 
 SHORTEST, LONGEST = 8, 1024
 

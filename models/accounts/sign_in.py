@@ -5,10 +5,11 @@ from sqlalchemy import select, update
 from models.accounts import passwords, throttle, tokens, users
 from models.accounts.tokens import Caller
 from models.accounts.users import User
+from models.base.errors import BadInput, Forbidden, Unauthenticated
 from models.database import Database
-from models.errors import BadInput, Forbidden, Unauthenticated
-from models.service import events, global_settings
-from models.tables import users as user_table
+from models.database.backend import from_row
+from models.database.tables import users as user_table
+from models.system import events, global_settings
 
 
 def register(db: Database, email: str, password: str, client: str) -> tuple[str, Caller]:
@@ -82,4 +83,4 @@ def _owner(db: Database, email: str, password: str, client: str) -> User | None:
         return None
     for limit, who in limits:
         limit.refund(db, who)
-    return User(*found[0][1:])
+    return from_row(User, found[0])

@@ -9,10 +9,10 @@ from ipaddress import IPv6Address, ip_address, ip_network
 from sqlalchemy import case, delete, update
 
 from models.accounts.users import User
+from models.base.errors import RateLimited
 from models.database import Database
-from models.errors import RateLimited
-from models.tables import rate_counters
-from models.tables.accounts import Plan
+from models.database.tables import rate_counters
+from models.database.tables.accounts import Plan
 
 MINUTE = timedelta(minutes=1)
 WITH_PORT = re.compile(r"([\d.]+|\[.+\]):\d+")
@@ -90,6 +90,6 @@ def client_of(address: str | None) -> str:
     return str(parsed)
 
 
-def forget_expired(db: Database) -> None:
+def purge_expired(db: Database) -> None:
     with db.write_counters() as tx:
         tx.run(delete(rate_counters).where(rate_counters.c.resets_at < tx.now))

@@ -8,15 +8,16 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import delete, func, insert, select, update
 
-from models import inputs
 from models.accounts import passwords
 from models.accounts.users import COLUMNS as USER_COLUMNS
 from models.accounts.users import User
+from models.base import inputs
+from models.base.database_errors import OUTAGES
+from models.base.errors import Conflict, NotFound
 from models.database import Database, Transaction
-from models.database.backend import OUTAGES, columns_for
-from models.errors import Conflict, NotFound
-from models.tables import tokens, users
-from models.tables.accounts import TokenKind
+from models.database.backend import columns_for, from_row
+from models.database.tables import tokens, users
+from models.database.tables.accounts import TokenKind
 
 PREFIX = "fl_"
 MAX_OF_A_KIND = 100
@@ -50,7 +51,7 @@ def _issue(tx: Transaction, user_id: int, kind: TokenKind, name: str) -> tuple[s
     new = insert(tokens).values(
         user_id=user_id, kind=kind, name=name, secret_hash=_hash(secret), created_at=tx.now
     )
-    return secret, tx.records(Token, new.returning(*COLUMNS))[0]
+    return secret, tx.all_as(Token, new.returning(*COLUMNS))[0]
 
 
 def create(db: Database, user_id: int, name: str) -> tuple[str, Token]:
@@ -83,7 +84,7 @@ def for_apps(db: Database, user_id: int, password: str) -> str:
     theirs = select(*COLUMNS).where(tokens.c.user_id == user_id, tokens.c.kind == TokenKind.APP)
     with db.write() as tx:
         tx.lock_rows(users, [user_id])
-        token = tx.record(Token, theirs) or _issue(tx, user_id, TokenKind.APP, "Reader apps")[1]
+        token = tx.first_as(Token, theirs) or _issue(tx, user_id, TokenKind.APP, "Reader apps")[1]
     salt = _hash(f"{token.id} {token.created_at.timestamp()}")
     secret = PREFIX + passwords.stretch(password, salt).hex()
     with db.write() as tx:
@@ -104,19 +105,21 @@ def revoke(db: Database, user_id: int, token_id: int) -> None:
 
 
 def authenticate(db: Database, secret: str) -> Caller | None:
-    query = select(tokens.c.id, tokens.c.last_used_at, *USER_COLUMNS).join_from(tokens, users)
+    query = select(tokens.c.id.label("token_id"), tokens.c.last_used_at, *USER_COLUMNS).join_from(
+        tokens, users
+    )
     with db.read() as tx:
         found = tx.rows(query.where(tokens.c.secret_hash == _hash(secret)))
     if not found:
         return None
-    token_id, last_used_at, *user = found[0]
+    token_id, last_used_at = found[0].token_id, found[0].last_used_at
     if last_used_at is None or db.now() - last_used_at > USE_PRECISION:
         with suppress(*OUTAGES), db.write() as tx:  # reading goes on when the disk is full
             tx.run(update(tokens).where(tokens.c.id == token_id).values(last_used_at=tx.now))
-    return Caller(User(*user), token_id)
+    return Caller(from_row(User, found[0]), token_id)
 
 
 def of_user(db: Database, user_id: int) -> list[Token]:
     with db.read() as tx:
         theirs = select(*COLUMNS).where(tokens.c.user_id == user_id)
-        return tx.records(Token, theirs.order_by(tokens.c.id))
+        return tx.all_as(Token, theirs.order_by(tokens.c.id))

@@ -5,15 +5,16 @@ from datetime import datetime
 from sqlalchemy import delete, insert, select, update
 
 from models.accounts import passwords
+from models.articles import former_sources
+from models.base.errors import BadInput, Conflict, NotFound
+from models.base.paging import Keyset, Page, rows_to_read
+from models.base.text.characters import storable
 from models.database import Database, Transaction
 from models.database.backend import columns_for
-from models.errors import BadInput, Conflict, NotFound
-from models.paging import Keyset, Page, rows_to_read
-from models.reading import former_sources, subscriptions
-from models.service import events
-from models.tables import feeds, marks, users
-from models.tables.accounts import Plan
-from models.text.characters import storable
+from models.database.tables import feeds, marks, users
+from models.database.tables.accounts import Plan
+from models.feeds import subscriptions
+from models.system import events
 
 EMAIL = re.compile(r"[^@\s]+@[^@\s]+")
 MAX_EMAIL = 254
@@ -55,14 +56,14 @@ def create(
             plan=Plan.PRO if is_admin else Plan.FREE,
             created_at=tx.now,
         )
-        [user] = tx.records(User, new.returning(*COLUMNS))
+        [user] = tx.all_as(User, new.returning(*COLUMNS))
         events.record(tx, "user_registered", user.id)
         return user
 
 
 def with_email(db: Database, email: str) -> User:
     with db.read() as tx:
-        user = tx.record(User, select(*COLUMNS).where(users.c.email == email_key(email)))
+        user = tx.first_as(User, select(*COLUMNS).where(users.c.email == email_key(email)))
     if user is None:
         raise NotFound(f"No user has the address {email_key(email)}.")
     return user
@@ -73,7 +74,7 @@ def page(db: Database, first: int, after: str | None) -> Page[User]:
     if after is not None:
         query = query.where(users.c.id > BY_ID.read(after)[0])
     with db.read() as tx:
-        return BY_ID.page(tx.records(User, query), first)
+        return BY_ID.page(tx.all_as(User, query), first)
 
 
 def count(db: Database) -> int:
@@ -105,7 +106,7 @@ def remove(db: Database, by: User, user_id: int) -> None:
 
 def _hold(tx: Transaction, user_id: int, *, loses_admin: bool) -> User:
     tx.lock_name("users")
-    user = tx.record(User, select(*COLUMNS).where(users.c.id == user_id))
+    user = tx.first_as(User, select(*COLUMNS).where(users.c.id == user_id))
     if user is None:
         raise NotFound("There is no user with this id.")
     if loses_admin and user.is_admin and tx.count(users, users.c.is_admin) == 1:

@@ -7,8 +7,9 @@ from datetime import UTC, datetime
 from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
-from models.database.backend import OUTAGES, Backend, Transaction
-from models.settings import Settings
+from models.base.database_errors import OUTAGES
+from models.base.settings import Settings
+from models.database.backend import Backend, Transaction
 
 __all__ = ["Clock", "Database", "Transaction"]
 

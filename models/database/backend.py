@@ -1,10 +1,13 @@
 """What each database has to provide."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import fields
 from datetime import datetime
+from functools import cache
+from inspect import signature
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, Protocol, TypeVar, cast
 
@@ -21,9 +24,8 @@ from sqlalchemy import (
     func,
     select,
 )
-from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError, TimeoutError
 
-from models.settings import Settings
+from models.base.settings import Settings
 
 T = TypeVar("T")
 Values = Mapping[str, Any]
@@ -32,18 +34,21 @@ AnyRow = Row[*tuple[Any, ...]]
 Condition = ColumnElement[bool]
 
 LOCK_ORDER = ("sources", "users")  # after any named lock, and each by ascending ID
-# The database is down, full or busy. These pass; any other error is a bug.
-OUTAGES = (OperationalError, InterfaceError, TimeoutError)
-
-
-def cause_of(error: Exception) -> str:
-    """The driver's own words on one line, without the statement."""
-    return str(error.orig if isinstance(error, DBAPIError) else error).partition("\n")[0]
 
 
 def columns_for(record: type[Any], table: Table) -> list[Column[Any]]:
-    """The columns that a dataclass's fields are named after, in its order."""
+    """The columns that a dataclass's fields are named after."""
     return [table.c[field.name] for field in fields(record)]
+
+
+def from_row(record: Callable[..., T], row: AnyRow) -> T:
+    """A record from those of the row's columns that are named as its fields."""
+    return record(*map(row._mapping.__getitem__, _parameters(record)))
+
+
+@cache
+def _parameters(record: Callable[..., object]) -> list[str]:
+    return list(signature(record).parameters)
 
 
 class Deferred(Protocol):
@@ -79,7 +84,17 @@ class Transaction(ABC):
     def rows(self, query: Executable) -> Sequence[AnyRow]:
         return self.run(query).all()
 
+    def all_as(self, record: Callable[..., T], query: Executable) -> list[T]:
+        """Each row as a record, whose fields are taken from the columns of the same names."""
+        result = self.run(query)
+        pick = itemgetter(*map(list(result.keys()).index, _parameters(record)))
+        return [record(*pick(row)) for row in result.all()]
+
+    def first_as(self, record: Callable[..., T], query: Executable) -> T | None:
+        return next(iter(self.all_as(record, query)), None)
+
     def records(self, record: Callable[..., T], query: Executable) -> list[T]:
+        """By position. This and `record` are for programs written against 1.0.0."""
         return [record(*row) for row in self.rows(query)]
 
     def record(self, record: Callable[..., T], query: Executable) -> T | None:
@@ -105,8 +120,8 @@ class Transaction(ABC):
             self._wait_for_name(name)
 
     def lock_rows(self, table: Table, ids: Collection[int]) -> None:
-        """Keep other writers off these sources or users until the commit."""
-        if new := self.note_locks(table, ids):
+        """Keep other writers off these rows until the commit."""
+        if new := self.note_locks(table, ids) if table.name in LOCK_ORDER else ids:
             self._wait_for_rows(table, new)
 
     def note_locks(self, table: Table, ids: Collection[int]) -> list[int]:
@@ -120,6 +135,13 @@ class Transaction(ABC):
             assert min(new) > max(self._locked_rows), f"{table.name} are locked out of order"
         self._locked_rows |= new
         return [id_ for _, id_ in new]
+
+    def assert_name_locked(self, name: str) -> None:
+        assert name in self._locked_names, f"the caller has to lock {name}"
+
+    def assert_rows_locked(self, table: Table, ids: Iterable[int]) -> None:
+        rank = LOCK_ORDER.index(table.name)
+        assert all((rank, id_) in self._locked_rows for id_ in ids), f"lock the {table.name} first"
 
     def _wait_for_name(self, name: str) -> None:
         return

@@ -3,24 +3,26 @@
 Alembic is loaded only when there is work for it: it would cost every process time and memory.
 """
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection, inspect
 
+from models.base.errors import SetupError
 from models.database import Database
-from models.errors import SetupError
 
 if TYPE_CHECKING:
     from alembic.config import Config
 
-FORMAT = "0002"  # the last migration; they are numbered in order
+# The last migration; they are numbered in order.
+FORMAT = max(path.name[:4] for path in Path(__file__).parent.glob("migrations/versions/0*.py"))
 
 
 def alembic_config(connection: Connection | None = None) -> "Config":
     from alembic.config import Config
 
     config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", "models:migrations")
+    config.set_main_option("script_location", "models.database:migrations")
     return config
 
 

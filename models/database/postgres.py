@@ -32,8 +32,8 @@ from sqlalchemy import (
 from sqlalchemy.dialects.postgresql import ARRAY, insert
 from sqlalchemy.exc import DBAPIError
 
+from models.base.errors import SetupError
 from models.database.backend import AnySelect, Backend, Condition, T, Transaction, Values
-from models.errors import SetupError
 
 search_index = table("article_search", column("article_id"), column("words"))
 # Without these, a server that vanished holds a thread for as long as the kernel retries.

@@ -32,9 +32,9 @@ from sqlalchemy.schema import CreateTable
 from sqlalchemy.sql import operators
 from sqlalchemy.sql.elements import UnaryExpression
 
+from models.base.errors import SetupError
 from models.database.backend import AnySelect, Backend, Condition, T, Transaction, Values
-from models.errors import SetupError
-from models.tables import rate_counters
+from models.database.tables import rate_counters
 
 OLDEST_VERSION = (3, 35)  # RETURNING
 WAIT_SECONDS = 30

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from models.polling import pruning
-from models.sync import change_log
+from models.system import change_log
+from models.workflows import pruning
 from tests.support.databases import KINDS
 from tests.support.loom import START, ApiError, until
 from tests.support.origin import item, rss
@@ -197,35 +197,35 @@ def test_a_copy_kept_while_others_write_ends_exact(loom, admin, reader, other, o
     urls = [f"{origin.url}/{n}" for n in range(4)]
     origin.redirect("/3", 301, "/0")
 
-    def publish(luck):
+    def publish(jitter):
         for n in range(3):
             items = [
-                item(f"{k}.{luck.randrange(2)}", guid=str(k), date=OLD + timedelta(days=k))
-                for k in luck.sample(range(40), 4)
+                item(f"{k}.{jitter.randrange(2)}", guid=str(k), date=OLD + timedelta(days=k))
+                for k in jitter.sample(range(40), 4)
             ]
             origin.put(
-                f"/{n}", rss(*items, title=luck.choice("AB")), luck.choice([200] * 5 + [500])
+                f"/{n}", rss(*items, title=jitter.choice("AB")), jitter.choice([200] * 5 + [500])
             )
         loom.work(hours=1)
-        if luck.random() < 0.4:
+        if jitter.random() < 0.4:
             pruning.prune(loom.db)
 
-    def act(luck):
-        client = luck.choice([reader, reader, other])
-        feed_id = luck.choice([feed["id"] for feed in client.feeds()] or ["0"])
-        ids = [one["id"] for one in client.articles("id") if luck.random() < 0.3]
-        action = luck.choice(
+    def act(jitter):
+        client = jitter.choice([reader, reader, other])
+        feed_id = jitter.choice([feed["id"] for feed in client.feeds()] or ["0"])
+        ids = [one["id"] for one in client.articles("id") if jitter.random() < 0.3]
+        action = jitter.choice(
             [
-                lambda: client.add(luck.choice(urls), folders=["f"]),
-                lambda: client.add(luck.choice(urls)),
+                lambda: client.add(jitter.choice(urls), folders=["f"]),
+                lambda: client.add(jitter.choice(urls)),
                 lambda: client.remove(feed_id),
                 lambda: client.reset(feed_id),
-                lambda: client.update(feed_id, url=luck.choice(urls)),
-                lambda: client.update(feed_id, title=luck.choice([None, "t"]), folders=["g"]),
+                lambda: client.update(feed_id, url=jitter.choice(urls)),
+                lambda: client.update(feed_id, title=jitter.choice([None, "t"]), folders=["g"]),
                 lambda: client('mutation { renameFolder(name: "f", to: "g") { name } }'),
                 lambda: client("mutation { markAllRead }"),
-                lambda: client.mark(ids, read=luck.random() < 0.5),
-                lambda: client.mark(ids, starred=luck.random() < 0.7),
+                lambda: client.mark(ids, read=jitter.random() < 0.5),
+                lambda: client.mark(ids, starred=jitter.random() < 0.7),
             ]
         )
         try:
@@ -237,9 +237,9 @@ def test_a_copy_kept_while_others_write_ends_exact(loom, admin, reader, other, o
     done = threading.Event()
 
     def repeat(step, times, offset):
-        luck = random.Random(seed + offset)
+        jitter = random.Random(seed + offset)
         for _ in range(times):
-            step(luck)
+            step(jitter)
 
     reader.add(urls[0] + f"?{seed}")
     copy = Copy(reader)

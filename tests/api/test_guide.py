@@ -4,7 +4,7 @@ import json
 import re
 
 from api.graphql import cost
-from models.errors import Refusal
+from models.base.errors import UserError
 from tests.support.loom import PASSWORD
 from tests.support.origin import item, rss
 from tests.support.processes import ROOT
@@ -55,4 +55,4 @@ def test_examples_run_in_order(loom, send, admin, origin, monkeypatch):
 
 def test_every_error_code_is_listed():
     listed = set(re.findall(r"^\| `([A-Z_]+)` \|", GUIDE, re.M))
-    assert listed == {"INTERNAL", *(kind.code for kind in Refusal.__subclasses__())}
+    assert listed == {"INTERNAL", *(kind.code for kind in UserError.__subclasses__())}

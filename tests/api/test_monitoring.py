@@ -1,7 +1,7 @@
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from models.service import health
+from models.sources import health
 from tests.support import outages
 from tests.support.loom import until
 from tests.support.origin import rss

@@ -5,15 +5,16 @@ from datetime import timedelta
 import pytest
 import requests
 
-from fetcher.outbox import summaries
-from models.reading import summaries as queue
+from fetcher.jobs import summaries
 from tests.support.loom import START
 from tests.support.origin import item, rss
+from tests.support.workers import claim_jobs
 
 FIELDS = "{ id status content error articleCount }"
 GENERATE, LATEST = f"mutation {{ generateSummary {FIELDS} }}", f"{{ latestSummary {FIELDS} }}"
 ENDPOINT = "https://openrouter.ai/api/v1/chat/completions"
 KEY = "sk-or-0123456789"
+FILTERED = {"hate": {"filtered": False}, "violence": {"filtered": True}}
 GOOD = {"json": {"choices": [{"message": {"content": " One.\n\nTwo <b>.\0 "}}]}}
 
 
@@ -25,6 +26,11 @@ def news(loom, reader, origin, monkeypatch):
     reader.add(origin.put("/feed", rss(item("Tide", text="High water"), stale)))
     loom.work()
     reader.update(reader.feeds()[0]["id"], paused=True)
+
+
+def said(content, finish="stop", refusal=None, **more):
+    message = {"content": content, "refusal": refusal}
+    return {"json": {"choices": [{"finish_reason": finish, "message": message, **more}]}}
 
 
 def listed(request):
@@ -110,6 +116,12 @@ def test_articles_are_drawn_fairly_across_feeds(loom, reader, origin, news, requ
         ([{"json": {"choices": [{"message": {"content": " \n"}}]}}], "sent an empty reply."),
         ([{"json": {"choices": [{"message": {"content": None}}]}}], "sent an empty reply."),
         ([{"json": {"choices": []}}], "sent an empty reply."),
+        ([said(None, refusal="Not that.")], "refused: Not that."),
+        ([said("Half", "content_filter")], "stopped the reply with its content filter."),
+        ([said("", "content_filter", content_filter_results=FILTERED)], "filter: violence"),
+        ([said("<think>Hmm", "length")], "reached its limit before it wrote anything."),
+        ([{"status_code": 429, "headers": {"Retry-After": "7200"}}], "a wait of 120 minutes."),
+        ([{"status_code": 400, "json": {"error": "No max_tokens"}}] * 2, "400: No max_tokens"),
         ([{"text": "<html>"}], "no chat completion. Check FEEDLOOM_LLM_URL."),
     ],
 )
@@ -138,7 +150,7 @@ def test_a_slow_model_can_be_given_longer(loom, reader, news, requests_mock):
     loom.configure(llm_timeout_seconds=600)
     requests_mock.post(ENDPOINT, **GOOD)
     reader(GENERATE)
-    assert len(queue.claim(loom.db, 1)) == 1
+    assert len(claim_jobs(loom.db)) == 1
     loom.work(minutes=20)
     assert not requests_mock.called
     loom.work(minutes=1)
@@ -150,8 +162,52 @@ def test_a_dead_workers_digest_is_taken_over(loom, reader, news, requests_mock, 
     requests_mock.post(ENDPOINT, **GOOD)
     reader(GENERATE)
     for _ in range(deaths):
-        assert len(queue.claim(loom.db, 1)) == 1
-        assert queue.claim(loom.db, 1) == []
+        assert len(claim_jobs(loom.db)) == 1
+        assert claim_jobs(loom.db) == []
         loom.clock.advance(minutes=3)
     loom.work()
     assert reader(LATEST)["status"] == status
+
+
+@pytest.mark.parametrize("kind", ["sqlite"])
+@pytest.mark.parametrize("refused", ["max_tokens", "temperature"])
+def test_a_reasoning_model_is_asked_again_in_its_own_terms(
+    loom, reader, news, requests_mock, refused
+):
+    error = {"message": "Unsupported.", "param": refused}
+    requests_mock.post(ENDPOINT, [{"status_code": 400, "json": {"error": error}}, GOOD])
+    reader(GENERATE)
+    loom.work()
+    assert reader(LATEST)["status"] == "READY"
+    assert set(requests_mock.last_request.json()) == {"model", "messages", "max_completion_tokens"}
+
+
+@pytest.mark.parametrize("kind", ["sqlite"])
+def test_a_reply_that_was_cut_off_is_marked(loom, reader, news, requests_mock):
+    requests_mock.post(ENDPOINT, **said("<think>Tides?</think>\nThe tide", "length"))
+    reader(GENERATE)
+    loom.work()
+    wanted = {"status": "READY", "content": "The tide […]", "isCutOff": True}
+    assert reader("{ latestSummary { status content isCutOff } }") == wanted
+
+
+def test_retry_after_is_obeyed(loom, reader, news, requests_mock):
+    busy = {"status_code": 429, "headers": {"Retry-After": "40"}}
+    requests_mock.post(ENDPOINT, [busy, busy, GOOD])
+    reader(GENERATE)
+    calls = []
+    for seconds in (0, 39, 1, 39, 1):
+        loom.work(seconds=seconds)
+        calls.append(requests_mock.call_count)
+    assert (calls, reader(LATEST)["status"]) == ([1, 1, 2, 2, 3], "READY")
+
+
+def test_failures_hide_no_digest_and_use_no_allowance(loom, reader, other, news, requests_mock):
+    loom.configure(summaries_per_day=2)
+    requests_mock.post(ENDPOINT, [GOOD, *[{"status_code": 402}] * 12, GOOD])
+    for _ in range(14):
+        reader(GENERATE)
+        loom.work()
+    listing = "{ summaries { status } }"
+    assert [one["status"] for one in reader(listing)] == ["READY", *["FAILED"] * 5, "READY"]
+    assert (other(listing), reader.error(GENERATE).code) == ([], "RATE_LIMITED")

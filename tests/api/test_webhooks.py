@@ -1,19 +1,25 @@
 import json
-import threading
+from base64 import b64decode
 from datetime import UTC, datetime
 
 import pytest
 import standardwebhooks
 
-from fetcher.worker.loop import Worker
-from models.polling import sync_logs
-from models.sync import deliveries, webhooks
+from fetcher.worker import loop
+from models import webhooks
+from models.sources import sync_logs
 from tests.support.loom import until
 from tests.support.origin import item, rss
+from tests.support.workers import Held, claim_jobs, running
 
 ADD = """mutation($url: String!, $feedIds: [ID!]) {
     addWebhook(url: $url, feedIds: $feedIds) { secret webhook { id url feedIds } } }"""
 LIST = "{ webhooks { id url feedIds lastDeliveredAt lastError } }"
+STATE = "{ url feedIds enabled isTesting lastError }"
+UPDATE = (
+    f"mutation($id: ID!, $i: UpdateWebhookInput!) {{ updateWebhook(id: $id, input: $i) {STATE} }}"
+)
+TEST = f"mutation($id: ID!) {{ testWebhook(id: $id) {STATE} }}"
 REMOVE = "mutation($id: ID!) { removeWebhook(id: $id) }"
 
 
@@ -80,6 +86,10 @@ def test_only_the_chosen_feeds_of_its_owner_are_sent(
     assert titles(receiver) == [["wanted"]]
     reader.remove(second)
     assert reader(LIST)[0]["feedIds"] == []
+    assert "last feed was removed" in reader(LIST)[0]["lastError"]
+    assert reader(UPDATE, id=reader(LIST)[0]["id"], i={"feedIds": None})["lastError"] is None
+    publish("now wanted")
+    assert titles(receiver)[-1] == ["now wanted"]
 
 
 def test_a_large_batch_is_split_and_sent_oldest_first(reader, receiver, publish):
@@ -172,20 +182,17 @@ def test_removing_drops_what_is_waiting(loom, reader, receiver, publish, removed
     assert len(receiver.seen) == 1
 
 
-def test_a_hanging_receiver_slows_no_fetch_and_loses_nothing(loom, reader, origin, publish):
+def test_a_hanging_receiver_slows_no_fetch_and_loses_nothing(
+    loom, reader, origin, publish, monkeypatch
+):
+    monkeypatch.setattr(loop, "GRACE_SECONDS", 0.5)
     loom.configure(threads=1)
     reader(ADD, url=origin.put("/hook", lambda _: origin.closing.wait() and None))
-    worker = Worker(loom.db)
-    running = threading.Thread(target=worker.run)
-    running.start()
-    try:
+    with running(loom.db):
         for title in ("one", "two"):
             origin.put("/feed", rss(title))
             reader.refresh()
             until(lambda title=title: title in reader.titles() and "/hook" in origin.paths)
-    finally:
-        worker.stop()
-        running.join()
     assert (origin.paths.count("/hook"), reader(LIST)[0]["lastError"]) == (1, None)
     origin.put("/hook")
     loom.work()
@@ -196,7 +203,7 @@ def test_a_dead_workers_delivery_is_sent_when_its_lease_ends(loom, reader, recei
     reader(ADD, url=receiver.put("/hook", status=500))
     publish("new")
     loom.clock.advance(seconds=5)
-    assert len(deliveries.claim(loom.db, 5)) == 1
+    assert len(claim_jobs(loom.db)) == 1
     loom.work(seconds=59)
     assert len(receiver.seen) == 1
     loom.work(seconds=1)
@@ -209,5 +216,90 @@ def test_bad_input(reader, other, receiver, publish, monkeypatch):
     assert other.error(ADD, url=receiver.hook, feedIds=[publish.feed_id]).code == "NOT_FOUND"
     hook = reader(ADD, url=receiver.hook)["webhook"]
     assert (other(LIST), other.error(REMOVE, id=hook["id"]).code) == ([], "NOT_FOUND")
+    assert other.error(TEST, id=hook["id"]).code == "NOT_FOUND"
+    assert other.error(UPDATE, id=hook["id"], i={"enabled": False}).code == "NOT_FOUND"
+    for name, value in {"url": "ftp://example.com", "feedIds": []}.items():
+        assert reader.error(UPDATE, id=hook["id"], i={name: value}).field == name
     monkeypatch.setattr(webhooks, "MAX_WEBHOOKS", 1)
     assert reader.error(ADD, url=receiver.hook).code == "CONFLICT"
+
+
+def state(reader):
+    return reader(f"{{ webhooks {STATE} }}")[0]
+
+
+def test_410_turns_it_off_until_it_is_turned_on(loom, reader, receiver, publish):
+    hook = reader(ADD, url=receiver.put("/hook", status=410))["webhook"]["id"]
+    publish(*map(str, range(30)))
+    receiver.put("/hook")
+    publish("while off")
+    loom.work(hours=1)
+    assert (len(receiver.seen), state(reader)["enabled"]) == (1, False)
+    assert "410" in state(reader)["lastError"]
+    assert reader(UPDATE, id=hook, i={"enabled": True})["lastError"] is None
+    publish("on again")
+    assert titles(receiver)[1:] == [["on again"]]
+
+
+def test_what_is_waiting_goes_to_a_new_address_at_once(loom, reader, receiver, publish):
+    wrong = receiver.put("/wrong", status=503, headers={"Retry-After": "3600"})
+    hook = reader(ADD, url=wrong)["webhook"]["id"]
+    publish("new")
+    reader(UPDATE, id=hook, i={"url": receiver.hook})
+    loom.work()
+    assert receiver.paths == ["/wrong", "/hook"]
+
+
+def test_a_test_is_one_signed_post_that_waits_for_no_backoff(
+    loom, clock, reader, receiver, publish
+):
+    clock.now = datetime.now(UTC)
+    added = reader(ADD, url=receiver.put("/hook", status=500))
+    hook = added["webhook"]["id"]
+    publish("new")
+    for status, error in ((404, "127.0.0.2 answered HTTP 404."), (204, None)):
+        receiver.put("/hook", status=status)
+        assert [reader(TEST, id=hook)["isTesting"] for _ in range(2)] == [True, True]
+        loom.work()
+        assert (state(reader)["isTesting"], state(reader)["lastError"]) == (False, error)
+    _, _, post = receiver.seen
+    event = standardwebhooks.Webhook(added["secret"]).verify(post.body, dict(post.headers))
+    assert (event["type"], event["data"]["articles"]) == ("webhook.test", [])
+
+
+@pytest.mark.parametrize(
+    ("userinfo", "shown"), [("me:hush", "me:***"), ("hush:", "***"), ("hush", "***")]
+)
+@pytest.mark.parametrize("kind", ["sqlite"])
+def test_its_password_is_hidden_and_survives_an_edit(
+    reader, origin, receiver, publish, userinfo, shown
+):
+    hook = reader(ADD, url=receiver.url.replace("//", f"//{userinfo}@") + "/old")["webhook"]
+    assert hook["url"] == state(reader)["url"] == receiver.url.replace("//", f"//{shown}@") + "/old"
+    elsewhere = origin.url.replace("//", f"//{shown}@")
+    assert reader.error(UPDATE, id=hook["id"], i={"url": elsewhere}).field == "url"
+    reader(UPDATE, id=hook["id"], i={"url": hook["url"].replace("/old", "/hook")})
+    publish("new")
+    [post] = receiver.seen
+    assert (post.path, b"hush" in b64decode(post.headers["Authorization"][6:])) == ("/hook", True)
+
+
+def test_one_users_hanging_receivers_hold_up_nobody_else(
+    loom, reader, other, origin, receiver, publish
+):
+    held = Held(b"")
+    for n in range(20):
+        reader(ADD, url=origin.put(f"/slow{n}", held))
+    other.add(origin.put("/other", rss()))
+    loom.work()
+    other(ADD, url=receiver.hook)
+    origin.put("/feed", rss(*map(str, range(40))))
+    reader.refresh()
+    with running(loom.db):
+        held.wait()
+        origin.put("/other", rss("quick"))
+        other.refresh()
+        until(lambda: receiver.seen)
+        hanging = sum(path.startswith("/slow") for path in origin.paths)
+        held.release()
+    assert (titles(receiver), hanging) == ([["quick"]], 4)

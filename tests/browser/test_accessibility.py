@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 from tests.browser.visit import DESK, NODE_MODULES, PHONE
 from tests.support.origin import item, rss
 
-BODY = f"""<h1>Rules</h1><p>Mind <a href="/more">the tide</a>.</p><pre>{"wide " * 60}</pre>
+BODY = f"""<h1>PollingRules</h1><p>Mind <a href="/more">the tide</a>.</p><pre>{"wide " * 60}</pre>
     <a href="/big"><img src="/small.png"></a><blockquote>Turn back.</blockquote>"""
 AUDIT = """async (within) => {
     const { violations } = await axe.run(within, { resultTypes: ["violations"], preload: false });

@@ -6,7 +6,7 @@ from click.testing import CliRunner
 
 from cli import signals
 from cli.main import main
-from models import telemetry
+from models.base import telemetry
 from tests.support.loom import TEST_SETTINGS
 
 

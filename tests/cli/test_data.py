@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import delete
 
-from models.tables import users
+from models.database.tables import users
 from tests.support import databases
 from tests.support.loom import PASSWORD, Loom
 from tests.support.origin import item, rss

@@ -2,7 +2,7 @@ import socket
 
 import pytest
 
-from models.version import VERSION
+from models.base.version import VERSION
 
 
 def test_help_lists_the_commands_and_touches_no_database(run_bare, tmp_path):

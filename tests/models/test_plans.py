@@ -9,8 +9,9 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import event, text
 
-from fetcher.worker.supply import FromTable
-from models.polling import outages
+from fetcher.worker.lease_providers import TableLeases
+from models.jobs import hosts
+from models.sources import outages
 from tests.support.loom import START
 from tests.support.origin import item, rss
 from tests.support.workers import import_urls
@@ -85,5 +86,6 @@ def test_a_claim_reads_few_rows_straight_after_a_large_import(loom, reader):
     )
     with loom.db.write() as tx:
         before = tx.value(rows_read)
-        assert len(FromTable().claim(tx, 8, tx.now, 1)) == 8
+        tx.lock_name(hosts.QUEUE_LOCK)
+        assert len(TableLeases().claim(tx, 8, tx.now, 1)) == 8
         assert 8 <= tx.value(rows_read) - before < 100

@@ -16,8 +16,8 @@ import psycopg
 from sqlalchemy import make_url
 
 from api.graphql.schema import schema
-from models.polling import pruning
-from models.version import VERSION
+from models.base.version import VERSION
+from models.workflows import pruning
 from tests.support import databases
 from tests.support.loom import START, Clock, Loom
 from tests.support.origin import Origin, item, rss

@@ -9,9 +9,10 @@ from sqlalchemy import MetaData, insert, select, update
 
 from fetcher import parsing
 from fetcher.polling import identity
-from models import startup, urls
-from models.polling.fingerprints import Traits
-from models.reading.search import words_of
+from models.articles.fingerprints import Traits
+from models.articles.search import words_of
+from models.base import urls
+from models.workflows import startup
 from tests.releases import sample
 from tests.support.loom import Loom
 from tests.support.origin import item, rss
@@ -26,7 +27,10 @@ class Old:
         self.loom, self.admin, self.url = loom, loom.client(token), url
         metadata = MetaData()
         with loom.db.backend.reading() as connection:
-            metadata.reflect(connection, only=["sources", "feeds", "articles", "marks"])
+            metadata.reflect(
+                connection,
+                only=["sources", "feeds", "articles", "marks", "page_lookups", "summaries"],
+            )
         self.tables = metadata.tables
         self.change("sources", {"id": 1}, url=url, key=urls.key_of(url))
 
@@ -110,3 +114,22 @@ def test_stored_episodes_get_the_traits_of_new_ones(old):
     upgrade()
     [row] = old.rows("articles", {"title": "No guid"})
     assert Traits.unpacked(row["traits"]) == traits
+
+
+def test_waiting_look_ups_and_digests_are_carried_over(old, origin):
+    now, page = old.loom.clock.now, b'<meta property="og:image" content="/og.png">'
+    [article] = old.rows("articles", {"title": "No guid"})
+    old.change("articles", {"id": article["id"]}, link=origin.put("/page", page))
+    old.add(
+        "page_lookups",
+        [{"article_id": article["id"], "host": origin.host, "due_at": now, "tries": 0}],
+    )
+    old.change("summaries", {}, status="PENDING", content=None, due_at=now)
+    upgrade()
+    origin.put("/chat/completions", b'{"choices": [{"message": {"content": "Carried."}}]}')
+    old.loom.configure(og_images=True, llm_url=origin.url)
+    old.loom.work()
+    assert old.admin("{ latestSummary { content } }")["content"] == "Carried."
+    assert old.admin.articles("imageUrl", ids=[article["id"]]) == [
+        {"imageUrl": f"{origin.url}/og.png"}
+    ]

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 import psycopg
 from sqlalchemy import make_url
 
+from models.base.settings import Settings
 from models.database import Database
 from models.database.migration import migrate
-from models.settings import Settings
 
 POSTGRES = os.environ.get("TEST_POSTGRES_URL")
 KINDS = ["sqlite", "postgres"] if POSTGRES else ["sqlite"]

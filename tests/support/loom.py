@@ -7,8 +7,8 @@ from datetime import UTC, datetime, timedelta
 from api.app import create_app
 from fetcher.worker.loop import Worker
 from models.accounts import tokens, users
+from models.base.settings import Settings
 from models.database import Database
-from models.settings import Settings
 
 PASSWORD = "correct horse battery"
 START = datetime(2026, 3, 10, 12, tzinfo=UTC)

@@ -5,17 +5,19 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import datetime
 
-from fetcher.worker.chores import Chores
+from fetcher.worker.job_runner import JobRunner
 from fetcher.worker.loop import Worker
-from models.polling import claims, hosts, leases
-from models.reading import opml
+from fetcher.worker.maintenance import Maintenance
+from models.feeds import opml
+from models.jobs import hosts
+from models.sources import claims, leases
 
 
 @contextmanager
 def running(db, prune_first=True):
     """Raises, at the end, whatever killed the worker."""
     if prune_first:  # or the worker's own pruning locks rows, which its first claim passes over
-        Chores(db).prune_if_due()
+        Maintenance(db).prune_if_due()
     worker = Worker(db)
     with ThreadPoolExecutor(1, "worker") as thread:
         run = thread.submit(worker.run)
@@ -58,6 +60,13 @@ def claim(db, room=1, lanes=None):
         return claims.claim(
             tx, room, lanes or claims.Lanes(), tx.now, leases.new_token(), leases.grant
         )
+
+
+def claim_jobs(db):
+    """Like `claim`, for jobs."""
+    with db.write() as tx:
+        tx.lock_name(hosts.QUEUE_LOCK)
+        return list(JobRunner(db).claim(tx, leases.new_token()).values())
 
 
 def minutes_to_next(feed, clock):

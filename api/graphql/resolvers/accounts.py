@@ -4,11 +4,12 @@ from strawberry import ID, field
 from api.graphql.context import Info
 from api.graphql.cost import priced
 from api.graphql.types.accounts import NewToken, SignIn, Token, User
-from api.graphql.types.service import Server
+from api.graphql.types.admin import Server
 from models.accounts import sign_in, tokens
-from models.inputs import row_id
-from models.service import global_settings
-from models.version import VERSION
+from models.base.inputs import row_id
+from models.base.version import VERSION
+from models.sources import health
+from models.system import global_settings
 
 
 @strawberry.type
@@ -24,6 +25,7 @@ class Queries:
                 version=VERSION,
                 now=info.context.started_at,
                 allow_registration=global_settings.load(tx).allow_registration,
+                has_worker=health.count_workers(tx) > 0,
                 summaries_enabled=tx.settings.has_model,
             )
 

@@ -6,8 +6,7 @@ from strawberry import ID, field
 from api.graphql.context import Info
 from api.graphql.cost import priced
 from api.graphql.types.accounts import User
-from api.graphql.types.paging import After, Connection, First
-from api.graphql.types.service import (
+from api.graphql.types.admin import (
     BlockedDomain,
     Event,
     FetcherStats,
@@ -15,13 +14,14 @@ from api.graphql.types.service import (
     GlobalSettingsInput,
     Source,
 )
+from api.graphql.types.paging import After, Connection, First
 from models.accounts import users
+from models.base.inputs import row_id
 from models.database import Database
-from models.inputs import row_id
-from models.polling import schedule
-from models.service import blocklist, events, global_settings, health, sources
-from models.tables.accounts import Plan
-from models.tables.polling import FeedStatus
+from models.database.tables.accounts import Plan
+from models.database.tables.source import FeedStatus
+from models.sources import blocklist, health, schedule, sources
+from models.system import events, global_settings
 
 
 def _settings(db: Database) -> GlobalSettings:

@@ -1,18 +1,22 @@
 from dataclasses import replace
 from datetime import datetime
+from typing import Annotated
 
 import strawberry
-from strawberry import ID, field
+from strawberry import ID, argument, field
 
 from api.graphql.context import Info
 from api.graphql.cost import priced
+from api.graphql.types.changes import Changes
 from api.graphql.types.inputs import ArticleFilter, ArticleOrder, checked, in_utc
 from api.graphql.types.paging import After, Connection, First
 from api.graphql.types.reading import Article
 from api.graphql.types.summaries import Summary
-from models.inputs import row_id
-from models.reading import articles, marks, summaries
-from models.reading.selection import MAX_IDS
+from models import summaries
+from models.articles import articles, marks
+from models.articles.selection import MAX_IDS
+from models.base.inputs import row_id
+from models.workflows import changes
 
 
 @strawberry.type
@@ -42,8 +46,25 @@ class Queries:
 
     @field(description="The digest that you asked for last, if any.")
     def latest_summary(self, info: Info) -> Summary | None:
-        latest = summaries.latest(info.context.db, info.context.user.id)
-        return Summary.of(latest) if latest else None
+        found = summaries.newest(info.context.db, info.context.user.id, 1)
+        return Summary.of(found[0]) if found else None
+
+    @field(description="Newest first, so that a failed try hides no earlier digest.")
+    def summaries(self, info: Info, first: First = 10) -> list[Summary]:
+        return list(map(Summary.of, summaries.newest(info.context.db, info.context.user.id, first)))
+
+    @field(
+        description="What changed since a cursor, for clients that keep a copy. Without one: no"
+        " changes, and the cursor of now. One that is too old is RESYNC_REQUIRED.",
+        metadata=priced(longest=MAX_IDS, shared_by=2),
+    )
+    def changes(
+        self,
+        info: Info,
+        after: Annotated[str | None, argument(description="The last answer's `cursor`.")] = None,
+        first: Annotated[int, argument(description="At most this many: 1 to 1,000.")] = 500,
+    ) -> Changes:
+        return Changes.of(changes.since(info.context.db, info.context.user.id, after, first))
 
 
 @strawberry.type

@@ -8,9 +8,9 @@ from api.graphql.cost import priced
 from api.graphql.types.inputs import AddFeedInput, FeedFilter, UpdateFeedInput, row_ids
 from api.graphql.types.paging import After, Connection, First
 from api.graphql.types.reading import Feed, Folder, ImportResult, RefreshResult, RejectedFeed
-from models.inputs import KEEP, row_id
-from models.reading import feed_edits, feeds, folders
-from models.reading.opml import export_feeds, import_feeds
+from models.base.inputs import KEEP, row_id
+from models.feeds import feed_edits, feeds, folders
+from models.feeds.opml import export_feeds, import_feeds
 
 
 @strawberry.type

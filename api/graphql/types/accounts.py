@@ -4,12 +4,12 @@ from datetime import datetime
 import strawberry
 from strawberry import ID, field
 
+from api.graphql.batch_loader import BatchLoader
 from api.graphql.context import Info
 from api.graphql.cost import priced
-from api.graphql.siblings import Siblings
 from models.accounts import tokens, users
-from models.reading import feeds
-from models.tables.accounts import Plan
+from models.database.tables.accounts import Plan
+from models.feeds import feeds
 
 strawberry.enum(Plan, description="Requests a minute: 60 on FREE, 300 on PRO. Admins start on PRO.")
 
@@ -38,11 +38,11 @@ class User:
     is_admin: bool
     plan: Plan
     created_at: datetime
-    siblings: strawberry.Private[Siblings[users.User]]
+    loader: strawberry.Private[BatchLoader[users.User]]
 
     @field(description="Unread articles in the feeds that the user follows.")
     def unread_count(self, info: Info) -> int:
-        return self.siblings.load(
+        return self.loader.load(
             "unread", lambda rows: feeds.unread_counts(info.context.db, [row.id for row in rows])
         )[int(self.id)]
 
@@ -58,7 +58,7 @@ class User:
 
     @staticmethod
     def all_of(rows: Sequence[users.User]) -> list["User"]:
-        siblings = Siblings(rows)
+        loader = BatchLoader(rows)
         return [
             User(
                 id=ID(str(row.id)),
@@ -66,7 +66,7 @@ class User:
                 is_admin=row.is_admin,
                 plan=row.plan,
                 created_at=row.created_at,
-                siblings=siblings,
+                loader=loader,
             )
             for row in rows
         ]

@@ -3,9 +3,9 @@ from datetime import datetime
 import strawberry
 from strawberry import field
 
-from models.polling import sync_logs
-from models.reading.feeds import FeedActivity
-from models.tables.polling import FeedStatus, FetchErrorCode, SyncStatus
+from models.database.tables.source import FeedStatus, FetchErrorCode, SyncStatus
+from models.feeds.feeds import FeedActivity
+from models.sources import sync_logs
 
 strawberry.enum(
     FeedStatus,

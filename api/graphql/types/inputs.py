@@ -5,10 +5,10 @@ from enum import Enum
 import strawberry
 from strawberry import ID, UNSET, field
 
-from models.errors import BadInput
-from models.inputs import row_id
-from models.reading import selection
-from models.tables.polling import FeedStatus
+from models.articles import selection
+from models.base.errors import BadInput
+from models.base.inputs import row_id
+from models.database.tables.source import FeedStatus
 
 URL = "A feed's or a site's address. Without a scheme, https:// is assumed."
 TITLE = "Your own name for the feed, of at most 255 characters."

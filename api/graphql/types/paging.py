@@ -4,7 +4,7 @@ from typing import Annotated, Any, Generic, TypeVar
 import strawberry
 
 from api.graphql.cost import priced
-from models.paging import Page
+from models.base.paging import Page
 
 Node = TypeVar("Node")
 First = Annotated[int, strawberry.argument(description="How many to return: 1 to 200.")]

@@ -3,21 +3,23 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
+from typing import Any
 
 import strawberry
 from strawberry import ID, field
 
+from api.graphql.batch_loader import BatchLoader
 from api.graphql.context import Context, Info
 from api.graphql.cost import priced
-from api.graphql.siblings import Siblings
 from api.graphql.types.fetching import FetchError, SyncLog
 from api.graphql.types.inputs import KEEP_DAYS, PAUSED, ArticleFilter, ArticleOrder, checked
 from api.graphql.types.paging import After, Connection, First
-from models.paging import Page
-from models.polling import sync_logs
-from models.reading import articles, feeds, folders
-from models.reading.feeds import FeedActivity
-from models.tables.polling import FeedStatus
+from models.articles import articles
+from models.base.paging import Page
+from models.database.tables.source import FeedStatus
+from models.feeds import feeds, folders
+from models.feeds.feeds import FeedActivity
+from models.sources import sync_logs
 
 
 @strawberry.type(description="One item of a feed, with your marks.")
@@ -35,7 +37,7 @@ class Article:
     read: bool
     starred: bool = field(description="A starred article outlives pruning, and its feed.")
     row: strawberry.Private[articles.Article]
-    siblings: strawberry.Private[Siblings[articles.Article]]
+    loader: strawberry.Private[BatchLoader[articles.Article]]
 
     @field(description="Null for a starred article whose feed was removed.")
     def feed(self, info: Info) -> "Feed | None":
@@ -51,7 +53,7 @@ class Article:
             found = feeds.with_ids(info.context.db, info.context.user.id, ids)
             return {feed.row.id: feed for feed in Feed.all_of(found)}
 
-        return self.siblings.load("feed", for_all).get(self.row.feed_id)
+        return self.loader.load("feed", for_all).get(self.row.feed_id)
 
     @field(description="The summary, else the body, as plain text of at most 5,000 characters.")
     def description(self, info: Info) -> str:
@@ -69,15 +71,19 @@ class Article:
         return self._body(info, "html")
 
     def _body(self, info: Info, part: str) -> str:
-        return self.siblings.load(
-            part, lambda rows: articles.bodies(info.context.db, [row.id for row in rows], part)
-        ).get(self.row.id, "")
+        return self._column(info, part) or ""
+
+    def _column(self, info: Info, name: str) -> Any:
+        """One that lists do not read. It is loaded for the whole page when it is asked for."""
+        return self.loader.load(
+            name, lambda rows: articles.column(info.context.db, [row.id for row in rows], name)
+        ).get(self.row.id)
 
     @staticmethod
     def all_of(
-        rows: Sequence[articles.Article], siblings: Siblings[articles.Article] | None = None
+        rows: Sequence[articles.Article], loader: BatchLoader[articles.Article] | None = None
     ) -> list["Article"]:
-        siblings = siblings or Siblings(rows)
+        loader = loader or BatchLoader(rows)
         return [
             Article(
                 id=ID(str(row.id)),
@@ -93,7 +99,7 @@ class Article:
                 read=row.read,
                 starred=row.starred,
                 row=row,
-                siblings=siblings,
+                loader=loader,
             )
             for row in rows
         ]
@@ -119,7 +125,7 @@ class Feed:
     unread_count: int
     created_at: datetime
     row: strawberry.Private[feeds.Feed]
-    siblings: strawberry.Private[Siblings[feeds.Feed]]
+    loader: strawberry.Private[BatchLoader[feeds.Feed]]
 
     @field(description="By name.")
     def folders(self, info: Info) -> list[str]:
@@ -127,7 +133,7 @@ class Feed:
             with info.context.db.read() as tx:
                 return folders.of_feeds(tx, [row.id for row in rows])
 
-        return self.siblings.load("folders", for_all)[self.row.id]
+        return self.loader.load("folders", for_all)[self.row.id]
 
     @field
     def activity(self, info: Info) -> FeedActivity:
@@ -145,7 +151,7 @@ class Feed:
                 logs[log.source_id].append(SyncLog.of(log))
             return logs
 
-        return self.siblings.load(("logs", first), for_all)[self.row.source_id]
+        return self.loader.load(("logs", first), for_all)[self.row.source_id]
 
     @field(description="Like `Query.articles`, within this feed.")
     def articles(
@@ -157,14 +163,14 @@ class Feed:
         after: After = None,
     ) -> Connection[Article]:
         window = articles.Window(first, after, order is ArticleOrder.NEWEST)
-        return self.siblings.load(
+        return self.loader.load(
             (window, repr(filter)),
             lambda rows: _articles_of(info.context, [row.id for row in rows], filter, window),
         )[self.row.id]
 
     @staticmethod
     def all_of(rows: Sequence[feeds.Feed]) -> list["Feed"]:
-        siblings = Siblings(rows)
+        loader = BatchLoader(rows)
         return [
             Feed(
                 id=ID(str(row.id)),
@@ -185,7 +191,7 @@ class Feed:
                 unread_count=row.unread_count,
                 created_at=row.created_at,
                 row=row,
-                siblings=siblings,
+                loader=loader,
             )
             for row in rows
         ]
@@ -200,15 +206,15 @@ def _articles_of(
 ) -> dict[int, Connection[Article]]:
     db, user_id, wanted = context.db, context.user.id, checked(given)
     pages = articles.pages_of_feeds(db, user_id, feed_ids, wanted, window)
-    siblings = Siblings([row for page in pages.values() for row in page.rows])
+    loader = BatchLoader([row for page in pages.values() for row in page.rows])
 
     def connection(feed_id: int, page: Page[articles.Article]) -> Connection[Article]:
         def count() -> int:
-            return siblings.load(
+            return loader.load(
                 "counts", lambda _: articles.counts_of_feeds(db, user_id, feed_ids, wanted)
             )[feed_id]
 
-        return Connection(nodes=Article.all_of(page.rows, siblings), page=page, count=count)
+        return Connection(nodes=Article.all_of(page.rows, loader), page=page, count=count)
 
     return {feed_id: connection(feed_id, page) for feed_id, page in pages.items()}
 

@@ -3,8 +3,8 @@ from datetime import datetime
 import strawberry
 from strawberry import ID, field
 
-from models.reading import summaries
-from models.tables.reading import SummaryStatus
+from models import summaries
+from models.database.tables.job import SummaryStatus
 
 strawberry.enum(SummaryStatus, description="PENDING until the worker has the model's answer.")
 
@@ -16,15 +16,9 @@ class Summary:
     content: str | None = field(description="Once READY. Plain text; never show it as HTML.")
     error: str | None = field(description="Why it FAILED.")
     article_count: int = field(description="How many articles it was written from.")
+    is_cut_off: bool = field(description="The model reached its limit; `content` ends in […].")
     created_at: datetime
 
     @staticmethod
     def of(row: summaries.Summary) -> "Summary":
-        return Summary(
-            id=ID(str(row.id)),
-            status=row.status,
-            content=row.content,
-            error=row.error,
-            article_count=row.article_count,
-            created_at=row.created_at,
-        )
+        return Summary(**vars(row))

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from fetcher.parsing.fields import lines
 from fetcher.parsing.items import Text
-from models.text.characters import shorten
+from models.base.text.characters import shorten
 
 MAX_AUTHORS = 20
 MAX_AUTHOR_CHARACTERS = 500

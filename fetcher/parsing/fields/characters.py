@@ -5,7 +5,7 @@ from html import unescape
 from html.entities import html5
 
 from fetcher.parsing.items import TextKind
-from models.text.characters import is_storable, storable
+from models.base.text.characters import is_storable, storable
 
 # Windows-1252 that was once read as Latin-1 has its quotes and dashes among the C1 controls.
 _C1_MEANINGS = {code: bytes([code]).decode("cp1252", "ignore") for code in range(0x80, 0xA0)}

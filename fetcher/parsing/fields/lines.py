@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from fetcher.parsing.fields import bodies, characters
 from fetcher.parsing.items import Text
-from models.text.characters import shorten
+from models.base.text.characters import shorten
 
 MAX_TITLE_CHARACTERS = 1000
 

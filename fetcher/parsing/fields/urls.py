@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from urllib.parse import quote, urljoin
 
-from models.text.characters import storable
+from models.base.text.characters import storable
 
 MAX_URL_CHARACTERS = 4096
 

@@ -6,7 +6,7 @@ from html import escape
 
 from fetcher.parsing.fields import urls
 from fetcher.parsing.items import Text, TextKind
-from models.text.lenient_xml import Element, attributes_of
+from models.base.text.lenient_xml import Element, attributes_of
 
 # Keyed by namespace, less the scheme, "www.", case and last slash, which publishers vary.
 _PREFIXES = {

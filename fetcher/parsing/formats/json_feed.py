@@ -7,7 +7,7 @@ from typing import Any
 from fetcher.parsing.errors import CutOff, NotAFeed, OverLimit
 from fetcher.parsing.fields.authors import MAX_AUTHOR_CHARACTERS, MAX_AUTHORS
 from fetcher.parsing.items import Attachment, Channel, Item, Text, TextKind, check_count
-from models.text.lenient_xml import MAX_NODES
+from models.base.text.lenient_xml import MAX_NODES
 
 Json = dict[str, Any]
 

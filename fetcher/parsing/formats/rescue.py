@@ -17,8 +17,8 @@ from fetcher.parsing.fields.characters import decode_entities
 from fetcher.parsing.formats.elements import VOID_TAGS
 from fetcher.parsing.items import check_count
 from fetcher.parsing.markup.sanitiser import TAGS
-from models.text import lenient_xml
-from models.text.repair import NAME, OPAQUE, UNMARKED, repair
+from models.base.text import lenient_xml
+from models.base.text.repair import NAME, OPAQUE, UNMARKED, repair
 
 _Tag = re.Match[str]
 

@@ -7,7 +7,7 @@ from fetcher.parsing.fields import urls
 from fetcher.parsing.fields.authors import MAX_AUTHOR_CHARACTERS, MAX_AUTHORS
 from fetcher.parsing.formats.elements import Children, base_at, local_name, string_of, text_of
 from fetcher.parsing.items import Attachment, Channel, Item, Text, TextKind, check_count
-from models.text.lenient_xml import Element, attributes_of
+from models.base.text.lenient_xml import Element, attributes_of
 
 # Each table is in order of preference, with what the element holds unless it says otherwise.
 _Kinds = dict[str, TextKind]

@@ -35,9 +35,9 @@ USERS = {
     **dict.fromkeys(["me", "feeds", "folders", "opml", "latestSummary", "changes", "webhooks"]),
     **dict.fromkeys(["addFeed", "importOpml", "renameFolder", "removeFolder", "refresh"]),
     **dict.fromkeys(["logout", "changePassword", "createToken", "deleteAccount"]),
-    **dict.fromkeys(["generateSummary", "addWebhook"]),
+    **dict.fromkeys(["generateSummary", "summaries", "addWebhook"]),
     "revokeToken": "token",
-    "removeWebhook": "webhook",
+    **dict.fromkeys(["updateWebhook", "testWebhook", "removeWebhook"], "webhook"),
 }
 ROOTS = {"query": schema._schema.query_type, "mutation": schema._schema.mutation_type}
 FIELDS = {name: (kind, field) for kind in ROOTS for name, field in ROOTS[kind].fields.items()}

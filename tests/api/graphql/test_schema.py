@@ -2,7 +2,7 @@ from click.testing import CliRunner
 
 from api.graphql.schema import schema
 from cli.main import main
-from models.polling import sync_logs
+from models.sources import sync_logs
 from tests.support.origin import rss
 from tests.support.processes import ROOT
 

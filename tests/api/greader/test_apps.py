@@ -5,7 +5,7 @@ from urllib.parse import quote
 import pytest
 
 from api.greader import access
-from models.settings import Settings
+from models.base.settings import Settings
 from tests.api.greader.protocol import ALL, LABEL, READ, STARRED, App, chunks, long_id, short_id
 from tests.support.databases import KINDS
 from tests.support.origin import rss

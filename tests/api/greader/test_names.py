@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from api.greader import names
-from models.errors import BadInput
+from models.base.errors import BadInput
 from tests.api.greader.protocol import ITEM
 
 

@@ -3,7 +3,7 @@ from ipaddress import ip_network
 import pytest
 
 from fetcher.http.addresses import may_connect
-from models import urls
+from models.base import urls
 from tests.support.origin import rss
 
 IPV4 = """0.0.0.0/8 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 168.63.129.16/32 169.254.0.0/16

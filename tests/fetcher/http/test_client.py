@@ -14,8 +14,8 @@ from requests.cookies import cookiejar_from_dict
 from fetcher.http import connections
 from fetcher.http.budget import FREE_BYTES, Budget, Share
 from fetcher.http.client import Client, Interrupted
-from fetcher.http.messages import Failure, Outlook, Request
-from models.settings import Settings
+from fetcher.http.messages import Failure, FailureKind, Request
+from models.base.settings import Settings
 from tests.support import names
 from tests.support.loom import until
 from tests.support.origin import rss
@@ -91,7 +91,7 @@ class TestCompression:
         packed = compress(b" " * 2**22)
         assert len(packed) < 2**20
         failure = failure_of(client, origin.put("/", packed, headers={"Content-Encoding": name}))
-        assert (failure.code, failure.outlook) == ("TOO_LARGE", Outlook.REFUSED)
+        assert (failure.code, failure.kind) == ("TOO_LARGE", FailureKind.PERMANENT)
 
 
 def test_cap_is_exact(client, origin):
@@ -131,7 +131,7 @@ def test_redirects_body_is_not_read(client, origin):
 )
 def test_timeout_bounds_the_whole_request(client, origin, route):
     failure = failure_of(client, origin.put("/", route), timeout=0.15)
-    assert (failure.code, failure.outlook) == ("TIMEOUT", Outlook.PASSING)
+    assert (failure.code, failure.kind) == ("TIMEOUT", FailureKind.TRANSIENT)
 
 
 def test_timeout_holds_on_a_reused_connection(client, origin):
@@ -161,7 +161,7 @@ def test_time_used_up_by_earlier_hops_is_a_timeout(client, origin, seconds):
 )
 def test_broken_reply_is_a_passing_failure(client, origin, data, words):
     failure = failure_of(client, origin.put("/hush", writes(data)))
-    assert (failure.code, failure.outlook) == ("NETWORK", Outlook.PASSING)
+    assert (failure.code, failure.kind) == ("NETWORK", FailureKind.TRANSIENT)
     assert words in failure.message
     assert "hush" not in failure.message
     assert len(origin.seen) == 1
@@ -278,7 +278,7 @@ class TestTls:
     def test_unknown_authority(self, client, secure):
         origin = secure(issuer=trustme.CA())
         failure = failure_of(client, origin.put("/", FEED))
-        assert (failure.code, failure.outlook, origin.seen) == ("TLS", Outlook.PASSING, [])
+        assert (failure.code, failure.kind, origin.seen) == ("TLS", FailureKind.TRANSIENT, [])
 
     def test_expired_certificate(self, client, secure, clock):
         origin = secure(not_after=clock.now.replace(year=2020))

@@ -22,6 +22,6 @@ def test_credentials_stay_on_their_server_and_keep_their_tls(current, link, expe
 
 
 def test_hops_share_one_timeout():
-    errand = redirects.follow(Request("https://a.test/", {}, 30, 1000))
+    flow = redirects.follow(Request("https://a.test/", {}, 30, 1000))
     hop = Reply(302, {"Location": "/next"}, seconds=12)
-    assert [next(errand).timeout, errand.send(hop).timeout, errand.send(hop).timeout] == [30, 18, 6]
+    assert [next(flow).timeout, flow.send(hop).timeout, flow.send(hop).timeout] == [30, 18, 6]

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from fetcher.parsing import ParseError, read_document
 from fetcher.parsing.articles import _article
 from fetcher.parsing.pages import feed_links, page_image
-from models.text.characters import storable
+from models.base.text.characters import storable
 from tests.fetcher.parsing.feeds import URL, articles, atom, json_feed, rss
 
 FRAGMENTS = st.sampled_from(

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from fetcher import parsing
 from fetcher.polling import drafts, merging
-from models.polling import pruning
-from models.polling.fingerprints import Stored
+from models.articles.fingerprints import Stored
+from models.workflows import pruning
 from tests.support.loom import START
 from tests.support.origin import item, rss
 

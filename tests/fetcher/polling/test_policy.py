@@ -6,14 +6,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fetcher.http import failures
-from fetcher.http.messages import Failure, Outlook, Reply
+from fetcher.http.messages import Failure, FailureKind, Reply
 from fetcher.polling import policy
 from fetcher.polling.outcomes import Contents, Success
-from models.polling.state import Rules, SourceState, due_at
+from models.sources.state import PollingRules, SourceState, due_at
 from tests.support.loom import START
 
 MINUTE, DAY = timedelta(minutes=1), timedelta(days=1)
-RULES = Rules(30 * MINUTE, DAY, timedelta(seconds=30), 5 * MINUTE)
+RULES = PollingRules(30 * MINUTE, DAY, timedelta(seconds=30), 5 * MINUTE)
 NEW = SourceState(START, follows_default=True)
 
 
@@ -30,9 +30,9 @@ def http(status, retry_after=None):
 OK = success()
 UNCHANGED = Success(304, "https://a.test/", None, None, None, None, None)
 BLOCKED = failures.Blocked("a.test")
-DIED = failures.internal("It died", Outlook.DEADLY)
-PASSING = [failures.timeout("a"), failures.network("a"), failures.tls("a", "old"), http(500)]
-REFUSED = [
+DIED = failures.internal("It died", FailureKind.CRASHED)
+TRANSIENT = [failures.timeout("a"), failures.network("a"), failures.tls("a", "old"), http(500)]
+PERMANENT = [
     *map(http, (400, 401, 403, 404)),
     failures.too_large(1),
     failures.too_many_redirects(5, 302),
@@ -44,20 +44,20 @@ def history(outcomes, rules=RULES):
     """The status and the minutes to the next try, after each outcome."""
     state, now, seen = NEW, START, []
     for outcome in outcomes:
-        state = policy.after(state, outcome, now, rules, luck=0)
+        state = policy.after(state, outcome, now, rules, jitter=0)
         due = due_at(state, rules)
         seen.append((state.status, due and (due - now) / MINUTE))
         now = due or now
     return seen
 
 
-@pytest.mark.parametrize("failure", PASSING)
+@pytest.mark.parametrize("failure", TRANSIENT)
 def test_passing_trouble_backs_off_and_breaks_at_the_tenth(failure):
     waits = [5, 10, 20, 40, 80, 160, 320, 640, 1280]
     assert history([failure] * 10) == [*(("FAILING", n) for n in waits), ("BROKEN", 1440)]
 
 
-@pytest.mark.parametrize("failure", REFUSED)
+@pytest.mark.parametrize("failure", PERMANENT)
 def test_refusal_breaks_a_new_source_at_once_and_a_proven_one_at_the_third(failure):
     assert history([failure]) == [("BROKEN", 1440)]
     assert history([OK, *[failure] * 3])[1:] == [("FAILING", 5), ("FAILING", 10), ("BROKEN", 1440)]
@@ -103,8 +103,8 @@ OUTCOMES = st.one_of(
     st.builds(success, SECONDS, SECONDS),
     st.builds(http, st.sampled_from([429, 503]), SECONDS),
     st.sampled_from([UNCHANGED, BLOCKED, DIED, http(410), http(429)]),
-    st.sampled_from(PASSING),
-    st.sampled_from(REFUSED),
+    st.sampled_from(TRANSIENT),
+    st.sampled_from(PERMANENT),
 )
 RUNS = st.lists(st.tuples(OUTCOMES, st.integers(1, 11), st.floats(0, 1)), max_size=10)
 
@@ -114,8 +114,8 @@ RUNS = st.lists(st.tuples(OUTCOMES, st.integers(1, 11), st.floats(0, 1)), max_si
 def test_invariants_hold_for_any_sequence_of_outcomes(runs, chosen):
     state = replace(NEW, chosen_minutes=chosen, follows_default=chosen is None)
     now, has_worked, streak = START, False, []
-    for outcome, luck in ((one, luck) for one, times, luck in runs for _ in range(times)):
-        before, state = state, policy.after(state, outcome, now, RULES, luck)
+    for outcome, jitter in ((one, jitter) for one, times, jitter in runs for _ in range(times)):
+        before, state = state, policy.after(state, outcome, now, RULES, jitter)
         due = due_at(state, RULES)
         assert state.last_fetched_at == now
         assert (state.status == "OK") == (state.error_code is None) != isinstance(outcome, Failure)
@@ -125,27 +125,29 @@ def test_invariants_hold_for_any_sequence_of_outcomes(runs, chosen):
             shortest, longest = (chosen, chosen) if chosen else (30, 360)
             assert shortest * MINUTE <= due - now <= 1.1 * longest * MINUTE
             assert state.last_success_at == now
-        elif outcome.outlook is Outlook.BLOCKED:
+        elif outcome.kind is FailureKind.BLOCKED:
             assert (state.status, due) == ("BLOCKED", None)
         else:
-            streak.append(outcome.outlook)
-            counted = [one for one in streak if one in (Outlook.PASSING, Outlook.REFUSED)]
+            streak.append(outcome.kind)
+            counted = [
+                one for one in streak if one in (FailureKind.TRANSIENT, FailureKind.PERMANENT)
+            ]
             breaks = {
-                Outlook.THROTTLED: False,
-                Outlook.PASSING: len(counted) >= 10,
-                Outlook.REFUSED: not has_worked
-                or counted[-3:] == [Outlook.REFUSED] * 3
+                FailureKind.THROTTLED: False,
+                FailureKind.TRANSIENT: len(counted) >= 10,
+                FailureKind.PERMANENT: not has_worked
+                or counted[-3:] == [FailureKind.PERMANENT] * 3
                 or len(counted) >= 10,
-                Outlook.GONE: True,
-                Outlook.DEADLY: state.deaths >= 3,
-            }[outcome.outlook]
+                FailureKind.GONE: True,
+                FailureKind.CRASHED: state.deaths >= 3,
+            }[outcome.kind]
             assert (state.status == "BROKEN") == (breaks or before.status == "BROKEN")
             assert state.last_success_at == before.last_success_at
             if due is None:
-                assert outcome.outlook in (Outlook.GONE, Outlook.DEADLY)
+                assert outcome.kind in (FailureKind.GONE, FailureKind.CRASHED)
             else:
                 assert now <= due <= now + DAY
-                assert due > now or outcome.outlook is Outlook.DEADLY
+                assert due > now or outcome.kind is FailureKind.CRASHED
             if outcome.retry_after:
                 earliest = now + min(timedelta(seconds=outcome.retry_after), DAY)
                 assert min(due, due_at(replace(state, asked_at=now), RULES)) >= earliest

@@ -5,7 +5,7 @@ import pytest
 from fetcher.http import failures
 from fetcher.polling import recording
 from fetcher.polling.outcomes import Attempt
-from models.polling import sync_logs
+from models.sources import sync_logs
 from tests.support.origin import rss
 from tests.support.workers import claim, minutes_to_next
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from fetcher.worker import loop, pool, recorder
+from fetcher.worker import capacity, loop, pool, recorder
 from models.database import sqlite
-from models.polling import claims, leases
+from models.sources import claims, leases
 from tests.support import databases, outages
 from tests.support.loom import until
 from tests.support.origin import item, rss
@@ -45,7 +45,7 @@ def test_stop_hands_back_what_does_not_finish(loom, reader, origin, monkeypatch)
 
 @pytest.mark.parametrize("patience", [0.01, 60])
 def test_sources_claimed_ahead_wait_for_a_slot(loom, admin, origin, monkeypatch, patience):
-    monkeypatch.setattr(loop, "LOOK_AHEAD_SECONDS", 60)
+    monkeypatch.setattr(capacity, "LOOK_AHEAD_SECONDS", 60)
     monkeypatch.setattr(pool, "LONGEST_WAIT", patience)
     held = Held(rss("Slow"))
     routes = [rss("Quick"), *[held] * 9]
@@ -72,12 +72,14 @@ def test_lease_of_a_long_fetch_is_renewed(loom, clock, admin, reader, origin):
     assert (activity, reader.titles(), len(origin.seen)) == ("FETCHING", ["One"], 1)
 
 
-def test_only_deaths_alone_count_and_the_third_breaks_the_source(loom, clock, reader, origin):
+def test_only_deaths_in_quarantine_count_and_the_third_breaks_the_source(
+    loom, clock, reader, origin
+):
     def outlast_the_lease():
         """A worker starts, notices the death, and gets no further."""
         clock.advance(seconds=600)
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(claims, "next_suspect", lambda *_: None)
+            patch.setattr(claims, "next_quarantined", lambda *_: None)
             loom.work()
         feed = reader.feed(feed_id)
         return feed["status"], feed["attempts"]
@@ -87,7 +89,9 @@ def test_only_deaths_alone_count_and_the_third_breaks_the_source(loom, clock, re
     seen = [outlast_the_lease()]
     for _ in range(3):
         with loom.db.write() as tx:
-            leases.grant(tx, [claims.next_suspect(tx, tx.now)], leases.new_token(), alone=True)
+            leases.grant(
+                tx, [claims.next_quarantined(tx, tx.now)], leases.new_token(), from_quarantine=True
+            )
         seen.append(outlast_the_lease())
     assert seen == [("PENDING", 0), ("FAILING", 1), ("FAILING", 2), ("BROKEN", 3)]
     assert "died" in reader.feed(feed_id)["error"]["message"]
@@ -97,16 +101,16 @@ def test_only_deaths_alone_count_and_the_third_breaks_the_source(loom, clock, re
     assert reader.feed(feed_id)["status"] == "OK"
 
 
-def test_slow_suspects_leave_time_for_other_sources(loom, clock, reader, origin):
+def test_quarantined_sources_are_tried_one_at_a_time_beside_the_others(loom, clock, reader, origin):
     slow = [Held(rss("Slow")), Held(rss("Slow"))]
     for n, route in enumerate(slow):
         reader.add(origin.put(f"/slow{n}", route))
     claim(loom.db, 2)
     clock.advance(seconds=600)
-    reader.add(origin.put("/other", rss("Other")))
     with running(loom.db):
         slow[0].wait()
-        clock.advance(seconds=20)
+        reader.add(origin.put("/other", rss("Other")))
+        until(reader.titles)
         slow[0].release()
         slow[1].wait()
         slow[1].release()
@@ -114,7 +118,7 @@ def test_slow_suspects_leave_time_for_other_sources(loom, clock, reader, origin)
 
 
 def test_bodies_larger_than_the_budget_all_arrive(loom, reader, origin, monkeypatch):
-    monkeypatch.setattr(loop, "BODY_BUDGET", 1)
+    monkeypatch.setattr(pool, "BODY_BUDGET", 1)
     for n in range(4):
         reader.add(origin.put(f"/{n}", rss(str(n), extra=" " * 2**20)))
     loom.work()

@@ -4,9 +4,9 @@ from itertools import pairwise
 import pytest
 
 from fetcher.worker.politeness import Politeness, spacing
-from fetcher.worker.pool import Answered, Job
+from fetcher.worker.pool import Answered, Task
 from models.database import system_clock
-from models.polling import hosts
+from models.jobs import hosts
 from tests.support.loom import Loom, until
 from tests.support.origin import rss
 from tests.support.workers import Held, import_urls, running
@@ -56,7 +56,7 @@ def test_a_larger_hosts_demand_is_added_up_less_often(loom, clock, monkeypatch, 
     loom.configure(host_spacing_seconds=3)
     politeness = Politeness(loom.db.settings)
     for _ in range(240):
-        politeness.note(Answered(Job(None, None, "a", 1), clock.now, 0.1))
+        politeness.note(Answered(Task(None, "a", 1), clock.now, 0.1))
         with loom.db.write() as tx:
             politeness.write(tx, Counter())
         politeness.committed()

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from models.accounts import sign_in, throttle
-from models.errors import Refusal
+from models.base.errors import UserError
 from tests.support.loom import PASSWORD
 
 READER = "reader@example.com"
@@ -19,7 +19,7 @@ def limits(request):
 def outcome(action, *arguments):
     try:
         action(*arguments)
-    except Refusal as refusal:
+    except UserError as refusal:
         return refusal.code
     return "OK"
 

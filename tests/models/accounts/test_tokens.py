@@ -1,7 +1,7 @@
 import pytest
 
 from models.accounts import sign_in, tokens
-from models.errors import Conflict
+from models.base.errors import Conflict
 from tests.support.loom import PASSWORD
 
 

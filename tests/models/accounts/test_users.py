@@ -3,7 +3,7 @@ from contextlib import suppress
 from threading import Barrier
 
 from models.accounts import first_admin, users
-from models.errors import Conflict
+from models.base.errors import Conflict
 from tests.support.loom import PASSWORD
 
 

@@ -1,16 +1,20 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import timedelta
 
 import pytest
 from sqlalchemy import insert, select, text, update
 from sqlalchemy.exc import DBAPIError, IntegrityError
 
+from models.articles import articles, marks
+from models.articles.selection import ArticleFilter
+from models.base.settings import Settings
 from models.database import Database
 from models.database.migration import ensure_migrated
-from models.reading import articles, feed_edits, feeds, marks
-from models.reading.selection import ArticleFilter
-from models.settings import Settings
-from models.tables import feed_folders, global_settings, sources, users
+from models.database.tables import feed_folders, global_settings, sources, users
+from models.feeds import feed_edits, feeds
+from models.jobs import hosts
+from models.sources.tickets import Ticket
 from tests.support.origin import rss
 
 KEEP = select(global_settings.c.keep_per_feed)
@@ -112,3 +116,13 @@ def test_locks_out_of_order_are_caught(loom, second):
         tx.lock_rows(users, [2, 3])
         with pytest.raises(AssertionError):
             second(tx)
+
+
+def test_a_missing_lock_is_caught(loom):
+    with loom.db.write() as tx, pytest.raises(AssertionError, match="has to lock queue"):
+        hosts.postpone(tx, {"a.test": tx.now + timedelta(seconds=1)})
+
+
+def test_rows_are_bound_by_name(loom):
+    with loom.db.read() as tx:
+        assert tx.first_as(Ticket, text("SELECT 0 AS other, 2 AS token, 1 AS source_id")) == (1, 2)

@@ -8,10 +8,10 @@ from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import inspect, text
 
+from models.base.errors import SetupError
+from models.base.settings import Settings
 from models.database import Database, migration
-from models.errors import SetupError
-from models.settings import Settings
-from models.tables import is_declared, metadata, users
+from models.database.tables import is_declared, metadata, users
 from tests.support.processes import Commands
 
 
@@ -38,7 +38,8 @@ def test_migrations_keep_sqlite_from_reusing_ids(loom):
 # Loads everything before it forks, so that the two really meet.
 RACERS = """
 import multiprocessing, sys
-import alembic.command, models.startup, models.accounts.first_admin, models.database.postgres
+import alembic.command, models.workflows.startup
+import models.accounts.first_admin, models.database.postgres
 from cli.main import main
 forking = multiprocessing.get_context("fork")
 racers = [forking.Process(target=main, args=[["migrate"]]) for _ in range(2)]

@@ -42,7 +42,7 @@ export function withUnsentMarks(articles) {
   return articles;
 }
 
-export function forgetMarks() {
+export function purgeMarks() {
   outbox.remove(outbox.waiting());
 }
 

@@ -1,8 +1,8 @@
 import pytest
 from sqlalchemy import select
 
-from models.polling import pruning
-from models.tables import metadata
+from models.database.tables import metadata
+from models.workflows import pruning
 from tests.api.replies import code_of
 from tests.support.loom import PASSWORD, START
 from tests.support.origin import rss

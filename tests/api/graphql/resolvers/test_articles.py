@@ -2,8 +2,8 @@ from datetime import timedelta
 
 import pytest
 
-from models.polling import pruning
-from models.reading import marks
+from models.articles import marks
+from models.workflows import pruning
 from tests.support.loom import START
 from tests.support.origin import item, rss
 

@@ -1,5 +1,5 @@
 import { request } from "../../api/client.js";
-import { forgetMarks } from "../../state/marks.js";
+import { purgeMarks } from "../../state/marks.js";
 import { prefer, preferences } from "../../state/preferences.js";
 import { session } from "../../state/session.js";
 import { confirmFirst } from "../../ui/dialogs.js";
@@ -49,7 +49,7 @@ function deleteAccount() {
     fields: field("password", "Password", { type: "password", autocomplete: "current-password" }),
     async submit(values) {
       await request("mutation($password: String!) { deleteAccount(password: $password) }", Object.fromEntries(values));
-      forgetMarks();
+      purgeMarks();
       location.replace("/");
     },
   });

@@ -1,0 +1,20 @@
+"""Batching. Strawberry's DataLoader needs an event loop; this needs none."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, Generic, TypeVar, cast
+
+R = TypeVar("R")
+T = TypeVar("T")
+
+
+class BatchLoader(Generic[R]):
+    """The rows of one list. The first to be asked for a nested field loads it for them all."""
+
+    def __init__(self, rows: Sequence[R]) -> None:
+        self._rows = rows
+        self._loaded: dict[Hashable, Any] = {}
+
+    def load(self, key: Hashable, for_all: Callable[[Sequence[R]], T]) -> T:
+        if key not in self._loaded:
+            self._loaded[key] = for_all(self._rows)
+        return cast(T, self._loaded[key])

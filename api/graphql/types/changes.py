@@ -1,0 +1,39 @@
+from collections.abc import Iterable
+
+import strawberry
+from strawberry import ID, field
+
+from api.graphql.cost import STATEMENT, priced
+from api.graphql.types.reading import Article, Feed
+from models.workflows import changes
+
+
+def _ids(numbers: Iterable[int]) -> list[ID]:
+    return [ID(str(number)) for number in numbers]
+
+
+@strawberry.type(description="Each thing is given as it is now, so applying it twice does no harm.")
+class Changes:
+    articles: list[Article] = field(
+        description="Added, edited or marked.", metadata=priced(flat=STATEMENT, length=1)
+    )
+    removed_article_ids: list[ID] = field(description="Pruned, or gone with their feed.")
+    feeds: list[Feed] = field(
+        description="Added, or changed in settings, address, title or status; not merely fetched"
+        " or read. A client lists a new feed's older articles itself.",
+        metadata=priced(flat=STATEMENT, length=1),
+    )
+    removed_feed_ids: list[ID]
+    cursor: str = field(description="Keep it, and pass it as `after` next time.")
+    has_more: bool = field(description="Whether to ask again at once.")
+
+    @staticmethod
+    def of(found: changes.Changes) -> "Changes":
+        return Changes(
+            articles=Article.all_of(found.articles),
+            removed_article_ids=_ids(found.removed_article_ids),
+            feeds=Feed.all_of(found.feeds),
+            removed_feed_ids=_ids(found.removed_feed_ids),
+            cursor=found.cursor,
+            has_more=found.has_more,
+        )

@@ -1,0 +1,36 @@
+"""Finding a picture on the page of an article whose feed gives none."""
+
+from functools import partial
+
+from fetcher.http import redirects
+from fetcher.http.messages import Failure, FailureKind, Request, RequestFlow
+from fetcher.jobs.kind import JobFailed, Kind, Save
+from fetcher.parsing import pages
+from models.articles import articles, ingest
+from models.base import urls
+from models.database import Database
+from models.jobs.queue import Job
+
+TIMEOUT_SECONDS = 5
+MAX_BYTES = 512 * 1024
+HEADERS = {"Accept": "text/html, application/xhtml+xml"}
+
+
+def run(db: Database, job: Job) -> RequestFlow[Save | None]:
+    link = articles.column(db, [job.subject_id], "link").get(job.subject_id)
+    try:
+        url = urls.canonical(link or "")
+    except ValueError:  # the article was pruned or edited meanwhile
+        return None
+    request = Request(url, HEADERS, TIMEOUT_SECONDS, MAX_BYTES, start_is_enough=True)
+    try:
+        page = yield from redirects.follow(request)
+    except Failure as failure:
+        raise JobFailed(failure.message, failure.kind is FailureKind.TRANSIENT) from None
+    if (status := page.reply.status) != 200:
+        raise JobFailed(f"HTTP {status}", status >= 500 or status == 429)
+    image = pages.page_image(page.reply.body, page.url, page.reply.content_type)
+    return partial(ingest.amend, article_id=job.subject_id, page_image_url=image) if image else None
+
+
+KIND = Kind(run, max_tries=2, backoff=lambda *_: 3600, is_on=lambda settings: settings.og_images)

@@ -1,0 +1,157 @@
+"""Writing a digest with an OpenAI-compatible endpoint."""
+
+import json
+import re
+from collections.abc import Mapping
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+from fetcher.http import headers
+from fetcher.http.messages import Failure, Reply, Request, RequestFlow
+from fetcher.jobs import prompts
+from fetcher.jobs.kind import JobFailed, Kind, Save
+from models import summaries
+from models.base import telemetry
+from models.base.settings import Settings
+from models.base.text.characters import storable
+from models.database import Database, Transaction
+from models.database.tables.source import FetchErrorCode
+from models.jobs.queue import Job
+
+# Ollama knows only the first. Reasoning models refuse it, and think within their limit.
+USUAL_OPTIONS = {"max_tokens": 1000, "temperature": 0.3}
+REASONING_OPTIONS = {"max_completion_tokens": 8000}
+THINKING = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.DOTALL)
+RETRY_PAUSE = 2.0
+LONGEST_WAIT = 600
+MAX_REPLY_BYTES = 2**20
+LONGEST_QUOTE = 300
+PROBLEMS = {
+    FetchErrorCode.TIMEOUT: "did not answer within FEEDLOOM_LLM_TIMEOUT_SECONDS",
+    FetchErrorCode.TLS: "has no valid certificate",
+    FetchErrorCode.TOO_LARGE: "sent a reply that is far too long",
+    FetchErrorCode.BLOCKED_DOMAIN: "is on a domain that an admin has blocked",
+}
+
+
+def run(db: Database, job: Job) -> RequestFlow[Save]:
+    settings = db.settings
+    if not settings.has_model:
+        raise JobFailed(summaries.NO_MODEL, may_pass=False)
+    if not (excerpts := summaries.excerpts(db, job.owner_id, job.created_at)):
+        raise JobFailed(summaries.NO_ARTICLES, may_pass=False)
+    prompt = prompts.build(excerpts, settings.llm_prompt_chars)
+    key = settings.llm_key.get_secret_value() if settings.llm_key else ""
+    try:
+        reply = yield _request(settings, key, prompt, USUAL_OPTIONS)
+        if reply.status in (400, 422) and any(one.encode() in reply.body for one in USUAL_OPTIONS):
+            reply = yield _request(settings, key, prompt, REASONING_OPTIONS)
+    except Failure as failure:
+        problem = PROBLEMS.get(failure.code, "could not be reached")
+        raise _failed(
+            f"{problem}.", failure.code is FetchErrorCode.TIMEOUT and job.tries == 1
+        ) from None
+    choice = _choice(reply, key, job.tries == 1, db.now())
+    is_cut_off = _at(choice, "finish_reason") == "length"
+    written = {"content": _content(choice, key, is_cut_off), "is_cut_off": is_cut_off}
+    return partial(summaries.finish, job=job, article_count=prompt.article_count, **written)
+
+
+def _failed(problem: str, may_pass: bool = False, retry_after: float | None = None) -> JobFailed:
+    return JobFailed(f"The language model's provider {problem}", may_pass, retry_after)
+
+
+def _request(
+    settings: Settings, key: str, prompt: prompts.Prompt, options: Mapping[str, float]
+) -> Request:
+    messages = [
+        {"role": "system", "content": prompt.system},
+        {"role": "user", "content": prompt.user},
+    ]
+    base, mark, query = settings.llm_url.partition("?")
+    return Request(
+        f"{base.rstrip('/').removesuffix('/chat/completions')}/chat/completions{mark}{query}",
+        {"Content-Type": "application/json", **({"Authorization": f"Bearer {key}"} if key else {})},
+        settings.llm_timeout_seconds,
+        MAX_REPLY_BYTES,
+        body=json.dumps({"model": settings.llm_model, **options, "messages": messages}).encode(),
+        is_for_model=True,
+    )
+
+
+def _choice(reply: Reply, key: str, is_first_try: bool, now: datetime) -> Any:
+    try:
+        answer = json.loads(reply.body)
+    except (ValueError, RecursionError):
+        answer = None
+    error = _at(answer, "error") or _at(answer, "choices", 0, "error")
+    if reply.status != 200:
+        is_busy = reply.status == 429 or reply.status >= 500
+        wait = headers.retry_after(reply.headers, now) if is_busy else None
+        if wait and wait > LONGEST_WAIT:
+            raise _failed(f"asks for a wait of {wait / 60:,.0f} minutes{_quoted(error, key)}")
+        problem = f"answered HTTP {reply.status}{_quoted(error, key)}"
+        raise _failed(problem, is_busy and (is_first_try or bool(wait)), wait)
+    if error:
+        raise _failed(f"reported an error{_quoted(error, key)}")
+    if not isinstance(_at(answer, "choices"), list):
+        raise _failed("sent something that is no chat completion. Check FEEDLOOM_LLM_URL.")
+    return _at(answer, "choices", 0)
+
+
+def _content(choice: Any, key: str, is_cut_off: bool) -> str:
+    if refusal := _at(choice, "message", "refusal"):
+        raise _failed(f"refused{_quoted(refusal, key)}")
+    if _at(choice, "finish_reason") == "content_filter":
+        results = _at(choice, "content_filter_results")  # Azure names the categories
+        hit = (
+            [n for n in results if _at(results, n, "filtered")] if isinstance(results, dict) else []
+        )
+        raise _failed(
+            f"stopped the reply with its content filter{_quoted(', '.join(hit) or None, key)}"
+        )
+    content = _at(choice, "message", "content")
+    if not isinstance(content, str) or not (content := THINKING.sub("", storable(content)).strip()):
+        raise _failed(
+            "reached its limit before it wrote anything." if is_cut_off else "sent an empty reply."
+        )
+    return f"{content} […]" if is_cut_off else content
+
+
+def _at(value: Any, *path: str | int) -> Any:
+    try:
+        for step in path:
+            value = value[step]
+    except (LookupError, TypeError):
+        return None
+    return value
+
+
+def _quoted(error: Any, key: str) -> str:
+    """The provider's own words, without the key, which some repeat whole or in part."""
+    message = error if isinstance(error, str) else _at(error, "message")
+    if not isinstance(message, str):
+        return "."
+    words = ("…" if key and key[:6] in word else word for word in storable(message).split())
+    return f": {telemetry.scrub(' '.join(words))[:LONGEST_QUOTE]}"
+
+
+def _on_failure(tx: Transaction, job: Job, reason: str, is_last: bool) -> None:
+    if is_last:
+        telemetry.log.warning(
+            telemetry.fields("summary_failed", summary=job.subject_id, error=reason)
+        )
+        summaries.fail(tx, job, reason)
+
+
+KIND = Kind(
+    run,
+    max_tries=3,
+    backoff=lambda *_: RETRY_PAUSE,
+    lease=lambda settings: 2 * settings.llm_timeout_seconds + 60,
+    on_failure=_on_failure,
+    asks_publishers=False,
+    at_once=4,
+    per_user=1,
+)

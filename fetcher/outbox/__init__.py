@@ -1,1 +1,0 @@
-"""What the worker sends out, on threads that no fetch needs: webhooks, and prompts for digests."""

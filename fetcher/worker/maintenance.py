@@ -1,0 +1,54 @@
+"""The worker's timed duties, on a thread of their own."""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+
+import schedule as timers
+
+from models.base import telemetry
+from models.base.errors import Conflict
+from models.database import Database
+from models.sources import outages
+from models.workflows import pruning
+
+
+class Maintenance:
+    """A timer says when to look. What is due is in the database, so restarts miss nothing."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._stopping = threading.Event()
+        self._timers = timers.Scheduler()
+        self._timers.every(10).seconds.do(_survive, self.watch_for_outage)
+        self._timers.every().minute.do(_survive, self.prune_if_due)
+        self._thread = threading.Thread(target=self._run, name="maintenance", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._thread.join(2)
+
+    def watch_for_outage(self) -> None:
+        outages.watch(self._db)
+
+    def prune_if_due(self) -> None:
+        with suppress(Conflict):  # another worker is at it
+            removed = pruning.prune(
+                self._db, only_if_due=True, keep_going=lambda: not self._stopping.is_set()
+            )
+            if removed is not None:
+                telemetry.log.info(telemetry.fields("pruned", articles=removed))
+
+    def _run(self) -> None:
+        self._timers.run_all()
+        while not self._stopping.wait(min(60, max(1, self._timers.idle_seconds or 0))):
+            self._timers.run_pending()
+
+
+def _survive(task: Callable[[], None]) -> None:
+    """A task that raises would stay due, and starve the others."""
+    with telemetry.surviving(task.__name__):
+        task()

@@ -1,0 +1,1 @@
+"""Storing articles, giving them to feeds, and listing, searching and marking them."""

@@ -1,0 +1,170 @@
+"""Listing a user's articles."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, case, func, literal, select, tuple_
+
+from models.articles.selection import ArticleFilter, Selection, check_ids, selection
+from models.base.paging import Keyset, Page, rows_to_read
+from models.base.text.characters import MAX_DESCRIPTION, SPACES
+from models.database import Database, Transaction
+from models.database.backend import AnySelect, Condition
+from models.database.tables import articles, marks
+
+# Up to this many feeds, the newest of each are merged, which is quick however quiet the feeds.
+# With more, the user's whole timeline is walked.
+FEW_FEEDS = 100
+article, mark = articles.c, marks.c
+
+
+@dataclass(frozen=True, slots=True)
+class Article:
+    id: int
+    feed_id: int | None
+    timeline_at: datetime
+    read: bool
+    starred: bool
+    arrived_at: datetime
+    former_feed_title: str | None
+    guid: str
+    title: str
+    link: str | None
+    author: str | None
+    image_url: str | None
+    audio_url: str | None
+    comment_link: str | None
+    published_at: datetime | None
+    created_at: datetime
+
+
+TIMELINE = Keyset[Article]("articles", (datetime, int), lambda one: (one.timeline_at, one.id))
+MARK_COLUMNS = mark[
+    "article_id", "feed_id", "timeline_at", "read", "starred", "arrived_at", "feed_title"
+]
+ARTICLE_COLUMNS = (
+    *article["id", "guid", "title", "link", "author"],
+    func.coalesce(article.image_url, article.page_image_url).label("image_url"),
+    *article["audio_url", "comment_link", "published_at", "created_at"],
+)
+# `characters.shorten`, in SQL.
+_START_OF_CONTENT = case(
+    (func.substr(article.content, MAX_DESCRIPTION + 1, 1) == "", article.content),
+    else_=func.rtrim(func.substr(article.content, 1, MAX_DESCRIPTION - 1), SPACES).concat("…"),
+)
+DESCRIPTION = func.coalesce(article.description, _START_OF_CONTENT)
+
+
+@dataclass(frozen=True)
+class Window:
+    first: int
+    after: str | None = None
+    newest_first: bool = True
+
+    def cut(
+        self, query: AnySelect, time: ColumnElement[datetime], id_: ColumnElement[int]
+    ) -> AnySelect:
+        if self.after is not None:
+            last_time, last_id = TIMELINE.read(self.after)
+            key, last = (
+                tuple_(time, id_),
+                tuple_(literal(last_time, time.type), literal(last_id, id_.type)),
+            )
+            query = query.where(key < last if self.newest_first else key > last)
+        order = (time.desc(), id_.desc()) if self.newest_first else (time, id_)
+        return query.order_by(*order).limit(rows_to_read(self.first))
+
+    def page(self, rows: list[Article]) -> Page[Article]:
+        return TIMELINE.page(
+            sorted(rows, key=TIMELINE.key_of, reverse=self.newest_first), self.first
+        )
+
+
+def _read(tx: Transaction, chosen_marks: AnySelect) -> list[Article]:
+    found = chosen_marks.subquery()
+    query = select(
+        found, found.c.feed_title.label("former_feed_title"), *ARTICLE_COLUMNS
+    ).join_from(found, articles, article.id == found.c.article_id)
+    return tx.all_as(Article, query)
+
+
+def _tops_of_feeds(tx: Transaction, chosen: Selection, window: Window) -> AnySelect:
+    conditions: list[Condition] = list(chosen.conditions)
+    if chosen.article_ids is not None:
+        conditions.append(tx.among(tx.unindexed(mark.article_id), chosen.article_ids))
+
+    def top(feed_id: ColumnElement[Any]) -> AnySelect:
+        query = select(*MARK_COLUMNS).where(mark.feed_id == feed_id, *conditions)
+        return window.cut(query, mark.timeline_at, mark.article_id)
+
+    return tx.for_each(chosen.feed_ids or [], top)
+
+
+def page(db: Database, user_id: int, wanted: ArticleFilter, window: Window) -> Page[Article]:
+    with db.read() as tx:
+        chosen = selection(tx, user_id, wanted)
+        listed = select(*MARK_COLUMNS)
+        if chosen.article_ids is not None:
+            time = tx.unindexed(mark.timeline_at)
+            query = window.cut(listed.where(*chosen.where(tx)), time, mark.article_id)
+        elif chosen.feed_ids is None or chosen.starred_only:
+            query = window.cut(listed.where(*chosen.where(tx)), mark.timeline_at, mark.article_id)
+        elif len(chosen.feed_ids) <= FEW_FEEDS:
+            tops = _tops_of_feeds(tx, chosen, window).subquery()
+            query = window.cut(select(tops), tops.c.timeline_at, tops.c.article_id)
+        else:
+            in_feeds = tx.among(tx.unindexed(mark.feed_id), chosen.feed_ids)
+            listed = listed.where(mark.user_id == user_id, in_feeds, *chosen.conditions)
+            query = window.cut(listed, mark.timeline_at, mark.article_id)
+        return window.page(_read(tx, query))
+
+
+def _within(wanted: ArticleFilter, feed_ids: Collection[int]) -> ArticleFilter:
+    allowed = set(feed_ids if wanted.feed_ids is None else wanted.feed_ids)
+    return replace(wanted, feed_ids=list(allowed.intersection(feed_ids)))
+
+
+def pages_of_feeds(
+    db: Database, user_id: int, feed_ids: Collection[int], wanted: ArticleFilter, window: Window
+) -> dict[int, Page[Article]]:
+    by_feed = defaultdict(list)
+    with db.read() as tx:
+        chosen = selection(tx, user_id, _within(wanted, feed_ids))
+        for one in _read(tx, _tops_of_feeds(tx, chosen, window)):
+            by_feed[one.feed_id].append(one)
+    return {feed_id: window.page(by_feed[feed_id]) for feed_id in feed_ids}
+
+
+def count(db: Database, user_id: int, wanted: ArticleFilter) -> int:
+    with db.read() as tx:
+        return tx.count(marks, *selection(tx, user_id, wanted).where(tx))
+
+
+def counts_of_feeds(
+    db: Database, user_id: int, feed_ids: Collection[int], wanted: ArticleFilter
+) -> dict[int, int]:
+    with db.read() as tx:
+        where = selection(tx, user_id, _within(wanted, feed_ids)).where(tx)
+        counts = tx.pairs(select(mark.feed_id, func.count()).where(*where).group_by(mark.feed_id))
+    return dict.fromkeys(feed_ids, 0) | counts
+
+
+def with_ids(db: Database, user_id: int, ids: Sequence[int]) -> list[Article]:
+    """Those that the user may see, in the order asked for."""
+    check_ids("ids", ids)
+    with db.read() as tx:
+        theirs = select(*MARK_COLUMNS).where(
+            mark.user_id == user_id, tx.among(mark.article_id, ids)
+        )
+        found = {one.id: one for one in _read(tx, theirs)}
+    return [found[id_] for id_ in dict.fromkeys(ids) if id_ in found]
+
+
+def column(db: Database, ids: Collection[int], name: str) -> dict[int, Any]:
+    """One column, such as a body, of articles that the caller was already allowed to list."""
+    wanted = DESCRIPTION if name == "description" else article[name]
+    with db.read() as tx:
+        return tx.pairs(select(article.id, wanted).where(tx.among(article.id, ids)))

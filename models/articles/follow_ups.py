@@ -1,0 +1,57 @@
+"""The jobs that new articles cause."""
+
+import heapq
+import secrets
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from sqlalchemy import select
+
+from models.articles.arrivals import Offer, by_feed
+from models.base import urls
+from models.database import Transaction
+from models.database.tables import feeds, webhooks
+from models.database.tables.columns import unpack_ids
+from models.jobs import queue
+from models.jobs.queue import NewJob
+
+ARTICLES_IN_A_POST = 20
+PAGES_PER_FETCH = 20
+_LISTENING = (
+    select(webhooks.c.id, webhooks.c.user_id, webhooks.c.feed_ids, feeds.c.id)
+    .join_from(feeds, webhooks, webhooks.c.user_id == feeds.c.user_id)
+    .where(~webhooks.c.is_off)
+)
+
+
+def webhook_key(webhook_id: int) -> str:
+    return f"webhook {webhook_id}"
+
+
+def post_job(webhook_id: int, user_id: int, **details: object) -> NewJob:
+    details["message_id"] = f"msg_{secrets.token_hex(16)}"
+    return NewJob("webhook", webhook_id, user_id, webhook_key(webhook_id), details)
+
+
+def queue_posts(tx: Transaction, given: Collection[Offer]) -> None:
+    news = by_feed(given)
+    listening = tx.rows(_LISTENING.where(tx.among(feeds.c.id, news))) if news else ()
+    posts = [
+        post_job(webhook_id, user_id, article_ids=news[feed_id][start : start + ARTICLES_IN_A_POST])
+        for webhook_id, user_id, chosen, feed_id in listening
+        if chosen is None or feed_id in unpack_ids(chosen)
+        for start in range(0, len(news[feed_id]), ARTICLES_IN_A_POST)
+    ]
+    queue.add(tx, posts)
+
+
+def page_image_jobs(rows: Sequence[Mapping[str, Any]], owner_id: int) -> list[NewJob]:
+    """For the newest of one source's new articles, where they have no picture."""
+    lookups = []
+    for row in heapq.nlargest(PAGES_PER_FETCH, rows, lambda row: (row["timeline_at"], row["id"])):
+        if row["link"] and not row["image_url"]:
+            with suppress(ValueError):
+                host = urls.host_of(urls.canonical(row["link"]))
+                lookups.append(NewJob("page_image", row["id"], owner_id, host))
+    return lookups

@@ -1,0 +1,164 @@
+"""Storing, editing and removing articles, and the steps that follow."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import delete, select, update
+
+from models.articles import arrivals, follow_ups, marks, search
+from models.articles.arrivals import Offer
+from models.articles.fingerprints import Fingerprint
+from models.base.text.characters import MAX_DESCRIPTION, shorten
+from models.database import Transaction
+from models.database.tables import articles, feeds, missed_articles, sources, tombstones, users
+from models.jobs import queue
+from models.system import change_log
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """An article as it will be stored."""
+
+    source_id: int
+    fingerprint: Fingerprint
+    fields: Row  # what the feed says of it, by column
+    words: str  # to index, worked out before the transaction
+
+    def as_row(self, article_id: int, created_at: datetime) -> Row:
+        row = self.fields | self.fingerprint.as_row()
+        if row["description"] == shorten(row["content"], MAX_DESCRIPTION):
+            row["description"] = None
+        timeline_at = min(row["published_at"] or created_at, created_at)
+        times = {"created_at": created_at, "timeline_at": timeline_at}
+        return row | times | {"id": article_id, "source_id": self.source_id}
+
+
+@dataclass
+class Batch:
+    """The rows that one transaction has written, by ID, and what the steps have made of them."""
+
+    new: dict[int, Row]
+    revived: dict[int, Row]
+    edited: dict[int, Row]
+    words: dict[int, str]
+    first_fetches: Collection[int]  # sources whose new articles are their backlog, and no news
+    given: list[Offer] = field(default_factory=list)
+
+
+def _index(tx: Transaction, batch: Batch) -> None:
+    tx.index_words(batch.words)
+
+
+def _make_marks(tx: Transaction, batch: Batch) -> None:
+    """From here on the users are locked, and their own requests wait for the commit."""
+    offers = arrivals.to_followers(tx, batch.new.values())
+    if batch.revived:
+        offers += arrivals.missed(tx, tx.among(articles.c.id, batch.revived))
+    tx.lock_rows(users, {*marks.holders(tx, batch.edited), *(one.user_id for one in offers)})
+    marks.follow_edits(tx, {id_: row["timeline_at"] for id_, row in batch.edited.items()})
+    batch.given = arrivals.make_marks(tx, offers)
+
+
+def _log_changes(tx: Transaction, batch: Batch) -> None:
+    change_log.note_articles(tx, ((one.user_id, one.article_id) for one in batch.given))
+    change_log.note_for_holders(tx, batch.edited)
+
+
+def _queue_webhook_posts(tx: Transaction, batch: Batch) -> None:
+    news = {id_ for id_, row in batch.new.items() if row["source_id"] not in batch.first_fetches}
+    follow_ups.queue_posts(tx, [one for one in batch.given if one.article_id in news])
+
+
+def _queue_page_images(tx: Transaction, batch: Batch) -> None:
+    if tx.settings.og_images:
+        owner_of, by_source = (
+            {one.article_id: one.user_id for one in batch.given},
+            defaultdict(list),
+        )
+        for id_, row in (batch.new | batch.revived).items():
+            by_source[row["source_id"], owner_of.get(id_, 0)].append(row)
+        jobs = (follow_ups.page_image_jobs(rows, owner) for (_, owner), rows in by_source.items())
+        queue.add(tx, [job for of_source in jobs for job in of_source])
+
+
+STEPS = (_index, _make_marks, _log_changes, _queue_webhook_posts, _queue_page_images)
+
+
+def store(
+    tx: Transaction,
+    new: Mapping[int, Draft],
+    edited: Mapping[int, Draft],
+    listed: Mapping[int, Draft],
+    first_fetches: Collection[int],
+) -> None:
+    """All by article ID. Those of `listed` that are pruned come back if a feed has missed them."""
+    revived = _revive(tx, listed)
+    drafts = {**edited, **revived, **new}
+    tx.assert_rows_locked(sources, (draft.source_id for draft in drafts.values()))
+    query = select(articles.c.id, articles.c.created_at).where(tx.among(articles.c.id, edited))
+    stored_at = tx.pairs(query) if edited else {}
+    batch = Batch(
+        new={id_: draft.as_row(id_, tx.now) for id_, draft in new.items()},
+        revived={id_: draft.as_row(id_, tx.now) for id_, draft in revived.items()},
+        edited={id_: draft.as_row(id_, stored_at[id_]) for id_, draft in edited.items()},
+        words={id_: draft.words for id_, draft in drafts.items()},
+        first_fetches=first_fetches,
+    )
+    search.unindex(tx, edited)
+    tx.update_many(articles, list(batch.edited.values()))
+    tx.insert_many(articles, [*batch.revived.values(), *batch.new.values()])
+    for step in STEPS:
+        step(tx, batch)
+
+
+def _revive(tx: Transaction, listed: Mapping[int, Draft]) -> dict[int, Draft]:
+    """Delete the tombstones that an active feed has missed, and return their articles."""
+    if not listed:
+        return {}
+    missed = select(missed_articles.c.article_id).join_from(missed_articles, feeds)
+    is_wanted = missed.where(
+        missed_articles.c.article_id == tombstones.c.id,
+        feeds.c.source_id == tombstones.c.source_id,
+        ~feeds.c.paused,
+    ).exists()
+    wanted = delete(tombstones).where(tx.among(tombstones.c.id, listed), is_wanted)
+    rows = tx.rows(wanted.returning(*tombstones.c["id", "identity", "ordinal"]))
+    # The tombstone's own place among its source's identities is known to be free.
+    return {
+        id_: replace(
+            listed[id_],
+            fingerprint=replace(listed[id_].fingerprint, identity=identity, ordinal=ordinal),
+        )
+        for id_, identity, ordinal in rows
+    }
+
+
+def rename(tx: Transaction, renamed: Sequence[tuple[int, Draft]]) -> None:
+    """The articles are unchanged but for their guids."""
+    rows = [
+        {"id": id_, "guid": draft.fields["guid"], **draft.fingerprint.as_row()}
+        for id_, draft in renamed
+    ]
+    tx.update_many(articles, rows)
+    change_log.note_for_holders(tx, [id_ for id_, _ in renamed])
+
+
+def amend(tx: Transaction, article_id: int, **learnt: object) -> None:
+    """Store what a job has found out about an article. That is no edit of the publisher's."""
+    tx.lock_rows(
+        sources, tx.column(select(articles.c.source_id).where(articles.c.id == article_id))
+    )
+    tx.run(update(articles).where(articles.c.id == article_id).values(learnt))
+    change_log.note_for_holders(tx, [article_id])
+
+
+def remove(tx: Transaction, ids: Collection[int]) -> None:
+    if ids:
+        marks.withdraw(tx, ids)
+        search.unindex(tx, ids)
+        tx.run(delete(articles).where(tx.among(articles.c.id, ids)))

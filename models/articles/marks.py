@@ -1,0 +1,130 @@
+"""Changing marks. `arrivals` makes them; unread counts and the change log are kept in step."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from sqlalchemy import delete, false, func, select, update
+
+from models.articles import arrival_times
+from models.articles.selection import ArticleFilter, check_ids, selection
+from models.database import Database, Transaction
+from models.database.tables import dropped_stars, feeds, marks, users
+from models.system import change_log
+
+UNDO_WITHIN = timedelta(days=7)
+MARKS_AT_ONCE = 5000
+mark = marks.c
+KEY = mark["user_id", "article_id"]
+KEPT_FOR_UNDO = [name for name in dropped_stars.c.keys() if name in mark]  # noqa: SIM118
+
+
+def set_marks(
+    db: Database, user_id: int, ids: Sequence[int], read: bool | None, starred: bool | None
+) -> None:
+    check_ids("ids", ids)
+    with db.write() as tx:
+        tx.lock_rows(users, [user_id])
+        if starred:
+            _restore_stars(tx, user_id, ids)
+        if read is not None:
+            _set_read(tx, user_id, ids, read)
+        if starred is not None:
+            theirs = (tx.unindexed(mark.user_id) == user_id, tx.among(mark.article_id, ids))
+            differing = update(marks).where(*theirs, mark.starred != starred)
+            change_log.note_articles(tx, tx.rows(differing.values(starred=starred).returning(*KEY)))
+            if not starred:  # an article whose feed is gone was visible by its star alone
+                gone = delete(marks).where(*theirs, tx.unindexed(mark.feed_id).is_(None))
+                rows = tx.rows(gone.returning(*mark[*KEPT_FOR_UNDO]))
+                tx.insert_many(
+                    dropped_stars, [{**row._asdict(), "dropped_at": tx.now} for row in rows]
+                )
+
+
+def _restore_stars(tx: Transaction, user_id: int, ids: Collection[int]) -> None:
+    dropped = dropped_stars.c
+    theirs = delete(dropped_stars).where(
+        dropped.user_id == user_id, tx.among(dropped.article_id, ids)
+    )
+    for row in tx.rows(theirs.returning(*dropped[*KEPT_FOR_UNDO])):
+        tx.run(tx.upsert(marks).values(**row._asdict(), starred=False).on_conflict_do_nothing())
+
+
+def purge_dropped_stars(tx: Transaction) -> None:
+    tx.run(delete(dropped_stars).where(dropped_stars.c.dropped_at <= tx.now - UNDO_WITHIN))
+
+
+def mark_all_read(db: Database, user_id: int, wanted: ArticleFilter, up_to: datetime | None) -> int:
+    if wanted.read:
+        return 0
+    with db.read() as tx:
+        unread = selection(tx, user_id, replace(wanted, read=False)).where(tx)
+        if up_to:
+            unread.append(arrival_times.visible_by(tx, up_to))
+        ids = tx.column(select(mark.article_id).where(*unread))
+    changed = 0
+    for start in range(0, len(ids), MARKS_AT_ONCE):
+        with db.write() as tx:
+            tx.lock_rows(users, [user_id])
+            changed += _set_read(tx, user_id, ids[start : start + MARKS_AT_ONCE], True)
+    return changed
+
+
+def _set_read(tx: Transaction, user_id: int, ids: Collection[int], read: bool) -> int:
+    theirs = update(marks).where(mark.user_id == user_id, tx.among(mark.article_id, ids))
+    differing = theirs.where(tx.unindexed(mark.read) != read)
+    rows = tx.rows(differing.values(read=read).returning(mark.article_id, mark.feed_id))
+    change_log.note_articles(tx, ((user_id, article_id) for article_id, _ in rows))
+    changed = Counter(feed_id for _, feed_id in rows)
+    add_unread(tx, {feed_id: -n if read else n for feed_id, n in changed.items() if feed_id})
+    return changed.total()
+
+
+def add_unread(tx: Transaction, amounts: Mapping[int, int]) -> None:
+    if amounts:
+        query = select(*feeds.c["id", "user_id", "unread_count"])
+        counts = tx.rows(query.where(tx.among(feeds.c.id, amounts)))
+        tx.assert_rows_locked(users, (row.user_id for row in counts))
+        tx.update_many(
+            feeds, [{"id": id_, "unread_count": n + amounts[id_]} for id_, _, n in counts]
+        )
+
+
+def recount(tx: Transaction, feed_ids: Collection[int]) -> None:
+    unread = select(func.count()).where(mark.feed_id == feeds.c.id, mark.read == false())
+    counted = update(feeds).values(unread_count=unread.scalar_subquery())
+    tx.run(counted.where(tx.among(feeds.c.id, feed_ids)))
+
+
+def holders(tx: Transaction, article_ids: Collection[int]) -> list[int]:
+    """The users who have marks for the articles."""
+    query = select(mark.user_id).where(tx.among(mark.article_id, article_ids)).distinct()
+    return tx.column(query) if article_ids else []
+
+
+def follow_edits(tx: Transaction, timeline: Mapping[int, datetime]) -> None:
+    """The articles were edited, and now have these timeline dates."""
+    if timeline:
+        held = tx.rows(select(*KEY, mark.timeline_at).where(tx.among(mark.article_id, timeline)))
+        moved = [row for row in held if row.timeline_at != timeline[row.article_id]]
+        tx.update_many(
+            marks, [row._asdict() | {"timeline_at": timeline[row.article_id]} for row in moved]
+        )
+
+
+def withdraw(tx: Transaction, article_ids: Collection[int]) -> None:
+    """The articles are about to be deleted."""
+    gone = delete(marks).where(tx.among(mark.article_id, article_ids))
+    rows = tx.rows(gone.returning(*KEY, mark.feed_id, mark.read))
+    change_log.note_articles(tx, ((row.user_id, row.article_id) for row in rows))
+    unread = Counter(row.feed_id for row in rows if row.feed_id and not row.read)
+    add_unread(tx, {feed_id: -n for feed_id, n in unread.items()})
+
+
+def detach(tx: Transaction, feed_id: int, title: str, url_key: bytes) -> None:
+    """The feed is being removed. Its stars stay, and remember it."""
+    change_log.note_articles(tx, tx.rows(select(*KEY).where(mark.feed_id == feed_id)))
+    tx.run(delete(marks).where(mark.feed_id == feed_id, mark.starred == false()))
+    stars = update(marks).where(mark.feed_id == feed_id)
+    tx.run(stars.values(feed_id=None, feed_title=title, feed_url_key=url_key))

@@ -1,0 +1,59 @@
+"""Refusals whose message is meant for the person who asked."""
+
+import math
+
+
+class UserError(Exception):
+    code: str
+
+    def __init__(self, message: str, **details: str | int) -> None:
+        super().__init__(message)
+        self.details = details
+
+
+class Unauthenticated(UserError):
+    code = "UNAUTHENTICATED"
+
+
+class Forbidden(UserError):
+    code = "FORBIDDEN"
+
+
+class NotFound(UserError):
+    code = "NOT_FOUND"
+
+
+class BadInput(UserError):
+    code = "BAD_INPUT"
+
+    def __init__(self, field: str, problem: str) -> None:
+        super().__init__(f"{field} {problem}", field=field)
+        self.field, self.problem = field, problem
+
+
+class Conflict(UserError):
+    code = "CONFLICT"
+
+
+class RateLimited(UserError):
+    code = "RATE_LIMITED"
+
+    def __init__(self, what: str, seconds: float) -> None:
+        self.retry_after = max(1, math.ceil(seconds))
+        super().__init__(f"{what} Try again in {self.retry_after} s.", retryAfter=self.retry_after)
+
+
+class TooComplex(UserError):
+    code = "TOO_COMPLEX"
+
+
+class ResyncRequired(UserError):
+    code = "RESYNC_REQUIRED"
+
+
+class Unavailable(UserError):
+    code = "UNAVAILABLE"
+
+
+class SetupError(Exception):
+    """The operator has to change something before Feedloom can run."""

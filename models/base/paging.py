@@ -1,0 +1,70 @@
+"""Lists page by key, so that rows which come and go shift nothing."""
+
+import base64
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Any, Generic, TypeVar
+
+from models.base import inputs
+from models.base.errors import BadInput
+from models.base.text.characters import storable
+
+T = TypeVar("T")
+Key = tuple[int | str | datetime, ...]
+
+MAX_FIRST = 200
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+MICROSECOND = timedelta(microseconds=1)
+
+
+@dataclass(frozen=True)
+class Page(Generic[T]):
+    rows: Sequence[T]
+    has_next: bool
+    cursor_of: Callable[[T], str]
+
+
+@dataclass(frozen=True)
+class Keyset(Generic[T]):
+    """The cursors of one kind of list. A cursor is refused by any other kind."""
+
+    name: str
+    types: tuple[type, ...]
+    key_of: Callable[[T], Key]
+
+    def page(self, rows: Sequence[T], first: int) -> Page[T]:
+        """`rows` holds one row beyond the page, if there is one."""
+        return Page(rows[:first], len(rows) > first, self.cursor_of)
+
+    def cursor_of(self, row: T) -> str:
+        key = [
+            (v - EPOCH) // MICROSECOND if isinstance(v, datetime) else v for v in self.key_of(row)
+        ]
+        text = json.dumps([self.name, *key], separators=(",", ":"))
+        return base64.urlsafe_b64encode(text.encode()).decode().rstrip("=")
+
+    def read(self, cursor: str) -> Key:
+        try:
+            name, *key = json.loads(
+                base64.b64decode(cursor + "=" * (-len(cursor) % 4), b"-_", True)
+            )
+            if name == self.name:
+                return tuple(_part(kind, part) for kind, part in zip(self.types, key, strict=True))
+        except (ValueError, TypeError, OverflowError, RecursionError):
+            pass
+        raise BadInput("after", "is not a cursor of this list. Pass one of its cursors unchanged.")
+
+
+def _part(kind: type, part: Any) -> int | str | datetime:
+    if kind is str and isinstance(part, str) and storable(part) == part:
+        return part
+    if kind is not str and type(part) is int and abs(part) <= inputs.MAX_ID:
+        return EPOCH + part * MICROSECOND if kind is datetime else part
+    raise ValueError(part)
+
+
+def rows_to_read(first: int, most: int = MAX_FIRST) -> int:
+    """One more than the page, to learn whether another follows."""
+    return inputs.within("first", first, 1, most) + 1

@@ -1,0 +1,144 @@
+"""What the environment configures. docs/configuration.md describes each variable."""
+
+from ipaddress import IPv4Network, IPv6Network, ip_network
+from typing import Annotated, Any
+from urllib.parse import urlsplit
+
+from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from sqlalchemy import make_url
+from sqlalchemy.exc import ArgumentError
+
+from models.base import urls
+from models.base.errors import SetupError
+
+DAY = 86_400
+OPENROUTER = "https://openrouter.ai/api/v1"
+Seconds = Annotated[float, Field(gt=0, le=DAY)]
+SecondsOrZero = Annotated[float, Field(ge=0, le=DAY)]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="FEEDLOOM_", env_ignore_empty=True, frozen=True)
+
+    database_url: str = Field("sqlite:///feedloom.db", validation_alias="DATABASE_URL", repr=False)
+    port: int = Field(8000, ge=1, le=65_535, validation_alias="PORT")
+    sentry_dsn: str | None = Field(None, validation_alias="SENTRY_DSN", repr=False)
+    dyno: str | None = Field(None, validation_alias="DYNO")  # set by Heroku-style hosts
+
+    admin_email: str | None = None
+    admin_password: SecretStr | None = None
+
+    threads: int = Field(32, ge=1, le=1024)
+    fetch_timeout_seconds: Seconds = 30
+    host_spacing_seconds: SecondsOrZero = 3
+    retry_base_seconds: Seconds = 300
+    refresh_gap_seconds: SecondsOrZero = 30
+    lease_seconds: Seconds = 600
+    max_feed_bytes: int = Field(25 * 2**20, ge=1)
+    allowed_networks: Annotated[tuple[IPv4Network | IPv6Network, ...], NoDecode] = ()
+    proxy_url: str | None = Field(None, repr=False)
+    og_images: bool = True
+    broker_url: str | None = Field(None, repr=False)
+
+    max_feeds: int = Field(10_000, ge=1)
+    rate_limits: bool = True
+    cors_origins: Annotated[tuple[str, ...], NoDecode] = ()
+    trusted_proxies: int = Field(0, ge=0, le=10)
+
+    llm_url: str = Field(OPENROUTER, repr=False)
+    llm_key: SecretStr | None = None
+    llm_model: str = "openai/gpt-4o-mini"
+    llm_prompt_chars: int = Field(60_000, ge=1000)
+    llm_timeout_seconds: Seconds = 60
+    summaries_per_day: int = Field(10, ge=1)
+
+    @property
+    def has_model(self) -> bool:
+        """OpenRouter needs a key; the operator's own endpoint may not."""
+        return self.llm_key is not None or self.llm_url.rstrip("/") != OPENROUTER
+
+    @field_validator("llm_url")
+    @classmethod
+    def _check_model_url(cls, value: str) -> str:
+        return urls.canonical(value.strip())
+
+    @field_validator("llm_key")
+    @classmethod
+    def _check_model_key(cls, value: SecretStr | None) -> SecretStr | None:
+        key = value.get_secret_value().strip() if value else ""
+        if not (key.isascii() and key.isprintable()):
+            raise ValueError("holds a character that no key has")
+        return SecretStr(key) if key else None
+
+    @field_validator("database_url")
+    @classmethod
+    def _name_the_driver(cls, value: str) -> str:
+        try:
+            url = make_url(value.strip())
+        except (ArgumentError, ValueError):
+            raise ValueError("is not a database URL") from None
+        if url.get_backend_name() in ("postgres", "postgresql"):
+            url = url.set(drivername="postgresql+psycopg")
+        elif url.get_backend_name() != "sqlite":
+            raise ValueError("must start with sqlite:/// or postgresql://")
+        elif url.database in (None, "", ":memory:"):
+            raise ValueError("must name a file, which web and worker share")
+        return url.render_as_string(hide_password=False)
+
+    @field_validator("allowed_networks", mode="before")
+    @classmethod
+    def _read_networks(cls, value: Any) -> list[IPv4Network | IPv6Network]:
+        return [ip_network(part, strict=False) for part in _listed(value)]
+
+    @field_validator("cors_origins", mode="before")
+    @classmethod
+    def _read_origins(cls, value: Any) -> list[str]:
+        origins = [part.rstrip("/").lower() for part in _listed(value)]
+        for origin in origins:
+            parts = urlsplit(origin)
+            if origin != "*" and (not parts.scheme or not parts.netloc or parts.path):
+                raise ValueError(f"{origin!r} is not an origin such as https://app.example.com")
+        return origins
+
+    @field_validator("proxy_url")
+    @classmethod
+    def _check_proxy(cls, value: str | None) -> str | None:
+        if value is not None:
+            parts = urlsplit(value)
+            if parts.scheme not in ("http", "https") or not parts.hostname:
+                raise ValueError("must look like http://proxy.example.com:3128")
+        return value
+
+    @field_validator("broker_url")
+    @classmethod
+    def _check_broker(cls, value: str | None) -> str | None:
+        if value is not None and not value.startswith(("redis://", "rediss://", "sqs://")):
+            raise ValueError("must start with redis://, rediss:// or sqs://")
+        return value
+
+    @model_validator(mode="after")
+    def _check_admin(self) -> "Settings":
+        if self.admin_password and not self.admin_email:
+            raise ValueError("FEEDLOOM_ADMIN_PASSWORD is set, so FEEDLOOM_ADMIN_EMAIL must be too")
+        return self
+
+
+def _listed(value: Any) -> list[str]:
+    parts = value.split(",") if isinstance(value, str) else value
+    return [text for part in parts if (text := str(part).strip())]
+
+
+def load_settings() -> Settings:
+    """Read the environment. The error names each bad variable but not its value, a secret maybe."""
+    try:
+        return Settings()
+    except ValidationError as error:
+        faults = []
+        for fault in error.errors():
+            reason = fault["msg"].removeprefix("Value error, ")
+            if fault["loc"]:
+                name = str(fault["loc"][0])
+                reason = f"{name if name.isupper() else 'FEEDLOOM_' + name.upper()}: {reason}"
+            faults.append(reason)
+        raise SetupError("; ".join(faults)) from None

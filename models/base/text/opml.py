@@ -1,0 +1,133 @@
+"""OPML subscription lists, in and out."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+from lxml import etree
+
+from models.base.text import lenient_xml
+from models.base.text.characters import one_line, storable
+from models.base.text.decoding import decode
+from models.base.text.lenient_xml import Element
+
+# Every feed repeats the path above it, so without a bound the output could grow quadratically.
+MAX_FOLDER_CHARACTERS = 1000
+
+_ROW = re.compile(
+    r"(?P<start><outline)(?P<rest>\s.*?)(?=(?P<end></outline)|<outline|</body|<!--|\Z)", re.I | re.S
+)
+_ESCAPED_AGAIN = re.compile("&(?:amp;)+")
+
+
+class OpmlError(ValueError):
+    """The document is not a subscription list; the message says why."""
+
+
+@dataclass(frozen=True, slots=True)
+class Outline:
+    url: str
+    title: str | None
+    folders: tuple[str, ...]
+
+
+def read_opml(document: bytes | str) -> list[Outline]:
+    """One outline for each row that has a feed address, in order and not merged."""
+    text = decode(document) if isinstance(document, bytes) else document
+    try:
+        root = _parse(lenient_xml.root_text(text, {"opml"}))
+    except lenient_xml.WrongRoot as error:
+        raise OpmlError(f"{_what_else(text, error.first_tag)} Export your feeds as OPML.") from None
+    except lenient_xml.UnclosedRoot:
+        raise OpmlError("The OPML file is cut off before </opml>. Export it again.") from None
+    except lenient_xml.LimitExceeded as error:
+        raise OpmlError(f"The OPML file is too complex: {error}.") from None
+    except lenient_xml.XmlError as error:
+        raise OpmlError(
+            f"The OPML file is not well-formed: {error}, counting from <opml>."
+        ) from None
+    return list(_outlines(root, ""))
+
+
+def write_opml(outlines: Iterable[Outline], site_urls: Mapping[str, str]) -> str:
+    """OPML 2.0, with a feed in each of its folders. `site_urls` is keyed by feed address."""
+    root = etree.Element("opml", version="2.0")
+    etree.SubElement(etree.SubElement(root, "head"), "title").text = "Feedloom subscriptions"
+    folders: dict[tuple[str, ...], Element] = {(): etree.SubElement(root, "body")}
+
+    def folder_at(path: tuple[str, ...]) -> Element:
+        if path not in folders:
+            parent = folder_at(path[:-1])
+            folders[path] = etree.SubElement(parent, "outline", text=path[-1], title=path[-1])
+        return folders[path]
+
+    for outline in outlines:
+        title = one_line(outline.title or "")
+        row = {"type": "rss", "text": title, "title": title, "xmlUrl": storable(outline.url)}
+        if site_url := site_urls.get(outline.url):
+            row["htmlUrl"] = storable(site_url)
+        for path in [_path_of(folder) for folder in outline.folders] or [()]:
+            etree.SubElement(folder_at(path), "outline", row)
+    body = etree.tostring(root, encoding="unicode", pretty_print=True)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{body}'
+
+
+def _parse(text: str) -> Element:
+    """The repair takes a row with raw HTML in an attribute for text, so that counts as failing."""
+    try:
+        root = lenient_xml.parse(text)
+        if "<outline" not in "".join(root.itertext()).lower():
+            return root
+    except lenient_xml.LimitExceeded:
+        raise
+    except lenient_xml.XmlError:
+        pass
+    return lenient_xml.parse(_ROW.sub(_repaired_row, text))
+
+
+def _repaired_row(row: re.Match[str]) -> str:
+    attributes, _, after = row["rest"].rpartition(">")
+    attributes = attributes.replace("<", "&lt;").replace(">", "&gt;")
+    is_left_open = "xmlurl" in attributes.lower() and not (attributes[-1] == "/" or row["end"])
+    return f"{row['start']}{attributes}{'/' if is_left_open else ''}>{after}"
+
+
+def _outlines(parent: Element, folder: str) -> Iterator[Outline]:
+    for element in parent:
+        row = lenient_xml.attributes_of(element)
+        if row.get("iscomment", "").lower() == "true":  # so is all that is inside it
+            continue
+        title = one_line(row.get("text", "")) or one_line(row.get("title", ""))
+        if url := _feed_address(row):
+            folders = (folder,) if folder else _categories(row.get("category", ""))
+            yield Outline(url, title or None, folders)
+        inner = "/".join(filter(None, (folder, title))) if title and not url else folder
+        yield from _outlines(element, inner[:MAX_FOLDER_CHARACTERS])
+
+
+def _feed_address(row: Mapping[str, str]) -> str:
+    is_feed = row.get("type", "").lower() in ("rss", "atom")
+    url = storable(row.get("xmlurl") or (row.get("url", "") if is_feed else "")).strip()
+    return _ESCAPED_AGAIN.sub("&", url)
+
+
+def _categories(categories: str) -> tuple[str, ...]:
+    """Flat lists name their folders as OPML 2.0 does: category="/Outer/Inner,Other"."""
+    names = (one_line(name).strip("/ ")[:MAX_FOLDER_CHARACTERS] for name in categories.split(","))
+    return tuple(dict.fromkeys(filter(None, names)))
+
+
+def _path_of(folder: str) -> tuple[str, ...]:
+    """Splits "Outer/Inner", but not a name such as "Food / Drink" that would read back changed."""
+    name = one_line(folder)
+    return tuple(re.split(r"(?<=[^\s/])/(?=[^\s/])", name, maxsplit=20)) if name else ()
+
+
+def _what_else(text: str, first_tag: str | None) -> str:
+    if not text.strip():
+        return "The file is empty."
+    if text.startswith(("PK\x03\x04", "\x1f")):
+        return "The file is a compressed archive, not OPML. Unpack it first."
+    if first_tag in ("rss", "feed", "rdf:rdf"):
+        return "The file is a feed, not a list of feeds."
+    return "The file is not OPML: it has no <opml> element."

@@ -1,0 +1,150 @@
+"""One spelling for each URL, and the forms of it that are safe to show."""
+
+import hashlib
+import re
+import socket
+from ipaddress import IPv6Address
+from urllib.parse import SplitResult, quote, unquote, urlsplit, urlunsplit
+
+import idna
+
+from models.base.errors import BadInput
+
+MAX_URL = 2048
+MASK = "***"
+DEFAULT_PORTS = {"http": 80, "https": 443}
+# "example.com:8080/feed" and "name:secret@example.com" start like a scheme, and are none.
+SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):(?!\d+(?:[/?#]|$))(?![^/]*@)", re.IGNORECASE)
+FEED_SCHEME = re.compile(r"^feed:(?://)?(?=https?:)|^(feed:)(?=//)", re.IGNORECASE)
+HOST_NAME = re.compile(r"[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*")
+ESCAPE = re.compile(r"%([0-9a-fA-F]{2})?")
+UNRESERVED = re.compile(r"[A-Za-z0-9._~-]")
+
+
+def normalise(typed: str, field: str = "url") -> str:
+    """The URL that a person means by what they typed."""
+    text = FEED_SCHEME.sub(lambda found: "http:" if found[1] else "", typed.strip())
+    if not text:
+        raise BadInput(field, "must not be blank.")
+    if text.lower().startswith("mailto:"):
+        raise BadInput(field, "must start with http:// or https://.")
+    if not SCHEME.match(text):
+        text = "https://" + text.removeprefix("//")
+    try:
+        return canonical(text)
+    except ValueError as error:
+        raise BadInput(field, f"{error}.") from None
+
+
+def canonical(url: str) -> str:
+    """An absolute URL in its one spelling. A ValueError completes the sentence "The URL ..."."""
+    too_long = ValueError(f"is too long; the limit is {MAX_URL:,} characters")
+    if len(url) > MAX_URL:
+        raise too_long
+    if re.search(r"[\x00-\x1f\x7f\ud800-\udfff]", url):
+        raise ValueError("holds a control character")
+    try:
+        parts = urlsplit(url)
+        port = parts.port
+    except ValueError:
+        raise ValueError("has a malformed host or port") from None
+    if parts.scheme not in DEFAULT_PORTS:
+        raise ValueError("must start with http:// or https://")
+    host = canonical_host(parts.hostname or "")
+    netloc = f"[{host}]" if ":" in host else host
+    if port not in (None, DEFAULT_PORTS[parts.scheme]):
+        netloc += f":{port}"
+    if userinfo := parts.netloc.rpartition("@")[0]:
+        netloc = f"{_escaped(userinfo, ':')}@{netloc}"
+    path = _without_dots(_escaped(parts.path, ":@/"))
+    url = urlunsplit((parts.scheme, netloc, path, _escaped(parts.query, ":@/?"), ""))
+    if len(url) > MAX_URL:
+        raise too_long
+    return url
+
+
+def canonical_host(host: str) -> str:
+    """Lower case, ASCII, no trailing dot; an IP address in its usual form."""
+    try:
+        if ":" in host:
+            return IPv6Address(host.partition("%")[0]).compressed
+        host = unquote(host)
+        host = host.lower() if host.isascii() else idna.encode(host, uts46=True).decode()
+    except ValueError:
+        raise ValueError("has no valid host name") from None
+    host = host.removesuffix(".")
+    if len(host) > 253 or not HOST_NAME.fullmatch(host):
+        raise ValueError("has no valid host name")
+    try:
+        return socket.inet_ntoa(socket.inet_aton(host))  # 2130706433, 0x7f.1 and the like
+    except OSError:
+        return host
+
+
+def _escaped(text: str, safe: str) -> str:
+    def one_spelling(escape: re.Match[str]) -> str:
+        if escape[1] is None:
+            return "%25"
+        character = chr(int(escape[1], 16))
+        return character if UNRESERVED.match(character) else escape[0].upper()
+
+    return ESCAPE.sub(one_spelling, quote(text, safe="%!$&'()*+,;=" + safe))
+
+
+def _without_dots(path: str) -> str:
+    kept: list[str] = []
+    segments = path.split("/")[1:]
+    for segment in segments:
+        if segment == "..":
+            del kept[-1:]
+        elif segment != ".":
+            kept.append(segment)
+    if segments and segments[-1] in (".", ".."):
+        kept.append("")
+    return "/" + "/".join(kept)
+
+
+def key_of(url: str) -> bytes:
+    return hashlib.sha256(url.encode()).digest()
+
+
+def host_of(url: str) -> str:
+    return urlsplit(url).hostname or ""
+
+
+def _bare(url: str) -> SplitResult:
+    parts = urlsplit(url)
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2])
+
+
+def without_userinfo(url: str) -> str:
+    return _bare(url).geturl()
+
+
+def masked(url: str) -> str:
+    """With stars for the password, or for a name that stands alone, which is often a token."""
+    parts = urlsplit(url)
+    userinfo, at, server = parts.netloc.rpartition("@")
+    name = userinfo[: userinfo.find(":") + 1] if userinfo.partition(":")[2] else ""
+    return parts._replace(netloc=f"{name}{MASK}@{server}").geturl() if at else url
+
+
+def unmasked(url: str, before: str) -> str:
+    """An edited `masked(before)`, with its secret back."""
+    new = urlsplit(url)
+    if not new.netloc.rpartition("@")[0].endswith(MASK):
+        return url
+    if new[:2] != urlsplit(masked(before))[:2]:
+        raise BadInput("url", f"has {MASK} for its password. Type the password again.")
+    return new._replace(netloc=urlsplit(before).netloc).geturl()
+
+
+def for_admins(url: str) -> str:
+    """Without the userinfo and the query."""
+    return _bare(url)._replace(query="", fragment="").geturl()
+
+
+def origin_of(url: str) -> str:
+    """Scheme, host and port: all that logs and events show, since paths hold secrets too."""
+    parts = _bare(url)
+    return f"{parts.scheme}://{parts.netloc}"

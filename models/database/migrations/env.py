@@ -1,0 +1,11 @@
+from alembic import context
+
+from models.database.tables import is_declared, metadata
+
+context.configure(
+    connection=context.config.attributes["connection"],
+    target_metadata=metadata,
+    include_name=is_declared,
+    render_as_batch=True,
+)
+context.run_migrations()

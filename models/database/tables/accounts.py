@@ -1,0 +1,54 @@
+from datetime import datetime
+from enum import StrEnum
+
+from sqlmodel import Field, SQLModel
+
+from models.database.tables.columns import NEVER_REUSE_IDS, belongs_to, one_of, own_id
+
+
+class Plan(StrEnum):
+    FREE = "FREE"
+    PRO = "PRO"
+
+
+class TokenKind(StrEnum):
+    SIGN_IN = "SIGN_IN"  # got with the password, and ended by changing it
+    APP = "APP"  # a sign-in that all of a user's Google Reader apps share
+    NAMED = "NAMED"  # lasts until it is revoked
+
+
+class User(SQLModel, table=True):
+    """Whoever writes a user's feeds or marks locks this row first."""
+
+    __tablename__ = "users"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: int = own_id()
+    email: str = Field(unique=True)  # in lower case
+    password_hash: str
+    is_admin: bool
+    plan: Plan = one_of(Plan)
+    created_at: datetime
+
+
+class Token(SQLModel, table=True):
+    __tablename__ = "tokens"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: int = own_id()
+    user_id: int = belongs_to("users", index=True)
+    kind: TokenKind = one_of(TokenKind)
+    name: str
+    secret_hash: bytes = Field(unique=True)
+    created_at: datetime
+    last_used_at: datetime | None
+
+
+class RateCounter(SQLModel, table=True):
+    """Disposable: unlogged on PostgreSQL, and kept in a file of its own beside SQLite's."""
+
+    __tablename__ = "rate_counters"
+
+    subject: str = Field(primary_key=True)
+    hits: int
+    resets_at: datetime

@@ -1,0 +1,125 @@
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Index, PrimaryKeyConstraint, UniqueConstraint, column, false, true
+from sqlmodel import Field, SQLModel
+
+from models.database.tables.columns import (
+    NEVER_REUSE_IDS,
+    belongs_to,
+    int64,
+    own_id,
+)
+
+
+class Article(SQLModel, table=True):
+    __tablename__ = "articles"
+    __table_args__ = (
+        UniqueConstraint("source_id", "identity", "ordinal"),
+        Index(None, "source_id", "likeness"),
+        NEVER_REUSE_IDS,
+    )
+
+    id: int = own_id()
+    source_id: int = belongs_to("sources")
+    # The fingerprint; see models.articles.fingerprints.
+    identity: int = int64()
+    ordinal: int
+    likeness: int | None = int64(nullable=True)
+    traits: bytes
+
+    timeline_at: datetime
+    published_at: datetime | None
+    created_at: datetime
+    guid: str
+    title: str
+    link: str | None
+    author: str | None
+    image_url: str | None
+    page_image_url: str | None
+    audio_url: str | None
+    comment_link: str | None
+    # The long ones come last, where SQLite need not read past them for a list.
+    description: str | None  # null when it is just `content`, shortened
+    content: str
+    html: str
+
+
+def _partial(name: str, where: Any, *columns: str) -> Index:
+    return Index(name, *columns, sqlite_where=where, postgresql_where=where)
+
+
+TIMELINE = ("timeline_at", "article_id")
+
+
+class Mark(SQLModel, table=True):
+    """One user's view of an article. A user sees exactly the articles that they have a mark for.
+
+    It repeats the article's timeline date, so that every list is a range of one index.
+    """
+
+    __tablename__ = "marks"
+    __table_args__ = (
+        PrimaryKeyConstraint("article_id", "user_id"),
+        Index("ix_marks_user", "user_id", *TIMELINE, "feed_id"),
+        Index("ix_marks_feed", "feed_id", *TIMELINE),
+        Index("ix_marks_arrival", "user_id", "arrived_at", *TIMELINE),
+        _partial(
+            "ix_marks_user_unread", column("read") == false(), "user_id", *TIMELINE, "feed_id"
+        ),
+        _partial("ix_marks_feed_unread", column("read") == false(), "feed_id", *TIMELINE),
+        _partial("ix_marks_starred", column("starred") == true(), "user_id", *TIMELINE),
+    )
+
+    article_id: int = belongs_to("articles")
+    user_id: int = belongs_to("users")
+    feed_id: int | None = belongs_to("feeds", nullable=True)  # null: a star outlived its feed
+    timeline_at: datetime
+    read: bool
+    starred: bool
+    arrived_at: datetime  # for this user; see models.articles.arrivals
+    # Of the feed that a star has outlived: its name, and a hash of its URL.
+    feed_title: str | None
+    feed_url_key: bytes | None
+
+
+class DroppedStar(SQLModel, table=True):
+    """The mark of an article that had no feed and was unstarred, in case that was a slip."""
+
+    __tablename__ = "dropped_stars"
+    __table_args__ = (PrimaryKeyConstraint("article_id", "user_id"),)
+
+    article_id: int = belongs_to("articles")
+    user_id: int = belongs_to("users", index=True)
+    timeline_at: datetime
+    read: bool
+    arrived_at: datetime
+    feed_title: str | None
+    feed_url_key: bytes | None
+    dropped_at: datetime
+
+
+class Arrival(SQLModel, table=True):
+    """A recent transaction that made marks."""
+
+    __tablename__ = "arrivals"
+
+    id: int = own_id()
+    started_at: datetime
+    arrived_at: datetime = Field(index=True)  # as its marks have it
+    committed_at: datetime | None  # written just afterwards
+
+
+class Tombstone(SQLModel, table=True):
+    """The fingerprint of a pruned article, under the ID that the article had."""
+
+    __tablename__ = "tombstones"
+    __table_args__ = (Index(None, "source_id", "identity"), Index(None, "source_id", "likeness"))
+
+    id: int = int64(primary_key=True, autoincrement=False)
+    source_id: int = belongs_to("sources")
+    identity: int = int64()
+    ordinal: int
+    likeness: int | None = int64(nullable=True)
+    traits: bytes
+    unlisted_at: datetime | None  # null while the feed still lists it

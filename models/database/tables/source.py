@@ -1,0 +1,133 @@
+from datetime import datetime
+from enum import StrEnum
+
+from sqlalchemy import Index
+from sqlmodel import Field, SQLModel
+
+from models.database.tables.columns import (
+    NEVER_REUSE_IDS,
+    added_flag,
+    belongs_to,
+    int64,
+    one_of,
+    own_id,
+    sort_key,
+)
+
+ROUTINE = 2**31 - 1  # the `turn` of a source that nobody has asked for
+
+
+class FeedStatus(StrEnum):
+    PENDING = "PENDING"
+    OK = "OK"
+    FAILING = "FAILING"
+    BROKEN = "BROKEN"
+    BLOCKED = "BLOCKED"
+
+
+class SyncStatus(StrEnum):
+    SUCCESS = "SUCCESS"
+    SKIPPED = "SKIPPED"
+    FAILED = "FAILED"
+
+
+class FetchErrorCode(StrEnum):
+    TIMEOUT = "TIMEOUT"
+    NETWORK = "NETWORK"
+    TLS = "TLS"
+    HTTP_ERROR = "HTTP_ERROR"
+    RATE_LIMITED = "RATE_LIMITED"
+    UNAUTHORIZED = "UNAUTHORIZED"
+    NOT_FOUND = "NOT_FOUND"
+    GONE = "GONE"
+    NOT_A_FEED = "NOT_A_FEED"
+    TOO_LARGE = "TOO_LARGE"
+    TOO_MANY_REDIRECTS = "TOO_MANY_REDIRECTS"
+    PRIVATE_ADDRESS = "PRIVATE_ADDRESS"
+    BLOCKED_DOMAIN = "BLOCKED_DOMAIN"
+    INTERNAL = "INTERNAL"
+
+
+class QueueState(StrEnum):
+    """Where a source stands in the queue."""
+
+    OPEN = "OPEN"  # claimed when due
+    PARKED = "PARKED"  # due, but its host was busy; claimed through the host
+    SENT = "SENT"  # a ticket for it is on its way through the broker
+    LEASED = "LEASED"
+    SUSPECT = "SUSPECT"  # quarantined: its lease ran out, and it may be what kills workers
+
+
+class Source(SQLModel, table=True):
+    """One URL, fetched once for all its subscribers. This table is also the queue."""
+
+    __tablename__ = "sources"
+    __table_args__ = (
+        Index("ix_sources_queue", "place", "turn", "due_at"),
+        Index("ix_sources_host_queue", "host", "place", "turn", "due_at"),
+        NEVER_REUSE_IDS,
+    )
+
+    id: int = own_id()
+    key: bytes = Field(unique=True)  # a hash of its URL; see models.feeds.redirects
+    url: str  # where it is fetched now; empty once only articles keep the row
+    host: str
+    title: str | None
+    title_key: str = sort_key()
+    site_url: str | None
+    description: str | None
+    created_at: datetime
+
+    # The queue.
+    place: QueueState = one_of(QueueState)
+    turn: int
+    due_at: datetime | None
+    lease_token: int | None = int64(nullable=True)
+    lease_expires_at: datetime | None
+    on_trial: bool  # leased out of quarantine
+    deaths: int  # of workers that were trying it out of quarantine, in a row
+
+    # Health and timing; see models.sources.state.
+    status: FeedStatus = one_of(FeedStatus)
+    error_code: FetchErrorCode | None = one_of(FetchErrorCode, nullable=True)
+    error_message: str | None
+    error_http_status: int | None
+    attempts: int
+    strikes: int
+    refusals: int
+    last_fetched_at: datetime | None
+    last_success_at: datetime | None
+    asked_at: datetime | None
+    retry_at: datetime | None
+    not_before: datetime | None
+    jitter: float
+    cache_seconds: int
+    ttl_seconds: int
+    chosen_minutes: int | None
+    follows_default: bool
+    interval_seconds: int | None
+
+    # What the last document was.
+    etag: str | None
+    last_modified: str | None
+    body_hash: bytes | None
+    has_stored: bool  # ever, any article
+    listing: bytes
+    reread: bool = added_flag()  # the next fetch is to clean every item, known or not
+
+
+class SyncLog(SQLModel, table=True):
+    __tablename__ = "sync_logs"
+    __table_args__ = (Index(None, "source_id", "id"), NEVER_REUSE_IDS)
+
+    id: int = own_id()
+    source_id: int = belongs_to("sources")
+    status: SyncStatus = one_of(SyncStatus)
+    attempt: int
+    http_status: int | None
+    articles_added: int
+    articles_skipped: int
+    duration_ms: int
+    error_code: FetchErrorCode | None = one_of(FetchErrorCode, nullable=True)
+    error_message: str | None
+    created_at: datetime = Field(index=True)

@@ -1,0 +1,75 @@
+from datetime import datetime
+
+from sqlalchemy import Index, PrimaryKeyConstraint
+from sqlmodel import Field, SQLModel
+
+from models.database.tables.columns import NEVER_REUSE_IDS, int64, own_id
+
+
+class GlobalSettings(SQLModel, table=True):
+    """One row."""
+
+    __tablename__ = "global_settings"
+
+    id: int = int64(primary_key=True, autoincrement=False)
+    fetch_interval_minutes: int
+    prune_days: int
+    keep_per_feed: int
+    broken_retry_hours: int
+    allow_registration: bool
+    last_prune_at: datetime | None
+    pruning_until: datetime | None  # a lease, so that one worker prunes
+    keep_unread_days: int
+    has_duplicate_feeds: bool  # left by 1.0.0, and merged at the next start
+
+
+class BlockedDomain(SQLModel, table=True):
+    __tablename__ = "blocked_domains"
+
+    domain: str = Field(primary_key=True)
+    reason: str | None
+    notes: str | None
+    created_by: str | None
+    created_at: datetime
+
+
+class Event(SQLModel, table=True):
+    __tablename__ = "events"
+    __table_args__ = (Index(None, "type", "id"), NEVER_REUSE_IDS)
+
+    id: int = own_id()
+    type: str
+    user_id: int | None = int64(nullable=True)  # outlives the user
+    detail: str | None
+    created_at: datetime
+
+
+class Worker(SQLModel, table=True):
+    __tablename__ = "workers"
+
+    id: int = int64(primary_key=True, autoincrement=False)
+    seen_at: datetime
+
+
+class ChangeHead(SQLModel, table=True):
+    """How many entries a user's change log has ever had.
+
+    Neither table of the log refers to `users`, so writing it waits for no lock but this row's.
+    """
+
+    __tablename__ = "change_heads"
+
+    user_id: int = int64(primary_key=True, autoincrement=False)
+    position: int = int64()
+
+
+class Change(SQLModel, table=True):
+    """A run of entries in a user's change log."""
+
+    __tablename__ = "changes"
+    __table_args__ = (PrimaryKeyConstraint("user_id", "position"),)
+
+    user_id: int = int64()
+    position: int = int64()  # of the last entry, counting from 1
+    created_at: datetime
+    entries: bytes  # packed article IDs, and feed IDs negated

@@ -1,0 +1,1 @@
+"""What users follow: subscriptions, their edits, folders and OPML."""

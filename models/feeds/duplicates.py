@@ -1,0 +1,90 @@
+"""Making one feed of two that a user has for the same URL."""
+
+from sqlalchemy import delete, func, literal, select, update
+
+from models.articles import former_sources, marks
+from models.database import Database, Transaction
+from models.database.backend import AnyRow
+from models.database.tables import feeds, global_settings, missed_articles, sources, webhooks
+from models.database.tables import former_sources as former_table
+from models.database.tables import marks as mark_table
+from models.database.tables.columns import pack_ids, unpack_ids
+from models.feeds import backlog, folders, subscriptions
+from models.system import change_log
+
+feed, former, mark, miss = feeds.c, former_table.c, mark_table.c, missed_articles.c
+
+
+def merge(tx: Transaction, kept_id: int, dropped_id: int) -> None:
+    """One feed takes the other's articles, marks, folders, settings and webhooks."""
+    kept, dropped = (tx.rows(select(feeds).where(feed.id == n))[0] for n in (kept_id, dropped_id))
+    tx.assert_rows_locked(sources, [kept.source_id, dropped.source_id])
+    _merge_marks(tx, kept, dropped)
+    _merge_history(tx, kept, dropped)
+    names = folders.of_feeds(tx, [kept_id, dropped_id])
+    folders.file(tx, kept.user_id, {kept_id: names[kept_id] + names[dropped_id]})
+    days = [one.keep_days for one in (kept, dropped) if one.keep_days is not None]
+    settings = {
+        **subscriptions.titled(kept.title or dropped.title),
+        "interval_minutes": kept.interval_minutes or dropped.interval_minutes,
+        "keep_days": 0 if 0 in days else max(days, default=None),
+        "paused": kept.paused and dropped.paused,
+    }
+    tx.run(update(feeds).where(feed.id == kept_id).values(settings))
+    narrowed = (webhooks.c.user_id == kept.user_id, webhooks.c.feed_ids.is_not(None))
+    for webhook_id, packed in tx.rows(select(*webhooks.c["id", "feed_ids"]).where(*narrowed)):
+        ids = sorted({kept_id if n == dropped_id else n for n in unpack_ids(packed)})
+        tx.update_many(webhooks, [{"id": webhook_id, "feed_ids": pack_ids(ids)}])
+    tx.run(delete(feeds).where(feed.id == dropped_id))
+    change_log.note_feeds(tx, kept.user_id, [kept_id, dropped_id])
+    backlog.catch_up(tx, kept.user_id, [kept_id])
+
+
+def _merge_marks(tx: Transaction, kept: AnyRow, dropped: AnyRow) -> None:
+    """An article that both have is read, or starred, if it is in either."""
+    query = select(*mark["article_id", "user_id", "read", "starred"])
+    ours, theirs = (
+        {row.article_id: row._asdict() for row in tx.rows(query.where(mark.feed_id == one.id))}
+        for one in (kept, dropped)
+    )
+    pairs = former_sources.twins(*(former_sources.with_ids(tx, ids) for ids in (theirs, ours)))
+    for their_id, our_id in pairs.items():
+        for name in ("read", "starred"):
+            ours[our_id][name] |= theirs[their_id][name]
+    tx.update_many(mark_table, [ours[our_id] for our_id in set(pairs.values())])
+    tx.run(delete(mark_table).where(mark.feed_id == dropped.id, tx.among(mark.article_id, pairs)))
+    tx.run(update(mark_table).where(mark.feed_id == dropped.id).values(feed_id=kept.id))
+    marks.recount(tx, [kept.id])
+    change_log.note_articles(tx, ((kept.user_id, n) for n in (*theirs, *pairs.values())))
+
+
+def _merge_history(tx: Transaction, kept: AnyRow, dropped: AnyRow) -> None:
+    """The kept feed has been wherever the dropped one has."""
+    theirs = select(former.source_id, former.last_article_id).where(former.feed_id == dropped.id)
+    last_ids = tx.pairs(theirs)
+    if last := former_sources.last_article_id(tx, dropped.source_id):
+        last_ids[dropped.source_id] = last
+    last_ids.pop(kept.source_id, None)
+    former_sources.add(tx, kept.id, last_ids)
+    missed = select(literal(kept.id), miss.article_id).where(miss.feed_id == dropped.id)
+    new = tx.upsert(missed_articles).from_select(["feed_id", "article_id"], missed)
+    tx.run(new.on_conflict_do_nothing())
+
+
+def merge_those_of_first_release(db: Database) -> None:
+    """1.0.0 could give a user several feeds for one URL. The oldest stays."""
+    with db.read() as tx:
+        if not tx.value(select(global_settings.c.has_duplicate_feeds)):
+            return
+        groups = select(feed.user_id, sources.c.url).join_from(feeds, sources)
+        doubled = tx.rows(groups.group_by(feed.user_id, sources.c.url).having(func.count() > 1))
+    for user_id, url in doubled:
+        with db.write() as tx:
+            tx.lock_name(subscriptions.LOCK)
+            same = groups.with_only_columns(feed.id, feed.source_id).order_by(feed.id)
+            source_of = tx.pairs(same.where(feed.user_id == user_id, sources.c.url == url))
+            with subscriptions.changing(tx, source_of.values(), [user_id]):
+                for feed_id in list(source_of)[1:]:
+                    merge(tx, min(source_of), feed_id)
+    with db.write() as tx:
+        tx.run(update(global_settings).values(has_duplicate_feeds=False))

@@ -1,0 +1,163 @@
+"""What a user does to their feeds."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from sqlalchemy import select, update
+
+from models.articles import follow_ups
+from models.articles.selection import MAX_FEED_IDS, check_ids
+from models.base import inputs, urls
+from models.base.errors import Conflict, Forbidden
+from models.base.inputs import KEEP, Keep
+from models.database import Database, Transaction
+from models.database.tables import feeds as feed_table
+from models.database.tables.source import FeedStatus
+from models.feeds import backlog, feeds, folders, subscriptions
+from models.feeds.feeds import Feed
+from models.feeds.subscriptions import Subscription
+from models.sources import blocklist, schedule
+from models.system import change_log, events
+
+MAX_INTERVAL_MINUTES = 10_080
+MAX_KEEP_DAYS = 36_500
+IN_TROUBLE = (FeedStatus.FAILING, FeedStatus.BROKEN, FeedStatus.BLOCKED)
+feed = feed_table.c
+# From a feed's folders to its new ones. It runs under the user's lock, so no edit undoes another.
+Refile = Callable[[list[str]], Iterable[str]]
+
+
+def _interval(minutes: int | None) -> int | None:
+    if minutes is None:
+        return None
+    return inputs.within("intervalMinutes", minutes, 1, MAX_INTERVAL_MINUTES)
+
+
+def _already_followed(existing: Feed, url: str) -> Conflict:
+    message = "url is one that you already follow."
+    if existing.url != url:
+        message += " That feed has moved since; to go back, change its address."
+    return Conflict(message, field="url", feedId=str(existing.id))
+
+
+def room_left(tx: Transaction, user_id: int) -> int:
+    return max(0, tx.settings.max_feeds - tx.count(feed_table, feed.user_id == user_id))
+
+
+def no_room(tx: Transaction) -> str:
+    return f"An account can follow {tx.settings.max_feeds:,} feeds. Remove one first."
+
+
+def add(
+    db: Database,
+    user_id: int,
+    url: str,
+    title: str | None = None,
+    in_folders: Iterable[str] = (),
+    interval_minutes: int | None = None,
+) -> Feed:
+    wanted = Subscription(
+        urls.normalise(url),
+        inputs.line("title", title),
+        folders.checked(in_folders),
+        _interval(interval_minutes),
+    )
+    with db.write() as tx:
+        tx.lock_name(subscriptions.LOCK)
+        blocklist.load(tx).refuse(wanted.url)
+        if feed_id := subscriptions.followed(tx, user_id, [wanted.url]).get(wanted.url):
+            existing = feeds.one(tx, user_id, feed_id)
+            if existing.url == wanted.url or existing.status not in IN_TROUBLE:
+                raise _already_followed(existing, wanted.url)
+            # The site seems to have taken a redirect back.
+            return _change(
+                tx, user_id, existing, wanted.url, {}, lambda now: [*now, *wanted.folders]
+            )
+        if not room_left(tx, user_id):
+            raise Forbidden(no_room(tx))
+        [feed_id] = subscriptions.subscribe(tx, user_id, [wanted])
+        added = feeds.one(tx, user_id, feed_id)
+        events.record(
+            tx, "feed_added", user_id, f"source {added.source_id} {urls.origin_of(added.url)}"
+        )
+        return added
+
+
+def change(
+    db: Database,
+    user_id: int,
+    feed_id: int,
+    *,
+    url: str | None = None,
+    title: str | Keep | None = KEEP,
+    refile: Refile | None = None,
+    interval_minutes: int | Keep | None = KEEP,
+    keep_days: int | Keep | None = KEEP,
+    paused: bool | None = None,
+) -> Feed:
+    values: dict[str, Any] = {} if paused is None else {"paused": paused}
+    if title is not KEEP:
+        values |= subscriptions.titled(inputs.line("title", title))
+    if interval_minutes is not KEEP:
+        values["interval_minutes"] = _interval(interval_minutes)
+    if keep_days is not KEEP:
+        values["keep_days"] = keep_days and inputs.within("keepDays", keep_days, 0, MAX_KEEP_DAYS)
+    url = None if url is None else urls.normalise(url)
+    with db.write() as tx:
+        tx.lock_name(subscriptions.LOCK)
+        before = feeds.one(tx, user_id, feed_id)
+        if url is not None and url != before.url:
+            if (other := subscriptions.followed(tx, user_id, [url]).get(url, feed_id)) != feed_id:
+                raise _already_followed(feeds.one(tx, user_id, other), url)
+            blocklist.load(tx).refuse(url)
+        return _change(tx, user_id, before, url or before.url, values, refile)
+
+
+def _change(
+    tx: Transaction,
+    user_id: int,
+    before: Feed,
+    url: str,
+    values: dict[str, Any],
+    refile: Refile | None,
+) -> Feed:
+    source_id = before.source_id
+    if url != before.url:
+        [source_id], _ = subscriptions.sources_for(tx, [url], also_lock=[before.source_id])
+        values = {**values, "address_key": urls.key_of(url)}
+    with subscriptions.changing(tx, {before.source_id, source_id}, [user_id]):
+        if values:
+            tx.run(update(feed_table).where(feed.id == before.id).values(values))
+            change_log.note_feeds(tx, user_id, [before.id])
+        if refile:
+            names = refile(folders.of_feeds(tx, [before.id])[before.id])
+            folders.file(tx, user_id, {before.id: folders.checked(names)})
+        if source_id != before.source_id:
+            subscriptions.move(tx, user_id, before.id, before.source_id, source_id)
+        elif before.paused:
+            follow_ups.queue_posts(tx, backlog.catch_up(tx, user_id, [before.id]))
+    if source_id != before.source_id:
+        schedule.ask(tx, user_id, [source_id])
+    return feeds.one(tx, user_id, before.id)
+
+
+def remove(db: Database, user_id: int, feed_id: int) -> None:
+    with db.write() as tx:
+        tx.lock_name(subscriptions.LOCK)
+        subscriptions.unsubscribe(tx, user_id, feeds.one(tx, user_id, feed_id))
+
+
+def refresh(db: Database, user_id: int, feed_ids: Sequence[int] | None) -> int:
+    """Returns how many were queued: not the paused, the blocked or the lastingly broken."""
+    check_ids("feedIds", feed_ids or (), MAX_FEED_IDS)
+    with db.write() as tx:
+        query = select(feed.source_id).where(feed.user_id == user_id, ~feed.paused)
+        if feed_ids is not None:
+            query = query.where(tx.among(feed.id, feed_ids))
+        return schedule.ask(tx, user_id, tx.column(query))
+
+
+def reset(db: Database, user_id: int, feed_id: int) -> Feed:
+    with db.write() as tx:
+        schedule.reset(tx, user_id, feeds.one(tx, user_id, feed_id).source_id)
+        return feeds.one(tx, user_id, feed_id)

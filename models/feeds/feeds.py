@@ -1,0 +1,153 @@
+"""Listing a user's feeds."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+from sqlalchemy import BigInteger, case, func, literal, select, tuple_
+
+from models.articles import search
+from models.base import inputs
+from models.base.errors import NotFound
+from models.base.paging import Keyset, Page, rows_to_read
+from models.database import Database, Transaction
+from models.database.backend import Condition
+from models.database.tables import feed_folders, feeds, sources
+from models.database.tables.source import FeedStatus, FetchErrorCode, QueueState
+
+feed, source = feeds.c, sources.c
+
+
+class FeedActivity(StrEnum):
+    IDLE = "IDLE"
+    QUEUED = "QUEUED"
+    FETCHING = "FETCHING"
+
+
+@dataclass(slots=True)
+class Feed:
+    id: int
+    source_id: int
+    interval_minutes: int | None
+    paused: bool
+    unread_count: int
+    created_at: datetime
+    custom_title: str | None
+    title: str
+    title_key: str
+    url: str
+    site_url: str | None
+    description: str | None
+    status: FeedStatus
+    error_code: FetchErrorCode | None
+    error_message: str | None
+    error_http_status: int | None
+    attempts: int
+    last_fetched_at: datetime | None
+    last_success_at: datetime | None
+    due_at: datetime | None
+    asked_at: datetime | None
+    lease_expires_at: datetime | None
+    interval_seconds: int | None
+    keep_days: int | None
+
+    def activity(self, now: datetime) -> FeedActivity:
+        if self.lease_expires_at and self.lease_expires_at > now:
+            return FeedActivity.FETCHING
+        if self.due_at and not self.paused and (self.due_at <= now or self.asked_at):
+            return FeedActivity.QUEUED
+        return FeedActivity.IDLE
+
+    def is_stale(self, now: datetime) -> bool:
+        if self.paused:
+            return False
+        seconds = max(self.interval_seconds or 0, 60 * (self.interval_minutes or 0))
+        return now - (self.last_success_at or self.created_at) > timedelta(seconds=2 * seconds)
+
+
+@dataclass(frozen=True)
+class FeedFilter:
+    search: str | None = None
+    status: Sequence[FeedStatus] | None = None
+    folder: str | None = None
+
+
+TITLE = func.coalesce(feed.title, source.title, source.host)
+TITLE_KEY = func.coalesce(feed.title_key, source.title_key)
+BY_TITLE = Keyset[Feed]("feeds", (str, int), lambda one: (one.title_key, one.id))
+JOINED = feeds.join(sources)
+QUERY = select(
+    *feed["id", "source_id", "interval_minutes", "keep_days", "paused", "unread_count"],
+    feed.created_at,
+    feed.title.label("custom_title"),
+    TITLE.label("title"),
+    TITLE_KEY.label("title_key"),
+    *source["url", "site_url", "description", "status"],
+    *source["error_code", "error_message", "error_http_status", "attempts"],
+    *source["last_fetched_at", "last_success_at", "due_at", "asked_at"],
+    case((source.place == QueueState.LEASED, source.lease_expires_at)).label("lease_expires_at"),
+    source.interval_seconds,
+).select_from(JOINED)
+
+
+def _matching(user_id: int, wanted: FeedFilter) -> list[Condition]:
+    conditions = [feed.user_id == user_id]
+    if typed := inputs.line("search", wanted.search, search.MAX_QUERY):
+        in_title = TITLE_KEY.contains(search.name_key(typed), autoescape=True)
+        conditions.append(in_title | source.url.icontains(typed, autoescape=True))
+    if wanted.status is not None:
+        conditions.append(source.status.in_(wanted.status))
+    if wanted.folder is not None:
+        name = inputs.line("folder", wanted.folder) or ""
+        filed = select(feed_folders.c.feed_id).where(
+            feed_folders.c.user_id == user_id, feed_folders.c.name == name
+        )
+        conditions.append(feed.id.in_(filed))
+    return conditions
+
+
+def page(
+    db: Database, user_id: int, wanted: FeedFilter, first: int, after: str | None
+) -> Page[Feed]:
+    query = QUERY.where(*_matching(user_id, wanted)).order_by(TITLE_KEY, feed.id)
+    if after is not None:
+        title_key, feed_id = BY_TITLE.read(after)
+        last = tuple_(literal(title_key), literal(feed_id, BigInteger()))
+        query = query.where(tuple_(TITLE_KEY, feed.id) > last)
+    with db.read() as tx:
+        return BY_TITLE.page(tx.all_as(Feed, query.limit(rows_to_read(first))), first)
+
+
+def count(db: Database, user_id: int, wanted: FeedFilter) -> int:
+    with db.read() as tx:
+        return tx.count(JOINED, *_matching(user_id, wanted))
+
+
+def every(db: Database, user_id: int) -> list[Feed]:
+    with db.read() as tx:
+        return tx.all_as(Feed, QUERY.where(feed.user_id == user_id).order_by(TITLE_KEY, feed.id))
+
+
+def with_ids(db: Database, user_id: int, ids: Collection[int]) -> list[Feed]:
+    with db.read() as tx:
+        return _with_ids(tx, user_id, ids)
+
+
+def one(tx: Transaction, user_id: int, feed_id: int) -> Feed:
+    if found := _with_ids(tx, user_id, [feed_id]):
+        return found[0]
+    raise NotFound("You have no feed with this id.")
+
+
+def _with_ids(tx: Transaction, user_id: int, ids: Collection[int]) -> list[Feed]:
+    theirs = tx.unindexed(feed.user_id) == user_id
+    return tx.all_as(Feed, QUERY.where(theirs, tx.among(feed.id, ids)).order_by(feed.id))
+
+
+def unread_counts(db: Database, user_ids: Collection[int]) -> dict[int, int]:
+    """By user."""
+    with db.read() as tx:
+        totals = select(feed.user_id, func.sum(feed.unread_count)).group_by(feed.user_id)
+        rows = tx.rows(totals.where(tx.among(feed.user_id, user_ids)))
+    return dict.fromkeys(user_ids, 0) | {user_id: int(total) for user_id, total in rows}

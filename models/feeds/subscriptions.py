@@ -1,0 +1,202 @@
+"""Which sources a user follows. A source lives as long as someone follows it or has its articles.
+
+Changes here take one named lock, so no source is made twice or removed under a new subscriber.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import delete, exists, select, update
+
+from models.articles import former_sources, ingest, marks
+from models.articles.search import name_key
+from models.base import urls
+from models.database import Transaction
+from models.database.backend import AnyRow
+from models.database.tables import (
+    articles,
+    dropped_stars,
+    feeds,
+    sources,
+    sync_logs,
+    tombstones,
+    users,
+)
+from models.database.tables import former_sources as former_table
+from models.database.tables import marks as mark_table
+from models.database.tables.source import ROUTINE, QueueState
+from models.feeds import backlog, folders
+from models.feeds.feeds import Feed
+from models.sources import schedule
+from models.sources.leases import ENDED
+from models.sources.state import SourceState
+from models.system import change_log
+
+LOCK = "subscriptions"
+# Past this many, a source's leftover articles, which nobody can see, wait for the pruning.
+ARTICLES_AT_ONCE = 2000
+feed, source = feeds.c, sources.c
+
+
+@dataclass(frozen=True)
+class Subscription:
+    """Checked input."""
+
+    url: str
+    title: str | None = None
+    folders: tuple[str, ...] = ()
+    interval_minutes: int | None = None
+
+
+@contextmanager
+def changing(
+    tx: Transaction, source_ids: Collection[int], user_ids: Collection[int]
+) -> Iterator[None]:
+    """Around any change to these users' feeds of these sources."""
+    tx.assert_name_locked(LOCK)
+    tx.lock_rows(sources, source_ids)
+    tx.lock_rows(users, user_ids)
+    yield
+    schedule.follow_subscribers(tx, source_ids)
+    clear_abandoned(tx, source_ids)
+
+
+def followed(tx: Transaction, user_id: int, wanted: Collection[str]) -> dict[str, int]:
+    """The user's feed for each URL that one is at, or else was added under."""
+    keys = {urls.key_of(url): url for url in wanted}
+    query = select(feed.id, feed.address_key, source.url).join_from(feeds, sources)
+    if len(keys) == 1:
+        query = query.where(feed.address_key.in_(keys) | source.url.in_(wanted))
+    rows = tx.rows(query.where(feed.user_id == user_id))
+    found = {keys[row.address_key]: row.id for row in rows if row.address_key in keys}
+    found |= {row.url: row.id for row in rows}
+    return {url: found[url] for url in wanted if url in found}
+
+
+def subscribe(tx: Transaction, user_id: int, wanted: Sequence[Subscription]) -> list[int]:
+    """The user follows none of these yet. Returns the new feeds' IDs."""
+    source_ids, fresh = sources_for(tx, [one.url for one in wanted])
+    feed_ids = list(tx.new_ids(feeds, len(wanted)))
+    rows = [
+        {
+            "id": feed_id,
+            "user_id": user_id,
+            "source_id": source_id,
+            **titled(one.title),
+            "interval_minutes": one.interval_minutes,
+            "paused": False,
+            "unread_count": 0,
+            "created_at": tx.now,
+            "address_key": urls.key_of(one.url),
+        }
+        for feed_id, source_id, one in zip(feed_ids, source_ids, wanted, strict=True)
+    ]
+    with changing(tx, source_ids, [user_id]):
+        tx.insert_many(feeds, rows)
+        folders.file(tx, user_id, {n: one.folders for n, one in zip(feed_ids, wanted, strict=True)})
+        backlog.attach(tx, user_id, feed_ids, log=False)  # clients list a new feed themselves
+        change_log.note_feeds(tx, user_id, feed_ids)
+    schedule.ask(tx, user_id, fresh)
+    return feed_ids
+
+
+def titled(title: str | None) -> dict[str, str | None]:
+    return {"title": title, "title_key": title and name_key(title)}
+
+
+def unsubscribe(tx: Transaction, user_id: int, one: Feed) -> None:
+    with changing(tx, [one.source_id, *former_sources.of_feeds(tx, [one.id])], [user_id]):
+        marks.detach(tx, one.id, one.title, urls.key_of(one.url))
+        tx.run(delete(feeds).where(feed.id == one.id))
+        change_log.note_feeds(tx, user_id, [one.id])
+
+
+def move(tx: Transaction, user_id: int, feed_id: int, old_id: int, new_id: int) -> None:
+    """Put a feed on another source, with all its articles and marks."""
+    tx.assert_rows_locked(sources, [old_id, new_id])
+    if last := former_sources.last_article_id(tx, old_id):
+        former_sources.add(tx, feed_id, {old_id: last})
+    tx.run(update(feeds).where(feed.id == feed_id).values(source_id=new_id))
+    backlog.attach(tx, user_id, [feed_id], log=True)
+    change_log.note_feeds(tx, user_id, [feed_id])
+
+
+def sources_for(
+    tx: Transaction, wanted: Sequence[str], also_lock: Collection[int] = ()
+) -> tuple[list[int], list[int]]:
+    """The ID of each URL's source, and those of them that nobody followed until now."""
+    tx.assert_name_locked(LOCK)
+    keys = [urls.key_of(url) for url in wanted]
+    tx.lock_rows(sources, [*also_lock, *(row.id for row in _with_keys(tx, keys).values())])
+    known = _with_keys(tx, keys)  # again, since the pruning may have removed one before the lock
+    new_ids = iter(tx.new_ids(sources, len(keys) - len(known)))
+    ids = [known[key].id if key in known else next(new_ids) for key in keys]
+    created, revived = [], []
+    for source_id, key, url in zip(ids, keys, wanted, strict=True):
+        if key not in known:
+            created.append({**_blank(tx, source_id, url), "key": key, "has_stored": False})
+        elif not known[key].url:
+            revived.append(_blank(tx, source_id, url))
+    tx.insert_many(sources, created)
+    tx.update_many(sources, revived)
+    return ids, [row["id"] for row in (*created, *revived)]
+
+
+def _with_keys(tx: Transaction, keys: Sequence[bytes]) -> dict[bytes, AnyRow]:
+    query = select(source.key, source.id, source.url)
+    return {
+        row.key: row
+        for start in range(0, len(keys), 500)
+        for row in tx.rows(query.where(source.key.in_(keys[start : start + 500])))
+    }
+
+
+def _blank(tx: Transaction, source_id: int, url: str) -> dict[str, Any]:
+    state, host = SourceState(created_at=tx.now), urls.host_of(url)
+    return {
+        "id": source_id,
+        "url": url,
+        "host": host,
+        "title_key": name_key(host),
+        **{name: getattr(state, name) for name in schedule.STATE_FIELDS},
+        **dict.fromkeys(["title", "site_url", "description", "etag", "last_modified", "body_hash"]),
+        **ENDED,
+        "listing": b"",
+        "place": QueueState.OPEN,
+        "turn": ROUTINE,
+        "due_at": None,
+        "interval_seconds": None,
+    }
+
+
+def clear_abandoned(tx: Transaction, source_ids: Collection[int]) -> int:
+    """Of sources that nobody follows, keep only the articles that someone has, and the key.
+
+    One that a feed has moved away from is left to the pruning, since the feed may come back.
+    Returns how many articles went.
+    """
+    tx.lock_rows(sources, source_ids)
+    unfollowed = ~exists().where(feed.source_id == source.id)
+    is_former = exists().where(former_table.c.source_id == source.id)
+    found = tx.pairs(
+        select(source.id, is_former).where(tx.among(source.id, source_ids), unfollowed)
+    )
+    if not found:
+        return 0
+    ids = [source_id for source_id, was_left in found.items() if not was_left]
+    unheld = select(articles.c.id).where(
+        tx.among(articles.c.source_id, ids),
+        *(~exists().where(t.c.article_id == articles.c.id) for t in (mark_table, dropped_stars)),
+    )
+    unwanted = tx.column(unheld.limit(ARTICLES_AT_ONCE))
+    ingest.remove(tx, unwanted)
+    tx.run(delete(sync_logs).where(tx.among(sync_logs.c.source_id, found)))
+    tx.run(delete(tombstones).where(tx.among(tombstones.c.source_id, ids)))
+    listed = (tx.among(tombstones.c.source_id, found), tombstones.c.unlisted_at.is_(None))
+    tx.run(update(tombstones).where(*listed).values(unlisted_at=tx.now))
+    empty = ~exists().where(articles.c.source_id == source.id)
+    tx.run(delete(sources).where(tx.among(source.id, ids), empty))
+    tx.update_many(sources, [_blank(tx, source_id, "") for source_id in found])
+    return len(unwanted)

@@ -1,0 +1,86 @@
+"""One request at a time to each host name, spaced, across all workers.
+
+A job that asks no publisher holds its key in the same table, so the same lock serves both.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import ColumnElement, Exists, delete, exists, func, select
+
+from models.database import Transaction
+from models.database.tables import hosts, sources
+
+QUEUE_LOCK = "queue"
+
+
+@dataclass(frozen=True, slots=True)
+class Release:
+    host: str
+    token: int
+    free_at: datetime
+
+
+def is_busy(tx: Transaction, host: ColumnElement[str]) -> Exists:
+    return exists().where(hosts.c.name == host, hosts.c.free_at > tx.now)
+
+
+def busy(tx: Transaction, names: Collection[str]) -> dict[str, datetime]:
+    """Those of the hosts that may not be asked now, with the time when they may."""
+    if not names:
+        return {}
+    query = select(hosts.c.name, hosts.c.free_at).where(hosts.c.free_at > tx.now)
+    return tx.pairs(query.where(tx.among(hosts.c.name, names)))
+
+
+def take(tx: Transaction, names: Collection[str], token: int) -> None:
+    """Lock free hosts. Should the holder die, the lock ends when its request would have."""
+    if tx.settings.host_spacing_seconds:
+        longest = tx.settings.fetch_timeout_seconds + tx.settings.host_spacing_seconds
+        set_free_at(tx, dict.fromkeys(names, tx.now + timedelta(seconds=longest)), token)
+
+
+def release(tx: Transaction, releases: Sequence[Release]) -> None:
+    """A lock that has run out and passed to another holder is left alone."""
+    if releases:
+        query = select(hosts.c.name, hosts.c.holder)
+        holders = tx.pairs(query.where(tx.among(hosts.c.name, [r.host for r in releases])))
+        set_free_at(
+            tx, {r.host: r.free_at for r in releases if holders.get(r.host) == r.token}, None
+        )
+
+
+def postpone(tx: Transaction, waits: Mapping[str, datetime]) -> None:
+    """Keep everyone off hosts that have asked for a rest."""
+    already = busy(tx, waits)
+    set_free_at(
+        tx, {name: at for name, at in waits.items() if at > already.get(name, tx.now)}, None
+    )
+
+
+def set_free_at(tx: Transaction, free_at: Mapping[str, datetime], holder: int | None) -> None:
+    tx.assert_name_locked(QUEUE_LOCK)
+    if free_at:
+        new = tx.upsert(hosts)
+        changes = {"free_at": new.excluded.free_at, "holder": new.excluded.holder}
+        tx.connection.execute(
+            new.on_conflict_do_update(index_elements=["name"], set_=changes),
+            [
+                {"name": name, "free_at": at, "holder": holder, "has_parked": False}
+                for name, at in free_at.items()
+            ],
+        )
+
+
+def demand(tx: Transaction, names: Collection[str]) -> dict[str, float]:
+    """The requests a second that each host's sources need to keep their intervals."""
+    query = select(sources.c.host, func.sum(1.0 / sources.c.interval_seconds))
+    query = query.where(tx.among(sources.c.host, names), sources.c.due_at.is_not(None))
+    rates = {host: float(rate) for host, rate in tx.rows(query.group_by(sources.c.host))}
+    return {name: rates.get(name, 0.0) for name in names}
+
+
+def purge_idle(tx: Transaction) -> None:
+    tx.lock_name(QUEUE_LOCK)
+    tx.run(delete(hosts).where(~hosts.c.has_parked, hosts.c.free_at < tx.now))

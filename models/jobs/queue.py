@@ -1,0 +1,138 @@
+"""The one queue of background jobs. `fetcher.jobs` has what each kind does."""
+
+import json
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import ColumnElement, delete, exists, func, select, update
+
+from models.database import Transaction
+from models.database.backend import AnySelect, Condition, columns_for
+from models.database.tables import global_settings, jobs
+from models.database.tables import hosts as host_table
+from models.jobs import hosts
+
+AWAITED, ROUTINE = 0, 1  # priorities: whether a person is waiting for the job
+KEEP_FOR = timedelta(days=2)
+job, host = jobs.c, host_table.c
+
+
+@dataclass(frozen=True, slots=True)
+class NewJob:
+    kind: str
+    subject_id: int
+    owner_id: int
+    key: str  # a publisher's host name, or else a name with a space in it
+    details: Mapping[str, Any] = field(default_factory=dict)
+    priority: int = ROUTINE
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    id: int
+    kind: str
+    subject_id: int
+    owner_id: int
+    key: str
+    details: str
+    priority: int
+    tries: int  # once it is leased, this one too
+    created_at: datetime
+    due_at: datetime
+    lease_token: int | None
+
+
+COLUMNS = columns_for(Job, jobs)
+
+
+def add(tx: Transaction, new: Sequence[NewJob]) -> None:
+    start = {"tries": 0, "created_at": tx.now, "due_at": tx.now}
+    named = ("kind", "subject_id", "owner_id", "key", "priority")
+    rows = [
+        {n: getattr(one, n) for n in named} | {"details": json.dumps(one.details)} for one in new
+    ]
+    tx.insert_many(jobs, [row | start for row in rows])
+
+
+def cancel(tx: Transaction, key: str, *conditions: Condition) -> None:
+    tx.assert_name_locked(hosts.QUEUE_LOCK)
+    tx.run(delete(jobs).where(job.key == key, *conditions))
+
+
+def hurry(tx: Transaction, key: str) -> None:
+    """End the backoff of the jobs with this key."""
+    tx.assert_name_locked(hosts.QUEUE_LOCK)
+    waiting = (job.key == key, job.lease_token.is_(None), job.due_at > tx.now)
+    tx.run(update(jobs).where(*waiting).values(due_at=tx.now))
+    tx.run(delete(host_table).where(host.name == key, host.holder.is_(None)))
+
+
+def due_times(kinds: Collection[str]) -> AnySelect:
+    """A query for when the first job of each kind is due."""
+    return select(
+        *(select(func.min(job.due_at)).where(job.kind == one).label(one) for one in kinds)
+    )
+
+
+def next_awaited_at(tx: Transaction) -> datetime | None:
+    at: datetime | None = tx.value(select(func.min(job.due_at)).where(job.priority == AWAITED))
+    return at
+
+
+def _is_ready(tx: Transaction, kind: str, owner_id: ColumnElement[Any]) -> list[Condition]:
+    """A host at which a feed is waiting has no time for jobs."""
+    is_taken = exists().where(host.name == job.key, host.has_parked | (host.free_at > tx.now))
+    return [job.kind == kind, job.owner_id == owner_id, job.due_at <= tx.now, ~is_taken]
+
+
+def ready_owners(tx: Transaction, kind: str) -> dict[int, int]:
+    """The users with a job that could start, and its priority. It skips from owner to owner."""
+    first = select(func.min(job.owner_id).label("id")).where(job.kind == kind)
+    owners = first.cte(recursive=True)
+    following = first.where(job.owner_id > owners.c.id).correlate(owners).scalar_subquery()
+    owners = owners.union_all(select(following).select_from(owners).where(owners.c.id.is_not(None)))
+    best = select(job.priority).where(*_is_ready(tx, kind, owners.c.id)).order_by(job.priority)
+    found = tx.pairs(select(owners.c.id, best.limit(1).scalar_subquery()))
+    return {owner_id: priority for owner_id, priority in found.items() if priority is not None}
+
+
+def ready(tx: Transaction, kind: str, owner_ids: Collection[int], each: int) -> list[Job]:
+    """The first jobs of each user that could start, in order."""
+
+    def first(owner_id: ColumnElement[Any]) -> AnySelect:
+        query = select(*COLUMNS).where(*_is_ready(tx, kind, owner_id))
+        return query.order_by(job.priority, job.due_at, job.id).limit(each)
+
+    found = tx.all_as(Job, tx.for_each(owner_ids, first))
+    return sorted(found, key=lambda one: (one.priority, one.due_at, one.id))
+
+
+def lease(tx: Transaction, ids: Collection[int], token: int, until: datetime) -> list[Job]:
+    """A try is counted now, so that one which kills the worker counts too."""
+    tx.assert_name_locked(hosts.QUEUE_LOCK)
+    free = select(job.id).where(tx.among(job.id, ids)).with_for_update(skip_locked=True)
+    leased = update(jobs).values(lease_token=token, due_at=until, tries=job.tries + 1)
+    return tx.all_as(Job, leased.where(job.id.in_(free)).returning(*COLUMNS))
+
+
+def _is_held(one: Job) -> Condition:
+    return (job.id == one.id) & (job.lease_token == one.lease_token)
+
+
+def finish(tx: Transaction, one: Job) -> bool:
+    """False, here and in `put_back`, if the job was cancelled or its lease has passed on."""
+    return bool(tx.run(delete(jobs).where(_is_held(one))).rowcount)
+
+
+def put_back(tx: Transaction, one: Job, due_at: datetime, tries: int) -> bool:
+    again = update(jobs).values(lease_token=None, due_at=due_at, tries=tries)
+    return bool(tx.run(again.where(_is_held(one))).rowcount)
+
+
+def purge_old(tx: Transaction) -> None:
+    """Judged by the last pruning, so that a server which was off for days loses no job."""
+    if last := tx.value(select(global_settings.c.last_prune_at)):
+        old = select(job.id).where(job.priority == ROUTINE, job.created_at < last - KEEP_FOR)
+        tx.run(delete(jobs).where(job.id.in_(old.with_for_update(skip_locked=True))))

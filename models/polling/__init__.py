@@ -1,1 +1,0 @@
-"""The queue of sources, and what an attempt writes."""

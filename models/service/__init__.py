@@ -1,1 +1,0 @@
-"""Running the service: what admins set and see."""

@@ -1,0 +1,1 @@
+"""The URLs that are polled: their state, their queue and their health."""

@@ -1,0 +1,149 @@
+"""Choosing which sources to fetch next.
+
+There are two lanes, each a range of one index: sources that someone asked for, by turn, and
+routine ones, stalest first. A due source whose host is busy is parked, which takes it out of that
+range until the host comes free. So a claim never wades through one host's backlog, and its cost
+does not depend on the size of the table.
+"""
+
+from collections import Counter, deque
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+from sqlalchemy import ColumnElement, select, update
+
+from models.database import Transaction
+from models.database.backend import AnySelect, Condition
+from models.database.tables import hosts as host_table
+from models.database.tables import sources
+from models.database.tables.source import ROUTINE, QueueState
+from models.jobs import hosts
+
+ROUNDS = 4  # each parks the hosts that stood in the way of the last
+source, host = sources.c, host_table.c
+LANES = (source.turn < ROUTINE, source.turn == ROUTINE)
+
+
+class Candidate(NamedTuple):
+    turn: int
+    due_at: datetime
+    id: int
+    host: str
+
+
+@dataclass
+class Lanes:
+    """Lets the two lanes take turns, from one claim to the next."""
+
+    asked_is_next: bool = True
+
+    def pick(self, candidates: Iterable[Candidate], room: int, per_host: int) -> list[Candidate]:
+        ordered = sorted(candidates)
+        asked = deque(one for one in ordered if one.turn < ROUTINE)
+        routine = deque(one for one in ordered if one.turn == ROUTINE)
+        picked: list[Candidate] = []
+        taken = Counter[str]()
+        while len(picked) < room and (asked or routine):
+            lane = asked if asked and (self.asked_is_next or not routine) else routine
+            one = lane.popleft()
+            if taken[one.host] < per_host:
+                taken[one.host] += 1
+                picked.append(one)
+                self.asked_is_next = lane is routine
+        return picked
+
+
+class OnHost(Protocol):
+    @property
+    def host(self) -> str: ...
+
+
+Claimed = TypeVar("Claimed", bound=OnHost)
+
+
+def claim(
+    tx: Transaction,
+    room: int,
+    lanes: Lanes,
+    due_by: datetime,
+    token: int,
+    grant: Callable[[Transaction, Sequence[int], int], list[Claimed]],
+) -> list[Claimed]:
+    """Grant leases or tickets for up to `room` due sources, and lock their hosts."""
+    tx.assert_name_locked(hosts.QUEUE_LOCK)
+    claimed: list[Claimed] = []
+    for _ in range(ROUNDS):
+        left = room - len(claimed)
+        per_host = 1 if tx.settings.host_spacing_seconds else left
+        with tx.in_index_order():
+            unparked, parked = due_and_open(tx, left, due_by), _parked(tx, left, per_host)
+        busy = hosts.busy(tx, {one.host for one in unparked})
+        candidates = [one for one in unparked if one.host not in busy]
+        candidates += [one for one in parked if one.due_at <= due_by]
+        picked = lanes.pick(candidates, left, per_host)
+        granted = grant(tx, [one.id for one in picked], token)
+        hosts.take(tx, {one.host for one in granted}, token)
+        claimed += granted
+        if len(claimed) == room:
+            break
+        passed_over = {one.host for one in set(unparked).difference(picked)}
+        if not _park(tx, hosts.busy(tx, passed_over), due_by):
+            break
+    return claimed
+
+
+def queue_at(place: QueueState, *conditions: Condition) -> AnySelect:
+    query = select(source.turn, source.due_at, source.id, source.host)
+    return query.where(source.place == place, *conditions).order_by(source.turn, source.due_at)
+
+
+def due_and_open(tx: Transaction, room: int, due_by: datetime) -> list[Candidate]:
+    found: list[Candidate] = []
+    for lane in LANES:
+        query = queue_at(QueueState.OPEN, lane, source.due_at <= due_by).limit(room)
+        found += tx.all_as(Candidate, query.with_for_update(key_share=True, skip_locked=True))
+    return found
+
+
+def _parked(tx: Transaction, room: int, per_host: int) -> list[Candidate]:
+    """The heads of both lanes at hosts that have come free."""
+    free = select(host.name).where(host.has_parked, host.free_at <= tx.now)
+    names = tx.column(free.order_by(host.free_at).limit(room))
+    found: list[Candidate] = []
+    for lane in LANES if names else ():
+
+        def heads(name: ColumnElement[Any], lane: Condition = lane) -> AnySelect:
+            return queue_at(QueueState.PARKED, source.host == name, lane).limit(per_host)
+
+        found += tx.all_as(Candidate, tx.for_each(names, heads))
+    if emptied := set(names).difference(one.host for one in found):
+        tx.run(update(host_table).where(tx.among(host.name, emptied)).values(has_parked=False))
+    return found
+
+
+def _park(tx: Transaction, names: Collection[str], due_by: datetime) -> int:
+    if not names:
+        return 0
+    parked = 0
+    for lane in LANES:
+        due = select(source.id).where(
+            tx.among(source.host, names),
+            source.place == QueueState.OPEN,
+            lane,
+            source.due_at <= due_by,
+        )
+        theirs = source.id.in_(due.with_for_update(key_share=True, skip_locked=True))
+        parked += tx.run(update(sources).where(theirs).values(place=QueueState.PARKED)).rowcount
+    tx.run(update(host_table).where(tx.among(host.name, names)).values(has_parked=True))
+    return parked
+
+
+def next_quarantined(tx: Transaction, due_by: datetime) -> int | None:
+    """A source whose lease ran out, and which could be tried now."""
+    query = select(source.id).where(
+        source.place == QueueState.SUSPECT, source.due_at <= due_by, ~hosts.is_busy(tx, source.host)
+    )
+    found: int | None = tx.value(query.order_by(source.deaths, source.due_at).limit(1))
+    return found

@@ -1,0 +1,67 @@
+"""Every user's sources, as admins see them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import func, select
+
+from models.base import urls
+from models.base.errors import NotFound
+from models.base.paging import Keyset, Page, rows_to_read
+from models.database import Database
+from models.database.backend import Condition
+from models.database.tables import feeds, sources
+from models.database.tables.source import FeedStatus, FetchErrorCode
+from models.sources import schedule
+from models.system import events
+
+
+@dataclass(frozen=True)
+class Source:
+    id: int
+    url: str
+    status: FeedStatus
+    error_code: FetchErrorCode | None
+    error_message: str | None
+    error_http_status: int | None
+    attempts: int
+    last_fetched_at: datetime | None
+    subscriber_count: int
+
+
+BY_ID = Keyset[Source]("sources", (int,), lambda source: (source.id,))
+FOLLOWED = sources.c.url != ""
+QUERY = select(
+    *sources.c["id", "url", "status", "error_code", "error_message", "error_http_status"],
+    *sources.c["attempts", "last_fetched_at"],
+    select(func.count()).where(feeds.c.source_id == sources.c.id).label("subscriber_count"),
+)
+
+
+def _having(status: FeedStatus | None) -> list[Condition]:
+    return [FOLLOWED] if status is None else [FOLLOWED, sources.c.status == status]
+
+
+def page(db: Database, status: FeedStatus | None, first: int, after: str | None) -> Page[Source]:
+    query = QUERY.where(*_having(status)).order_by(sources.c.id).limit(rows_to_read(first))
+    if after is not None:
+        query = query.where(sources.c.id > BY_ID.read(after)[0])
+    with db.read() as tx:
+        return BY_ID.page(tx.all_as(Source, query), first)
+
+
+def count(db: Database, status: FeedStatus | None) -> int:
+    with db.read() as tx:
+        return tx.count(sources, *_having(status))
+
+
+def reset(db: Database, admin_id: int, source_id: int) -> Source:
+    with db.write() as tx:
+        schedule.reset(tx, admin_id, source_id)
+        source = tx.first_as(Source, QUERY.where(FOLLOWED, sources.c.id == source_id))
+        if source is None:
+            raise NotFound("There is no source with this id.")
+        events.record(
+            tx, "source_reset", admin_id, f"source {source_id} {urls.origin_of(source.url)}"
+        )
+        return source

@@ -1,0 +1,130 @@
+"""Digests of a user's last day: asked for by the API, written by the worker."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import delete, func, insert, select, update
+
+from models.articles.articles import DESCRIPTION
+from models.base import inputs
+from models.base.errors import NotFound, RateLimited, Unavailable
+from models.base.paging import MAX_FIRST
+from models.database import Database, Transaction
+from models.database.backend import Condition, columns_for
+from models.database.tables import articles, feeds, marks, sources, summaries, users
+from models.database.tables.job import SummaryStatus
+from models.feeds.feeds import TITLE
+from models.jobs import queue
+from models.jobs.queue import Job, NewJob
+from models.system import events
+
+DAY = timedelta(hours=24)
+MAX_ARTICLES = 100
+MAX_EXCERPT = 1000
+KEEP_WRITTEN, KEEP_FAILED = 30, 5
+NO_MODEL = "No language model is set up. The operator can set FEEDLOOM_LLM_KEY or FEEDLOOM_LLM_URL."
+NO_ARTICLES = "Your feeds have no articles from the last 24 hours."
+summary, mark = summaries.c, marks.c
+
+
+@dataclass(frozen=True)
+class Summary:
+    id: int
+    status: SummaryStatus
+    content: str | None
+    error: str | None
+    article_count: int
+    is_cut_off: bool
+    created_at: datetime
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """What the model is told of an article."""
+
+    title: str
+    feed: str
+    date: datetime
+    text: str
+
+
+COLUMNS = columns_for(Summary, summaries)
+
+
+def _of_the_day(user_id: int, until: datetime) -> tuple[Condition, ...]:
+    return mark.user_id == user_id, mark.timeline_at >= until - DAY, mark.feed_id.is_not(None)
+
+
+def _newest_first(tx: Transaction, user_id: int) -> list[Summary]:
+    theirs = select(*COLUMNS).where(summary.user_id == user_id)
+    return tx.all_as(Summary, theirs.order_by(summary.id.desc()))
+
+
+def newest(db: Database, user_id: int, first: int) -> list[Summary]:
+    with db.read() as tx:
+        return _newest_first(tx, user_id)[: inputs.within("first", first, 1, MAX_FIRST)]
+
+
+def request(db: Database, user_id: int) -> Summary:
+    """While one is pending, that one is the answer."""
+    if not db.settings.has_model:
+        raise Unavailable(NO_MODEL)
+    with db.write() as tx:
+        tx.lock_rows(users, [user_id])
+        earlier = _newest_first(tx, user_id)
+        if earlier and earlier[0].status is SummaryStatus.PENDING:
+            return earlier[0]
+        if not (count := tx.count(marks, *_of_the_day(user_id, tx.now))):
+            raise NotFound(NO_ARTICLES)
+        cap = tx.settings.summaries_per_day
+        written = [one for one in earlier if one.status is SummaryStatus.READY]
+        if len(written) >= cap and (again := written[cap - 1].created_at + DAY) > tx.now:
+            wait = (again - tx.now).total_seconds()
+            raise RateLimited(f"An account can ask for {cap:,} digests a day.", wait)
+        failed = [one for one in earlier if one.status is SummaryStatus.FAILED]
+        old = written[max(cap, KEEP_WRITTEN) :] + failed[KEEP_FAILED:]
+        tx.run(delete(summaries).where(tx.among(summary.id, [one.id for one in old])))
+        new = insert(summaries).values(
+            user_id=user_id,
+            status=SummaryStatus.PENDING,
+            article_count=min(count, MAX_ARTICLES),
+            created_at=tx.now,
+        )
+        [pending] = tx.all_as(Summary, new.returning(*COLUMNS))
+        key = f"summary {pending.id}"
+        queue.add(tx, [NewJob("summary", pending.id, user_id, key, priority=queue.AWAITED)])
+        return pending
+
+
+def excerpts(db: Database, user_id: int, until: datetime) -> list[Excerpt]:
+    """Each feed's newest article, then each one's second newest, and so on."""
+    newest_first = (mark.timeline_at.desc(), mark.article_id.desc())
+    turn = func.row_number().over(partition_by=mark.feed_id, order_by=newest_first).label("turn")
+    drawn = (
+        select(mark.article_id, mark.feed_id, mark.timeline_at, turn)
+        .where(*_of_the_day(user_id, until))
+        .order_by(turn, *newest_first)
+        .limit(MAX_ARTICLES)
+        .subquery()
+    )
+    excerpt = func.substr(DESCRIPTION, 1, MAX_EXCERPT).label("text")
+    query = (
+        select(articles.c.title, TITLE.label("feed"), drawn.c.timeline_at.label("date"), excerpt)
+        .join_from(drawn, articles, articles.c.id == drawn.c.article_id)
+        .join(feeds, feeds.c.id == drawn.c.feed_id)
+        .join(sources, sources.c.id == feeds.c.source_id)
+        .order_by(drawn.c.turn, drawn.c.timeline_at.desc(), drawn.c.article_id.desc())
+    )
+    with db.read() as tx:
+        return tx.all_as(Excerpt, query)
+
+
+def finish(tx: Transaction, job: Job, article_count: int, **written: object) -> None:
+    ready = update(summaries).values(status=SummaryStatus.READY, article_count=article_count)
+    if tx.run(ready.values(written).where(summary.id == job.subject_id)).rowcount:
+        events.record(tx, "summary_generated", job.owner_id, f"{article_count} articles")
+
+
+def fail(tx: Transaction, job: Job, reason: str) -> None:
+    failed = update(summaries).values(status=SummaryStatus.FAILED, error=reason)
+    tx.run(failed.where(summary.id == job.subject_id))

@@ -1,0 +1,1 @@
+"""Records of the whole server: the change log, events and global settings."""

@@ -1,0 +1,48 @@
+"""What an admin changes at run time. Everyone reads the row afresh, so no restart is needed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import select, update
+
+from models.base import inputs
+from models.database import Transaction
+from models.database.backend import columns_for
+from models.database.tables import global_settings
+from models.system import events
+
+
+@dataclass(frozen=True)
+class GlobalSettings:
+    fetch_interval_minutes: int
+    prune_days: int
+    keep_per_feed: int
+    keep_unread_days: int
+    broken_retry_hours: int
+    allow_registration: bool
+    last_prune_at: datetime | None
+
+
+BOUNDS = {
+    "fetch_interval_minutes": ("fetchIntervalMinutes", 5, 1440),
+    "prune_days": ("pruneDays", 0, 365),
+    "keep_per_feed": ("keepPerFeed", 0, 100_000),
+    "keep_unread_days": ("keepUnreadDays", 0, 3650),
+    "broken_retry_hours": ("brokenRetryHours", 0, 8760),
+}
+QUERY = select(*columns_for(GlobalSettings, global_settings))
+
+
+def load(tx: Transaction) -> GlobalSettings:
+    return tx.all_as(GlobalSettings, QUERY)[0]
+
+
+def store(tx: Transaction, admin_id: int, changes: Mapping[str, int | bool]) -> None:
+    for name in changes.keys() & BOUNDS.keys():
+        field, low, high = BOUNDS[name]
+        inputs.within(field, changes[name], low, high)
+    if changes:
+        tx.run(update(global_settings).values(changes))
+        detail = ", ".join(f"{name} = {value}" for name, value in changes.items())
+        events.record(tx, "settings_updated", admin_id, detail)

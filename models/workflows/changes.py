@@ -1,0 +1,41 @@
+"""What a client has to apply to its copy."""
+
+from dataclasses import dataclass
+
+from models.articles import articles
+from models.articles.selection import MAX_IDS
+from models.base import inputs
+from models.base.paging import Keyset
+from models.database import Database
+from models.feeds import feeds
+from models.system import change_log
+
+
+@dataclass(frozen=True)
+class Changes:
+    articles: list[articles.Article]
+    removed_article_ids: list[int]
+    feeds: list[feeds.Feed]
+    removed_feed_ids: list[int]
+    cursor: str
+    has_more: bool
+
+
+def since(db: Database, user_id: int, after: str | None, first: int) -> Changes:
+    """The log only says what was touched. Each thing is given as it is now, or as removed."""
+    inputs.within("first", first, 1, MAX_IDS)
+    cursors = Keyset[int](f"changes {user_id}", (int,), lambda position: (position,))
+    position = None if after is None else cursors.read(after)[0]
+    assert position is None or isinstance(position, int)
+    with db.read() as tx:
+        touched = change_log.read(tx, user_id, position, first)
+    seen = articles.with_ids(db, user_id, touched.article_ids) if touched.article_ids else []
+    followed = feeds.with_ids(db, user_id, touched.feed_ids) if touched.feed_ids else []
+    return Changes(
+        seen,
+        sorted(set(touched.article_ids) - {article.id for article in seen}),
+        followed,
+        sorted(set(touched.feed_ids) - {feed.id for feed in followed}),
+        cursors.cursor_of(touched.position),
+        touched.has_more,
+    )

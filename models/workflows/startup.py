@@ -1,0 +1,26 @@
+"""What every process does first."""
+
+import logging
+
+from models.base import telemetry
+from models.base.settings import load_settings
+from models.database import Database
+from models.database.migration import ensure_migrated
+from models.feeds import duplicates
+
+EPHEMERAL_DISK = (
+    "WARNING: DATA WILL BE LOST. This host's disk does not outlast a restart and is not shared"
+    " between web and worker, but the database is SQLite. Point DATABASE_URL at PostgreSQL."
+)
+
+
+def open_database(log_level: int = logging.INFO) -> Database:
+    """Read the settings, start logging, and bring the tables up to date."""
+    settings = load_settings()
+    telemetry.set_up(settings, log_level)
+    if settings.dyno and settings.database_url.startswith("sqlite"):
+        telemetry.log.critical(telemetry.fields("ephemeral_disk", message=EPHEMERAL_DISK))
+    db = Database(settings)
+    ensure_migrated(db)
+    duplicates.merge_those_of_first_release(db)
+    return db

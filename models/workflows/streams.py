@@ -1,0 +1,123 @@
+"""Long lists of article IDs in order of arrival, for apps that keep their own copy."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import false, func, literal, select, tuple_
+
+from models.articles.selection import ArticleFilter, Selection, selection
+from models.base import urls
+from models.base.errors import BadInput
+from models.base.paging import Key, Keyset, Page
+from models.database import Database, Transaction
+from models.database.backend import Condition
+from models.database.tables import feeds as feed_table
+from models.database.tables import marks
+from models.feeds import feeds, folders, subscriptions
+from models.feeds.feeds import Feed
+
+feed, mark = feed_table.c, marks.c
+
+
+@dataclass(frozen=True)
+class Span:
+    """Which part of a list is wanted. Both times are inclusive."""
+
+    first: int
+    after: str | None = None
+    newest_first: bool = True
+    arrived_since: datetime | None = None
+    arrived_by: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    arrived_at: datetime
+    timeline_at: datetime
+    id: int
+
+
+@dataclass(frozen=True)
+class FiledFeed:
+    feed: Feed
+    folders: list[str]
+
+
+BY_ARRIVAL = Keyset[Entry](
+    "arrivals", (datetime, datetime, int), lambda one: (one.arrived_at, one.timeline_at, one.id)
+)
+# The order of 1.0.0, in which a list goes on from one of its cursors.
+BY_DATE = Keyset[Entry]("stream", (datetime, int), lambda one: (one.timeline_at, one.id))
+COLUMNS = (mark.arrived_at, mark.timeline_at, mark.article_id.label("id"))
+
+
+def page(db: Database, user_id: int, wanted: ArticleFilter, span: Span) -> Page[Entry]:
+    order, after = _place(span.after)
+    with db.read() as tx:
+        chosen = selection(tx, user_id, wanted)
+        if chosen.feed_ids == [] or chosen.article_ids == []:
+            return order.page([], span.first)
+        # A short list is read from its own index and sorted. The others walk the user's arrivals.
+        is_short = (
+            chosen.article_ids is not None
+            or chosen.starred_only
+            or (
+                not span.arrived_since and (wanted.read is False or len(chosen.feed_ids or ()) == 1)
+            )
+        )
+        arrived_at = tx.unindexed(mark.arrived_at) if is_short else mark.arrived_at
+        key = (arrived_at, mark.timeline_at, mark.article_id)[-len(order.types) :]
+        query = select(*COLUMNS).where(*(chosen.where(tx) if is_short else _on_the_way(tx, chosen)))
+        if span.arrived_since:
+            query = query.where(arrived_at >= span.arrived_since)
+        if span.arrived_by:
+            query = query.where(arrived_at <= span.arrived_by)
+        if after:
+            last = tuple_(
+                *(literal(value, part.type) for value, part in zip(after, key, strict=True))
+            )
+            query = query.where(tuple_(*key) < last if span.newest_first else tuple_(*key) > last)
+        query = query.order_by(*(part.desc() if span.newest_first else part for part in key))
+        return order.page(tx.all_as(Entry, query.limit(span.first + 1)), span.first)
+
+
+def _place(cursor: str | None) -> tuple[Keyset[Entry], Key | None]:
+    try:
+        return BY_ARRIVAL, None if cursor is None else BY_ARRIVAL.read(cursor)
+    except BadInput:
+        return BY_DATE, BY_DATE.read(cursor or "")
+
+
+def _on_the_way(tx: Transaction, chosen: Selection) -> list[Condition]:
+    found = [mark.user_id == chosen.user_id, *chosen.conditions]
+    if chosen.feed_ids is not None:
+        found.append(tx.among(tx.unindexed(mark.feed_id), chosen.feed_ids))
+    return found
+
+
+def last_arrivals(db: Database, user_id: int) -> dict[int, datetime]:
+    """By feed: of its last unread article, else of its newest. A feed with none is left out."""
+    in_feed = select(mark.arrived_at).where(mark.feed_id == feed.id).correlate(feed_table)
+    unread = in_feed.with_only_columns(func.max(mark.arrived_at)).where(mark.read == false())
+    newest = in_feed.order_by(mark.timeline_at.desc(), mark.article_id.desc()).limit(1)
+    last = func.coalesce(unread.scalar_subquery(), newest.scalar_subquery())
+    with db.read() as tx:
+        rows = tx.rows(select(feed.id, last).where(feed.user_id == user_id))
+    return {feed_id: arrived_at for feed_id, arrived_at in rows if arrived_at}
+
+
+def filed_feeds(
+    db: Database, user_id: int, ids: Collection[int] | None = None
+) -> dict[int, FiledFeed]:
+    """These feeds, or all of the user's by title, with their folders."""
+    found = feeds.every(db, user_id) if ids is None else feeds.with_ids(db, user_id, ids)
+    with db.read() as tx:
+        names = folders.of_feeds(tx, [one.id for one in found])
+    return {one.id: FiledFeed(one, names[one.id]) for one in found}
+
+
+def feed_id_at(db: Database, user_id: int, url: str) -> int | None:
+    url = urls.normalise(url)
+    with db.read() as tx:
+        return subscriptions.followed(tx, user_id, [url]).get(url)

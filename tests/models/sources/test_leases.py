@@ -1,0 +1,46 @@
+from fetcher.http import failures
+from fetcher.polling import recording
+from fetcher.polling.outcomes import Attempt
+from models.sources import claims, leases
+from tests.support.origin import rss
+from tests.support.workers import claim, import_urls
+
+
+def lease_from_quarantine(loom):
+    with loom.db.write() as tx:
+        leases.quarantine_expired(tx)
+        return leases.grant(
+            tx, [claims.next_quarantined(tx, tx.now)], leases.new_token(), from_quarantine=True
+        )
+
+
+def test_expired_lease_is_claimed_again_and_its_late_result_dropped(loom, reader, origin):
+    feed_id = reader.add(origin.put("/feed", rss("One")))
+    [lease] = claim(loom.db)
+    loom.work(seconds=599)
+    assert origin.seen == []
+    loom.work(seconds=1)
+    assert recording.record(loom.db, [Attempt(lease, failures.timeout("late"))]) == []
+    feed = reader.feed(feed_id)
+    assert (feed["status"], [log["attempt"] for log in feed["syncLogs"]]) == ("OK", [1])
+
+
+def test_old_holder_can_neither_renew_nor_end_the_new_lease(loom, clock, reader, origin):
+    feed_id = reader.add(origin.put("/feed", rss("One")))
+    old = claim(loom.db)
+    clock.advance(seconds=600)
+    assert lease_from_quarantine(loom)
+    clock.advance(seconds=599)
+    with loom.db.write() as tx:
+        leases.renew(tx, old)
+        leases.release(tx, old)
+    assert reader.feed(feed_id)["activity"] == "FETCHING"
+    clock.advance(seconds=1)
+    assert reader.feed(feed_id)["activity"] == "QUEUED"
+
+
+def test_quarantine_holds_nothing_against_the_innocent(loom, reader, origin):
+    import_urls(loom.db, reader.id, [origin.put(f"/{n}", rss()) for n in range(6)])
+    claim(loom.db, 3)
+    loom.work(seconds=600)
+    assert [(feed["status"], len(feed["syncLogs"])) for feed in reader.feeds()] == [("OK", 1)] * 6
