@@ -49,7 +49,6 @@ def missed(tx: Transaction, which: Condition) -> list[Offer]:
     is_due = (
         miss.feed_id == feed.id,
         miss.article_id == article.id,
-        article.source_id == feed.source_id,
         ~feed.paused,
         which,
     )
@@ -67,7 +66,7 @@ def make_marks(tx: Transaction, offers: Collection[Offer]) -> list[Offer]:
     """Returns the offers that were taken: all but articles that a feed had at another address."""
     if not offers:
         return []
-    repeats = former_sources.repeats(tx, by_feed(offers))
+    repeats = former_sources.repeats(tx, {n: set(ids) for n, ids in by_feed(offers).items()})
     taken = [one for one in offers if (one.feed_id, one.article_id) not in repeats]
     unread = {"arrived_at": arrival_times.stamp(tx), "read": False, "starred": False}
     tx.insert_many(mark_table, [one._asdict() | unread for one in taken])

@@ -36,7 +36,7 @@ def add(tx: Transaction, feed_id: int, last_article_ids: Mapping[int, int]) -> N
         tx.run(tx.upsert(former_sources).values(row).on_conflict_do_nothing())
 
 
-def repeats(tx: Transaction, offered: Mapping[int, Sequence[int]]) -> set[tuple[int, int]]:
+def repeats(tx: Transaction, offered: Mapping[int, Collection[int]]) -> set[tuple[int, int]]:
     """Of these articles by feed, the pairs of feed and article that the feed has had elsewhere."""
     left: defaultdict[int, dict[int, int]] = defaultdict(dict)
     for row in tx.rows(select(former_sources).where(tx.among(former.feed_id, offered))):
@@ -44,7 +44,10 @@ def repeats(tx: Transaction, offered: Mapping[int, Sequence[int]]) -> set[tuple[
     return {
         (feed_id, article_id)
         for feed_id, last_ids in left.items()
-        for article_id in twins(with_ids(tx, offered[feed_id]), _had(tx, feed_id, last_ids))
+        for article_id in twins(
+            with_ids(tx, offered[feed_id]),
+            [one for one in had(tx, feed_id, last_ids) if one.id not in offered[feed_id]],
+        )
     }
 
 
@@ -53,7 +56,8 @@ def with_ids(tx: Transaction, ids: Collection[int]) -> list[Stored]:
     return [one for of_source in by_source.values() for one in of_source]
 
 
-def _had(tx: Transaction, feed_id: int, last_ids: Mapping[int, int]) -> list[Stored]:
+def had(tx: Transaction, feed_id: int, last_ids: Mapping[int, int]) -> list[Stored]:
+    """What a feed got from sources that it has left, pruned or not."""
     held, missed = (
         set(tx.column(select(table.c.article_id).where(table.c.feed_id == feed_id)))
         for table in (marks, missed_articles)
@@ -93,7 +97,7 @@ def _signs(one: Fingerprint) -> list[Hashable]:
     traits = one.traits
     signs = {
         "title": (one.identity, traits.title),
-        "text": (one.identity, traits.prose),
+        "text": (one.identity, traits.date or -1, traits.prose),
         "page": (one.identity, traits.link, traits.date),
         "dated page": (traits.link, traits.title, traits.date),
         "undated page": (traits.link, traits.title, traits.prose),

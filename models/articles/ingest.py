@@ -58,7 +58,9 @@ def _make_marks(tx: Transaction, batch: Batch) -> None:
     """From here on the users are locked, and their own requests wait for the commit."""
     offers = arrivals.to_followers(tx, batch.new.values())
     if batch.revived:
-        offers += arrivals.missed(tx, tx.among(articles.c.id, batch.revived))
+        offers += arrivals.missed(
+            tx, tx.among(articles.c.id, batch.revived) & (articles.c.source_id == feeds.c.source_id)
+        )
     tx.lock_rows(users, {*marks.holders(tx, batch.edited), *(one.user_id for one in offers)})
     marks.follow_edits(tx, {id_: row["timeline_at"] for id_, row in batch.edited.items()})
     batch.given = arrivals.make_marks(tx, offers)

@@ -49,6 +49,8 @@ def _restore_stars(tx: Transaction, user_id: int, ids: Collection[int]) -> None:
     )
     for row in tx.rows(theirs.returning(*dropped[*KEPT_FOR_UNDO])):
         tx.run(tx.upsert(marks).values(**row._asdict(), starred=False).on_conflict_do_nothing())
+        if row.read:  # the user may have followed its feed again meanwhile
+            _set_read(tx, user_id, [row.article_id], True)
 
 
 def purge_dropped_stars(tx: Transaction) -> None:

@@ -1,11 +1,12 @@
 """What a feed gets of the articles that were there before it came to a source, or was resumed."""
 
-from collections import defaultdict
 from collections.abc import Collection
+from itertools import groupby
 
 from sqlalchemy import delete, exists, func, select, true, update
 
 from models.articles import arrivals, former_sources, marks
+from models.base import urls
 from models.database import Transaction
 from models.database.tables import articles, feeds, missed_articles, sources, tombstones
 from models.database.tables import former_sources as former_table
@@ -31,41 +32,33 @@ def attach(tx: Transaction, user_id: int, feed_ids: Collection[int], *, log: boo
     tx.run(
         delete(former_table).where(tx.among(former.feed_id, feed_ids), exists().where(*was_here))
     )
-    _take_back(tx, user_id, feed_ids)
+    take_back_stars(tx, user_id, feed_ids)
     catch_up(tx, user_id, feed_ids, log=log)
 
 
-def _take_back(tx: Transaction, user_id: int, feed_ids: Collection[int]) -> None:
-    """Marks that the user still has from these sources or addresses go to these feeds."""
-    query = select(feed.id, feed.source_id, sources.c.key).join_from(feeds, sources)
+def take_back_stars(tx: Transaction, user_id: int, feed_ids: Collection[int]) -> None:
+    """Stars that outlived a feed of the same source or URL go to these feeds."""
+    orphans = select(mark.article_id, mark.feed_url_key, article.source_id).where(
+        mark.article_id == article.id,
+        mark.user_id == user_id,
+        mark.starred == true(),
+        tx.unindexed(mark.feed_id).is_(None),
+    )
+    if not (stars := tx.rows(orphans)):
+        return
+    query = select(feed.id, feed.source_id, sources.c.url).join_from(feeds, sources)
     found = tx.rows(query.where(tx.among(feed.id, feed_ids)))
-    by_source, by_key = {one.source_id: one.id for one in found}, {one.key: one.id for one in found}
-    held = select(*mark["article_id", "feed_id", "feed_url_key"], article.source_id)
-    held = held.where(mark.article_id == article.id)
-    stars = held.where(
-        mark.user_id == user_id, mark.starred == true(), tx.unindexed(mark.feed_id).is_(None)
-    )
-    at_source = held.where(
-        tx.among(article.source_id, by_source), tx.unindexed(mark.user_id) == user_id
-    )
-    rows, touched, elsewhere = {}, set(), defaultdict[int, dict[int, int]](dict)
-    for one in (*tx.rows(stars), *tx.rows(at_source)):
-        feed_id = by_source.get(one.source_id) or by_key.get(one.feed_url_key)
-        if feed_id not in (None, one.feed_id):
-            rows[one.article_id] = {
-                "article_id": one.article_id,
-                "user_id": user_id,
-                "feed_id": feed_id,
-            }
-            touched |= {feed_id, one.feed_id or feed_id}
-            if one.source_id not in by_source:
-                elsewhere[feed_id][one.source_id] = 0
-    for feed_id, last_article_ids in elsewhere.items():
-        former_sources.add(tx, feed_id, last_article_ids)
-    if rows:
-        tx.update_many(mark_table, list(rows.values()))
-        marks.recount(tx, touched)
-        change_log.note_articles(tx, ((user_id, article_id) for article_id in rows))
+    by_source = {one.source_id: one.id for one in found}
+    by_url = {urls.key_of(one.url): one.id for one in found}
+    rows = []
+    for star in stars:
+        if feed_id := by_source.get(star.source_id) or by_url.get(star.feed_url_key):
+            rows.append({"article_id": star.article_id, "user_id": user_id, "feed_id": feed_id})
+            if star.source_id not in by_source:
+                former_sources.add(tx, feed_id, {star.source_id: 0})
+    tx.update_many(mark_table, rows)
+    marks.recount(tx, {row["feed_id"] for row in rows})
+    change_log.note_articles(tx, ((user_id, row["article_id"]) for row in rows))
 
 
 def catch_up(
@@ -76,7 +69,15 @@ def catch_up(
     What was pruned and is still listed comes with the next fetch, which this asks for.
     """
     these = tx.among(feed.id, feed_ids)
-    given = arrivals.make_marks(tx, arrivals.missed(tx, these))
+    # What a feed missed at a former address may be at its present one too, and comes from there.
+    given = arrivals.make_marks(
+        tx, arrivals.missed(tx, these & (article.source_id == feed.source_id))
+    )
+    for feed_id, offers in groupby(sorted(arrivals.missed(tx, these)), lambda one: one.feed_id):
+        missed = {one.article_id: one for one in offers}
+        held = tx.column(select(mark.article_id).where(mark.feed_id == feed_id))
+        twins = former_sources.twins(*(former_sources.with_ids(tx, ids) for ids in (missed, held)))
+        given += arrivals.make_marks(tx, [one for n, one in missed.items() if n not in twins])
     if log:
         change_log.note_articles(tx, ((user_id, one.article_id) for one in given))
     is_listed = exists().where(

@@ -3,6 +3,7 @@
 from sqlalchemy import delete, func, literal, select, update
 
 from models.articles import former_sources, marks
+from models.articles.fingerprints import Stored
 from models.database import Database, Transaction
 from models.database.backend import AnyRow
 from models.database.tables import feeds, global_settings, missed_articles, sources, webhooks
@@ -19,8 +20,16 @@ def merge(tx: Transaction, kept_id: int, dropped_id: int) -> None:
     """One feed takes the other's articles, marks, folders, settings and webhooks."""
     kept, dropped = (tx.rows(select(feeds).where(feed.id == n))[0] for n in (kept_id, dropped_id))
     tx.assert_rows_locked(sources, [kept.source_id, dropped.source_id])
-    _merge_marks(tx, kept, dropped)
-    _merge_history(tx, kept, dropped)
+    theirs = select(former.source_id, former.last_article_id).where(former.feed_id == dropped.id)
+    history = tx.pairs(theirs)
+    if last := former_sources.last_article_id(tx, dropped.source_id):
+        history[dropped.source_id] = last
+    history.pop(kept.source_id, None)
+    _merge_marks(tx, kept, dropped, former_sources.had(tx, dropped.id, history))
+    former_sources.add(tx, kept.id, history)
+    missed = select(literal(kept.id), miss.article_id).where(miss.feed_id == dropped.id)
+    new = tx.upsert(missed_articles).from_select(["feed_id", "article_id"], missed)
+    tx.run(new.on_conflict_do_nothing())
     names = folders.of_feeds(tx, [kept_id, dropped_id])
     folders.file(tx, kept.user_id, {kept_id: names[kept_id] + names[dropped_id]})
     days = [one.keep_days for one in (kept, dropped) if one.keep_days is not None]
@@ -40,8 +49,8 @@ def merge(tx: Transaction, kept_id: int, dropped_id: int) -> None:
     backlog.catch_up(tx, kept.user_id, [kept_id])
 
 
-def _merge_marks(tx: Transaction, kept: AnyRow, dropped: AnyRow) -> None:
-    """An article that both have is read, or starred, if it is in either."""
+def _merge_marks(tx: Transaction, kept: AnyRow, dropped: AnyRow, had: list[Stored]) -> None:
+    """An article that both had is read, or starred, if it is in either. A pruned one was read."""
     query = select(*mark["article_id", "user_id", "read", "starred"])
     ours, theirs = (
         {row.article_id: row._asdict() for row in tx.rows(query.where(mark.feed_id == one.id))}
@@ -51,24 +60,16 @@ def _merge_marks(tx: Transaction, kept: AnyRow, dropped: AnyRow) -> None:
     for their_id, our_id in pairs.items():
         for name in ("read", "starred"):
             ours[our_id][name] |= theirs[their_id][name]
-    tx.update_many(mark_table, [ours[our_id] for our_id in set(pairs.values())])
+    pruned = [one for one in had if one.is_pruned]
+    changed = set(pairs.values())
+    for our_id in former_sources.twins(former_sources.with_ids(tx, ours.keys() - changed), pruned):
+        ours[our_id]["read"] = True
+        changed.add(our_id)
+    tx.update_many(mark_table, [ours[our_id] for our_id in changed])
     tx.run(delete(mark_table).where(mark.feed_id == dropped.id, tx.among(mark.article_id, pairs)))
     tx.run(update(mark_table).where(mark.feed_id == dropped.id).values(feed_id=kept.id))
     marks.recount(tx, [kept.id])
-    change_log.note_articles(tx, ((kept.user_id, n) for n in (*theirs, *pairs.values())))
-
-
-def _merge_history(tx: Transaction, kept: AnyRow, dropped: AnyRow) -> None:
-    """The kept feed has been wherever the dropped one has."""
-    theirs = select(former.source_id, former.last_article_id).where(former.feed_id == dropped.id)
-    last_ids = tx.pairs(theirs)
-    if last := former_sources.last_article_id(tx, dropped.source_id):
-        last_ids[dropped.source_id] = last
-    last_ids.pop(kept.source_id, None)
-    former_sources.add(tx, kept.id, last_ids)
-    missed = select(literal(kept.id), miss.article_id).where(miss.feed_id == dropped.id)
-    new = tx.upsert(missed_articles).from_select(["feed_id", "article_id"], missed)
-    tx.run(new.on_conflict_do_nothing())
+    change_log.note_articles(tx, ((kept.user_id, n) for n in (*theirs, *changed)))
 
 
 def merge_those_of_first_release(db: Database) -> None:

@@ -10,7 +10,7 @@ from sqlalchemy import select, update
 from models.base import urls
 from models.database import Transaction
 from models.database.tables import feeds, sources
-from models.feeds import duplicates, subscriptions
+from models.feeds import backlog, duplicates, subscriptions
 from models.sources import schedule
 from models.sources.leases import Lease
 
@@ -51,15 +51,16 @@ def follow(tx: Transaction, lease: Lease, url: str, *, is_same_for_all: bool) ->
         }
         validators = dict.fromkeys(["etag", "last_modified", "body_hash"])
         tx.run(update(sources).where(source.id == lease.id).values(**address, **validators))
-    if targets:
-        with subscriptions.changing(tx, [lease.id, *targets], user_ids):
-            for one in moving:
-                if one.user_id in kept:
-                    duplicates.merge(tx, kept[one.user_id].id, one.id)
-                elif joins:
-                    subscriptions.move(tx, one.user_id, one.id, lease.id, owner)
-        # The address has just served a feed, whatever the others last saw there.
-        behind = (source.attempts > 0) | source.last_success_at.is_(None)
-        for source_id in tx.column(select(source.id).where(tx.among(source.id, targets), behind)):
-            schedule.reset(tx, user_ids[0], source_id)
+    with subscriptions.changing(tx, [lease.id, *targets], user_ids):
+        for one in moving:
+            if one.user_id in kept:
+                duplicates.merge(tx, kept[one.user_id].id, one.id)
+            elif joins:
+                subscriptions.move(tx, one.user_id, one.id, lease.id, owner)
+            else:
+                backlog.take_back_stars(tx, one.user_id, [one.id])
+    # The address has just served a feed, whatever the others last saw there.
+    behind = (source.attempts > 0) | source.last_success_at.is_(None)
+    for source_id in tx.column(select(source.id).where(tx.among(source.id, targets), behind)):
+        schedule.reset(tx, user_ids[0], source_id)
     return not stays

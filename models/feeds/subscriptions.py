@@ -108,9 +108,24 @@ def titled(title: str | None) -> dict[str, str | None]:
 
 def unsubscribe(tx: Transaction, user_id: int, one: Feed) -> None:
     with changing(tx, [one.source_id, *former_sources.of_feeds(tx, [one.id])], [user_id]):
+        _pass_on_marks(tx, user_id, one.id)
         marks.detach(tx, one.id, one.title, urls.key_of(one.url))
         tx.run(delete(feeds).where(feed.id == one.id))
         change_log.note_feeds(tx, user_id, [one.id])
+
+
+def _pass_on_marks(tx: Transaction, user_id: int, feed_id: int) -> None:
+    """What a feed has from a former source goes to the user's feed of that source, if any."""
+    mark, left = mark_table.c, tx.among(feed.source_id, former_sources.of_feeds(tx, [feed_id]))
+    for heir, source_id in tx.rows(
+        select(feed.id, feed.source_id).where(feed.user_id == user_id, left)
+    ):
+        from_there = exists().where(
+            articles.c.id == mark.article_id, articles.c.source_id == source_id
+        )
+        passed = update(mark_table).where(mark.feed_id == feed_id, from_there).values(feed_id=heir)
+        change_log.note_articles(tx, tx.rows(passed.returning(*marks.KEY)))
+        marks.recount(tx, [heir])
 
 
 def move(tx: Transaction, user_id: int, feed_id: int, old_id: int, new_id: int) -> None:

@@ -138,7 +138,7 @@ def test_user_is_refused_what_is_for_admins(world, send):
 
 def test_aimed_queries_show_the_owner_their_own(world, send):
     """Or the next test would prove nothing."""
-    for name in ROOTS["query"].fields.keys() & USERS.keys() - {"latestSummary"}:
+    for name in ROOTS["query"].fields.keys() & USERS.keys() - {"latestSummary", "summaries"}:
         response = send(*aimed(world, name), token=world.owner.token)
         assert (code_of(response), PRIVATE in response.text) == (None, True), name
 

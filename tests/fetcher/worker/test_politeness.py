@@ -58,6 +58,7 @@ def test_a_larger_hosts_demand_is_added_up_less_often(loom, clock, monkeypatch, 
     for _ in range(240):
         politeness.note(Answered(Task(None, "a", 1), clock.now, 0.1))
         with loom.db.write() as tx:
+            tx.lock_name(hosts.QUEUE_LOCK)
             politeness.write(tx, Counter())
         politeness.committed()
         clock.advance(seconds=5)

@@ -70,22 +70,87 @@ def test_new_address_repeats_nothing(loom, admin, reader, other, origin, site, i
 
 
 def test_two_sites_that_both_count_from_one_lose_nothing(loom, reader, origin):
-    feed_id = reader.add(origin.put("/old", rss(item("Tides", guid="1", text="High"))))
+    feed_id = reader.add(origin.put("/old", rss(item("Tides", guid="1", text="More", date=START))))
     loom.work()
-    reader.update(feed_id, url=origin.put("/new", rss(item("Stars", guid="1", text="Bright"))))
+    reader.update(
+        feed_id,
+        url=origin.put(
+            "/new", rss(item("Stars", guid="1", text="More", date=START - timedelta(1)))
+        ),
+    )
     loom.work()
     assert state(reader) == ["Stars", "Tides"]
 
 
-def test_old_address_may_be_followed_beside_the_new(loom, reader, origin):
+@pytest.mark.parametrize("removed", [0, 1])
+def test_old_address_may_be_followed_beside_the_new(loom, reader, origin, removed):
     old = origin.put("/old", rss("a"))
-    moved = reader.add(old)
+    both = [reader.add(old)]
     loom.work()
-    reader.update(moved, url=origin.put("/new", rss("b")))
-    again = reader.add(old)
+    reader.mark(reader.ids("a"), read=True)
+    reader.update(both[0], url=origin.put("/new", rss("b", "a")))
     loom.work()
-    assert [reader.titles(feedIds=[one]) for one in (again, moved)] == [["a"], ["b"]]
-    assert [feed["unreadCount"] for feed in reader.feeds()] == [1, 1]
+    origin.put("/old", rss("c", "a"))
+    both.append(reader.add(old))
+    loom.work()
+    assert state(reader) == ["a+", "b", "c"]
+    reader.remove(both[removed])
+    assert state(reader) == ["a+", "cb"[removed]]
+
+
+@pytest.mark.parametrize("is_followed", [False, True])
+def test_paused_feed_that_moves_gets_all_that_it_missed_once(
+    loom, reader, other, admin, origin, is_followed
+):
+    feed_id = reader.add(old := origin.put("/old", rss("1")))
+    other.add(old)
+    loom.work()
+    reader.update(feed_id, paused=True)
+    origin.put("/old", rss("3", "2", "1"))
+    new = origin.put("/new", rss("4", "3"))
+    if is_followed:
+        admin.add(new)
+    loom.work(hours=1)
+    reader.update(feed_id, url=new)
+    reader.update(feed_id, paused=False)
+    loom.work()
+    assert state(reader) == ["1", "2", "3", "4"]
+
+
+def test_star_rejoins_a_feed_that_is_added_by_its_first_address(loom, reader, origin):
+    feed_id = reader.add(old := origin.put("/old", rss("a")))
+    loom.work()
+    reader.mark(reader.ids("a"), read=True, starred=True)
+    origin.redirect("/old", 301, origin.put("/new", rss("b", "a")))
+    loom.work(hours=1)
+    reader.remove(feed_id)
+    reader.add(old)
+    loom.work()
+    assert state(reader) == ["a+*", "b"]
+
+
+def test_star_that_is_dropped_and_restored_around_following_again_stays_read(loom, reader, origin):
+    feed_id = reader.add(url := origin.put("/feed", rss("a")))
+    loom.work()
+    reader.mark(ids := reader.ids("a"), read=True, starred=True)
+    reader.remove(feed_id)
+    reader.mark(ids, starred=False)
+    reader.add(url)
+    reader.mark(ids, starred=True)
+    assert state(reader) == ["a+*"]
+
+
+def test_merge_brings_no_pruned_article_back_unread(loom, admin, reader, origin):
+    admin.configure(keepPerFeed=0)
+    reader.add(origin.put("/old", rss(post("a", days=50))))
+    loom.work()
+    reader.mark(reader.ids("a"), read=True)
+    pruning.prune(loom.db)
+    reader.add(new := origin.put("/new", rss(post("a", days=50))))
+    loom.work()
+    origin.redirect("/old", 301, new)
+    loom.work(hours=1)
+    assert (len(reader.feeds()), state(reader)) == (1, ["a+"])
 
 
 @pytest.mark.parametrize("at_once", [False, True])
