@@ -15,6 +15,7 @@ from models.base.inputs import KEEP
 from models.database import Database
 from models.feeds import feed_edits, folders, opml
 from models.feeds.feeds import Feed
+from models.sources import icons
 from models.workflows import streams
 
 NO_FOLDER = "read_you_app_default_group"  # where ReadYou shows the feeds that are in none
@@ -28,10 +29,16 @@ def list_feeds(db: Database, user: User) -> Response:
             "categories": [{"id": names.label(name), "label": name} for name in one.folders],
             "url": one.feed.url,
             "htmlUrl": one.feed.site_url or "",
+            **_icon_of(one.feed),
         }
         for one in streams.filed_feeds(db, user.id).values()
     ]
     return jsonify(subscriptions=subscriptions)
+
+
+def _icon_of(feed: Feed) -> dict[str, str]:
+    path = icons.path_of(feed.icon_name)
+    return {"iconUrl": request.root_url.removesuffix("/") + path} if path else {}
 
 
 def list_tags(db: Database, user: User) -> Response:

@@ -14,7 +14,8 @@ BOT_WALL_PAGE = re.compile(
     rb"<title>\s*(?:just a moment|attention required|ddos-guard|making sure you|pardon our inter)"
     rb"|_cf_chl_|cf-browser-verification|captcha-delivery|px-captcha|_incapsula_resource"
     rb"|sucuri website firewall|sgcaptcha|errors(?:\.|&#46;)edgesuite"
-    rb"|verify (?:that )?you are (?:a )?human|checking your browser|enable javascript and cookies",
+    rb"|verify (?:that )?you are (?:a )?human|checking your browser|enable javascript and cookies"
+    rb"|cf-error-details|\Aerror code: 10[012]\d\s*\Z",
     re.IGNORECASE,
 )
 
@@ -83,8 +84,7 @@ def internal(what: str, kind: FailureKind = FailureKind.TRANSIENT) -> Failure:
 
 def bot_wall(reply: Reply) -> Failure | None:
     named = any(name in reply.headers for name in BOT_WALL_HEADERS)
-    by_cloudflare = reply.status == 403 and "cloudflare" in reply.headers.get("Server", "").lower()
-    if not (named or by_cloudflare or BOT_WALL_PAGE.search(reply.body, 0, 65_536)):
+    if not (named or BOT_WALL_PAGE.search(reply.body, 0, 65_536)):
         return None
     message = (
         f"The site's bot wall (bot protection) answered HTTP {reply.status} with a challenge that"
@@ -101,7 +101,7 @@ def is_throttled(reply: Reply) -> bool:
 
 
 REFUSALS = {
-    401: (Code.UNAUTHORIZED, "Put a valid name and password in the address, before an @."),
+    401: (Code.UNAUTHORIZED, "Give the feed a valid header, or a name and password before an @."),
     403: (Code.UNAUTHORIZED, "Check that the feed is public, or that its key is still valid."),
     404: (Code.NOT_FOUND, "Check the address, or enter the site's to find its current feed."),
 }
@@ -115,6 +115,7 @@ def of_status(reply: Reply, now: datetime) -> Failure:
         said = f"The site answered HTTP {status}."
     if is_throttled(reply):
         message = f"{said} Feedloom waits as asked. If it goes on, lengthen the feed's interval."
+        message = wall.message if (wall := bot_wall(reply)) else message
         wait = headers.retry_after(reply.headers, now)
         return Failure(Code.RATE_LIMITED, FailureKind.THROTTLED, message, status, wait)
     if status == 410:
@@ -123,9 +124,9 @@ def of_status(reply: Reply, now: datetime) -> Failure:
     if status == 407:  # the operator's to repair, and it strikes every feed at once
         message = f"The proxy answered HTTP 407. Check the login in FEEDLOOM_PROXY_URL. {RETRIED}"
         return Failure(Code.NETWORK, FailureKind.TRANSIENT, message, status)
-    if status in (202, 403, 405, 503) and (wall := bot_wall(reply)):
+    if status in (202, 401, 403, 405, 406, 503) and (wall := bot_wall(reply)):
         return wall
-    if status >= 500 or status in (408, 425):
+    if status >= 500 or status in (202, 304, 408, 425):
         message = f"{said} The trouble is at its end. {RETRIED}"
         return Failure(Code.HTTP_ERROR, FailureKind.TRANSIENT, message, status)
     code, advice = REFUSALS.get(status, (Code.HTTP_ERROR, "Check that the address is a feed's."))

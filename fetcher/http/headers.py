@@ -1,11 +1,13 @@
-"""Reading the headers that say when to come back."""
+"""Reading the headers that say when to come back, and where to."""
 
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from urllib.parse import quote
 
 YEAR = 365 * 86_400
+CLOCK_DRIFT = 60
 MAX_AGE = re.compile(r'(?:^|[\s,;])max-age\s*=\s*"?([0-9]+)')
 VALIDATOR = re.compile(r"[!-~\xa1-\xff][ -~\xa0-\xff]{0,1023}")
 
@@ -57,3 +59,14 @@ def validator(headers: Mapping[str, str], name: str) -> str | None:
     """An ETag or Last-Modified, if it can be stored and sent back as it came."""
     value = headers.get(name, "").strip()
     return value if VALIDATOR.fullmatch(value) else None
+
+
+def last_modified(headers: Mapping[str, str], now: datetime) -> str | None:
+    """Sent back, a date in the future would have the server answer 304 until that day."""
+    value = validator(headers, "Last-Modified")
+    return value if value and _seconds_until(value, headers, now) <= CLOCK_DRIFT else None
+
+
+def address(value: str) -> str:
+    """Headers are decoded as Latin-1, so this restores the bytes of a raw UTF-8 address."""
+    return quote(value.strip(" \t").encode("latin-1", "replace"), safe=bytes(range(33, 127)))

@@ -1,12 +1,14 @@
 """Following redirects one request at a time, so that each hop meets the guards and the spacing."""
 
 from dataclasses import dataclass, replace
-from urllib.parse import quote, urljoin, urlsplit
+from urllib.parse import urljoin, urlsplit
 
-from fetcher.http import failures
+from fetcher.http import failures, headers
 from fetcher.http.client import REDIRECTS
+from fetcher.http.connections import SINGLE_USE
 from fetcher.http.messages import Reply, Request, RequestFlow
 from models.base import urls
+from models.sources.addresses import Address
 
 MAX_HOPS = 5
 PERMANENT = (301, 308)
@@ -20,18 +22,26 @@ class Arrival:
     has_cookies: bool  # from an earlier hop, so another client might be told something else
 
 
-def follow(request: Request) -> RequestFlow[Arrival]:
-    """The hops share the request's timeout, and any cookies that they set on the way."""
+def follow(request: Request, feed: Address | None = None) -> RequestFlow[Arrival]:
+    """The hops share the request's timeout, and any cookies that they set on the way.
+
+    The feed's headers go along for as long as the hops stay in its origin.
+    """
     start, is_permanent, hops = request.url, True, 0
-    while (reply := (yield request)).status in REDIRECTS:
+    while True:
+        feed = feed and feed.moved_to(request.url)
+        secrets = {**feed.header_values(), **SINGLE_USE} if feed and feed.headers else None
+        reply = (
+            yield replace(request, headers={**request.headers, **secrets}) if secrets else request
+        )
+        if reply.status not in REDIRECTS:
+            break
         if (hops := hops + 1) > MAX_HOPS:
             raise failures.too_many_redirects(MAX_HOPS, reply.status)
         if "Location" not in reply.headers:
             raise failures.bad_redirect("it does not give", reply.status)
         try:
-            # Headers are decoded as Latin-1, so this restores the bytes of a UTF-8 address.
-            location = reply.headers["Location"].strip().encode("latin-1", "replace")
-            url = next_url(request.url, quote(location, safe=bytes(range(33, 127))))
+            url = next_url(request.url, headers.address(reply.headers["Location"]))
         except ValueError as error:
             raise failures.bad_redirect(str(error), reply.status) from None
         is_permanent &= reply.status in PERMANENT
@@ -52,9 +62,8 @@ def next_url(current: str, link: str) -> str:
         joined = urljoin(urls.without_userinfo(current), link)
     except ValueError:
         raise ValueError("is malformed") from None
-    old, new = urlsplit(current), urlsplit(urls.canonical(joined))
-    userinfo = old.netloc.rpartition("@")[0]
-    same_server = (old.hostname, old.port) == (new.hostname, new.port)
-    if userinfo and same_server and new.scheme in (old.scheme, "https") and "@" not in new.netloc:
+    new = urlsplit(url := urls.canonical(joined))
+    userinfo = urlsplit(current).netloc.rpartition("@")[0]
+    if userinfo and urls.may_share_secrets(current, url) and "@" not in new.netloc:
         new = new._replace(netloc=f"{userinfo}@{new.netloc}")
     return new.geturl()

@@ -10,6 +10,7 @@ from models.articles import articles, ingest
 from models.base import urls
 from models.database import Database
 from models.jobs.queue import Job
+from models.sources import addresses
 
 TIMEOUT_SECONDS = 5
 MAX_BYTES = 512 * 1024
@@ -18,13 +19,11 @@ HEADERS = {"Accept": "text/html, application/xhtml+xml"}
 
 def run(db: Database, job: Job) -> RequestFlow[Save | None]:
     link = articles.column(db, [job.subject_id], "link").get(job.subject_id)
-    try:
-        url = urls.canonical(link or "")
-    except ValueError:  # the article was pruned or edited meanwhile
+    if not (url := urls.if_valid(link)):  # the article was pruned or edited meanwhile
         return None
     request = Request(url, HEADERS, TIMEOUT_SECONDS, MAX_BYTES, start_is_enough=True)
     try:
-        page = yield from redirects.follow(request)
+        page = yield from redirects.follow(request, addresses.of_article(db, job.subject_id))
     except Failure as failure:
         raise JobFailed(failure.message, failure.kind is FailureKind.TRANSIENT) from None
     if (status := page.reply.status) != 200:

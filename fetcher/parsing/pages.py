@@ -1,8 +1,9 @@
-"""What a web page says about its feeds and its picture."""
+"""What a web page says about its feeds, its pictures and its new address."""
 
 import re
 
 from bs4 import BeautifulSoup, Tag
+from requests.utils import parse_header_links
 
 from fetcher.parsing.fields import urls
 from models.base.text.decoding import decode
@@ -15,8 +16,11 @@ _FEED_TYPE = re.compile(r"(?:application|text)/(?:x[.-])?(?:rss|atom|rdf|feed)\+
 _VAGUE_TYPES = ("application/json", "application/xml", "text/xml")
 _FEED_WORD = re.compile(r"feed|rss|atom", re.I)
 _FEED_PATH = re.compile(
-    r"[/.](?:rss|atom)/?$|/feed/?$|/(?:feed|rss|atom|index)\.xml$|/feed\.json$|[?&]feed=", re.I
+    r"(?:[/.]|^)(?:rss2?|atom|feeds?|(?:feed|rss|atom)[\w-]*\.(?:xml|json|php)|index\.xml)/?(?:\?|$)"
+    r"|/(?:feeds?|rss)/[^?]*\.xml$|[?&](?:feed=|format=(?:rss|atom|feed))|//feeds\.|^feed:",
+    re.I,
 )
+_REFRESH = re.compile(r"[\d.]+\s*[;,]\s*(?:url\s*=\s*)?(.+)", re.I | re.S)
 _COMMENTS = re.compile(r"\bcomments?\b|kommentar|commentaires|comentarios", re.I)
 _IMAGE_KEYS = (
     *("og:image", "og:image:secure_url", "og:image:url"),
@@ -29,14 +33,42 @@ _START_TAG = re.compile(
 _MAX_TAG_CHARACTERS = 8192
 
 
-def feed_links(body: bytes, url: str, content_type: str) -> list[str]:
+def feed_links(body: bytes, url: str, content_type: str, link_header: str = "") -> list[str]:
     """The feeds that a page declares, else those that it links to; comment feeds come last."""
     tags, base = _read(body, url, content_type, _FEED_WORD.pattern + "|xml")
+    for link in parse_header_links(link_header):
+        href = urls.absolute(link.pop("url"), urls.base_of(url)) or ""
+        tags.append(
+            Tag(name="link", attrs={k.lower(): v for k, v in link.items()} | {"href": href})
+        )
     found = [tag for tag in tags if tag.name == "link" and _declares_feed(tag)]
     found = found or [t for t in tags if t.name == "a" and _FEED_PATH.search(_value(t, "href"))]
     found.sort(key=lambda t: bool(_COMMENTS.search(f"{_value(t, 'title')} {_value(t, 'href')}")))
     links = (urls.absolute(_without_feed_scheme(_value(tag, "href")), base) for tag in found)
     return list(dict.fromkeys(filter(None, links)))[:MAX_FEED_LINKS]
+
+
+def refresh_target(
+    body: bytes, url: str, content_type: str, refresh_header: str = ""
+) -> str | None:
+    """Where a page sends its readers on to."""
+    tags, base = _read(body, url, content_type, "refresh")
+    metas = [_value(t, "content") for t in tags if _value(t, "http-equiv").lower() == "refresh"]
+    found = filter(None, map(_REFRESH.fullmatch, [refresh_header, *metas]))
+    return urls.first_url((one[1].strip("'\" ") for one in found), base)
+
+
+def icon_links(body: bytes, url: str, content_type: str) -> list[str]:
+    """The page's icons, with those for a home screen last. SVG is left out."""
+    tags, base = _read(body, url, content_type, "icon")
+    links = (
+        urls.absolute(_value(tag, "href"), base)
+        for relation in ("icon", "apple-touch-icon")
+        for tag in tags
+        if relation in _value(tag, "rel").lower().split()
+        and "svg" not in _value(tag, "type") + _value(tag, "href")[-4:]
+    )
+    return list(filter(None, links))
 
 
 def page_image(body: bytes, url: str, content_type: str) -> str | None:

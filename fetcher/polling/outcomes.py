@@ -18,6 +18,7 @@ class Contents:
     fresh: dict[int, Draft]  # the others, by raw hash, in the document's order
     # The known ones by article ID, if the lease asks for them.
     reread: dict[int, Draft] = field(default_factory=dict)
+    image_url: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +31,7 @@ class Success:
     cache_seconds: int | None  # None: as before
     contents: Contents | None  # None: nothing has changed
     has_cookies: bool = False
+    is_full: bool = True  # no validators were sent
 
 
 Outcome = Success | Failure

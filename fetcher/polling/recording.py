@@ -7,7 +7,7 @@ from typing import Any
 
 from fetcher.http.failures import Blocked
 from fetcher.http.messages import Failure
-from fetcher.polling import merging, policy
+from fetcher.polling import merging, policy, validators
 from fetcher.polling.merging import Plan
 from fetcher.polling.outcomes import Attempt, Success
 from models.articles import fingerprints
@@ -17,7 +17,7 @@ from models.database import Database, Transaction
 from models.database.tables import sources
 from models.database.tables.source import SyncStatus
 from models.feeds import redirects
-from models.sources import blocklist, leases, schedule, sync_logs
+from models.sources import blocklist, icons, leases, schedule, sync_logs
 from models.sources.leases import Lease
 from models.sources.state import SourceState
 from models.sources.sync_logs import SyncLog
@@ -44,18 +44,22 @@ def record(db: Database, attempts: Sequence[Attempt]) -> list[Recorded]:
         }
         rules = schedule.rules(tx)
         plans = merging.merge(tx, documents) if documents else {}
-        rows, recorded, noticeable = [], [], []
+        rows, recorded, noticeable, in_need_of_icons = [], [], [], []
         for one in attempts:
             locked, plan = held[one.lease], plans.get(one.lease.id)
             state = policy.after(locked.state, one.outcome, tx.now, rules, random.random())
             row = schedule.as_row(one.lease.id, state, locked.turn, rules)
             if isinstance(one.outcome, Success):
-                row |= _learned(one.lease, one.outcome, plan)
+                row |= _learned(tx, one.lease, one.outcome, plan)
+                if icons.is_due(tx, one.lease, row):
+                    row["icon_sought_at"] = tx.now
+                    in_need_of_icons.append(one.lease.id)
             rows.append(row)
             if state.verdict != locked.state.verdict or _looks_different(one.lease, row):
                 noticeable.append(one.lease.id)
             recorded.append(Recorded(one.lease.url, _log(tx, one, locked.state, plan)))
         leases.settle(tx, rows)
+        icons.seek(tx, in_need_of_icons)
         change_log.note_for_subscribers(tx, noticeable)
         sync_logs.add(tx, [one.log for one in recorded])
     for done in recorded:
@@ -89,7 +93,7 @@ def _without_lifted_blocks(tx: Transaction, attempts: Sequence[Attempt]) -> Sequ
     return [one for one in attempts if one.lease not in lifted]
 
 
-def _learned(lease: Lease, success: Success, plan: Plan | None) -> dict[str, Any]:
+def _learned(tx: Transaction, lease: Lease, success: Success, plan: Plan | None) -> dict[str, Any]:
     """The columns that the reply changes."""
     row: dict[str, Any] = {}
     host = urls.host_of(success.url)
@@ -101,11 +105,20 @@ def _learned(lease: Lease, success: Success, plan: Plan | None) -> dict[str, Any
             "last_modified": success.last_modified,
             "body_hash": success.body_hash,
         }
+    if success.is_full:
+        row |= {"full_fetch_at": tx.now, "asks_since_full_fetch": 0}
+        if success.body_hash:
+            row["has_stuck_validators"] = validators.are_stuck(
+                lease, success, bool(plan and plan.new)
+            )
+    elif plan and lease.asks_since_full_fetch:
+        row["asks_since_full_fetch"] = 0
     if plan and (contents := success.contents):
         row |= {
             "title": contents.title,
             "title_key": name_key(contents.title or host),
             "site_url": contents.site_url,
+            "image_url": contents.image_url,
             "description": contents.description,
             "listing": fingerprints.pack_listing(plan.listing),
             "has_stored": lease.has_stored or bool(plan.new),

@@ -40,7 +40,8 @@ class JobRunner:
                     hosts.set_free_at(tx, {job.key: until for job in leased}, token)
                 for job in leased:
                     flow = try_once(self._db, kind, job)
-                    tasks[Task(flow, job.key, token, kind.asks_publishers)] = job
+                    is_awaited = job.priority == queue.AWAITED
+                    tasks[Task(flow, job.key, token, kind.asks_publishers, is_awaited)] = job
         return tasks
 
     def started(self, tasks: dict[Task, Job]) -> None:

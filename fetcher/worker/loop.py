@@ -22,7 +22,7 @@ from models.base import telemetry, urls
 from models.base.database_errors import OUTAGES
 from models.database import Database, Transaction
 from models.jobs import hosts
-from models.jobs.queue import next_awaited_at
+from models.jobs.queue import next_awaited_retry
 from models.sources import blocklist, health, leases, next_due
 
 POLL_SECONDS = 0.5
@@ -96,7 +96,7 @@ class Worker:
             times = (
                 next_due.earliest_for(tx, due_by),
                 self._redirects.next_due_at,
-                next_awaited_at(tx),
+                next_awaited_retry(tx),
             )
             return any(at and at <= tx.now + timedelta(seconds=patience) for at in times)
 
@@ -123,8 +123,11 @@ class Worker:
             tx.lock_name(hosts.QUEUE_LOCK)
             self._politeness.write(tx, redirects.cross_host(self._waiting()))
             crashes, token = quarantine.crashes(tx), leases.new_token()
-            tasks = self._claim(tx, due_by or tx.now, token)
-            jobs = self._jobs.claim(tx, token)  # last, since feeds go first at a host
+            room = self._capacity.room(self._stages())
+            tasks = self._redirects.resume(tx, self._waiting(), room, token)
+            jobs = self._jobs.claim(tx, token)
+            room -= sum(isinstance(task, Fetch) for task in tasks)
+            tasks += self._claim_sources(tx, room, due_by or tx.now, token)
             if tasks or jobs:
                 self._pool.blocklist = blocklist.load(tx)
         self._politeness.committed()
@@ -152,16 +155,16 @@ class Worker:
                 times.append(next_due.earliest(tx, next_due.QUARANTINED))
         return min([POLL_SECONDS, *((at - tx.now).total_seconds() for at in times if at)])
 
-    def _claim(self, tx: Transaction, due_by: datetime, token: int) -> list[Task]:
-        """Redirects whose host has come free, a quarantined source, and then the due ones."""
-        room, granted = self._capacity.room(self._stages()), []
-        tasks = self._redirects.resume(tx, self._waiting(), room, token)
-        room -= sum(isinstance(task, Fetch) for task in tasks)
+    def _claim_sources(
+        self, tx: Transaction, room: int, due_by: datetime, token: int
+    ) -> list[Fetch]:
+        """One from the quarantine, and then the due ones."""
+        granted = []
         if room > 0 and quarantine.has_room(self._fetches()):
             granted = quarantine.claim(tx, due_by, token)
         if room > len(granted):
             granted += self._provider.claim(tx, room - len(granted), due_by, token)
-        return tasks + [
+        return [
             Fetch(attempt(lease, tx.settings, self._db.now), lease.host, token, lease=lease)
             for lease in granted
         ]

@@ -47,7 +47,14 @@ class Politeness:
     def note(self, answer: Answered) -> None:
         task = answer.task
         if self._settings.host_spacing_seconds:
-            self._finished.append((task.host, task.host_token, answer.at, answer.seconds))
+            at, seconds = answer.at, answer.seconds
+            if task.is_awaited and seconds is not None:
+                at, seconds = (
+                    at
+                    + timedelta(seconds=min(SHORTEST_SPACING, self._settings.host_spacing_seconds)),
+                    None,
+                )
+            self._finished.append((task.host, task.host_token, at, seconds))
         if answer.reply and failures.is_throttled(answer.reply):
             asked = headers.retry_after(answer.reply.headers, answer.at)
             rest = min(asked or self._settings.retry_base_seconds, LONGEST_REST)

@@ -38,6 +38,7 @@ class Task:
     host: str  # of the next or current request
     host_token: int
     is_spaced: bool = True  # each request waits for its host's turn
+    is_awaited: bool = False  # by a person, so the spacing is the shortest
     stage: Stage = Stage.REQUESTING
     request: Request | None = None  # None until the flow has started
     waits_since: float = 0

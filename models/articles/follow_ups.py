@@ -3,7 +3,6 @@
 import heapq
 import secrets
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
 from sqlalchemy import select
@@ -50,8 +49,6 @@ def page_image_jobs(rows: Sequence[Mapping[str, Any]], owner_id: int) -> list[Ne
     """For the newest of one source's new articles, where they have no picture."""
     lookups = []
     for row in heapq.nlargest(PAGES_PER_FETCH, rows, lambda row: (row["timeline_at"], row["id"])):
-        if row["link"] and not row["image_url"]:
-            with suppress(ValueError):
-                host = urls.host_of(urls.canonical(row["link"]))
-                lookups.append(NewJob("page_image", row["id"], owner_id, host))
+        if not row["image_url"] and (url := urls.if_valid(row["link"])):
+            lookups.append(NewJob("page_image", row["id"], owner_id, urls.host_of(url)))
     return lookups

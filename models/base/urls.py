@@ -63,6 +63,14 @@ def canonical(url: str) -> str:
     return url
 
 
+def if_valid(url: str | None) -> str | None:
+    """A publisher's link in its one spelling, if a request can be made to it."""
+    try:
+        return canonical(url or "")
+    except ValueError:
+        return None
+
+
 def canonical_host(host: str) -> str:
     """Lower case, ASCII, no trailing dot; an IP address in its usual form."""
     try:
@@ -110,6 +118,15 @@ def key_of(url: str) -> bytes:
 
 def host_of(url: str) -> str:
     return urlsplit(url).hostname or ""
+
+
+def may_share_secrets(url: str, other: str) -> bool:
+    """Whether `other` is on the same server, and does not go from HTTPS to HTTP."""
+    old, new = urlsplit(url), urlsplit(other)
+    return (old.hostname, old.port) == (new.hostname, new.port) and new.scheme in (
+        old.scheme,
+        "https",
+    )
 
 
 def _bare(url: str) -> SplitResult:

@@ -16,7 +16,8 @@ from models.database.tables.source import FeedStatus
 from models.feeds import backlog, feeds, folders, subscriptions
 from models.feeds.feeds import Feed
 from models.feeds.subscriptions import Subscription
-from models.sources import blocklist, schedule
+from models.sources import blocklist, known_sites, schedule
+from models.sources.addresses import Address, checked_headers
 from models.system import change_log, events
 
 MAX_INTERVAL_MINUTES = 10_080
@@ -25,6 +26,7 @@ IN_TROUBLE = (FeedStatus.FAILING, FeedStatus.BROKEN, FeedStatus.BLOCKED)
 feed = feed_table.c
 # From a feed's folders to its new ones. It runs under the user's lock, so no edit undoes another.
 Refile = Callable[[list[str]], Iterable[str]]
+Headers = Iterable[tuple[str, str]]
 
 
 def _interval(minutes: int | None) -> int | None:
@@ -55,12 +57,14 @@ def add(
     title: str | None = None,
     in_folders: Iterable[str] = (),
     interval_minutes: int | None = None,
+    headers: Headers = (),
 ) -> Feed:
     wanted = Subscription(
-        urls.normalise(url),
+        known_sites.url_of(url),
         inputs.line("title", title),
         folders.checked(in_folders),
         _interval(interval_minutes),
+        checked_headers(headers),
     )
     with db.write() as tx:
         tx.lock_name(subscriptions.LOCK)
@@ -71,7 +75,12 @@ def add(
                 raise _already_followed(existing, wanted.url)
             # The site seems to have taken a redirect back.
             return _change(
-                tx, user_id, existing, wanted.url, {}, lambda now: [*now, *wanted.folders]
+                tx,
+                user_id,
+                existing,
+                Address(wanted.url, wanted.headers),
+                {},
+                lambda now: [*now, *wanted.folders],
             )
         if not room_left(tx, user_id):
             raise Forbidden(no_room(tx))
@@ -94,6 +103,7 @@ def change(
     interval_minutes: int | Keep | None = KEEP,
     keep_days: int | Keep | None = KEEP,
     paused: bool | None = None,
+    headers: Headers | None = None,
 ) -> Feed:
     values: dict[str, Any] = {} if paused is None else {"paused": paused}
     if title is not KEEP:
@@ -102,7 +112,7 @@ def change(
         values["interval_minutes"] = _interval(interval_minutes)
     if keep_days is not KEEP:
         values["keep_days"] = keep_days and inputs.within("keepDays", keep_days, 0, MAX_KEEP_DAYS)
-    url = None if url is None else urls.normalise(url)
+    url = None if url is None else known_sites.url_of(url)
     with db.write() as tx:
         tx.lock_name(subscriptions.LOCK)
         before = feeds.one(tx, user_id, feed_id)
@@ -110,21 +120,24 @@ def change(
             if (other := subscriptions.followed(tx, user_id, [url]).get(url, feed_id)) != feed_id:
                 raise _already_followed(feeds.one(tx, user_id, other), url)
             blocklist.load(tx).refuse(url)
-        return _change(tx, user_id, before, url or before.url, values, refile)
+        address = before.address.moved_to(url or before.url)
+        if headers is not None:
+            address = Address(address.url, checked_headers(headers))
+        return _change(tx, user_id, before, address, values, refile)
 
 
 def _change(
     tx: Transaction,
     user_id: int,
     before: Feed,
-    url: str,
+    address: Address,
     values: dict[str, Any],
     refile: Refile | None,
 ) -> Feed:
     source_id = before.source_id
-    if url != before.url:
-        [source_id], _ = subscriptions.sources_for(tx, [url], also_lock=[before.source_id])
-        values = {**values, "address_key": urls.key_of(url)}
+    if address != before.address:
+        [source_id] = subscriptions.sources_for(tx, [address], also_lock=[before.source_id])
+        values = {**values, "address_key": urls.key_of(address.url)}
     with subscriptions.changing(tx, {before.source_id, source_id}, [user_id]):
         if values:
             tx.run(update(feed_table).where(feed.id == before.id).values(values))
@@ -137,6 +150,7 @@ def _change(
         elif before.paused:
             follow_ups.queue_posts(tx, backlog.catch_up(tx, user_id, [before.id]))
     if source_id != before.source_id:
+        schedule.ask_anew(tx, user_id, [source_id])
         schedule.ask(tx, user_id, [source_id])
     return feeds.one(tx, user_id, before.id)
 

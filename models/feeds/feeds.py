@@ -1,7 +1,7 @@
 """Listing a user's feeds."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import StrEnum
 
@@ -15,6 +15,7 @@ from models.database import Database, Transaction
 from models.database.backend import Condition
 from models.database.tables import feed_folders, feeds, sources
 from models.database.tables.source import FeedStatus, FetchErrorCode, QueueState
+from models.sources.addresses import Address
 
 feed, source = feeds.c, sources.c
 
@@ -51,6 +52,22 @@ class Feed:
     lease_expires_at: datetime | None
     interval_seconds: int | None
     keep_days: int | None
+    not_before: datetime | None
+    icon_name: str | None
+    headers: str | None = field(repr=False)
+
+    @property
+    def address(self) -> Address:
+        return Address(self.url, self.headers)
+
+    def waiting_because(self, now: datetime) -> str | None:
+        if self.paused:
+            return "The feed is paused, so it is not fetched until you resume it."
+        if self.not_before and self.not_before > now:
+            return (
+                f"The site has asked for no requests before {self.not_before:%Y-%m-%d %H:%M} UTC."
+            )
+        return None
 
     def activity(self, now: datetime) -> FeedActivity:
         if self.lease_expires_at and self.lease_expires_at > now:
@@ -87,7 +104,7 @@ QUERY = select(
     *source["error_code", "error_message", "error_http_status", "attempts"],
     *source["last_fetched_at", "last_success_at", "due_at", "asked_at"],
     case((source.place == QueueState.LEASED, source.lease_expires_at)).label("lease_expires_at"),
-    source.interval_seconds,
+    *source["interval_seconds", "not_before", "icon_name", "headers"],
 ).select_from(JOINED)
 
 

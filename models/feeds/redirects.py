@@ -1,6 +1,6 @@
 """What happens to a source and its feeds when it turns out to be at another URL.
 
-A source's key is the hash of its URL for as long as all that it holds came from there, and new
+A source's key is the hash of its address for as long as all that it holds came from there, and new
 followers find it by that. One that moves with its articles gives its key up. So its old URL can be
 followed afresh, and its articles reach nobody who asks for the new one.
 """
@@ -20,7 +20,8 @@ feed, source = feeds.c, sources.c
 def follow(tx: Transaction, lease: Lease, url: str, *, is_same_for_all: bool) -> bool:
     """Returns whether the source has lost all its feeds to others at that URL."""
     tx.lock_name(subscriptions.LOCK)
-    key, host = urls.key_of(url), urls.host_of(url)
+    new = lease.address.moved_to(url)
+    key, host = new.key, urls.host_of(url)
     owner = tx.value(select(source.id).where(source.key == key))
     followers = select(feed.user_id, feed.id, feed.source_id).order_by(feed.id)
     moving = tx.rows(followers.where(feed.source_id == lease.id))
@@ -28,6 +29,7 @@ def follow(tx: Transaction, lease: Lease, url: str, *, is_same_for_all: bool) ->
     there = followers.join_from(feeds, sources).where(
         source.host == host,
         source.url == url,
+        source.headers == new.headers,
         source.id != lease.id,
         tx.among(feed.user_id, user_ids),
     )
@@ -40,12 +42,13 @@ def follow(tx: Transaction, lease: Lease, url: str, *, is_same_for_all: bool) ->
         return False
     if joins:
         targets.remove(owner)
-        [owner], _ = subscriptions.sources_for(tx, [url])
+        [owner] = subscriptions.sources_for(tx, [new])
         targets.add(owner)
     if stays := not joins and len(kept) < len(moving):
         is_open = owner in (None, lease.id) and is_same_for_all and not lease.has_stored
         address = {
             "url": url,
+            "headers": new.headers,
             "host": host,
             "key": key if is_open else urls.key_of(f"moved {lease.id}"),
         }

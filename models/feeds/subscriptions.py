@@ -5,7 +5,7 @@ Changes here take one named lock, so no source is made twice or removed under a 
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from sqlalchemy import delete, exists, select, update
@@ -30,6 +30,7 @@ from models.database.tables.source import ROUTINE, QueueState
 from models.feeds import backlog, folders
 from models.feeds.feeds import Feed
 from models.sources import schedule
+from models.sources.addresses import Address
 from models.sources.leases import ENDED
 from models.sources.state import SourceState
 from models.system import change_log
@@ -48,6 +49,7 @@ class Subscription:
     title: str | None = None
     folders: tuple[str, ...] = ()
     interval_minutes: int | None = None
+    headers: str | None = field(default=None, repr=False)
 
 
 @contextmanager
@@ -77,7 +79,7 @@ def followed(tx: Transaction, user_id: int, wanted: Collection[str]) -> dict[str
 
 def subscribe(tx: Transaction, user_id: int, wanted: Sequence[Subscription]) -> list[int]:
     """The user follows none of these yet. Returns the new feeds' IDs."""
-    source_ids, fresh = sources_for(tx, [one.url for one in wanted])
+    source_ids = sources_for(tx, [Address(one.url, one.headers) for one in wanted])
     feed_ids = list(tx.new_ids(feeds, len(wanted)))
     rows = [
         {
@@ -98,7 +100,7 @@ def subscribe(tx: Transaction, user_id: int, wanted: Sequence[Subscription]) -> 
         folders.file(tx, user_id, {n: one.folders for n, one in zip(feed_ids, wanted, strict=True)})
         backlog.attach(tx, user_id, feed_ids, log=False)  # clients list a new feed themselves
         change_log.note_feeds(tx, user_id, feed_ids)
-    schedule.ask(tx, user_id, fresh)
+    schedule.ask_anew(tx, user_id, source_ids)
     return feed_ids
 
 
@@ -139,24 +141,24 @@ def move(tx: Transaction, user_id: int, feed_id: int, old_id: int, new_id: int) 
 
 
 def sources_for(
-    tx: Transaction, wanted: Sequence[str], also_lock: Collection[int] = ()
-) -> tuple[list[int], list[int]]:
-    """The ID of each URL's source, and those of them that nobody followed until now."""
+    tx: Transaction, wanted: Sequence[Address], also_lock: Collection[int] = ()
+) -> list[int]:
+    """The ID of each address's source, which is made if need be."""
     tx.assert_name_locked(LOCK)
-    keys = [urls.key_of(url) for url in wanted]
+    keys = [address.key for address in wanted]
     tx.lock_rows(sources, [*also_lock, *(row.id for row in _with_keys(tx, keys).values())])
     known = _with_keys(tx, keys)  # again, since the pruning may have removed one before the lock
     new_ids = iter(tx.new_ids(sources, len(keys) - len(known)))
     ids = [known[key].id if key in known else next(new_ids) for key in keys]
     created, revived = [], []
-    for source_id, key, url in zip(ids, keys, wanted, strict=True):
+    for source_id, key, address in zip(ids, keys, wanted, strict=True):
         if key not in known:
-            created.append({**_blank(tx, source_id, url), "key": key, "has_stored": False})
+            created.append({**_blank(tx, source_id, address), "key": key, "has_stored": False})
         elif not known[key].url:
-            revived.append(_blank(tx, source_id, url))
+            revived.append(_blank(tx, source_id, address))
     tx.insert_many(sources, created)
     tx.update_many(sources, revived)
-    return ids, [row["id"] for row in (*created, *revived)]
+    return ids
 
 
 def _with_keys(tx: Transaction, keys: Sequence[bytes]) -> dict[bytes, AnyRow]:
@@ -168,15 +170,17 @@ def _with_keys(tx: Transaction, keys: Sequence[bytes]) -> dict[bytes, AnyRow]:
     }
 
 
-def _blank(tx: Transaction, source_id: int, url: str) -> dict[str, Any]:
-    state, host = SourceState(created_at=tx.now), urls.host_of(url)
+def _blank(tx: Transaction, source_id: int, address: Address) -> dict[str, Any]:
+    state, host = SourceState(created_at=tx.now), urls.host_of(address.url)
     return {
         "id": source_id,
-        "url": url,
+        "url": address.url,
+        "headers": address.headers,
         "host": host,
         "title_key": name_key(host),
         **{name: getattr(state, name) for name in schedule.STATE_FIELDS},
         **dict.fromkeys(["title", "site_url", "description", "etag", "last_modified", "body_hash"]),
+        **dict.fromkeys(["image_url", "icon_name", "icon_sought_at"]),
         **ENDED,
         "listing": b"",
         "place": QueueState.OPEN,
@@ -213,5 +217,5 @@ def clear_abandoned(tx: Transaction, source_ids: Collection[int]) -> int:
     tx.run(update(tombstones).where(*listed).values(unlisted_at=tx.now))
     empty = ~exists().where(articles.c.source_id == source.id)
     tx.run(delete(sources).where(tx.among(source.id, ids), empty))
-    tx.update_many(sources, [_blank(tx, source_id, "") for source_id in found])
+    tx.update_many(sources, [_blank(tx, source_id, Address("")) for source_id in found])
     return len(unwanted)

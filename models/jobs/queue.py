@@ -76,14 +76,16 @@ def due_times(kinds: Collection[str]) -> AnySelect:
     )
 
 
-def next_awaited_at(tx: Transaction) -> datetime | None:
-    at: datetime | None = tx.value(select(func.min(job.due_at)).where(job.priority == AWAITED))
+def next_awaited_retry(tx: Transaction) -> datetime | None:
+    retrying = (job.priority == AWAITED, job.tries > 0, job.lease_token.is_(None))
+    at: datetime | None = tx.value(select(func.min(job.due_at)).where(*retrying))
     return at
 
 
 def _is_ready(tx: Transaction, kind: str, owner_id: ColumnElement[Any]) -> list[Condition]:
-    """A host at which a feed is waiting has no time for jobs."""
-    is_taken = exists().where(host.name == job.key, host.has_parked | (host.free_at > tx.now))
+    """A host at which a feed is waiting has time only for a job that a person waits for."""
+    is_wanted = host.has_parked & (job.priority != AWAITED)
+    is_taken = exists().where(host.name == job.key, is_wanted | (host.free_at > tx.now))
     return [job.kind == kind, job.owner_id == owner_id, job.due_at <= tx.now, ~is_taken]
 
 

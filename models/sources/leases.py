@@ -3,7 +3,7 @@
 import secrets
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -14,6 +14,7 @@ from models.database.backend import Condition, columns_for
 from models.database.tables import sources
 from models.database.tables.source import ROUTINE, QueueState
 from models.sources import schedule
+from models.sources.addresses import Address
 from models.sources.schedule import LockedSource
 
 source = sources.c
@@ -39,9 +40,25 @@ class Lease:
     reread: bool
     has_stored: bool
     last_success_at: datetime | None
+    error_http_status: int | None
+    full_fetch_at: datetime | None
+    asks_since_full_fetch: int | None
+    has_stuck_validators: bool
+    image_url: str | None
+    icon_sought_at: datetime | None
+    headers: str | None = field(repr=False)
+
+    @property
+    def address(self) -> Address:
+        return Address(self.url, self.headers)
 
 
 COLUMNS = columns_for(Lease, sources)
+
+
+_ASKS_WITH_THIS = func.coalesce(source.asks_since_full_fetch, 0) + case(
+    (source.asked_at.is_(None), 0), else_=1
+)
 
 
 def new_token() -> int:
@@ -71,7 +88,11 @@ def grant(
     if not ids:
         return []
     leased = taking(tx, ids, token).values(
-        place=QueueState.LEASED, on_trial=from_quarantine, asked_at=None, turn=ROUTINE
+        place=QueueState.LEASED,
+        on_trial=from_quarantine,
+        asked_at=None,
+        turn=ROUTINE,
+        asks_since_full_fetch=_ASKS_WITH_THIS,
     )
     granted = {lease.id: lease for lease in tx.all_as(Lease, leased.returning(*COLUMNS))}
     return [granted[source_id] for source_id in ids if source_id in granted]

@@ -121,6 +121,26 @@ def ask(tx: Transaction, user_id: int, ids: Sequence[int]) -> int:
     return len(_amend(tx, ids, asked, _turns(tx, user_id, ids)))
 
 
+def ask_anew(tx: Transaction, user_id: int, ids: Sequence[int]) -> None:
+    """For new followers: fetch the sources that are not working, whatever they did for others."""
+    failed = (FeedStatus.PENDING, FeedStatus.FAILING, FeedStatus.BROKEN)
+    query = select(sources.c.id).where(tx.among(sources.c.id, ids), sources.c.status.in_(failed))
+    wanted = set(
+        tx.column(query.where(sources.c.deaths == 0, sources.c.place != QueueState.LEASED))
+    )
+    in_order = [source_id for source_id in ids if source_id in wanted]
+    _amend(tx, wanted, lambda _, state: _afresh(tx, state), _turns(tx, user_id, in_order))
+
+
+def _afresh(tx: Transaction, state: SourceState) -> SourceState | None:
+    """One that is waiting out a `Retry-After` keeps the error that says so."""
+    if state.status is FeedStatus.BLOCKED:
+        return None
+    if not (state.not_before and state.not_before > tx.now):
+        state = replace(state.without_failures(FeedStatus.PENDING), deaths=0)
+    return replace(state, asked_at=state.asked_at or tx.now)
+
+
 def retry(db: Database, *conditions: Condition) -> None:
     """Give the sources that fail transiently one try now, whatever their backoff."""
 
@@ -133,13 +153,9 @@ def retry(db: Database, *conditions: Condition) -> None:
 
 def reset(tx: Transaction, user_id: int, source_id: int) -> None:
     """Clear failures and validators, and ask for the source. A blocked one stays as it is."""
-
-    def afresh(_: int, state: SourceState) -> SourceState | None:
-        if state.status is FeedStatus.BLOCKED:
-            return None
-        return replace(state.without_failures(FeedStatus.PENDING), deaths=0, asked_at=tx.now)
-
-    if _amend(tx, [source_id], afresh, _turns(tx, user_id, [source_id])):
+    if _amend(
+        tx, [source_id], lambda _, state: _afresh(tx, state), _turns(tx, user_id, [source_id])
+    ):
         validators = {"etag": None, "last_modified": None, "body_hash": None}
         tx.run(update(sources).where(sources.c.id == source_id).values(validators))
 

@@ -23,9 +23,10 @@ from models.database.tables import global_settings as settings_row
 from models.database.tables import marks as mark_table
 from models.feeds import subscriptions
 from models.jobs import hosts, queue
-from models.sources import health, sync_logs
+from models.sources import health, icons, sync_logs
 from models.system import change_log, events, global_settings
 from models.system.global_settings import GlobalSettings
+from models.workflows import discoveries
 
 DAILY_AT = time(2)  # UTC
 TOMBSTONE_LIFE = timedelta(days=90)
@@ -98,9 +99,11 @@ def _steps(db: Database, chosen: GlobalSettings) -> Iterator[int]:
     for purge in (
         arrival_times.purge_old,
         change_log.purge_old,
+        discoveries.purge_old,
         events.purge_old,
         health.purge_silent,
         hosts.purge_idle,
+        icons.purge_unused,
         queue.purge_old,
     ):
         with db.write() as tx:

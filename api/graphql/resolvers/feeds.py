@@ -5,12 +5,21 @@ from strawberry import ID, UNSET, field
 
 from api.graphql.context import Info
 from api.graphql.cost import priced
-from api.graphql.types.inputs import AddFeedInput, FeedFilter, UpdateFeedInput, row_ids
+from api.graphql.types.discovery import Discovery
+from api.graphql.types.inputs import (
+    AddFeedInput,
+    FeedFilter,
+    HeaderInput,
+    UpdateFeedInput,
+    pairs,
+    row_ids,
+)
 from api.graphql.types.paging import After, Connection, First
 from api.graphql.types.reading import Feed, Folder, ImportResult, RefreshResult, RejectedFeed
 from models.base.inputs import KEEP, row_id
 from models.feeds import feed_edits, feeds, folders
 from models.feeds.opml import export_feeds, import_feeds
+from models.workflows import discoveries
 
 
 @strawberry.type
@@ -19,6 +28,11 @@ class Queries:
     def feed(self, info: Info, id: ID) -> Feed | None:
         found = feeds.with_ids(info.context.db, info.context.user.id, [row_id(id)])
         return Feed.of(found[0]) if found else None
+
+    @field(description="Null if you have no such search.")
+    def discovery(self, info: Info, id: ID) -> Discovery | None:
+        found = discoveries.with_id(info.context.db, info.context.user.id, row_id(id))
+        return Discovery.of(found) if found else None
 
     @field(description="By title.")
     def feeds(
@@ -47,6 +61,14 @@ class Queries:
 @strawberry.type
 class Mutations:
     @field(
+        description="Starts a search for the feeds of a site, a profile or a handle; watch"
+        " `discovery`. It subscribes to nothing. At most 20 in five minutes."
+    )
+    def discover(self, info: Info, url: str, headers: list[HeaderInput] | None = None) -> Discovery:
+        db, user_id = info.context.db, info.context.user.id
+        return Discovery.of(discoveries.request(db, user_id, url, pairs(headers)))
+
+    @field(
         description="Returns at once; the worker fetches the feed within seconds. A URL that you"
         " follow is a CONFLICT. One that turns out to lead to a feed that you follow is merged"
         " into it."
@@ -54,7 +76,15 @@ class Mutations:
     def add_feed(self, info: Info, input: AddFeedInput) -> Feed:
         db, user_id, names = info.context.db, info.context.user.id, input.folders or ()
         return Feed.of(
-            feed_edits.add(db, user_id, input.url, input.title, names, input.interval_minutes)
+            feed_edits.add(
+                db,
+                user_id,
+                input.url,
+                input.title,
+                names,
+                input.interval_minutes,
+                pairs(input.headers),
+            )
         )
 
     @field(description="A new URL is fetched at once. The feed keeps its articles and marks.")
@@ -69,6 +99,7 @@ class Mutations:
             keep_days=KEEP if input.keep_days is UNSET else input.keep_days,
             interval_minutes=KEEP if input.interval_minutes is UNSET else input.interval_minutes,
             paused=input.paused,
+            headers=None if input.headers is None else pairs(input.headers),
         )
         return Feed.of(changed)
 
@@ -105,6 +136,9 @@ class Mutations:
         queued = feed_edits.refresh(info.context.db, info.context.user.id, row_ids(feed_ids))
         return RefreshResult(queued=queued)
 
-    @field(description="Forgets a feed's failures and queues it. A blocked feed stays blocked.")
+    @field(
+        description="Clears a feed's failures and queues it. A blocked feed stays blocked, and"
+        " `waitingBecause` tells if anything else holds it up."
+    )
     def reset_feed(self, info: Info, id: ID) -> Feed:
         return Feed.of(feed_edits.reset(info.context.db, info.context.user.id, row_id(id)))

@@ -10,7 +10,7 @@ from models.base.errors import BadInput
 from models.base.inputs import row_id
 from models.database.tables.source import FeedStatus
 
-URL = "A feed's or a site's address. Without a scheme, https:// is assumed."
+URL = "A feed's or a site's address, or a handle. Without a scheme, https:// is assumed."
 TITLE = "Your own name for the feed, of at most 255 characters."
 FOLDERS = "Any number of folder names. A folder exists while a feed is in it."
 INTERVAL = "Minutes between fetches: 1 to 10,080. Null follows the server's default."
@@ -80,12 +80,23 @@ class FeedFilter:
     folder: str | None = None
 
 
+@strawberry.input(description="Sent to the feed's own origin alone. The value is never given back.")
+class HeaderInput:
+    name: str
+    value: str
+
+
+def pairs(headers: list[HeaderInput] | None) -> list[tuple[str, str]]:
+    return [(header.name, header.value) for header in headers or ()]
+
+
 @strawberry.input(description="A new subscription.")
 class AddFeedInput:
     url: str = field(description=URL)
     title: str | None = field(default=None, description=TITLE)
     folders: list[str] | None = field(default=None, description=FOLDERS)
     interval_minutes: int | None = field(default=None, description=INTERVAL)
+    headers: list[HeaderInput] | None = None
 
 
 @strawberry.input(
@@ -98,3 +109,7 @@ class UpdateFeedInput:
     interval_minutes: int | None = field(default=UNSET, description=INTERVAL)
     paused: bool | None = field(default=None, description=PAUSED)
     keep_days: int | None = field(default=UNSET, description=KEEP_DAYS)
+    headers: list[HeaderInput] | None = field(
+        default=None,
+        description="Replaces them all. If absent, a `url` in another origin drops them.",
+    )

@@ -19,7 +19,7 @@ from models.base.paging import Page
 from models.database.tables.source import FeedStatus
 from models.feeds import feeds, folders
 from models.feeds.feeds import FeedActivity
-from models.sources import sync_logs
+from models.sources import icons, sync_logs
 
 
 @strawberry.type(description="One item of a feed, with your marks.")
@@ -134,6 +134,18 @@ class Feed:
                 return folders.of_feeds(tx, [row.id for row in rows])
 
         return self.loader.load("folders", for_all)[self.row.id]
+
+    @field(description="The values are never given back.")
+    def header_names(self) -> list[str]:
+        return list(self.row.address.header_values())
+
+    @field(description="A path on this server, which needs no token.")
+    def icon_url(self) -> str | None:
+        return icons.path_of(self.row.icon_name)
+
+    @field(description="Why `refresh` and `resetFeed` cause no fetch now: a pause, or Retry-After.")
+    def waiting_because(self, info: Info) -> str | None:
+        return self.row.waiting_because(info.context.db.now())
 
     @field
     def activity(self, info: Info) -> FeedActivity:

@@ -6,8 +6,8 @@ from models.database.tables.accounts import RateCounter, Token, User
 from models.database.tables.article import Arrival, Article, DroppedStar, Mark, Tombstone
 from models.database.tables.columns import table_of
 from models.database.tables.feed import Feed, FeedFolder, FormerSource, MissedArticle
-from models.database.tables.job import Host, Job, Summary, Webhook
-from models.database.tables.source import Source, SyncLog
+from models.database.tables.job import Discovery, Host, Job, Summary, Webhook
+from models.database.tables.source import Icon, Source, SyncLog
 from models.database.tables.system import (
     BlockedDomain,
     Change,
@@ -24,6 +24,7 @@ articles = table_of(Article)
 blocked_domains = table_of(BlockedDomain)
 change_heads = table_of(ChangeHead)
 changes = table_of(Change)
+discoveries = table_of(Discovery)
 dropped_stars = table_of(DroppedStar)
 events = table_of(Event)
 feed_folders = table_of(FeedFolder)
@@ -31,6 +32,7 @@ feeds = table_of(Feed)
 former_sources = table_of(FormerSource)
 global_settings = table_of(GlobalSettings)
 hosts = table_of(Host)
+icons = table_of(Icon)
 jobs = table_of(Job)
 marks = table_of(Mark)
 missed_articles = table_of(MissedArticle)

@@ -81,3 +81,22 @@ class Summary(SQLModel, table=True):
     article_count: int
     created_at: datetime
     is_cut_off: bool = added_flag()
+
+
+class JobStatus(StrEnum):
+    PENDING = "PENDING"
+    READY = "READY"
+    FAILED = "FAILED"
+
+
+class Discovery(SQLModel, table=True):
+    """A user's search for the feeds behind an address."""
+
+    __tablename__ = "discoveries"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: int = own_id()
+    user_id: int = belongs_to("users", index=True)
+    status: JobStatus = one_of(JobStatus)
+    result: str  # JSON: the candidates, or the error
+    created_at: datetime

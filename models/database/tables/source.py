@@ -114,6 +114,24 @@ class Source(SQLModel, table=True):
     has_stored: bool  # ever, any article
     listing: bytes
     reread: bool = added_flag()  # the next fetch is to clean every item, known or not
+    full_fetch_at: datetime | None  # the last one that sent no validators
+    asks_since_full_fetch: int | None  # fetches that a user asked for
+    has_stuck_validators: bool = added_flag()  # the feed changed and they did not
+
+    headers: str | None  # JSON; secret, and part of the key
+    image_url: str | None  # the icon that the feed names
+    icon_name: str | None
+    icon_sought_at: datetime | None
+
+
+class Icon(SQLModel, table=True):
+    __tablename__ = "icons"
+
+    name: str = Field(primary_key=True)  # random, or its URL would tell what the server follows
+    content_hash: bytes = Field(unique=True)
+    media_type: str
+    content: bytes
+    found_at: datetime
 
 
 class SyncLog(SQLModel, table=True):

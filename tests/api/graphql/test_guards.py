@@ -36,6 +36,8 @@ USERS = {
     **dict.fromkeys(["addFeed", "importOpml", "renameFolder", "removeFolder", "refresh"]),
     **dict.fromkeys(["logout", "changePassword", "createToken", "deleteAccount"]),
     **dict.fromkeys(["generateSummary", "summaries", "addWebhook"]),
+    "discover": None,
+    "discovery": "discovery",
     "revokeToken": "token",
     **dict.fromkeys(["updateWebhook", "testWebhook", "removeWebhook"], "webhook"),
 }
@@ -93,12 +95,14 @@ def world(request, templates, tmp_path_factory):
         cursor = owner("{ changes { cursor } }")["cursor"]
         body = rss(item(f"{PRIVATE} title", text=f"{PRIVATE} text"), title=PRIVATE)
         ids = {"feed": owner.add(origin.put(f"/{PRIVATE}", body), folders=[PRIVATE])}
+        search = f'mutation {{ discover(url: "{origin.url}/{PRIVATE}") {{ id }} }}'
+        ids["discovery"] = owner(search)["id"]
         loom.work()
+        owner("mutation { generateSummary { id } }")
         [ids["article"]] = owner.ids(f"{PRIVATE} title")
         ids["token"] = owner("{ me { tokens { id } } }")["tokens"][0]["id"]
         hook = f'mutation {{ addWebhook(url: "{origin.url}/{PRIVATE}") {{ webhook {{ id }} }} }}'
         ids["webhook"] = owner(hook)["webhook"]["id"]
-        owner("mutation { generateSummary { id } }")
         yield SimpleNamespace(
             loom=loom, owner=owner, ids=ids, cursor=cursor, url=f"{origin.url}/own"
         )

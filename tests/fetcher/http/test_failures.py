@@ -22,7 +22,9 @@ WALL = b"<html><title>Just a moment...</title>"
         (401, {}, b"", "UNAUTHORIZED", FailureKind.PERMANENT, "name and password"),
         (403, {}, b"Forbidden", "UNAUTHORIZED", FailureKind.PERMANENT, "is public"),
         (403, {}, WALL, "UNAUTHORIZED", FailureKind.PERMANENT, "bot wall"),
-        (403, {"server": "cloudflare"}, b"", "UNAUTHORIZED", FailureKind.PERMANENT, "bot wall"),
+        (403, {"server": "cloudflare"}, b"{}", "UNAUTHORIZED", FailureKind.PERMANENT, "is public"),
+        (403, {}, b"error code: 1020", "UNAUTHORIZED", FailureKind.PERMANENT, "bot wall"),
+        (429, {"x-vercel-mitigated": "1"}, b"", "RATE_LIMITED", FailureKind.THROTTLED, "bot wall"),
         (403, {"X-DataDome": "protected"}, b"", "UNAUTHORIZED", FailureKind.PERMANENT, "bot wall"),
         (
             404,

@@ -18,9 +18,9 @@ def page(head):
 
 
 @pytest.fixture(autouse=True)
-def looks_at_pages(request):
-    if "loom" in request.fixturenames:
-        request.getfixturevalue("loom").configure(og_images=True)
+def looks_at_pages_alone(loom, monkeypatch):
+    loom.configure(og_images=True)
+    monkeypatch.setattr("models.sources.icons.is_due", lambda *_: False)
 
 
 def images(reader):

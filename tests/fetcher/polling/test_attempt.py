@@ -137,7 +137,7 @@ def test_a_bug_on_one_feed_is_that_feeds_alone(loom, reader, origin, monkeypatch
 
 FAILURES = [
     (400, {}, b"", "HTTP_ERROR", "BROKEN", "400"),
-    (304, {}, b"", "HTTP_ERROR", "BROKEN", "304"),
+    (304, {}, b"", "HTTP_ERROR", "FAILING", "304"),
     (401, {}, b"", "UNAUTHORIZED", "BROKEN", "password"),
     (403, {}, b"no", "UNAUTHORIZED", "BROKEN", "public"),
     (403, {"CF-Mitigated": "challenge"}, b"", "UNAUTHORIZED", "BROKEN", "bot wall"),

@@ -1,0 +1,47 @@
+import strawberry
+from strawberry import ID, field
+
+from api.graphql.cost import priced
+from api.graphql.types.fetching import FetchError
+from api.graphql.types.reading import Feed
+from models.database.tables.job import JobStatus
+from models.database.tables.source import FetchErrorCode
+from models.workflows import discoveries
+
+strawberry.enum(JobStatus, description="PENDING until the worker has done it.")
+
+
+@strawberry.type(description="A feed that `discover` has found.")
+class Candidate:
+    url: str = field(description="Give it to `addFeed`.")
+    title: str
+    feed: Feed | None = field(description="The caller's feed, if they follow this already.")
+    latest_titles: list[str] = field(description="Up to three, newest first.")
+
+
+@strawberry.type(description="A search for the feeds behind an address. It is kept for a day.")
+class Discovery:
+    id: ID
+    status: JobStatus
+    error: FetchError | None = field(description="Why it FAILED, as it does if there is no feed.")
+    candidates: list[Candidate] = field(
+        description="The main feed first.", metadata=priced(length=10)
+    )
+
+    @staticmethod
+    def of(row: discoveries.Discovery) -> "Discovery":
+        error = row.error and FetchError.of(
+            FetchErrorCode(row.error["code"]), row.error["message"], row.error["status"]
+        )
+        candidates = [
+            Candidate(
+                url=one.url,
+                title=one.title,
+                latest_titles=one.latest_titles,
+                feed=Feed.of(one.feed) if one.feed else None,
+            )
+            for one in row.candidates
+        ]
+        return Discovery(
+            id=ID(str(row.id)), status=row.status, error=error or None, candidates=candidates
+        )

@@ -1,0 +1,162 @@
+"""From an address to the feeds behind it: redirects, other signs of a move, and web pages."""
+
+import threading
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from fetcher import parsing
+from fetcher.http import failures, headers, redirects
+from fetcher.http.messages import Failure, FailureKind, Request, RequestFlow
+from fetcher.http.redirects import Arrival
+from fetcher.parsing import pages
+from models.base import urls
+from models.database import Clock
+from models.database.tables.source import FetchErrorCode
+from models.sources import known_sites
+from models.sources.addresses import Address
+
+ACCEPT = (
+    "application/atom+xml, application/rss+xml, application/feed+json, application/rdf+xml,"
+    " application/xml;q=0.9, text/xml;q=0.9, application/json;q=0.8, text/html;q=0.6, */*;q=0.5"
+)
+USUAL_PATHS = ("feed", "rss", "feed.xml", "rss.xml", "atom.xml", "index.xml", "feed.json")
+FINAL = (FailureKind.PERMANENT, FailureKind.GONE)
+MAX_LINKS = 10
+MAX_REFRESHES = 2
+# More threads than this would only fight over the GIL, each with a tree in memory.
+parsing_turn = threading.Semaphore(2)
+
+
+class WebPage(Failure):
+    """A page where a feed was expected."""
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    arrival: Arrival
+    document: parsing.Document
+
+
+@dataclass(frozen=True)
+class Locator:
+    """Makes requests on behalf of one address, whose secrets stay in its origin."""
+
+    address: Address
+    timeout: float
+    max_bytes: int
+    now: Clock
+    give_up_at: datetime | None = None  # on further links
+
+    def download(self, url: str, validators: dict[str, str] | None = None) -> RequestFlow[Arrival]:
+        """Asks once more, in plainer terms, where the server has tripped over the first request."""
+        asked = {"Accept": ACCEPT, **(validators or {})}
+        request = Request(url, asked, self.timeout, self.max_bytes)
+        arrival = yield from redirects.follow(request, self.address)
+        status = arrival.reply.status
+        if status in (406, 415) or (status == 304 and not validators):
+            plainly = {"Accept": "*/*", "Cache-Control": "no-cache"}
+            return (yield from redirects.follow(replace(request, headers=plainly), self.address))
+        return arrival
+
+    def read(self, arrival: Arrival) -> parsing.Document:
+        reply = arrival.reply
+        if reply.status >= 300:
+            raise failures.of_status(reply, self.now())
+        try:
+            with parsing_turn:
+                return parsing.read_document(reply.body, arrival.url, reply.content_type)
+        except parsing.ParseError as error:
+            if reply.status not in (200, 203):
+                raise failures.of_status(reply, self.now()) from None
+            raise _explained(error, arrival) from None
+
+    def feeds_at(self, arrival: Arrival, most: int) -> RequestFlow[list[Found]]:
+        """The feed that has arrived, or that its page refreshes to; else `most` of the page's."""
+        for _ in range(MAX_REFRESHES + 1):
+            try:
+                return [Found(arrival, self.read(arrival))]
+            except Failure as failure:
+                if (
+                    failure.code is not FetchErrorCode.NOT_A_FEED
+                    or failure.kind is not FailureKind.PERMANENT
+                ):
+                    raise
+                no_feed = failure
+            reply = arrival.reply
+            page = (reply.body, arrival.url, reply.content_type)
+            with parsing_turn:
+                declared = headers.address(reply.headers.get("Link", "")).replace("%20", " ")
+                links = pages.feed_links(*page, declared) if most else []
+                target = pages.refresh_target(*page, reply.headers.get("Refresh", ""))
+            if links or not (target := resolved(arrival.url, target)) or target == arrival.url:
+                break
+            onward = yield from self.download(target)
+            # A page behind a temporary redirect cannot speak for the address that led to it.
+            arrival = onward if arrival.home == arrival.url else replace(onward, home=arrival.home)
+        found, failed = yield from self._try(arrival.url, links[:MAX_LINKS], most)
+        is_passing = any(one.kind not in FINAL for one in failed)
+        if not (found or is_passing) and most and isinstance(no_feed, WebPage):
+            found, _ = yield from self._try(arrival.url, _usual_places(arrival.url), 1)
+        if not found:
+            raise failed[-1 if is_passing else 0] if failed else no_feed
+        return found
+
+    def search(self, most: int) -> RequestFlow[list[Found]]:
+        """Up to `most` feeds, best first. It raises a `Failure` rather than find none."""
+        found: list[Found] = []
+        for place in known_sites.places_to_look(self.address.url)[:most]:
+            try:
+                found += yield from self.feeds_at((yield from self.download(place)), most)
+            except Failure as failure:
+                if failure.kind is not FailureKind.PERMANENT and not found:
+                    raise
+        return found or (
+            yield from self.feeds_at((yield from self.download(self.address.url)), most)
+        )
+
+    def _try(
+        self, base: str, links: Iterable[str], most: int
+    ) -> RequestFlow[tuple[list[Found], list[Failure]]]:
+        found: dict[str, Found] = {}
+        failed: list[Failure] = []
+        for url in filter(None, (resolved(base, link) for link in links)):
+            if len(found) >= most or (self.give_up_at and self.now() > self.give_up_at):
+                break
+            try:
+                arrival = yield from self.download(url)
+                document = self.read(arrival)
+                found.setdefault(arrival.url, Found(arrival, document))
+            except Failure as failure:
+                failed.append(failure)
+                # Going on could pick the comments while the main feed is down for a moment.
+                if most == 1 and failure.kind not in FINAL:
+                    break
+        return list(found.values()), failed
+
+
+def resolved(base: str, link: str | None) -> str | None:
+    try:
+        return redirects.next_url(base, link) if link else None
+    except ValueError:
+        return None
+
+
+def _usual_places(page_url: str) -> list[str]:
+    """Under the page, and then at the root of its site."""
+    path = urls.for_admins(page_url).removeprefix(urls.origin_of(page_url))
+    parent, _, name = path.rpartition("/")
+    folders = dict.fromkeys([parent if "." in name or not name else path, ""])
+    return [f"{folder}/{usual}" for folder in folders for usual in USUAL_PATHS]
+
+
+def _explained(error: parsing.ParseError, arrival: Arrival) -> Failure:
+    status, permanent = arrival.reply.status, FailureKind.PERMANENT
+    if isinstance(error, parsing.OverLimit):
+        return Failure(FetchErrorCode.TOO_LARGE, permanent, str(error), status)
+    if isinstance(error, parsing.NotAFeed) and error.is_web_page:
+        wall = failures.bot_wall(arrival.reply)
+        return wall or WebPage(FetchErrorCode.NOT_A_FEED, permanent, str(error), status)
+    # HTTP cannot tell that a body of unstated length was cut, so the parser is the first to know.
+    kind = FailureKind.TRANSIENT if isinstance(error, parsing.CutOff) else permanent
+    return Failure(FetchErrorCode.NOT_A_FEED, kind, str(error), status)
