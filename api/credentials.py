@@ -41,7 +41,7 @@ def check_named_user(found: Caller | None) -> None:
 
 
 def _is_same_origin() -> bool:
-    """SameSite alone would let in a sibling subdomain, or another port of this host."""
+    """Whether our own page sent it. SameSite alone would let in another subdomain or port."""
     if site := request.headers.get("Sec-Fetch-Site"):
         return site in ("same-origin", "none")
     try:

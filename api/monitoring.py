@@ -1,12 +1,7 @@
 """/healthz and /metrics."""
 
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
-
 from flask import Blueprint, Response, jsonify
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
-from prometheus_client.core import GaugeMetricFamily
-from prometheus_client.registry import Collector
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, Gauge, generate_latest
 
 from api import credentials
 from models.base import telemetry
@@ -16,6 +11,7 @@ from models.database import Database
 from models.sources import health
 
 GAUGES = {
+    "healthy": ("healthy", "1 when there is no problem."),
     "workers": ("workers", "Workers heard from in the last minute."),
     "sources": ("sources", "Sources that someone follows."),
     "queued": ("sources_queued", "Sources that are due and not being fetched."),
@@ -31,18 +27,12 @@ GAUGES = {
 }
 
 
-@dataclass
-class _Gauges(Collector):
-    """Read from the database, so every web process gives the same figures for all workers."""
-
-    measured: health.Health
-
-    def collect(self) -> Iterator[Metric]:
-        is_healthy = not self.measured.problems
-        yield GaugeMetricFamily("feedloom_healthy", "1 when there is no problem.", is_healthy)
-        for field, value in asdict(self.measured).items():
-            name, meaning = GAUGES[field]
-            yield GaugeMetricFamily(f"feedloom_{name}", meaning, value)
+def _gauges(measured: health.Health) -> CollectorRegistry:
+    """Made for each request from the database, so every web process gives the same figures."""
+    registry = CollectorRegistry()
+    for field, (name, meaning) in GAUGES.items():
+        Gauge(f"feedloom_{name}", meaning, registry=registry).set(getattr(measured, field))
+    return registry
 
 
 def routes(db: Database) -> Blueprint:
@@ -59,8 +49,8 @@ def routes(db: Database) -> Blueprint:
                 status="down", healthy=False, problems=["The database is unreachable."]
             ), 503
         return jsonify(
-            status="degraded" if now.problems else "ok",
-            healthy=not now.problems,
+            status="ok" if now.healthy else "degraded",
+            healthy=now.healthy,
             problems=now.problems,
             workers=now.workers,
             stuck=now.stuck,
@@ -75,7 +65,7 @@ def routes(db: Database) -> Blueprint:
             raise Unauthenticated("Send an admin's token as `Authorization: Bearer TOKEN`.")
         if not caller.user.is_admin:
             raise Forbidden("Only admins can read the metrics.")
-        text = generate_latest(_Gauges(health.measure(db)))
+        text = generate_latest(_gauges(health.measure(db)))
         return Response(text, content_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     return blueprint

@@ -115,7 +115,7 @@ def add(
         return secret, _by_id(tx, user_id)[webhook_id]
 
 
-def _hold(tx: Transaction, user_id: int, webhook_id: int) -> Target:
+def _lock(tx: Transaction, user_id: int, webhook_id: int) -> Target:
     tx.lock_name(hosts.QUEUE_LOCK)
     if found := tx.first_as(
         Target, _TARGETS.where(webhook.id == webhook_id, webhook.user_id == user_id)
@@ -133,14 +133,12 @@ def change(
     enabled: bool | None = None,
 ) -> Webhook:
     with db.write() as tx:
-        before, values = _hold(tx, user_id, webhook_id), dict[str, Any]()
-        if (
-            url is not None
-            and (url := urls.unmasked(urls.normalise(url), before.url)) != before.url
-        ):
+        before, values = _lock(tx, user_id, webhook_id), dict[str, Any]()
+        url = before.url if url is None else urls.unmasked(urls.normalise(url), before.url)
+        if url != before.url:
             blocklist.load(tx).refuse(url)
             values |= {"url": url, "last_error": None}
-            queue.hurry(tx, webhook_key(webhook_id))
+            queue.end_backoff(tx, webhook_key(webhook_id))
         if feed_ids is not KEEP:
             values["feed_ids"] = _packed(tx, user_id, feed_ids)
         if enabled is before.is_off:
@@ -154,7 +152,7 @@ def change(
 def test(db: Database, user_id: int, webhook_id: int) -> Webhook:
     """Queues one post without articles, unless one is waiting."""
     with db.write() as tx:
-        _hold(tx, user_id, webhook_id)
+        _lock(tx, user_id, webhook_id)
         if not _by_id(tx, user_id)[webhook_id].is_testing:
             # Under a key of its own, it does not sit out the backoff of failed posts.
             key = f"{webhook_key(webhook_id)} test"
@@ -164,7 +162,7 @@ def test(db: Database, user_id: int, webhook_id: int) -> Webhook:
 
 def remove(db: Database, user_id: int, webhook_id: int) -> None:
     with db.write() as tx:
-        _hold(tx, user_id, webhook_id)
+        _lock(tx, user_id, webhook_id)
         queue.cancel(tx, webhook_key(webhook_id))
         tx.run(delete(webhooks).where(webhook.id == webhook_id))
 

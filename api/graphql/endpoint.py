@@ -114,10 +114,10 @@ def _result(
     try:
         return schema.execute_sync(query, variables, context, None, name, allowed)
     except CannotGetOperationTypeError:
-        refusal = BadInput("operationName", "must name an operation of the document.")
+        problem = BadInput("operationName", "must name an operation of the document.")
     except InvalidOperationTypeError:
-        refusal = BadInput("query", "must be a query or a mutation.")
-    return ExecutionResult(None, [GraphQLError(str(refusal), original_error=refusal)])
+        problem = BadInput("query", "must be a query or a mutation.")
+    return ExecutionResult(None, [GraphQLError(str(problem), original_error=problem)])
 
 
 def _shown(error: GraphQLError) -> errors.Shown:

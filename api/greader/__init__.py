@@ -38,7 +38,7 @@ STREAMS = {"api/0/stream/contents": reading.stream_contents, "atom": reading.str
 def register(app: Flask, db: Database) -> None:
     routes = Blueprint("greader", __name__)
     routes.before_request(parameters.allow_long_forms)
-    routes.register_error_handler(Exception, replies.refusal)
+    routes.register_error_handler(Exception, replies.error_reply)
 
     @routes.route("/accounts/ClientLogin", methods=["GET", "POST"])
     def client_login() -> Response:
@@ -46,7 +46,7 @@ def register(app: Flask, db: Database) -> None:
 
     @routes.route("/reader/<path:path>", methods=["GET", "POST"])
     def reader(path: str) -> Response:
-        return _answer(db, access.admit(db), path)
+        return _answer(db, access.authenticate(db), path)
 
     app.register_blueprint(routes)
     app.register_blueprint(routes, name="freshrss", url_prefix=FRESHRSS_PREFIX)

@@ -20,7 +20,7 @@ AUTHORIZATION = re.compile(r"(?:GoogleLogin +auth=|Bearer +)(\S+)", re.IGNORECAS
 EDIT_TOKEN = "unchecked".ljust(57, "Z")  # the length that Google's had
 
 
-def admit(db: Database) -> User:
+def authenticate(db: Database) -> User:
     found = AUTHORIZATION.match(request.headers.get("Authorization", ""))
     caller = tokens.authenticate(db, found[1]) if found else None
     if caller is None:

@@ -6,14 +6,13 @@ import mimetypes
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any
 from urllib.parse import urlsplit
 
 from api.greader import names
 from models.articles import articles
 from models.articles.articles import Article
-from models.base.paging import EPOCH, MICROSECOND
+from models.base.paging import microseconds
 from models.database import Database
 from models.workflows import streams
 from models.workflows.streams import FiledFeed
@@ -48,10 +47,6 @@ def load(db: Database, user_id: int, ids: Sequence[int]) -> Iterator[list[Item]]
             for one in found
             if one.id in bodies
         ]
-
-
-def microseconds(time: datetime) -> int:
-    return (time - EPOCH) // MICROSECOND
 
 
 def inert(text: str) -> str:

@@ -15,7 +15,7 @@ def ok() -> Response:
     return text("OK")
 
 
-def refusal(error: Exception) -> Response:
+def error_reply(error: Exception) -> Response:
     shown = errors.shown(error)
     status = errors.status_of(shown)
     if isinstance(error, HTTPException):

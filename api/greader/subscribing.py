@@ -7,11 +7,12 @@ from itertools import zip_longest
 from flask import Response, jsonify, request
 
 from api.greader import names, parameters, replies
-from api.greader.items import inert, microseconds
+from api.greader.items import inert
 from models.accounts.users import User
 from models.base import inputs
 from models.base.errors import BadInput, Conflict, Forbidden, NotFound
 from models.base.inputs import KEEP
+from models.base.paging import microseconds
 from models.database import Database
 from models.feeds import feed_edits, folders, opml
 from models.feeds.feeds import Feed

@@ -18,7 +18,7 @@ MOST_OUTSTANDING = 1000
 AT_ONCE = 100
 POLL_SECONDS = 0.25
 OUTAGE_PAUSE = 1.0
-REFUSALS = (KombuError, ClientError)
+BROKER_ERRORS = (KombuError, ClientError)
 
 
 class Scheduler:
@@ -44,14 +44,14 @@ class Scheduler:
                 while not self._stopping.is_set():
                     if self.hand_out(broker) < AT_ONCE:
                         self._stopping.wait(POLL_SECONDS)
-            except (*REFUSALS, *broker.connection_errors, *broker.channel_errors) as error:
+            except (*BROKER_ERRORS, *broker.connection_errors, *broker.channel_errors) as error:
                 telemetry.log.warning(telemetry.fields("broker_error", cause=error))
 
     def hand_out(self, broker: Connection) -> int:
         """Returns how many were sent."""
         with self._db.read() as tx:
-            chance = next_due.earliest(tx, next_due.TO_HAND_OUT)
-        if chance is None or chance > tx.now:
+            due_at = next_due.earliest(tx, next_due.TO_HAND_OUT)
+        if due_at is None or due_at > tx.now:
             return 0
         # The broker may still hold the messages of tickets that have run out.
         depth = broker.default_channel.queue_declare(QUEUE, durable=True, auto_delete=False)[1]

@@ -11,14 +11,14 @@ from models.jobs import hosts, queue
 from models.jobs.queue import Job
 
 Save = Callable[[Transaction], object]  # writes a job's result, in the commit that ends the job
-LONGEST_REST = 60  # of a key after a failure, unless the other end asks for longer
+LONGEST_PAUSE = 60  # of a key after a failure, unless the other end asks for longer
 STOPPED = "The worker stopped each time that it tried."
 
 
 @dataclass
 class JobFailed(Exception):
     reason: str
-    may_pass: bool = True
+    is_transient: bool = True
     retry_after: float | None = None
 
 
@@ -62,11 +62,13 @@ def _record_failure(tx: Transaction, kind: Kind, job: Job, failure: JobFailed) -
     """Returns when the next job with the same key may start."""
     asked, backoff = failure.retry_after or 0, kind.backoff(tx.settings, job.tries)
     expired_by = tx.now - kind.give_up_after
-    is_last = not failure.may_pass or job.tries >= kind.max_tries or job.created_at <= expired_by
+    is_last = (
+        not failure.is_transient or job.tries >= kind.max_tries or job.created_at <= expired_by
+    )
     due_at = tx.now + timedelta(seconds=max(asked, backoff))
     if queue.finish(tx, job) if is_last else queue.put_back(tx, job, due_at, job.tries):
         kind.on_failure(tx, job, failure.reason, is_last)
     if not kind.asks_publishers:  # what waits behind it would only fail in the same way
         queue.cancel(tx, job.key, queue.job.created_at <= expired_by)
-    rest = max(asked, min(backoff, LONGEST_REST)) if failure.may_pass else 0
-    return tx.now + timedelta(seconds=rest)
+    pause = max(asked, min(backoff, LONGEST_PAUSE)) if failure.is_transient else 0
+    return tx.now + timedelta(seconds=pause)

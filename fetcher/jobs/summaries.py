@@ -38,9 +38,9 @@ PROBLEMS = {
 def run(db: Database, job: Job) -> RequestFlow[Save]:
     settings = db.settings
     if not settings.has_model:
-        raise JobFailed(summaries.NO_MODEL, may_pass=False)
+        raise JobFailed(summaries.NO_MODEL, is_transient=False)
     if not (excerpts := summaries.excerpts(db, job.owner_id, job.created_at)):
-        raise JobFailed(summaries.NO_ARTICLES, may_pass=False)
+        raise JobFailed(summaries.NO_ARTICLES, is_transient=False)
     prompt = prompts.build(excerpts, settings.llm_prompt_chars)
     key = settings.llm_key.get_secret_value() if settings.llm_key else ""
     try:
@@ -49,17 +49,18 @@ def run(db: Database, job: Job) -> RequestFlow[Save]:
             reply = yield _request(settings, key, prompt, REASONING_OPTIONS)
     except Failure as failure:
         problem = PROBLEMS.get(failure.code, "could not be reached")
-        raise _failed(
-            f"{problem}.", failure.code is FetchErrorCode.TIMEOUT and job.tries == 1
-        ) from None
+        is_transient = failure.code is FetchErrorCode.TIMEOUT and job.tries == 1
+        raise _failed(f"{problem}.", is_transient) from None
     choice = _choice(reply, key, job.tries == 1, db.now())
     is_cut_off = _at(choice, "finish_reason") == "length"
     written = {"content": _content(choice, key, is_cut_off), "is_cut_off": is_cut_off}
     return partial(summaries.finish, job=job, article_count=prompt.article_count, **written)
 
 
-def _failed(problem: str, may_pass: bool = False, retry_after: float | None = None) -> JobFailed:
-    return JobFailed(f"The language model's provider {problem}", may_pass, retry_after)
+def _failed(
+    problem: str, is_transient: bool = False, retry_after: float | None = None
+) -> JobFailed:
+    return JobFailed(f"The language model's provider {problem}", is_transient, retry_after)
 
 
 def _request(
@@ -105,12 +106,9 @@ def _content(choice: Any, key: str, is_cut_off: bool) -> str:
         raise _failed(f"refused{_quoted(refusal, key)}")
     if _at(choice, "finish_reason") == "content_filter":
         results = _at(choice, "content_filter_results")  # Azure names the categories
-        hit = (
-            [n for n in results if _at(results, n, "filtered")] if isinstance(results, dict) else []
-        )
-        raise _failed(
-            f"stopped the reply with its content filter{_quoted(', '.join(hit) or None, key)}"
-        )
+        categories = results if isinstance(results, dict) else {}
+        hit = ", ".join(name for name in categories if _at(results, name, "filtered"))
+        raise _failed(f"stopped the reply with its content filter{_quoted(hit or None, key)}")
     content = _at(choice, "message", "content")
     if not isinstance(content, str) or not (content := THINKING.sub("", storable(content)).strip()):
         raise _failed(

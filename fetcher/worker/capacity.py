@@ -21,7 +21,7 @@ class Capacity:
         self._last_answers.append(time.monotonic())
 
     def room(self, stages: Counter[Stage]) -> int:
-        """It looks ahead only while slots turn over quickly."""
+        """How many more sources to claim: some ahead, but only while slots turn over quickly."""
         ahead = sum(at > time.monotonic() - LOOK_AHEAD_SECONDS for at in self._last_answers)
         busy = stages.total() - stages[Stage.WAITING]
         return min(self._slots + ahead - stages[Stage.REQUESTING], self.threads - busy)
@@ -30,7 +30,7 @@ class Capacity:
         """Whether so many stand ready that a later claim, of more at once, is cheaper."""
         return stages[Stage.REQUESTING] > self._slots + self._slots // 8
 
-    def may_linger(self, stages: Counter[Stage]) -> bool:
+    def may_wait(self, stages: Counter[Stage]) -> bool:
         """Whether a result should wait for others to share its commit."""
         more_will_come = stages[Stage.REQUESTING] + stages[Stage.READING] > 0
         return more_will_come and 2 * stages[Stage.RECORDING] < self._slots

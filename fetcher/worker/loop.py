@@ -198,7 +198,7 @@ class Worker:
             case Ended(Fetch() as fetch, result):
                 fetch.stage = Stage.RECORDING
                 self._recorder.put(
-                    (fetch, result), may_linger=self._capacity.may_linger(self._stages())
+                    (fetch, result), may_wait=self._capacity.may_wait(self._stages())
                 )
             case Ended(task):
                 self._remove([task])
@@ -235,7 +235,7 @@ class Worker:
                     self._jobs.release(tx)
                 with self._db.write() as tx:
                     leases.release(tx, [fetch.lease for fetch in self._fetches()])
-                    health.sign_off(tx, self._id)
+                    health.remove_worker(tx, self._id)
 
     def _wait_for_tasks(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds

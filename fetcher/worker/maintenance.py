@@ -1,7 +1,6 @@
 """The worker's timed duties, on a thread of their own."""
 
 import threading
-from collections.abc import Callable
 from contextlib import suppress
 
 import schedule as timers
@@ -20,8 +19,8 @@ class Maintenance:
         self._db = db
         self._stopping = threading.Event()
         self._timers = timers.Scheduler()
-        self._timers.every(10).seconds.do(_survive, self.watch_for_outage)
-        self._timers.every().minute.do(_survive, self.prune_if_due)
+        self._timers.every(10).seconds.do(self.watch_for_outage)
+        self._timers.every().minute.do(self.prune_if_due)
         self._thread = threading.Thread(target=self._run, name="maintenance", daemon=True)
 
     def start(self) -> None:
@@ -31,9 +30,12 @@ class Maintenance:
         self._stopping.set()
         self._thread.join(2)
 
+    # A duty that raised would stay due, and starve the other.
+    @telemetry.surviving("watch_for_outage")
     def watch_for_outage(self) -> None:
         outages.watch(self._db)
 
+    @telemetry.surviving("prune_if_due")
     def prune_if_due(self) -> None:
         with suppress(Conflict):  # another worker is at it
             removed = pruning.prune(
@@ -46,9 +48,3 @@ class Maintenance:
         self._timers.run_all()
         while not self._stopping.wait(min(60, max(1, self._timers.idle_seconds or 0))):
             self._timers.run_pending()
-
-
-def _survive(task: Callable[[], None]) -> None:
-    """A task that raises would stay due, and starve the others."""
-    with telemetry.surviving(task.__name__):
-        task()

@@ -1,4 +1,4 @@
-"""How long a host is left in peace after each request."""
+"""The pause that a host gets after each request."""
 
 from collections import Counter
 from datetime import datetime, timedelta
@@ -11,7 +11,7 @@ from models.database import Transaction
 from models.jobs import hosts
 
 SHORTEST_SPACING = 0.2
-LONGEST_REST = 300
+LONGEST_PAUSE = 300
 HEADROOM = 0.8  # of a host's time is planned for; the rest absorbs delays and retries
 REDIRECT_WITHIN_SECONDS = 300
 DEMAND_LIFE = timedelta(seconds=10)
@@ -36,13 +36,13 @@ class Politeness:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._finished: list[tuple[str, int, datetime, float | None]] = []
-        self._rests: dict[str, datetime] = {}
+        self._pauses: dict[str, datetime] = {}
         self._demand: dict[str, Demand] = {}
         self._next_sweep: datetime | None = None
 
     @property
     def has_changes(self) -> bool:
-        return bool(self._finished or self._rests)
+        return bool(self._finished or self._pauses)
 
     def note(self, answer: Answered) -> None:
         task = answer.task
@@ -50,9 +50,9 @@ class Politeness:
             self._finished.append((task.host, task.host_token, answer.at, answer.seconds))
         if answer.reply and failures.is_throttled(answer.reply):
             asked = headers.retry_after(answer.reply.headers, answer.at)
-            rest = min(asked or self._settings.retry_base_seconds, LONGEST_REST)
-            until = answer.at + timedelta(seconds=rest)
-            self._rests[task.host] = max(until, self._rests.get(task.host, until))
+            pause = min(asked or self._settings.retry_base_seconds, LONGEST_PAUSE)
+            until = answer.at + timedelta(seconds=pause)
+            self._pauses[task.host] = max(until, self._pauses.get(task.host, until))
 
     def write(self, tx: Transaction, redirects: Counter[str]) -> None:
         """`redirects` from other hosts wait for each host, and add to its demand."""
@@ -65,10 +65,10 @@ class Politeness:
                 at += timedelta(seconds=pause)
             releases.append(hosts.Release(host, token, at))
         hosts.release(tx, releases)
-        hosts.postpone(tx, self._rests)
+        hosts.postpone(tx, self._pauses)
 
     def _learn_demand(self, tx: Transaction) -> None:
-        """A large host's takes long to add up, under the queue's lock, so it is kept longer."""
+        """Look up each host's demand. A large host's is slow to add up, so it is kept longer."""
         if self._next_sweep is None or self._next_sweep <= tx.now:
             self._next_sweep = tx.now + DEMAND_LIFE
             self._demand = {
@@ -81,4 +81,4 @@ class Politeness:
                 self._demand[host] = Demand(rate, tx.now)
 
     def committed(self) -> None:
-        self._finished, self._rests = [], {}
+        self._finished, self._pauses = [], {}

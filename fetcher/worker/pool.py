@@ -84,7 +84,7 @@ class Pool:
         self._slots = threading.Semaphore(db.settings.threads)  # one for each feed's request
         self._budget = Budget(BODY_BUDGET)
         # A host's lock outlasts a request only by the spacing.
-        self._patience = min(LONGEST_WAIT, db.settings.host_spacing_seconds or LONGEST_WAIT)
+        self._slot_timeout = min(LONGEST_WAIT, db.settings.host_spacing_seconds or LONGEST_WAIT)
 
     def start(self, task: Task) -> None:
         """The task holds its host."""
@@ -102,7 +102,7 @@ class Pool:
             request = task.request or self._first_request(task)
             while not task.is_spaced:
                 request = self._exchange(task, request)
-            if not fetch or self._slots.acquire(timeout=self._patience):
+            if not fetch or self._slots.acquire(timeout=self._slot_timeout):
                 request = self._exchange(task, request)
             else:
                 self._tell(Answered(task, self._now(), None))

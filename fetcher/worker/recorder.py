@@ -18,7 +18,7 @@ from models.database import Database
 from models.sources import leases
 
 MOST_ARTICLES = 500  # in one commit, which SQLite's other writers wait for
-LINGER_SECONDS = 0.2  # for company, since a commit of one costs nearly as much as one of ten
+BATCH_WAIT = 0.2  # seconds, for more results: a commit of one costs nearly as much as one of ten
 OUTAGE_PAUSE = 1.0
 TRIES_WHILE_REACHABLE = 3
 
@@ -47,8 +47,8 @@ class Recorder:
         self._closed = threading.Event()
         threading.Thread(target=self._run, name="recorder", daemon=True).start()
 
-    def put(self, result: Result, *, may_linger: bool) -> None:
-        self._inbox.put((result, may_linger))
+    def put(self, result: Result, *, may_wait: bool) -> None:
+        self._inbox.put((result, may_wait))
 
     def close(self) -> None:
         self._closed.set()
@@ -66,14 +66,14 @@ class Recorder:
     def _gather(self) -> list[Result]:
         batch: list[Result] = []
         articles, waiting = 0, self._inbox.get()
-        deadline = time.monotonic() + LINGER_SECONDS
+        deadline = time.monotonic() + BATCH_WAIT
         with suppress(queue.Empty):
             while waiting:
-                result, may_linger = waiting
+                result, may_wait = waiting
                 batch.append(result)
                 if (articles := articles + _articles_in(result[1])) >= MOST_ARTICLES:
                     break
-                waiting = self._inbox.get(may_linger, max(0, deadline - time.monotonic()))
+                waiting = self._inbox.get(may_wait, max(0, deadline - time.monotonic()))
         return batch if waiting else []
 
     def _commit(self, batch: Sequence[Result]) -> list[Recorded]:

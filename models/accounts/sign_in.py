@@ -17,25 +17,19 @@ def register(db: Database, email: str, password: str, client: str) -> tuple[str,
         if not global_settings.load(tx).allow_registration:
             raise Forbidden("Registration is closed. Ask an admin for an account.")
     throttle.REGISTRATIONS.spend(db, client)
-    user = users.create(db, email, password)
-    with db.write() as tx:
-        secret, token = tokens.start_sign_in(tx, user.id)
-    return secret, Caller(user, token.id)
+    return tokens.start_sign_in(db, users.create(db, email, password))
 
 
 def log_in(db: Database, email: str, password: str, client: str) -> tuple[str, Caller]:
-    user = _admit(db, email, password, client)
-    with db.write() as tx:
-        secret, token = tokens.start_sign_in(tx, user.id)
-    return secret, Caller(user, token.id)
+    return tokens.start_sign_in(db, _authenticate(db, email, password, client))
 
 
 def log_in_app(db: Database, email: str, password: str, client: str) -> str:
-    return tokens.for_apps(db, _admit(db, email, password, client).id, password)
+    return tokens.for_apps(db, _authenticate(db, email, password, client).id, password)
 
 
-def _admit(db: Database, email: str, password: str, client: str) -> User:
-    user = _owner(db, email, password, client)
+def _authenticate(db: Database, email: str, password: str, client: str) -> User:
+    user = _user_with_password(db, email, password, client)
     if user is None:
         raise Unauthenticated("The e-mail address or the password is wrong.")
     with db.write() as tx:
@@ -44,7 +38,7 @@ def _admit(db: Database, email: str, password: str, client: str) -> User:
 
 
 def change_password(db: Database, caller: Caller, current: str, new: str, client: str) -> None:
-    if _owner(db, caller.user.email, current, client) is None:
+    if _user_with_password(db, caller.user.email, current, client) is None:
         raise BadInput("current", "is not your password.")
     set_password(db, caller.user, new, field="new", keep_token=caller.token_id)
 
@@ -61,13 +55,13 @@ def set_password(
 
 
 def delete_account(db: Database, user: User, password: str, client: str) -> None:
-    if _owner(db, user.email, password, client) is None:
+    if _user_with_password(db, user.email, password, client) is None:
         raise BadInput("password", "is not your password.")
     users.remove(db, user, user.id)
 
 
-def _owner(db: Database, email: str, password: str, client: str) -> User | None:
-    """A guess is paid for first and refunded if right, so that parallel guesses all count."""
+def _user_with_password(db: Database, email: str, password: str, client: str) -> User | None:
+    """None if it is wrong. A guess counts until it proves right, so parallel ones all count."""
     email = users.email_key(email)
     limits = [
         (throttle.GUESSES_AT_ACCOUNT_BY_CLIENT, f"{client} {email}"),

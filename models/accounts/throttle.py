@@ -25,7 +25,7 @@ class Limit:
     name: str
     hits: int
     window: timedelta
-    complaint: str
+    message: str
 
     def spend(self, db: Database, who: str) -> None:
         if not db.settings.rate_limits:
@@ -45,7 +45,7 @@ class Limit:
             )
             [(hits, resets_at)] = tx.rows(hit.returning(counter.hits, counter.resets_at))
         if hits > self.hits:
-            raise RateLimited(self.complaint, (resets_at - tx.now).total_seconds())
+            raise RateLimited(self.message, (resets_at - tx.now).total_seconds())
 
     def refund(self, db: Database, who: str) -> None:
         if db.settings.rate_limits:

@@ -27,7 +27,6 @@ USE_PRECISION = timedelta(minutes=5)  # or every read would be a write
 @dataclass(frozen=True)
 class Token:
     id: int
-    user_id: int
     name: str
     created_at: datetime
     last_used_at: datetime | None
@@ -63,16 +62,18 @@ def create(db: Database, user_id: int, name: str) -> tuple[str, Token]:
         return _issue(tx, user_id, TokenKind.NAMED, name)
 
 
-def start_sign_in(tx: Transaction, user_id: int) -> tuple[str, Token]:
-    """Past the limit, the sign-in that has lain unused longest ends."""
+def start_sign_in(db: Database, user: User) -> tuple[str, Caller]:
+    """Returns its secret too. Past the limit, the sign-in that was unused longest ends."""
     idle = (
         select(tokens.c.id)
-        .where(tokens.c.user_id == user_id, tokens.c.kind == TokenKind.SIGN_IN)
+        .where(tokens.c.user_id == user.id, tokens.c.kind == TokenKind.SIGN_IN)
         .order_by(func.coalesce(tokens.c.last_used_at, tokens.c.created_at).desc())
         .offset(MAX_OF_A_KIND - 1)
     )
-    tx.run(delete(tokens).where(tokens.c.id.in_(idle)))
-    return _issue(tx, user_id, TokenKind.SIGN_IN, "Sign-in")
+    with db.write() as tx:
+        tx.run(delete(tokens).where(tokens.c.id.in_(idle)))
+        secret, token = _issue(tx, user.id, TokenKind.SIGN_IN, "Sign-in")
+    return secret, Caller(user, token.id)
 
 
 def for_apps(db: Database, user_id: int, password: str) -> str:
@@ -105,11 +106,9 @@ def revoke(db: Database, user_id: int, token_id: int) -> None:
 
 
 def authenticate(db: Database, secret: str) -> Caller | None:
-    query = select(tokens.c.id.label("token_id"), tokens.c.last_used_at, *USER_COLUMNS).join_from(
-        tokens, users
-    )
+    query = select(tokens.c.id.label("token_id"), tokens.c.last_used_at, *USER_COLUMNS)
     with db.read() as tx:
-        found = tx.rows(query.where(tokens.c.secret_hash == _hash(secret)))
+        found = tx.rows(query.join_from(tokens, users).where(tokens.c.secret_hash == _hash(secret)))
     if not found:
         return None
     token_id, last_used_at = found[0].token_id, found[0].last_used_at

@@ -84,7 +84,7 @@ def count(db: Database) -> int:
 
 def change(db: Database, by: User, user_id: int, plan: Plan | None, is_admin: bool | None) -> User:
     with db.write() as tx:
-        user = _hold(tx, user_id, loses_admin=is_admin is False)
+        user = _lock(tx, user_id, loses_admin=is_admin is False)
         plan = plan or user.plan
         is_admin = user.is_admin if is_admin is None else is_admin
         tx.run(update(users).where(users.c.id == user_id).values(plan=plan, is_admin=is_admin))
@@ -94,7 +94,7 @@ def change(db: Database, by: User, user_id: int, plan: Plan | None, is_admin: bo
 
 def remove(db: Database, by: User, user_id: int) -> None:
     with db.write() as tx:
-        _hold(tx, user_id, loses_admin=True)
+        _lock(tx, user_id, loses_admin=True)
         tx.lock_name(subscriptions.LOCK)
         source_of = tx.pairs(select(*feeds.c["id", "source_id"]).where(feeds.c.user_id == user_id))
         followed = [*source_of.values(), *former_sources.of_feeds(tx, source_of)]
@@ -104,7 +104,7 @@ def remove(db: Database, by: User, user_id: int) -> None:
         events.record(tx, "user_deleted", by.id, f"user {user_id}")
 
 
-def _hold(tx: Transaction, user_id: int, *, loses_admin: bool) -> User:
+def _lock(tx: Transaction, user_id: int, *, loses_admin: bool) -> User:
     tx.lock_name("users")
     user = tx.first_as(User, select(*COLUMNS).where(users.c.id == user_id))
     if user is None:

@@ -110,15 +110,12 @@ def page(db: Database, user_id: int, wanted: ArticleFilter, window: Window) -> P
         if chosen.article_ids is not None:
             time = tx.unindexed(mark.timeline_at)
             query = window.cut(listed.where(*chosen.where(tx)), time, mark.article_id)
-        elif chosen.feed_ids is None or chosen.starred_only:
-            query = window.cut(listed.where(*chosen.where(tx)), mark.timeline_at, mark.article_id)
-        elif len(chosen.feed_ids) <= FEW_FEEDS:
+        elif chosen.feed_ids is None or chosen.starred_only or len(chosen.feed_ids) > FEW_FEEDS:
+            listed = listed.where(*chosen.where_by_user(tx))
+            query = window.cut(listed, mark.timeline_at, mark.article_id)
+        else:
             tops = _tops_of_feeds(tx, chosen, window).subquery()
             query = window.cut(select(tops), tops.c.timeline_at, tops.c.article_id)
-        else:
-            in_feeds = tx.among(tx.unindexed(mark.feed_id), chosen.feed_ids)
-            listed = listed.where(mark.user_id == user_id, in_feeds, *chosen.conditions)
-            query = window.cut(listed, mark.timeline_at, mark.article_id)
         return window.page(_read(tx, query))
 
 

@@ -55,7 +55,7 @@ def _index(tx: Transaction, batch: Batch) -> None:
 
 
 def _make_marks(tx: Transaction, batch: Batch) -> None:
-    """From here on the users are locked, and their own requests wait for the commit."""
+    """Give the articles to feeds. It locks the users, whose requests then wait for the commit."""
     offers = arrivals.to_followers(tx, batch.new.values())
     if batch.revived:
         offers += arrivals.missed(
@@ -78,10 +78,8 @@ def _queue_webhook_posts(tx: Transaction, batch: Batch) -> None:
 
 def _queue_page_images(tx: Transaction, batch: Batch) -> None:
     if tx.settings.og_images:
-        owner_of, by_source = (
-            {one.article_id: one.user_id for one in batch.given},
-            defaultdict(list),
-        )
+        owner_of = {one.article_id: one.user_id for one in batch.given}
+        by_source = defaultdict(list)
         for id_, row in (batch.new | batch.revived).items():
             by_source[row["source_id"], owner_of.get(id_, 0)].append(row)
         jobs = (follow_ups.page_image_jobs(rows, owner) for (_, owner), rows in by_source.items())

@@ -41,15 +41,18 @@ class Selection:
     conditions: list[Condition] = field(default_factory=list)
 
     def where(self, tx: Transaction) -> list[Condition]:
-        mine = mark.user_id == self.user_id
-        found = list(self.conditions)
+        if self.feed_ids is not None and self.article_ids is None and not self.starred_only:
+            return [tx.among(mark.feed_id, self.feed_ids), *self.conditions]
+        return self.where_by_user(tx)
+
+    def where_by_user(self, tx: Transaction) -> list[Condition]:
+        """The same marks, read through an index of the user's and never one of a feed's."""
+        found = [mark.user_id == self.user_id, *self.conditions]
         if self.article_ids is not None:
             found.append(tx.among(mark.article_id, self.article_ids))
-        if self.feed_ids is None:
-            return [mine, *found]
-        if self.article_ids is None and not self.starred_only:
-            return [tx.among(mark.feed_id, self.feed_ids), *found]
-        return [mine, tx.among(tx.unindexed(mark.feed_id), self.feed_ids), *found]
+        if self.feed_ids is not None:
+            found.append(tx.among(tx.unindexed(mark.feed_id), self.feed_ids))
+        return found
 
 
 def check_ids(name: str, ids: Sequence[int], most: int = MAX_IDS) -> None:

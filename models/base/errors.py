@@ -1,4 +1,4 @@
-"""Refusals whose message is meant for the person who asked."""
+"""Errors whose message is meant for the person who asked."""
 
 import math
 

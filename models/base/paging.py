@@ -39,22 +39,23 @@ class Keyset(Generic[T]):
         return Page(rows[:first], len(rows) > first, self.cursor_of)
 
     def cursor_of(self, row: T) -> str:
-        key = [
-            (v - EPOCH) // MICROSECOND if isinstance(v, datetime) else v for v in self.key_of(row)
-        ]
+        key = [microseconds(v) if isinstance(v, datetime) else v for v in self.key_of(row)]
         text = json.dumps([self.name, *key], separators=(",", ":"))
         return base64.urlsafe_b64encode(text.encode()).decode().rstrip("=")
 
     def read(self, cursor: str) -> Key:
         try:
-            name, *key = json.loads(
-                base64.b64decode(cursor + "=" * (-len(cursor) % 4), b"-_", True)
-            )
+            padded = cursor + "=" * (-len(cursor) % 4)
+            name, *key = json.loads(base64.b64decode(padded, b"-_", validate=True))
             if name == self.name:
                 return tuple(_part(kind, part) for kind, part in zip(self.types, key, strict=True))
         except (ValueError, TypeError, OverflowError, RecursionError):
             pass
         raise BadInput("after", "is not a cursor of this list. Pass one of its cursors unchanged.")
+
+
+def microseconds(time: datetime) -> int:
+    return (time - EPOCH) // MICROSECOND
 
 
 def _part(kind: type, part: Any) -> int | str | datetime:

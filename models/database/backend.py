@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import fields
 from datetime import datetime
 from functools import cache
 from inspect import signature
@@ -36,18 +35,18 @@ Condition = ColumnElement[bool]
 LOCK_ORDER = ("sources", "users")  # after any named lock, and each by ascending ID
 
 
-def columns_for(record: type[Any], table: Table) -> list[Column[Any]]:
+def columns_for(record: Callable[..., object], table: Table) -> list[Column[Any]]:
     """The columns that a dataclass's fields are named after."""
-    return [table.c[field.name] for field in fields(record)]
+    return [table.c[name] for name in field_names(record)]
 
 
 def from_row(record: Callable[..., T], row: AnyRow) -> T:
     """A record from those of the row's columns that are named as its fields."""
-    return record(*map(row._mapping.__getitem__, _parameters(record)))
+    return record(*map(row._mapping.__getitem__, field_names(record)))
 
 
 @cache
-def _parameters(record: Callable[..., object]) -> list[str]:
+def field_names(record: Callable[..., object]) -> list[str]:
     return list(signature(record).parameters)
 
 
@@ -87,7 +86,7 @@ class Transaction(ABC):
     def all_as(self, record: Callable[..., T], query: Executable) -> list[T]:
         """Each row as a record, whose fields are taken from the columns of the same names."""
         result = self.run(query)
-        pick = itemgetter(*map(list(result.keys()).index, _parameters(record)))
+        pick = itemgetter(*map(list(result.keys()).index, field_names(record)))
         return [record(*pick(row)) for row in result.all()]
 
     def first_as(self, record: Callable[..., T], query: Executable) -> T | None:

@@ -243,7 +243,7 @@ def _engine(
 
 
 @contextmanager
-def _sole_writer(engine: Engine, path: Path, patience: float) -> Iterator[Connection]:
+def _sole_writer(engine: Engine, path: Path, timeout: float) -> Iterator[Connection]:
     """Writers of all processes take turns by a lock file.
 
     SQLite's own lock is polled too slowly for the web process to get in between a busy worker's
@@ -251,7 +251,7 @@ def _sole_writer(engine: Engine, path: Path, patience: float) -> Iterator[Connec
     with the next writer and corrupt the database.
     """
     with open(f"{path}-lock", "a") as lock:
-        deadline = time.monotonic() + patience
+        deadline = time.monotonic() + timeout
         while True:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

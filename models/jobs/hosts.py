@@ -42,24 +42,22 @@ def take(tx: Transaction, names: Collection[str], token: int) -> None:
 
 
 def release(tx: Transaction, releases: Sequence[Release]) -> None:
-    """A lock that has run out and passed to another holder is left alone."""
+    """Unlock hosts, but for those whose lock has run out and passed to another holder."""
     if releases:
         query = select(hosts.c.name, hosts.c.holder)
         holders = tx.pairs(query.where(tx.among(hosts.c.name, [r.host for r in releases])))
-        set_free_at(
-            tx, {r.host: r.free_at for r in releases if holders.get(r.host) == r.token}, None
-        )
+        set_free_at(tx, {r.host: r.free_at for r in releases if holders.get(r.host) == r.token})
 
 
 def postpone(tx: Transaction, waits: Mapping[str, datetime]) -> None:
-    """Keep everyone off hosts that have asked for a rest."""
+    """Keep everyone off hosts that have asked for a pause."""
     already = busy(tx, waits)
-    set_free_at(
-        tx, {name: at for name, at in waits.items() if at > already.get(name, tx.now)}, None
-    )
+    set_free_at(tx, {name: at for name, at in waits.items() if at > already.get(name, tx.now)})
 
 
-def set_free_at(tx: Transaction, free_at: Mapping[str, datetime], holder: int | None) -> None:
+def set_free_at(
+    tx: Transaction, free_at: Mapping[str, datetime], holder: int | None = None
+) -> None:
     tx.assert_name_locked(QUEUE_LOCK)
     if free_at:
         new = tx.upsert(hosts)

@@ -19,7 +19,7 @@ KEEP_FOR = timedelta(days=2)
 job, host = jobs.c, host_table.c
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class NewJob:
     kind: str
     subject_id: int
@@ -49,11 +49,8 @@ COLUMNS = columns_for(Job, jobs)
 
 def add(tx: Transaction, new: Sequence[NewJob]) -> None:
     start = {"tries": 0, "created_at": tx.now, "due_at": tx.now}
-    named = ("kind", "subject_id", "owner_id", "key", "priority")
-    rows = [
-        {n: getattr(one, n) for n in named} | {"details": json.dumps(one.details)} for one in new
-    ]
-    tx.insert_many(jobs, [row | start for row in rows])
+    rows = [vars(one) | start | {"details": json.dumps(one.details)} for one in new]
+    tx.insert_many(jobs, rows)
 
 
 def cancel(tx: Transaction, key: str, *conditions: Condition) -> None:
@@ -61,8 +58,8 @@ def cancel(tx: Transaction, key: str, *conditions: Condition) -> None:
     tx.run(delete(jobs).where(job.key == key, *conditions))
 
 
-def hurry(tx: Transaction, key: str) -> None:
-    """End the backoff of the jobs with this key."""
+def end_backoff(tx: Transaction, key: str) -> None:
+    """Make the waiting jobs with this key due now."""
     tx.assert_name_locked(hosts.QUEUE_LOCK)
     waiting = (job.key == key, job.lease_token.is_(None), job.due_at > tx.now)
     tx.run(update(jobs).where(*waiting).values(due_at=tx.now))
@@ -82,7 +79,7 @@ def next_awaited_at(tx: Transaction) -> datetime | None:
 
 
 def _is_ready(tx: Transaction, kind: str, owner_id: ColumnElement[Any]) -> list[Condition]:
-    """A host at which a feed is waiting has no time for jobs."""
+    """Whether a job could start now. Not on a host that is busy, or that a feed waits for."""
     is_taken = exists().where(host.name == job.key, host.has_parked | (host.free_at > tx.now))
     return [job.kind == kind, job.owner_id == owner_id, job.due_at <= tx.now, ~is_taken]
 
@@ -110,7 +107,7 @@ def ready(tx: Transaction, kind: str, owner_ids: Collection[int], each: int) -> 
 
 
 def lease(tx: Transaction, ids: Collection[int], token: int, until: datetime) -> list[Job]:
-    """A try is counted now, so that one which kills the worker counts too."""
+    """Take the jobs until that time. The try counts now, in case it kills the worker."""
     tx.assert_name_locked(hosts.QUEUE_LOCK)
     free = select(job.id).where(tx.among(job.id, ids)).with_for_update(skip_locked=True)
     leased = update(jobs).values(lease_token=token, due_at=until, tries=job.tries + 1)
@@ -132,7 +129,7 @@ def put_back(tx: Transaction, one: Job, due_at: datetime, tries: int) -> bool:
 
 
 def purge_old(tx: Transaction) -> None:
-    """Judged by the last pruning, so that a server which was off for days loses no job."""
+    """Drop stale jobs. Age counts up to the last pruning, so days of downtime lose none."""
     if last := tx.value(select(global_settings.c.last_prune_at)):
         old = select(job.id).where(job.priority == ROUTINE, job.created_at < last - KEEP_FOR)
         tx.run(delete(jobs).where(job.id.in_(old.with_for_update(skip_locked=True))))

@@ -21,7 +21,7 @@ _ATTEMPTS = select(func.count(), func.count().filter(sync_logs.c.status == SyncS
 
 @dataclass(frozen=True)
 class QueueStats:
-    """Read from short ranges of an index, since anyone may ask for it, and often."""
+    """The state of the queue. Read from short ranges of an index, since anyone may ask for it."""
 
     workers: int
     queued: int
@@ -29,6 +29,10 @@ class QueueStats:
     stuck: int
     lag_seconds: float
     outage: bool
+
+    @property
+    def healthy(self) -> bool:
+        return not self.problems
 
     @property
     def problems(self) -> list[str]:
@@ -54,7 +58,7 @@ class QueueStats:
 
 @dataclass(frozen=True)
 class Health(QueueStats):
-    """The rest takes a pass over all sources."""
+    """With the figures that take a pass over all sources, which only admins get."""
 
     sources: int
     stale: int
@@ -69,7 +73,7 @@ def beat(tx: Transaction, worker_id: int) -> None:
     tx.run(seen.on_conflict_do_update(index_elements=["id"], set_={"seen_at": tx.now}))
 
 
-def sign_off(tx: Transaction, worker_id: int) -> None:
+def remove_worker(tx: Transaction, worker_id: int) -> None:
     tx.run(delete(workers).where(workers.c.id == worker_id))
 
 

@@ -27,7 +27,7 @@ class Outage:
     failing: dict[int, SourceState]
 
     def next_probe(self, tried_by: datetime) -> int | None:
-        """The source that has rested longest, unless any has been tried after `tried_by`."""
+        """The source that was tried longest ago, unless any has been tried after `tried_by`."""
         tries = sorted(
             (state.last_fetched_at, source_id)
             for source_id, state in self.failing.items()
@@ -86,12 +86,12 @@ def watch(db: Database) -> None:
 
 def _recover(db: Database, began: events.Event, last_end: events.Event | None) -> None:
     since, log = datetime.fromisoformat(began.detail or ""), sync_logs.c
-    healed = select(log.id).where(
+    recovered = select(log.id).where(
         log.created_at >= began.created_at, log.attempt > 1, log.error_code.is_(None)
     )
     with db.read() as tx:
         # The retries of a large dead site look like a new outage, and must not cause more of them.
-        is_repeat = last_end and since < last_end.created_at and not tx.rows(healed.limit(1))
+        is_repeat = last_end and since < last_end.created_at and not tx.rows(recovered.limit(1))
     if not is_repeat:
         schedule.retry(db, sources.c.last_fetched_at.between(since, tx.now))
     with db.write() as tx:

@@ -1,7 +1,7 @@
 """One row for each attempt."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, delete, func, select
 from models.base import inputs
 from models.base.paging import MAX_FIRST
 from models.database import Database, Transaction
-from models.database.backend import AnySelect, columns_for
+from models.database.backend import AnySelect, columns_for, field_names
 from models.database.tables import sync_logs
 from models.database.tables.source import FetchErrorCode, SyncStatus
 
@@ -33,12 +33,10 @@ class SyncLog:
     created_at: datetime
 
 
-FIELDS = [field.name for field in fields(SyncLog)]
-
-
 def add(tx: Transaction, logs: Sequence[SyncLog]) -> None:
     """The database chooses the IDs."""
-    tx.insert_many(sync_logs, [{name: getattr(log, name) for name in FIELDS[1:]} for log in logs])
+    names = field_names(SyncLog)[1:]
+    tx.insert_many(sync_logs, [{name: getattr(log, name) for name in names} for log in logs])
 
 
 def latest(db: Database, source_ids: Collection[int], first: int) -> list[SyncLog]:

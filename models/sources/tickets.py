@@ -25,11 +25,6 @@ class Ticket(NamedTuple):
     token: int
 
 
-class _Reserved(NamedTuple):
-    id: int
-    host: str
-
-
 def outstanding(tx: Transaction) -> int:
     return tx.count(sources, source.place == QueueState.SENT)
 
@@ -40,14 +35,11 @@ def issue(tx: Transaction, room: int, lanes: claims.Lanes) -> list[Ticket]:
     return [Ticket(one.id, token) for one in reserved]
 
 
-def _reserve(tx: Transaction, ids: Sequence[int], token: int) -> list[_Reserved]:
-    sent = (
-        leases.taking(tx, ids, token)
-        .values(place=QueueState.SENT)
-        .returning(source.id, source.host)
-    )
-    host_of = tx.pairs(sent) if ids else {}
-    return [_Reserved(source_id, host_of[source_id]) for source_id in ids if source_id in host_of]
+def _reserve(tx: Transaction, ids: Sequence[int], token: int) -> list[claims.Candidate]:
+    sent = leases.taking(tx, ids, token).values(place=QueueState.SENT)
+    sent = sent.returning(*source[claims.Candidate._fields])
+    found = {one.id: one for one in tx.all_as(claims.Candidate, sent)} if ids else {}
+    return [found[source_id] for source_id in ids if source_id in found]
 
 
 def recall(tx: Transaction, tickets: Collection[Ticket]) -> dict[int, str]:

@@ -6,12 +6,11 @@ from datetime import datetime
 
 from sqlalchemy import false, func, literal, select, tuple_
 
-from models.articles.selection import ArticleFilter, Selection, selection
+from models.articles.selection import ArticleFilter, selection
 from models.base import urls
 from models.base.errors import BadInput
 from models.base.paging import Key, Keyset, Page
-from models.database import Database, Transaction
-from models.database.backend import Condition
+from models.database import Database
 from models.database.tables import feeds as feed_table
 from models.database.tables import marks
 from models.feeds import feeds, folders, subscriptions
@@ -53,7 +52,7 @@ COLUMNS = (mark.arrived_at, mark.timeline_at, mark.article_id.label("id"))
 
 
 def page(db: Database, user_id: int, wanted: ArticleFilter, span: Span) -> Page[Entry]:
-    order, after = _place(span.after)
+    order, after = _read_cursor(span.after)
     with db.read() as tx:
         chosen = selection(tx, user_id, wanted)
         if chosen.feed_ids == [] or chosen.article_ids == []:
@@ -68,7 +67,8 @@ def page(db: Database, user_id: int, wanted: ArticleFilter, span: Span) -> Page[
         )
         arrived_at = tx.unindexed(mark.arrived_at) if is_short else mark.arrived_at
         key = (arrived_at, mark.timeline_at, mark.article_id)[-len(order.types) :]
-        query = select(*COLUMNS).where(*(chosen.where(tx) if is_short else _on_the_way(tx, chosen)))
+        conditions = chosen.where(tx) if is_short else chosen.where_by_user(tx)
+        query = select(*COLUMNS).where(*conditions)
         if span.arrived_since:
             query = query.where(arrived_at >= span.arrived_since)
         if span.arrived_by:
@@ -82,18 +82,11 @@ def page(db: Database, user_id: int, wanted: ArticleFilter, span: Span) -> Page[
         return order.page(tx.all_as(Entry, query.limit(span.first + 1)), span.first)
 
 
-def _place(cursor: str | None) -> tuple[Keyset[Entry], Key | None]:
+def _read_cursor(cursor: str | None) -> tuple[Keyset[Entry], Key | None]:
     try:
         return BY_ARRIVAL, None if cursor is None else BY_ARRIVAL.read(cursor)
     except BadInput:
         return BY_DATE, BY_DATE.read(cursor or "")
-
-
-def _on_the_way(tx: Transaction, chosen: Selection) -> list[Condition]:
-    found = [mark.user_id == chosen.user_id, *chosen.conditions]
-    if chosen.feed_ids is not None:
-        found.append(tx.among(tx.unindexed(mark.feed_id), chosen.feed_ids))
-    return found
 
 
 def last_arrivals(db: Database, user_id: int) -> dict[int, datetime]:

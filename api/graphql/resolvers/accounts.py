@@ -1,6 +1,7 @@
 import strawberry
 from strawberry import ID, field
 
+from api.graphql.binding import bind
 from api.graphql.context import Info
 from api.graphql.cost import priced
 from api.graphql.types.accounts import NewToken, SignIn, Token, User
@@ -68,7 +69,7 @@ class Mutations:
     @field(description="A token for a script or an app. It lasts until it is revoked.")
     def create_token(self, info: Info, name: str) -> NewToken:
         secret, token = tokens.create(info.context.db, info.context.user.id, name)
-        return NewToken(secret=secret, token=Token.of(token))
+        return NewToken(secret=secret, token=bind(Token, token))
 
     @field(description="Ends one of `me.tokens`.")
     def revoke_token(self, info: Info, id: ID) -> bool:

@@ -1,8 +1,7 @@
-from dataclasses import asdict
-
 import strawberry
 from strawberry import ID, field
 
+from api.graphql.binding import bind
 from api.graphql.context import Info
 from api.graphql.cost import priced
 from api.graphql.types.accounts import User
@@ -26,8 +25,8 @@ from models.system import events, global_settings
 
 def _settings(db: Database) -> GlobalSettings:
     with db.read() as tx:
-        return GlobalSettings(
-            **asdict(global_settings.load(tx)), last_fetch_at=health.last_fetch_at(tx)
+        return bind(
+            GlobalSettings, global_settings.load(tx), last_fetch_at=health.last_fetch_at(tx)
         )
 
 
@@ -39,13 +38,11 @@ class Queries:
 
     @field(description="Admins only. By name.", metadata=priced(length=100))
     def blocked_domains(self, info: Info) -> list[BlockedDomain]:
-        return [BlockedDomain(**asdict(row)) for row in blocklist.listed(info.context.admins_db)]
+        return [bind(BlockedDomain, row) for row in blocklist.listed(info.context.admins_db)]
 
     @field(description="Admins only.")
     def fetcher_stats(self, info: Info) -> FetcherStats:
-        now = health.measure(info.context.admins_db)
-        figures = {name: value for name, value in asdict(now).items() if name != "outage"}
-        return FetcherStats(**figures, healthy=not now.problems, problems=now.problems)
+        return bind(FetcherStats, health.measure(info.context.admins_db))
 
     @field(
         description="Admins only. Every user's sources; `status: BROKEN` lists the dead letters."
@@ -70,7 +67,7 @@ class Queries:
     ) -> Connection[Event]:
         db = info.context.admins_db
         page = events.page(db, type, first, after)
-        nodes = [Event.of(row) for row in page.rows]
+        nodes = [bind(Event, row) for row in page.rows]
         return Connection(nodes=nodes, page=page, count=lambda: events.count(db, type))
 
 
@@ -91,7 +88,7 @@ class Mutations:
     ) -> BlockedDomain:
         admin = info.context.admin
         blocked = blocklist.block(info.context.db, admin.id, admin.email, domain, reason, notes)
-        return BlockedDomain(**asdict(blocked))
+        return bind(BlockedDomain, blocked)
 
     @field(description="Admins only. The domain's feeds resume.")
     def unblock_domain(self, info: Info, domain: str) -> bool:

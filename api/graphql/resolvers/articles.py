@@ -5,12 +5,13 @@ from typing import Annotated
 import strawberry
 from strawberry import ID, argument, field
 
+from api.graphql.binding import bind
 from api.graphql.context import Info
 from api.graphql.cost import priced
 from api.graphql.types.changes import Changes
 from api.graphql.types.inputs import ArticleFilter, ArticleOrder, checked, in_utc
 from api.graphql.types.paging import After, Connection, First
-from api.graphql.types.reading import Article
+from api.graphql.types.reading import Article, Feed
 from api.graphql.types.summaries import Summary
 from models import summaries
 from models.articles import articles, marks
@@ -47,11 +48,12 @@ class Queries:
     @field(description="The digest that you asked for last, if any.")
     def latest_summary(self, info: Info) -> Summary | None:
         found = summaries.newest(info.context.db, info.context.user.id, 1)
-        return Summary.of(found[0]) if found else None
+        return bind(Summary, found[0]) if found else None
 
     @field(description="Newest first, so that a failed try hides no earlier digest.")
     def summaries(self, info: Info, first: First = 10) -> list[Summary]:
-        return list(map(Summary.of, summaries.newest(info.context.db, info.context.user.id, first)))
+        found = summaries.newest(info.context.db, info.context.user.id, first)
+        return [bind(Summary, row) for row in found]
 
     @field(
         description="What changed since a cursor, for clients that keep a copy. Without one: no"
@@ -64,7 +66,10 @@ class Queries:
         after: Annotated[str | None, argument(description="The last answer's `cursor`.")] = None,
         first: Annotated[int, argument(description="At most this many: 1 to 1,000.")] = 500,
     ) -> Changes:
-        return Changes.of(changes.since(info.context.db, info.context.user.id, after, first))
+        found = changes.since(info.context.db, info.context.user.id, after, first)
+        return bind(
+            Changes, found, articles=Article.all_of(found.articles), feeds=Feed.all_of(found.feeds)
+        )
 
 
 @strawberry.type
@@ -105,4 +110,4 @@ class Mutations:
         metadata=priced(flat=1000),
     )
     def generate_summary(self, info: Info) -> Summary:
-        return Summary.of(summaries.request(info.context.db, info.context.user.id))
+        return bind(Summary, summaries.request(info.context.db, info.context.user.id))

@@ -1,8 +1,7 @@
-from dataclasses import asdict
-
 import strawberry
 from strawberry import ID, UNSET, field
 
+from api.graphql.binding import bind
 from api.graphql.context import Info
 from api.graphql.cost import priced
 from api.graphql.types.inputs import AddFeedInput, FeedFilter, UpdateFeedInput, row_ids
@@ -33,9 +32,7 @@ class Queries:
 
     @field(description="By name.", metadata=priced(length=100))
     def folders(self, info: Info) -> list[Folder]:
-        return [
-            Folder(**asdict(row)) for row in folders.listed(info.context.db, info.context.user.id)
-        ]
+        return [bind(Folder, row) for row in folders.listed(info.context.db, info.context.user.id)]
 
     @field(
         description="The caller's subscriptions as an OPML document.", metadata=priced(flat=10_000)
@@ -83,12 +80,12 @@ class Mutations:
     )
     def import_opml(self, info: Info, opml: str) -> ImportResult:
         done = import_feeds(info.context.db, info.context.user.id, opml)
-        rejected = [RejectedFeed(url=row.url, reason=row.reason) for row in done.rejected]
-        return ImportResult(added=done.added, existing=done.existing, rejected=rejected)
+        rejected = [bind(RejectedFeed, row) for row in done.rejected]
+        return bind(ImportResult, done, rejected=rejected)
 
     @field(description="If a folder called `to` exists, the two are merged.")
     def rename_folder(self, info: Info, name: str, to: str) -> Folder:
-        return Folder(**asdict(folders.rename(info.context.db, info.context.user.id, name, to)))
+        return bind(Folder, folders.rename(info.context.db, info.context.user.id, name, to))
 
     @field(description="Its feeds stay.")
     def remove_folder(self, info: Info, name: str) -> bool:

@@ -1,6 +1,7 @@
 import strawberry
 from strawberry import ID, UNSET, field
 
+from api.graphql.binding import bind
 from api.graphql.context import Info
 from api.graphql.cost import priced
 from api.graphql.types.inputs import row_ids
@@ -13,7 +14,9 @@ from models.base.inputs import KEEP, row_id
 class Queries:
     @field(description="Oldest first.", metadata=priced(length=20))
     def webhooks(self, info: Info) -> list[Webhook]:
-        return [Webhook.of(row) for row in webhooks.listed(info.context.db, info.context.user.id)]
+        return [
+            bind(Webhook, row) for row in webhooks.listed(info.context.db, info.context.user.id)
+        ]
 
 
 @strawberry.type
@@ -24,22 +27,21 @@ class Mutations:
     )
     def add_webhook(self, info: Info, url: str, feed_ids: list[ID] | None = None) -> NewWebhook:
         secret, added = webhooks.add(info.context.db, info.context.user.id, url, row_ids(feed_ids))
-        return NewWebhook(secret=secret, webhook=Webhook.of(added))
+        return NewWebhook(secret=secret, webhook=bind(Webhook, added))
 
     @field(description="What is waiting goes to a new URL at once.")
     def update_webhook(self, info: Info, id: ID, input: UpdateWebhookInput) -> Webhook:
         db, user_id = info.context.db, info.context.user.id
         feed_ids = KEEP if input.feed_ids is UNSET else row_ids(input.feed_ids)
-        return Webhook.of(
-            webhooks.change(db, user_id, row_id(id), input.url, feed_ids, input.enabled)
-        )
+        changed = webhooks.change(db, user_id, row_id(id), input.url, feed_ids, input.enabled)
+        return bind(Webhook, changed)
 
     @field(
         description="Queues one signed post of the type `webhook.test`. Once `isTesting` is false"
         " again, `lastError` has the result."
     )
     def test_webhook(self, info: Info, id: ID) -> Webhook:
-        return Webhook.of(webhooks.test(info.context.db, info.context.user.id, row_id(id)))
+        return bind(Webhook, webhooks.test(info.context.db, info.context.user.id, row_id(id)))
 
     @field(description="What it had yet to be sent is dropped.")
     def remove_webhook(self, info: Info, id: ID) -> bool:

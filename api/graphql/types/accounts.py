@@ -5,6 +5,7 @@ import strawberry
 from strawberry import ID, field
 
 from api.graphql.batch_loader import BatchLoader
+from api.graphql.binding import bind
 from api.graphql.context import Info
 from api.graphql.cost import priced
 from models.accounts import tokens, users
@@ -20,15 +21,6 @@ class Token:
     name: str
     created_at: datetime
     last_used_at: datetime | None = field(description="To within five minutes.")
-
-    @staticmethod
-    def of(row: tokens.Token) -> "Token":
-        return Token(
-            id=ID(str(row.id)),
-            name=row.name,
-            created_at=row.created_at,
-            last_used_at=row.last_used_at,
-        )
 
 
 @strawberry.type(description="An account.")
@@ -54,22 +46,12 @@ class User:
         caller = info.context.caller
         if caller is None or caller.user.id != int(self.id):
             return []
-        return [Token.of(row) for row in tokens.of_user(info.context.db, caller.user.id)]
+        return [bind(Token, row) for row in tokens.of_user(info.context.db, caller.user.id)]
 
     @staticmethod
     def all_of(rows: Sequence[users.User]) -> list["User"]:
         loader = BatchLoader(rows)
-        return [
-            User(
-                id=ID(str(row.id)),
-                email=row.email,
-                is_admin=row.is_admin,
-                plan=row.plan,
-                created_at=row.created_at,
-                loader=loader,
-            )
-            for row in rows
-        ]
+        return [bind(User, row, loader=loader) for row in rows]
 
     @staticmethod
     def of(row: users.User) -> "User":

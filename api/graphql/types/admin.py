@@ -1,16 +1,15 @@
-from dataclasses import asdict
 from datetime import datetime
 
 import strawberry
 from strawberry import ID, field
 
+from api.graphql.binding import bind
 from api.graphql.context import Info
 from api.graphql.cost import priced
 from api.graphql.types.fetching import FetchError
 from models.base import urls
 from models.database.tables.source import FeedStatus
 from models.sources import health, sources
-from models.system import events
 
 INTERVAL = "For feeds that set no interval: 5 to 1,440; 30 at first."
 PRUNE_DAYS = "Read, unstarred articles go at this age: 0 (keep all) to 365; 30 at first."
@@ -66,15 +65,8 @@ class Source:
 
     @staticmethod
     def of(row: sources.Source) -> "Source":
-        return Source(
-            id=ID(str(row.id)),
-            url=urls.for_admins(row.url),
-            status=row.status,
-            error=FetchError.of(row.error_code, row.error_message, row.error_http_status),
-            attempts=row.attempts,
-            subscriber_count=row.subscriber_count,
-            last_fetched_at=row.last_fetched_at,
-        )
+        error = FetchError.of(row.error_code, row.error_message, row.error_http_status)
+        return bind(Source, row, url=urls.for_admins(row.url), error=error)
 
 
 @strawberry.type(description="The attempts of one hour.")
@@ -105,7 +97,7 @@ class FetcherStats:
         metadata=priced(flat=1000, length=20),
     )
     def last_day(self, info: Info) -> list[FetchHour]:
-        return [FetchHour(**asdict(hour)) for hour in health.last_day(info.context.admins_db)]
+        return [bind(FetchHour, hour) for hour in health.last_day(info.context.admins_db)]
 
 
 @strawberry.type(description="What a client may need to know before anyone signs in.")
@@ -128,8 +120,3 @@ class Event:
     user_id: ID | None = field(description="Who did it; null for an outage.")
     detail: str | None
     created_at: datetime
-
-    @staticmethod
-    def of(row: events.Event) -> "Event":
-        user_id = None if row.user_id is None else ID(str(row.user_id))
-        return Event(type=row.type, user_id=user_id, detail=row.detail, created_at=row.created_at)

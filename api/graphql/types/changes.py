@@ -1,15 +1,8 @@
-from collections.abc import Iterable
-
 import strawberry
 from strawberry import ID, field
 
 from api.graphql.cost import STATEMENT, priced
 from api.graphql.types.reading import Article, Feed
-from models.workflows import changes
-
-
-def _ids(numbers: Iterable[int]) -> list[ID]:
-    return [ID(str(number)) for number in numbers]
 
 
 @strawberry.type(description="Each thing is given as it is now, so applying it twice does no harm.")
@@ -26,14 +19,3 @@ class Changes:
     removed_feed_ids: list[ID]
     cursor: str = field(description="Keep it, and pass it as `after` next time.")
     has_more: bool = field(description="Whether to ask again at once.")
-
-    @staticmethod
-    def of(found: changes.Changes) -> "Changes":
-        return Changes(
-            articles=Article.all_of(found.articles),
-            removed_article_ids=_ids(found.removed_article_ids),
-            feeds=Feed.all_of(found.feeds),
-            removed_feed_ids=_ids(found.removed_feed_ids),
-            cursor=found.cursor,
-            has_more=found.has_more,
-        )

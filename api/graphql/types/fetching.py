@@ -3,6 +3,7 @@ from datetime import datetime
 import strawberry
 from strawberry import field
 
+from api.graphql.binding import bind
 from models.database.tables.source import FeedStatus, FetchErrorCode, SyncStatus
 from models.feeds.feeds import FeedActivity
 from models.sources import sync_logs
@@ -48,13 +49,5 @@ class SyncLog:
 
     @staticmethod
     def of(row: sync_logs.SyncLog) -> "SyncLog":
-        return SyncLog(
-            status=row.status,
-            attempt=row.attempt,
-            http_status=row.http_status,
-            articles_added=row.articles_added,
-            articles_skipped=row.articles_skipped,
-            duration_ms=row.duration_ms,
-            error=FetchError.of(row.error_code, row.error_message, row.http_status),
-            created_at=row.created_at,
-        )
+        error = FetchError.of(row.error_code, row.error_message, row.http_status)
+        return bind(SyncLog, row, error=error)

@@ -9,6 +9,7 @@ import strawberry
 from strawberry import ID, field
 
 from api.graphql.batch_loader import BatchLoader
+from api.graphql.binding import bind
 from api.graphql.context import Context, Info
 from api.graphql.cost import priced
 from api.graphql.types.fetching import FetchError, SyncLog
@@ -41,13 +42,6 @@ class Article:
 
     @field(description="Null for a starred article whose feed was removed.")
     def feed(self, info: Info) -> "Feed | None":
-        return self._feed(info)
-
-    @field(description="Also once the feed is removed. Null if 1.0.0 removed it.")
-    def feed_title(self, info: Info) -> str | None:
-        return feed.title if (feed := self._feed(info)) else self.row.former_feed_title
-
-    def _feed(self, info: Info) -> "Feed | None":
         def for_all(rows: Sequence[articles.Article]) -> dict[int | None, Feed]:
             ids = {row.feed_id for row in rows if row.feed_id}
             found = feeds.with_ids(info.context.db, info.context.user.id, ids)
@@ -55,26 +49,27 @@ class Article:
 
         return self.loader.load("feed", for_all).get(self.row.feed_id)
 
+    @field(description="Also once the feed is removed. Null if 1.0.0 removed it.")
+    def feed_title(self, info: Info) -> str | None:
+        return feed.title if (feed := self.feed(info)) else self.row.former_feed_title
+
     @field(description="The summary, else the body, as plain text of at most 5,000 characters.")
     def description(self, info: Info) -> str:
-        return self._body(info, "description")
+        return self._column(info, "description") or ""
 
     @field(description="The body as plain text.", metadata=priced(each=10))
     def content(self, info: Info) -> str:
-        return self._body(info, "content")
+        return self._column(info, "content") or ""
 
     @field(
         description="The body, sanitised and with absolute URLs: safe to put in a page.",
         metadata=priced(each=10),
     )
     def html(self, info: Info) -> str:
-        return self._body(info, "html")
-
-    def _body(self, info: Info, part: str) -> str:
-        return self._column(info, part) or ""
+        return self._column(info, "html") or ""
 
     def _column(self, info: Info, name: str) -> Any:
-        """One that lists do not read. It is loaded for the whole page when it is asked for."""
+        """A column that lists leave out, loaded for the whole page when it is first asked for."""
         return self.loader.load(
             name, lambda rows: articles.column(info.context.db, [row.id for row in rows], name)
         ).get(self.row.id)
@@ -84,25 +79,7 @@ class Article:
         rows: Sequence[articles.Article], loader: BatchLoader[articles.Article] | None = None
     ) -> list["Article"]:
         loader = loader or BatchLoader(rows)
-        return [
-            Article(
-                id=ID(str(row.id)),
-                guid=row.guid,
-                title=row.title,
-                link=row.link,
-                author=row.author,
-                image_url=row.image_url,
-                audio_url=row.audio_url,
-                comment_link=row.comment_link,
-                published_at=row.published_at,
-                created_at=row.created_at,
-                read=row.read,
-                starred=row.starred,
-                row=row,
-                loader=loader,
-            )
-            for row in rows
-        ]
+        return [bind(Article, row, row=row, loader=loader) for row in rows]
 
 
 @strawberry.type(description="One user's subscription.")
@@ -172,24 +149,11 @@ class Feed:
     def all_of(rows: Sequence[feeds.Feed]) -> list["Feed"]:
         loader = BatchLoader(rows)
         return [
-            Feed(
-                id=ID(str(row.id)),
-                url=row.url,
-                title=row.title,
-                custom_title=row.custom_title,
-                site_url=row.site_url,
-                description=row.description,
-                interval_minutes=row.interval_minutes,
-                paused=row.paused,
-                keep_days=row.keep_days,
-                status=row.status,
+            bind(
+                Feed,
+                row,
                 error=FetchError.of(row.error_code, row.error_message, row.error_http_status),
-                attempts=row.attempts,
-                last_fetched_at=row.last_fetched_at,
-                last_success_at=row.last_success_at,
                 next_fetch_at=None if row.paused else row.due_at,
-                unread_count=row.unread_count,
-                created_at=row.created_at,
                 row=row,
                 loader=loader,
             )

@@ -3,7 +3,6 @@ from datetime import datetime
 import strawberry
 from strawberry import ID, field
 
-from models import summaries
 from models.database.tables.job import SummaryStatus
 
 strawberry.enum(SummaryStatus, description="PENDING until the worker has the model's answer.")
@@ -18,7 +17,3 @@ class Summary:
     article_count: int = field(description="How many articles it was written from.")
     is_cut_off: bool = field(description="The model reached its limit; `content` ends in […].")
     created_at: datetime
-
-    @staticmethod
-    def of(row: summaries.Summary) -> "Summary":
-        return Summary(**vars(row))

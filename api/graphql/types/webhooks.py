@@ -3,8 +3,6 @@ from datetime import datetime
 import strawberry
 from strawberry import ID, UNSET, field
 
-from models import webhooks
-
 
 @strawberry.type(description="An address that new articles are posted to.")
 class Webhook:
@@ -17,10 +15,6 @@ class Webhook:
     last_error: str | None = field(
         description="Why the last try failed, or that it has no feed left. Null after a success."
     )
-
-    @staticmethod
-    def of(row: webhooks.Webhook) -> "Webhook":
-        return Webhook(**vars(row))
 
 
 @strawberry.input(description="An absent field stays as it is.")

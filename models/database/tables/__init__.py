@@ -2,47 +2,35 @@
 
 from sqlmodel import SQLModel
 
-from models.database.tables.accounts import RateCounter, Token, User
-from models.database.tables.article import Arrival, Article, DroppedStar, Mark, Tombstone
+from models.database.tables import accounts, article, feed, job, source, system
 from models.database.tables.columns import table_of
-from models.database.tables.feed import Feed, FeedFolder, FormerSource, MissedArticle
-from models.database.tables.job import Host, Job, Summary, Webhook
-from models.database.tables.source import Source, SyncLog
-from models.database.tables.system import (
-    BlockedDomain,
-    Change,
-    ChangeHead,
-    Event,
-    GlobalSettings,
-    Worker,
-)
 
 metadata = SQLModel.metadata
 
-arrivals = table_of(Arrival)
-articles = table_of(Article)
-blocked_domains = table_of(BlockedDomain)
-change_heads = table_of(ChangeHead)
-changes = table_of(Change)
-dropped_stars = table_of(DroppedStar)
-events = table_of(Event)
-feed_folders = table_of(FeedFolder)
-feeds = table_of(Feed)
-former_sources = table_of(FormerSource)
-global_settings = table_of(GlobalSettings)
-hosts = table_of(Host)
-jobs = table_of(Job)
-marks = table_of(Mark)
-missed_articles = table_of(MissedArticle)
-rate_counters = table_of(RateCounter)
-sources = table_of(Source)
-summaries = table_of(Summary)
-sync_logs = table_of(SyncLog)
-tokens = table_of(Token)
-tombstones = table_of(Tombstone)
-users = table_of(User)
-webhooks = table_of(Webhook)
-workers = table_of(Worker)
+arrivals = table_of(article.Arrival)
+articles = table_of(article.Article)
+blocked_domains = table_of(system.BlockedDomain)
+change_heads = table_of(system.ChangeHead)
+changes = table_of(system.Change)
+dropped_stars = table_of(article.DroppedStar)
+events = table_of(system.Event)
+feed_folders = table_of(feed.FeedFolder)
+feeds = table_of(feed.Feed)
+former_sources = table_of(feed.FormerSource)
+global_settings = table_of(system.GlobalSettings)
+hosts = table_of(job.Host)
+jobs = table_of(job.Job)
+marks = table_of(article.Mark)
+missed_articles = table_of(feed.MissedArticle)
+rate_counters = table_of(accounts.RateCounter)
+sources = table_of(source.Source)
+summaries = table_of(job.Summary)
+sync_logs = table_of(source.SyncLog)
+tokens = table_of(accounts.Token)
+tombstones = table_of(article.Tombstone)
+users = table_of(accounts.User)
+webhooks = table_of(job.Webhook)
+workers = table_of(system.Worker)
 
 
 def is_declared(name: str | None, kind: str, parents: object) -> bool:
