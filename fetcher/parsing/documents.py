@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from fetcher.parsing.errors import CutOff, NotAFeed, OverLimit, ParseError
 from fetcher.parsing.fields import lines, urls
-from fetcher.parsing.formats import json_feed, rescue, xml_feed
+from fetcher.parsing.formats import json_feed, rescue, xml_channel, xml_feed
 from fetcher.parsing.items import Channel, Item
 from models.base.text import lenient_xml
 from models.base.text.characters import MAX_DESCRIPTION
@@ -39,6 +39,8 @@ class Document:
     description: str | None
     ttl_minutes: int | None
     items: tuple[Item, ...]
+    icon_url: str | None = None
+    moved_to: str | None = None  # the address that the feed says it now has
 
 
 def read_document(body: bytes, url: str = "", content_type: str = "") -> Document:
@@ -52,6 +54,8 @@ def read_document(body: bytes, url: str = "", content_type: str = "") -> Documen
         description=lines.first_line(channel.descriptions, MAX_DESCRIPTION),
         ttl_minutes=(int(ttl[0]) or None) if ttl else None,
         items=tuple({item.raw_hash: item for item in channel.items}.values()),
+        icon_url=urls.first_url(channel.icons, base),
+        moved_to=urls.first_url(channel.new_addresses, base),
     )
 
 
@@ -75,7 +79,7 @@ def _read_xml(text: str, base: str) -> Channel:
     if text[-100:].rstrip().endswith("</channel>") and "</item>" in text:  # nothing is lost
         text += "</rss>"
     try:
-        return xml_feed.read(_read_tree(lenient_xml.root_text(text, _ROOTS)), base)
+        return _read_root(text, base)
     except lenient_xml.LimitExceeded as error:
         raise OverLimit(f"The feed is too complex: {error}. Tell its publisher.") from None
     except lenient_xml.UnclosedRoot:
@@ -84,6 +88,15 @@ def _read_xml(text: str, base: str) -> Channel:
         if json_feed.is_amid_junk(text):
             return json_feed.read(text, base)
         raise _what_else(text, error.first_tag) from None
+
+
+def _read_root(text: str, base: str) -> Channel:
+    try:
+        return xml_feed.read(_read_tree(lenient_xml.root_text(text, _ROOTS)), base)
+    except lenient_xml.WrongRoot as error:
+        if error.first_tag != "redirect":
+            raise
+    return xml_channel.read_redirect(_read_tree(lenient_xml.root_text(text, {"redirect"})), base)
 
 
 def _read_tree(text: str) -> lenient_xml.Element:

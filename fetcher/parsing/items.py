@@ -70,6 +70,8 @@ class Channel:
     links: tuple[str, ...]
     ttl: str
     items: list[Item]
+    icons: tuple[str, ...] = ()
+    new_addresses: tuple[str, ...] = ()
 
 
 def check_count(count: int) -> None:

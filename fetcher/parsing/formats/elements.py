@@ -24,6 +24,7 @@ _PREFIXES = {
     "itunes.com/dtds/podcast-1.0.dtd": "itunes:",
     "purl.oclc.org/net/rss_2.0/enc#": "",
     "rssnamespace.org/feedburner/ext/1.0": "feedburner:",
+    "webfeeds.org/rss/1.0": "webfeeds:",
 }
 _USUAL_PREFIXES = {"a10": "atom:", "atom10": "atom:", "enc": ""}
 _XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"

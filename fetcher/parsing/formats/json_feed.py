@@ -43,6 +43,7 @@ def read(text: str, base: str) -> Channel:
         links=_strings(feed, "home_page_url"),
         ttl="",
         items=[_item(entry, base, authors) for entry in entries],
+        icons=_strings(feed, "favicon", "icon"),
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from fetcher.parsing.errors import NotAFeed
 from fetcher.parsing.fields import urls
 from fetcher.parsing.fields.authors import MAX_AUTHOR_CHARACTERS, MAX_AUTHORS
+from fetcher.parsing.formats import xml_channel
 from fetcher.parsing.formats.elements import Children, base_at, local_name, string_of, text_of
 from fetcher.parsing.items import Attachment, Channel, Item, Text, TextKind, check_count
 from models.base.text.lenient_xml import Element, attributes_of
@@ -75,6 +76,8 @@ def read(root: Element, address: str) -> Channel:
         links=tuple(urls.absolute(link, base) or link for link in links),
         ttl="".join(channel.strings("ttl")[:1]),
         items=[_item(Children(each, top.default), base, address, authors) for each in entries],
+        icons=xml_channel.icons(channel, top, base),
+        new_addresses=xml_channel.new_addresses(channel),
     )
 
 
