@@ -125,13 +125,19 @@ def parse(file: BinaryIO, url: str, content_type: str) -> None:
     from pydantic.alias_generators import to_camel
 
     from fetcher import parsing
-    from fetcher.http import failures
+    from fetcher.http import compression, failures
     from fetcher.polling import drafts
     from models.base import urls
     from models.base.settings import load_settings
 
     limit = load_settings().max_feed_bytes
-    if len(body := file.read(limit + 1)) > limit:
+    body = file.read(limit + 1)
+    if len(body) <= limit and compression.is_gzip_file(body):
+        try:
+            body = compression.unzipped(body, limit)
+        except ValueError:
+            raise click.ClickException("The gzip file is damaged or cut off.") from None
+    if len(body) > limit:
         raise click.ClickException(failures.too_large(limit).message)
     try:
         document = parsing.read_document(body, url and urls.normalise(url, "--url"), content_type)

@@ -13,7 +13,7 @@ from requests.auth import HTTPBasicAuth
 from requests.structures import CaseInsensitiveDict
 from urllib3 import exceptions as urllib3_errors
 
-from fetcher.http import addresses, connections, failures
+from fetcher.http import addresses, compression, connections, failures
 from fetcher.http.budget import Budget, Share
 from fetcher.http.deadlines import Deadline, Watchdog
 from fetcher.http.messages import Failure, Reply, Request
@@ -23,7 +23,6 @@ from models.base.version import VERSION
 
 USER_AGENT = f"Feedloom/{VERSION} (self-hosted feed reader)"
 CREDENTIALS = ("Authorization", "Cookie")
-CHUNK = 128 * 1024
 ERROR_PAGE_BYTES = 64 * 1024
 REDIRECTS = (301, 302, 303, 307, 308)
 WIRE_ERRORS = (OSError, ValueError, urllib3_errors.HTTPError, http.client.HTTPException)
@@ -107,16 +106,22 @@ class Client:
     ) -> bytes:
         if response.status_code in REDIRECTS:
             return b""
+        start = compression.chunks_of(response.raw, must_be_whole=False)
         if response.status_code >= 300:
             try:
-                return _read(response, ERROR_PAGE_BYTES, deadline, share)
+                return _read(start, ERROR_PAGE_BYTES, deadline, share)
             except WIRE_ERRORS:
                 return b""  # the status says enough
         limit = request.max_bytes
         if request.start_is_enough:
-            return _read(response, limit, deadline, share)[:limit]
+            return _read(start, limit, deadline, share)[:limit]
         announced = getattr(response.raw, "length_remaining", None) or 0
-        if announced > limit or len(body := _read(response, limit, deadline, share)) > limit:
+        if announced > limit:
+            raise failures.too_large(limit)
+        body = _read(compression.chunks_of(response.raw), limit, deadline, share)
+        if len(body) <= limit and compression.is_gzip_file(body):
+            body = _read(compression.chunks_of_gzip_file(body), limit, deadline, share)
+        if len(body) > limit:
             raise failures.too_large(limit)
         return body
 
@@ -133,10 +138,10 @@ def for_model(settings: Settings) -> Client:
     return Client(settings.model_copy(update=changes))
 
 
-def _read(response: requests.Response, limit: int, deadline: Deadline, share: Share) -> bytes:
+def _read(body: Iterator[bytes], limit: int, deadline: Deadline, share: Share) -> bytes:
     """The decoded body, as far as the first chunk that passes the limit."""
     chunks, size = [], 0
-    for chunk in response.iter_content(CHUNK):
+    for chunk in body:
         chunks.append(chunk)
         size += len(chunk)
         if size > limit:
@@ -155,7 +160,7 @@ def _prepared(request: Request) -> requests.PreparedRequest:
     prepared.method = "GET" if request.body is None else "POST"
     prepared.url, prepared.body = urls.without_userinfo(request.url), request.body
     prepared.headers = CaseInsensitiveDict(
-        {"User-Agent": USER_AGENT, "Accept-Encoding": "gzip, deflate, br", **request.headers}
+        {"User-Agent": USER_AGENT, "Accept-Encoding": compression.ACCEPTED, **request.headers}
     )
     if request.body is not None:
         prepared.headers["Content-Length"] = str(len(request.body))
@@ -179,7 +184,7 @@ def _explained(error: Exception, host: str) -> Failure:
     """In our own words: the libraries' messages quote the URL."""
     if isinstance(error, requests.exceptions.ProxyError):
         return failures.network(f"The proxy in FEEDLOOM_PROXY_URL did not connect to {host}")
-    if isinstance(error, requests.exceptions.ContentDecodingError):
+    if isinstance(error, urllib3_errors.DecodeError):
         return failures.network(f"{host} sent a body that could not be decompressed")
     for cause in _causes(error):
         if isinstance(cause, ssl.SSLCertVerificationError):
@@ -190,6 +195,8 @@ def _explained(error: Exception, host: str) -> Failure:
             return failures.timeout(host)
         if isinstance(cause, ConnectionRefusedError):
             return failures.network(f"{host} refused the connection")
-    if isinstance(error, requests.exceptions.ChunkedEncodingError):
+        if isinstance(cause, connections.TooManyHeaders):
+            return failures.network(f"{host} sent more headers than Feedloom reads")
+    if isinstance(error, (urllib3_errors.ProtocolError, compression.Truncated)):
         return failures.network(f"{host} cut its answer off before the end")
     return failures.network(f"The connection to {host} failed before a valid answer came")

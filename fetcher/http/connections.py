@@ -12,7 +12,8 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from io import BufferedReader
+from typing import Any, cast
 
 import certifi
 from requests import PreparedRequest, Response
@@ -28,6 +29,11 @@ Address = tuple[socket.AddressFamily, Any]
 NEXT_ADDRESS_AFTER = 5  # seconds; a dead IPv6 route should leave time for IPv4
 MAX_INTERIM_REPLIES = 100
 SINGLE_USE = {"Connection": "close"}  # a request with this gets a connection of its own
+MAX_HEADERS = 2000
+MAX_HEAD_BYTES = 1_000_000
+
+# The standard library refuses over 100 headers, and has no setting. `_Head` applies our limits.
+http.client._MAXHEADERS = MAX_HEADERS  # type: ignore[attr-defined]
 
 
 def resolve(host: str, port: int) -> list[Address]:
@@ -80,6 +86,26 @@ def _connect(candidates: Sequence[Address]) -> socket.socket:
     return _connect(others)
 
 
+class TooManyHeaders(http.client.HTTPException):
+    """A reply's headers pass `MAX_HEADERS` or `MAX_HEAD_BYTES`."""
+
+
+class _Head:
+    """Stands in for a reply's reader until the body begins, to bound what comes before it."""
+
+    def __init__(self, reader: BufferedReader) -> None:
+        self._reader, self._lines, self._bytes = reader, 0, 0
+        self.close, self.flush = reader.close, reader.flush
+
+    def readline(self, limit: int) -> bytes:
+        line = self._reader.readline(limit)
+        self._lines += 1
+        self._bytes += len(line)
+        if self._lines > MAX_HEADERS or self._bytes > MAX_HEAD_BYTES:
+            raise TooManyHeaders
+        return line
+
+
 class _FinalResponse(http.client.HTTPResponse):
     """The final reply to a request, which knows whether its connection is fit for another."""
 
@@ -88,6 +114,13 @@ class _FinalResponse(http.client.HTTPResponse):
     def __init__(self, sock: socket.socket, *args: Any, **kwargs: Any) -> None:
         super().__init__(sock, *args, **kwargs)
         self._socket = sock
+
+    def begin(self) -> None:
+        reader, self.fp = self.fp, cast(BufferedReader, _Head(self.fp))
+        try:
+            super().begin()
+        finally:
+            self.fp = self.fp and reader  # None once closed
 
     def _read_status(self) -> tuple[str, int, str]:
         """Reads past interim (1xx) replies. The base class takes any but 100 for the final one."""

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import socket
+import unicodedata
 from ipaddress import IPv6Address
 from urllib.parse import SplitResult, quote, unquote, urlsplit, urlunsplit
 
@@ -69,7 +70,7 @@ def canonical_host(host: str) -> str:
         if ":" in host:
             return IPv6Address(host.partition("%")[0]).compressed
         host = unquote(host)
-        host = host.lower() if host.isascii() else idna.encode(host, uts46=True).decode()
+        host = host.lower() if host.isascii() else _ascii_host(host)
     except ValueError:
         raise ValueError("has no valid host name") from None
     host = host.removesuffix(".")
@@ -79,6 +80,22 @@ def canonical_host(host: str) -> str:
         return socket.inet_ntoa(socket.inet_aton(host))  # 2130706433, 0x7f.1 and the like
     except OSError:
         return host
+
+
+def _ascii_host(host: str) -> str:
+    return ".".join(map(_ascii_label, idna.uts46_remap(host, std3_rules=False).split(".")))
+
+
+def _ascii_label(label: str) -> str:
+    """IDNA 2008 forbids emoji, but some registries sell such names and browsers open them."""
+    if label.isascii():
+        return label
+    lettered = "".join("a" if unicodedata.category(c) in ("So", "Sk") else c for c in label)
+    if lettered == label:
+        return idna.alabel(label).decode()
+    label = label.replace("\u200d", "")  # joins emoji, and is not part of the registered name
+    idna.check_label(lettered.replace("\u200d", ""))
+    return "xn--" + label.encode("punycode").decode()
 
 
 def _escaped(text: str, safe: str) -> str:

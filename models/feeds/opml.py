@@ -37,6 +37,10 @@ def import_feeds(db: Database, user_id: int, document: str | bytes) -> Imported:
     wanted: dict[str, Subscription] = {}
     rejected = []
     for outline in outlines:
+        if not outline.url:
+            row = f'The row "{outline.title[: inputs.MAX_NAME]}"' if outline.title else "A row"
+            rejected.append(Rejected("", f"{row} has no feed address: its xmlUrl is empty."))
+            continue
         try:
             url = urls.normalise(outline.url)
             blocked.refuse(url)

@@ -32,7 +32,7 @@ class Outline:
 
 
 def read_opml(document: bytes | str) -> list[Outline]:
-    """One outline for each row that has a feed address, in order and not merged."""
+    """One outline for each row that is a feed, in order and not merged. Its URL may be empty."""
     text = decode(document) if isinstance(document, bytes) else document
     try:
         root = _parse(lenient_xml.root_text(text, {"opml"}))
@@ -98,17 +98,22 @@ def _outlines(parent: Element, folder: str) -> Iterator[Outline]:
         if row.get("iscomment", "").lower() == "true":  # so is all that is inside it
             continue
         title = one_line(row.get("text", "")) or one_line(row.get("title", ""))
-        if url := _feed_address(row):
+        url = _feed_address(row)
+        # Some programs give their folders an empty xmlUrl too.
+        if url or (not len(element) and ("xmlurl" in row or _has_feed_type(row))):
             folders = (folder,) if folder else _categories(row.get("category", ""))
             yield Outline(url, title or None, folders)
         inner = "/".join(filter(None, (folder, title))) if title and not url else folder
         yield from _outlines(element, inner[:MAX_FOLDER_CHARACTERS])
 
 
+def _has_feed_type(row: Mapping[str, str]) -> bool:
+    return row.get("type", "").lower() in ("rss", "atom")
+
+
 def _feed_address(row: Mapping[str, str]) -> str:
-    is_feed = row.get("type", "").lower() in ("rss", "atom")
-    url = storable(row.get("xmlurl") or (row.get("url", "") if is_feed else "")).strip()
-    return _ESCAPED_AGAIN.sub("&", url)
+    url = row.get("xmlurl", "").strip() or (row.get("url", "") if _has_feed_type(row) else "")
+    return _ESCAPED_AGAIN.sub("&", storable(url).strip())
 
 
 def _categories(categories: str) -> tuple[str, ...]:

@@ -2,6 +2,7 @@ import gzip
 import socket
 import ssl
 import threading
+import tracemalloc
 import zlib
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, suppress
@@ -10,6 +11,7 @@ import brotli
 import pytest
 import trustme
 from requests.cookies import cookiejar_from_dict
+from urllib3.response import zstd
 
 from fetcher.http import connections
 from fetcher.http.budget import FREE_BYTES, Budget, Share
@@ -36,6 +38,7 @@ ENCODINGS = [
     ("deflate", zlib.compress),
     ("deflate", raw_deflate),
     ("br", lambda body: brotli.compress(body, quality=1)),
+    ("zstd", zstd.compress),
 ]
 
 
@@ -92,6 +95,48 @@ class TestCompression:
         assert len(packed) < 2**20
         failure = failure_of(client, origin.put("/", packed, headers={"Content-Encoding": name}))
         assert (failure.code, failure.kind) == ("TOO_LARGE", FailureKind.PERMANENT)
+
+    @pytest.mark.parametrize("kept", [3, 400, -1])
+    @pytest.mark.parametrize("is_chunked", [False, True])
+    def test_truncated_stream_is_cut_off(self, client, origin, name, compress, kept, is_chunked):
+        head, body = f"Content-Encoding: {name}\r\n".encode(), compress(FEED)[:kept]
+        if is_chunked:
+            head += b"Transfer-Encoding: chunked\r\n"
+            body = b"%x\r\n%b\r\n0\r\n\r\n" % (len(body), body)
+        failure = failure_of(client, origin.put("/", writes(OK + head + b"\r\n" + body)))
+        assert failure.kind is FailureKind.TRANSIENT
+        assert "cut its answer off" in failure.message
+
+    def test_empty_body_is_not_cut_off(self, client, origin, name, compress):
+        assert get(client, origin.put("/", b"", headers={"Content-Encoding": name})).body == b""
+
+    def test_bomb_is_never_unpacked(self, client, origin, name, compress):
+        url = origin.put("/", compress(bytes(2**25)), headers={"Content-Encoding": name})
+        tracemalloc.start()
+        try:
+            assert failure_of(client, url).code == "TOO_LARGE"
+            assert tracemalloc.get_traced_memory()[1] < 2**23
+        finally:
+            tracemalloc.stop()
+
+
+def test_gzip_file_is_unpacked_within_the_cap(client, origin):
+    packed = gzip.compress(FEED)
+    twice = origin.put("/2", gzip.compress(packed), headers={"Content-Encoding": "gzip"})
+    for url in (origin.put("/1", packed), twice, origin.put("/3", packed + b"\n")):
+        assert get(client, url).body == FEED
+        assert failure_of(client, url, max_bytes=len(FEED) - 1).code == "TOO_LARGE"
+    assert "cut its answer off" in failure_of(client, origin.put("/", packed[:-9])).message
+    assert "decompressed" in failure_of(client, origin.put("/", packed[:10] + FEED)).message
+
+
+def test_many_headers_are_read_up_to_a_limit(client, origin):
+    def with_headers(count, value="a"):
+        return origin.put("/", FEED, headers={f"X-{n}": value for n in range(count)})
+
+    assert get(client, with_headers(1500)).body == FEED
+    assert "more headers" in failure_of(client, with_headers(2001)).message
+    assert "more headers" in failure_of(client, with_headers(20, "a" * 60_000)).message
 
 
 def test_cap_is_exact(client, origin):

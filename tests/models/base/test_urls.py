@@ -26,6 +26,8 @@ from models.base.errors import BadInput
         ("http://example.com:443/", "http://example.com:443/"),
         ("https://example.com/a/./b/../c", "https://example.com/a/c"),
         ("https://example.com/%7eme/%2f/100%", "https://example.com/~me/%2F/100%25"),
+        ("https://I❤️.example/", "https://xn--i-7iq.example/"),
+        ("https://bücher.💩.example./", "https://xn--bcher-kva.xn--ls8h.example/"),
         ("https://Bücher.example/ö ü", "https://xn--bcher-kva.example/%C3%B6%20%C3%BC"),
         ("https://example.com/?b=2&a=1", "https://example.com/?b=2&a=1"),
         ("http://[2001:DB8:0::1]:81", "http://[2001:db8::1]:81/"),

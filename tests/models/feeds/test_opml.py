@@ -87,3 +87,18 @@ def test_five_thousand_feeds_import_in_one_call(reader):
     done = reader(IMPORT, opml=opml(folder("Many", *rows)))
     assert done == {"added": 5000, "existing": 0, "rejected": []}
     assert reader("{ folders { feedCount } }") == [{"feedCount": 5000}]
+
+
+def test_row_without_an_address_is_reported(reader):
+    rows = (
+        '<outline text="Folder" xmlUrl=""><outline text="Lost" xmlUrl=" "/>'
+        '<outline xmlUrl="https://mill.example/feed"/></outline>'
+        '<outline type="rss"/><outline text="Empty folder"/>'
+    )
+    query = "mutation($o: String!) { importOpml(opml: $o) { added rejected { url reason } } }"
+    result = reader(query, o=f"<opml><body>{rows}</body></opml>")
+    assert result["added"] == 1
+    assert [one["reason"] for one in result["rejected"]] == [
+        'The row "Lost" has no feed address: its xmlUrl is empty.',
+        "A row has no feed address: its xmlUrl is empty.",
+    ]
