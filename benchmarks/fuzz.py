@@ -33,6 +33,8 @@ from selectolax.lexbor import LexborHTMLParser
 from fetcher.parsing import ParseError, pages, read_document
 from fetcher.parsing.articles import _article
 from fetcher.parsing.fields.dates import parse_date
+from fetcher.parsing.markup.footnotes import PREFIX
+from fetcher.parsing.markup.rewrites import is_app_link
 from fetcher.parsing.markup.sanitiser import TAGS
 from models.articles import search
 from models.base import urls
@@ -65,6 +67,11 @@ def check_safe(html: str) -> None:
         assert node.tag in TAGS, "unsafe tag"
         for name, value in node.attributes.items():
             assert not name.startswith(("on", "style")), "unsafe attribute"
+            assert name not in ("id", "name") or value.startswith(PREFIX), "unsafe ID"
+            if name == "href" and (value.startswith(f"#{PREFIX}") or is_app_link(value)):
+                continue
+            if (node.tag, name) == ("img", "src") and value.startswith("data:image/"):
+                continue
             if name in ("href", "poster", "src"):
                 scheme = re.sub(r"\s", "", value or "").partition(":")[0].lower()
                 assert scheme in ("http", "https", "mailto"), "unsafe URL"

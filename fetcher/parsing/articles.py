@@ -1,13 +1,18 @@
 """The normaliser: a raw item of any format becomes an article."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from hashlib import sha256
+from typing import NamedTuple
 
+from fetcher.parsing import improvements
 from fetcher.parsing.fields import attachments, authors, bodies, lines, urls
 from fetcher.parsing.fields.dates import parse_date
 from fetcher.parsing.items import Item
+from fetcher.parsing.markup import footnotes
+from fetcher.parsing.markup.held import Held
+from fetcher.parsing.markup.sanitiser import MAX_HTML_BYTES
 from models.base.text.characters import MAX_DESCRIPTION, shorten, storable
 
 MAX_GUID_CHARACTERS = 2048
@@ -30,18 +35,62 @@ class Article:
     published_at: datetime | None
 
 
+class Versions(NamedTuple):
+    shown: Article
+    basic: Article  # without the improvements, and the same in every release
+
+
 def finish(item: Item) -> Article | None:
     """None if the item is unreadable or empty. Never raises."""
+    versions = finish_versions(item, needs_basic=False)
+    return versions and versions.shown
+
+
+def finish_versions(item: Item, needs_basic: bool = True) -> Versions | None:
+    """As `finish`, with the version by which a stored article is recognised."""
     try:
-        article = _article(item)
+        versions = _versions(item, needs_basic)
     except Exception as error:  # whatever a library makes of one item must cost that item only
         logger.warning("Skipped an unreadable item: %s", type(error).__name__)
         return None
+    if _is_empty(versions.shown):
+        return None
+    return Versions(versions.shown, versions.shown) if _is_empty(versions.basic) else versions
+
+
+def _is_empty(article: Article) -> bool:
     shown = (article.title, article.link, article.html, article.image_url, article.audio_url)
-    return article if article.guid or any(shown) else None
+    return not (article.guid or any(shown))
 
 
 def _article(item: Item) -> Article:
+    return _versions(item, needs_basic=False).shown
+
+
+def _versions(item: Item, needs_basic: bool) -> Versions:
+    held = Held()
+    better = improvements.improved(item, held)
+    article = _cleaned(better)
+    shown = _with_html(article, _shown_html(article, item, held))
+    if not needs_basic:
+        return Versions(shown, shown)
+    basic = article if better is item else _cleaned(item)
+    return Versions(shown, _with_html(basic, footnotes.without_ids(basic.html)))
+
+
+def _shown_html(article: Article, item: Item, held: Held) -> str:
+    pages = [article.link or item.base, *(text.base for text in item.bodies + item.summaries)]
+    html = footnotes.linked(article.html, pages) + improvements.magnet_link(item)
+    if html != article.html and len(html.encode()) > MAX_HTML_BYTES:
+        html = footnotes.without_ids(article.html)
+    return held.restored(html)
+
+
+def _with_html(article: Article, html: str) -> Article:
+    return article if html == article.html else replace(article, html=html)
+
+
+def _cleaned(item: Item) -> Article:
     link = urls.first_url(item.links, item.base)
     # A body is a copy of the article's page, so its relative URLs were written for that page.
     base = link or item.base

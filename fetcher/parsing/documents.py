@@ -1,10 +1,10 @@
 """Tells what a body is, and hands it to the reader for its format."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fetcher.parsing.errors import CutOff, NotAFeed, OverLimit, ParseError
-from fetcher.parsing.fields import lines, urls
+from fetcher.parsing.fields import colour_codes, lines, urls
 from fetcher.parsing.formats import json_feed, rescue, xml_channel, xml_feed
 from fetcher.parsing.items import Channel, Item
 from models.base.text import lenient_xml
@@ -72,6 +72,11 @@ def _read_channel(text: str, base: str) -> Channel:
         raise
     if is_page and not channel.items:
         raise _web_page()
+    if codes := colour_codes.found_in(text):
+        items = [
+            replace(one, extras={**one.extras, "colour_codes": codes}) for one in channel.items
+        ]
+        return replace(channel, items=items)
     return channel
 
 

@@ -44,6 +44,8 @@ class Item:
     attachments: tuple[Attachment, ...]
     # Fields by name that are outside the hash, so that adding one makes no item look changed.
     extras: Mapping[str, tuple[str, ...]] = field(default_factory=dict, compare=False)
+    # Go before `authors`, but are not part of the basic cleaning. Most items have none.
+    other_authors: tuple[str, ...] = ()
     raw_hash: int = field(init=False)  # stored, to recognise an item without cleaning it
 
     @property
@@ -59,6 +61,7 @@ class Item:
             for record in records:
                 parts += record
             parts.append(_END_OF_FIELD)
+        parts += self.other_authors
         hashed = sha256("\0".join(parts).encode("utf-8", "surrogatepass")).digest()
         object.__setattr__(self, "raw_hash", int.from_bytes(hashed[:8], signed=True))
 

@@ -3,6 +3,7 @@
 from dataclasses import fields
 
 from fetcher import parsing
+from fetcher.parsing.articles import Versions, finish_versions
 from fetcher.polling import identity
 from fetcher.polling.outcomes import Contents
 from models.articles import search
@@ -25,12 +26,12 @@ def contents_of(
     for item in document.items:
         if item.raw_hash in listing:
             known[item.raw_hash] = listing[item.raw_hash]
-            if reread and (article := parsing.finish(item)):
-                again[listing[item.raw_hash]] = _draft(article, source_id)
-        elif (article := parsing.finish(item)) is None:
+            if reread and (versions := finish_versions(item)):
+                again[listing[item.raw_hash]] = _draft(versions, source_id)
+        elif (versions := finish_versions(item)) is None:
             known[item.raw_hash] = 0
         else:
-            draft = _draft(article, source_id)
+            draft = _draft(versions, source_id)
             if (key := identity.sameness(draft.fingerprint)) not in seen:
                 seen.add(key)
                 fresh[item.raw_hash] = draft
@@ -40,8 +41,8 @@ def contents_of(
     )
 
 
-def _draft(article: parsing.Article, source_id: int) -> Draft:
-    fingerprint = identity.fingerprint(article)
+def _draft(versions: Versions, source_id: int) -> Draft:
+    article, fingerprint = versions.shown, identity.fingerprint(versions)
     values = {name: getattr(article, name) for name in FIELDS}
     values["title"] = article.title or UNTITLED
     values["guid"] = article.guid or article.link or f"{fingerprint.identity % 2**64:016x}"

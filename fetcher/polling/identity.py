@@ -8,7 +8,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Sequence
 from hashlib import sha256
 
-from fetcher.parsing import Article
+from fetcher.parsing import Article, improvements
+from fetcher.parsing.articles import Versions
 from models.articles.fingerprints import Fingerprint, Stored, Traits
 
 TRACKING = re.compile(
@@ -41,7 +42,9 @@ def plain_link(link: str) -> str:
     return path + (query and f"?{query}") + (fragment and f"#{fragment}")
 
 
-def fingerprint(article: Article) -> Fingerprint:
+def fingerprint(versions: Versions) -> Fingerprint:
+    """Goes by the basic cleaning, so that a better one leaves stored articles recognisable."""
+    article = versions.basic
     link = article.link and plain_link(article.link)
     guid = article.guid
     if guid and WEB_SCHEME.match(guid):
@@ -62,13 +65,22 @@ def fingerprint(article: Article) -> Fingerprint:
         likeness = _hash(link, article.title, date)
     elif link and text:
         likeness = _hash(link, article.title, date, str(text))
-    whole = _hash(
-        *(link, article.title, date, article.author, article.description, article.html),
-        *(article.image_url, audio, article.comment_link and plain_link(article.comment_link)),
-    )
+    whole = _whole(article)
+    shown = (whole if versions.shown is article else _whole(versions.shown)) & ~0xFF
     file = _trait(audio and AROUND_FILE.sub("", audio))
     parts = (_trait(link), _trait(article.title), _trait(date), text, whole)
-    return Fingerprint(identity, likeness, Traits(*parts, _trait(prose) if file else text, file))
+    traits = Traits(*parts, _trait(prose) if file else text, file, shown | improvements.VERSION)
+    return Fingerprint(identity, likeness, traits)
+
+
+def _whole(article: Article) -> int:
+    addresses = (article.link, article.audio_url, article.comment_link)
+    link, audio, comments = (each and plain_link(each) for each in addresses)
+    date = article.published_at.isoformat() if article.published_at else None
+    return _hash(
+        *(link, article.title, date, article.author, article.description, article.html),
+        *(article.image_url, audio, comments),
+    )
 
 
 def sameness(one: Fingerprint) -> Hashable:

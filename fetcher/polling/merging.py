@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from fetcher.polling import identity
 from fetcher.polling.outcomes import Contents
 from models.articles import fingerprints, ingest
-from models.articles.fingerprints import Listing, Stored
+from models.articles.fingerprints import Fingerprint, Listing, Stored
 from models.articles.ingest import Draft
 from models.database import Transaction
 from models.database.tables import articles
@@ -20,6 +20,7 @@ class Plan:
     edited: dict[int, Draft] = field(default_factory=dict)  # by article ID
     renamed: list[tuple[int, Draft]] = field(default_factory=list)
     pruned: dict[int, Draft] = field(default_factory=dict)  # by tombstone ID
+    refreshed: dict[int, Fingerprint] = field(default_factory=dict)  # of unchanged articles, by ID
 
     @property
     def already_known(self) -> int:
@@ -55,10 +56,12 @@ def plan(contents: Contents, stored: Sequence[Stored], last_listed: Collection[i
         result.listing[raw_hash] = old.id
         if old.is_pruned:
             result.pruned[old.id] = draft
-        elif old.fingerprint.traits.whole != now.traits.whole:
+        elif now.traits.is_edit_of(old.fingerprint.traits):
             result.edited[old.id] = draft
         elif old.fingerprint.identity != now.identity:
             result.renamed.append((old.id, draft))
+        elif old.fingerprint != draft.fingerprint:
+            result.refreshed[old.id] = draft.fingerprint
     return result
 
 
@@ -84,6 +87,7 @@ def merge(tx: Transaction, documents: Mapping[Lease, Contents]) -> dict[int, Pla
     fingerprints.unlist(tx, left)
     pruned = {id_: draft for one in done for id_, draft in one.pruned.items()}
     fingerprints.relist(tx, {id_: draft.fingerprint for id_, draft in pruned.items()})
+    fingerprints.refresh(tx, {id_: new for one in done for id_, new in one.refreshed.items()})
     reread = {id_: draft for one in documents.values() for id_, draft in one.reread.items()}
     ingest.rename(tx, [pair for one in done for pair in one.renamed])
     ingest.store(

@@ -20,7 +20,7 @@ Listing = dict[int, int]
 
 
 class Traits(NamedTuple):
-    """Hashes of an article's parts; 0 where it has no such part."""
+    """Hashes of an article's parts after the basic cleaning; 0 where it has no such part."""
 
     link: int
     title: int
@@ -29,14 +29,21 @@ class Traits(NamedTuple):
     whole: int  # differs after any edit
     prose: int  # the text alone
     audio: int
+    # Like `whole`, but of the article as shown. Its last byte is the version of the cleaning.
+    shown: int = 0
+
+    def is_edit_of(self, old: "Traits") -> bool:
+        """What two versions of the cleaning show may differ though the publisher did nothing."""
+        is_comparable = self.shown % 256 == old.shown % 256
+        return self.shown != old.shown if is_comparable else self.whole != old.whole
 
     def packed(self) -> bytes:
-        return pack_ids(self if self.audio else self[:5])
+        return pack_ids(self)
 
     @staticmethod
     def unpacked(packed: bytes) -> "Traits":
         parts = unpack_ids(packed)
-        return Traits._make(parts if len(parts) > 5 else (*parts, parts[3], 0))
+        return Traits(*(parts if len(parts) > 5 else (*parts, parts[3], 0)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,6 +109,11 @@ def resembling(
         lambda t: tx.among(t.c.source_id, wanted) & tx.among(t.c.likeness, likenesses),
         lambda t: tx.among(t.c.id, also),
     )
+
+
+def refresh(tx: Transaction, unchanged: Mapping[int, Fingerprint]) -> None:
+    """These articles stay as they are, and are compared with these fingerprints from now on."""
+    tx.update_many(articles, [{"id": id_, **one.as_row()} for id_, one in unchanged.items()])
 
 
 def relist(tx: Transaction, pruned: Mapping[int, Fingerprint]) -> None:

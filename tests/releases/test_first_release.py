@@ -8,6 +8,7 @@ import pytest
 from sqlalchemy import MetaData, insert, select, update
 
 from fetcher import parsing
+from fetcher.parsing.articles import finish_versions
 from fetcher.polling import identity
 from models.articles.fingerprints import Traits
 from models.articles.search import words_of
@@ -108,7 +109,7 @@ def test_stored_episodes_get_the_traits_of_new_ones(old):
     enclosure = '<enclosure url="https://cdn.test/1.mp3?from=rss" type="audio/mpeg"/>'
     [raw] = parsing.read_document(rss(item("One", text="Notes", extra=enclosure))).items
     episode = parsing.finish(raw)
-    traits = identity.fingerprint(episode).traits
+    traits = identity.fingerprint(finish_versions(raw)).traits._replace(shown=0)
     stored = {"content": episode.content, "audio_url": episode.audio_url}
     old.change("articles", {"title": "No guid"}, traits=traits.packed()[:40], **stored)
     upgrade()

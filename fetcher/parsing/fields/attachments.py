@@ -14,10 +14,10 @@ _TELLING_TYPES = ("image", "audio", "video", "text")
 
 def first_of_kind(kind: str, attachments: Iterable[Attachment], base: str) -> str | None:
     """The first usable URL of an "image" or of "audio"."""
-    return urls.first_url([each.url for each in attachments if _is_of_kind(kind, each)], base)
+    return urls.first_url([each.url for each in attachments if is_of_kind(kind, each)], base)
 
 
-def _is_of_kind(kind: str, attachment: Attachment) -> bool:
+def is_of_kind(kind: str, attachment: Attachment) -> bool:
     media_type = attachment.media_type.strip().lower()
     if media_type.startswith(_TELLING_TYPES):
         return media_type.startswith(kind)

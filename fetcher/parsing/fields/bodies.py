@@ -24,7 +24,7 @@ _MEDIA = ("<img", "<audio", "<video")
 
 
 class Body(NamedTuple):
-    html: str
+    html: str  # with the publisher's IDs, for `footnotes` to prefix or remove
     text: str
 
 
@@ -40,14 +40,18 @@ def first_body(candidates: Iterable[Text], base: str) -> Body:
 
 
 def body_of(text: Text, base: str) -> Body:
-    value, is_html = _unescaped(text)
+    value, is_html = source_of(text)
     html = value if is_html else _paragraphs(value)
-    if is_html and text.kind == "unknown":
-        html = _with_line_breaks(html)
     if is_html or len(html) > MAX_HTML_BYTES // 4:  # our own paragraphs are safe, but may be long
-        html = sanitise(html, text.base or base)
+        html = sanitise(html, text.base or base, keep_ids=True)
     plain = text_of(html)
     return Body(html, plain) if plain or any(tag in html for tag in _MEDIA) else _NOTHING
+
+
+def source_of(text: Text) -> tuple[str, bool]:
+    """The text as its publisher meant it to be read, and whether that is as HTML."""
+    value, is_html = _unescaped(text)
+    return _with_line_breaks(value) if is_html and text.kind == "unknown" else value, is_html
 
 
 def has_tags(text: str) -> bool:

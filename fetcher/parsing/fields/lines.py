@@ -11,7 +11,7 @@ MAX_TITLE_CHARACTERS = 1000
 
 _MAX_SOURCE_CHARACTERS = 20_000
 # "The <b> element" is a fair title, so an opening tag alone does not make a line HTML.
-_SURELY_HTML = re.compile(r"</[a-z][a-z0-9]*>|<br\s*/?>|<img\s[^<>]*src=", re.I)
+SURELY_HTML = re.compile(r"</[a-z][a-z0-9]*>|<br\s*/?>|<img\s[^<>]*src=", re.I)
 
 
 def line(text: Text) -> str:
@@ -28,4 +28,4 @@ def first_line(candidates: Iterable[Text], limit: int = MAX_TITLE_CHARACTERS) ->
 
 
 def _is_markup(value: str, text: Text) -> bool:
-    return bool(_SURELY_HTML.search(value)) or (text.kind == "html" and bodies.has_tags(value))
+    return bool(SURELY_HTML.search(value)) or (text.kind == "html" and bodies.has_tags(value))

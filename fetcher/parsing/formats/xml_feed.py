@@ -1,11 +1,12 @@
 """RSS 0.9 to 2.0 and Atom 0.3 and 1.0. One reader serves all, as feeds mix their elements."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from fetcher.parsing.errors import NotAFeed
 from fetcher.parsing.fields import urls
 from fetcher.parsing.fields.authors import MAX_AUTHOR_CHARACTERS, MAX_AUTHORS
-from fetcher.parsing.formats import xml_channel
+from fetcher.parsing.formats import xml_channel, xml_pictures
 from fetcher.parsing.formats.elements import Children, base_at, local_name, string_of, text_of
 from fetcher.parsing.items import Attachment, Channel, Item, Text, TextKind, check_count
 from models.base.text.lenient_xml import Element, attributes_of
@@ -41,6 +42,7 @@ _DESCRIPTIONS: _Kinds = {
     "itunes:summary": "unknown",
 }
 _AUTHORS = ("dc:creator", "atom:author", "author", "itunes:author", "dcterms:creator")
+_OTHER_AUTHORS = ("dc:author", "dcterms:author", "googleplay:author")
 _DATES = (
     *("pubdate", "atom:published", "atom:issued", "published", "dc:date", "dcterms:issued"),
     *("dcterms:created", "atom:created", "atom:pubdate", "date", "prism:publicationdate"),
@@ -51,6 +53,11 @@ _HAS_MEDIA = frozenset(["media:group", "media:player", "image", *_MEDIA])
 
 # An element's links that have an address, by relation.
 _Links = dict[str, list[Element]]
+
+
+class _Authors(NamedTuple):
+    usual: tuple[str, ...]
+    other: tuple[str, ...]
 
 
 def read(root: Element, address: str) -> Channel:
@@ -66,7 +73,7 @@ def read(root: Element, address: str) -> Channel:
     base = base_at(root, "", address)
     if channel is not top:
         base = base_at(channel.parent, base, address)
-    authors = _authors(channel)
+    authors = _Authors(usual := _authors(channel), () if usual else _other_authors(channel))
     links = _links(channel, _relations(channel), base, address)
     # A file read from disk has no address; its site is the next best base.
     address = address or urls.first_url(links, base) or ""
@@ -89,7 +96,7 @@ def _outermost_items(parent: Element) -> Iterator[Element]:
             yield from _outermost_items(child)
 
 
-def _item(entry: Children, outer: str, address: str, feed_authors: tuple[str, ...]) -> Item:
+def _item(entry: Children, outer: str, address: str, feed_authors: _Authors) -> Item:
     base = base_at(entry.parent, outer, address)
     owners = media = [entry]
     if not _HAS_MEDIA.isdisjoint(entry.by_name):
@@ -98,7 +105,10 @@ def _item(entry: Children, outer: str, address: str, feed_authors: tuple[str, ..
     guid = (entry.strings("guid", "atom:id", "id") or [_attribute(entry.parent, "about")])[0]
     related = _relations(entry)
     bodies = _texts([entry], _BODIES, base, address)
-    files = _attachments(entry, related, media, base, address)
+    found = _attachments(entry, related, media, base, address)
+    files = tuple([file for file, _ in found])
+    own = _authors(entry)
+    authors = own or _source_authors(entry) or feed_authors.usual
     links = _links(entry, related, base, address) + _permalink(entry, guid)
     # Some programs put the number of comments here.
     comments = [each for each in entry.strings("comments") if not each.isdigit()]
@@ -111,9 +121,16 @@ def _item(entry: Children, outer: str, address: str, feed_authors: tuple[str, ..
         summaries=_texts(owners if bodies else media, _SUMMARIES, base, address),
         links=tuple(links or _stand_ins(media, files, base, address)),
         comment_links=(*comments, *_page_links(related, "replies", base, address)),
-        authors=_authors(entry) or _source_authors(entry) or feed_authors,
+        authors=authors,
         dates=tuple(entry.strings(*_DATES)),
         attachments=files,
+        extras={
+            "full_pictures": xml_pictures.full_pictures(found) if len(found) > 1 else (),
+            "untyped": _untyped(entry),
+        },
+        other_authors=()
+        if own
+        else _other_authors(entry) or (() if authors else feed_authors.other),
     )
 
 
@@ -129,6 +146,12 @@ def _texts(
         if (text := text_of(element, kinds[name], base, address)).value
     ]
     return tuple(texts)
+
+
+def _untyped(entry: Children) -> tuple[str, ...]:
+    """Atom texts that are plain only by default."""
+    elements = entry.all("atom:content", "atom:summary")
+    return tuple([string_of(each) for each in elements if not each.get("type")]) if elements else ()
 
 
 def _relations(owner: Children) -> _Links:
@@ -176,11 +199,15 @@ def _stand_ins(
     return [_url(each, base, address) for each in pages] + videos
 
 
-def _authors(owner: Children) -> tuple[str, ...]:
-    for name in _AUTHORS:
+def _authors(owner: Children, elements: tuple[str, ...] = _AUTHORS) -> tuple[str, ...]:
+    for name in elements:
         if name in owner.by_name and (names := [*filter(None, map(_name_in, owner.all(name)))]):
             return tuple(each[:MAX_AUTHOR_CHARACTERS] for each in names[:MAX_AUTHORS])
     return ()
+
+
+def _other_authors(owner: Children) -> tuple[str, ...]:
+    return _authors(owner, _OTHER_AUTHORS)
 
 
 def _source_authors(entry: Children) -> tuple[str, ...]:
@@ -202,19 +229,19 @@ def _name_in(author: Element) -> str:
 
 def _attachments(
     entry: Children, related: _Links, media: list[Children], base: str, address: str
-) -> tuple[Attachment, ...]:
+) -> list[tuple[Attachment, Element]]:
     elements = entry.all("enclosure") + related.get("enclosure", [])
     if not _HAS_MEDIA.isdisjoint(entry.by_name):
         for name in _MEDIA:
             found = [each for owner in media for each in owner.by_name.get(name, ())]
             elements += sorted(found, key=lambda each: each.get("isDefault") != "true")
     elements += [each for each in entry.by_name.get("atom:content", ()) if each.get("src")]
-    files = [Attachment(_url(each, base, address), _media_type(each)) for each in elements]
+    files = [(Attachment(_url(each, base, address), _media_type(each)), each) for each in elements]
     for image in entry.by_name.get("image", ()):  # in no standard, but common among news sites
         url = image.findtext("{*}url") or _url(image, base, address)
-        files.append(Attachment(url.strip() if "/" in url else "", "image"))
+        files.append((Attachment(url.strip() if "/" in url else "", "image"), image))
     # WordPress lists the author's avatar among every post's media.
-    return tuple([each for each in files if each.url and "gravatar.com/avatar" not in each.url])
+    return [pair for pair in files if pair[0].url and "gravatar.com/avatar" not in pair[0].url]
 
 
 def _media_type(element: Element) -> str:

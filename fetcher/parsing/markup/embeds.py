@@ -13,13 +13,14 @@ _LAZY_SOURCES = (
     *("data-actualsrc", "data-lazy", "data-lazyload", "data-echo"),
 )
 _LAZY_SETS = ("data-srcset", "data-lazy-srcset")
+LAZY_ATTRIBUTES = _LAZY_SOURCES + _LAZY_SETS
 _EMBED = re.compile(
     r"<(?=[eEiInN]|s[ct][ry]|t[ei])(?i:(img|noscript)|(iframe|embed)|script|style|textarea|title)"
     r"\b[^<>]*+>?"
 )
 _HIDING = re.compile(r"<(/?)(iframe|script|style|textarea|title)\b[^<>]*+>", re.I)
 _REAL_SOURCE = re.compile(r"""\ssrc=["']?(?!data:)[^\s"']""")
-_LAZY = re.compile(f"(?:{'|'.join(_LAZY_SOURCES + _LAZY_SETS)})=")
+_LAZY = re.compile(f"(?:{'|'.join(LAZY_ATTRIBUTES)})=")
 _MAX_FRAME_CHARACTERS = 4096
 _CANDIDATE = re.compile(r"([^\s,]\S*+)(?:(?<=,)|\s*+(?:(\d{1,5}(?:\.\d+)?)[wx])?[^,]*)")
 _PLAYERS = (

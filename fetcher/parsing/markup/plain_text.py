@@ -41,7 +41,7 @@ def _prose(html: str) -> str:
     spaced = html.replace("\n", " ").replace("\t", " ").replace("\xa0", " ")
     lines = _without_tags(spaced).split("\n")
     text = "\n".join(filter(None, map(str.strip, lines)))
-    return _SPACES.sub(" ", text) if "  " in text else text
+    return _SPACES.sub(" ", text)
 
 
 def _code(html: str) -> str:

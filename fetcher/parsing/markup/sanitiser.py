@@ -6,12 +6,12 @@ from contextvars import ContextVar
 import nh3
 
 from fetcher.parsing.fields import characters, urls
-from fetcher.parsing.markup import embeds, nesting
+from fetcher.parsing.markup import embeds, footnotes, nesting
 
 MAX_HTML_BYTES = 500_000
 
 # Larger than the result, as scripts, styles and inline images shrink to nothing.
-_MAX_SOURCE_CHARACTERS = 4 * MAX_HTML_BYTES
+MAX_SOURCE_CHARACTERS = 4 * MAX_HTML_BYTES
 _MAX_GROWTH = 10
 _ALWAYS_ALLOWED_BYTES = 10_000
 _MATH = """math menclose mfrac mi mmultiscripts mn mo mover mpadded mprescripts mroot mrow ms mspace
@@ -22,28 +22,30 @@ _HTML = """a abbr address article aside audio b bdi bdo blockquote br caption ce
     small source span strike strong sub summary sup table tbody td tfoot th thead time tr tt u ul
     var video wbr"""
 TAGS = frozenset(f"{_HTML} {_MATH}".split())
+DROPPED_WITH_CONTENT = {
+    *("annotation", "iframe", "noembed", "noframes", "noscript", "script", "select"),
+    *("style", "svg", "template", "textarea", "title"),
+}
+ATTRIBUTES = {
+    "*": {"dir", "id", "lang", "title"},
+    "a": {"href", "name"},
+    "audio": {"src"},
+    "img": {"alt", "height", "src", "width"},
+    "math": {"display"},
+    "ol": {"reversed", "start"},
+    "source": {"src", "type"},
+    "td": {"colspan", "rowspan"},
+    "th": {"colspan", "rowspan", "scope"},
+    "time": {"datetime"},
+    "video": {"height", "poster", "src", "width"},
+}
 
 _base: ContextVar[str] = ContextVar("base")
 # Building a cleaner costs more than cleaning a short article, so one serves every base.
 _CLEANER = nh3.Cleaner(
     tags=TAGS,
-    clean_content_tags={
-        *("annotation", "iframe", "noembed", "noframes", "noscript", "script", "select"),
-        *("style", "svg", "template", "textarea", "title"),
-    },
-    attributes={
-        "*": {"dir", "lang", "title"},
-        "a": {"href"},
-        "audio": {"src"},
-        "img": {"alt", "height", "src", "width"},
-        "math": {"display"},
-        "ol": {"reversed", "start"},
-        "source": {"src", "type"},
-        "td": {"colspan", "rowspan"},
-        "th": {"colspan", "rowspan", "scope"},
-        "time": {"datetime"},
-        "video": {"height", "poster", "src", "width"},
-    },
+    clean_content_tags=DROPPED_WITH_CONTENT,
+    attributes=ATTRIBUTES,
     set_tag_attribute_values={"audio": {"controls": ""}, "video": {"controls": ""}},
     url_schemes={"http", "https", "mailto"},
     url_relative=lambda url: urls.absolute(url, _base.get()),
@@ -57,13 +59,18 @@ _USELESS_IMAGE = re.compile(  # one with no address, or a tracking pixel
 _UNFINISHED = re.compile(r"(?:<[^<>]*|&\w*)\Z")
 
 
-def sanitise(html: str, base: str) -> str:
-    """Keeps structure, pictures and media with absolute URLs, within `MAX_HTML_BYTES`."""
+def sanitise(html: str, base: str, keep_ids: bool = False) -> str:
+    """Keeps structure, pictures and media with absolute URLs, within `MAX_HTML_BYTES`.
+
+    With `keep_ids`, the result is safe only once `footnotes` has prefixed or removed them.
+    """
     _base.set(base)
-    html = nesting.simplified(characters.clean(html[:_MAX_SOURCE_CHARACTERS]))
+    html = nesting.simplified(characters.clean(html[:MAX_SOURCE_CHARACTERS]))
     safe = _clean(embeds.made_plain(html))
     # Resolved URLs and copied tags could otherwise make each of many short items a huge one.
     room = limit = min(MAX_HTML_BYTES, _MAX_GROWTH * len(html) + _ALWAYS_ALLOWED_BYTES)
+    if not keep_ids or (len(safe) * 4 > limit and len(safe.encode()) > limit):
+        safe = footnotes.without_ids(safe)
     while len(safe) * 4 > limit and len(encoded := safe.encode()) > limit:
         # Cleaning again closes the open tags, which takes some room.
         room = room * 49 // 50 if room == limit else room * 3 // 4
