@@ -10,7 +10,7 @@ POLICY = "; ".join(
         "connect-src 'self'",
         "manifest-src 'self'",
         # Articles show their publishers' pictures and play their recordings.
-        "img-src 'self' https: http:",
+        "img-src 'self' https: http: data:",
         "media-src https: http:",
         "base-uri 'none'",
         "form-action 'none'",

@@ -15,7 +15,11 @@ const RENAMED = new Map([
   ...[...words("article aside center footer header main nav section")].map((name) => [name, "div"]),
 ]);
 const PLAIN = words("alt colspan datetime dir display height lang reversed rowspan scope start title type width");
-const ADDRESSES = words("href poster src");
+const APP_LINK = /^(ed2k|ftp|gemini|geo|gopher|ircs?|magnet|mailto|matrix|sms|tel|xmpp):/i;
+// In an <img>, even SVG can neither run nor load anything.
+const INLINE_PICTURE = /^data:image\/(avif|gif|jpeg|png|svg\+xml|webp);base64,/;
+// The server starts an article's IDs with this, and the page starts none of its own so.
+const OWN_ID = "in-article-";
 const PLAYER = { controls: true, preload: "none" };
 const SCROLLER = { tabindex: 0 };
 const ADDED = { a: NEW_TAB, audio: PLAYER, video: PLAYER, img: { loading: "lazy" }, pre: SCROLLER, table: SCROLLER };
@@ -41,10 +45,10 @@ function copyChildren(from, to) {
 
 function copy(original, name) {
   const element = document.createElementNS(original.namespaceURI, name);
-  set(element, ADDED[name] ?? {});
+  const isFootnote = name === "a" && original.getAttribute("href")?.startsWith(`#${OWN_ID}`);
+  set(element, isFootnote ? { onclick: jump } : (ADDED[name] ?? {}));
   for (const { name: key, value } of original.attributes) {
-    const isSafe = ADDRESSES.has(key) ? webUrl(value) || value.startsWith("mailto:") : PLAIN.has(key);
-    if (isSafe) element.setAttribute(key, value);
+    if (isSafe(name, key, value)) element.setAttribute(key, value);
   }
   copyChildren(original, element);
   if (name === "img") element.alt ||= "";
@@ -52,4 +56,24 @@ function copy(original, name) {
     set(element, { "aria-label": element.querySelector("img")?.alt || element.href });
   }
   return element;
+}
+
+function isSafe(name, key, value) {
+  if (key === "id") return value.startsWith(OWN_ID);
+  if (key === "href") return webUrl(value) || (name === "a" && (APP_LINK.test(value) || value.startsWith(`#${OWN_ID}`)));
+  if (key === "src" || key === "poster") return webUrl(value) || (name === "img" && INLINE_PICTURE.test(value));
+  return PLAIN.has(key);
+}
+
+/** Goes to a footnote or back. The address's hash is the router's, so it must not change. */
+function jump(event) {
+  event.preventDefault();
+  const link = event.currentTarget;
+  const target = document.getElementById(link.getAttribute("href").slice(1));
+  if (!target) return;
+  const folded = target.closest("details");
+  if (folded) folded.open = true;
+  if (!target.matches("a[href], [tabindex]")) target.tabIndex = -1;
+  target.scrollIntoView({ block: "center" });
+  target.focus({ preventScroll: true });
 }
