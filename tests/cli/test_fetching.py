@@ -1,3 +1,4 @@
+import gzip
 import json
 import os
 import pty
@@ -50,6 +51,14 @@ def test_fetch_shows_a_progress_bar_on_a_terminal(commands, reader, origin):
             shown += part
     assert all(step in shown for step in (b"Fetching", b"0/2", b"1/2", b"2/2"))
     assert json.loads(done.stdout)["successCount"] == 2
+
+
+def test_parse_reads_a_gzip_file(run_bare):
+    packed = gzip.compress(rss("Tides", title=" " * 5000))
+    assert json.loads(run_bare("parse", "-", stdin=packed).stdout)["articles"][0]["guid"] == "Tides"
+    assert "cut off" in run_bare("parse", "-", stdin=packed[:-9], status=1).stderr
+    small = {"FEEDLOOM_MAX_FEED_BYTES": "2000"}
+    assert "larger than" in run_bare("parse", "-", stdin=packed, status=1, **small).stderr
 
 
 def test_parse_needs_no_database(run_bare, tmp_path):
