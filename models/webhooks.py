@@ -71,6 +71,7 @@ def _by_id(tx: Transaction, user_id: int) -> dict[int, Webhook]:
     found = {}
     for row in rows:
         feed_ids = row.feed_ids and sorted(followed.intersection(unpack_ids(row.feed_ids)))
+        problems = filter(None, (row.last_error, NO_FEEDS if feed_ids == [] else None))
         found[row.id] = Webhook(
             id=row.id,
             url=urls.masked(row.url),
@@ -78,7 +79,7 @@ def _by_id(tx: Transaction, user_id: int) -> dict[int, Webhook]:
             enabled=not row.is_off,
             is_testing=row.is_testing,
             last_delivered_at=row.last_delivered_at,
-            last_error=NO_FEEDS if feed_ids == [] else row.last_error,
+            last_error=" ".join(problems) or None,
         )
     return found
 

@@ -54,7 +54,7 @@ def test_from_sign_in_to_a_digest(visit, loom, reader, origin, model):
     model("The tide is high.\n\nFrost is coming.")
     user.follow("Digest")
     user.press("New digest")
-    user.sees("Writing your digest")
+    user.sees("No worker is running")
     loom.work()
     expect(user.article.locator(".prose p")).to_have_text(["The tide is high.", "Frost is coming."])
 
@@ -73,6 +73,6 @@ def test_digest_says_why_there_is_none(visit, loom, reader, origin, model):
     loom.work()
     model("")
     user.press("New digest")
-    user.sees("Writing your digest")
+    user.sees("No worker is running")
     loom.work()
     user.sees(reader("{ latestSummary { error } }")["error"])

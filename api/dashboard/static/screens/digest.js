@@ -1,62 +1,70 @@
 import { request } from "../api/client.js";
-import { poll, successive } from "../api/polling.js";
 import { setTitle } from "../shell/router.js";
 import { session } from "../state/session.js";
 import { h, set } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { action } from "../ui/notices.js";
-import { blank, loaded, page, spinner } from "../ui/panels.js";
+import { blank, noWorker, page, pill, spinner, trouble, watched } from "../ui/panels.js";
 import { count, dotted, fullDate } from "../ui/wording.js";
 
-const SUMMARY = "status content error articleCount createdAt";
+const SUMMARY = "status content error articleCount isCutOff createdAt";
+// The server keeps so few failures that the last good digest is always among these.
+const LOOK = `{ summaries(first: 10) { ${SUMMARY} } server { hasWorker } }`;
 
 export function digest(signal) {
-  const nextSignal = successive(signal);
-  const refusal = h("p.error", { role: "alert" });
+  const problem = h("p.error", { role: "alert" });
   const button = h("button.button.primary", { onclick: action(generate) }, icon("digest"), "New digest");
-  let summary;
+  const { element, redraw } = watched({ query: LOOK, isWaiting: isPending, draw }, signal);
 
-  async function look() {
-    ({ latestSummary: summary } = await request(`{ latestSummary { ${SUMMARY} } }`, {}, { signal }));
-    return summary?.status !== "PENDING";
+  function draw(known) {
+    set(button, { "aria-disabled": isPending(known) });
+    return shown(known);
   }
 
-  const { element, redraw } = loaded(async () => {
-    if (summary === undefined) await look();
-    const isPending = summary?.status === "PENDING";
-    set(button, { "aria-disabled": isPending });
-    if (isPending) poll(async () => (await look()) && redraw().then(() => true), nextSignal(), { longest: 10_000 });
-    return shown(summary);
-  });
-
   async function generate() {
-    if (summary?.status === "PENDING") return;
-    refusal.textContent = "";
+    if (button.ariaDisabled === "true") return;
+    problem.textContent = "";
     try {
-      ({ generateSummary: summary } = await request(`mutation { generateSummary { ${SUMMARY} } }`));
+      await request("mutation { generateSummary { id } }");
       await redraw();
     } catch (error) {
-      refusal.textContent = error.message;
+      problem.textContent = error.message;
     }
   }
 
   set(element, { "aria-live": "polite" });
   setTitle("Digest");
-  return { element: page("Digest", session.server.summariesEnabled && button, refusal, element) };
+  return { element: page("Digest", session.server.summariesEnabled && button, problem, element) };
 }
 
-function shown(summary) {
-  if (!summary && !session.server.summariesEnabled) {
+function isPending({ summaries }) {
+  return summaries[0]?.status === "PENDING";
+}
+
+function shown({ summaries, server }) {
+  const [latest] = summaries;
+  if (!latest && !session.server.summariesEnabled) {
     return blank("digest", "Digests are off", "They need a language model. The operator can name one with FEEDLOOM_LLM_KEY or FEEDLOOM_LLM_URL.");
   }
-  if (!summary) return blank("digest", "Your day in a few paragraphs", "A digest sums up what your feeds published in the last 24 hours.");
-  if (summary.status === "FAILED") return blank("warning", "The digest could not be written", summary.error);
-  if (summary.status === "PENDING") {
-    return h("div.blank", spinner(), h("h2", "Writing your digest"), h("p", "It can take a minute. You can go on reading meanwhile."));
-  }
+  if (!latest) return blank("digest", "Your day in a few paragraphs", "A digest sums up what your feeds published in the last 24 hours.");
+  const good = summaries.find(({ status }) => status === "READY");
+  return [
+    latest.status === "FAILED" && trouble("The digest could not be written", latest.error),
+    latest.status === "PENDING" && (server.hasWorker ? writing(good) : noWorker("Your digest is written")),
+    good && written(good, good !== latest),
+  ];
+}
+
+function writing(isAboveAnother) {
+  return h(isAboveAnother ? "div.blank.short" : "div.blank",
+    spinner(), h("h2", "Writing your digest"), h("p", "It can take a minute. You can go on reading meanwhile."),
+  );
+}
+
+function written({ content, articleCount, isCutOff, createdAt }, isEarlier) {
   return h("article.card.digest",
-    h("p.details", dotted(fullDate(summary.createdAt), `from ${count(summary.articleCount, "article")}`)),
-    h("div.prose", summary.content.split(/\n\s*\n/).map((text) => h("p", { dir: "auto" }, text))),
-    h("p.hint", "Written by a language model, which can get things wrong."),
+    h("p.details", dotted(isEarlier && "Your last digest", fullDate(createdAt), `from ${count(articleCount, "article")}`, isCutOff && pill("warn", "Cut off"))),
+    h("div.prose", content.split(/\n\s*\n/).map((text) => h("p", { dir: "auto" }, text))),
+    h("p.hint", isCutOff && "The model reached its limit before it had finished. ", "Written by a language model, which can get things wrong."),
   );
 }

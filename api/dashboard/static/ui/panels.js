@@ -1,4 +1,6 @@
 // The parts that pages are made of.
+import { request } from "../api/client.js";
+import { poll, successive } from "../api/polling.js";
 import { fill, h } from "./dom.js";
 import { icon } from "./icons.js";
 import { isMoot } from "./notices.js";
@@ -35,6 +37,15 @@ export function blank(iconName, title, text, ...buttons) {
   return h("div.blank", icon(iconName), h("h2", title), h("p", text), h("div.buttons", buttons));
 }
 
+/** Says that what the user is waiting for needs a worker, and that none is running. */
+export function noWorker(what) {
+  return trouble("No worker is running", `${what} once the operator starts one with “feedloom worker”.`);
+}
+
+export function trouble(title, text) {
+  return h("div.trouble", h("p", h("strong", title)), h("p", text));
+}
+
 export function spinner() {
   return h("div.spinner", { role: "progressbar", "aria-label": "Loading" });
 }
@@ -56,6 +67,25 @@ export function loaded(draw) {
   }
   redraw();
   return { element, redraw };
+}
+
+/** Like `loaded`, but asks `query` again while its answer `isWaiting`, and draws each change. */
+export function watched({ query, isWaiting, draw }, signal) {
+  const nextSignal = successive(signal);
+  const panel = loaded(async () => {
+    const current = nextSignal();
+    const look = () => request(query, {}, { signal: current });
+    let known = await look();
+    async function isDone() {
+      const before = JSON.stringify(known);
+      known = await look();
+      if (JSON.stringify(known) !== before) fill(panel.element, draw(known));
+      return !isWaiting(known);
+    }
+    if (isWaiting(known)) poll(isDone, current, { longest: 10_000 });
+    return draw(known);
+  });
+  return panel;
 }
 
 export function searchBox(label, attributes, onsearch) {

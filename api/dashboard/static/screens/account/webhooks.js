@@ -1,40 +1,43 @@
 import { request } from "../../api/client.js";
-import { confirmFirst } from "../../ui/dialogs.js";
-import { h } from "../../ui/dom.js";
 import { ADDRESS, field, form } from "../../ui/forms.js";
-import { card, entries, entry, loaded, pill } from "../../ui/panels.js";
-import { count, dotted, when } from "../../ui/wording.js";
+import { notify } from "../../ui/notices.js";
+import { card, entries, noWorker, watched } from "../../ui/panels.js";
 import { feedPicker } from "./feed_picker.js";
 import { showSecret } from "./secret.js";
+import { webhookRow } from "./webhook_row.js";
 
+const LIST = "{ webhooks { id url feedIds enabled isTesting lastDeliveredAt lastError } server { hasWorker } }";
 const ADD = "mutation($url: String!, $feedIds: [ID!]) { addWebhook(url: $url, feedIds: $feedIds) { secret } }";
+const TEST = "mutation($id: ID!) { testWebhook(id: $id) { lastDeliveredAt } }";
 
 export function webhooks(signal) {
   const picker = feedPicker(signal);
-  const { element, redraw } = loaded(async () => {
-    const { webhooks } = await request("{ webhooks { id url feedIds lastDeliveredAt lastError } }", {}, { signal });
-    return entries(webhooks.map(row), "No webhooks yet.");
-  });
+  const testing = new Map(); // by webhook, its last delivery before the test
+  const { element, redraw } = watched({ query: LIST, isWaiting, draw }, signal);
 
-  function row({ id, url, feedIds, lastDeliveredAt, lastError }) {
-    const onclick = () => confirmFirst({
-      title: "Remove this webhook?",
-      text: ["Nothing more is sent to ", h("strong", url), "."],
-      label: "Remove",
-      submit: () => request("mutation($id: ID!) { removeWebhook(id: $id) }", { id }).then(redraw),
-    });
-    const details = dotted(
-      feedIds ? count(feedIds.length, "feed") : "All feeds",
-      lastDeliveredAt ? h("span", "delivered ", when(lastDeliveredAt)) : "nothing delivered yet",
-      lastError,
-    );
-    const remove = h("button.button", { onclick, "aria-label": `Remove ${url}` }, "Remove");
-    return entry([h("span", url), lastError && pill("bad", "Failing")], details, remove);
+  function draw(known) {
+    known.webhooks.forEach(reportTest);
+    return [
+      isWaiting(known) && !known.server.hasWorker && noWorker("The test is sent"),
+      entries(known.webhooks.map((webhook) => webhookRow(webhook, { test, redraw })), "No webhooks yet."),
+    ];
+  }
+
+  async function test(id) {
+    const { testWebhook } = await request(TEST, { id });
+    testing.set(id, testWebhook.lastDeliveredAt);
+    await redraw();
+  }
+
+  function reportTest({ id, isTesting, lastDeliveredAt, lastError }) {
+    if (isTesting || !testing.has(id)) return;
+    const hasArrived = lastDeliveredAt !== testing.get(id);
+    notify(hasArrived ? "The test was delivered." : `The test failed. ${lastError ?? ""}`);
+    testing.delete(id);
   }
 
   async function submit(values, filled) {
-    const feedIds = values.getAll("feedIds");
-    const { addWebhook } = await request(ADD, { url: values.get("url").trim(), feedIds: feedIds.length ? feedIds : null });
+    const { addWebhook } = await request(ADD, { url: values.get("url").trim(), feedIds: picker.ids() });
     filled.reset();
     picker.clear();
     picker.redraw();
@@ -46,4 +49,8 @@ export function webhooks(signal) {
     card("Webhooks", "New articles are posted to these addresses as signed JSON.", element),
     card("New webhook", null, form({ label: "Add webhook", submit }, field("url", "Address", ADDRESS), picker.element)),
   ];
+}
+
+function isWaiting({ webhooks }) {
+  return webhooks.some(({ isTesting }) => isTesting);
 }

@@ -1,0 +1,66 @@
+// One webhook: its state, and what can be done to it.
+import { request } from "../../api/client.js";
+import { cancelButton, confirmFirst, openDialog } from "../../ui/dialogs.js";
+import { h } from "../../ui/dom.js";
+import { ADDRESS, changed, checkbox, field, form } from "../../ui/forms.js";
+import { action } from "../../ui/notices.js";
+import { entry, pill } from "../../ui/panels.js";
+import { count, dotted, when } from "../../ui/wording.js";
+import { feedPicker } from "./feed_picker.js";
+
+const UPDATE = "mutation($id: ID!, $input: UpdateWebhookInput!) { updateWebhook(id: $id, input: $input) { id } }";
+
+export function webhookRow(webhook, { test, redraw }) {
+  const { id, url, feedIds, enabled, isTesting, lastDeliveredAt, lastError } = webhook;
+  const button = (key, label, onclick) =>
+    h("button.button", { onclick, "aria-label": `${label} ${url}`, "data-key": `${key} ${id}` }, label);
+  const toggle = () => request(UPDATE, { id, input: { enabled: !enabled } }).then(redraw);
+  const hasNoFeed = feedIds?.length === 0;
+  const title = [
+    h("span", url),
+    !enabled && pill(lastError ? "bad" : "warn", "Off"),
+    hasNoFeed && pill("warn", "No feeds"),
+    enabled && !hasNoFeed && lastError && pill("bad", "Failing"),
+    isTesting && pill("waiting", "Testing"),
+  ];
+  const details = dotted(
+    !hasNoFeed && (feedIds ? count(feedIds.length, "feed") : "All feeds"),
+    lastDeliveredAt ? h("span", "delivered ", when(lastDeliveredAt)) : "nothing delivered yet",
+    lastError,
+  );
+  return entry(title, details,
+    button("test", "Test", action(() => test(id))),
+    button("edit", "Edit", () => edit(webhook, redraw)),
+    button("toggle", enabled ? "Turn off" : "Turn on", action(toggle)),
+    button("remove", "Remove", () => remove(webhook, redraw)),
+  );
+}
+
+function edit({ id, url, feedIds }, redraw) {
+  openDialog("Edit webhook", ({ close, signal }) => {
+    // No tick usually means all feeds. A webhook that has lost its feeds gets them only if asked.
+    const hasNoFeed = feedIds?.length === 0;
+    const picker = feedPicker(signal, feedIds ?? [], hasNoFeed ? checkbox("Or all my feeds", { name: "all" }) : undefined);
+
+    async function submit(values) {
+      const input = changed({ url }, { url: values.get("url").trim() });
+      if (values.has("all")) input.feedIds = null;
+      else if (picker.isChanged()) input.feedIds = picker.ids();
+      await request(UPDATE, { id, input });
+      await redraw();
+      close();
+    }
+
+    const hint = url.includes("***@") && "Leave *** as it is to keep the password.";
+    return form({ label: "Save", submit, beside: cancelButton(close) }, field("url", "Address", { ...ADDRESS, value: url, hint }), picker.element);
+  });
+}
+
+function remove({ id, url }, redraw) {
+  confirmFirst({
+    title: "Remove this webhook?",
+    text: ["Nothing more is sent to ", h("strong", url), "."],
+    label: "Remove",
+    submit: () => request("mutation($id: ID!) { removeWebhook(id: $id) }", { id }).then(redraw),
+  });
+}

@@ -1,0 +1,43 @@
+import json
+
+from playwright.sync_api import expect
+
+from models.sources import health
+
+GENERATE = "mutation { generateSummary { id } }"
+
+
+def test_a_pending_or_failed_one_hides_no_good_one(visit, loom, reader, publish, model):
+    publish(1)
+    for text in ("The tide is high.", *[""] * 12):
+        model(text)
+        reader(GENERATE)
+        loom.work()
+    user = visit(reader, "/#/digest")
+    user.sees("sent an empty reply")
+    expect(user.article).to_contain_text("The tide is high.")
+
+    user.press("New digest")
+    user.sees("No worker is running")
+    expect(user.article).to_contain_text("Your last digest")
+    with loom.db.write() as tx:
+        health.beat(tx, 1)
+    user.sees("Writing your digest")
+    expect(user.article).to_contain_text("The tide is high.")
+
+    model("Frost is coming.")
+    loom.work()
+    expect(user.article).to_contain_text("Frost is coming.")
+    for gone in ("Writing your digest", "Your last digest", "Cut off"):
+        expect(user.page.locator("main")).not_to_contain_text(gone)
+
+
+def test_one_that_was_cut_off_is_marked(visit, loom, reader, origin, publish, model):
+    publish(1)
+    choice = {"message": {"content": "The tide is"}, "finish_reason": "length"}
+    origin.put("/v1/chat/completions", json.dumps({"choices": [choice]}).encode())
+    reader(GENERATE)
+    loom.work()
+    user = visit(reader, "/#/digest")
+    expect(user.article.locator(".pill")).to_have_text("Cut off")
+    expect(user.article.locator(".prose")).to_have_text("The tide is […]")

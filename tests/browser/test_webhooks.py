@@ -1,0 +1,109 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.origin import rss
+
+ADD = """mutation($url: String!, $feedIds: [ID!]) {
+    addWebhook(url: $url, feedIds: $feedIds) { webhook { id } } }"""
+PAGE = "/#/account?tab=webhooks"
+
+
+@pytest.fixture
+def feeds(loom, reader, origin):
+    ids = [reader.add(origin.put(f"/{name}", rss(title=name))) for name in ("Harbour", "Sky")]
+    loom.work()
+    return ids
+
+
+def labels(user):
+    return expect(user.page.locator(".entry .pill"))
+
+
+def save(user):
+    """Returns what the form sent."""
+    with user.page.expect_request(lambda sent: "updateWebhook" in (sent.post_data or "")) as sent:
+        user.press("Save")
+    expect(user.dialog).to_have_count(0)
+    return sent.value.post_data_json["variables"]["input"]
+
+
+def test_an_edit_sends_only_what_changed(visit, reader, origin, feeds):
+    url = origin.url.replace("//", "//me:***@")
+    reader(ADD, url=url.replace("***", "hush") + "/old", feedIds=feeds[:1])
+    user = visit(reader, PAGE)
+    address = user.dialog.get_by_label("Address")
+
+    user.press(f"Edit {url}/old")
+    address.fill("ftp://example.com")
+    user.press("Save")
+    expect(user.dialog).to_contain_text("Address must start with http")
+    address.fill(f"{url}/new")
+    assert save(user) == {"url": f"{url}/new"}
+
+    user.press(f"Edit {url}/new")
+    expect(user.dialog.get_by_label("Harbour")).to_be_checked()
+    user.dialog.get_by_label("Sky").check()
+    assert save(user) == {"feedIds": feeds}
+    user.sees("2 feeds")
+
+    user.press(f"Edit {url}/new")
+    for title in ("Harbour", "Sky"):
+        user.dialog.get_by_label(title).uncheck()
+    assert save(user) == {"feedIds": None}
+
+
+def test_an_edit_keeps_chosen_feeds_that_it_does_not_list(visit, reader, origin):
+    ids = [reader.add(f"{origin.url}/{n}", title=f"Feed {n:02}") for n in range(40)]
+    reader(ADD, url=f"{origin.url}/hook", feedIds=ids)
+    user = visit(reader, PAGE)
+    user.press(f"Edit {origin.url}/hook")
+    user.dialog.get_by_label("Feed 00").uncheck()
+    assert save(user) == {"feedIds": ids[1:]}
+
+
+def test_a_test_is_watched_and_a_410_turns_it_off(visit, loom, reader, origin):
+    hook = origin.put("/hook", status=410)
+    reader(ADD, url=hook)
+    user = visit(reader, PAGE)
+
+    user.press(f"Test {hook}")
+    labels(user).to_have_text(["Testing"])
+    user.sees("No worker is running")
+    loom.work()
+    labels(user).to_have_text(["Off"])
+    expect(user.page.locator(".entry")).to_contain_text("410 (Gone), so the webhook was turned off")
+    expect(user.notice).to_contain_text("The test failed.")
+
+    user.press(f"Turn on {hook}")
+    labels(user).to_have_count(0)
+    origin.put("/hook")
+    user.press(f"Test {hook}")
+    labels(user).to_have_text(["Testing"])
+    loom.work()
+    expect(user.notice).to_have_text("The test was delivered.")
+
+    user.press(f"Turn off {hook}")
+    labels(user).to_have_text(["Off"])
+    expect(user.page.get_by_role("button", name=f"Turn on {hook}")).to_be_focused()
+    assert reader("{ webhooks { enabled } }") == [{"enabled": False}]
+
+
+def test_one_whose_last_feed_is_gone_gets_all_only_if_asked(visit, loom, reader, origin, feeds):
+    hook = origin.put("/hook", status=500)
+    reader(ADD, url=hook, feedIds=feeds[:1])
+    reader.remove(feeds[0])
+    user = visit(reader, PAGE)
+    labels(user).to_have_text(["No feeds"])
+    user.sees("Its last feed was removed")
+
+    user.press(f"Test {hook}")
+    user.sees("Testing")
+    loom.work()
+    expect(user.notice).to_contain_text("answered HTTP 500")
+
+    user.press(f"Edit {hook}")
+    assert save(user) == {}
+    user.press(f"Edit {hook}")
+    user.field("Or all my feeds").check()
+    assert save(user) == {"feedIds": None}
+    expect(user.page.locator(".entry")).to_contain_text("All feeds")
