@@ -52,7 +52,8 @@ class JobRunner:
     def release(self, tx: Transaction) -> None:
         """Give back the jobs that have not recorded an outcome, with no try counted."""
         for task, job in self._running.items():
-            if queue.put_back(tx, job, tx.now, job.tries - 1) and not task.is_spaced:
+            queue.put_back(tx, job, tx.now, job.tries - 1)
+            if not task.is_spaced:
                 hosts.release(tx, [hosts.Release(job.key, task.host_token, tx.now)])
 
     def _due_kinds(self, tx: Transaction) -> list[str]:

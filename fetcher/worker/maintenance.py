@@ -5,9 +5,11 @@ from contextlib import suppress
 
 import schedule as timers
 
+from fetcher.jobs import KINDS
 from models.base import telemetry
 from models.base.errors import Conflict
 from models.database import Database
+from models.jobs import queue
 from models.sources import outages
 from models.workflows import pruning
 
@@ -21,6 +23,7 @@ class Maintenance:
         self._timers = timers.Scheduler()
         self._timers.every(10).seconds.do(self.watch_for_outage)
         self._timers.every().minute.do(self.prune_if_due)
+        self._timers.every().minute.do(self.spread_backlogs)
         self._thread = threading.Thread(target=self._run, name="maintenance", daemon=True)
 
     def start(self) -> None:
@@ -30,7 +33,7 @@ class Maintenance:
         self._stopping.set()
         self._thread.join(2)
 
-    # A duty that raised would stay due, and starve the other.
+    # A duty that raised would stay due, and starve the others.
     @telemetry.surviving("watch_for_outage")
     def watch_for_outage(self) -> None:
         outages.watch(self._db)
@@ -43,6 +46,12 @@ class Maintenance:
             )
             if removed is not None:
                 telemetry.log.info(telemetry.fields("pruned", articles=removed))
+
+    @telemetry.surviving("spread_backlogs")
+    def spread_backlogs(self) -> None:
+        if self._db.settings.host_spacing_seconds:
+            with self._db.write() as tx:
+                queue.spread_backlogs(tx, [name for name in KINDS if KINDS[name].asks_publishers])
 
     def _run(self) -> None:
         self._timers.run_all()

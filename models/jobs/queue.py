@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, delete, exists, func, select, update
+from sqlalchemy import ColumnElement, delete, func, select, update
 
 from models.database import Transaction
 from models.database.backend import AnySelect, Condition, columns_for
@@ -14,7 +14,8 @@ from models.database.tables import global_settings, jobs
 from models.database.tables import hosts as host_table
 from models.jobs import hosts
 
-AWAITED, ROUTINE = 0, 1  # priorities: whether a person is waiting for the job
+PRIORITIES = AWAITED, ROUTINE = 0, 1  # whether a person is waiting for the job
+DUE_AT_A_HOST = 20  # of one user; it can take about so many in a minute
 KEEP_FOR = timedelta(days=2)
 job, host = jobs.c, host_table.c
 
@@ -78,10 +79,12 @@ def next_awaited_at(tx: Transaction) -> datetime | None:
     return at
 
 
-def _is_ready(tx: Transaction, kind: str, owner_id: ColumnElement[Any]) -> list[Condition]:
-    """Whether a job could start now. Not on a host that is busy, or that a feed waits for."""
-    is_taken = exists().where(host.name == job.key, host.has_parked | (host.free_at > tx.now))
-    return [job.kind == kind, job.owner_id == owner_id, job.due_at <= tx.now, ~is_taken]
+def _ready(tx: Transaction, kind: str, priority: int, owner_id: ColumnElement[Any]) -> AnySelect:
+    """A user's jobs that could start, as one range of an index. Feeds go first at a host."""
+    taken = select(host.name).where(host.name == job.key, host.has_parked | (host.free_at > tx.now))
+    theirs = (job.kind == kind, job.owner_id == owner_id, job.priority == priority)
+    is_ready = (job.due_at <= tx.now, taken.scalar_subquery().is_(None))
+    return select(*COLUMNS).where(*theirs, *is_ready).order_by(job.due_at, job.id)
 
 
 def ready_owners(tx: Transaction, kind: str) -> dict[int, int]:
@@ -90,20 +93,31 @@ def ready_owners(tx: Transaction, kind: str) -> dict[int, int]:
     owners = first.cte(recursive=True)
     following = first.where(job.owner_id > owners.c.id).correlate(owners).scalar_subquery()
     owners = owners.union_all(select(following).select_from(owners).where(owners.c.id.is_not(None)))
-    best = select(job.priority).where(*_is_ready(tx, kind, owners.c.id)).order_by(job.priority)
-    found = tx.pairs(select(owners.c.id, best.limit(1).scalar_subquery()))
+    heads = (_ready(tx, kind, n, owners.c.id).with_only_columns(job.priority) for n in PRIORITIES)
+    best = func.coalesce(*(head.limit(1).scalar_subquery() for head in heads))
+    found = tx.pairs(select(owners.c.id, best))
     return {owner_id: priority for owner_id, priority in found.items() if priority is not None}
 
 
 def ready(tx: Transaction, kind: str, owner_ids: Collection[int], each: int) -> list[Job]:
-    """The first jobs of each user that could start, in order."""
+    """The first jobs of each user and priority that could start, in order."""
 
-    def first(owner_id: ColumnElement[Any]) -> AnySelect:
-        query = select(*COLUMNS).where(*_is_ready(tx, kind, owner_id))
-        return query.order_by(job.priority, job.due_at, job.id).limit(each)
+    def first(priority: int) -> AnySelect:
+        return tx.for_each(owner_ids, lambda owner: _ready(tx, kind, priority, owner).limit(each))
 
-    found = tx.all_as(Job, tx.for_each(owner_ids, first))
+    found = [one for priority in PRIORITIES for one in tx.all_as(Job, first(priority))]
     return sorted(found, key=lambda one: (one.priority, one.due_at, one.id))
+
+
+def spread_backlogs(tx: Transaction, kinds: Collection[str]) -> None:
+    """Put off a user's jobs at one host until it could take them, so claims need not skip them."""
+    tx.lock_name(hosts.QUEUE_LOCK)
+    place = func.row_number().over(partition_by=(job.key, job.owner_id), order_by=job.id)
+    waiting = (job.kind.in_(kinds), job.due_at <= tx.now, job.lease_token.is_(None))
+    due = select(job.id, place.label("place")).where(*waiting).subquery()
+    spacing = timedelta(seconds=tx.settings.host_spacing_seconds)
+    later = tx.rows(select(due).where(due.c.place > DUE_AT_A_HOST))
+    tx.update_many(jobs, [{"id": id_, "due_at": tx.now + n * spacing} for id_, n in later])
 
 
 def lease(tx: Transaction, ids: Collection[int], token: int, until: datetime) -> list[Job]:

@@ -10,11 +10,12 @@ import pytest
 from sqlalchemy import event, text
 
 from fetcher.worker.lease_providers import TableLeases
-from models.jobs import hosts
+from fetcher.worker.maintenance import Maintenance
+from models.jobs import hosts, queue
 from models.sources import outages
 from tests.support.loom import START
 from tests.support.origin import item, rss
-from tests.support.workers import import_urls
+from tests.support.workers import claim_jobs, import_urls
 
 LIST = "query($f: ArticleFilter) { articles(filter: $f, first: 5) { nodes { id html } } }"
 COUNT = "query($f: ArticleFilter) { articles(filter: $f, first: 5) { totalCount } }"
@@ -89,3 +90,24 @@ def test_a_claim_reads_few_rows_straight_after_a_large_import(loom, reader):
         tx.lock_name(hosts.QUEUE_LOCK)
         assert len(TableLeases().claim(tx, 8, tx.now, 1)) == 8
         assert 8 <= tx.value(rows_read) - before < 100
+
+
+@pytest.fixture
+def with_page_jobs(loom):
+    loom.configure(og_images=True, host_spacing_seconds=3)
+
+
+@pytest.mark.parametrize("kind", ["sqlite"])
+@pytest.mark.parametrize("key", ["busy.example", "free{}.example"])
+@pytest.mark.usefixtures("with_page_jobs")
+def test_a_claim_does_not_read_the_backlog_of_jobs(loom, cost, key):
+    def cost_with(numbers):
+        with loom.db.write() as tx:
+            tx.lock_name(hosts.QUEUE_LOCK)
+            hosts.take(tx, ["busy.example"], 1)
+            queue.add(tx, [queue.NewJob("page_image", n, 1, key.format(n)) for n in numbers])
+        Maintenance(loom.db).spread_backlogs()
+        return cost(lambda: claim_jobs(loom.db))
+
+    before = cost_with(range(200))
+    assert 0 < cost_with(range(200, 5000)) < before + 2000
