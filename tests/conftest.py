@@ -12,6 +12,7 @@ from tests.support.loom import Clock, Loom
 from tests.support.origin import Origin
 from tests.support.processes import Commands
 from tests.support.programs import lacking
+from tests.support.publishers import SPACING
 
 network_guard.install()
 
@@ -133,3 +134,16 @@ def elsewhere(make_origin):
 def commands(database_url, tmp_path):
     with closing(Commands(tmp_path, database_url)) as commands:
         yield commands
+
+
+@pytest.fixture
+def shipped(loom, commands):
+    """Host spacing and page images are on, in this process and in those that it starts."""
+    loom.configure(host_spacing_seconds=SPACING, og_images=True)
+    commands.use_shipped_settings()
+
+
+@pytest.fixture(params=["quick", "shipped"])
+def either_settings(request):
+    if request.param == "shipped":
+        request.getfixturevalue("shipped")

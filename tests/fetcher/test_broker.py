@@ -14,6 +14,7 @@ from tests.support import databases
 from tests.support.loom import Clock, until
 from tests.support.origin import rss
 from tests.support.programs import program
+from tests.support.publishers import Publishers
 from tests.support.workers import import_urls
 
 pytestmark = pytest.mark.parametrize("kind", databases.KINDS[-1:])
@@ -98,10 +99,44 @@ def test_nothing_is_lost_or_doubled_when_redis_and_a_fetcher_are_killed(
     assert len(origin.seen) == 120 + 4
 
 
-def test_a_doubled_or_foreign_message_fetches_nothing(loom, reader, origin, commands, start_redis):
+@pytest.mark.usefixtures("shipped")
+def test_with_the_shipped_settings_hosts_stay_spaced_when_redis_and_a_fetcher_are_killed(
+    loom, reader, make_origin, commands, start_redis
+):
+    publishers, redis = Publishers(make_origin, hosts=12, feeds_each=2), start_redis()
+    held = publishers.hold(3)
+    import_urls(loom.db, reader.id, publishers.urls)
+    commands.env |= {"FEEDLOOM_LEASE_SECONDS": "4", "FEEDLOOM_FETCH_TIMEOUT_SECONDS": "6"}
+    victim = commands.start("worker", "--role", "fetcher")
+    until(lambda: "worker_started" in victim.log.read_text(), 60)
+    survivors = [commands.start("worker", "--role", "scheduler")]
+    for one in held:
+        one.wait()
+    for process in (redis, victim):
+        process.kill()
+        process.wait()
+    for one in held:
+        one.release()
+    start_redis()
+    survivors += [commands.start("worker", "--role", "fetcher") for _ in range(2)]
+    until(lambda: publishers.have_reached(reader), 120)
+    for process in survivors:
+        process.terminate()
+    for process in survivors:
+        assert process.wait(25) == 0
+        assert "event=bug" not in process.log.read_text()
+    assert Counter(reader.titles()) == publishers.titles
+    publishers.assert_polite()
+
+
+@pytest.mark.usefixtures("either_settings")
+def test_a_doubled_or_foreign_message_fetches_nothing(
+    loom, reader, origin, make_origin, commands, start_redis
+):
     start_redis()
     loom.configure(broker_url=commands.env["FEEDLOOM_BROKER_URL"])
-    published = follow(loom, reader, origin, 10)
+    publishers = Publishers(make_origin, hosts=10)
+    import_urls(loom.db, reader.id, publishers.urls)
     app = celery_app(loom.db.settings)
     with app.connection() as broker:
         app.send_task(TASK, ("not", "a ticket"), connection=broker)
@@ -112,7 +147,7 @@ def test_a_doubled_or_foreign_message_fetches_nothing(loom, reader, origin, comm
     commands.start("worker")
     reader.add(origin.put("/last", rss("Last")))  # its message is behind all the others
     until(lambda: unread(reader) == 11, 60)
-    assert Counter(origin.paths) == published + Counter(["/last"])
+    assert (publishers.feed_paths, origin.paths) == (publishers.titles, ["/last"])
 
 
 @pytest.mark.parametrize("clock", [Clock()])
@@ -131,11 +166,13 @@ def test_at_most_a_thousand_are_outstanding(loom, reader, origin, commands, star
         assert scheduler.hand_out(broker) == 40
 
 
-def test_sqs(loom, reader, origin, commands, port):
+@pytest.mark.usefixtures("either_settings")
+def test_sqs(loom, reader, make_origin, commands, port):
     commands.start(
         "-H", "127.0.0.1", "-p", str(port), program=[sys.executable, "-m", "moto.server"]
     )
-    published = follow(loom, reader, origin, 15)
+    publishers = Publishers(make_origin, hosts=15)
+    import_urls(loom.db, reader.id, publishers.urls)
     until(lambda: is_listening(port), 60)
     worker = commands.start(
         "worker",
@@ -147,7 +184,7 @@ def test_sqs(loom, reader, origin, commands, port):
     until(lambda: unread(reader) == 15, 60)
     worker.terminate()
     assert worker.wait(25) == 0
-    assert Counter(origin.paths) == Counter(reader.titles()) == published
+    assert publishers.feed_paths == Counter(reader.titles()) == publishers.titles
     assert "hunter2" not in worker.log.read_text()
 
 

@@ -40,6 +40,11 @@ class Commands:
         }
         self._started = []
 
+    def use_shipped_settings(self):
+        """All but the address guard, which would refuse loopback."""
+        for name in TEST_SETTINGS.keys() - {"allowed_networks"}:
+            del self.env[f"FEEDLOOM_{name.upper()}"]
+
     def run(self, *words, stdin="", check=True, **env):
         done = subprocess.run(
             [sys.executable, "-m", "cli", *words],

@@ -10,6 +10,7 @@ from models.database import system_clock
 from tests.support import databases
 from tests.support.loom import until
 from tests.support.origin import rss
+from tests.support.publishers import Publishers
 from tests.support.workers import Held, import_urls, running
 
 SOURCES = 500
@@ -20,6 +21,7 @@ def clock():
     return system_clock
 
 
+@pytest.mark.usefixtures("either_settings")
 @pytest.mark.parametrize("stop", ["SIGTERM", "SIGHUP"])
 def test_a_stop_lets_the_fetch_finish_and_exits_cleanly(reader, origin, commands, stop):
     held = Held(rss("One"))
@@ -33,12 +35,15 @@ def test_a_stop_lets_the_fetch_finish_and_exits_cleanly(reader, origin, commands
     assert "level=info event=attempt source=1" in worker.log.read_text()
 
 
+@pytest.mark.usefixtures("either_settings")
 def test_after_sigkill_the_lease_expires_and_nothing_is_held_against_the_feed(
     loom, admin, reader, origin, commands
 ):
     held = Held(rss("One"))
     feed_id = reader.add(origin.put("/feed", held))
-    worker = commands.start("worker", FEEDLOOM_LEASE_SECONDS="0.5")
+    worker = commands.start(
+        "worker", FEEDLOOM_LEASE_SECONDS="0.5", FEEDLOOM_FETCH_TIMEOUT_SECONDS="5"
+    )
     held.wait()
     worker.kill()
     worker.wait()
@@ -126,3 +131,31 @@ def test_two_workers_one_killed_repeatedly_store_every_article_once(
     stats = admin("{ fetcherStats { fetchesLastHour failuresLastHour } }")
     assert stats["fetchesLastHour"] - stats["failuresLastHour"] == SOURCES
     assert "event=bug" not in survivor.log.read_text()
+
+
+@pytest.mark.usefixtures("shipped")
+def test_with_the_shipped_settings_two_workers_take_over_politely_from_a_killed_one(
+    loom, reader, make_origin, commands
+):
+    publishers = Publishers(make_origin, hosts=12, feeds_each=2)
+    held = publishers.hold(3)
+    import_urls(loom.db, reader.id, publishers.urls)
+    # A dead worker's hosts stay locked for as long as its requests could have lasted.
+    commands.env |= {"FEEDLOOM_LEASE_SECONDS": "3", "FEEDLOOM_FETCH_TIMEOUT_SECONDS": "6"}
+    victim = commands.start("worker")
+    for one in held:
+        one.wait()
+    victim.kill()
+    victim.wait()
+    for one in held:
+        one.release()
+    survivors = [commands.start("worker") for _ in range(2)]
+    until(lambda: publishers.have_reached(reader), 120)
+    for survivor in survivors:
+        survivor.terminate()
+    for survivor in survivors:
+        assert survivor.wait(25) == 0
+        assert "event=bug" not in survivor.log.read_text()
+    assert Counter(reader.titles()) == publishers.titles
+    assert {log["status"] for feed in reader.feeds() for log in feed["syncLogs"]} == {"SUCCESS"}
+    publishers.assert_polite()
