@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from fetcher.http.messages import RequestFlow
+from fetcher.http.messages import Failure, FailureKind, RequestFlow
 from models.base.settings import Settings
 from models.database import Database, Transaction
 from models.jobs import hosts, queue
@@ -46,6 +46,8 @@ def try_once(db: Database, kind: Kind, job: Job) -> RequestFlow[None]:
         outcome: Save | JobFailed | None = yield from kind.run(db, job)
     except JobFailed as failure:
         outcome = failure
+    except Failure as failure:  # of a request
+        outcome = JobFailed(failure.message, failure.kind is FailureKind.TRANSIENT)
     with db.write() as tx:
         if not kind.asks_publishers:
             tx.lock_name(hosts.QUEUE_LOCK)

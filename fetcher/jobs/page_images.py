@@ -3,7 +3,7 @@
 from functools import partial
 
 from fetcher.http import redirects
-from fetcher.http.messages import Failure, FailureKind, Request, RequestFlow
+from fetcher.http.messages import Request, RequestFlow
 from fetcher.jobs.kind import JobFailed, Kind, Save
 from fetcher.parsing import pages
 from models.articles import articles, ingest
@@ -23,10 +23,7 @@ def run(db: Database, job: Job) -> RequestFlow[Save | None]:
     except ValueError:  # the article was pruned or edited meanwhile
         return None
     request = Request(url, HEADERS, TIMEOUT_SECONDS, MAX_BYTES, start_is_enough=True)
-    try:
-        page = yield from redirects.follow(request)
-    except Failure as failure:
-        raise JobFailed(failure.message, failure.kind is FailureKind.TRANSIENT) from None
+    page = yield from redirects.follow(request)
     if (status := page.reply.status) != 200:
         raise JobFailed(f"HTTP {status}", status >= 500 or status == 429)
     image = pages.page_image(page.reply.body, page.url, page.reply.content_type)

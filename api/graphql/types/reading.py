@@ -3,13 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
 
 import strawberry
 from strawberry import ID, field
 
 from api.graphql.batch_loader import BatchLoader
-from api.graphql.binding import bind
+from api.graphql.binding import T, bind
 from api.graphql.context import Context, Info
 from api.graphql.cost import priced
 from api.graphql.types.fetching import FetchError, SyncLog
@@ -68,7 +67,7 @@ class Article:
     def html(self, info: Info) -> str:
         return self._column(info, "html") or ""
 
-    def _column(self, info: Info, name: str) -> Any:
+    def _column(self, info: Info, name: str) -> T | None:
         """A column that lists leave out, loaded for the whole page when it is first asked for."""
         return self.loader.load(
             name, lambda rows: articles.column(info.context.db, [row.id for row in rows], name)
