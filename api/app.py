@@ -4,7 +4,7 @@ from flask import Flask, Response, jsonify
 from werkzeug.exceptions import HTTPException
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from api import dashboard, errors, greader, icons, monitoring
+from api import dashboard, errors, greader, monitoring, pictures
 from api.graphql import endpoint
 from models.database import Database
 
@@ -24,7 +24,7 @@ def create_app(db: Database) -> Flask:
         app.wsgi_app = ProxyFix(app.wsgi_app, x_for=proxies, x_proto=1, x_host=1)  # type: ignore[method-assign]
     app.register_blueprint(endpoint.routes(db))
     app.register_blueprint(monitoring.routes(db))
-    app.register_blueprint(icons.routes(db))
+    app.register_blueprint(pictures.routes(db))
     app.register_blueprint(dashboard.routes())
     greader.register(app, db)
 

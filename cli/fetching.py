@@ -143,8 +143,12 @@ def parse(file: BinaryIO, url: str, content_type: str) -> None:
         document = parsing.read_document(body, url and urls.normalise(url, "--url"), content_type)
     except parsing.ParseError as error:
         raise click.ClickException(str(error)) from None
+
+    def camel(fields: dict[str, Any]) -> dict[str, Any]:
+        return {to_camel(name): value for name, value in fields.items()}
+
     articles = [
-        {to_camel(name): value for name, value in draft.fields.items()}
+        camel(draft.fields) | {"enclosures": [*map(camel, draft.fields["enclosures"])]}
         for draft in drafts.contents_of(document, 0, {}).fresh.values()
     ]
     feed = {"title": document.title, "siteUrl": document.site_url, "articles": articles}

@@ -44,7 +44,7 @@ def _entry(item: Item) -> str:
         states.append("starred")
     parts = [
         _element("id", names.item_id(article.id)),
-        _element("title", article.title, type="text"),
+        _element("title", item.title, type="text"),
         _element("published", _date(article.timeline_at)),
         _element("updated", _date(article.arrived_at)),
         _element("content", item.html, type="html"),
@@ -54,10 +54,7 @@ def _entry(item: Item) -> str:
         parts.append(f"<author>{_element('name', article.author)}</author>")
     if article.link:
         parts.append(_element("link", rel="alternate", href=article.link))
-    if article.audio_url:
-        parts.append(
-            _element("link", rel="enclosure", href=article.audio_url, type=item.audio_type)
-        )
+    parts += (_element("link", rel="enclosure", **file) for file in item.files())
     return f"<entry>{''.join(parts)}</entry>"
 
 

@@ -5,13 +5,14 @@ import json
 import mimetypes
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import urlsplit
 
 from api.greader import names
-from models.articles import articles
+from models.articles import articles, details
 from models.articles.articles import Article
+from models.articles.details import Enclosure
 from models.base.paging import microseconds
 from models.database import Database
 from models.workflows import streams
@@ -28,22 +29,52 @@ class Item:
     article: Article
     html: str
     origin: FiledFeed | None  # a star outlives its feed
+    title: str
+    enclosures: list[Enclosure]
 
-    @property
-    def audio_type(self) -> str:
-        """Apps want one, and only the URL is stored."""
-        guess, _ = mimetypes.guess_type(urlsplit(self.article.audio_url or "").path)
-        return guess if guess and guess.startswith(("audio/", "video/")) else "audio/mpeg"
+    def files(self) -> list[dict[str, str]]:
+        """Recordings first, since some apps take only one file."""
+        listed = [
+            {
+                "href": one.url,
+                "type": _type_of(one, self.article),
+                **({"length": str(one.size_bytes)} if one.size_bytes else {}),
+            }
+            for one in self.enclosures
+        ]
+        return sorted(listed, key=lambda one: not one["type"].startswith(("audio", "video")))
+
+
+def _type_of(file: Enclosure, article: Article) -> str:
+    """Apps want one, also where the feed gives none."""
+    guess = file.mime_type or mimetypes.guess_type(urlsplit(file.url).path)[0] or ""
+    if file.url == article.audio_url and not guess.startswith(("audio/", "video/")):
+        return "audio/mpeg"
+    return guess or "application/octet-stream"
 
 
 def load(db: Database, user_id: int, ids: Sequence[int]) -> Iterator[list[Item]]:
     """Those that the user may see, in this order, a batch at a time."""
     for start in range(0, len(ids), BODIES_AT_ONCE):
         found = articles.with_ids(db, user_id, ids[start : start + BODIES_AT_ONCE])
-        bodies = articles.column(db, [one.id for one in found], "html")
         feeds = streams.filed_feeds(db, user_id, {one.feed_id for one in found if one.feed_id})
+        as_served = {id_ for id_, one in feeds.items() if not one.feed.full_text}
+        bodies = details.best_bodies(
+            db,
+            [
+                replace(one, wants_full_text=False) if one.feed_id in as_served else one
+                for one in found
+            ],
+        )
+        words, files = details.first_words(db, found), details.enclosures(db, found)
         yield [
-            Item(one, bodies[one.id], feeds.get(one.feed_id or 0))
+            Item(
+                one,
+                bodies[one.id],
+                feeds.get(one.feed_id or 0),
+                words.get(one.id) or one.title,
+                files[one.id],
+            )
             for one in found
             if one.id in bodies
         ]
@@ -85,7 +116,7 @@ def _fields(item: Item) -> dict[str, Any]:
         "crawlTimeMsec": str(arrived // 1000),
         "timestampUsec": str(arrived),
         "published": microseconds(article.timeline_at) // 10**6,
-        "title": inert(article.title),
+        "title": inert(item.title),
         "canonical": [{"href": article.link or ""}],
         "alternate": [{"href": article.link or "", "type": "text/html"}],
         "categories": [*filter(states.get, states), *map(names.label, folders)],
@@ -94,8 +125,8 @@ def _fields(item: Item) -> dict[str, Any]:
     }
     if article.author:
         fields["author"] = inert(article.author)
-    if article.audio_url:
-        fields["enclosure"] = [{"href": article.audio_url, "type": item.audio_type}]
+    if item.enclosures:
+        fields["enclosure"] = item.files()
     return fields
 
 

@@ -27,5 +27,5 @@ def edit_tag(db: Database, user: User) -> Response:
 
 def mark_all_as_read(db: Database, user: User) -> Response:
     wanted = names.filter_of(db, user.id, parameters.required("s"))
-    marks.mark_all_read(db, user.id, wanted, parameters.time("ts"))
+    marks.mark_all_read(db, user.id, wanted, parameters.time("ts"), in_app=True)
     return replies.ok()

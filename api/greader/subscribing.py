@@ -51,13 +51,13 @@ def list_tags(db: Database, user: User) -> Response:
 
 
 def count_unread(db: Database, user: User) -> Response:
-    arrivals = streams.last_arrivals(db, user.id)
+    arrivals, held = streams.last_arrivals(db, user.id), streams.held_back(db, user.id)
     counts, newest = defaultdict(int, {names.READING_LIST: 0}), defaultdict[str, int](int)
     for feed_id, one in streams.filed_feeds(db, user.id).items():
         arrived = microseconds(arrivals[feed_id]) if feed_id in arrivals else 0
         labels = map(names.label, one.folders)
         for stream in (names.READING_LIST, names.feed_stream(feed_id), *labels):
-            counts[stream] += one.feed.unread_count
+            counts[stream] += one.feed.unread_count - held.get(feed_id, 0)
             newest[stream] = max(newest[stream], arrived)
     listed = [
         {"id": stream, "count": count, "newestItemTimestampUsec": str(newest[stream])}

@@ -3,12 +3,11 @@
 import json
 from functools import partial
 
-import filetype
-
 from fetcher.http import redirects
 from fetcher.http.messages import Failure, FailureKind, Request, RequestFlow
 from fetcher.http.redirects import Arrival
 from fetcher.jobs.kind import JobFailed, Kind, Save
+from fetcher.jobs.pictures import as_picture
 from fetcher.parsing import pages
 from models.base import urls
 from models.database import Database
@@ -19,8 +18,6 @@ from models.sources.icons import Picture
 TIMEOUT_SECONDS = 10
 MAX_BYTES = 512 * 1024
 MAX_LINKS = 3
-# By content, whatever the site calls it. SVG can hold scripts.
-PICTURES = {f"image/{name}" for name in ("apng", "avif", "gif", "jpeg", "png", "webp", "x-icon")}
 
 
 def run(db: Database, job: Job) -> RequestFlow[Save | None]:
@@ -43,9 +40,8 @@ def run(db: Database, job: Job) -> RequestFlow[Save | None]:
     def first_picture(links: list[str]) -> RequestFlow[Picture | None]:
         for url in dict.fromkeys(filter(None, map(urls.if_valid, links))):
             arrival = yield from get(url, is_page=False)
-            body = arrival.reply.body if arrival else b""
-            if body and (media_type := filetype.guess_mime(body)) in PICTURES:
-                return Picture(media_type, body)
+            if arrival and (picture := as_picture(arrival.reply.body)):
+                return picture
         return None
 
     if not (picture := (yield from first_picture([places["image"]]))):

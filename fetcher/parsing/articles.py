@@ -7,7 +7,7 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from fetcher.parsing import improvements
-from fetcher.parsing.fields import attachments, authors, bodies, lines, urls
+from fetcher.parsing.fields import attachments, authors, bodies, extras, lines, urls
 from fetcher.parsing.fields.dates import parse_date
 from fetcher.parsing.items import Item
 from fetcher.parsing.markup import footnotes
@@ -33,6 +33,8 @@ class Article:
     audio_url: str | None
     comment_link: str | None
     published_at: datetime | None
+    categories: tuple[str, ...] = ()
+    enclosures: tuple[extras.Enclosure, ...] = ()
 
 
 class Versions(NamedTuple):
@@ -111,6 +113,8 @@ def _cleaned(item: Item) -> Article:
         audio_url=attachments.first_of_kind("audio", item.attachments, item.base),
         comment_link=urls.first_url(item.comment_links, item.base),
         published_at=next(filter(None, map(parse_date, item.dates)), None),
+        categories=extras.categories(item.extras.get("categories", ())),
+        enclosures=extras.enclosures(item.files, item.base, *item.extras.get("duration", ())[:1]),
     )
 
 

@@ -20,3 +20,7 @@ class CutOff(NotAFeed):
 
 class OverLimit(ParseError):
     """Reading the document would take too much time or memory."""
+
+
+class NoArticle(Exception):
+    """A web page has no full text to offer."""

@@ -28,6 +28,13 @@ class Attachment(NamedTuple):
     media_type: str
 
 
+class File(NamedTuple):
+    url: str
+    media_type: str
+    size: str
+    duration: str
+
+
 @dataclass(frozen=True, slots=True)
 class Item:
     """A tuple holds a field's candidates, best first; `finish` takes the first usable one."""
@@ -41,12 +48,13 @@ class Item:
     comment_links: tuple[str, ...]
     authors: tuple[str, ...]  # all of them are named
     dates: tuple[str, ...]
-    attachments: tuple[Attachment, ...]
+    attachments: tuple[Attachment, ...]  # for its picture and its recording
     # Fields by name that are outside the hash, so that adding one makes no item look changed.
     extras: Mapping[str, tuple[str, ...]] = field(default_factory=dict, compare=False)
     # Go before `authors`, but are not part of the basic cleaning. Most items have none.
     other_authors: tuple[str, ...] = ()
     raw_hash: int = field(init=False)  # stored, to recognise an item without cleaning it
+    files: tuple[File, ...] = field(default=(), compare=False)  # outside the hash too
 
     @property
     def digest(self) -> int:

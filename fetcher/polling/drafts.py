@@ -44,6 +44,7 @@ def contents_of(
 def _draft(versions: Versions, source_id: int) -> Draft:
     article, fingerprint = versions.shown, identity.fingerprint(versions)
     values = {name: getattr(article, name) for name in FIELDS}
+    values["enclosures"] = [each._asdict() for each in article.enclosures]
     values["title"] = article.title or UNTITLED
     values["guid"] = article.guid or article.link or f"{fingerprint.identity % 2**64:016x}"
     return Draft(source_id, fingerprint, values, search.words_of(values["title"], article.content))

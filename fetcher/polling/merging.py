@@ -19,6 +19,7 @@ class Plan:
     new: dict[int, Draft] = field(default_factory=dict)  # by raw hash, oldest first
     edited: dict[int, Draft] = field(default_factory=dict)  # by article ID
     renamed: list[tuple[int, Draft]] = field(default_factory=list)
+    matched: dict[int, Draft] = field(default_factory=dict)  # by article ID
     pruned: dict[int, Draft] = field(default_factory=dict)  # by tombstone ID
     refreshed: dict[int, Fingerprint] = field(default_factory=dict)  # of unchanged articles, by ID
 
@@ -54,6 +55,7 @@ def plan(contents: Contents, stored: Sequence[Stored], last_listed: Collection[i
             result.new[raw_hash] = draft
             continue
         result.listing[raw_hash] = old.id
+        result.matched[old.id] = draft
         if old.is_pruned:
             result.pruned[old.id] = draft
         elif now.traits.is_edit_of(old.fingerprint.traits):
@@ -90,6 +92,7 @@ def merge(tx: Transaction, documents: Mapping[Lease, Contents]) -> dict[int, Pla
     fingerprints.refresh(tx, {id_: new for one in done for id_, new in one.refreshed.items()})
     reread = {id_: draft for one in documents.values() for id_, draft in one.reread.items()}
     ingest.rename(tx, [pair for one in done for pair in one.renamed])
+    ingest.complete(tx, reread | {id_: new for one in done for id_, new in one.matched.items()})
     ingest.store(
         tx,
         {one.listing[raw_hash]: draft for one in done for raw_hash, draft in one.new.items()},

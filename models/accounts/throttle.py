@@ -63,6 +63,8 @@ REQUESTS = {
 }
 STRANGERS = Limit("strangers", 60, MINUTE, "Too many requests without signing in.")
 REGISTRATIONS = Limit("registrations", 10, 60 * MINUTE, "Too many new accounts from this address.")
+DISCOVERIES = Limit("discoveries", 20, 5 * MINUTE, "Too many searches for feeds.")
+FULL_TEXTS = Limit("full texts", 100, 10 * MINUTE, "Too many requests for full text.")
 
 _GUESSES = "Too many wrong passwords."
 # The tight limit is per client, so that a stranger cannot cheaply lock the owner out.

@@ -33,8 +33,11 @@ def stamp(tx: Transaction) -> datetime:
     return arrived_at
 
 
-def visible_by(tx: Transaction, time: datetime) -> Condition:
+def visible_by(tx: Transaction, time: datetime, in_app: bool) -> Condition:
     """The marks that a list loaded at that time could show."""
+    came = (
+        tx.unindexed(mark.arrived_at) if in_app else func.coalesce(mark.shown_at, mark.arrived_at)
+    )
     time = max(EPOCH, min(time, tx.now + LONGEST_TRANSACTION))
     # A client that quotes an article's own time has evidently seen the article.
     quoted = select(func.max(arrival.arrived_at)).where(
@@ -42,12 +45,17 @@ def visible_by(tx: Transaction, time: datetime) -> Condition:
         (arrival.started_at == time) | (arrival.arrived_at == time),
     )
     if arrived_at := tx.value(quoted):
-        return tx.unindexed(mark.arrived_at) <= literal(arrived_at, mark.arrived_at.type)
+        return came <= literal(arrived_at, mark.arrived_at.type)
     under_way = select(arrival.arrived_at).where(
         _between(time - LONGEST_TRANSACTION, time),
         arrival.committed_at.is_(None) | (arrival.committed_at > time),
     )
-    return (tx.unindexed(mark.arrived_at) <= time) & mark.arrived_at.not_in(under_way)
+    return (came <= time) & came.not_in(under_way)
+
+
+def has_reached_apps(tx: Transaction) -> Condition:
+    """The marks that are not being held back for their full text."""
+    return mark.shown_at.is_(None) | (tx.unindexed(mark.arrived_at) <= tx.now)
 
 
 def _between(start: datetime, end: datetime) -> Condition:

@@ -2,27 +2,18 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
-from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 from sqlalchemy import delete, exists, select, tuple_
 
 from models.articles import arrival_times, former_sources, marks
+from models.articles.offers import Offer, by_feed
 from models.database import Transaction
 from models.database.backend import Condition
 from models.database.tables import articles, feeds, missed_articles
 from models.database.tables import marks as mark_table
 
 article, feed, miss = articles.c, feeds.c, missed_articles.c
-
-
-class Offer(NamedTuple):
-    """An article that a feed is due to get."""
-
-    feed_id: int
-    user_id: int
-    article_id: int
-    timeline_at: datetime
 
 
 def to_followers(tx: Transaction, new: Collection[Mapping[str, Any]]) -> list[Offer]:
@@ -72,10 +63,3 @@ def make_marks(tx: Transaction, offers: Collection[Offer]) -> list[Offer]:
     tx.insert_many(mark_table, [one._asdict() | unread for one in taken])
     marks.add_unread(tx, Counter(one.feed_id for one in taken))
     return taken
-
-
-def by_feed(offers: Collection[Offer]) -> dict[int, list[int]]:
-    ids = defaultdict(list)
-    for offer in offers:
-        ids[offer.feed_id].append(offer.article_id)
-    return ids

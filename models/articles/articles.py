@@ -30,6 +30,8 @@ class Article:
     starred: bool
     arrived_at: datetime
     former_feed_title: str | None
+    wants_full_text: bool
+    played_seconds: int | None
     guid: str
     title: str
     link: str | None
@@ -43,7 +45,15 @@ class Article:
 
 TIMELINE = Keyset[Article]("articles", (datetime, int), lambda one: (one.timeline_at, one.id))
 MARK_COLUMNS = mark[
-    "article_id", "feed_id", "timeline_at", "read", "starred", "arrived_at", "feed_title"
+    "article_id",
+    "feed_id",
+    "timeline_at",
+    "read",
+    "starred",
+    "arrived_at",
+    "feed_title",
+    "wants_full_text",
+    "played_seconds",
 ]
 ARTICLE_COLUMNS = (
     *article["id", "guid", "title", "link", "author"],

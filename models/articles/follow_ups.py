@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import select
 
-from models.articles.arrivals import Offer, by_feed
+from models.articles.offers import Offer, by_feed
 from models.base import urls
 from models.database import Transaction
 from models.database.tables import feeds, webhooks

@@ -1,5 +1,6 @@
 """Storing, editing and removing articles, and the steps that follow."""
 
+import json
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,9 +9,9 @@ from typing import Any
 
 from sqlalchemy import delete, select, update
 
-from models.articles import arrivals, follow_ups, marks, search
-from models.articles.arrivals import Offer
+from models.articles import arrivals, follow_ups, full_text, marks, search
 from models.articles.fingerprints import Fingerprint
+from models.articles.offers import Offer
 from models.base.text.characters import MAX_DESCRIPTION, shorten
 from models.database import Transaction
 from models.database.tables import articles, feeds, missed_articles, sources, tombstones, users
@@ -18,6 +19,7 @@ from models.jobs import queue
 from models.system import change_log
 
 Row = dict[str, Any]
+EXTRAS = ("categories", "enclosures")
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,8 +31,16 @@ class Draft:
     fields: Row  # what the feed says of it, by column
     words: str  # to index, worked out before the transaction
 
+    def extras(self) -> Row:
+        """The lists, as they are stored."""
+        lists = {name: self.fields.get(name) for name in EXTRAS}
+        return {
+            name: json.dumps(values, ensure_ascii=False, separators=(",", ":")) if values else None
+            for name, values in lists.items()
+        }
+
     def as_row(self, article_id: int, created_at: datetime) -> Row:
-        row = self.fields | self.fingerprint.as_row()
+        row = self.fields | self.extras() | self.fingerprint.as_row()
         if row["description"] == shorten(row["content"], MAX_DESCRIPTION):
             row["description"] = None
         timeline_at = min(row["published_at"] or created_at, created_at)
@@ -48,6 +58,7 @@ class Batch:
     words: dict[int, str]
     first_fetches: Collection[int]  # sources whose new articles are their backlog, and no news
     given: list[Offer] = field(default_factory=list)
+    getting_full_text: Collection[int] = ()
 
 
 def _index(tx: Transaction, batch: Batch) -> None:
@@ -76,17 +87,30 @@ def _queue_webhook_posts(tx: Transaction, batch: Batch) -> None:
     follow_ups.queue_posts(tx, [one for one in batch.given if one.article_id in news])
 
 
+def _queue_full_text(tx: Transaction, batch: Batch) -> None:
+    batch.getting_full_text = full_text.want_for_feeds(tx, batch.given)
+
+
 def _queue_page_images(tx: Transaction, batch: Batch) -> None:
+    """The download for an article's full text finds its picture too."""
     if tx.settings.og_images:
         owner_of = {one.article_id: one.user_id for one in batch.given}
         by_source = defaultdict(list)
         for id_, row in (batch.new | batch.revived).items():
-            by_source[row["source_id"], owner_of.get(id_, 0)].append(row)
+            if id_ not in batch.getting_full_text:
+                by_source[row["source_id"], owner_of.get(id_, 0)].append(row)
         jobs = (follow_ups.page_image_jobs(rows, owner) for (_, owner), rows in by_source.items())
         queue.add(tx, [job for of_source in jobs for job in of_source])
 
 
-STEPS = (_index, _make_marks, _log_changes, _queue_webhook_posts, _queue_page_images)
+STEPS = (
+    _index,
+    _make_marks,
+    _log_changes,
+    _queue_webhook_posts,
+    _queue_full_text,
+    _queue_page_images,
+)
 
 
 def store(
@@ -106,11 +130,11 @@ def store(
         new={id_: draft.as_row(id_, tx.now) for id_, draft in new.items()},
         revived={id_: draft.as_row(id_, tx.now) for id_, draft in revived.items()},
         edited={id_: draft.as_row(id_, stored_at[id_]) for id_, draft in edited.items()},
-        words={id_: draft.words for id_, draft in drafts.items()},
+        words={id_: draft.words for id_, draft in {**revived, **new}.items()},
         first_fetches=first_fetches,
     )
-    search.unindex(tx, edited)
-    tx.update_many(articles, list(batch.edited.values()))
+    with search.reindexing(tx, edited):
+        tx.update_many(articles, list(batch.edited.values()))
     tx.insert_many(articles, [*batch.revived.values(), *batch.new.values()])
     for step in STEPS:
         step(tx, batch)
@@ -146,6 +170,14 @@ def rename(tx: Transaction, renamed: Sequence[tuple[int, Draft]]) -> None:
     ]
     tx.update_many(articles, rows)
     change_log.note_for_holders(tx, [id_ for id_, _ in renamed])
+
+
+def complete(tx: Transaction, drafts: Mapping[int, Draft]) -> None:
+    """Give stored articles the fields that are outside their edit hash. That is no edit."""
+    query = select(articles.c.id, *articles.c[*EXTRAS]).where(tx.among(articles.c.id, drafts))
+    stored = [row._asdict() for row in tx.rows(query)] if drafts else []
+    wanted = [row | drafts[row["id"]].extras() for row in stored]
+    tx.update_many(articles, [new for new, old in zip(wanted, stored, strict=True) if new != old])
 
 
 def amend(tx: Transaction, article_id: int, **learnt: object) -> None:

@@ -7,14 +7,17 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import delete, false, func, select, update
 
-from models.articles import arrival_times
+from models.articles import arrival_times, full_text
 from models.articles.selection import ArticleFilter, check_ids, selection
+from models.base import inputs
+from models.base.errors import NotFound
 from models.database import Database, Transaction
 from models.database.tables import dropped_stars, feeds, marks, users
 from models.system import change_log
 
 UNDO_WITHIN = timedelta(days=7)
 MARKS_AT_ONCE = 5000
+LONGEST_RECORDING = 30 * 86_400
 mark = marks.c
 KEY = mark["user_id", "article_id"]
 KEPT_FOR_UNDO = [name for name in dropped_stars.c.keys() if name in mark]  # noqa: SIM118
@@ -33,8 +36,11 @@ def set_marks(
         if starred is not None:
             theirs = (tx.unindexed(mark.user_id) == user_id, tx.among(mark.article_id, ids))
             differing = update(marks).where(*theirs, mark.starred != starred)
-            change_log.note_articles(tx, tx.rows(differing.values(starred=starred).returning(*KEY)))
-            if not starred:  # an article whose feed is gone was visible by its star alone
+            changed = tx.rows(differing.values(starred=starred).returning(*KEY))
+            change_log.note_articles(tx, changed)
+            if starred:
+                full_text.want_for_stars(tx, user_id, [row.article_id for row in changed])
+            else:  # an article whose feed is gone was visible by its star alone
                 gone = delete(marks).where(*theirs, tx.unindexed(mark.feed_id).is_(None))
                 rows = tx.rows(gone.returning(*mark[*KEPT_FOR_UNDO]))
                 tx.insert_many(
@@ -53,17 +59,36 @@ def _restore_stars(tx: Transaction, user_id: int, ids: Collection[int]) -> None:
             _set_read(tx, user_id, [row.article_id], True)
 
 
+def set_played(db: Database, user_id: int, article_id: int, seconds: int) -> None:
+    inputs.within("seconds", seconds, 0, LONGEST_RECORDING)
+    with db.write() as tx:
+        tx.lock_rows(users, [user_id])
+        theirs = update(marks).where(mark.article_id == article_id, mark.user_id == user_id)
+        if not tx.run(theirs.values(played_seconds=seconds)).rowcount:
+            raise NotFound("You have no article with this id.")
+        change_log.note_articles(tx, [(user_id, article_id)])
+
+
 def purge_dropped_stars(tx: Transaction) -> None:
     tx.run(delete(dropped_stars).where(dropped_stars.c.dropped_at <= tx.now - UNDO_WITHIN))
 
 
-def mark_all_read(db: Database, user_id: int, wanted: ArticleFilter, up_to: datetime | None) -> int:
+def mark_all_read(
+    db: Database,
+    user_id: int,
+    wanted: ArticleFilter,
+    up_to: datetime | None,
+    *,
+    in_app: bool = False,
+) -> int:
     if wanted.read:
         return 0
     with db.read() as tx:
         unread = selection(tx, user_id, replace(wanted, read=False)).where(tx)
         if up_to:
-            unread.append(arrival_times.visible_by(tx, up_to))
+            unread.append(arrival_times.visible_by(tx, up_to, in_app))
+        if in_app:
+            unread.append(arrival_times.has_reached_apps(tx))
         ids = tx.column(select(mark.article_id).where(*unread))
     changed = 0
     for start in range(0, len(ids), MARKS_AT_ONCE):

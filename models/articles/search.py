@@ -2,13 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from sqlalchemy import select
 
 from models.database import Transaction
-from models.database.tables import articles
+from models.database.tables import articles, full_texts
 
 MAX_INDEXED_BYTES = 300_000  # keeps a tsvector under PostgreSQL's limit of 1 MB
 MAX_QUERY = 1000
@@ -80,15 +81,27 @@ def name_key(name: str) -> str:
     return unicodedata.normalize("NFC", " ".join(fold(name).split()) or name)
 
 
+def _stored_words(tx: Transaction, ids: Collection[int]) -> dict[int, str]:
+    query = select(*articles.c["id", "title", "content"], full_texts.c.content)
+    rows = tx.rows(query.outerjoin_from(articles, full_texts).where(tx.among(articles.c.id, ids)))
+    return {
+        id_: words_of(title, f"{own} {full}" if full else own) for id_, title, own, full in rows
+    }
+
+
 def unindex(tx: Transaction, ids: Collection[int]) -> None:
-    """Call before the articles change."""
-
-    def indexed_words() -> dict[int, str]:
-        query = select(*articles.c["id", "title", "content"]).where(tx.among(articles.c.id, ids))
-        return {id_: words_of(title, content) for id_, title, content in tx.rows(query)}
-
+    """Call before the articles go."""
     if ids:
-        tx.unindex_words(ids, indexed_words)
+        tx.unindex_words(ids, lambda: _stored_words(tx, ids))
+
+
+@contextmanager
+def reindexing(tx: Transaction, ids: Collection[int]) -> Iterator[None]:
+    """Around a change to stored articles, or to their full text."""
+    unindex(tx, ids)
+    yield
+    if ids:
+        tx.index_words(_stored_words(tx, ids))
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,8 @@ class Settings(BaseSettings):
     allowed_networks: Annotated[tuple[IPv4Network | IPv6Network, ...], NoDecode] = ()
     proxy_url: str | None = Field(None, repr=False)
     og_images: bool = True
+    kept_bytes_per_article: int = Field(20 * 2**20, ge=0)
+    kept_bytes_per_user: int = Field(2**30, ge=0)
     broker_url: str | None = Field(None, repr=False)
 
     max_feeds: int = Field(10_000, ge=1)

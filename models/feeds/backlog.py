@@ -5,7 +5,8 @@ from itertools import groupby
 
 from sqlalchemy import delete, exists, func, select, true, update
 
-from models.articles import arrivals, former_sources, marks
+from models.articles import arrivals, former_sources, full_text, marks
+from models.articles.offers import Offer
 from models.base import urls
 from models.database import Transaction
 from models.database.tables import articles, feeds, missed_articles, sources, tombstones
@@ -63,7 +64,7 @@ def take_back_stars(tx: Transaction, user_id: int, feed_ids: Collection[int]) ->
 
 def catch_up(
     tx: Transaction, user_id: int, feed_ids: Collection[int], *, log: bool = True
-) -> list[arrivals.Offer]:
+) -> list[Offer]:
     """Give active feeds what they have missed, and return it.
 
     What was pruned and is still listed comes with the next fetch, which this asks for.
@@ -78,6 +79,7 @@ def catch_up(
         held = tx.column(select(mark.article_id).where(mark.feed_id == feed_id))
         twins = former_sources.twins(*(former_sources.with_ids(tx, ids) for ids in (missed, held)))
         given += arrivals.make_marks(tx, [one for n, one in missed.items() if n not in twins])
+    full_text.want_for_feeds(tx, given)
     if log:
         change_log.note_articles(tx, ((user_id, one.article_id) for one in given))
     is_listed = exists().where(

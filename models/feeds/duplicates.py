@@ -37,6 +37,7 @@ def merge(tx: Transaction, kept_id: int, dropped_id: int) -> None:
         **subscriptions.titled(kept.title or dropped.title),
         "interval_minutes": kept.interval_minutes or dropped.interval_minutes,
         "keep_days": 0 if 0 in days else max(days, default=None),
+        "full_text": kept.full_text or dropped.full_text,
         "paused": kept.paused and dropped.paused,
     }
     tx.run(update(feeds).where(feed.id == kept_id).values(settings))
@@ -51,25 +52,32 @@ def merge(tx: Transaction, kept_id: int, dropped_id: int) -> None:
 
 def _merge_marks(tx: Transaction, kept: AnyRow, dropped: AnyRow, had: list[Stored]) -> None:
     """An article that both had is read, or starred, if it is in either. A pruned one was read."""
-    query = select(*mark["article_id", "user_id", "read", "starred"])
+    query = select(*mark["article_id", "user_id", "read", "starred", "played_seconds"])
     ours, theirs = (
         {row.article_id: row._asdict() for row in tx.rows(query.where(mark.feed_id == one.id))}
         for one in (kept, dropped)
     )
     pairs = former_sources.twins(*(former_sources.with_ids(tx, ids) for ids in (theirs, ours)))
+    gone, changed = set(), set()
     for their_id, our_id in pairs.items():
-        for name in ("read", "starred"):
-            ours[our_id][name] |= theirs[their_id][name]
+        one, other = ours[our_id], theirs[their_id]
+        if other["starred"] and not one["starred"]:  # the starred one stays, with all that it keeps
+            one, other = other, one
+        for name in ("read", "starred", "played_seconds"):
+            one[name] = one[name] or other[name]
+        changed.add(one["article_id"])
+        gone.add(other["article_id"])
     pruned = [one for one in had if one.is_pruned]
-    changed = set(pairs.values())
-    for our_id in former_sources.twins(former_sources.with_ids(tx, ours.keys() - changed), pruned):
+    for our_id in former_sources.twins(
+        former_sources.with_ids(tx, ours.keys() - changed - gone), pruned
+    ):
         ours[our_id]["read"] = True
         changed.add(our_id)
-    tx.update_many(mark_table, [ours[our_id] for our_id in changed])
-    tx.run(delete(mark_table).where(mark.feed_id == dropped.id, tx.among(mark.article_id, pairs)))
+    tx.update_many(mark_table, [ours.get(n) or theirs[n] for n in changed])
+    tx.run(delete(mark_table).where(mark.user_id == kept.user_id, tx.among(mark.article_id, gone)))
     tx.run(update(mark_table).where(mark.feed_id == dropped.id).values(feed_id=kept.id))
     marks.recount(tx, [kept.id])
-    change_log.note_articles(tx, ((kept.user_id, n) for n in (*theirs, *changed)))
+    change_log.note_articles(tx, ((kept.user_id, n) for n in (*theirs, *changed, *gone)))
 
 
 def merge_those_of_first_release(db: Database) -> None:

@@ -58,6 +58,7 @@ def add(
     in_folders: Iterable[str] = (),
     interval_minutes: int | None = None,
     headers: Headers = (),
+    full_text: bool = False,
 ) -> Feed:
     wanted = Subscription(
         known_sites.url_of(url),
@@ -65,6 +66,7 @@ def add(
         folders.checked(in_folders),
         _interval(interval_minutes),
         checked_headers(headers),
+        full_text,
     )
     with db.write() as tx:
         tx.lock_name(subscriptions.LOCK)
@@ -104,8 +106,10 @@ def change(
     keep_days: int | Keep | None = KEEP,
     paused: bool | None = None,
     headers: Headers | None = None,
+    full_text: bool | None = None,
 ) -> Feed:
-    values: dict[str, Any] = {} if paused is None else {"paused": paused}
+    flags = {"paused": paused, "full_text": full_text}
+    values: dict[str, Any] = {name: flag for name, flag in flags.items() if flag is not None}
     if title is not KEEP:
         values |= subscriptions.titled(inputs.line("title", title))
     if interval_minutes is not KEEP:

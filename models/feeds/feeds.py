@@ -54,6 +54,8 @@ class Feed:
     keep_days: int | None
     not_before: datetime | None
     icon_name: str | None
+    image_url: str | None
+    full_text: bool
     headers: str | None = field(repr=False)
 
     @property
@@ -96,7 +98,7 @@ BY_TITLE = Keyset[Feed]("feeds", (str, int), lambda one: (one.title_key, one.id)
 JOINED = feeds.join(sources)
 QUERY = select(
     *feed["id", "source_id", "interval_minutes", "keep_days", "paused", "unread_count"],
-    feed.created_at,
+    *feed["full_text", "created_at"],
     feed.title.label("custom_title"),
     TITLE.label("title"),
     TITLE_KEY.label("title_key"),
@@ -104,7 +106,7 @@ QUERY = select(
     *source["error_code", "error_message", "error_http_status", "attempts"],
     *source["last_fetched_at", "last_success_at", "due_at", "asked_at"],
     case((source.place == QueueState.LEASED, source.lease_expires_at)).label("lease_expires_at"),
-    *source["interval_seconds", "not_before", "icon_name", "headers"],
+    *source["interval_seconds", "not_before", "icon_name", "image_url", "headers"],
 ).select_from(JOINED)
 
 

@@ -50,6 +50,7 @@ class Subscription:
     folders: tuple[str, ...] = ()
     interval_minutes: int | None = None
     headers: str | None = field(default=None, repr=False)
+    full_text: bool = False
 
 
 @contextmanager
@@ -89,6 +90,7 @@ def subscribe(tx: Transaction, user_id: int, wanted: Sequence[Subscription]) -> 
             **titled(one.title),
             "interval_minutes": one.interval_minutes,
             "paused": False,
+            "full_text": one.full_text,
             "unread_count": 0,
             "created_at": tx.now,
             "address_key": urls.key_of(one.url),

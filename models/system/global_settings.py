@@ -21,6 +21,7 @@ class GlobalSettings:
     keep_unread_days: int
     broken_retry_hours: int
     allow_registration: bool
+    keep_starred_pages: bool
     last_prune_at: datetime | None
 
 

@@ -20,7 +20,6 @@ from models.jobs.queue import NewJob
 from models.sources import blocklist, known_sites
 from models.sources.addresses import checked_headers
 
-SEARCHES = throttle.Limit("discoveries", 20, timedelta(minutes=5), "Too many searches for feeds.")
 KEEP_FOR = timedelta(days=1)
 discovery = discoveries.c
 
@@ -46,7 +45,7 @@ def request(
 ) -> Discovery:
     url = known_sites.url_of(typed)
     address = {"url": url, "headers": checked_headers(headers)}
-    SEARCHES.spend(db, str(user_id))
+    throttle.DISCOVERIES.spend(db, str(user_id))
     with db.write() as tx:
         blocklist.load(tx).refuse(url)
         new = insert(discoveries).values(

@@ -6,7 +6,7 @@ from datetime import datetime, time, timedelta
 from sqlalchemy import delete, exists, func, or_, select, update
 
 from models.accounts import throttle
-from models.articles import arrival_times, fingerprints, ingest, marks
+from models.articles import arrival_times, fingerprints, ingest, kept_pictures, marks
 from models.base.errors import Conflict
 from models.database import Database, Transaction
 from models.database.backend import Condition
@@ -104,6 +104,7 @@ def _steps(db: Database, chosen: GlobalSettings) -> Iterator[int]:
         health.purge_silent,
         hosts.purge_idle,
         icons.purge_unused,
+        kept_pictures.purge_unstarred,
         queue.purge_old,
     ):
         with db.write() as tx:

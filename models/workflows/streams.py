@@ -6,6 +6,7 @@ from datetime import datetime
 
 from sqlalchemy import false, func, literal, select, tuple_
 
+from models.articles import arrival_times
 from models.articles.selection import ArticleFilter, selection
 from models.base import urls
 from models.base.errors import BadInput
@@ -68,7 +69,7 @@ def page(db: Database, user_id: int, wanted: ArticleFilter, span: Span) -> Page[
         arrived_at = tx.unindexed(mark.arrived_at) if is_short else mark.arrived_at
         key = (arrived_at, mark.timeline_at, mark.article_id)[-len(order.types) :]
         conditions = chosen.where(tx) if is_short else chosen.where_by_user(tx)
-        query = select(*COLUMNS).where(*conditions)
+        query = select(*COLUMNS).where(*conditions, arrival_times.has_reached_apps(tx))
         if span.arrived_since:
             query = query.where(arrived_at >= span.arrived_since)
         if span.arrived_by:
@@ -97,7 +98,22 @@ def last_arrivals(db: Database, user_id: int) -> dict[int, datetime]:
     last = func.coalesce(unread.scalar_subquery(), newest.scalar_subquery())
     with db.read() as tx:
         rows = tx.rows(select(feed.id, last).where(feed.user_id == user_id))
-    return {feed_id: arrived_at for feed_id, arrived_at in rows if arrived_at}
+    return {feed_id: min(arrived_at, tx.now) for feed_id, arrived_at in rows if arrived_at}
+
+
+def held_back(db: Database, user_id: int) -> dict[int, int]:
+    """By feed, how many unread articles are waiting for their full text."""
+    with db.read() as tx:
+        held = select(feed_id := tx.unindexed(mark.feed_id), func.count()).group_by(feed_id)
+        is_unread = tx.unindexed(mark.read) == false()
+        return tx.pairs(
+            held.where(
+                mark.user_id == user_id,
+                mark.arrived_at > tx.now,
+                mark.shown_at.is_not(None),
+                is_unread,
+            )
+        )
 
 
 def filed_feeds(

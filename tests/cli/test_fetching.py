@@ -76,6 +76,8 @@ def test_parse_needs_no_database(run_bare, tmp_path):
             "content": "Open",
             "html": "<p>Open</p>",
             "publishedAt": "2026-03-01T09:00:00+00:00",
+            "categories": [],
+            "enclosures": [],
             **dict.fromkeys(["author", "imageUrl", "audioUrl", "commentLink"]),
         }
     ]

@@ -14,10 +14,18 @@ from api.graphql.types.paging import After, Connection, First
 from api.graphql.types.reading import Article, Feed
 from api.graphql.types.summaries import Summary
 from models import summaries
-from models.articles import articles, marks
+from models.accounts import throttle
+from models.articles import articles, full_text, marks
 from models.articles.selection import MAX_IDS
+from models.base.errors import NotFound
 from models.base.inputs import row_id
 from models.workflows import changes
+
+
+def _article(info: Info, id: ID) -> Article:
+    if found := articles.with_ids(info.context.db, info.context.user.id, [row_id(id)]):
+        return Article.all_of(found)[0]
+    raise NotFound("You have no article with this id.")
 
 
 @strawberry.type
@@ -74,6 +82,21 @@ class Queries:
 
 @strawberry.type
 class Mutations:
+    @field(
+        description="Queues it, or tries a failed one again; watch `fullText`. At most 100 in ten"
+        " minutes."
+    )
+    def fetch_full_text(self, info: Info, article_id: ID) -> Article:
+        db, user_id = info.context.db, info.context.user.id
+        throttle.FULL_TEXTS.spend(db, str(user_id))
+        full_text.ask(db, user_id, row_id(article_id))
+        return _article(info, article_id)
+
+    @field(description="Notes how far you have played its recording, for your other devices.")
+    def set_played(self, info: Info, article_id: ID, seconds: int) -> Article:
+        marks.set_played(info.context.db, info.context.user.id, row_id(article_id), seconds)
+        return _article(info, article_id)
+
     @field(
         description="Sets, never toggles, so a retry is safe. At most 1,000 ids; unknown ones are"
         " passed over. Returns the articles as they now are.",

@@ -81,6 +81,7 @@ class Mutations:
                 names,
                 input.interval_minutes,
                 pairs(input.headers),
+                bool(input.full_text),
             )
         )
 
@@ -96,6 +97,7 @@ class Mutations:
             keep_days=KEEP if input.keep_days is UNSET else input.keep_days,
             interval_minutes=KEEP if input.interval_minutes is UNSET else input.interval_minutes,
             paused=input.paused,
+            full_text=input.full_text,
             headers=None if input.headers is None else pairs(input.headers),
         )
         return Feed.of(changed)

@@ -19,6 +19,7 @@ KEEP_UNREAD = (
     " 0 (spare none) to 3,650; 180 at first."
 )
 PROBE = "Hours between probes of a broken feed; 0 is never; 24 at first."
+STARS = "Whether a star keeps its article's full text and pictures here; on at first."
 REGISTRATION = "Whether anyone may `register`; off at first."
 
 
@@ -30,6 +31,7 @@ class GlobalSettings:
     keep_unread_days: int = field(description=KEEP_UNREAD)
     broken_retry_hours: int = field(description=PROBE)
     allow_registration: bool = field(description=REGISTRATION)
+    keep_starred_pages: bool = field(description=STARS)
     last_fetch_at: datetime | None = field(description="The last attempt at any source.")
     last_prune_at: datetime | None
 
@@ -42,6 +44,7 @@ class GlobalSettingsInput:
     keep_unread_days: int | None = field(default=None, description=KEEP_UNREAD)
     broken_retry_hours: int | None = field(default=None, description=PROBE)
     allow_registration: bool | None = field(default=None, description=REGISTRATION)
+    keep_starred_pages: bool | None = field(default=None, description=STARS)
 
 
 @strawberry.type(description="No request goes to this domain or its subdomains.")

@@ -8,8 +8,6 @@ from models.database.tables.job import JobStatus
 from models.database.tables.source import FetchErrorCode
 from models.workflows import discoveries
 
-strawberry.enum(JobStatus, description="PENDING until the worker has done it.")
-
 
 @strawberry.type(description="A feed that `discover` has found.")
 class Candidate:

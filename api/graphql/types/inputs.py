@@ -14,6 +14,7 @@ URL = "A feed's or a site's address, or a handle. Without a scheme, https:// is 
 TITLE = "Your own name for the feed, of at most 255 characters."
 FOLDERS = "Any number of folder names. A folder exists while a feed is in it."
 INTERVAL = "Minutes between fetches: 1 to 10,080. Null follows the server's default."
+FULL_TEXT = "Fetches each new article's page for its whole text, which apps get as the body."
 PAUSED = "A paused feed gets nothing new. What it has missed comes when it is resumed."
 KEEP_DAYS = "Keeps this feed's articles longer than `pruneDays`: up to 36,500. 0 is for ever."
 
@@ -97,6 +98,7 @@ class AddFeedInput:
     folders: list[str] | None = field(default=None, description=FOLDERS)
     interval_minutes: int | None = field(default=None, description=INTERVAL)
     headers: list[HeaderInput] | None = None
+    full_text: bool | None = field(default=None, description=FULL_TEXT)
 
 
 @strawberry.input(
@@ -108,6 +110,7 @@ class UpdateFeedInput:
     folders: list[str] | None = field(default=None, description=f"Replaces the list. {FOLDERS}")
     interval_minutes: int | None = field(default=UNSET, description=INTERVAL)
     paused: bool | None = field(default=None, description=PAUSED)
+    full_text: bool | None = field(default=None, description=FULL_TEXT)
     keep_days: int | None = field(default=UNSET, description=KEEP_DAYS)
     headers: list[HeaderInput] | None = field(
         default=None,

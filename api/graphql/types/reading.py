@@ -1,7 +1,7 @@
 """Feeds and articles, which refer to each other."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 
 import strawberry
@@ -12,10 +12,19 @@ from api.graphql.binding import T, bind
 from api.graphql.context import Context, Info
 from api.graphql.cost import priced
 from api.graphql.types.fetching import FetchError, SyncLog
-from api.graphql.types.inputs import KEEP_DAYS, PAUSED, ArticleFilter, ArticleOrder, checked
+from api.graphql.types.inputs import (
+    FULL_TEXT,
+    KEEP_DAYS,
+    PAUSED,
+    ArticleFilter,
+    ArticleOrder,
+    checked,
+)
 from api.graphql.types.paging import After, Connection, First
-from models.articles import articles
+from api.graphql.types.whole import Enclosure, FullText
+from models.articles import articles, details, full_text, kept_pictures
 from models.base.paging import Page
+from models.database import Database
 from models.database.tables.source import FeedStatus
 from models.feeds import feeds, folders
 from models.feeds.feeds import FeedActivity
@@ -36,6 +45,7 @@ class Article:
     created_at: datetime = field(description="When it arrived here.")
     read: bool
     starred: bool = field(description="A starred article outlives pruning, and its feed.")
+    played_seconds: int | None = field(description="Where you stopped its recording.")
     row: strawberry.Private[articles.Article]
     loader: strawberry.Private[BatchLoader[articles.Article]]
 
@@ -67,6 +77,44 @@ class Article:
     def html(self, info: Info) -> str:
         return self._column(info, "html") or ""
 
+    @field(description="False where `title` is only the placeholder.")
+    def has_title(self, info: Info) -> bool:
+        return self.row.id not in self._details(info, details.first_words)
+
+    @field(description="What to show in a list: the title, else the first words, else `title`.")
+    def headline(self, info: Info) -> str:
+        return self._details(info, details.first_words).get(self.row.id) or self.title
+
+    @field(description="The publisher's.")
+    def categories(self, info: Info) -> list[str]:
+        return self._details(info, details.categories)[self.row.id]
+
+    @field(description="In the feed's order.", metadata=priced(length=3))
+    def enclosures(self, info: Info) -> list[Enclosure]:
+        return [
+            bind(Enclosure, one) for one in self._details(info, details.enclosures)[self.row.id]
+        ]
+
+    @field(description="Null until you ask for it: by `fetchFullText`, `Feed.fullText` or a star.")
+    def full_text(self, info: Info) -> FullText | None:
+        state = self._details(info, full_text.states).get(self.row.id)
+        return bind(FullText, state, loader=self.loader) if state else None
+
+    @field(
+        description="The best body that there is. The pictures that your star keeps have paths on"
+        " this server, which need your token or cookie.",
+        metadata=priced(each=10),
+    )
+    def kept_html(self, info: Info) -> str:
+        def for_all(rows: Sequence[articles.Article]) -> dict[int, str]:
+            db, user_id = info.context.db, info.context.user.id
+            return kept_pictures.in_bodies(db, user_id, details.best_bodies(db, rows))
+
+        return self.loader.load("kept", for_all).get(self.row.id, "")
+
+    def _details(self, info: Info, read: Callable[[Database, Sequence[articles.Article]], T]) -> T:
+        return self.loader.load(read, lambda rows: read(info.context.db, rows))
+
     def _column(self, info: Info, name: str) -> T | None:
         """A column that lists leave out, loaded for the whole page when it is first asked for."""
         return self.loader.load(
@@ -92,6 +140,10 @@ class Feed:
     interval_minutes: int | None = field(description="Null follows the server's default.")
     paused: bool = field(description=PAUSED)
     keep_days: int | None = field(description=KEEP_DAYS)
+    full_text: bool = field(description=FULL_TEXT)
+    image_url: str | None = field(
+        description="The picture that the feed names, at its publisher's."
+    )
     status: FeedStatus
     error: FetchError | None = field(description="Of the last attempt, if it failed.")
     attempts: int = field(description="Failures in a row.")

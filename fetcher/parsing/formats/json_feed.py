@@ -6,12 +6,13 @@ from typing import Any
 
 from fetcher.parsing.errors import CutOff, NotAFeed, OverLimit
 from fetcher.parsing.fields.authors import MAX_AUTHOR_CHARACTERS, MAX_AUTHORS
-from fetcher.parsing.items import Attachment, Channel, Item, Text, TextKind, check_count
+from fetcher.parsing.items import Attachment, Channel, File, Item, Text, TextKind, check_count
 from models.base.text.lenient_xml import MAX_NODES
 
 Json = dict[str, Any]
 
 _MAX_JUNK_CHARACTERS = 4096
+_FILE_KEYS = ("mime_type", "size_in_bytes", "duration_in_seconds")
 # Numbers stay as written, so that the ids 41 and "41" are one. Raw line breaks are let through.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
 _START = re.compile(r'\{\s*+"|\[\s*+[\[\]{"]|\{\s*+\}')
@@ -85,11 +86,13 @@ def _is_feed(feed: Json) -> bool:
 def _item(entry: Json, base: str, feed_authors: tuple[str, ...]) -> Item:
     guid = "".join(_strings(entry, "id"))
     permalink = (guid,) if guid.startswith(("http://", "https://")) else ()
-    files = [
-        Attachment(url, "".join(_strings(file, "mime_type")))
+    files = tuple(
+        File(url, *("".join(_strings(file, key)) for key in _FILE_KEYS))
         for file in _objects(entry.get("attachments"))
         for url in _strings(file, "url")
-    ]
+    )
+    tags = entry.get("tags")
+    tags = tags if isinstance(tags, list) else [tags]
     images = [Attachment(url, "image") for url in _strings(entry, "image", "banner_image")]
     return Item(
         base=base,
@@ -101,7 +104,9 @@ def _item(entry: Json, base: str, feed_authors: tuple[str, ...]) -> Item:
         comment_links=(),
         authors=_authors(entry) or feed_authors,
         dates=_strings(entry, "date_published", "date_modified"),
-        attachments=(*images, *files),
+        attachments=(*images, *(Attachment(file.url, file.media_type) for file in files)),
+        extras={"categories": tuple(tag for tag in tags if isinstance(tag, str))},
+        files=files,
     )
 
 

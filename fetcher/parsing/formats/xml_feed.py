@@ -6,7 +6,7 @@ from typing import NamedTuple
 from fetcher.parsing.errors import NotAFeed
 from fetcher.parsing.fields import urls
 from fetcher.parsing.fields.authors import MAX_AUTHOR_CHARACTERS, MAX_AUTHORS
-from fetcher.parsing.formats import xml_channel, xml_pictures
+from fetcher.parsing.formats import xml_channel, xml_extras, xml_pictures
 from fetcher.parsing.formats.elements import Children, base_at, local_name, string_of, text_of
 from fetcher.parsing.items import Attachment, Channel, Item, Text, TextKind, check_count
 from models.base.text.lenient_xml import Element, attributes_of
@@ -125,12 +125,17 @@ def _item(entry: Children, outer: str, address: str, feed_authors: _Authors) -> 
         dates=tuple(entry.strings(*_DATES)),
         attachments=files,
         extras={
+            "categories": xml_extras.categories(entry),
+            "duration": tuple(entry.strings("itunes:duration")),
             "full_pictures": xml_pictures.full_pictures(found) if len(found) > 1 else (),
             "untyped": _untyped(entry),
         },
         other_authors=()
         if own
         else _other_authors(entry) or (() if authors else feed_authors.other),
+        files=xml_extras.files(
+            entry, related.get("enclosure", []), owners, lambda each: _url(each, base, address)
+        ),
     )
 
 

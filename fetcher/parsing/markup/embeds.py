@@ -83,7 +83,11 @@ def _link_to(frame: str) -> str:
 
 
 def _with_real_images(html: str) -> str:
-    tree = LexborHTMLParser(f"<body>{html}")
+    show_real_images(tree := LexborHTMLParser(f"<body>{html}"))
+    return (tree.body and tree.body.inner_html) or ""
+
+
+def show_real_images(tree: LexborHTMLParser) -> None:
     fallbacks = {image.mem_id for image in tree.css("noscript img")}
     shown = set()
     for image in tree.css("img"):
@@ -96,7 +100,6 @@ def _with_real_images(html: str) -> str:
             wrapper = wrapper.parent
         if wrapper and _source_of(image) not in shown:
             wrapper.insert_before(image)
-    return (tree.body and tree.body.inner_html) or ""
 
 
 def _source_of(image: LexborNode) -> str:

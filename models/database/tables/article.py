@@ -6,10 +6,13 @@ from sqlmodel import Field, SQLModel
 
 from models.database.tables.columns import (
     NEVER_REUSE_IDS,
+    added_flag,
     belongs_to,
     int64,
+    one_of,
     own_id,
 )
+from models.database.tables.job import JobStatus
 
 
 class Article(SQLModel, table=True):
@@ -43,6 +46,8 @@ class Article(SQLModel, table=True):
     description: str | None  # null when it is just `content`, shortened
     content: str
     html: str
+    categories: str | None  # JSON, like the next; null where there are none
+    enclosures: str | None
 
 
 def _partial(name: str, where: Any, *columns: str) -> Index:
@@ -81,6 +86,43 @@ class Mark(SQLModel, table=True):
     # Of the feed that a star has outlived: its name, and a hash of its URL.
     feed_title: str | None
     feed_url_key: bytes | None
+    # Set where apps wait for the full text. `arrived_at` is then their time, and this the API's.
+    shown_at: datetime | None
+    wants_full_text: bool = added_flag()
+    played_seconds: int | None
+
+
+class FullText(SQLModel, table=True):
+    """What was extracted from an article's page. Only those who asked for it are shown it."""
+
+    __tablename__ = "full_texts"
+
+    article_id: int = belongs_to("articles", primary_key=True)
+    status: JobStatus = one_of(JobStatus)
+    error: str | None
+    content: str | None
+    html: str | None
+
+
+class Picture(SQLModel, table=True):
+    __tablename__ = "pictures"
+
+    name: str = Field(primary_key=True)  # a hash of the content
+    media_type: str
+    content: bytes
+
+
+class KeptPicture(SQLModel, table=True):
+    """A picture that a user's star keeps, and counts toward their limit."""
+
+    __tablename__ = "kept_pictures"
+    __table_args__ = (PrimaryKeyConstraint("article_id", "user_id", "url_key"),)
+
+    article_id: int = belongs_to("articles")
+    user_id: int = belongs_to("users", index=True)
+    url_key: bytes  # a hash of the address that it has in the article
+    name: str = Field(index=True)
+    size: int
 
 
 class DroppedStar(SQLModel, table=True):

@@ -5,6 +5,7 @@ from sqlmodel import SQLModel
 
 from models.database.tables.columns import (
     NEVER_REUSE_IDS,
+    added_flag,
     belongs_to,
     int64,
     own_id,
@@ -29,6 +30,7 @@ class Feed(SQLModel, table=True):
     created_at: datetime
     keep_days: int | None  # 0 is for ever
     address_key: bytes | None  # a hash of the URL that the user gave
+    full_text: bool = added_flag()
 
 
 class FormerSource(SQLModel, table=True):

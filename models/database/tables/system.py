@@ -1,6 +1,6 @@
 from datetime import datetime
 
-from sqlalchemy import Index, PrimaryKeyConstraint
+from sqlalchemy import Index, PrimaryKeyConstraint, true
 from sqlmodel import Field, SQLModel
 
 from models.database.tables.columns import NEVER_REUSE_IDS, int64, own_id
@@ -20,6 +20,7 @@ class GlobalSettings(SQLModel, table=True):
     last_prune_at: datetime | None
     pruning_until: datetime | None  # a lease, so that one worker prunes
     keep_unread_days: int
+    keep_starred_pages: bool = Field(sa_column_kwargs={"server_default": true()})
     has_duplicate_feeds: bool  # left by 1.0.0, and merged at the next start
 
 

@@ -36,6 +36,7 @@ USERS = {
     **dict.fromkeys(["addFeed", "importOpml", "renameFolder", "removeFolder", "refresh"]),
     **dict.fromkeys(["logout", "changePassword", "createToken", "deleteAccount"]),
     **dict.fromkeys(["generateSummary", "summaries", "addWebhook"]),
+    **dict.fromkeys(["fetchFullText", "setPlayed"], "article"),
     "discover": None,
     "discovery": "discovery",
     "revokeToken": "token",
@@ -116,7 +117,13 @@ def loom(world):
 def aimed(world, name):
     """A call that names as much of the owner's as it can."""
     target = world.ids.get(USERS.get(name), world.owner.id)
-    known = {"id": target, "ids": target, "feedIds": world.ids["feed"], "url": world.url}
+    known = {
+        "id": target,
+        "articleId": target,
+        "ids": target,
+        "feedIds": world.ids["feed"],
+        "url": world.url,
+    }
     known |= {"read": name == "markArticles", "paused": True, "filter": None, "first": 5}
     if name == "changes":
         known["after"] = world.cursor

@@ -95,7 +95,7 @@ def test_feeds_go_before_pages_at_a_host(loom, reader, origin):
     loom.configure(host_spacing_seconds=3)
     for name in "ab":
         reader.add(origin.put(f"/{name}", rss(item(name, link=f"/{name}/page"))))
-    for _ in range(4):
+    for _ in range(8):  # the site's icon takes turns too
         loom.work(seconds=3)
     assert origin.paths == ["/a", "/b", "/a/page", "/b/page"]
 

@@ -1,0 +1,44 @@
+"""Feeds' icons, and the pictures that stars keep. Neither can run as a page."""
+
+from flask import Blueprint, Response, abort
+
+from api import credentials
+from models.articles import kept_pictures
+from models.base.errors import Unauthenticated
+from models.base.inputs import row_id
+from models.base.text.characters import storable
+from models.database import Database
+from models.sources import icons
+from models.sources.icons import Picture
+
+POLICY = "default-src 'none'; frame-ancestors 'none'; sandbox"
+
+
+def routes(db: Database) -> Blueprint:
+    blueprint = Blueprint("pictures", __name__)
+
+    @blueprint.get("/icons/<name>")
+    def icon(name: str) -> Response:
+        """Apps load these without a token, so the name is the only key."""
+        return _served(icons.named(db, storable(name)), "public")
+
+    @blueprint.get("/pictures/<article_id>/<name>")
+    def picture(article_id: str, name: str) -> Response:
+        if (caller := credentials.caller(db)) is None:
+            raise Unauthenticated("Sign in, or send a token as `Authorization: Bearer TOKEN`.")
+        found = kept_pictures.for_reader(db, caller.user.id, row_id(article_id), storable(name))
+        response = _served(found, "private")
+        response.vary.update(["Authorization", "Cookie"])
+        return response
+
+    return blueprint
+
+
+def _served(picture: Picture | None, cached_by: str) -> Response:
+    """Another picture gets another name, so each can be cached for good."""
+    picture = picture or abort(404)
+    headers = {
+        "Cache-Control": f"{cached_by}, max-age=31536000, immutable",
+        "Content-Security-Policy": POLICY,
+    }
+    return Response(picture.content, headers=headers, mimetype=picture.media_type)

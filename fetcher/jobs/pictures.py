@@ -1,0 +1,53 @@
+"""Keeping one picture of a starred article."""
+
+import json
+from functools import partial
+
+import filetype
+
+from fetcher.http import redirects
+from fetcher.http.messages import Failure, FailureKind, Request, RequestFlow
+from fetcher.jobs.kind import JobFailed, Kind, Save
+from models.articles import kept_pictures
+from models.base import urls
+from models.database import Database
+from models.jobs.queue import Job
+from models.sources import addresses
+from models.sources.icons import Picture
+
+MAX_BYTES = 10 * 2**20
+HEADERS = {"Accept": "image/webp, image/png, image/jpeg, image/*;q=0.8"}
+TYPES = {f"image/{name}" for name in ("apng", "avif", "gif", "jpeg", "png", "webp", "x-icon")}
+
+
+def as_picture(body: bytes) -> Picture | None:
+    """Judged by content, whatever the site calls it. SVG can hold scripts, and is none."""
+    media_type = filetype.guess_mime(body) if body else None
+    return Picture(media_type, body) if media_type in TYPES else None
+
+
+def run(db: Database, job: Job) -> RequestFlow[Save | None]:
+    url, article_id = json.loads(job.details)["url"], job.subject_id
+    with db.read() as tx:
+        if (room := kept_pictures.room(tx, job.owner_id, article_id)) <= 0:
+            return None
+        picture = kept_pictures.already_here(tx, article_id, url)
+    if not picture:
+        timeout = db.settings.fetch_timeout_seconds
+        request = Request(urls.canonical(url), HEADERS, timeout, min(room, MAX_BYTES))
+        try:
+            reply = (
+                yield from redirects.follow(request, addresses.of_article(db, article_id))
+            ).reply
+        except Failure as failure:
+            raise JobFailed(failure.message, failure.kind is FailureKind.TRANSIENT) from None
+        if reply.status != 200 or not (picture := as_picture(reply.body)):
+            raise JobFailed("It is no picture.", reply.status >= 500 or reply.status == 429)
+    return partial(
+        kept_pictures.store, user_id=job.owner_id, article_id=article_id, url=url, picture=picture
+    )
+
+
+KIND = Kind(
+    run, max_tries=4, backoff=lambda _, tries: 60 * 10 ** (tries - 1), at_once=8, per_user=4
+)

@@ -1,0 +1,158 @@
+"""The pictures of starred articles, kept here so that they outlive their sites."""
+
+import hashlib
+import html as markup
+import json
+import re
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+
+from sqlalchemy import delete, exists, func, select
+
+from models.base import urls
+from models.database import Database, Transaction
+from models.database.backend import columns_for
+from models.database.tables import (
+    articles,
+    dropped_stars,
+    full_texts,
+    kept_pictures,
+    marks,
+    pictures,
+    users,
+)
+from models.jobs import queue
+from models.jobs.queue import NewJob
+from models.sources.icons import Picture
+from models.system import change_log, global_settings
+
+MOST_IN_AN_ARTICLE = 100
+LOCK = "pictures"  # so that none is purged just as another article gets it
+# In sanitised HTML, where attributes are double-quoted and hold no angle bracket.
+SOURCE = re.compile(
+    r'(<img(?: [\w-]+="[^"]*")*? src="|<video(?: [\w-]+="[^"]*")*? poster=")(http[^"]*)', re.I
+)
+article, kept, mark = articles.c, kept_pictures.c, marks.c
+_IS_STARRED = exists().where(
+    mark.article_id == kept.article_id, mark.user_id == kept.user_id, mark.starred
+)
+
+
+def is_on(tx: Transaction) -> bool:
+    return tx.settings.og_images and global_settings.load(tx).keep_starred_pages
+
+
+def _addresses(body: str, lead: str | None, enclosures: str | None) -> tuple[list[str], list[str]]:
+    """The pictures in a body, and those that go with it from outside it."""
+    inside = [markup.unescape(found[2]) for found in SOURCE.finditer(body)]
+    attached = [
+        one["url"]
+        for one in json.loads(enclosures or "[]")
+        if (one["mime_type"] or "").startswith("image")
+    ]
+    return inside, [] if inside else attached or ([lead] if lead else [])
+
+
+_LEAD = func.coalesce(article.image_url, article.page_image_url)
+
+
+def keep(tx: Transaction, article_id: int, user_ids: Collection[int]) -> None:
+    """Queue the pictures of the article's best body."""
+    query = select(func.coalesce(full_texts.c.html, article.html), _LEAD, article.enclosures)
+    [row] = tx.rows(query.outerjoin_from(articles, full_texts).where(article.id == article_id))
+    wanted = [*dict.fromkeys(url for part in _addresses(*row) for url in part)][:MOST_IN_AN_ARTICLE]
+    jobs = [
+        NewJob("picture", article_id, user_id, urls.host_of(url), {"url": address})
+        for user_id in user_ids
+        for address in wanted
+        if (url := urls.if_valid(address))
+    ]
+    queue.add(tx, jobs)
+
+
+def room(tx: Transaction, user_id: int, article_id: int) -> int:
+    """How many more bytes the user's star on this article may keep."""
+    if not (
+        is_on(tx)
+        and tx.count(marks, mark.article_id == article_id, mark.user_id == user_id, mark.starred)
+    ):
+        return 0
+    sizes = select(func.sum(kept.size), func.sum(kept.size).filter(kept.article_id == article_id))
+    [(in_all, in_article)] = tx.rows(sizes.where(kept.user_id == user_id, _IS_STARRED))
+    settings = tx.settings
+    return int(
+        min(
+            settings.kept_bytes_per_user - (in_all or 0),
+            settings.kept_bytes_per_article - (in_article or 0),
+        )
+    )
+
+
+def already_here(tx: Transaction, article_id: int, url: str) -> Picture | None:
+    """For an earlier star on the same article."""
+    query = select(*columns_for(Picture, pictures)).where(pictures.c.name == kept.name)
+    return tx.first_as(
+        Picture,
+        query.where(kept.article_id == article_id, kept.url_key == urls.key_of(url)).limit(1),
+    )
+
+
+def store(tx: Transaction, user_id: int, article_id: int, url: str, picture: Picture) -> None:
+    tx.lock_name(LOCK)
+    tx.lock_rows(users, [user_id])
+    if (size := len(picture.content)) <= room(tx, user_id, article_id):
+        name = hashlib.sha256(picture.content).hexdigest()
+        tx.run(tx.upsert(pictures).values(name=name, **vars(picture)).on_conflict_do_nothing())
+        row = {"article_id": article_id, "user_id": user_id, "url_key": urls.key_of(url)}
+        tx.run(
+            tx.upsert(kept_pictures).values(**row, name=name, size=size).on_conflict_do_nothing()
+        )
+        change_log.note_articles(tx, [(user_id, article_id)])
+
+
+def in_bodies(db: Database, user_id: int, bodies: Mapping[int, str]) -> dict[int, str]:
+    """The bodies, by article ID, with this server's paths for the pictures that the user keeps."""
+    paths: defaultdict[int, dict[bytes, str]] = defaultdict(dict)
+    with db.read() as tx:
+        theirs = select(kept.article_id, kept.url_key, kept.name).where(_IS_STARRED)
+        for row in tx.rows(
+            theirs.where(tx.among(kept.article_id, bodies), tx.unindexed(kept.user_id) == user_id)
+        ):
+            paths[row.article_id][row.url_key] = f"/pictures/{row.article_id}/{row.name}"
+        extras = tx.rows(
+            select(article.id, _LEAD, article.enclosures).where(tx.among(article.id, paths))
+        )
+    return {**bodies, **{id_: _with_paths(bodies[id_], paths[id_], *more) for id_, *more in extras}}
+
+
+def _with_paths(
+    body: str, paths: Mapping[bytes, str], lead: str | None, enclosures: str | None
+) -> str:
+    outside = filter(
+        None, (paths.get(urls.key_of(url)) for url in _addresses(body, lead, enclosures)[1])
+    )
+    body = SOURCE.sub(
+        lambda it: it[1] + paths.get(urls.key_of(markup.unescape(it[2])), it[2]), body
+    )
+    return "".join(f'<p><img src="{path}" alt=""></p>' for path in outside) + body
+
+
+def for_reader(db: Database, user_id: int, article_id: int, name: str) -> Picture | None:
+    """A kept picture of an article that the user has."""
+    is_kept = exists().where(kept.article_id == article_id, kept.name == name, _IS_STARRED)
+    with db.read() as tx:
+        if not tx.count(marks, mark.article_id == article_id, mark.user_id == user_id):
+            return None
+        return tx.first_as(
+            Picture, select(*columns_for(Picture, pictures)).where(pictures.c.name == name, is_kept)
+        )
+
+
+def purge_unstarred(tx: Transaction) -> None:
+    tx.lock_name(LOCK)
+    dropped = dropped_stars.c
+    may_return = exists().where(
+        dropped.article_id == kept.article_id, dropped.user_id == kept.user_id
+    )
+    tx.run(delete(kept_pictures).where(~_IS_STARRED, ~may_return))
+    tx.run(delete(pictures).where(~exists().where(kept.name == pictures.c.name)))
