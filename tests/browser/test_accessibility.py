@@ -74,7 +74,7 @@ def test_no_screen_has_a_serious_violation(visit, stocked, admin, theme, size):
         user.go(fragment)
         audit(text, "main")  # the frame around it is the same as above
     user.press("Add feed")
-    user.press("Add feed")
+    user.press("Find feeds")
     audit("must not be blank", "dialog")
     user.press("Cancel")
     user.press("Delete Harbour Notes")

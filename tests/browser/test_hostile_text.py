@@ -64,7 +64,7 @@ def test_body_that_escaped_the_servers_sanitiser_is_inert_too(visit, loom, reade
     def unsanitised(route):
         reply = route.fetch().json()
         for node in reply["data"]["articles"]["nodes"]:
-            node["html"] = BODY.format(origin=origin.url)
+            node["keptHtml"] = BODY.format(origin=origin.url)
         route.fulfill(json=reply)
 
     reader.add(origin.put("/feed", rss("Tides")))
@@ -74,7 +74,9 @@ def test_body_that_escaped_the_servers_sanitiser_is_inert_too(visit, loom, reade
     user.sees("Tides")
     user.page.route(
         "**/graphql",
-        lambda route: unsanitised(route) if "html" in route.request.post_data else route.fallback(),
+        lambda route: (
+            unsanitised(route) if "keptHtml" in route.request.post_data else route.fallback()
+        ),
     )
 
     user.keys("j")

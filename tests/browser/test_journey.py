@@ -13,7 +13,10 @@ def test_from_sign_in_to_a_digest(visit, loom, reader, origin, model):
     user.submit("Sign in", {"Password": PASSWORD})
 
     user.press("Add your first feed")
-    user.submit("Add feed", {"Address": origin.put("/harbour", harbour), "New folder": "Coast"})
+    user.submit("Find feeds", {"Address": origin.put("/harbour", harbour), "New folder": "Coast"})
+    user.sees("Looking for feeds")
+    loom.work()
+    user.press("Follow Harbour Notes")
     expect(user.dialog).to_contain_text("Pending")
     loom.work()
     expect(user.dialog).to_contain_text("Working")

@@ -175,7 +175,7 @@ def test_phone_shows_media_and_goes_back_to_the_list(visit, publish, reader, ori
 
     user.follow("Rain")
     expect(user.article.locator("img")).to_have_js_property("naturalWidth", 900)
-    expect(user.field("Episode")).to_have_attribute("src", f"{origin.url}/rain.mp3")
+    expect(user.page.get_by_role("button", name="Play audio")).to_be_visible()
     expect(user.titles).to_be_hidden()
     user.page.go_back()
     expect(user.page.get_by_role("link", name="Rain")).to_be_focused()

@@ -8,6 +8,7 @@ const MEANINGS = [
   ["k", "Previous article"],
   ["s", "Star or unstar"],
   ["m", "Mark read or unread"],
+  ["f", "Fetch the full text"],
   ["o", "Open the original"],
   ["/", "Search"],
   ["Esc", "Back to the list"],

@@ -6,6 +6,7 @@ import { fill, h, set } from "../ui/dom.js";
 import { brand, iconButton } from "../ui/icons.js";
 import { blank, failure, page } from "../ui/panels.js";
 import { onKeys, showKeys } from "./keys.js";
+import { dock } from "./player.js";
 import { link, route, setTitle } from "./router.js";
 import { sidebar } from "./sidebar.js";
 
@@ -59,7 +60,7 @@ export function shell(app, signal) {
   addEventListener("resize", () => menu.checkVisibility() || showMenu(false), { signal });
   addEventListener("hashchange", navigate, { signal });
   onKeys({ "?": showKeys }, signal);
-  fill(app, frame);
+  fill(app, frame, dock);
   keepInSync(signal);
   navigate();
 }

@@ -3,7 +3,7 @@ import { feedsIn, isComplete, library, loadMore } from "../state/library.js";
 import { sendMarks } from "../state/marks.js";
 import { session } from "../state/session.js";
 import { fill, h, set, spoken } from "../ui/dom.js";
-import { brand, icon, iconButton, monogram } from "../ui/icons.js";
+import { brand, icon, iconButton, feedIcon } from "../ui/icons.js";
 import { action, complain } from "../ui/notices.js";
 import { showKeys } from "./keys.js";
 import { link, route } from "./router.js";
@@ -45,7 +45,7 @@ export function sidebar(signal) {
   function feedRow(feed) {
     const isFailing = !["OK", "PENDING"].includes(feed.status);
     const note = isFailing && h("span.failing", { title: "Failing" }, icon("warning"), spoken("failing"));
-    return h("li", place(link("read", { feed: feed.id }), monogram(feed), feed.title, () => feed.unreadCount, note));
+    return h("li", place(link("read", { feed: feed.id }), feedIcon(feed), feed.title, () => feed.unreadCount, note));
   }
 
   function feedRows(folder) {

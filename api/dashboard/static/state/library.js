@@ -3,7 +3,7 @@ import { request } from "../api/client.js";
 
 // With more, one query for all of them would pass the API's cost limit.
 const MOST_PAGES = 20;
-const PAGE = "nodes { id title folders unreadCount status } pageInfo { hasNextPage endCursor }";
+const PAGE = "nodes { id title iconUrl folders unreadCount status } pageInfo { hasNextPage endCursor }";
 
 /** Events: "counts", "loaded", "edited" (by the user), "refused" (marks) and "compared" (see `reload`). */
 export const library = Object.assign(new EventTarget(), {

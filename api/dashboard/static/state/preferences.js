@@ -1,7 +1,7 @@
 // Choices that belong to this browser. They last for the visit alone where storage is refused.
 const KEY = "feedloom";
 
-export const preferences = { theme: "system", keys: true, ...stored() };
+export const preferences = { theme: "system", keys: true, speed: 1, ...stored() };
 
 function stored() {
   try {

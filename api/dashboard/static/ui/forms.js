@@ -5,11 +5,11 @@ import { h, set } from "./dom.js";
 let lastId = 0;
 
 /** Name it as the API does, so that the API's errors find it. */
-export function field(name, label, { hint, ...attributes } = {}) {
+export function field(name, label, { hint, tag = "input", ...attributes } = {}) {
   const id = `field-${++lastId}`;
   return h("div.field",
     h("label", { for: id }, label),
-    h("input", { id, name, type: "text", "aria-describedby": `${id}-error ${id}-hint`, ...attributes }),
+    h(tag, { id, name, type: tag === "input" ? "text" : null, "aria-describedby": `${id}-error ${id}-hint`, ...attributes }),
     h("p.error", { id: `${id}-error`, role: "alert" }),
     h("p.hint", { id: `${id}-hint` }, hint),
   );
@@ -53,23 +53,25 @@ export function form({ label, submit, isDangerous, beside }, ...fields) {
     try {
       await submit(new FormData(element), element);
     } catch (error) {
-      show(error);
+      showError(element, error);
     } finally {
       set(button, { "aria-disabled": null });
     }
   }
 
-  function show({ field: name, message }) {
-    const input = name && element.querySelector(`.field > [name="${CSS.escape(name)}"]`);
-    if (!input) {
-      general.textContent = message;
-      return;
-    }
-    const isNamed = message.startsWith(`${name} `);
-    input.nextElementSibling.textContent = isNamed ? input.labels[0].textContent + message.slice(name.length) : message;
-    set(input, { "aria-invalid": true });
-    input.focus();
-  }
-
   return element;
+}
+
+/** Beside the field that it names, else at the form's end. */
+export function showError(element, { field: name, message }) {
+  const input = name && element.querySelector(`.field > [name="${CSS.escape(name)}"]`);
+  if (!input) {
+    element.querySelector(":scope > .error").textContent = message;
+    return;
+  }
+  const isNamed = message.startsWith(`${name} `);
+  input.nextElementSibling.textContent = isNamed ? input.labels[0].textContent + message.slice(name.length) : message;
+  set(input, { "aria-invalid": true });
+  input.closest("details")?.toggleAttribute("open", true);
+  input.focus();
 }

@@ -17,6 +17,7 @@ const PATHS = {
   edit: "m4 20 1-4.5L16 4.5 19.5 8l-11 11zM13.5 7l3.5 3.5",
   export: "M12 4v11m-4.5-4 4.5 4.5 4.5-4.5M5 20h14",
   feeds: "M5 5a14 14 0 0 1 14 14M5 11.5a7.5 7.5 0 0 1 7.5 7.5M5 18.5h.5v.5H5z",
+  fullText: "M6 3h9l4 4v14H6zM9 10h7M9 13.5h7M9 17h4",
   import: "M12 16V5M7.5 9 12 4.5 16.5 9M5 20h14",
   keys: "M3 6h18v12H3zM7 10h.1M11 10h.1M15 10h2M8 14h8",
   menu: "M4 7h16M4 12h16M4 17h16",
@@ -42,10 +43,14 @@ export function iconButton(name, label, attributes) {
   return h("button.tool", { type: "button", "aria-label": label, title: label, ...attributes }, icon(name));
 }
 
-/** Stands in for a site's icon, which would tell the site whenever the dashboard is open. */
-export function monogram(feed) {
+export function feedIcon(feed) {
+  const onerror = ({ target }) => target.replaceWith(monogram(feed));
+  return feed.iconUrl ? h("img.feed-icon", { src: feed.iconUrl, alt: "", loading: "lazy", onerror }) : monogram(feed);
+}
+
+function monogram(feed) {
   const letter = feed.title.replace(/^the\s+/i, "").match(/[\p{L}\p{N}]/u)?.[0] ?? "#";
-  const element = h("span.monogram", { "aria-hidden": true, "data-letter": letter });
+  const element = h("span.feed-icon.monogram", { "aria-hidden": true, "data-letter": letter });
   element.style.setProperty("--hue", (Number(feed.id) * 137.5 + 110) % 360);
   return element;
 }

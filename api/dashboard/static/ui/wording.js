@@ -31,3 +31,17 @@ function fromNow(date) {
 export function dotted(...parts) {
   return parts.filter(Boolean).flatMap((part, n) => (n ? [" · ", part] : [part]));
 }
+
+/** An address with stars for its password, or for a name that stands alone. */
+export function masked(url) {
+  return url.replace(/^(https?:\/\/)([^/:@]*:(?=[^/@]))?[^/@]*@/, "$1$2***@");
+}
+
+export function runningTime(seconds) {
+  const minutes = Math.max(1, Math.round(seconds / 60));
+  return seconds > 0 && (minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`);
+}
+
+export function fileSize(bytes) {
+  return bytes > 0 && (bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} KB` : `${(bytes / 1e6).toFixed(1)} MB`);
+}

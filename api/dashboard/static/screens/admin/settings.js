@@ -12,7 +12,11 @@ const NUMBERS = [
   ["keepUnreadDays", "Days to spare unread articles", "From their arrival, while anyone has not read them. Up to 3,650; 0 spares none."],
   ["keepPerFeed", "Articles always kept", "Each feed's newest, however old."],
 ];
-const NAMES = [...NUMBERS.map(([name]) => name), "allowRegistration"];
+const SWITCHES = [
+  ["keepStarredPages", "Keep the full text and pictures of starred articles"],
+  ["allowRegistration", "Anyone may create an account"],
+];
+const NAMES = [...NUMBERS, ...SWITCHES].map(([name]) => name);
 const SETTINGS = `{ globalSettings { ${NAMES.join(" ")} lastPruneAt } }`;
 const UPDATE = `mutation($input: GlobalSettingsInput!) { updateGlobalSettings(input: $input) { ${NAMES.join(" ")} } }`;
 
@@ -28,7 +32,7 @@ export function settings(signal) {
 function settingsForm(saved) {
   async function submit(values, { elements }) {
     const wanted = Object.fromEntries(NUMBERS.map(([name]) => [name, wholeNumber(values, name)]));
-    wanted.allowRegistration = values.has("allowRegistration");
+    for (const [name] of SWITCHES) wanted[name] = values.has(name);
     saved = (await request(UPDATE, { input: changed(saved, wanted) })).updateGlobalSettings;
     // Shows what was changed elsewhere, which the next save would otherwise take for an edit.
     for (const [name, value] of Object.entries(changed(wanted, saved))) {
@@ -39,6 +43,6 @@ function settingsForm(saved) {
 
   return form({ label: "Save settings", submit },
     h("div.pair", NUMBERS.map(([name, label, hint]) => field(name, label, { inputmode: "numeric", value: saved[name], hint }))),
-    checkbox("Anyone may create an account", { name: "allowRegistration", checked: saved.allowRegistration }),
+    SWITCHES.map(([name, label]) => checkbox(label, { name, checked: saved[name] })),
   );
 }

@@ -4,17 +4,19 @@ import { library } from "../../state/library.js";
 import { feedsEdited } from "../../state/sync.js";
 import { cancelButton, confirmFirst, openDialog } from "../../ui/dialogs.js";
 import { h } from "../../ui/dom.js";
-import { ADDRESS, changed, checkbox, field, form, wholeNumber } from "../../ui/forms.js";
+import { ADDRESS, badInput, changed, checkbox, field, form, wholeNumber } from "../../ui/forms.js";
 import { notify } from "../../ui/notices.js";
+import { masked } from "../../ui/wording.js";
 
 /** Empty, for a new feed, if none is given. */
-export function feedFields(feed) {
-  const { url, customTitle, folders = [], intervalMinutes, keepDays } = feed ?? {};
-  const aboutAddress = feed ? "The feed keeps its articles and marks if you change it." : "A feed's, or that of a site which has one.";
+export function feedFields(feed, belowAddress) {
+  const { url, customTitle, folders = [], intervalMinutes, keepDays, fullText = false, headerNames = [] } = feed ?? {};
+  const aboutAddress = feed ? "The feed keeps its articles and marks if you change it." : "A site, a feed, a channel or profile, or @name@host.";
   const names = [...new Set([...library.folders.map(({ name }) => name), ...folders])];
   const choices = names.map((name) => checkbox(name, { name: "folder", value: name, checked: folders.includes(name) }));
   return [
-    field("url", "Address", { ...ADDRESS, value: url, hint: aboutAddress }),
+    field("url", "Address", { ...ADDRESS, value: url && masked(url), hint: aboutAddress }),
+    belowAddress,
     field("title", "Name", { value: customTitle, autocomplete: "off", hint: "Leave it empty for the publisher's." }),
     names.length > 0 && h("fieldset", h("legend", "Folders"), h("div.choices", choices)),
     h("div.pair",
@@ -27,6 +29,18 @@ export function feedFields(feed) {
       placeholder: "Default",
       hint: "To keep them longer than the server does: up to 36,500, or 0 for ever.",
     }),
+    checkbox("Fetch the full text of each new article", { name: "fullText", checked: fullText }),
+    h("details.more-fields", h("summary", headerNames.length ? `Sends ${headerNames.join(", ")}` : "Private feed"),
+      field("headers", "Headers", {
+        ...ADDRESS,
+        tag: "textarea",
+        inputmode: "text",
+        rows: 2,
+        placeholder: "Authorization: Bearer …",
+        hint: `One a line. They go only to the feed's own site, and are not shown again.${feed ? " Typing any replaces them all." : ""}`,
+      }),
+      headerNames.length > 0 && checkbox("Stop sending them", { name: "noHeaders" }),
+    ),
   ];
 }
 
@@ -36,8 +50,24 @@ export function feedInput(values) {
     title: values.get("title").trim() || null,
     folders: [...values.getAll("folder"), values.get("folders").trim()].filter(Boolean),
     intervalMinutes: numberOrNull(values, "intervalMinutes"),
+    fullText: values.has("fullText"),
+    headers: headersIn(values.get("headers")) ?? (values.has("noHeaders") ? [] : null),
     ...(values.has("keepDays") && { keepDays: numberOrNull(values, "keepDays") }),
   };
+}
+
+function headersIn(text) {
+  const lines = text.split("\n").filter((line) => line.trim()).map((line) => line.match(/^([^:]+):(.*)/));
+  if (lines.includes(null)) throw badInput("headers", "must each be a name, a colon and a value.");
+  return lines.length ? lines.map(([, name, value]) => ({ name, value })) : null;
+}
+
+/** The stars in an edited address stand for the password, on the same server only. */
+function withPassword(typed, before) {
+  const start = (url) => url.match(/^[^/]*\/\/[^/?]*/)?.[0] ?? "";
+  if (!start(typed).includes("***@")) return typed;
+  if (start(typed) !== start(masked(before))) throw badInput("url", "has *** for its password. Type the password again.");
+  return start(before) + typed.slice(start(typed).length);
 }
 
 function numberOrNull(values, name) {
@@ -56,9 +86,10 @@ export function editFeed(feed) {
     async function submit(values) {
       const { folders, ...others } = feedInput(values);
       const input = { ...changed(shown, others), ...(await folderInput(feed.id, shown.folders, folders)) };
+      input.url &&= withPassword(input.url, feed.url);
       await updateFeed(feed.id, input);
       close();
-      feedsEdited({ expectArticles: "url" in input });
+      feedsEdited({ expectArticles: "url" in input || "headers" in input });
     }
 
     return element;

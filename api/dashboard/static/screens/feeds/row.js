@@ -4,15 +4,15 @@ import { link } from "../../shell/router.js";
 import { feedsEdited } from "../../state/sync.js";
 import { barChart } from "../../ui/charts.js";
 import { h } from "../../ui/dom.js";
-import { iconButton, monogram } from "../../ui/icons.js";
+import { iconButton, feedIcon } from "../../ui/icons.js";
 import { action, notify } from "../../ui/notices.js";
 import { pill } from "../../ui/panels.js";
-import { count, dotted, fullDate, when } from "../../ui/wording.js";
+import { count, dotted, fullDate, masked, when } from "../../ui/wording.js";
 import { deleteFeed, editFeed, updateFeed } from "./editing.js";
 import { statusPill } from "./status.js";
 
 export const FEED = `id url title customTitle folders intervalMinutes keepDays paused status activity attempts stale
-  unreadCount lastFetchedAt nextFetchAt error { message } syncLogs(first: 16) { status httpStatus durationMs createdAt }`;
+  fullText headerNames iconUrl unreadCount lastFetchedAt nextFetchAt error { message } syncLogs(first: 16) { status httpStatus durationMs createdAt }`;
 const ACTIVITIES = { QUEUED: "Queued", FETCHING: "Fetching now" };
 
 export function feedRow(feed) {
@@ -20,14 +20,14 @@ export function feedRow(feed) {
   const tool = (iconName, label, key, run) =>
     iconButton(iconName, `${label} ${title}`, { title: label, onclick: action(() => run(feed)), "data-key": `${key} ${id}` });
   return h("li.feed",
-    monogram(feed),
+    feedIcon(feed),
     h("div.feed-text",
       h("p.entry-title",
         h("a", { href: link("read", { feed: id }), dir: "auto", "data-key": `read ${id}` }, title),
         statusPill(feed),
         feed.stale && feed.status === "OK" && pill("warn", "Stale"),
       ),
-      h("p.details.label", feed.url.replace(/\/\/[^/]*@/, "//")),
+      h("p.details.label", masked(feed.url)),
       h("p.details", dotted(
         feed.folders.length > 0 && h("bdi", feed.folders.join(", ")),
         `${feed.unreadCount.toLocaleString()} unread`,
@@ -78,8 +78,8 @@ async function refresh({ id, paused, status }) {
 }
 
 async function reset({ id }) {
-  const { resetFeed } = await request("mutation($id: ID!) { resetFeed(id: $id) { status } }", { id });
-  notify(resetFeed.status === "BLOCKED" ? "This feed stays blocked until an admin unblocks its domain." : "Its failures are forgotten.");
+  const { resetFeed } = await request("mutation($id: ID!) { resetFeed(id: $id) { status waitingBecause } }", { id });
+  notify(resetFeed.status === "BLOCKED" ? "This feed stays blocked until an admin unblocks its domain." : (resetFeed.waitingBecause ?? "Its failures are forgotten."));
   feedsEdited({ expectArticles: true });
 }
 

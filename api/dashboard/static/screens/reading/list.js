@@ -1,7 +1,7 @@
 // A timeline's rows, with more of them as the end scrolls near.
 import { amended } from "../../shell/router.js";
 import { fill, h, set, webUrl } from "../../ui/dom.js";
-import { icon, monogram } from "../../ui/icons.js";
+import { icon, feedIcon } from "../../ui/icons.js";
 import { isMoot } from "../../ui/notices.js";
 import { failure, spinner } from "../../ui/panels.js";
 import { when } from "../../ui/wording.js";
@@ -56,21 +56,27 @@ export function articleList(timeline, onLoaded) {
   return { element, loadMore, drawMarks, select, focus: (id) => rows.get(id)?.focus() };
 }
 
-function row({ id, title, description, feed, feedTitle, imageUrl, audioUrl, publishedAt, createdAt }) {
+function row(article) {
+  const { id, title, hasTitle, description, feed, feedTitle, audioUrl, publishedAt, createdAt } = article;
   const date = publishedAt && new Date(publishedAt) < new Date(createdAt) ? publishedAt : createdAt;
   return h("a.row", { href: amended({ article: id }) },
     h("span.row-title", { dir: "auto" }, title),
     h("span.spoken.marks"),
     h("span.row-source",
-      feed && monogram(feed),
+      feed && feedIcon(feed),
       h("span.label", { dir: "auto" }, feed?.title ?? feedTitle ?? "Removed feed"),
       audioUrl && icon("audio"),
       icon("star"),
       when(date),
     ),
-    h("span.row-excerpt", { dir: "auto", "aria-hidden": true }, description.slice(0, EXCERPT)),
-    picture(imageUrl),
+    hasTitle && h("span.row-excerpt", { dir: "auto", "aria-hidden": true }, description.slice(0, EXCERPT)),
+    picture(pictureOf(article)),
   );
+}
+
+/** An episode with no picture has its feed's. */
+export function pictureOf({ imageUrl, audioUrl, feed }) {
+  return imageUrl ?? (audioUrl && feed?.imageUrl);
 }
 
 /** Leaves no gap if it does not load. */

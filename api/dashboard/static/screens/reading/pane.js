@@ -1,23 +1,27 @@
 // The open article.
 import { link } from "../../shell/router.js";
 import { NEW_TAB, h, set, webUrl } from "../../ui/dom.js";
-import { icon, iconButton, monogram } from "../../ui/icons.js";
-import { blank, loaded } from "../../ui/panels.js";
+import { icon, iconButton, feedIcon } from "../../ui/icons.js";
+import { action } from "../../ui/notices.js";
+import { blank } from "../../ui/panels.js";
 import { dotted, fullDate } from "../../ui/wording.js";
-import { articleNodes } from "./body.js";
-import { picture } from "./list.js";
+import { articleContents } from "./contents.js";
 
-export function articlePane(article, timeline, { close, step, toggle }) {
-  const { title, feed, feedTitle, author, audioUrl, publishedAt, createdAt } = article;
+export function articlePane(article, timeline, { close, step, toggle }, signal) {
+  const { title, hasTitle, feed, feedTitle, author, publishedAt, createdAt } = article;
   const star = iconButton("star", "Star", { onclick: () => toggle("starred") });
   const unread = iconButton("unread", "Keep unread", { onclick: () => toggle("read") });
-  const heading = h("h2", { tabindex: -1, dir: "auto" }, title);
+  const contents = articleContents(article, timeline, signal);
+  const fetchFullText = action(contents.fetchFullText);
+  // Without a title, the heading would only repeat the first words of the text.
+  const heading = h(hasTitle ? "h2" : "h2.spoken", { tabindex: -1, dir: "auto" }, title);
   const element = h("article.article", { "aria-label": title },
     h("div.toolbar",
       iconButton("back", "Back to the list", { onclick: close }),
       iconButton("up", "Previous article", { onclick: () => step(-1) }),
       iconButton("down", "Next article", { onclick: () => step(1) }),
       h("span.gap"),
+      webUrl(article.link) && iconButton("fullText", "Fetch the full text", { onclick: fetchFullText }),
       unread,
       star,
       outward(article.commentLink, "comments", "Comments"),
@@ -25,12 +29,11 @@ export function articlePane(article, timeline, { close, step, toggle }) {
     ),
     h("div.scroller", { tabindex: 0 },
       h("div.sheet",
-        feed && h("a.source", { href: link("read", { feed: feed.id }) }, monogram(feed), h("span.label", feed.title)),
+        feed && h("a.source", { href: link("read", { feed: feed.id }) }, feedIcon(feed), h("span.label", feed.title)),
         !feed && feedTitle && h("p.source", h("bdi.label", feedTitle), "(removed)"),
         heading,
         h("p.details", dotted(author && h("bdi", author), fullDate(publishedAt ?? createdAt))),
-        webUrl(audioUrl) && h("audio", { src: audioUrl, controls: true, preload: "none", "aria-label": "Episode" }),
-        loaded(async () => prose(article, await timeline.bodyOf(article))).element,
+        contents.elements,
       ),
     ),
   );
@@ -40,20 +43,11 @@ export function articlePane(article, timeline, { close, step, toggle }) {
     set(unread, { "aria-pressed": !article.read });
   }
 
-  return { article, element, heading, drawMarks };
+  return { article, element, heading, drawMarks, fetchFullText };
 }
 
 function outward(url, iconName, label) {
   return webUrl(url) && h("a.tool", { href: url, "aria-label": label, title: label, ...NEW_TAB }, icon(iconName));
-}
-
-function prose(article, html) {
-  const nodes = articleNodes(html ?? "");
-  const original = webUrl(article.link) && h("a", { href: article.link, ...NEW_TAB }, "Read it on its site.");
-  return h("div.prose", { dir: "auto" },
-    !nodes.querySelector("img") && picture(article.imageUrl),
-    html ? nodes : h("p.hint", html === undefined ? "This article is no longer kept. " : "The feed gives no text. ", original),
-  );
 }
 
 export function emptyPane() {

@@ -21,7 +21,7 @@ const SHOWS = [[undefined, "Unread"], ["all", "All"], ["starred", "Starred"]];
 const TITLES = new Map([["all", "All articles"], ["starred", "Starred"]]);
 
 export function reading(signal) {
-  const nextSignal = successive(signal);
+  const [nextSignal, nextPaneSignal] = [successive(signal), successive(signal)];
   const heading = h("h1.label", { tabindex: -1, dir: "auto" });
   const [tools, shows, banner, listed, pane] = ["buttons", "shows", "banner", "listed", "pane"].map((name) => h(`div.${name}`));
   const oninput = ({ target }) => !target.value && timeline.filter.search && searchFor("");
@@ -76,7 +76,8 @@ export function reading(signal) {
     if (id && (id !== route().params.article || id === open?.article.id)) return;
     if (id && article === null) notify("That article is no longer here.");
     const hadFocus = pane.contains(document.activeElement);
-    open = article && articlePane(article, timeline, { close, step, toggle });
+    const shown = nextPaneSignal();
+    open = article && articlePane(article, timeline, { close, step, toggle }, shown);
     fill(pane, open ? open.element : emptyPane());
     element.classList.toggle("open", Boolean(open));
     if (open) {
@@ -180,6 +181,7 @@ export function reading(signal) {
     k: () => step(-1),
     s: () => toggle("starred"),
     m: () => toggle("read"),
+    f: () => open?.fetchFullText(),
     o: () => webUrl(open?.article.link) && window.open(open.article.link, "_blank", "noopener,noreferrer"),
     Escape: close,
     "/"() {

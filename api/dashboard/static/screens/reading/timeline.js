@@ -5,13 +5,14 @@ import { sendMarks, withUnsentMarks } from "../../state/marks.js";
 const PAGE = 40;
 const BODIES_AT_ONCE = 15;
 const BODIES_AHEAD = 4;
-const ARTICLE = `id title link author description imageUrl audioUrl commentLink publishedAt createdAt
-  read starred feedTitle feed { id title folders }`;
+const ARTICLE = `id title: headline hasTitle link author description imageUrl audioUrl commentLink publishedAt createdAt
+  read starred feedTitle feed { id title iconUrl imageUrl folders }`;
+export const BODY = "keptHtml categories playedSeconds fullText { status error } enclosures { url mimeType sizeBytes durationSeconds }";
 const LIST = `query($filter: ArticleFilter, $after: String, $feed: ID!, $withFeed: Boolean!) {
   server { now }
   articles(filter: $filter, first: ${PAGE}, after: $after) { nodes { ${ARTICLE} } pageInfo { hasNextPage endCursor } }
   feed(id: $feed) @include(if: $withFeed) { id title status error { message } } }`;
-const BODIES = `query($ids: [ID!]) { articles(filter: { ids: $ids }, first: ${BODIES_AT_ONCE}) { nodes { id html } } }`;
+const BODIES = `query($ids: [ID!]) { articles(filter: { ids: $ids }, first: ${BODIES_AT_ONCE}) { nodes { id ${BODY} } } }`;
 
 export class Timeline {
   articles = [];
@@ -71,9 +72,13 @@ export class Timeline {
     return this.#bodies.get(article.id).then((bodies) => bodies.get(article.id));
   }
 
+  replaceBody(id, body) {
+    this.#bodies.set(id, Promise.resolve(new Map([[id, body]])));
+  }
+
   #loadBodies(ids) {
     const asked = request(BODIES, { ids }, { signal: this.signal });
-    const bodies = asked.then(({ articles }) => new Map(articles.nodes.map(({ id, html }) => [id, html])));
+    const bodies = asked.then(({ articles }) => new Map(articles.nodes.map((body) => [body.id, body])));
     for (const id of ids) this.#bodies.set(id, bodies);
     bodies.catch(() => ids.forEach((id) => this.#bodies.delete(id)));
   }

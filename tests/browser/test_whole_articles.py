@@ -1,0 +1,105 @@
+import io
+import wave
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.origin import item, rss
+from tests.support.pages import PNG, PROSE, web_page
+
+
+def test_a_star_reads_in_full_after_its_site_has_gone(visit, loom, reader, origin):
+    loom.configure(og_images=True)
+    origin.put("/wall.png", PNG)
+    figure = '<figure><img src="/wall.png"><figcaption>The wall</figcaption></figure>'
+    page = origin.put("/tide", web_page(f"<p>{PROSE}</p>{figure}<p>Later. {PROSE}</p>"))
+    posts = [
+        item("Tide", link=page, text="One sentence."),
+        item("Paper", link=origin.put("/p", b"%PDF-"), text="Abstract."),
+    ]
+    reader.add(origin.put("/feed", rss(*posts)))
+    loom.work()
+    user = visit(reader)
+    for title, outcome in (
+        ("Paper", "No full text: The link leads to a PDF"),
+        ("Tide", "barnacles"),
+    ):
+        user.follow(title)
+        expect(user.article.locator(".prose")).to_be_visible()
+        user.keys("f")
+        user.sees("Fetching the full text")
+        loom.work()
+        expect(user.article).to_contain_text(outcome)
+    user.press("Star")
+    user.until(lambda: reader.titles(starred=True))
+    loom.work()
+    origin.close()
+
+    user.page.reload()
+    expect(user.article).to_contain_text("barnacles")
+    picture = user.article.locator("figure img")
+    picture.scroll_into_view_if_needed()
+    expect(picture).to_have_js_property("naturalWidth", 2)
+    assert picture.get_attribute("src").startswith("/pictures/")
+
+
+@pytest.fixture
+def podcast(loom, reader, origin):
+    with wave.open(sound := io.BytesIO(), "wb") as silence:
+        silence.setparams((1, 1, 8000, 0, "NONE", ""))
+        silence.writeframes(b"\x80" * 8000 * 120)
+
+    def ranges(asked):
+        body, start = (
+            sound.getvalue(),
+            int(asked.headers.get("Range", "=0-").split("=")[1].split("-")[0]),
+        )
+        return 206, {"Content-Range": f"bytes {start}-{len(body) - 1}/{len(body)}"}, body[start:]
+
+    def files(**types):
+        return "".join(
+            f'<enclosure url="/{n}" type="{t}" length="2000000"/>' for n, t in types.items()
+        )
+
+    origin.put("/sound", ranges)
+    for name in ("art", "one", "two"):
+        origin.put(f"/{name}", PNG)
+    posts = [
+        item("Episode", text="Notes.", extra=files(sound="audio/wav", slides="application/pdf")),
+        item("Lost", extra=files(gone="video/mp4")),
+        item(
+            guid="3",
+            text="Two pictures",
+            extra=files(one="image/png", two="image/png") + "<category>Sea</category>",
+        ),
+    ]
+    reader.add(origin.put("/feed", rss(*posts, extra="<image><url>/art</url></image>")))
+    loom.work()
+
+
+def test_the_player_goes_on_and_resumes(visit, reader, origin, podcast):
+    [episode] = reader.ids("Episode")
+    reader("mutation($id: ID!) { setPlayed(articleId: $id, seconds: 60) { id } }", id=episode)
+    user = visit(reader)
+    user.follow("Episode")
+    expect(user.article.locator(".picture")).to_have_attribute("src", origin.url + "/art")
+    expect(user.article.get_by_role("list", name="Files")).to_contain_text("2.0 MB")
+    user.press("Resume audio")
+    audio = user.page.locator("audio")
+    user.field("Speed").select_option("2")
+    user.follow("Account")
+    user.until(lambda: audio.evaluate("one => one.currentTime") > 62)
+    assert audio.evaluate("one => [one.paused, one.playbackRate]") == [False, 2]
+    user.press("Close the player")
+    user.until(lambda: reader.articles("playedSeconds", ids=[episode])[0]["playedSeconds"] >= 62)
+
+
+def test_missing_files_galleries_and_posts_without_a_title(visit, reader, podcast):
+    user = visit(reader)
+    expect(user.titles).to_have_text(["Episode", "Lost", "Two pictures"])
+    user.follow("Lost")
+    user.press("Play video")
+    user.sees("The file is missing")
+    user.follow("Two pictures")
+    expect(user.article.locator(".prose img")).to_have_count(2)
+    expect(user.article.get_by_role("list", name="Categories")).to_have_text("Sea")
