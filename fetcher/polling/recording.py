@@ -129,7 +129,7 @@ def _learned(tx: Transaction, lease: Lease, success: Success, plan: Plan | None)
 
 
 def _looks_different(lease: Lease, row: dict[str, Any]) -> bool:
-    shown = row.keys() & {"url", "title", "site_url", "description"}
+    shown = row.keys() & {"url", "title", "site_url", "image_url", "description"}
     return any(row[name] != getattr(lease, name) for name in shown)
 
 

@@ -104,7 +104,7 @@ class Worker:
         return [task for task in self._tasks if isinstance(task, Fetch)]
 
     def _stages(self) -> Counter[Stage]:
-        return Counter(fetch.stage for fetch in self._fetches())
+        return Counter([task.stage for task in self._tasks if isinstance(task, Fetch)])
 
     def _waiting(self) -> list[Task]:
         return [task for task in self._tasks if task.stage is Stage.WAITING]

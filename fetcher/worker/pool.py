@@ -6,7 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import datetime
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 from fetcher.http import failures
 from fetcher.http.budget import Budget, Share
@@ -23,7 +23,7 @@ LONGEST_WAIT = 0.5  # for a slot
 BODY_BUDGET = 16 * 2**20
 
 
-class Stage(Enum):
+class Stage(IntEnum):  # counted at every event, and a plain Enum hashes slowly
     WAITING = auto()  # for its next host, on no thread
     REQUESTING = auto()  # or about to, when a slot comes free
     READING = auto()  # the reply; its host and its slot are free again
