@@ -20,7 +20,7 @@ _process: subprocess.Popen[bytes] | None = None
 _last_used = 0.0
 
 
-def extract(page: bytes, url: str, content_type: str, own_text: str) -> Body:
+def extract(page: bytes, url: str, content_type: str, own_html: str) -> Body:
     """`fetcher.parsing.full_text.extract`, one page at a time."""
     global _process, _last_used
     with _turn:
@@ -32,7 +32,7 @@ def extract(page: bytes, url: str, content_type: str, own_text: str) -> Body:
             _process = _start(instead_of=_process)
         assert _process.stdin and _process.stdout  # noqa: PT018
         try:
-            pickle.dump((LONGEST_SECONDS, page, url, content_type, own_text), _process.stdin)
+            pickle.dump((LONGEST_SECONDS, page, url, content_type, own_html), _process.stdin)
             _process.stdin.flush()
             result: Body | NoArticle = pickle.load(_process.stdout)
         except (EOFError, BrokenPipeError, pickle.UnpicklingError):

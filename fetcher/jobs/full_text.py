@@ -1,5 +1,9 @@
 """Fetching an article's page, for its whole text and its picture."""
 
+import re
+from dataclasses import replace
+from urllib.parse import urlsplit
+
 from fetcher.http import failures, headers, redirects
 from fetcher.http.messages import Failure, FailureKind, Request, RequestFlow
 from fetcher.jobs import extraction
@@ -16,6 +20,8 @@ from models.jobs.queue import Job
 from models.sources import addresses
 
 MAX_BYTES = 5 * 2**20
+FORWARDING_BYTES = 4096
+SIGN_IN = re.compile(r"/(?:wp-)?(?:log|sign)[_-]?in(?:\.\w+|/|$)", re.IGNORECASE)
 REASONS = {
     401: "The page needs a sign-in",
     402: "The page is behind a paywall",
@@ -28,15 +34,14 @@ REASONS = {
 
 def run(db: Database, job: Job) -> RequestFlow[Save | None]:
     article_id, is_awaited = job.subject_id, job.priority == queue.AWAITED
-    link, own_text, image = (
+    link, own_html, image = (
         articles.column(db, [article_id], name).get(article_id)
-        for name in ("link", "content", "image_url")
+        for name in ("link", "html", "image_url")
     )
     if not (url := urls.if_valid(link)):
         raise JobFailed(full_text.NO_LINK, is_transient=False)
-    request = Request(url, HEADERS, db.settings.fetch_timeout_seconds, MAX_BYTES)
     try:
-        page = yield from redirects.follow(request, addresses.of_article(db, article_id))
+        page = yield from _download(db, article_id, url)
     except Failure as failure:
         raise JobFailed(
             _explained(failure), failure.kind is FailureKind.TRANSIENT and not is_awaited
@@ -54,7 +59,8 @@ def run(db: Database, job: Job) -> RequestFlow[Save | None]:
             f"{reason or 'The site gave no page'} (HTTP {reply.status}).", may_pass, wait
         )
     try:
-        body = extraction.extract(reply.body, page.url, reply.content_type, own_text or "")
+        _check_arrival(url, page.url)
+        body = extraction.extract(reply.body, page.url, reply.content_type, own_html or "")
         result = {"html": body.html, "content": body.text}
     except NoArticle as error:
         result = {"error": str(error)}
@@ -66,6 +72,29 @@ def run(db: Database, job: Job) -> RequestFlow[Save | None]:
         full_text.finish(tx, article_id, **result)
 
     return save
+
+
+def _download(db: Database, article_id: int, url: str) -> RequestFlow[redirects.Arrival]:
+    """With the feed's secrets, on its own server. A short page may send its readers on."""
+    feed = addresses.of_article(db, article_id)
+    url = redirects.next_url(feed.url, url) if feed else url
+    request = Request(url, HEADERS, db.settings.fetch_timeout_seconds, MAX_BYTES)
+    page = yield from redirects.follow(request, feed)
+    reply = page.reply
+    if len(reply.body) < FORWARDING_BYTES:
+        target = pages.refresh_target(reply.body, page.url, reply.content_type)
+        if (url := urls.if_valid(target) or page.url) != page.url:
+            feed = feed and feed.moved_to(page.url)
+            return (yield from redirects.follow(replace(request, url=url), feed))
+    return page
+
+
+def _check_arrival(link: str, reached: str) -> None:
+    start, end = urlsplit(link), urlsplit(reached)
+    if SIGN_IN.search(end.path) and not SIGN_IN.search(start.path):
+        raise NoArticle("The page needs a sign-in.")
+    if start.path != "/" and (end.path, end.query) == ("/", ""):
+        raise NoArticle("The page is gone; its address leads to the site's home page.")
 
 
 def _explained(failure: Failure) -> str:

@@ -6,7 +6,7 @@ from functools import partial
 import filetype
 
 from fetcher.http import redirects
-from fetcher.http.messages import Failure, FailureKind, Request, RequestFlow
+from fetcher.http.messages import Request, RequestFlow
 from fetcher.jobs.kind import JobFailed, Kind, Save
 from models.articles import kept_pictures
 from models.base import urls
@@ -23,7 +23,8 @@ TYPES = {f"image/{name}" for name in ("apng", "avif", "gif", "jpeg", "png", "web
 def as_picture(body: bytes) -> Picture | None:
     """Judged by content, whatever the site calls it. SVG can hold scripts, and is none."""
     media_type = filetype.guess_mime(body) if body else None
-    return Picture(media_type, body) if media_type in TYPES else None
+    is_prose = media_type == "image/gif" and not body.startswith(b"GIF8")
+    return Picture(media_type, body) if media_type in TYPES and not is_prose else None
 
 
 def run(db: Database, job: Job) -> RequestFlow[Save | None]:
@@ -34,13 +35,10 @@ def run(db: Database, job: Job) -> RequestFlow[Save | None]:
         picture = kept_pictures.already_here(tx, article_id, url)
     if not picture:
         timeout = db.settings.fetch_timeout_seconds
-        request = Request(urls.canonical(url), HEADERS, timeout, min(room, MAX_BYTES))
-        try:
-            reply = (
-                yield from redirects.follow(request, addresses.of_article(db, article_id))
-            ).reply
-        except Failure as failure:
-            raise JobFailed(failure.message, failure.kind is FailureKind.TRANSIENT) from None
+        feed = addresses.of_article(db, article_id)
+        address = redirects.next_url(feed.url, url) if feed else urls.canonical(url)
+        request = Request(address, HEADERS, timeout, min(room, MAX_BYTES))
+        reply = (yield from redirects.follow(request, feed)).reply
         if reply.status != 200 or not (picture := as_picture(reply.body)):
             raise JobFailed("It is no picture.", reply.status >= 500 or reply.status == 429)
     return partial(

@@ -21,7 +21,11 @@ _FEED_PATH = re.compile(
     re.I,
 )
 _REFRESH = re.compile(r"[\d.]+\s*[;,]\s*(?:url\s*=\s*)?(.+)", re.I | re.S)
-_COMMENTS = re.compile(r"\bcomments?\b|kommentar|commentaires|comentarios", re.I)
+_COMMENTS = re.compile(
+    r"\bcomments?\b|komm?entar|comm?ent(?:aires|[aá]rios|i\b)"
+    r"|reacties|yorum|коммент|コメント|评论|留言|댓글",
+    re.I,
+)
 _IMAGE_KEYS = (
     *("og:image", "og:image:secure_url", "og:image:url"),
     *("twitter:image", "twitter:image:src"),
@@ -34,7 +38,7 @@ _MAX_TAG_CHARACTERS = 8192
 
 
 def feed_links(body: bytes, url: str, content_type: str, link_header: str = "") -> list[str]:
-    """The feeds that a page declares, else those that it links to; comment feeds come last."""
+    """The feeds that a page declares, and failing a main one its plain links. Comments last."""
     tags, base = _read(body, url, content_type, _FEED_WORD.pattern + "|xml")
     for link in parse_header_links(link_header):
         href = urls.absolute(link.pop("url"), urls.base_of(url)) or ""
@@ -42,10 +46,15 @@ def feed_links(body: bytes, url: str, content_type: str, link_header: str = "") 
             Tag(name="link", attrs={k.lower(): v for k, v in link.items()} | {"href": href})
         )
     found = [tag for tag in tags if tag.name == "link" and _declares_feed(tag)]
-    found = found or [t for t in tags if t.name == "a" and _FEED_PATH.search(_value(t, "href"))]
-    found.sort(key=lambda t: bool(_COMMENTS.search(f"{_value(t, 'title')} {_value(t, 'href')}")))
+    if all(map(_is_for_comments, found)):
+        found += [t for t in tags if t.name == "a" and _FEED_PATH.search(_value(t, "href"))]
+    found.sort(key=_is_for_comments)
     links = (urls.absolute(_without_feed_scheme(_value(tag, "href")), base) for tag in found)
     return list(dict.fromkeys(filter(None, links)))[:MAX_FEED_LINKS]
+
+
+def _is_for_comments(tag: Tag) -> bool:
+    return bool(_COMMENTS.search(f"{_value(tag, 'title')} {_value(tag, 'href')}"))
 
 
 def refresh_target(

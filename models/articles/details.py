@@ -64,5 +64,5 @@ def _cut(text: str) -> str:
 
 def best_bodies(db: Database, rows: Sequence[Article]) -> dict[int, str]:
     """The full text where the user has asked for it and it is ready, else the feed's own body."""
-    full = full_text.column(db, [row.id for row in rows if row.wants_full_text], "html")
+    full = full_text.bodies(db, rows)
     return articles.column(db, [row.id for row in rows if row.id not in full], "html") | full

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import exists, select, update
 
 from models.articles import arrival_times, kept_pictures, search
 from models.articles.articles import Article
@@ -14,7 +14,7 @@ from models.articles.offers import Offer
 from models.base import urls
 from models.base.errors import NotFound
 from models.database import Database, Transaction
-from models.database.backend import columns_for
+from models.database.backend import Condition, columns_for
 from models.database.tables import articles, feeds, full_texts, marks, sources, users
 from models.database.tables.job import JobStatus
 from models.jobs import queue
@@ -52,15 +52,28 @@ def column(db: Database, ids: Collection[int], name: str) -> dict[int, str]:
         return tx.pairs(ready.where(tx.among(text.article_id, ids))) if ids else {}
 
 
+def bodies(db: Database, rows: Sequence[Article]) -> dict[int, str]:
+    """The full text where it was asked for. For a star that has none, the body that it kept."""
+    wanted = [row for row in rows if row.wants_full_text]
+    with db.read() as tx:
+        is_starred = tx.among(text.article_id, [row.id for row in wanted if row.starred])
+        query = select(text.article_id, text.html).where(
+            tx.among(text.article_id, [row.id for row in wanted]),
+            text.html.is_not(None),
+            is_starred | (text.status == JobStatus.READY),
+        )
+        return tx.pairs(query) if wanted else {}
+
+
 def ask(db: Database, user_id: int, article_id: int) -> None:
     """For a person who is waiting. One that has failed is tried again."""
     with db.write() as tx:
         tx.lock_rows(users, [user_id])
         if not tx.count(marks, mark.article_id == article_id, mark.user_id == user_id):
             raise NotFound("You have no article with this id.")
-        if not queue.holds(tx, "full_text", article_id):  # it has failed, or its job has expired
-            unfinished = (text.article_id == article_id, text.status != JobStatus.READY)
-            tx.run(delete(full_texts).where(*unfinished))
+        if not queue.holds(tx, "full_text", article_id):  # its job may have expired
+            is_pending = (tx.among(text.article_id, [article_id]), text.status == JobStatus.PENDING)
+            _change(tx, *is_pending, status=JobStatus.FAILED)
         want(tx, user_id, [article_id])
         queue.put_first(tx, "full_text", article_id, user_id)
         waiting = select(mark.user_id, mark.article_id).where(mark.article_id == article_id)
@@ -68,7 +81,7 @@ def ask(db: Database, user_id: int, article_id: int) -> None:
 
 
 def want(tx: Transaction, user_id: int, ids: Collection[int]) -> list[int]:
-    """Queue what nobody has asked for yet. Returns the articles whose text is still to come."""
+    """Queue what is new or has failed. Returns the articles whose text is still to come."""
     tx.assert_rows_locked(users, [user_id])
     theirs = (tx.unindexed(mark.user_id) == user_id, tx.among(mark.article_id, ids))
     tx.run(update(marks).where(*theirs).values(wants_full_text=True))
@@ -83,12 +96,23 @@ def want(tx: Transaction, user_id: int, ids: Collection[int]) -> list[int]:
         for id_, url in pages.items()
     ]
     new = tx.upsert(full_texts).on_conflict_do_nothing().returning(text.article_id)
-    added = tx.connection.execute(new, rows).scalars().all()
+    added = [*tx.connection.execute(new, rows).scalars()]
+    linked = tx.among(text.article_id, [id_ for id_, url in pages.items() if url])
+    added += _change(
+        tx, linked, text.status == JobStatus.FAILED, status=JobStatus.PENDING, error=None
+    )
     queue.add(
         tx, [NewJob("full_text", n, user_id, urls.host_of(url)) for n in added if (url := pages[n])]
     )
     pending = select(text.article_id).where(text.status == JobStatus.PENDING)
     return tx.column(pending.where(tx.among(text.article_id, ids)))
+
+
+def _change(tx: Transaction, *conditions: Condition, **values: object) -> list[int]:
+    """Skips a row that is locked: another user is then making the same change."""
+    chosen = select(text.article_id).where(*conditions).with_for_update(skip_locked=True)
+    changed = update(full_texts).where(text.article_id.in_(chosen.correlate(None))).values(values)
+    return tx.column(changed.returning(text.article_id))
 
 
 def want_for_feeds(tx: Transaction, given: Collection[Offer]) -> set[int]:
@@ -112,7 +136,15 @@ def want_for_feeds(tx: Transaction, given: Collection[Offer]) -> set[int]:
 def want_for_stars(tx: Transaction, user_id: int, ids: Collection[int]) -> None:
     """The pictures are kept once it is known which body they are in."""
     if ids and kept_pictures.is_on(tx):
-        for article_id in set(ids).difference(want(tx, user_id, ids)):
+        coming = want(tx, user_id, ids)
+        # Until there is a full text, a copy of the feed's body stands in for it, safe from edits.
+        others = (mark.article_id == text.article_id, mark.starred, mark.user_id != user_id)
+        is_free = text.html.is_(None) | ~exists().where(*others)
+        own = select(article.html).where(article.id == text.article_id).scalar_subquery()
+        _change(
+            tx, tx.among(text.article_id, ids), text.status != JobStatus.READY, is_free, html=own
+        )
+        for article_id in set(ids).difference(coming):
             kept_pictures.keep(tx, article_id, [user_id])
 
 
@@ -130,13 +162,10 @@ def finish(
     is_pending = (text.article_id == article_id, text.status == JobStatus.PENDING)
     if not tx.count(full_texts, *is_pending):
         return
+    found = {} if error else {"html": html, "content": content}
     status = JobStatus.FAILED if error else JobStatus.READY
     with search.reindexing(tx, [] if error else [article_id]):
-        tx.run(
-            update(full_texts)
-            .where(*is_pending)
-            .values(status=status, html=html, content=content, error=error)
-        )
+        tx.run(update(full_texts).where(*is_pending).values(status=status, error=error, **found))
     is_held = (of_article, mark.shown_at.is_not(None), mark.arrived_at > tx.now)
     if tx.count(marks, *is_held):
         tx.run(update(marks).where(*is_held).values(arrived_at=arrival_times.stamp(tx)))

@@ -50,7 +50,9 @@ def _addresses(body: str, lead: str | None, enclosures: str | None) -> tuple[lis
         for one in json.loads(enclosures or "[]")
         if (one["mime_type"] or "").startswith("image")
     ]
-    return inside, [] if inside else attached or ([lead] if lead else [])
+    if inside:  # a single attached picture is one of these as a rule, in another size
+        return inside, [url for url in attached if url not in inside and len(attached) > 1]
+    return [], attached or ([lead] if lead else [])
 
 
 _LEAD = func.coalesce(article.image_url, article.page_image_url)
@@ -128,13 +130,13 @@ def in_bodies(db: Database, user_id: int, bodies: Mapping[int, str]) -> dict[int
 def _with_paths(
     body: str, paths: Mapping[bytes, str], lead: str | None, enclosures: str | None
 ) -> str:
-    outside = filter(
-        None, (paths.get(urls.key_of(url)) for url in _addresses(body, lead, enclosures)[1])
-    )
+    inside, outside = _addresses(body, lead, enclosures)
+    sources = (paths.get(urls.key_of(url)) or markup.escape(url) for url in outside)
+    more = "".join(f'<p><img src="{source}" alt=""></p>' for source in sources)
     body = SOURCE.sub(
         lambda it: it[1] + paths.get(urls.key_of(markup.unescape(it[2])), it[2]), body
     )
-    return "".join(f'<p><img src="{path}" alt=""></p>' for path in outside) + body
+    return body + more if inside else more + body
 
 
 def for_reader(db: Database, user_id: int, article_id: int, name: str) -> Picture | None:

@@ -101,7 +101,7 @@ class FullText(SQLModel, table=True):
     status: JobStatus = one_of(JobStatus)
     error: str | None
     content: str | None
-    html: str | None
+    html: str | None  # until it is READY, a star's copy of the feed's body
 
 
 class Picture(SQLModel, table=True):

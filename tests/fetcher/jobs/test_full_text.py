@@ -74,14 +74,18 @@ def test_search_follows_it_through_an_edit_and_the_pruning(loom, admin, reader, 
         ((403, {"cf-mitigated": "challenge"}, b""), "only browsers"),
         ((500, {}, b""), "HTTP 500"),
         ((302, {"Location": "http://127.0.0.9:9/"}, b""), "not a public address"),
+        ((302, {"Location": "/signin?next=1"}, b""), "sign-in"),
+        ((301, {"Location": "/"}, b""), "home page"),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_a_failure_has_its_reason_and_can_be_tried_again(
     loom, reader, origin, article, reply, reason
 ):
     loom.configure(allowed_networks="127.0.0.1/32")
     origin.routes["/Tide"] = reply
+    for path in ("/", "/signin?next=1"):
+        origin.put(path, PAGE)
     reader(FETCH, id=article)
     loom.work()
     assert (full_text(reader)["status"], reason in full_text(reader)["error"]) == ("FAILED", True)
@@ -154,3 +158,36 @@ def test_apps_wait_for_it_but_not_for_ever(loom, clock, reader, origin, app, com
     assert seen_by_app() == (["Tide", "Plain"], 1)
     assert (PROSE in app.items(app.ids())[0]["summary"]["content"]) is comes
     assert reader("mutation($t: DateTime) { markAllRead(upTo: $t) }", t=loaded) == 1
+
+
+def test_a_page_that_forwards_is_followed(loom, reader, origin, article):
+    origin.put("/Tide", b'<meta http-equiv="refresh" content="0; url=/new">Moved.')
+    origin.put("/new", PAGE)
+    reader(FETCH, id=article)
+    loom.work()
+    assert full_text(reader) == READY
+
+
+def test_a_feeds_password_goes_to_its_own_pages(loom, reader, origin):
+    origin.put("/Tide", lambda asked: (200 if "Authorization" in asked.headers else 401, {}, PAGE))
+    reader.add(origin.put("/feed", rss(stub())).replace("//", "//me:pw@"), fullText=True)
+    loom.work()
+    assert full_text(reader) == READY
+
+
+@pytest.mark.parametrize("is_shared", [False, True])
+def test_new_headers_serve_old_articles_that_nobody_else_has(
+    loom, reader, other, origin, article, is_shared
+):
+    origin.put("/Tide", lambda asked: (200 if "Cookie" in asked.headers else 402, {}, PAGE))
+    if is_shared:
+        feed = other.add(origin.url + "/feed")
+        other.mark([article], starred=True)
+        other.remove(feed)
+    change = """mutation($id: ID!) {
+        updateFeed(id: $id, input: { headers: [{ name: "Cookie", value: "a=1" }] }) { id } }"""
+    reader(change, id=reader.feeds()[0]["id"])
+    loom.work(seconds=1)
+    reader(FETCH, id=article)
+    loom.work(seconds=1)
+    assert full_text(reader)["status"] == ("FAILED" if is_shared else "READY")

@@ -112,3 +112,32 @@ def test_without_full_text_the_feeds_own_pictures_are_kept(loom, reader, origin)
         True,
         True,
     ]
+
+
+def test_a_star_tries_a_failed_page_again(loom, reader, origin, article):
+    page = origin.routes.pop("/tide")
+    reader("mutation($id: ID!) { fetchFullText(articleId: $id) { id } }", id=article[0])
+    loom.work()
+    origin.routes["/tide"] = page
+    reader.mark(article, starred=True)
+    loom.work()
+    assert len(kept(reader)) == 3
+
+
+def test_a_gallery_is_kept_whole_and_outlasts_an_edit(loom, reader, origin):
+    loom.configure(og_images=True)
+    urls = [origin.put(f"/{n}.png", PNG + bytes(n)) for n in range(3)]
+    files = "".join(f'<enclosure url="{url}" type="image/png"/>' for url in urls)
+    post = {"guid": "1", "link": "/gone", "extra": files}
+    reader.add(origin.put("/feed", rss(item("Tide", text=f'Look <img src="{urls[0]}">', **post))))
+    loom.work()
+    reader.mark(ids := reader.ids("Tide"), starred=True)
+    loom.work()
+    origin.put("/feed", rss(item("Tide", text="Removed.", **post)))
+    loom.work(hours=1)
+    assert (len(set(kept(reader))), "Look" in reader.articles("keptHtml")[0]["keptHtml"]) == (
+        3,
+        True,
+    )
+    reader.mark(ids, starred=False)
+    assert reader.articles("keptHtml") == [{"keptHtml": "<p>Removed.</p>"}]

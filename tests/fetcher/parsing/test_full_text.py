@@ -55,8 +55,18 @@ def test_the_article_is_taken_without_its_surroundings():
             '<div><img src="/a.png"><p class="wp-caption-text">The wall</p></div>',
             "<figcaption>The wall</figcaption>",
         ),
+        ("<p>It rose <span hidden>unseen </span>by a metre in the night.</p>", "rose by a metre"),
+        ('<ol start="3"><li>High water</li><li>Low water</li></ol>', '<ol start="3">'),
+        ('<p>A fine day <img class="emoji" alt="🌊" src="/e.png"> at sea.</p>', "day 🌊 at"),
+        ('<video controls><source src="/wave.mp4"></video>', f'src="{SITE}/wave.mp4"'),
+        ('<iframe src="https://www.youtube.com/embed/abc"></iframe>', "watch?v=abc"),
+        (
+            '<p>It rose by a metre<a href="#n1">1</a> that night.</p>'
+            '<ol><li id="n1">By the gauge on the old steps.</li></ol>',
+            'href="#in-article-n1"',
+        ),
     ],
-    ids=range(10),
+    ids=range(16),
 )
 def test_structure_is_kept(inside, kept):
     assert kept in body(inside).html
@@ -85,8 +95,16 @@ def test_what_is_put_back_is_sanitised_too():
         ),
         (web_page(f"<p>We and our 840 partners use cookies. {PROSE}</p>"), "", "", "consent"),
         (web_page("<p>Please enable JavaScript to see this page.</p>"), "", "", "browser"),
+        (
+            web_page(f'<p>{PROSE}</p><aside class="gh-post-upgrade-cta">Join</aside>'),
+            "",
+            "",
+            "paywall",
+        ),
+        (web_page('<p>Enter it below.</p><input type="password">'), "", "", "sign-in"),
+        (web_page(f"<p>{PROSE} More.</p>"), "", f'{PROSE}<img src="{SITE}/a.png">', "shorter"),
     ],
-    ids=range(8),
+    ids=range(11),
 )
 def test_what_is_no_article_is_refused_with_the_reason(page, content_type, own, reason):
     with pytest.raises(NoArticle, match=reason):
@@ -98,3 +116,25 @@ def test_long_article_may_speak_of_subscribing():
     assert (
         "Subscribe" in body(f"{text}<p>Subscribe to read more of these reports each week.</p>").text
     )
+
+
+@pytest.mark.parametrize(
+    "words", ["We use brown butter in these cookies.", "Subscribe to read more like this."]
+)
+def test_ordinary_words_are_no_wall(words):
+    assert words in extract(web_page(f"<p>{words} {PROSE}</p>"), URL, "", "").text
+
+
+def test_a_page_of_pictures_keeps_them_without_its_menu():
+    found = extract(web_page('<p>Sunday.</p><img src="/1.png"><img src="/2.png">'), URL, "", "")
+    assert (found.text, found.html.count(f'<img src="{SITE}/')) == ("Sunday.", 2)
+
+
+def test_a_lazy_picture_shows_once():
+    lazy = '<img src="data:," data-lazy-src="/a.png"><noscript><img src="/a.png"></noscript>'
+    assert body(lazy).html.count("a.png") == 1
+
+
+def test_the_feeds_pictures_stay_if_the_page_has_none():
+    own = f'<p>Short.</p><img src="{SITE}/a.png">'
+    assert f"{SITE}/a.png" in extract(web_page(f"<p>{PROSE}</p>"), URL, "", own).html

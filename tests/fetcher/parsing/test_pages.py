@@ -18,6 +18,8 @@ def link(href, media_type="application/rss+xml", more=""):
         ('<base href="/b/">' + link("f"), ["/b/f"]),
         (link("/c", more='title="A > Comments"') + link("/f"), ["/f", "/c"]),
         (link("/comments/feed/") + link("/j", "application/feed+json"), ["/j", "/comments/feed/"]),
+        (link("/comments/feed/") + '<a href="/feed/">RSS</a>', ["/feed/", "/comments/feed/"]),
+        (link("/c", more='title="コメントのフィード"') + link("/f"), ["/f", "/c"]),
         (link("/feed.json", "application/json"), ["/feed.json"]),
         (link("/wp-json/wp/v2/feed", "application/json") + link("/e", "text/xml+oembed"), []),
         (link(f"feed:{SITE}/f") + link("javascript:x") + link(""), ["/f"]),
@@ -26,7 +28,7 @@ def link(href, media_type="application/rss+xml", more=""):
         ('<a href="/rss.xml">RSS</a>' + link("/f"), ["/f"]),
         ('<a href="/feedback">x</a>' * 2000 + link("/f"), ["/f"]),
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_feeds_are_found_best_first(html, paths):
     assert feed_links(html.encode(), PAGE, "text/html") == [SITE + path for path in paths]

@@ -12,7 +12,8 @@ let current;
 
 /** An article has one position, so only its main recording `resumes`. */
 export function play(article, { url, kind }, resumes) {
-  if (current?.url === url && !current.media.error) return current.media.play();
+  const mayHaveMoved = resumes && current?.media.paused; // on another device
+  if (current?.url === url && !current.media.error && !mayHaveMoved) return current.media.play();
   stop();
   const ended = new AbortController();
   const media = h(kind, { src: url, controls: true, autoplay: true, playsinline: true, "aria-label": article.title, onerror });
