@@ -13,9 +13,10 @@ from models.base import urls
 from models.database import Database, Transaction
 from models.database.tables import discoveries
 from models.database.tables.job import JobStatus
+from models.database.tables.source import FetchErrorCode
 from models.feeds import feeds, subscriptions
 from models.feeds.feeds import Feed
-from models.jobs import queue
+from models.jobs import hosts, queue
 from models.jobs.queue import NewJob
 from models.sources import blocklist, known_sites
 from models.sources.addresses import checked_headers
@@ -53,8 +54,21 @@ def request(
         )
         id_ = tx.value(new.returning(discovery.id))
         host = urls.host_of([*known_sites.places_to_look(url), url][0])
+        if error := _refusal(tx, host):
+            finish(tx, id_, error=error)
+            return Discovery(id_, JobStatus.FAILED, [], error)
         queue.add(tx, [NewJob("discovery", id_, user_id, host, address, queue.AWAITED)])
     return Discovery(id_, JobStatus.PENDING, [], None)
+
+
+def _refusal(tx: Transaction, host: str) -> dict[str, Any] | None:
+    """Nobody should watch a search that has to sit out a site's long `Retry-After`."""
+    turn = timedelta(seconds=tx.settings.fetch_timeout_seconds + tx.settings.host_spacing_seconds)
+    free_at = hosts.busy(tx, [host]).get(host)
+    if not free_at or free_at <= tx.now + turn:
+        return None
+    message = f"The site has asked for no requests before {free_at:%Y-%m-%d %H:%M} UTC."
+    return {"code": FetchErrorCode.RATE_LIMITED, "message": message, "status": None}
 
 
 def with_id(db: Database, user_id: int, discovery_id: int) -> Discovery | None:

@@ -160,3 +160,11 @@ def test_it_goes_before_the_hosts_feeds_and_is_spaced_briefly(
     with running(loom.db):
         assert len(until(look)) == 3
     assert origin.paths[:4] == ["/waiting0", "/", "/posts", "/dead"]
+
+
+def test_a_resting_site_is_explained_at_once(loom, reader, other, origin):
+    other.add(origin.put("/feed", status=429, headers={"Retry-After": "3600"}))
+    loom.work()
+    found = reader(DISCOVER, url=origin.url)
+    assert (found["status"], found["error"]["code"]) == ("FAILED", "RATE_LIMITED")
+    assert reader(LOOK, id=found["id"]) == found

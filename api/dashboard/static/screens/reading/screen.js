@@ -91,6 +91,7 @@ export function reading(signal) {
 
   function setMark(name, value) {
     mark(open.article, name, value);
+    if (name === "starred") timeline.forgetBody(open.article.id); // a star fetches the full text
     open.drawMarks();
     list.drawMarks(open.article);
   }

@@ -76,6 +76,10 @@ export class Timeline {
     this.#bodies.set(id, Promise.resolve(new Map([[id, body]])));
   }
 
+  forgetBody(id) {
+    this.#bodies.delete(id);
+  }
+
   #loadBodies(ids) {
     const asked = request(BODIES, { ids }, { signal: this.signal });
     const bodies = asked.then(({ articles }) => new Map(articles.nodes.map((body) => [body.id, body])));
