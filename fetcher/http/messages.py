@@ -36,6 +36,11 @@ class Reply:
     cookies: RequestsCookieJar = field(default_factory=RequestsCookieJar)
 
     @property
+    def is_busy(self) -> bool:
+        """The server cannot answer now, and may later."""
+        return self.status >= 500 or self.status == 429
+
+    @property
     def content_type(self) -> str:
         return self.headers.get("Content-Type", "")
 

@@ -53,7 +53,7 @@ def run(db: Database, job: Job) -> RequestFlow[Save | None]:
             if failures.bot_wall(reply)
             else REASONS.get(reply.status)
         )
-        may_pass = (reply.status >= 500 or reply.status == 429) and not is_awaited
+        may_pass = reply.is_busy and not is_awaited
         wait = min(headers.retry_after(reply.headers, db.now()) or 0, 86_400)
         raise JobFailed(
             f"{reason or 'The site gave no page'} (HTTP {reply.status}).", may_pass, wait

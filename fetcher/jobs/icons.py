@@ -34,7 +34,7 @@ def run(db: Database, job: Job) -> RequestFlow[Save | None]:
         except Failure as failure:
             may_pass |= failure.kind is FailureKind.TRANSIENT
             return None
-        may_pass |= arrival.reply.status >= 500 or arrival.reply.status == 429
+        may_pass |= arrival.reply.is_busy
         return arrival if arrival.reply.status == 200 else None
 
     def first_picture(links: list[str]) -> RequestFlow[Picture | None]:

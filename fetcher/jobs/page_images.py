@@ -24,7 +24,7 @@ def run(db: Database, job: Job) -> RequestFlow[Save | None]:
     request = Request(url, HEADERS, TIMEOUT_SECONDS, MAX_BYTES, start_is_enough=True)
     page = yield from redirects.follow(request, addresses.of_article(db, job.subject_id))
     if (status := page.reply.status) != 200:
-        raise JobFailed(f"HTTP {status}", status >= 500 or status == 429)
+        raise JobFailed(f"HTTP {status}", page.reply.is_busy)
     image = pages.page_image(page.reply.body, page.url, page.reply.content_type)
     return partial(ingest.amend, article_id=job.subject_id, page_image_url=image) if image else None
 

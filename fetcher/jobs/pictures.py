@@ -40,7 +40,7 @@ def run(db: Database, job: Job) -> RequestFlow[Save | None]:
         request = Request(address, HEADERS, timeout, min(room, MAX_BYTES))
         reply = (yield from redirects.follow(request, feed)).reply
         if reply.status != 200 or not (picture := as_picture(reply.body)):
-            raise JobFailed("It is no picture.", reply.status >= 500 or reply.status == 429)
+            raise JobFailed("It is no picture.", reply.is_busy)
     return partial(
         kept_pictures.store, user_id=job.owner_id, article_id=article_id, url=url, picture=picture
     )

@@ -88,12 +88,11 @@ def _choice(reply: Reply, key: str, is_first_try: bool, now: datetime) -> Any:
         answer = None
     error = _at(answer, "error") or _at(answer, "choices", 0, "error")
     if reply.status != 200:
-        is_busy = reply.status == 429 or reply.status >= 500
-        wait = headers.retry_after(reply.headers, now) if is_busy else None
+        wait = headers.retry_after(reply.headers, now) if reply.is_busy else None
         if wait and wait > LONGEST_WAIT:
             raise _failed(f"asks for a wait of {wait / 60:,.0f} minutes{_quoted(error, key)}")
         problem = f"answered HTTP {reply.status}{_quoted(error, key)}"
-        raise _failed(problem, is_busy and (is_first_try or bool(wait)), wait)
+        raise _failed(problem, reply.is_busy and (is_first_try or bool(wait)), wait)
     if error:
         raise _failed(f"reported an error{_quoted(error, key)}")
     if not isinstance(_at(answer, "choices"), list):

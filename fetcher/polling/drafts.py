@@ -7,10 +7,10 @@ from fetcher.parsing.articles import Versions, finish_versions
 from fetcher.polling import identity
 from fetcher.polling.outcomes import Contents
 from models.articles import search
+from models.articles.details import UNTITLED
 from models.articles.fingerprints import Listing
 from models.articles.ingest import Draft
 
-UNTITLED = "Untitled"
 LONGEST_TTL_MINUTES = 10_080
 FIELDS = [field.name for field in fields(parsing.Article)]  # each has a column of its name
 

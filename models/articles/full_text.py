@@ -36,12 +36,11 @@ class FullText:
 
 def states(db: Database, rows: Sequence[Article]) -> dict[int, FullText]:
     """Of those whose full text the user has asked for."""
-    ids, query = (
-        [row.id for row in rows if row.wants_full_text],
-        select(*columns_for(FullText, full_texts)),
-    )
+    if not (ids := [row.id for row in rows if row.wants_full_text]):
+        return {}
+    query = select(*columns_for(FullText, full_texts))
     with db.read() as tx:
-        found = tx.all_as(FullText, query.where(tx.among(text.article_id, ids))) if ids else []
+        found = tx.all_as(FullText, query.where(tx.among(text.article_id, ids)))
     return {one.article_id: one for one in found}
 
 
@@ -54,7 +53,8 @@ def column(db: Database, ids: Collection[int], name: str) -> dict[int, str]:
 
 def bodies(db: Database, rows: Sequence[Article]) -> dict[int, str]:
     """The full text where it was asked for. For a star that has none, the body that it kept."""
-    wanted = [row for row in rows if row.wants_full_text]
+    if not (wanted := [row for row in rows if row.wants_full_text]):
+        return {}
     with db.read() as tx:
         is_starred = tx.among(text.article_id, [row.id for row in wanted if row.starred])
         query = select(text.article_id, text.html).where(
@@ -62,7 +62,7 @@ def bodies(db: Database, rows: Sequence[Article]) -> dict[int, str]:
             text.html.is_not(None),
             is_starred | (text.status == JobStatus.READY),
         )
-        return tx.pairs(query) if wanted else {}
+        return tx.pairs(query)
 
 
 def ask(db: Database, user_id: int, article_id: int) -> None:

@@ -34,11 +34,15 @@ def busy(tx: Transaction, names: Collection[str]) -> dict[str, datetime]:
     return tx.pairs(query.where(tx.among(hosts.c.name, names)))
 
 
+def longest_turn(tx: Transaction) -> timedelta:
+    """How long one request can keep a host busy."""
+    return timedelta(seconds=tx.settings.fetch_timeout_seconds + tx.settings.host_spacing_seconds)
+
+
 def take(tx: Transaction, names: Collection[str], token: int) -> None:
     """Lock free hosts. Should the holder die, the lock ends when its request would have."""
     if tx.settings.host_spacing_seconds:
-        longest = tx.settings.fetch_timeout_seconds + tx.settings.host_spacing_seconds
-        set_free_at(tx, dict.fromkeys(names, tx.now + timedelta(seconds=longest)), token)
+        set_free_at(tx, dict.fromkeys(names, tx.now + longest_turn(tx)), token)
 
 
 def release(tx: Transaction, releases: Sequence[Release]) -> None:

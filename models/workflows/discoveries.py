@@ -63,9 +63,8 @@ def request(
 
 def _refusal(tx: Transaction, host: str) -> dict[str, Any] | None:
     """Nobody should watch a search that has to sit out a site's long `Retry-After`."""
-    turn = timedelta(seconds=tx.settings.fetch_timeout_seconds + tx.settings.host_spacing_seconds)
     free_at = hosts.busy(tx, [host]).get(host)
-    if not free_at or free_at <= tx.now + turn:
+    if not free_at or free_at <= tx.now + hosts.longest_turn(tx):
         return None
     message = f"The site has asked for no requests before {free_at:%Y-%m-%d %H:%M} UTC."
     return {"code": FetchErrorCode.RATE_LIMITED, "message": message, "status": None}

@@ -13,6 +13,7 @@ from models.database import system_clock
 from tests.support import databases
 from tests.support.loom import Clock, until
 from tests.support.origin import rss
+from tests.support.processes import stop_cleanly
 from tests.support.programs import program
 from tests.support.publishers import Publishers
 from tests.support.workers import import_urls
@@ -120,11 +121,7 @@ def test_with_the_shipped_settings_hosts_stay_spaced_when_redis_and_a_fetcher_ar
     start_redis()
     survivors += [commands.start("worker", "--role", "fetcher") for _ in range(2)]
     until(lambda: publishers.have_reached(reader), 120)
-    for process in survivors:
-        process.terminate()
-    for process in survivors:
-        assert process.wait(25) == 0
-        assert "event=bug" not in process.log.read_text()
+    stop_cleanly(survivors)
     assert Counter(reader.titles()) == publishers.titles
     publishers.assert_polite()
 

@@ -93,3 +93,11 @@ class Commands:
             process.wait()
         for process in self._started:
             assert "LeftTheMachine" not in process.log.read_text()
+
+
+def stop_cleanly(processes):
+    for process in processes:
+        process.terminate()
+    for process in processes:
+        assert process.wait(25) == 0
+        assert "event=bug" not in process.log.read_text()

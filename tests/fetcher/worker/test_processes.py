@@ -10,6 +10,7 @@ from models.database import system_clock
 from tests.support import databases
 from tests.support.loom import until
 from tests.support.origin import rss
+from tests.support.processes import stop_cleanly
 from tests.support.publishers import Publishers
 from tests.support.workers import Held, import_urls, running
 
@@ -151,11 +152,7 @@ def test_with_the_shipped_settings_two_workers_take_over_politely_from_a_killed_
         one.release()
     survivors = [commands.start("worker") for _ in range(2)]
     until(lambda: publishers.have_reached(reader), 120)
-    for survivor in survivors:
-        survivor.terminate()
-    for survivor in survivors:
-        assert survivor.wait(25) == 0
-        assert "event=bug" not in survivor.log.read_text()
+    stop_cleanly(survivors)
     assert Counter(reader.titles()) == publishers.titles
     assert {log["status"] for feed in reader.feeds() for log in feed["syncLogs"]} == {"SUCCESS"}
     publishers.assert_polite()
