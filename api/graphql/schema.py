@@ -11,7 +11,7 @@ from strawberry.types import ExecutionContext
 from strawberry.types.graphql import OperationType
 
 from api.graphql import cost
-from api.graphql.resolvers import accounts, admin, articles, feeds, webhooks
+from api.graphql.resolvers import accounts, admin, articles, feeds, views, webhooks
 from models.base.errors import TooComplex
 
 MAX_TOKENS = 5000
@@ -19,13 +19,25 @@ LONGEST_CACHED = 10_000
 
 
 @strawberry.type(description="Send `Authorization: Bearer TOKEN` with every query.")
-class Query(admin.Queries, webhooks.Queries, articles.Queries, feeds.Queries, accounts.Queries):
+class Query(
+    admin.Queries,
+    views.Queries,
+    webhooks.Queries,
+    articles.Queries,
+    feeds.Queries,
+    accounts.Queries,
+):
     pass
 
 
 @strawberry.type(description="All but `login` and `register` need a token.")
 class Mutation(
-    admin.Mutations, webhooks.Mutations, articles.Mutations, feeds.Mutations, accounts.Mutations
+    admin.Mutations,
+    views.Mutations,
+    webhooks.Mutations,
+    articles.Mutations,
+    feeds.Mutations,
+    accounts.Mutations,
 ):
     pass
 

@@ -5,14 +5,15 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from sqlalchemy import delete, false, func, select, update
+from sqlalchemy import delete, exists, false, func, select, update
 
 from models.articles import arrival_times, full_text
 from models.articles.selection import ArticleFilter, check_ids, selection
 from models.base import inputs
 from models.base.errors import NotFound
 from models.database import Database, Transaction
-from models.database.tables import dropped_stars, feeds, marks, users
+from models.database.backend import Condition
+from models.database.tables import dropped_stars, feeds, marks, tags, users
 from models.system import change_log
 
 UNDO_WITHIN = timedelta(days=7)
@@ -21,6 +22,9 @@ LONGEST_RECORDING = 30 * 86_400
 mark = marks.c
 KEY = mark["user_id", "article_id"]
 KEPT_FOR_UNDO = [name for name in dropped_stars.c.keys() if name in mark]  # noqa: SIM118
+IS_KEPT = mark.starred | exists().where(
+    tags.c.article_id == mark.article_id, tags.c.user_id == mark.user_id
+).correlate(marks)
 
 
 def set_marks(
@@ -30,25 +34,38 @@ def set_marks(
     with db.write() as tx:
         tx.lock_rows(users, [user_id])
         if starred:
-            _restore_stars(tx, user_id, ids)
+            restore_dropped(tx, user_id, ids)
         if read is not None:
-            _set_read(tx, user_id, ids, read)
+            set_read(tx, user_id, ids, read)
         if starred is not None:
-            theirs = (tx.unindexed(mark.user_id) == user_id, tx.among(mark.article_id, ids))
-            differing = update(marks).where(*theirs, mark.starred != starred)
-            changed = tx.rows(differing.values(starred=starred).returning(*KEY))
-            change_log.note_articles(tx, changed)
+            changed = set_starred(tx, user_id, ids, starred)
             if starred:
-                full_text.want_for_stars(tx, user_id, [row.article_id for row in changed])
-            else:  # an article whose feed is gone was visible by its star alone
-                gone = delete(marks).where(*theirs, tx.unindexed(mark.feed_id).is_(None))
-                rows = tx.rows(gone.returning(*mark[*KEPT_FOR_UNDO]))
-                tx.insert_many(
-                    dropped_stars, [{**row._asdict(), "dropped_at": tx.now} for row in rows]
-                )
+                full_text.want_for_stars(tx, user_id, changed)
+            else:
+                drop_unkept(tx, user_id, ids)
 
 
-def _restore_stars(tx: Transaction, user_id: int, ids: Collection[int]) -> None:
+def _theirs(tx: Transaction, user_id: int, ids: Collection[int]) -> Condition:
+    return (tx.unindexed(mark.user_id) == user_id) & tx.among(mark.article_id, ids)
+
+
+def set_starred(tx: Transaction, user_id: int, ids: Collection[int], starred: bool) -> list[int]:
+    """Returns those that changed."""
+    differing = update(marks).where(_theirs(tx, user_id, ids), mark.starred != starred)
+    changed = tx.rows(differing.values(starred=starred).returning(*KEY))
+    change_log.note_articles(tx, changed)
+    return [row.article_id for row in changed]
+
+
+def drop_unkept(tx: Transaction, user_id: int, ids: Collection[int]) -> None:
+    """An article whose feed is gone is visible only while it has a star or a tag."""
+    is_orphan = tx.unindexed(mark.feed_id).is_(None)
+    gone = delete(marks).where(_theirs(tx, user_id, ids), is_orphan, ~IS_KEPT)
+    rows = tx.rows(gone.returning(*mark[*KEPT_FOR_UNDO]))
+    tx.insert_many(dropped_stars, [{**row._asdict(), "dropped_at": tx.now} for row in rows])
+
+
+def restore_dropped(tx: Transaction, user_id: int, ids: Collection[int]) -> None:
     dropped = dropped_stars.c
     theirs = delete(dropped_stars).where(
         dropped.user_id == user_id, tx.among(dropped.article_id, ids)
@@ -56,7 +73,7 @@ def _restore_stars(tx: Transaction, user_id: int, ids: Collection[int]) -> None:
     for row in tx.rows(theirs.returning(*dropped[*KEPT_FOR_UNDO])):
         tx.run(tx.upsert(marks).values(**row._asdict(), starred=False).on_conflict_do_nothing())
         if row.read:  # the user may have followed its feed again meanwhile
-            _set_read(tx, user_id, [row.article_id], True)
+            set_read(tx, user_id, [row.article_id], True)
 
 
 def set_played(db: Database, user_id: int, article_id: int, seconds: int) -> None:
@@ -94,11 +111,11 @@ def mark_all_read(
     for start in range(0, len(ids), MARKS_AT_ONCE):
         with db.write() as tx:
             tx.lock_rows(users, [user_id])
-            changed += _set_read(tx, user_id, ids[start : start + MARKS_AT_ONCE], True)
+            changed += set_read(tx, user_id, ids[start : start + MARKS_AT_ONCE], True)
     return changed
 
 
-def _set_read(tx: Transaction, user_id: int, ids: Collection[int], read: bool) -> int:
+def set_read(tx: Transaction, user_id: int, ids: Collection[int], read: bool) -> int:
     theirs = update(marks).where(mark.user_id == user_id, tx.among(mark.article_id, ids))
     differing = theirs.where(tx.unindexed(mark.read) != read)
     rows = tx.rows(differing.values(read=read).returning(mark.article_id, mark.feed_id))
@@ -150,8 +167,8 @@ def withdraw(tx: Transaction, article_ids: Collection[int]) -> None:
 
 
 def detach(tx: Transaction, feed_id: int, title: str, url_key: bytes) -> None:
-    """The feed is being removed. Its stars stay, and remember it."""
+    """The feed is being removed. What is starred or tagged stays, and remembers it."""
     change_log.note_articles(tx, tx.rows(select(*KEY).where(mark.feed_id == feed_id)))
-    tx.run(delete(marks).where(mark.feed_id == feed_id, mark.starred == false()))
+    tx.run(delete(marks).where(mark.feed_id == feed_id, ~IS_KEPT))
     stars = update(marks).where(mark.feed_id == feed_id)
     tx.run(stars.values(feed_id=None, feed_title=title, feed_url_key=url_key))

@@ -6,12 +6,12 @@ from datetime import datetime
 
 from sqlalchemy import false, select, true
 
-from models.articles import search
+from models.articles import folder_names, search
 from models.base import inputs
 from models.base.errors import BadInput
 from models.database import Transaction
 from models.database.backend import Condition
-from models.database.tables import feed_folders, feeds, marks
+from models.database.tables import feed_folders, feeds, marks, tags
 
 MAX_IDS = 1000
 MAX_FEED_IDS = 10_000
@@ -30,6 +30,8 @@ class ArticleFilter:
     search: str | None = None
     since: datetime | None = None
     until: datetime | None = None
+    under_folder: str | None = None
+    tag: str | None = None
 
 
 @dataclass
@@ -55,6 +57,10 @@ class Selection:
         return found
 
 
+def tag_key(name: str) -> str:
+    return name.casefold()
+
+
 def check_ids(name: str, ids: Sequence[int], most: int = MAX_IDS) -> None:
     if len(ids) > most:
         raise BadInput(name, f"holds {len(ids):,} IDs; the limit is {most:,}.")
@@ -68,13 +74,22 @@ def selection(tx: Transaction, user_id: int, wanted: ArticleFilter) -> Selection
     for column, value in ((mark.read, wanted.read), (mark.starred, wanted.starred)):
         if value is not None:
             chosen.conditions.append(column == (true() if value else false()))
-    if wanted.read is False and not wanted.starred:
+    if wanted.read is False and not wanted.starred and wanted.tag is None:
         # No unread count includes the stars of a removed feed.
         chosen.conditions.append(tx.unindexed(mark.feed_id).is_not(None))
     if wanted.since is not None:
         chosen.conditions.append(mark.timeline_at >= wanted.since)
     if wanted.until is not None:
         chosen.conditions.append(mark.timeline_at < wanted.until)
+    if wanted.under_folder is not None:
+        parent = inputs.line("underFolder", wanted.under_folder) or ""
+        filed = select(*feed_folders.c["feed_id", "name"]).where(feed_folders.c.user_id == user_id)
+        inside = {id_ for id_, name in tx.rows(filed) if folder_names.is_under(name, parent)}
+        chosen.feed_ids = list(inside if chosen.feed_ids is None else inside & {*chosen.feed_ids})
+    if wanted.tag is not None:
+        key = tag_key(inputs.line("tag", wanted.tag) or "")
+        tagged = select(tags.c.article_id).where(tags.c.user_id == user_id, tags.c.key == key)
+        chosen.conditions.append(mark.article_id.in_(tagged))
     if wanted.search and not wanted.search.isspace():
         _narrow_by_words(tx, chosen, search.read_query(wanted.search))
     return chosen

@@ -9,7 +9,7 @@ from models.articles import arrivals, former_sources, full_text, marks
 from models.articles.offers import Offer
 from models.base import urls
 from models.database import Transaction
-from models.database.tables import articles, feeds, missed_articles, sources, tombstones
+from models.database.tables import articles, feeds, missed_articles, sources, tags, tombstones
 from models.database.tables import former_sources as former_table
 from models.database.tables import marks as mark_table
 from models.sources import schedule
@@ -38,14 +38,15 @@ def attach(tx: Transaction, user_id: int, feed_ids: Collection[int], *, log: boo
 
 
 def take_back_stars(tx: Transaction, user_id: int, feed_ids: Collection[int]) -> None:
-    """Stars that outlived a feed of the same source or URL go to these feeds."""
+    """Stars and tags that outlived a feed of the same source or URL go to these feeds."""
     orphans = select(mark.article_id, mark.feed_url_key, article.source_id).where(
         mark.article_id == article.id,
         mark.user_id == user_id,
-        mark.starred == true(),
         tx.unindexed(mark.feed_id).is_(None),
     )
-    if not (stars := tx.rows(orphans)):
+    tagged = select(tags.c.article_id).where(tags.c.user_id == user_id)
+    kept = orphans.where(mark.starred == true()).union(orphans.where(mark.article_id.in_(tagged)))
+    if not (stars := tx.rows(kept)):
         return
     query = select(feed.id, feed.source_id, sources.c.url).join_from(feeds, sources)
     found = tx.rows(query.where(tx.among(feed.id, feed_ids)))

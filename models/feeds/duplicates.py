@@ -2,7 +2,7 @@
 
 from sqlalchemy import delete, func, literal, select, update
 
-from models.articles import former_sources, marks
+from models.articles import former_sources, marks, tags
 from models.articles.fingerprints import Stored
 from models.database import Database, Transaction
 from models.database.backend import AnyRow
@@ -58,15 +58,16 @@ def _merge_marks(tx: Transaction, kept: AnyRow, dropped: AnyRow, had: list[Store
         for one in (kept, dropped)
     )
     pairs = former_sources.twins(*(former_sources.with_ids(tx, ids) for ids in (theirs, ours)))
-    gone, changed = set(), set()
+    heirs = {}
     for their_id, our_id in pairs.items():
         one, other = ours[our_id], theirs[their_id]
         if other["starred"] and not one["starred"]:  # the starred one stays, with all that it keeps
             one, other = other, one
         for name in ("read", "starred", "played_seconds"):
             one[name] = one[name] or other[name]
-        changed.add(one["article_id"])
-        gone.add(other["article_id"])
+        heirs[other["article_id"]] = one["article_id"]
+    tags.hand_over(tx, kept.user_id, heirs)
+    gone, changed = set(heirs), set(heirs.values())
     pruned = [one for one in had if one.is_pruned]
     for our_id in former_sources.twins(
         former_sources.with_ids(tx, ours.keys() - changed - gone), pruned

@@ -16,6 +16,7 @@ from models.database.tables import (
     feeds,
     missed_articles,
     sources,
+    tags,
     tombstones,
     users,
 )
@@ -138,13 +139,14 @@ def _old_articles(db: Database, source_ids: Collection[int], chosen: GlobalSetti
 
 
 def _is_wanted(tx: Transaction, chosen: GlobalSettings) -> Condition:
-    """Someone has starred the article, has yet to read it, or keeps its feed's articles longer."""
+    """Someone has starred or tagged it, has yet to read it, or keeps its feed's articles longer."""
     article, feed, mark, miss = articles.c, feeds.c, mark_table.c, missed_articles.c
     marked, missed = mark.article_id == article.id, miss.article_id == article.id
     age = (tx.now.timestamp() - tx.epoch_seconds(article.timeline_at)) / 86_400
     is_kept = (feed.keep_days == 0) | (feed.keep_days >= age)
     reasons = [
         (marked, mark.starred),
+        (tags.c.article_id == article.id,),
         (dropped_stars.c.article_id == article.id,),
         (marked, mark.feed_id == feed.id, is_kept),
         (missed, miss.feed_id == feed.id, is_kept),

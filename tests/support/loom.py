@@ -128,6 +128,11 @@ class Client:
             markArticles(ids: $ids, read: $read, starred: $starred) { id read starred } }"""
         return self(query, ids=ids, **marks)
 
+    def tag(self, ids, add=None, remove=None):
+        query = """mutation($ids: [ID!]!, $add: [String!], $remove: [String!]) {
+            tagArticles(ids: $ids, add: $add, remove: $remove) { tags } }"""
+        return [one["tags"] for one in self(query, ids=ids, add=add, remove=remove)]
+
     def configure(self, **changes):
         query = (
             "mutation($i: GlobalSettingsInput!) { updateGlobalSettings(input: $i) { pruneDays } }"

@@ -46,10 +46,14 @@ class ArticleFilter:
     ids: list[ID] | None = field(default=None, description="At most 1,000.")
     feed_ids: list[ID] | None = field(default=None, description="In any of these feeds.")
     folder: str | None = field(default=None, description="In a feed of this folder.")
+    under_folder: str | None = field(
+        default=None, description="In a feed of this folder, or of one below it: `Tech/Python`."
+    )
+    tag: str | None = field(default=None, description="With this tag of yours, in any case.")
     read: bool | None = field(
         default=None,
         description="False lists the unread articles of the feeds that you follow; add"
-        " `starred: true` to include stars whose feed was removed.",
+        " `starred: true` or `tag` to include those whose feed was removed.",
     )
     starred: bool | None = None
     search: str | None = field(
@@ -66,6 +70,8 @@ def checked(given: ArticleFilter | None) -> selection.ArticleFilter:
         ids=row_ids(given.ids),
         feed_ids=row_ids(given.feed_ids),
         folder=given.folder,
+        under_folder=given.under_folder,
+        tag=given.tag,
         read=given.read,
         starred=given.starred,
         search=given.search,

@@ -22,7 +22,7 @@ from api.graphql.types.inputs import (
 )
 from api.graphql.types.paging import After, Connection, First
 from api.graphql.types.whole import Enclosure, FullText
-from models.articles import articles, details, full_text, kept_pictures
+from models.articles import articles, details, full_text, kept_pictures, tags
 from models.base.paging import Page
 from models.database import Database
 from models.database.tables.source import FeedStatus
@@ -49,7 +49,7 @@ class Article:
     row: strawberry.Private[articles.Article]
     loader: strawberry.Private[BatchLoader[articles.Article]]
 
-    @field(description="Null for a starred article whose feed was removed.")
+    @field(description="Null for a starred or tagged article whose feed was removed.")
     def feed(self, info: Info) -> "Feed | None":
         def for_all(rows: Sequence[articles.Article]) -> dict[int | None, Feed]:
             ids = {row.feed_id for row in rows if row.feed_id}
@@ -88,6 +88,14 @@ class Article:
     @field(description="The publisher's.")
     def categories(self, info: Info) -> list[str]:
         return self._details(info, details.categories)[self.row.id]
+
+    @field(description="Yours, by name. A tag keeps an article as a star does.")
+    def tags(self, info: Info) -> list[str]:
+        def for_all(rows: Sequence[articles.Article]) -> dict[int, list[str]]:
+            with info.context.db.read() as tx:
+                return tags.of_articles(tx, info.context.user.id, [row.id for row in rows])
+
+        return self.loader.load("tags", for_all)[self.row.id]
 
     @field(description="In the feed's order.", metadata=priced(length=3))
     def enclosures(self, info: Info) -> list[Enclosure]:

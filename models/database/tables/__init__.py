@@ -2,7 +2,7 @@
 
 from sqlmodel import SQLModel
 
-from models.database.tables import accounts, article, feed, job, source, system
+from models.database.tables import accounts, article, feed, job, source, system, view
 from models.database.tables.columns import table_of
 
 metadata = SQLModel.metadata
@@ -31,9 +31,11 @@ rate_counters = table_of(accounts.RateCounter)
 sources = table_of(source.Source)
 summaries = table_of(job.Summary)
 sync_logs = table_of(source.SyncLog)
+tags = table_of(view.Tag)
 tokens = table_of(accounts.Token)
 tombstones = table_of(article.Tombstone)
 users = table_of(accounts.User)
+views = table_of(view.View)
 webhooks = table_of(job.Webhook)
 workers = table_of(system.Worker)
 

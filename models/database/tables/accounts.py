@@ -3,7 +3,7 @@ from enum import StrEnum
 
 from sqlmodel import Field, SQLModel
 
-from models.database.tables.columns import NEVER_REUSE_IDS, belongs_to, one_of, own_id
+from models.database.tables.columns import NEVER_REUSE_IDS, added_flag, belongs_to, one_of, own_id
 
 
 class Plan(StrEnum):
@@ -29,6 +29,7 @@ class User(SQLModel, table=True):
     is_admin: bool
     plan: Plan = one_of(Plan)
     created_at: datetime
+    fold_copies: bool = added_flag()
 
 
 class Token(SQLModel, table=True):

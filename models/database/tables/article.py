@@ -78,7 +78,7 @@ class Mark(SQLModel, table=True):
 
     article_id: int = belongs_to("articles")
     user_id: int = belongs_to("users")
-    feed_id: int | None = belongs_to("feeds", nullable=True)  # null: a star outlived its feed
+    feed_id: int | None = belongs_to("feeds", nullable=True)  # null: kept by a star or tag
     timeline_at: datetime
     read: bool
     starred: bool
@@ -126,7 +126,7 @@ class KeptPicture(SQLModel, table=True):
 
 
 class DroppedStar(SQLModel, table=True):
-    """The mark of an article that had no feed and was unstarred, in case that was a slip."""
+    """The mark of an article that had no feed and lost its last star or tag: maybe by a slip."""
 
     __tablename__ = "dropped_stars"
     __table_args__ = (PrimaryKeyConstraint("article_id", "user_id"),)

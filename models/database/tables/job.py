@@ -58,6 +58,7 @@ class Webhook(SQLModel, table=True):
     url: str
     secret: str
     feed_ids: bytes | None  # packed; null is every feed
+    view_id: int | None = int64(nullable=True)
     is_off: bool = added_flag()
     last_delivered_at: datetime | None
     last_error: str | None

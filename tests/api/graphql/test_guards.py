@@ -37,6 +37,8 @@ USERS = {
     **dict.fromkeys(["logout", "changePassword", "createToken", "deleteAccount"]),
     **dict.fromkeys(["generateSummary", "summaries", "addWebhook"]),
     **dict.fromkeys(["fetchFullText", "setPlayed"], "article"),
+    **dict.fromkeys(["tags", "renameTag", "removeTag"]),
+    "tagArticles": "article",
     "discover": None,
     "discovery": "discovery",
     "revokeToken": "token",
@@ -47,7 +49,7 @@ FIELDS = {name: (kind, field) for kind in ROOTS for name, field in ROOTS[kind].f
 PRIVATE = "private"  # is in all of the owner's texts
 OWNERS_VIEW = """{ me { email plan isAdmin tokens { id } } webhooks { id } latestSummary { id }
     feeds { nodes { url title folders paused intervalMinutes status activity } }
-    articles { nodes { id read starred } } }"""
+    articles { nodes { id read starred tags } } }"""
 
 
 def selection(kind, depth=3):
@@ -101,6 +103,7 @@ def world(request, templates, tmp_path_factory):
         loom.work()
         owner("mutation { generateSummary { id } }")
         [ids["article"]] = owner.ids(f"{PRIVATE} title")
+        owner.tag([ids["article"]], add=[PRIVATE])
         ids["token"] = owner("{ me { tokens { id } } }")["tokens"][0]["id"]
         hook = f'mutation {{ addWebhook(url: "{origin.url}/{PRIVATE}") {{ webhook {{ id }} }} }}'
         ids["webhook"] = owner(hook)["webhook"]["id"]
