@@ -6,7 +6,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, Gauge
 from api import credentials
 from models.base import telemetry
 from models.base.database_errors import OUTAGES
-from models.base.errors import Forbidden, Unauthenticated
+from models.base.errors import Unauthenticated
 from models.database import Database
 from models.sources import health
 
@@ -63,8 +63,7 @@ def routes(db: Database) -> Blueprint:
         caller = credentials.caller(db)
         if caller is None:
             raise Unauthenticated("Send an admin's token as `Authorization: Bearer TOKEN`.")
-        if not caller.user.is_admin:
-            raise Forbidden("Only admins can read the metrics.")
+        caller.require_admin()
         text = generate_latest(_gauges(health.measure(db)))
         return Response(text, content_type=CONTENT_TYPE_PLAIN_0_0_4)
 

@@ -1,4 +1,5 @@
 import sys
+from datetime import timedelta
 
 import click
 
@@ -50,13 +51,23 @@ def password(email: str, password_stdin: bool) -> None:
 @click.command()
 @click.argument("email")
 @click.option("--name", default="Command line", help="What the token is listed as.")
-def token(email: str, name: str) -> None:
+@click.option(
+    "--scope",
+    type=click.Choice(["READ", "WRITE", "ADMIN"], case_sensitive=False),
+    default="ADMIN",
+    help="read changes nothing; write only feeds and marks; admin, the default, has no limit.",
+)
+@click.option("--days", type=click.IntRange(1, 36_500), help="Until it expires. Default: never.")
+def token(email: str, name: str, scope: str, days: int | None) -> None:
     """Print a new API token."""
     from models.accounts import tokens, users
+    from models.database.tables.accounts import TokenScope
     from models.workflows.startup import open_database
 
     db = open_database()
-    click.echo(tokens.create(db, users.with_email(db, email).id, name)[0])
+    owner = users.with_email(db, email)
+    expires_at = db.now() + timedelta(days=days) if days else None
+    click.echo(tokens.create(db, owner.id, name, TokenScope(scope), expires_at)[0])
 
 
 COMMANDS: list[click.Command] = [user, token]

@@ -4,13 +4,14 @@ import strawberry
 
 from models.accounts.tokens import Caller
 from models.accounts.users import User
-from models.base.errors import Forbidden, Unauthenticated
+from models.base.errors import Unauthenticated
 from models.database import Database
+from models.database.tables.accounts import TokenScope
 
 
 @dataclass
 class Context:
-    """One request. Reading `user` or `admin` is what guards a field."""
+    """One request. Reading `owner` or `admin` guards a field beyond what `guards` does."""
 
     db: Database
     caller: Caller | None
@@ -33,19 +34,21 @@ class Context:
         return self.signed_in.user
 
     @property
+    def owner(self) -> User:
+        """The user, for what only a token of full rights may touch: tokens and the account."""
+        self.signed_in.require(TokenScope.ADMIN)
+        return self.user
+
+    @property
     def admin(self) -> User:
-        self._require_admin()
+        self.signed_in.require_admin()
         return self.user
 
     @property
     def admins_db(self) -> Database:
         """The database, for a query across all users."""
-        self._require_admin()
+        self.signed_in.require_admin()
         return self.db
-
-    def _require_admin(self) -> None:
-        if not self.user.is_admin:
-            raise Forbidden("Only admins can do this.")
 
     def switch_to(self, secret: str, caller: Caller | None) -> None:
         self.cookie, self.caller = secret, caller

@@ -10,7 +10,7 @@ from strawberry.schema.exceptions import CannotGetOperationTypeError
 from strawberry.types import ExecutionContext
 from strawberry.types.graphql import OperationType
 
-from api.graphql import cost
+from api.graphql import cost, guards
 from api.graphql.resolvers import accounts, admin, articles, feeds, views, webhooks
 from models.base.errors import TooComplex
 
@@ -105,3 +105,4 @@ class _Schema(strawberry.Schema):
 
 
 schema = _Schema(Query, Mutation, extensions=[_Admission, _OneMoment])
+guards.install(schema._schema)

@@ -5,8 +5,11 @@ from collections.abc import Callable
 from flask import Blueprint, Flask, Response, request
 
 from api.greader import access, marking, parameters, reading, replies, subscribing
+from models.accounts.tokens import Caller
 from models.accounts.users import User
+from models.base.errors import Forbidden
 from models.database import Database
+from models.database.tables.accounts import TokenScope
 
 FRESHRSS_PREFIX = "/api/greader.php"
 Handler = Callable[[Database, User], Response]
@@ -54,11 +57,10 @@ def register(app: Flask, db: Database) -> None:
     app.add_url_rule(f"{FRESHRSS_PREFIX}/", "greader_address", replies.ok, strict_slashes=False)
 
 
-def _answer(db: Database, user: User, path: str) -> Response:
-    if path in WRITES and request.method != "POST":
-        refused = replies.text(f"This route takes POST, not {request.method}.", 405)
-        refused.allow.add("POST")
-        return refused
+def _answer(db: Database, caller: Caller, path: str) -> Response:
+    if path in WRITES and (refusal := _refusal_to_write(caller)):
+        return refusal
+    user = caller.user
     if handler := READS.get(path) or WRITES.get(path):
         return handler(db, user)
     for start, lister in STREAMS.items():
@@ -66,3 +68,15 @@ def _answer(db: Database, user: User, path: str) -> Response:
             in_path = path[len(start) + 1 :]
             return lister(db, user, in_path or reading.chosen_stream())
     return replies.text("The Google Reader API has no such route.", 404)
+
+
+def _refusal_to_write(caller: Caller) -> Response | None:
+    if request.method != "POST":
+        refused = replies.text(f"This route takes POST, not {request.method}.", 405)
+        refused.allow.add("POST")
+        return refused
+    try:
+        caller.require(TokenScope.WRITE)
+    except Forbidden as error:  # the one 403, since it is the token that has to be replaced
+        return replies.text(str(error), 403)
+    return None

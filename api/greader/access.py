@@ -8,6 +8,7 @@ from flask import Response, jsonify, request
 from api import credentials
 from api.greader import parameters, replies
 from models.accounts import sign_in, throttle, tokens, users
+from models.accounts.tokens import Caller
 from models.accounts.users import User
 from models.base.errors import Unauthenticated
 from models.database import Database
@@ -20,14 +21,14 @@ AUTHORIZATION = re.compile(r"(?:GoogleLogin +auth=|Bearer +)(\S+)", re.IGNORECAS
 EDIT_TOKEN = "unchecked".ljust(57, "Z")  # the length that Google's had
 
 
-def authenticate(db: Database) -> User:
+def authenticate(db: Database) -> Caller:
     found = AUTHORIZATION.match(request.headers.get("Authorization", ""))
     caller = tokens.authenticate(db, found[1]) if found else None
     if caller is None:
         throttle.STRANGERS.spend(db, credentials.client())
         raise Unauthenticated("Unauthorized: the token is missing, wrong or revoked.")
     REQUESTS.spend(db, str(caller.user.id))
-    return caller.user
+    return caller
 
 
 def client_login(db: Database) -> Response:

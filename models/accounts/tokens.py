@@ -13,14 +13,15 @@ from models.accounts.users import COLUMNS as USER_COLUMNS
 from models.accounts.users import User
 from models.base import inputs
 from models.base.database_errors import OUTAGES
-from models.base.errors import Conflict, NotFound
+from models.base.errors import BadInput, Conflict, Forbidden, NotFound
 from models.database import Database, Transaction
-from models.database.backend import columns_for, from_row
+from models.database.backend import Condition, columns_for, from_row
 from models.database.tables import tokens, users
-from models.database.tables.accounts import TokenKind
+from models.database.tables.accounts import TokenKind, TokenScope
 
 PREFIX = "fl_"
 MAX_OF_A_KIND = 100
+SCOPES = list(TokenScope)
 USE_PRECISION = timedelta(minutes=5)  # or every read would be a write
 
 
@@ -30,12 +31,24 @@ class Token:
     name: str
     created_at: datetime
     last_used_at: datetime | None
+    scope: TokenScope
+    expires_at: datetime | None
 
 
 @dataclass(frozen=True)
 class Caller:
     user: User
     token_id: int
+    scope: TokenScope = TokenScope.ADMIN
+
+    def require(self, scope: TokenScope) -> None:
+        if SCOPES.index(self.scope) < SCOPES.index(scope):
+            raise Forbidden(f"This needs a token of the scope {scope}; yours is {self.scope}.")
+
+    def require_admin(self) -> None:
+        if not self.user.is_admin:
+            raise Forbidden("Only admins can do this.")
+        self.require(TokenScope.ADMIN)
 
 
 COLUMNS = columns_for(Token, tokens)
@@ -45,21 +58,36 @@ def _hash(secret: str) -> bytes:
     return hashlib.sha256(secret.encode(errors="replace")).digest()
 
 
-def _issue(tx: Transaction, user_id: int, kind: TokenKind, name: str) -> tuple[str, Token]:
+def is_in_force(tx: Transaction) -> Condition:
+    return tokens.c.expires_at.is_(None) | (tokens.c.expires_at > tx.now)
+
+
+def _issue(
+    tx: Transaction, user_id: int, kind: TokenKind, name: str, **limits: object
+) -> tuple[str, Token]:
     secret = PREFIX + secrets.token_hex(32)
     new = insert(tokens).values(
         user_id=user_id, kind=kind, name=name, secret_hash=_hash(secret), created_at=tx.now
     )
-    return secret, tx.all_as(Token, new.returning(*COLUMNS))[0]
+    return secret, tx.all_as(Token, new.values(**limits).returning(*COLUMNS))[0]
 
 
-def create(db: Database, user_id: int, name: str) -> tuple[str, Token]:
+def create(
+    db: Database,
+    user_id: int,
+    name: str,
+    scope: TokenScope = TokenScope.ADMIN,
+    expires_at: datetime | None = None,
+) -> tuple[str, Token]:
     name = inputs.name("name", name)
+    if expires_at is not None and expires_at <= db.now():
+        raise BadInput("expiresAt", "must be in the future.")
     with db.write() as tx:
         named = (tokens.c.user_id == user_id, tokens.c.kind == TokenKind.NAMED)
+        tx.run(delete(tokens).where(*named, ~is_in_force(tx)))
         if tx.count(tokens, *named) >= MAX_OF_A_KIND:
             raise Conflict(f"An account can have {MAX_OF_A_KIND} tokens. Revoke one first.")
-        return _issue(tx, user_id, TokenKind.NAMED, name)
+        return _issue(tx, user_id, TokenKind.NAMED, name, scope=scope, expires_at=expires_at)
 
 
 def start_sign_in(db: Database, user: User) -> tuple[str, Caller]:
@@ -106,19 +134,20 @@ def revoke(db: Database, user_id: int, token_id: int) -> None:
 
 
 def authenticate(db: Database, secret: str) -> Caller | None:
-    query = select(tokens.c.id.label("token_id"), tokens.c.last_used_at, *USER_COLUMNS)
+    query = select(tokens.c.id.label("token_id"), *tokens.c["last_used_at", "scope"], *USER_COLUMNS)
+    query = query.join_from(tokens, users).where(tokens.c.secret_hash == _hash(secret))
     with db.read() as tx:
-        found = tx.rows(query.join_from(tokens, users).where(tokens.c.secret_hash == _hash(secret)))
+        found = tx.rows(query.where(is_in_force(tx)))
     if not found:
         return None
     token_id, last_used_at = found[0].token_id, found[0].last_used_at
     if last_used_at is None or db.now() - last_used_at > USE_PRECISION:
         with suppress(*OUTAGES), db.write() as tx:  # reading goes on when the disk is full
             tx.run(update(tokens).where(tokens.c.id == token_id).values(last_used_at=tx.now))
-    return Caller(from_row(User, found[0]), token_id)
+    return Caller(from_row(User, found[0]), token_id, found[0].scope)
 
 
 def of_user(db: Database, user_id: int) -> list[Token]:
     with db.read() as tx:
-        theirs = select(*COLUMNS).where(tokens.c.user_id == user_id)
+        theirs = select(*COLUMNS).where(tokens.c.user_id == user_id, is_in_force(tx))
         return tx.all_as(Token, theirs.order_by(tokens.c.id))

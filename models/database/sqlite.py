@@ -34,7 +34,7 @@ from sqlalchemy.sql.elements import UnaryExpression
 
 from models.base.errors import SetupError
 from models.database.backend import AnySelect, Backend, Condition, T, Transaction, Values
-from models.database.tables import rate_counters
+from models.database.tables import rate_counters, tallies
 
 OLDEST_VERSION = (3, 35)  # RETURNING
 WAIT_SECONDS = 30
@@ -165,7 +165,10 @@ class SqliteBackend(Backend):
             self.counters_path,
             "journal_mode = WAL",
             "synchronous = NORMAL",
-            setup=str(CreateTable(rate_counters, if_not_exists=True).compile(self.writer)),
+            setup=";".join(
+                str(CreateTable(kept_apart, if_not_exists=True).compile(self.writer))
+                for kept_apart in (rate_counters, tallies)
+            ),
         )
 
     def reading(self) -> AbstractContextManager[Connection]:

@@ -54,5 +54,6 @@ def test_examples_run_in_order(loom, send, admin, origin, monkeypatch):
 
 
 def test_every_error_code_is_listed():
-    listed = set(re.findall(r"^\| `([A-Z_]+)` \|", GUIDE, re.M))
+    section = GUIDE.partition("## Errors")[2].partition("\n## ")[0]
+    listed = set(re.findall(r"^\| `([A-Z_]+)` \|", section, re.M))
     assert listed == {"INTERNAL", *(kind.code for kind in UserError.__subclasses__())}

@@ -1,3 +1,5 @@
+import re
+
 from playwright.sync_api import expect
 from standardwebhooks import Webhook
 
@@ -32,8 +34,12 @@ def test_account_from_registration_to_deletion(visit, loom, admin):
     expect(user.page.locator("html")).to_have_css("color-scheme", "dark")
 
     user.follow("Tokens")
+    user.field("Rights").select_option("Read only")
+    user.field("Expires").select_option("In 7 days")
     user.submit("Create token", {"Name": "Script"})
     script = loom.client(take_secret(user))
+    user.sees(re.compile("Read only · made .* expires in 7 days"))
+    assert script.error("mutation { markAllRead }").code == "FORBIDDEN"
     assert script("{ me { email } }") == {"email": "new@example.com"}
     user.press("Revoke Script")
     user.press("Revoke")

@@ -29,6 +29,15 @@ def test_token_is_all_that_is_printed(run, loom, reader):
     assert {"name": "Cron"} in loom.client(printed.strip())("{ me { tokens { name } } }")["tokens"]
 
 
+def test_token_gets_its_scope_and_expiry(run, loom, clock, reader):
+    printed = run("token", "reader@example.com", "--scope", "read", "--days", "2").stdout
+    script = loom.client(printed.strip())
+    clock.advance(days=1)
+    assert script.error("mutation { markAllRead }").code == "FORBIDDEN"
+    clock.advance(days=2)
+    assert script.error("{ me { id } }").code == "UNAUTHENTICATED"
+
+
 def test_refusals_give_their_cause(run, reader):
     for command, stdin, status, words in [
         ("user add reader@example.com --password-stdin", PASSWORD, 1, "already"),
@@ -36,6 +45,7 @@ def test_refusals_give_their_cause(run, reader):
         ("user add new@example.com --password-stdin", "", 1, "8 to"),
         ("user add new@example.com", PASSWORD, 2, "--password-stdin"),
         ("user password new@example.com --password-stdin", PASSWORD, 1, "No user"),
+        ("token reader@example.com --scope all", "", 2, "--scope"),
         ("token new@example.com", "", 1, "No user"),
     ]:
         result = run(*command.split(), stdin=stdin, status=status)

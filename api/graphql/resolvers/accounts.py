@@ -1,3 +1,5 @@
+from datetime import datetime
+
 import strawberry
 from strawberry import ID, field
 
@@ -6,9 +8,11 @@ from api.graphql.context import Info
 from api.graphql.cost import priced
 from api.graphql.types.accounts import NewToken, SignIn, Token, User
 from api.graphql.types.admin import Server
+from api.graphql.types.inputs import in_utc
 from models.accounts import sign_in, tokens
 from models.base.inputs import row_id
 from models.base.version import VERSION
+from models.database.tables.accounts import TokenScope
 from models.sources import health
 from models.system import global_settings
 
@@ -63,17 +67,25 @@ class Mutations:
     )
     def change_password(self, info: Info, current: str, new: str) -> bool:
         context = info.context
+        context.signed_in.require(TokenScope.ADMIN)
         sign_in.change_password(context.db, context.signed_in, current, new, context.client)
         return True
 
-    @field(description="A token for a script or an app. It lasts until it is revoked.")
-    def create_token(self, info: Info, name: str) -> NewToken:
-        secret, token = tokens.create(info.context.db, info.context.user.id, name)
+    @field(description="A token for a script or an app. It lasts until it expires or is revoked.")
+    def create_token(
+        self,
+        info: Info,
+        name: str,
+        scope: TokenScope | None = TokenScope.ADMIN,
+        expires_at: datetime | None = None,
+    ) -> NewToken:
+        db, user_id, until = info.context.db, info.context.owner.id, in_utc("expiresAt", expires_at)
+        secret, token = tokens.create(db, user_id, name, scope or TokenScope.ADMIN, until)
         return NewToken(secret=secret, token=bind(Token, token))
 
     @field(description="Ends one of `me.tokens`.")
     def revoke_token(self, info: Info, id: ID) -> bool:
-        tokens.revoke(info.context.db, info.context.user.id, row_id(id))
+        tokens.revoke(info.context.db, info.context.owner.id, row_id(id))
         return True
 
     @field(
@@ -81,6 +93,6 @@ class Mutations:
         metadata=priced(takes_password=True),
     )
     def delete_account(self, info: Info, password: str) -> bool:
-        sign_in.delete_account(info.context.db, info.context.user, password, info.context.client)
+        sign_in.delete_account(info.context.db, info.context.owner, password, info.context.client)
         info.context.switch_to("", None)
         return True

@@ -9,10 +9,15 @@ from api.graphql.binding import bind
 from api.graphql.context import Info
 from api.graphql.cost import priced
 from models.accounts import tokens, users
-from models.database.tables.accounts import Plan
+from models.database.tables.accounts import Plan, TokenScope
 from models.feeds import feeds
 
 strawberry.enum(Plan, description="Requests a minute: 60 on FREE, 300 on PRO. Admins start on PRO.")
+strawberry.enum(
+    TokenScope,
+    description="READ: queries and subscriptions. WRITE: mutations too. Neither reaches tokens,"
+    " the password, the account or a field for admins. ADMIN: all that the token's user may do.",
+)
 
 
 @strawberry.type(description="A sign-in or an API token. Its secret is not stored.")
@@ -21,6 +26,8 @@ class Token:
     name: str
     created_at: datetime
     last_used_at: datetime | None = field(description="To within five minutes.")
+    scope: TokenScope
+    expires_at: datetime | None = field(description="Null is never.")
 
 
 @strawberry.type(description="An account.")
@@ -39,14 +46,14 @@ class User:
         )[int(self.id)]
 
     @field(
-        description="Your own sign-ins and tokens. Empty for any other user.",
+        description="Your own sign-ins and tokens, with the scope ADMIN. Empty for any other user.",
         metadata=priced(length=20),
     )
     def tokens(self, info: Info) -> list[Token]:
         caller = info.context.caller
         if caller is None or caller.user.id != int(self.id):
             return []
-        return [bind(Token, row) for row in tokens.of_user(info.context.db, caller.user.id)]
+        return [bind(Token, row) for row in tokens.of_user(info.context.db, info.context.owner.id)]
 
     @staticmethod
     def all_of(rows: Sequence[users.User]) -> list["User"]:

@@ -1,6 +1,7 @@
 from datetime import datetime
 from enum import StrEnum
 
+from sqlalchemy import Column, Enum
 from sqlmodel import Field, SQLModel
 
 from models.database.tables.columns import NEVER_REUSE_IDS, added_flag, belongs_to, one_of, own_id
@@ -15,6 +16,14 @@ class TokenKind(StrEnum):
     SIGN_IN = "SIGN_IN"  # got with the password, and ended by changing it
     APP = "APP"  # a sign-in that all of a user's Google Reader apps share
     NAMED = "NAMED"  # lasts until it is revoked
+
+
+class TokenScope(StrEnum):
+    """Each allows all that those before it do."""
+
+    READ = "READ"
+    WRITE = "WRITE"
+    ADMIN = "ADMIN"
 
 
 class User(SQLModel, table=True):
@@ -43,6 +52,23 @@ class Token(SQLModel, table=True):
     secret_hash: bytes = Field(unique=True)
     created_at: datetime
     last_used_at: datetime | None
+    scope: TokenScope = Field(
+        sa_column=Column(
+            Enum(TokenScope, native_enum=False, length=32), nullable=False, server_default="ADMIN"
+        )
+    )
+    expires_at: datetime | None
+
+
+class PersistedQuery(SQLModel, table=True):
+    """A GraphQL document that its user may send by hash."""
+
+    __tablename__ = "persisted_queries"
+
+    user_id: int = belongs_to("users", primary_key=True, autoincrement=False)
+    sha256: str = Field(primary_key=True)
+    query: str
+    created_at: datetime
 
 
 class RateCounter(SQLModel, table=True):

@@ -52,6 +52,15 @@ class Worker(SQLModel, table=True):
     seen_at: datetime
 
 
+class Tally(SQLModel, table=True):
+    """A counter of /metrics. Disposable, and kept as the rate counters are."""
+
+    __tablename__ = "tallies"
+
+    series: str = Field(primary_key=True)
+    total: int = int64()
+
+
 class ChangeHead(SQLModel, table=True):
     """How many entries a user's change log has ever had.
 

@@ -16,7 +16,10 @@ from graphql import (
     is_required_argument,
 )
 
+from api.graphql.cost import price_of
 from api.graphql.schema import schema
+from models.accounts import tokens
+from models.database.tables.accounts import TokenScope
 from tests.api.replies import code_of
 from tests.support import databases
 from tests.support.lasting import lasting_loom
@@ -28,6 +31,8 @@ ADMINS = {
     *("updateGlobalSettings", "blockDomain", "unblockDomain"),
     *("resetSource", "updateUser", "deleteUser"),
 }
+# They take an ADMIN token, of any user.
+ACCOUNT = {"changePassword", "createToken", "revokeToken", "deleteAccount"}
 # For each, what its arguments of type ID refer to.
 USERS = {
     **dict.fromkeys(["feed", "updateFeed", "removeFeed", "resetFeed"], "feed"),
@@ -148,6 +153,21 @@ def test_stranger_is_refused(world, send):
 def test_user_is_refused_what_is_for_admins(world, send):
     codes = {name: code_of(send(*aimed(world, name), token=world.owner.token)) for name in ADMINS}
     assert codes == dict.fromkeys(ADMINS, "FORBIDDEN")
+
+
+@pytest.mark.parametrize("scope", [TokenScope.READ, TokenScope.WRITE])
+def test_token_is_refused_all_beyond_its_scope_and_nothing_else(world, send, scope):
+    holder = world.loom.user(f"{scope}@example.com", is_admin=True)
+    secret = tokens.create(world.loom.db, holder.id, "Scoped", scope)[0]
+    refused = set()
+    for name in sorted(FIELDS, key=lambda name: name == "logout"):
+        for error in send(*aimed(world, name), token=secret).json.get("errors", []):
+            if error["message"].endswith(f"yours is {scope}.") and error["path"] == [name]:
+                refused.add(name)
+    mutations = ROOTS["mutation"].fields.keys() - PUBLIC - {"logout"}
+    assert refused == ADMINS | ACCOUNT | (mutations if scope is TokenScope.READ else set())
+    with_password = {name for name in FIELDS if price_of(FIELDS[name][1]).takes_password}
+    assert with_password - PUBLIC <= refused
 
 
 def test_aimed_queries_show_the_owner_their_own(world, send):

@@ -6,34 +6,56 @@ import { card, entries, entry, loaded } from "../../ui/panels.js";
 import { dotted, when } from "../../ui/wording.js";
 import { showSecret } from "./secret.js";
 
+const SCOPES = { ADMIN: "All that you can do", WRITE: "Read, and change feeds and marks", READ: "Read only" };
+const LIVES = [["", "Never"], [7, "In 7 days"], [30, "In 30 days"], [90, "In 90 days"], [365, "In a year"]];
+const CREATE = `mutation($name: String!, $scope: TokenScope, $expiresAt: DateTime) {
+  createToken(name: $name, scope: $scope, expiresAt: $expiresAt) { secret } }`;
+
+function choice(name, label, options) {
+  const element = field(name, label, { tag: "select" });
+  element.querySelector("select").append(...options.map(([value, text]) => h("option", { value }, text)));
+  return element;
+}
+
 export function tokens(signal) {
   const { element, redraw } = loaded(async () => {
-    const { me } = await request("{ me { tokens { id name createdAt lastUsedAt } } }", {}, { signal });
+    const { me } = await request("{ me { tokens { id name createdAt lastUsedAt scope expiresAt } } }", {}, { signal });
     return entries(me.tokens.map(row), "No tokens yet.");
   });
 
-  function row({ id, name, createdAt, lastUsedAt }) {
+  function row({ id, name, createdAt, lastUsedAt, scope, expiresAt }) {
     const onclick = () => confirmFirst({
       title: "Revoke this token?",
       text: ["Whatever uses ", h("strong", h("bdi", name)), " is signed out at once."],
       label: "Revoke",
       submit: () => request("mutation($id: ID!) { revokeToken(id: $id) }", { id }).then(redraw),
     });
-    const details = dotted(h("span", "Made ", when(createdAt)), lastUsedAt ? h("span", "used ", when(lastUsedAt)) : "never used");
+    const details = dotted(
+      SCOPES[scope],
+      h("span", "made ", when(createdAt)),
+      lastUsedAt ? h("span", "used ", when(lastUsedAt)) : "never used",
+      expiresAt && h("span", "expires ", when(expiresAt)),
+    );
     return entry(name, details, h("button.button", { onclick, "aria-label": `Revoke ${name}` }, "Revoke"));
   }
 
   async function submit(values, filled) {
-    const { createToken } = await request("mutation($name: String!) { createToken(name: $name) { secret } }", Object.fromEntries(values));
+    const { name, scope, expiresAt: days } = Object.fromEntries(values);
+    const expiresAt = days ? new Date(Date.now() + days * 86_400_000).toISOString() : null;
+    const { createToken } = await request(CREATE, { name, scope, expiresAt });
     filled.reset();
     showSecret("Your new token", createToken.secret, "Send it as Authorization: Bearer SECRET.");
     redraw();
   }
 
   return [
-    card("Tokens and sign-ins", "Each of these can do all that you can.", element),
+    card("Tokens and sign-ins", "Whoever holds one of these can act as you, within its rights.", element),
     card("New token", ["For a script or an app that uses ", h("a", { href: "/graphql" }, "the GraphQL API"), "."],
-      form({ label: "Create token", submit }, field("name", "Name", { autocomplete: "off" })),
+      form({ label: "Create token", submit },
+        field("name", "Name", { autocomplete: "off" }),
+        choice("scope", "Rights", Object.entries(SCOPES)),
+        choice("expiresAt", "Expires", LIVES),
+      ),
     ),
   ];
 }
