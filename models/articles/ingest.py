@@ -78,7 +78,7 @@ def _make_marks(tx: Transaction, batch: Batch) -> None:
 
 
 def _log_changes(tx: Transaction, batch: Batch) -> None:
-    change_log.note_articles(tx, ((one.user_id, one.article_id) for one in batch.given))
+    change_log.note_arrivals(tx, [(one.user_id, one.article_id) for one in batch.given])
     change_log.note_for_holders(tx, batch.edited)
 
 

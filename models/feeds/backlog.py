@@ -82,7 +82,7 @@ def catch_up(
         given += arrivals.make_marks(tx, [one for n, one in missed.items() if n not in twins])
     full_text.want_for_feeds(tx, given)
     if log:
-        change_log.note_articles(tx, ((user_id, one.article_id) for one in given))
+        change_log.note_arrivals(tx, [(user_id, one.article_id) for one in given])
     is_listed = exists().where(
         miss.feed_id == feed.id,
         miss.article_id == tombstones.c.id,

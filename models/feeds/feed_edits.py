@@ -1,12 +1,11 @@
 """What a user does to their feeds."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from sqlalchemy import select, update
+from sqlalchemy import update
 
 from models.articles import follow_ups
-from models.articles.selection import MAX_FEED_IDS, check_ids
 from models.base import inputs, urls
 from models.base.errors import Conflict, Forbidden
 from models.base.inputs import KEEP, Keep
@@ -163,16 +162,6 @@ def remove(db: Database, user_id: int, feed_id: int) -> None:
     with db.write() as tx:
         tx.lock_name(subscriptions.LOCK)
         subscriptions.unsubscribe(tx, user_id, feeds.one(tx, user_id, feed_id))
-
-
-def refresh(db: Database, user_id: int, feed_ids: Sequence[int] | None) -> int:
-    """Returns how many were queued: not the paused, the blocked or the lastingly broken."""
-    check_ids("feedIds", feed_ids or (), MAX_FEED_IDS)
-    with db.write() as tx:
-        query = select(feed.source_id).where(feed.user_id == user_id, ~feed.paused)
-        if feed_ids is not None:
-            query = query.where(tx.among(feed.id, feed_ids))
-        return schedule.ask(tx, user_id, tx.column(query))
 
 
 def reset(db: Database, user_id: int, feed_id: int) -> Feed:

@@ -110,15 +110,15 @@ def _turns(tx: Transaction, user_id: int, ids: Sequence[int]) -> dict[int, int]:
     return {ids[0]: waiting}
 
 
-def ask(tx: Transaction, user_id: int, ids: Sequence[int]) -> int:
-    """Put sources at the front of the queue, and return how many were not passed over."""
+def ask(tx: Transaction, user_id: int, ids: Sequence[int]) -> list[int]:
+    """Put sources at the front of the queue, and return those that were not passed over."""
 
     def asked(_: int, state: SourceState) -> SourceState | None:
         if not state.is_active or (state.status in OUT_OF_ROTATION and not state.fails_transiently):
             return None
         return replace(state, asked_at=state.asked_at or tx.now)
 
-    return len(_amend(tx, ids, asked, _turns(tx, user_id, ids)))
+    return _amend(tx, ids, asked, _turns(tx, user_id, ids))
 
 
 def ask_anew(tx: Transaction, user_id: int, ids: Sequence[int]) -> None:

@@ -19,12 +19,14 @@ from models.database.tables.columns import pack_ids, unpack_ids
 KEEP_FOR = timedelta(days=30)
 KEEP_AT_MOST = 500_000  # entries of each user
 ENTRIES_IN_A_ROW = 1000
+ARRIVED = 2**62  # added to the ID of an article that its user has just got
 change, head = changes.c, change_heads.c
 
 
 class _Gathered:
     def __init__(self) -> None:
         self.by_user: defaultdict[int, set[int]] = defaultdict(set)
+        self.arrived: set[tuple[int, int]] = set()
 
     def write(self, tx: Transaction) -> None:
         if not self.by_user:
@@ -38,7 +40,8 @@ class _Gathered:
         heads = tx.connection.execute(raised.returning(head.user_id, head.position), counts).all()
         rows = []
         for user_id, last in heads:
-            entries = sorted(self.by_user[user_id])  # which puts feeds before their articles
+            ids = sorted(self.by_user[user_id])  # which puts feeds before their articles
+            entries = [n + ARRIVED if (user_id, n) in self.arrived else n for n in ids]
             for start in range(0, len(entries), ENTRIES_IN_A_ROW):
                 run = entries[start : start + ENTRIES_IN_A_ROW]
                 rows.append(
@@ -57,6 +60,12 @@ def note_articles(tx: Transaction, touched: Iterable[Collection[int]]) -> None:
     by_user = tx.deferred(_Gathered).by_user
     for user_id, article_id in touched:
         by_user[user_id].add(article_id)
+
+
+def note_arrivals(tx: Transaction, given: Collection[tuple[int, int]]) -> None:
+    """Like `note_articles`, for articles that are new to their users."""
+    note_articles(tx, given)
+    tx.deferred(_Gathered).arrived.update(given)
 
 
 def note_feeds(tx: Transaction, user_id: int, feed_ids: Iterable[int]) -> None:
@@ -82,6 +91,7 @@ def note_for_subscribers(tx: Transaction, source_ids: Collection[int]) -> None:
 @dataclass(frozen=True)
 class Entries:
     article_ids: list[int]
+    arrived_ids: list[int]  # those of them that are new to the user
     feed_ids: list[int]
     position: int  # of its last entry
     has_more: bool
@@ -91,7 +101,7 @@ def read(tx: Transaction, user_id: int, after: int | None, most: int) -> Entries
     """The entries that follow a position. With None, there are none, at the present position."""
     last = tx.value(select(head.position).where(head.user_id == user_id)) or 0
     if after is None or after == last:
-        return Entries([], [], last, False)
+        return Entries([], [], [], last, False)
     end = min(last, after + most)
     runs = select(change.position, change.entries).where(
         change.user_id == user_id, change.position > after, change.position < end + ENTRIES_IN_A_ROW
@@ -106,8 +116,13 @@ def read(tx: Transaction, user_id: int, after: int | None, most: int) -> Entries
             "The changes since this cursor are no longer known. Take a new cursor by leaving out"
             " `after`, then list the feeds and articles again."
         )
-    unique = sorted(set(found))
-    return Entries([n for n in unique if n > 0], [-n for n in unique if n < 0], end, end < last)
+    return Entries(
+        article_ids=sorted({n % ARRIVED for n in found if n > 0}),
+        arrived_ids=sorted({n - ARRIVED for n in found if n > ARRIVED}),
+        feed_ids=[-n for n in sorted(set(found)) if n < 0],
+        position=end,
+        has_more=end < last,
+    )
 
 
 def purge_old(tx: Transaction) -> None:

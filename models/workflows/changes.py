@@ -14,6 +14,7 @@ from models.system import change_log
 @dataclass(frozen=True)
 class Changes:
     articles: list[articles.Article]
+    new_article_ids: list[int]
     removed_article_ids: list[int]
     feeds: list[feeds.Feed]
     removed_feed_ids: list[int]
@@ -31,9 +32,11 @@ def since(db: Database, user_id: int, after: str | None, first: int) -> Changes:
         touched = change_log.read(tx, user_id, position, first)
     seen = articles.with_ids(db, user_id, touched.article_ids) if touched.article_ids else []
     followed = feeds.with_ids(db, user_id, touched.feed_ids) if touched.feed_ids else []
+    seen_ids = {article.id for article in seen}
     return Changes(
         seen,
-        sorted(set(touched.article_ids) - {article.id for article in seen}),
+        sorted(seen_ids.intersection(touched.arrived_ids)),
+        sorted(set(touched.article_ids) - seen_ids),
         followed,
         sorted(set(touched.feed_ids) - {feed.id for feed in followed}),
         cursors.cursor_of(touched.position),

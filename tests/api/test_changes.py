@@ -253,3 +253,27 @@ def test_a_copy_kept_while_others_write_ends_exact(loom, admin, reader, other, o
             done.set()
         pulling.result()
     copy.assert_exact(first=20)
+
+
+def test_new_article_is_told_from_an_edited_or_marked_one(loom, reader, origin):
+    def since(cursor):
+        query = "query($c: String) { changes(after: $c) { articles { id } newArticleIds cursor } }"
+        page = reader(query, c=cursor)
+        return len(page["articles"]), page["newArticleIds"], page["cursor"]
+
+    feed_id = reader.add(origin.put("/feed", rss("edited", "marked")))
+    loom.work()
+    *_, cursor = since(None)
+    origin.put("/feed", rss("new", item("edited", text="Again"), "marked"))
+    loom.work(hours=1)
+    reader.mark(reader.ids("marked", "new"), starred=True)
+    touched, new, cursor = since(cursor)
+    assert (touched, new) == (3, reader.ids("new"))
+
+    loom.user("other@example.com").add(f"{origin.url}/feed")
+    reader.update(feed_id, paused=True)
+    origin.put("/feed", rss("missed"))
+    loom.work(hours=1)
+    reader.mark(reader.ids("new"), read=True)
+    reader.update(feed_id, paused=False)
+    assert since(cursor)[:2] == (2, reader.ids("missed"))

@@ -14,9 +14,10 @@ from api.graphql.types.inputs import (
     row_ids,
 )
 from api.graphql.types.paging import After, Connection, First
-from api.graphql.types.reading import Feed, Folder, ImportResult, RefreshResult, RejectedFeed
+from api.graphql.types.reading import Feed, Folder, ImportResult, RejectedFeed
+from api.graphql.types.refreshing import RefreshResult
 from models.base.inputs import KEEP, row_id
-from models.feeds import feed_edits, feeds, folders
+from models.feeds import feed_edits, feeds, folders, refreshing
 from models.feeds.opml import export_feeds, import_feeds
 from models.workflows import discoveries
 
@@ -132,8 +133,8 @@ class Mutations:
         metadata=priced(flat=500),
     )
     def refresh(self, info: Info, feed_ids: list[ID] | None = None) -> RefreshResult:
-        queued = feed_edits.refresh(info.context.db, info.context.user.id, row_ids(feed_ids))
-        return RefreshResult(queued=queued)
+        done = refreshing.refresh(info.context.db, info.context.user.id, row_ids(feed_ids))
+        return RefreshResult.of(done, feed_ids or [])
 
     @field(
         description="Clears a feed's failures and queues it. A blocked feed stays blocked, and"

@@ -10,6 +10,9 @@ class Changes:
     articles: list[Article] = field(
         description="Added, edited or marked.", metadata=priced(flat=STATEMENT, length=1)
     )
+    new_article_ids: list[ID] = field(
+        description="Those of `articles` that have arrived; the others were edited or marked."
+    )
     removed_article_ids: list[ID] = field(description="Pruned, or gone with their feed.")
     feeds: list[Feed] = field(
         description="Added, or changed in settings, address, title or status; not merely fetched"

@@ -106,7 +106,7 @@ class Article:
     @field(description="Null until you ask for it: by `fetchFullText`, `Feed.fullText` or a star.")
     def full_text(self, info: Info) -> FullText | None:
         state = self._details(info, full_text.states).get(self.row.id)
-        return bind(FullText, state, loader=self.loader) if state else None
+        return bind(FullText, state, row=self.row, loader=self.loader) if state else None
 
     @field(
         description="The best body that there is. The pictures that your star keeps have paths on"
@@ -118,15 +118,17 @@ class Article:
             db, user_id = info.context.db, info.context.user.id
             return kept_pictures.in_bodies(db, user_id, details.best_bodies(db, rows))
 
-        return self.loader.load("kept", for_all).get(self.row.id, "")
+        return self.loader.load_body("kept", self.row, for_all).get(self.row.id, "")
 
     def _details(self, info: Info, read: Callable[[Database, Sequence[articles.Article]], T]) -> T:
         return self.loader.load(read, lambda rows: read(info.context.db, rows))
 
     def _column(self, info: Info, name: str) -> T | None:
-        """A column that lists leave out, loaded for the whole page when it is first asked for."""
-        return self.loader.load(
-            name, lambda rows: articles.column(info.context.db, [row.id for row in rows], name)
+        """A column that lists leave out, loaded for many articles when it is first asked for."""
+        return self.loader.load_body(
+            name,
+            self.row,
+            lambda rows: articles.column(info.context.db, [row.id for row in rows], name),
         ).get(self.row.id)
 
     @staticmethod
@@ -259,11 +261,6 @@ class Folder:
     name: str
     feed_count: int
     unread_count: int
-
-
-@strawberry.type(description="What `refresh` did.")
-class RefreshResult:
-    queued: int = field(description="Feeds that are now queued.")
 
 
 @strawberry.type(description="A row of an OPML document that was not imported.")

@@ -24,7 +24,7 @@ class Enclosure:
 class FullText:
     status: JobStatus
     error: str | None = field(description="Why it FAILED.")
-    article_id: strawberry.Private[int]
+    row: strawberry.Private[articles.Article]
     loader: strawberry.Private[BatchLoader[articles.Article]]
 
     @field(description="Once READY. Sanitised, like `Article.html`.", metadata=priced(each=10))
@@ -36,9 +36,10 @@ class FullText:
         return self._column(info, "content")
 
     def _column(self, info: Info, name: str) -> str | None:
-        return self.loader.load(
+        return self.loader.load_body(
             ("full text", name),
+            self.row,
             lambda rows: full_text.column(
                 info.context.db, [row.id for row in rows if row.wants_full_text], name
             ),
-        ).get(self.article_id)
+        ).get(self.row.id)

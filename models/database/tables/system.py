@@ -82,4 +82,4 @@ class Change(SQLModel, table=True):
     user_id: int = int64()
     position: int = int64()  # of the last entry, counting from 1
     created_at: datetime
-    entries: bytes  # packed article IDs, and feed IDs negated
+    entries: bytes  # packed article IDs, those of arrivals flagged, and feed IDs negated

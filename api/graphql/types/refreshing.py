@@ -1,0 +1,36 @@
+import strawberry
+from strawberry import ID, field
+
+from api.graphql.cost import priced
+from models.base.inputs import row_id
+from models.feeds.refreshing import PassOverReason, Refresh
+
+strawberry.enum(
+    PassOverReason,
+    description="PAUSED: resume it first. BLOCKED: an admin has blocked its domain. BROKEN: given"
+    " up on for a cause that lasts; see `resetFeed`. NOT_FOUND: you have no such feed.",
+)
+
+
+@strawberry.type(description="A feed that `refresh` did not queue.")
+class PassedOverFeed:
+    feed_id: ID
+    reason: PassOverReason
+
+
+@strawberry.type(description="What `refresh` did.")
+class RefreshResult:
+    queued: int = field(description="Feeds that are now queued.")
+    queued_feed_ids: list[ID] = field(description="`feedFetched` gives the result of each.")
+    passed_over: list[PassedOverFeed] = field(metadata=priced(length=1000))
+
+    @staticmethod
+    def of(done: Refresh, asked_for: list[ID]) -> "RefreshResult":
+        known = {*done.queued, *done.passed_over}
+        reasons = {ID(str(feed_id)): reason for feed_id, reason in done.passed_over.items()}
+        reasons |= {one: PassOverReason.NOT_FOUND for one in asked_for if row_id(one) not in known}
+        return RefreshResult(
+            queued=len(done.queued),
+            queued_feed_ids=[ID(str(feed_id)) for feed_id in done.queued],
+            passed_over=[PassedOverFeed(feed_id=n, reason=why) for n, why in reasons.items()],
+        )
