@@ -1,10 +1,12 @@
 """A folder exists while a feed is in it."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete, select
 
+from models.articles.folder_names import is_under, parts
 from models.articles.search import name_key
 from models.base import inputs
 from models.base.errors import BadInput, NotFound
@@ -14,13 +16,20 @@ from models.system import change_log
 
 MAX_PER_FEED = 100
 folder = feed_folders.c
+Path = tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Folder:
     name: str
-    feed_count: int
+    parent: str | None
+    spellings: list[str]  # as feeds carry it: `A/B` and `A / B` are one nested folder
+    feed_ids: list[int]
     unread_count: int
+
+    @property
+    def feed_count(self) -> int:
+        return len(self.feed_ids)
 
 
 def checked(names: Iterable[str]) -> tuple[str, ...]:
@@ -34,16 +43,39 @@ def _in_order(name: str) -> tuple[str, str]:
     return name_key(name), name
 
 
-def listed(db: Database, user_id: int) -> list[Folder]:
-    query = select(
-        folder.name,
-        func.count().label("feed_count"),
-        func.sum(feeds.c.unread_count).label("unread_count"),
-    )
-    query = query.join_from(feed_folders, feeds).where(folder.user_id == user_id)
+def _path(name: str, nested: bool) -> Path:
+    return parts(name) if nested else (name,)
+
+
+def listed(db: Database, user_id: int, *, nested: bool = False) -> list[Folder]:
+    """With `nested`, a folder holds the feeds of those under it, and each parent is listed."""
+    query = select(folder.name, folder.feed_id, feeds.c.unread_count)
     with db.read() as tx:
-        found = tx.all_as(Folder, query.group_by(folder.name))
-    return sorted(found, key=lambda one: _in_order(one.name))
+        rows = tx.rows(query.join_from(feed_folders, feeds).where(folder.user_id == user_id))
+    own = defaultdict[str, dict[int, int]](dict)
+    for name, feed_id, unread_count in rows:
+        own[name][feed_id] = unread_count
+    unread = defaultdict[Path, dict[int, int]](dict)
+    spellings = defaultdict[Path, list[str]](list)
+    for name in sorted(own):
+        path = _path(name, nested)
+        spellings[path].append(name)
+        for depth in range(1, len(path) + 1):
+            unread[path[:depth]] |= own[name]
+
+    def name_of(path: Path) -> str:
+        return spellings[path][0] if spellings[path] else "/".join(path)
+
+    return [
+        Folder(
+            name=name_of(path),
+            parent=name_of(path[:-1]) or None,
+            spellings=spellings[path],
+            feed_ids=list(unread[path]),
+            unread_count=sum(unread[path].values()),
+        )
+        for path in sorted(unread, key=lambda path: [_in_order(part) for part in path])
+    ]
 
 
 def of_feeds(tx: Transaction, feed_ids: Collection[int]) -> dict[int, list[str]]:
@@ -70,25 +102,47 @@ def file(tx: Transaction, user_id: int, names: Mapping[int, Iterable[str]]) -> N
     change_log.note_feeds(tx, user_id, names)
 
 
-def rename(db: Database, user_id: int, name: str, to: str) -> Folder:
+def rename(db: Database, user_id: int, name: str, to: str, *, nested: bool = False) -> Folder:
     """Renaming a folder to another that exists merges the two."""
     to = inputs.name("to", to)
-    _replace(db, user_id, name, [to])
-    return next((one for one in listed(db, user_id) if one.name == to), Folder(to, 0, 0))
+    _replace(db, user_id, name, to, nested)
+    by_path = {_path(one.name, nested): one for one in listed(db, user_id, nested=nested)}
+    return by_path.get(_path(to, nested), Folder(to, None, [], [], 0))
 
 
-def remove(db: Database, user_id: int, name: str) -> None:
-    _replace(db, user_id, name, [])
+def remove(db: Database, user_id: int, name: str, *, nested: bool = False) -> None:
+    _replace(db, user_id, name, None, nested)
 
 
-def _replace(db: Database, user_id: int, name: str, new: list[str]) -> None:
+def _replace(db: Database, user_id: int, name: str, to: str | None, nested: bool) -> None:
     name = inputs.name("name", name)
     with db.write() as tx:
         tx.lock_rows(users, [user_id])
-        inside = tx.column(
-            select(folder.feed_id).where(folder.user_id == user_id, folder.name == name)
-        )
-        if not inside:
+        theirs = folder.user_id == user_id
+        new_names = {
+            old: to and (_moved(old, name, to) if nested else to)
+            for old in tx.column(select(folder.name).where(theirs).distinct())
+            if (is_under(old, name) if nested else old == name)
+        }
+        if not new_names:
             raise NotFound("You have no folder of this name.")
-        current = of_feeds(tx, inside)
-        file(tx, user_id, {id_: {*names} - {name} | {*new} for id_, names in current.items()})
+        inside = select(folder.feed_id).where(theirs, tx.among(folder.name, new_names)).distinct()
+        refiled = {
+            feed_id: [new for old in names if (new := new_names.get(old, old))]
+            for feed_id, names in of_feeds(tx, tx.column(inside)).items()
+        }
+        file(tx, user_id, refiled)
+
+
+def _moved(name: str, parent: str, to: str) -> str:
+    """What `name` is called once `parent`, which it is under, is called `to`."""
+    moved = "/".join((to, *parts(name)[len(parts(parent)) :]))
+    if not is_under(moved, to):
+        raise BadInput("to", "has an empty part beside a slash, so no folder can be under it.")
+    if len(moved) > inputs.MAX_NAME:
+        raise BadInput(
+            "to",
+            f"would make the name of “{name}” {len(moved):,} characters long;"
+            f" the limit is {inputs.MAX_NAME}.",
+        )
+    return moved

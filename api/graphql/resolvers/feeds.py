@@ -45,9 +45,14 @@ class Queries:
             nodes=Feed.all_of(page.rows), page=page, count=lambda: feeds.count(db, user_id, wanted)
         )
 
-    @field(description="By name.", metadata=priced(length=100))
-    def folders(self, info: Info) -> list[Folder]:
-        return [bind(Folder, row) for row in folders.listed(info.context.db, info.context.user.id)]
+    @field(
+        description="By name. With `nested`, `Tech/Python` follows `Tech`, which is listed even if"
+        " no feed carries it, and whose counts take in each feed under it once.",
+        metadata=priced(length=100),
+    )
+    def folders(self, info: Info, nested: bool = False) -> list[Folder]:
+        found = folders.listed(info.context.db, info.context.user.id, nested=nested)
+        return [bind(Folder, row) for row in found]
 
     @field(
         description="The caller's subscriptions as an OPML document.", metadata=priced(flat=10_000)
@@ -117,13 +122,17 @@ class Mutations:
         rejected = [bind(RejectedFeed, row) for row in done.rejected]
         return bind(ImportResult, done, rejected=rejected)
 
-    @field(description="If a folder called `to` exists, the two are merged.")
-    def rename_folder(self, info: Info, name: str, to: str) -> Folder:
-        return bind(Folder, folders.rename(info.context.db, info.context.user.id, name, to))
+    @field(
+        description="If a folder called `to` exists, the two are merged. With `nested`, the folders"
+        " under it move with it."
+    )
+    def rename_folder(self, info: Info, name: str, to: str, nested: bool = False) -> Folder:
+        db, user_id = info.context.db, info.context.user.id
+        return bind(Folder, folders.rename(db, user_id, name, to, nested=nested))
 
-    @field(description="Its feeds stay.")
-    def remove_folder(self, info: Info, name: str) -> bool:
-        folders.remove(info.context.db, info.context.user.id, name)
+    @field(description="Its feeds stay. With `nested`, the folders under it go too.")
+    def remove_folder(self, info: Info, name: str, nested: bool = False) -> bool:
+        folders.remove(info.context.db, info.context.user.id, name, nested=nested)
         return True
 
     @field(

@@ -259,6 +259,11 @@ def _articles_of(
 @strawberry.type(description="A name that some of your feeds carry.")
 class Folder:
     name: str
+    parent: str | None = field(description="The folder above it. Always null without `nested`.")
+    spellings: list[str] = field(
+        description="Its name as feeds carry it. With `nested`, `A/B` and `A / B` are one folder,"
+        " and a parent that holds only folders has none."
+    )
     feed_count: int
     unread_count: int
 

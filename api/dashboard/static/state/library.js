@@ -31,6 +31,13 @@ export function feedsIn(folder) {
   return { feeds: pages.flatMap((page) => page.nodes), more: last?.hasNextPage ?? true, after: last?.endCursor };
 }
 
+/** The next `reload` brings the first feeds of these folders too, which spares a request for each. */
+export function preload(folders) {
+  if (library.feedCount !== null) return;
+  const pages = [null, ...folders].slice(0, MOST_PAGES);
+  library.pages = pages.map((folder) => ({ folder, after: null, nodes: [], pageInfo: {} }));
+}
+
 export async function loadMore(folder) {
   const page = { folder, after: feedsIn(folder).after ?? null };
   const { page0 } = await askFor([page]);
@@ -45,7 +52,7 @@ export async function loadMore(folder) {
  */
 export async function reload(unsent, signal) {
   const pages = library.pages.slice(0, MOST_PAGES);
-  const besides = "me { unreadCount } folders { name unreadCount } feeds(first: 1) { totalCount }";
+  const besides = "me { unreadCount } folders(nested: true) { name parent spellings unreadCount } feeds(first: 1) { totalCount }";
   const data = await askFor(pages, besides, signal);
   const before = library.feedCount !== null && counts();
   pages.forEach((page, n) => Object.assign(page, data[`page${n}`]));
@@ -76,10 +83,18 @@ function askFor(pages, besides = "", signal = undefined) {
   return request(`query(${declared}) { ${besides} ${fields.join(" ")} }`, Object.fromEntries(values), { signal });
 }
 
+/** The known folders of these names and all above them, each once. */
+function foldersAround(names) {
+  const byName = new Map(library.folders.flatMap((folder) => [folder.name, ...folder.spellings].map((name) => [name, folder])));
+  const found = new Set(names.map((name) => byName.get(name)));
+  for (const folder of found) found.add(byName.get(folder?.parent));
+  return [...found].filter(Boolean);
+}
+
 export function addUnread(feed, amount) {
   if (!feed) return;
   const counted = [
-    ...library.folders.filter((folder) => feed.folders.includes(folder.name)),
+    ...foldersAround(feed.folders),
     ...library.pages.flatMap((page) => page.nodes.filter((known) => known.id === feed.id)),
   ];
   for (const one of counted) one.unreadCount = Math.max(0, one.unreadCount + amount);

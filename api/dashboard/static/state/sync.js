@@ -1,14 +1,16 @@
 // Keeps the library current: once a minute, and sooner after the user has changed something.
 import { poll, successive } from "../api/polling.js";
 import { complain } from "../ui/notices.js";
-import { announce, reload } from "./library.js";
+import { announce, preload, reload } from "./library.js";
 import { sendMarks, unsentCounts } from "./marks.js";
+import { toggled } from "./toggles.js";
 
 const CALM_MS = 60_000;
 let nextSignal;
 
 export function keepInSync(signal) {
   nextSignal = successive(signal);
+  preload(toggled("folders"));
   sync();
 }
 

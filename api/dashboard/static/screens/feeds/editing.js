@@ -20,7 +20,7 @@ export function feedFields(feed, belowAddress) {
     field("title", "Name", { value: customTitle, autocomplete: "off", hint: "Leave it empty for the publisher's." }),
     names.length > 0 && h("fieldset", h("legend", "Folders"), h("div.choices", choices)),
     h("div.pair",
-      field("folders", "New folder", { autocomplete: "off" }),
+      field("folders", "New folder", { autocomplete: "off", placeholder: "Name, or Outer/Inner" }),
       field("intervalMinutes", "Minutes between fetches", { inputmode: "numeric", value: intervalMinutes, placeholder: "Default" }),
     ),
     feed && field("keepDays", "Days to keep articles", {

@@ -1,5 +1,6 @@
 import { request } from "../../api/client.js";
 import { amended, go, link } from "../../shell/router.js";
+import { library } from "../../state/library.js";
 import { feedsEdited } from "../../state/sync.js";
 import { confirmFirst, openDialog } from "../../ui/dialogs.js";
 import { h } from "../../ui/dom.js";
@@ -8,7 +9,7 @@ import { field, form } from "../../ui/forms.js";
 export function editFolder(name) {
   openDialog("Edit folder", ({ close }) => {
     async function submit(values) {
-      const mutation = "mutation($name: String!, $to: String!) { renameFolder(name: $name, to: $to) { name } }";
+      const mutation = "mutation($name: String!, $to: String!) { renameFolder(name: $name, to: $to, nested: true) { name } }";
       const { renameFolder } = await request(mutation, { name, to: values.get("to") });
       close();
       feedsEdited();
@@ -20,7 +21,7 @@ export function editFolder(name) {
     };
     const beside = h("button.button", { type: "button", onclick }, "Remove folder");
     return form({ label: "Rename", submit, beside },
-      field("to", "Name", { value: name, hint: "Another folder's name merges the two." }),
+      field("to", "Name", { value: name, hint: "The folders under it move with it. A slash nests it, as in Tech/Python. Another folder's name merges the two." }),
     );
   });
 }
@@ -28,10 +29,10 @@ export function editFolder(name) {
 function removeFolder(name) {
   confirmFirst({
     title: "Remove this folder?",
-    text: "Its feeds stay.",
+    text: library.folders.some(({ parent }) => parent === name) ? "The folders under it go too. All their feeds stay." : "Its feeds stay.",
     label: "Remove",
     async submit() {
-      await request("mutation($name: String!) { removeFolder(name: $name) }", { name });
+      await request("mutation($name: String!) { removeFolder(name: $name, nested: true) }", { name });
       feedsEdited();
       go(link("read"), { replace: true });
     },

@@ -27,7 +27,7 @@ export class Timeline {
 
   constructor({ show, feed, folder, q }, signal) {
     this.signal = signal;
-    this.filter = { feedIds: feed ? [feed] : null, folder: folder || null, search: q || null };
+    this.filter = { feedIds: feed ? [feed] : null, underFolder: folder || null, search: q || null };
     if (show === "starred") this.filter.starred = true;
     else if (show !== "all") this.filter.read = false;
   }
