@@ -37,8 +37,10 @@ from fetcher.parsing.markup.footnotes import PREFIX
 from fetcher.parsing.markup.rewrites import is_app_link
 from fetcher.parsing.markup.sanitiser import TAGS
 from models.articles import search
+from models.articles.queries.parsing import parse as parse_query
 from models.base import urls
 from models.base.errors import BadInput
+from models.base.expressions import Phrase, leaves
 from models.base.paging import Keyset
 from models.base.text.characters import is_storable
 from models.base.text.opml import OpmlError, read_opml, write_opml
@@ -131,8 +133,10 @@ def cursors(data: bytes) -> None:
 
 
 def search_text(data: bytes) -> None:
-    query = search.read_query(text_in(data))
-    for words in query.wanted + query.excluded:
+    trees = [search.read_search(text_in(data))]
+    with suppress(BadInput):
+        trees.append(parse_query(text_in(data)))
+    for words in (one.words for tree in trees for one in leaves(tree) if isinstance(one, Phrase)):
         assert is_storable(words), "unstorable term"
         assert not re.search(r"[!-/:-@\[-`{-~]", words), "an operator is left in a term"
 

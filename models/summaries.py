@@ -1,16 +1,19 @@
 """Digests of a user's last day: asked for by the API, written by the worker."""
 
+import json
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from sqlalchemy import delete, func, insert, select, update
 
 from models.articles.articles import DESCRIPTION
+from models.articles.queries.names import query_of_view
+from models.articles.selection import ArticleFilter, selection
 from models.base import inputs
 from models.base.errors import NotFound, RateLimited, Unavailable
 from models.base.paging import MAX_FIRST
 from models.database import Database, Transaction
-from models.database.backend import Condition, columns_for
+from models.database.backend import AnySelect, Condition, columns_for
 from models.database.tables import articles, feeds, marks, sources, summaries, users
 from models.database.tables.job import SummaryStatus
 from models.feeds.feeds import TITLE
@@ -24,6 +27,7 @@ MAX_EXCERPT = 1000
 KEEP_WRITTEN, KEEP_FAILED = 30, 5
 NO_MODEL = "No language model is set up. The operator can set FEEDLOOM_LLM_KEY or FEEDLOOM_LLM_URL."
 NO_ARTICLES = "Your feeds have no articles from the last 24 hours."
+NONE_IN_VIEW = "This view has no articles from the last 24 hours."
 summary, mark = summaries.c, marks.c
 
 
@@ -51,8 +55,12 @@ class Excerpt:
 COLUMNS = columns_for(Summary, summaries)
 
 
-def _of_the_day(user_id: int, until: datetime) -> tuple[Condition, ...]:
-    return mark.user_id == user_id, mark.timeline_at >= until - DAY, mark.feed_id.is_not(None)
+def _of_the_day(
+    tx: Transaction, user_id: int, until: datetime, query: str | None
+) -> list[Condition]:
+    fold = tx.value(select(users.c.fold_copies).where(users.c.id == user_id))
+    chosen = selection(tx, user_id, ArticleFilter(since=until - DAY, query=query, fold=fold))
+    return [*chosen.where_by_user(tx), mark.feed_id.is_not(None)]
 
 
 def _newest_first(tx: Transaction, user_id: int) -> list[Summary]:
@@ -65,17 +73,18 @@ def newest(db: Database, user_id: int, first: int) -> list[Summary]:
         return _newest_first(tx, user_id)[: inputs.within("first", first, 1, MAX_FIRST)]
 
 
-def request(db: Database, user_id: int) -> Summary:
+def request(db: Database, user_id: int, view_id: int | None = None) -> Summary:
     """While one is pending, that one is the answer."""
     if not db.settings.has_model:
         raise Unavailable(NO_MODEL)
     with db.write() as tx:
         tx.lock_rows(users, [user_id])
+        query = None if view_id is None else query_of_view(tx, user_id, view_id)
         earlier = _newest_first(tx, user_id)
         if earlier and earlier[0].status is SummaryStatus.PENDING:
             return earlier[0]
-        if not (count := tx.count(marks, *_of_the_day(user_id, tx.now))):
-            raise NotFound(NO_ARTICLES)
+        if not (count := tx.count(marks, *_of_the_day(tx, user_id, tx.now, query))):
+            raise NotFound(NONE_IN_VIEW if query else NO_ARTICLES)
         cap = tx.settings.summaries_per_day
         written = [one for one in earlier if one.status is SummaryStatus.READY]
         if len(written) >= cap and (again := written[cap - 1].created_at + DAY) > tx.now:
@@ -92,31 +101,37 @@ def request(db: Database, user_id: int) -> Summary:
         )
         [pending] = tx.all_as(Summary, new.returning(*COLUMNS))
         key = f"summary {pending.id}"
-        queue.add(tx, [NewJob("summary", pending.id, user_id, key, priority=queue.AWAITED)])
+        queue.add(
+            tx, [NewJob("summary", pending.id, user_id, key, {"query": query}, queue.AWAITED)]
+        )
         return pending
 
 
-def excerpts(db: Database, user_id: int, until: datetime) -> list[Excerpt]:
+def excerpts(db: Database, job: Job) -> list[Excerpt]:
+    with db.read() as tx:
+        query = json.loads(job.details).get("query")
+        return tx.all_as(Excerpt, _drawn(_of_the_day(tx, job.owner_id, job.created_at, query)))
+
+
+def _drawn(conditions: list[Condition]) -> AnySelect:
     """Each feed's newest article, then each one's second newest, and so on."""
     newest_first = (mark.timeline_at.desc(), mark.article_id.desc())
     turn = func.row_number().over(partition_by=mark.feed_id, order_by=newest_first).label("turn")
     drawn = (
         select(mark.article_id, mark.feed_id, mark.timeline_at, turn)
-        .where(*_of_the_day(user_id, until))
+        .where(*conditions)
         .order_by(turn, *newest_first)
         .limit(MAX_ARTICLES)
         .subquery()
     )
     excerpt = func.substr(DESCRIPTION, 1, MAX_EXCERPT).label("text")
-    query = (
+    return (
         select(articles.c.title, TITLE.label("feed"), drawn.c.timeline_at.label("date"), excerpt)
         .join_from(drawn, articles, articles.c.id == drawn.c.article_id)
         .join(feeds, feeds.c.id == drawn.c.feed_id)
         .join(sources, sources.c.id == feeds.c.source_id)
         .order_by(drawn.c.turn, drawn.c.timeline_at.desc(), drawn.c.article_id.desc())
     )
-    with db.read() as tx:
-        return tx.all_as(Excerpt, query)
 
 
 def finish(tx: Transaction, job: Job, article_count: int, **written: object) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 from sqlalchemy import delete, exists, insert, select, update
 
 from models.articles.follow_ups import post_job, webhook_key
+from models.articles.queries.names import query_of_view
 from models.articles.selection import MAX_FEED_IDS, check_ids
 from models.base import urls
 from models.base.errors import BadInput, Conflict, NotFound
@@ -34,6 +35,7 @@ class Webhook:
     id: int
     url: str
     feed_ids: list[int] | None
+    view_id: int | None
     enabled: bool
     is_testing: bool
     last_delivered_at: datetime | None
@@ -76,6 +78,7 @@ def _by_id(tx: Transaction, user_id: int) -> dict[int, Webhook]:
             id=row.id,
             url=urls.masked(row.url),
             feed_ids=feed_ids,
+            view_id=row.view_id,
             enabled=not row.is_off,
             is_testing=row.is_testing,
             last_delivered_at=row.last_delivered_at,
@@ -99,8 +102,14 @@ def _packed(tx: Transaction, user_id: int, feed_ids: Sequence[int] | None) -> by
     return pack_ids(sorted(set(feed_ids)))
 
 
+def _own(tx: Transaction, user_id: int, view_id: int | None) -> int | None:
+    if view_id is not None:
+        query_of_view(tx, user_id, view_id)
+    return view_id
+
+
 def add(
-    db: Database, user_id: int, url: str, feed_ids: Sequence[int] | None
+    db: Database, user_id: int, url: str, feed_ids: Sequence[int] | None, view_id: int | None = None
 ) -> tuple[str, Webhook]:
     """Returns the signing secret too."""
     url = urls.normalise(url)
@@ -111,7 +120,13 @@ def add(
         packed = _packed(tx, user_id, feed_ids)
         if tx.count(webhooks, webhook.user_id == user_id) >= MAX_WEBHOOKS:
             raise Conflict(f"An account can have {MAX_WEBHOOKS} webhooks. Remove one first.")
-        new = insert(webhooks).values(user_id=user_id, url=url, secret=secret, feed_ids=packed)
+        new = insert(webhooks).values(
+            user_id=user_id,
+            url=url,
+            secret=secret,
+            feed_ids=packed,
+            view_id=_own(tx, user_id, view_id),
+        )
         webhook_id = tx.value(new.returning(webhook.id))
         return secret, _by_id(tx, user_id)[webhook_id]
 
@@ -132,6 +147,7 @@ def change(
     url: str | None = None,
     feed_ids: Sequence[int] | Keep | None = KEEP,
     enabled: bool | None = None,
+    view_id: int | Keep | None = KEEP,
 ) -> Webhook:
     with db.write() as tx:
         before, values = _lock(tx, user_id, webhook_id), dict[str, Any]()
@@ -142,6 +158,8 @@ def change(
             queue.end_backoff(tx, webhook_key(webhook_id))
         if feed_ids is not KEEP:
             values["feed_ids"] = _packed(tx, user_id, feed_ids)
+        if view_id is not KEEP:
+            values["view_id"] = _own(tx, user_id, view_id)
         if enabled is before.is_off:
             values |= {"is_off": not enabled, "last_error": None}
             queue.cancel(tx, webhook_key(webhook_id))

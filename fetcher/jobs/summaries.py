@@ -39,7 +39,7 @@ def run(db: Database, job: Job) -> RequestFlow[Save]:
     settings = db.settings
     if not settings.has_model:
         raise JobFailed(summaries.NO_MODEL, is_transient=False)
-    if not (excerpts := summaries.excerpts(db, job.owner_id, job.created_at)):
+    if not (excerpts := summaries.excerpts(db, job)):
         raise JobFailed(summaries.NO_ARTICLES, is_transient=False)
     prompt = prompts.build(excerpts, settings.llm_prompt_chars)
     key = settings.llm_key.get_secret_value() if settings.llm_key else ""

@@ -6,7 +6,6 @@ from fetcher import parsing
 from fetcher.parsing.articles import Versions, finish_versions
 from fetcher.polling import identity
 from fetcher.polling.outcomes import Contents
-from models.articles import search
 from models.articles.details import UNTITLED
 from models.articles.fingerprints import Listing
 from models.articles.ingest import Draft
@@ -47,4 +46,4 @@ def _draft(versions: Versions, source_id: int) -> Draft:
     values["enclosures"] = [each._asdict() for each in article.enclosures]
     values["title"] = article.title or UNTITLED
     values["guid"] = article.guid or article.link or f"{fingerprint.identity % 2**64:016x}"
-    return Draft(source_id, fingerprint, values, search.words_of(values["title"], article.content))
+    return Draft.of(source_id, fingerprint, values)

@@ -11,14 +11,8 @@ from hashlib import sha256
 from fetcher.parsing import Article, improvements
 from fetcher.parsing.articles import Versions
 from models.articles.fingerprints import Fingerprint, Stored, Traits
+from models.base.urls import TRACKING
 
-TRACKING = re.compile(
-    r"(?:utm_\w*|mtm_\w+|pk_(?:campaign|kwd|keyword|source|medium|content)|mc_[ce]id|ns_\w+"
-    r"|at_(?:medium|campaign\w*|custom\d)|(?:fb|g|d|ms|tw|tt|y)clid|[gw]braid|igshid|mkt_tok|_ga|_gl"
-    r"|_hs(?:enc|mi)|oly_(?:anon|enc)_id|vero_(?:id|conv)|ref_src|xtor|wt[._](?:mc|zmc)\w*|cmpid"
-    r"|ncid|phpsessid|jsessionid)(?:=|$)",
-    re.IGNORECASE,
-)
 MOST_ALIKE = 50  # with one title and date, that an item is compared with
 WEB_SCHEME = re.compile(r"https?://", re.IGNORECASE)
 AROUND_FILE = re.compile(r"^https?://|[?#].*", re.IGNORECASE)

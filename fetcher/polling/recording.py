@@ -1,7 +1,7 @@
 """Articles, validators, health, due time and log row commit together or not at all."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,7 +9,7 @@ from fetcher.http.failures import Blocked
 from fetcher.http.messages import Failure
 from fetcher.polling import merging, policy, validators
 from fetcher.polling.merging import Plan
-from fetcher.polling.outcomes import Attempt, Success
+from fetcher.polling.outcomes import Attempt, Contents, Success
 from models.articles import fingerprints
 from models.articles.search import name_key
 from models.base import telemetry, urls
@@ -43,6 +43,7 @@ def record(db: Database, attempts: Sequence[Attempt]) -> list[Recorded]:
             if isinstance(one.outcome, Success) and one.outcome.contents
         }
         rules = schedule.rules(tx)
+        _store_titles(tx, documents)
         plans = merging.merge(tx, documents) if documents else {}
         rows, recorded, noticeable, in_need_of_icons = [], [], [], []
         for one in attempts:
@@ -65,6 +66,16 @@ def record(db: Database, attempts: Sequence[Attempt]) -> list[Recorded]:
     for done in recorded:
         _announce(done)
     return recorded
+
+
+def _store_titles(tx: Transaction, documents: Mapping[Lease, Contents]) -> None:
+    """Before the articles, which a view may pick by their feed's title."""
+    rows = [
+        {"id": lease.id, "title_key": name_key(contents.title)}
+        for lease, contents in documents.items()
+        if contents.title and contents.title != lease.title
+    ]
+    tx.update_many(sources, rows)
 
 
 def _joined_another(db: Database, attempt: Attempt) -> bool:

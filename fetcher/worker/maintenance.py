@@ -11,7 +11,7 @@ from models.base.errors import Conflict
 from models.database import Database
 from models.jobs import queue
 from models.sources import outages
-from models.workflows import pruning
+from models.workflows import pruning, reindexing
 
 
 class Maintenance:
@@ -24,6 +24,7 @@ class Maintenance:
         self._timers.every(10).seconds.do(self.watch_for_outage)
         self._timers.every().minute.do(self.prune_if_due)
         self._timers.every().minute.do(self.spread_backlogs)
+        self._timers.every(10).seconds.do(self.reindex)
         self._thread = threading.Thread(target=self._run, name="maintenance", daemon=True)
 
     def start(self) -> None:
@@ -52,6 +53,13 @@ class Maintenance:
         if self._db.settings.host_spacing_seconds:
             with self._db.write() as tx:
                 queue.spread_backlogs(tx, [name for name in KINDS if KINDS[name].asks_publishers])
+
+    @telemetry.surviving("reindex")
+    def reindex(self) -> None:
+        """A few seconds of it, with pauses in which others can write."""
+        for _ in range(reindexing.BATCHES_IN_A_ROW):
+            if not reindexing.next_batch(self._db) or self._stopping.wait(0.05):
+                return
 
     def _run(self) -> None:
         self._timers.run_all()

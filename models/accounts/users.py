@@ -1,5 +1,5 @@
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from sqlalchemy import delete, insert, select, update
@@ -27,6 +27,7 @@ class User:
     is_admin: bool
     plan: Plan
     created_at: datetime
+    fold_copies: bool
 
 
 COLUMNS = columns_for(User, users)
@@ -89,7 +90,13 @@ def change(db: Database, by: User, user_id: int, plan: Plan | None, is_admin: bo
         is_admin = user.is_admin if is_admin is None else is_admin
         tx.run(update(users).where(users.c.id == user_id).values(plan=plan, is_admin=is_admin))
         events.record(tx, "user_updated", by.id, f"user {user_id}: {plan}, admin {is_admin}")
-        return User(user.id, user.email, is_admin, plan, user.created_at)
+        return replace(user, is_admin=is_admin, plan=plan)
+
+
+def set_folding(db: Database, user: User, fold_copies: bool) -> User:
+    with db.write() as tx:
+        tx.run(update(users).where(users.c.id == user.id).values(fold_copies=fold_copies))
+    return replace(user, fold_copies=fold_copies)
 
 
 def remove(db: Database, by: User, user_id: int) -> None:

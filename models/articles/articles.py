@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, case, func, literal, select, tuple_
 
-from models.articles.selection import ArticleFilter, Selection, check_ids, selection
+from models.articles.selection import ArticleFilter, Selection, check_ids, in_stories, selection
 from models.base.paging import Keyset, Page, rows_to_read
 from models.base.text.characters import MAX_DESCRIPTION, SPACES
 from models.database import Database, Transaction
@@ -32,6 +32,7 @@ class Article:
     former_feed_title: str | None
     wants_full_text: bool
     played_seconds: int | None
+    story_id: int | None
     guid: str
     title: str
     link: str | None
@@ -54,6 +55,7 @@ MARK_COLUMNS = mark[
     "feed_title",
     "wants_full_text",
     "played_seconds",
+    "story_id",
 ]
 ARTICLE_COLUMNS = (
     *article["id", "guid", "title", "link", "author"],
@@ -113,25 +115,34 @@ def _tops_of_feeds(tx: Transaction, chosen: Selection, window: Window) -> AnySel
     return tx.for_each(chosen.feed_ids or [], top)
 
 
-def page(db: Database, user_id: int, wanted: ArticleFilter, window: Window) -> Page[Article]:
+def _page_query(tx: Transaction, chosen: Selection, window: Window) -> AnySelect:
+    listed = select(*MARK_COLUMNS)
+    if chosen.article_ids is not None:
+        time = tx.unindexed(mark.timeline_at)
+        return window.cut(listed.where(*chosen.where(tx)), time, mark.article_id)
+    if chosen.feed_ids is None or chosen.starred_only or len(chosen.feed_ids) > FEW_FEEDS:
+        listed = listed.where(*chosen.where_by_user(tx))
+        return window.cut(listed, mark.timeline_at, mark.article_id)
+    tops = _tops_of_feeds(tx, chosen, window).subquery()
+    return window.cut(select(tops), tops.c.timeline_at, tops.c.article_id)
+
+
+def page(
+    db: Database,
+    user_id: int,
+    wanted: ArticleFilter,
+    window: Window,
+    among: Collection[int] | None = None,
+) -> Page[Article]:
     with db.read() as tx:
-        chosen = selection(tx, user_id, wanted)
-        listed = select(*MARK_COLUMNS)
-        if chosen.article_ids is not None:
-            time = tx.unindexed(mark.timeline_at)
-            query = window.cut(listed.where(*chosen.where(tx)), time, mark.article_id)
-        elif chosen.feed_ids is None or chosen.starred_only or len(chosen.feed_ids) > FEW_FEEDS:
-            listed = listed.where(*chosen.where_by_user(tx))
-            query = window.cut(listed, mark.timeline_at, mark.article_id)
-        else:
-            tops = _tops_of_feeds(tx, chosen, window).subquery()
-            query = window.cut(select(tops), tops.c.timeline_at, tops.c.article_id)
-        return window.page(_read(tx, query))
+        chosen = selection(tx, user_id, wanted, among)
+        return window.page(_read(tx, _page_query(tx, chosen, window)))
 
 
 def _within(wanted: ArticleFilter, feed_ids: Collection[int]) -> ArticleFilter:
+    """One feed has no copies to fold."""
     allowed = set(feed_ids if wanted.feed_ids is None else wanted.feed_ids)
-    return replace(wanted, feed_ids=list(allowed.intersection(feed_ids)))
+    return replace(wanted, feed_ids=list(allowed.intersection(feed_ids)), fold=False)
 
 
 def pages_of_feeds(
@@ -147,7 +158,11 @@ def pages_of_feeds(
 
 def count(db: Database, user_id: int, wanted: ArticleFilter) -> int:
     with db.read() as tx:
-        return tx.count(marks, *selection(tx, user_id, wanted).where(tx))
+        where = selection(tx, user_id, replace(wanted, fold=False)).where(tx)
+        if not wanted.fold:
+            return tx.count(marks, *where)
+        stories = func.count() - func.count(mark.story_id) + func.count(mark.story_id.distinct())
+        return int(tx.value(select(stories).where(*where)))
 
 
 def counts_of_feeds(
@@ -168,6 +183,17 @@ def with_ids(db: Database, user_id: int, ids: Sequence[int]) -> list[Article]:
         )
         found = {one.id: one for one in _read(tx, theirs)}
     return [found[id_] for id_ in dict.fromkeys(ids) if id_ in found]
+
+
+def copies(db: Database, user_id: int, rows: Sequence[Article]) -> dict[int, list[Article]]:
+    """For each, the rest of its story in the order of arrival."""
+    stories = defaultdict(list)
+    if story_ids := {row.story_id for row in rows if row.story_id}:
+        with db.read() as tx:
+            found = _read(tx, select(*MARK_COLUMNS).where(in_stories(tx, user_id, story_ids)))
+        for one in sorted(found, key=lambda one: (one.created_at, one.id)):
+            stories[one.story_id].append(one)
+    return {row.id: [one for one in stories[row.story_id] if one.id != row.id] for row in rows}
 
 
 def column(db: Database, ids: Collection[int], name: str) -> dict[int, Any]:

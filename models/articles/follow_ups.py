@@ -3,10 +3,12 @@
 import heapq
 import secrets
 from collections.abc import Collection, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 from sqlalchemy import select
 
+from models.articles import rules
 from models.articles.offers import Offer, by_feed
 from models.base import urls
 from models.database import Transaction
@@ -18,7 +20,7 @@ from models.jobs.queue import NewJob
 ARTICLES_IN_A_POST = 20
 PAGES_PER_FETCH = 20
 _LISTENING = (
-    select(webhooks.c.id, webhooks.c.user_id, webhooks.c.feed_ids, feeds.c.id)
+    select(webhooks.c.id, webhooks.c.user_id, webhooks.c.feed_ids, webhooks.c.view_id, feeds.c.id)
     .join_from(feeds, webhooks, webhooks.c.user_id == feeds.c.user_id)
     .where(~webhooks.c.is_off)
 )
@@ -33,15 +35,16 @@ def post_job(webhook_id: int, user_id: int, **details: object) -> NewJob:
     return NewJob("webhook", webhook_id, user_id, webhook_key(webhook_id), details)
 
 
-def queue_posts(tx: Transaction, given: Collection[Offer]) -> None:
-    news = by_feed(given)
+def queue_posts(tx: Transaction, given: Collection[Offer], views: rules.Outcome) -> None:
+    news, in_view, posts = by_feed(given), cache(views.in_view), []
     listening = tx.rows(_LISTENING.where(tx.among(feeds.c.id, news))) if news else ()
-    posts = [
-        post_job(webhook_id, user_id, article_ids=news[feed_id][start : start + ARTICLES_IN_A_POST])
-        for webhook_id, user_id, chosen, feed_id in listening
-        if chosen is None or feed_id in unpack_ids(chosen)
-        for start in range(0, len(news[feed_id]), ARTICLES_IN_A_POST)
-    ]
+    for webhook_id, user_id, chosen, view_id, feed_id in listening:
+        if chosen is None or feed_id in unpack_ids(chosen):
+            ids = [n for n in news[feed_id] if not view_id or n in in_view(user_id, view_id)]
+            posts += [
+                post_job(webhook_id, user_id, article_ids=ids[start : start + ARTICLES_IN_A_POST])
+                for start in range(0, len(ids), ARTICLES_IN_A_POST)
+            ]
     queue.add(tx, posts)
 
 

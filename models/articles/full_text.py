@@ -8,7 +8,7 @@ from datetime import timedelta
 
 from sqlalchemy import exists, select, update
 
-from models.articles import arrival_times, kept_pictures, search
+from models.articles import arrival_times, indexing, kept_pictures
 from models.articles.articles import Article
 from models.articles.offers import Offer
 from models.base import urls
@@ -164,7 +164,7 @@ def finish(
         return
     found = {} if error else {"html": html, "content": content}
     status = JobStatus.FAILED if error else JobStatus.READY
-    with search.reindexing(tx, [] if error else [article_id]):
+    with indexing.reindexing(tx, [] if error else [article_id]):
         tx.run(update(full_texts).where(*is_pending).values(status=status, error=error, **found))
     is_held = (of_article, mark.shown_at.is_not(None), mark.arrived_at > tx.now)
     if tx.count(marks, *is_held):

@@ -9,7 +9,16 @@ from typing import Any
 
 from sqlalchemy import delete, select, update
 
-from models.articles import arrivals, follow_ups, full_text, marks, search
+from models.articles import (
+    arrivals,
+    follow_ups,
+    full_text,
+    indexing,
+    marks,
+    resemblance,
+    rules,
+    stories,
+)
 from models.articles.fingerprints import Fingerprint
 from models.articles.offers import Offer
 from models.base.text.characters import MAX_DESCRIPTION, shorten
@@ -29,18 +38,20 @@ class Draft:
     source_id: int
     fingerprint: Fingerprint
     fields: Row  # what the feed says of it, by column
-    words: str  # to index, worked out before the transaction
+    words: str  # to index. Like the keys, they are worked out before the transaction
+    keys: resemblance.Keys
 
-    def extras(self) -> Row:
-        """The lists, as they are stored."""
-        lists = {name: self.fields.get(name) for name in EXTRAS}
-        return {
-            name: json.dumps(values, ensure_ascii=False, separators=(",", ":")) if values else None
-            for name, values in lists.items()
-        }
+    @staticmethod
+    def of(source_id: int, fingerprint: Fingerprint, fields: Row) -> "Draft":
+        """`fields` has the extras as lists."""
+        for name in EXTRAS:
+            stored = json.dumps(fields[name], ensure_ascii=False, separators=(",", ":"))
+            fields = fields | {name: stored if fields[name] else None}
+        keys = resemblance.keys_of(fields["link"], fields["content"])
+        return Draft(source_id, fingerprint, fields, indexing.words_of(fields), keys)
 
     def as_row(self, article_id: int, created_at: datetime) -> Row:
-        row = self.fields | self.extras() | self.fingerprint.as_row()
+        row = self.fields | self.fingerprint.as_row()
         if row["description"] == shorten(row["content"], MAX_DESCRIPTION):
             row["description"] = None
         timeline_at = min(row["published_at"] or created_at, created_at)
@@ -55,14 +66,18 @@ class Batch:
     new: dict[int, Row]
     revived: dict[int, Row]
     edited: dict[int, Row]
-    words: dict[int, str]
+    drafts: dict[int, Draft]  # of the new and the revived
     first_fetches: Collection[int]  # sources whose new articles are their backlog, and no news
     given: list[Offer] = field(default_factory=list)
+    views: rules.Outcome = rules.NO_VIEWS
     getting_full_text: Collection[int] = ()
+
+    def words(self) -> dict[int, str]:
+        return {id_: draft.words for id_, draft in self.drafts.items()}
 
 
 def _index(tx: Transaction, batch: Batch) -> None:
-    tx.index_words(batch.words)
+    tx.index_words(batch.words())
 
 
 def _make_marks(tx: Transaction, batch: Batch) -> None:
@@ -77,6 +92,18 @@ def _make_marks(tx: Transaction, batch: Batch) -> None:
     batch.given = arrivals.make_marks(tx, offers)
 
 
+def _apply_views(tx: Transaction, batch: Batch) -> None:
+    batch.views = rules.apply(tx, batch.given, batch.words)
+
+
+def _find_copies(tx: Transaction, batch: Batch) -> None:
+    """With the users locked, so that of two workers with a copy each, the later sees both."""
+    keyed = {id_: (draft.source_id, draft.keys) for id_, draft in batch.drafts.items()}
+    contents = {id_: draft.fields["content"] for id_, draft in batch.drafts.items()}
+    candidates = stories.look_up(tx, keyed, and_index=True)
+    batch.views.note_read(stories.gather(tx, batch.given, candidates, contents))
+
+
 def _log_changes(tx: Transaction, batch: Batch) -> None:
     change_log.note_arrivals(tx, [(one.user_id, one.article_id) for one in batch.given])
     change_log.note_for_holders(tx, batch.edited)
@@ -84,7 +111,7 @@ def _log_changes(tx: Transaction, batch: Batch) -> None:
 
 def _queue_webhook_posts(tx: Transaction, batch: Batch) -> None:
     news = {id_ for id_, row in batch.new.items() if row["source_id"] not in batch.first_fetches}
-    follow_ups.queue_posts(tx, [one for one in batch.given if one.article_id in news])
+    follow_ups.queue_posts(tx, [one for one in batch.given if one.article_id in news], batch.views)
 
 
 def _queue_full_text(tx: Transaction, batch: Batch) -> None:
@@ -106,6 +133,8 @@ def _queue_page_images(tx: Transaction, batch: Batch) -> None:
 STEPS = (
     _index,
     _make_marks,
+    _apply_views,
+    _find_copies,
     _log_changes,
     _queue_webhook_posts,
     _queue_full_text,
@@ -130,12 +159,13 @@ def store(
         new={id_: draft.as_row(id_, tx.now) for id_, draft in new.items()},
         revived={id_: draft.as_row(id_, tx.now) for id_, draft in revived.items()},
         edited={id_: draft.as_row(id_, stored_at[id_]) for id_, draft in edited.items()},
-        words={id_: draft.words for id_, draft in {**revived, **new}.items()},
+        drafts={**revived, **new},
         first_fetches=first_fetches,
     )
-    with search.reindexing(tx, edited):
+    with indexing.reindexing(tx, edited):
         tx.update_many(articles, list(batch.edited.values()))
-    tx.insert_many(articles, [*batch.revived.values(), *batch.new.values()])
+    rows = (batch.revived | batch.new).items()
+    tx.insert_many(articles, [row | {"story_keys": drafts[n].keys.packed()} for n, row in rows])
     for step in STEPS:
         step(tx, batch)
 
@@ -176,8 +206,10 @@ def complete(tx: Transaction, drafts: Mapping[int, Draft]) -> None:
     """Give stored articles the fields that are outside their edit hash. That is no edit."""
     query = select(articles.c.id, *articles.c[*EXTRAS]).where(tx.among(articles.c.id, drafts))
     stored = [row._asdict() for row in tx.rows(query)] if drafts else []
-    wanted = [row | drafts[row["id"]].extras() for row in stored]
-    tx.update_many(articles, [new for new, old in zip(wanted, stored, strict=True) if new != old])
+    wanted = [row | {name: drafts[row["id"]].fields[name] for name in EXTRAS} for row in stored]
+    changed = [new for new, old in zip(wanted, stored, strict=True) if new != old]
+    with indexing.reindexing(tx, [row["id"] for row in changed]):
+        tx.update_many(articles, changed)
 
 
 def amend(tx: Transaction, article_id: int, **learnt: object) -> None:
@@ -185,12 +217,14 @@ def amend(tx: Transaction, article_id: int, **learnt: object) -> None:
     tx.lock_rows(
         sources, tx.column(select(articles.c.source_id).where(articles.c.id == article_id))
     )
-    tx.run(update(articles).where(articles.c.id == article_id).values(learnt))
+    with indexing.reindexing(tx, [article_id]):
+        tx.run(update(articles).where(articles.c.id == article_id).values(learnt))
     change_log.note_for_holders(tx, [article_id])
 
 
 def remove(tx: Transaction, ids: Collection[int]) -> None:
     if ids:
         marks.withdraw(tx, ids)
-        search.unindex(tx, ids)
+        indexing.unindex(tx, ids)
+        stories.unindex(tx, ids)
         tx.run(delete(articles).where(tx.among(articles.c.id, ids)))

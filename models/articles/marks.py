@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import delete, exists, false, func, select, update
 
 from models.articles import arrival_times, full_text
-from models.articles.selection import ArticleFilter, check_ids, selection
+from models.articles.selection import ArticleFilter, check_ids, selection, with_copies
 from models.base import inputs
 from models.base.errors import NotFound
 from models.database import Database, Transaction
@@ -36,13 +36,20 @@ def set_marks(
         if starred:
             restore_dropped(tx, user_id, ids)
         if read is not None:
-            set_read(tx, user_id, ids, read)
+            set_read(tx, user_id, with_folded_copies(tx, user_id, ids), read)
         if starred is not None:
             changed = set_starred(tx, user_id, ids, starred)
             if starred:
                 full_text.want_for_stars(tx, user_id, changed)
             else:
                 drop_unkept(tx, user_id, ids)
+
+
+def with_folded_copies(tx: Transaction, user_id: int, ids: Collection[int]) -> Collection[int]:
+    """For an account that folds copies, reading one reads all."""
+    if not tx.value(select(users.c.fold_copies).where(users.c.id == user_id)):
+        return ids
+    return {*ids, *with_copies(tx, user_id, ids)}
 
 
 def _theirs(tx: Transaction, user_id: int, ids: Collection[int]) -> Condition:
@@ -101,7 +108,7 @@ def mark_all_read(
     if wanted.read:
         return 0
     with db.read() as tx:
-        unread = selection(tx, user_id, replace(wanted, read=False)).where(tx)
+        unread = selection(tx, user_id, replace(wanted, read=False, fold=False)).where(tx)
         if up_to:
             unread.append(arrival_times.visible_by(tx, up_to, in_app))
         if in_app:
@@ -111,7 +118,8 @@ def mark_all_read(
     for start in range(0, len(ids), MARKS_AT_ONCE):
         with db.write() as tx:
             tx.lock_rows(users, [user_id])
-            changed += set_read(tx, user_id, ids[start : start + MARKS_AT_ONCE], True)
+            part = with_folded_copies(tx, user_id, ids[start : start + MARKS_AT_ONCE])
+            changed += set_read(tx, user_id, part, True)
     return changed
 
 

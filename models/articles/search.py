@@ -1,18 +1,18 @@
-"""Full-text search. Text is cut into words here, so both databases find the same articles."""
+"""Cutting text into the words of the search index, here, so that both databases agree. Pure.
+
+SQLite removes an article from its index by being given its words again. So a change to the words
+of any text needs a way to index stored articles anew; see `indexing`.
+"""
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
 
-from sqlalchemy import select
-
-from models.database import Transaction
-from models.database.tables import articles, full_texts
+from models.base.expressions import Expression, Not, Phrase, all_of, any_of
 
 MAX_INDEXED_BYTES = 300_000  # keeps a tsvector under PostgreSQL's limit of 1 MB
 MAX_QUERY = 1000
+LONGEST_WORD = 500  # characters; PostgreSQL refuses a word of 2 KB
 TERM = re.compile(r'(-?)(?:"([^"]*)"?|([^\s"]+))')
 TYPOGRAPHIC_QUOTES = str.maketrans("“”„", '"""')
 NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
@@ -32,6 +32,21 @@ ASCII_FOLD = bytes(
     byte if byte > 127 else ord(chr(byte).lower() if chr(byte).isalnum() else " ")
     for byte in range(256)
 )
+# What follows is indexed with symbols, which folding leaves in no word.
+GAP = "¦"  # no phrase runs across it
+APART = re.compile(f"(?<={UNSPACED.pattern}) {{3,}}(?={UNSPACED.pattern})")
+FIELDS = {"title": "▲", "author": "△", "category": "◆", "link": "◇", "has": "●"}
+# A sign makes another word of C++, C#, Disney+ and .NET.
+SIGNS = {"++": "‡", "+": "†", "#": "♯", "♯": "♯", ".": "•"}
+_SIGN = (
+    r"([+＋](?<=[A-Za-zＡ-ｚ].)(?:[+＋](?![A-Za-z+])|(?![A-Za-z0-9+]))"
+    r"|[#＃♯](?<=[A-Za-zＡ-ｚ].)(?![A-Za-z#])"
+    r"|\.(?:(?<![A-Za-z0-9.)\]\"'’”].)(?=[A-Za-z]){}))"
+)
+TYPED_SIGN = re.compile(_SIGN.format(""))
+SIGN = re.compile(_SIGN.format(r"|(?=[A-Z]{2,}(?![a-z]))"))  # ASP.NET is about .NET, php.net is not
+MOST_SIGNS = 500  # of a text
+CONTEXT = 2  # words on each side of a sign
 
 
 class _Folds(dict[int, str]):
@@ -62,18 +77,10 @@ def _fold_run(run: re.Match[str]) -> str:
 
 
 def fold(text: str) -> str:
-    """Words without case or accents, with spaces for everything else.
-
-    SQLite removes an article from its index by folding the text again, so a change to the result
-    needs a migration that rebuilds the index.
-    """
+    """Words without case or accents, with spaces for everything else."""
     if not text.isascii():
         text = NOT_ASCII.sub(_fold_run, text)
     return text.encode().translate(ASCII_FOLD)[:MAX_INDEXED_BYTES].decode(errors="ignore")
-
-
-def words_of(title: str, content: str) -> str:
-    return fold(f"{title} {content}")
 
 
 def name_key(name: str) -> str:
@@ -81,39 +88,67 @@ def name_key(name: str) -> str:
     return unicodedata.normalize("NFC", " ".join(fold(name).split()) or name)
 
 
-def _stored_words(tx: Transaction, ids: Collection[int]) -> dict[int, str]:
-    query = select(*articles.c["id", "title", "content"], full_texts.c.content)
-    rows = tx.rows(query.outerjoin_from(articles, full_texts).where(tx.among(articles.c.id, ids)))
-    return {
-        id_: words_of(title, f"{own} {full}" if full else own) for id_, title, own, full in rows
-    }
+def _cut(text: str, sign: re.Pattern[str]) -> list[list[str]]:
+    """The text's words, and then for each sign a few of them with the sign in its place.
+
+    So `C` finds both C and C++, and `C++` only what has the sign.
+    """
+    words: list[str] = []
+    signs = []
+    for n, piece in enumerate(sign.split(text, MOST_SIGNS)):
+        if n % 2:
+            signs.append((len(words), SIGNS[unicodedata.normalize("NFKC", piece)]))
+        else:
+            folded = fold(piece)
+            words += (folded if folded.isascii() else APART.sub(f" {GAP} ", folded)).split()
+    if words and max(map(len, words)) > LONGEST_WORD:
+        words = [word[:LONGEST_WORD] for word in words]
+    around = (
+        [*words[max(0, at - CONTEXT) : at], one, *words[at : at + CONTEXT]] for at, one in signs
+    )
+    return [words, *around]
 
 
-def unindex(tx: Transaction, ids: Collection[int]) -> None:
-    """Call before the articles go."""
-    if ids:
-        tx.unindex_words(ids, lambda: _stored_words(tx, ids))
+def _joined(words: Iterable[str], field: str | None) -> str:
+    prefix = FIELDS[field] if field else ""
+    return prefix + f" {prefix}".join(words)
 
 
-@contextmanager
-def reindexing(tx: Transaction, ids: Collection[int]) -> Iterator[None]:
-    """Around a change to stored articles, or to their full text."""
-    unindex(tx, ids)
-    yield
-    if ids:
-        tx.index_words(_stored_words(tx, ids))
+def words_of(texts: Iterable[str | None], fields: Mapping[str, Iterable[str | None]]) -> str:
+    """What to index. Long runs come last, since PostgreSQL notes the first positions only."""
+    runs = [
+        _joined(words, field)
+        for field, values in (*fields.items(), (None, texts))
+        for value in filter(None, values)
+        for words in reversed(_cut(value, SIGN))
+        if words
+    ]
+    joined = f" {GAP} ".join(dict.fromkeys(runs))
+    if len(joined) > MAX_INDEXED_BYTES // 4:
+        return joined.encode()[:MAX_INDEXED_BYTES].decode(errors="ignore").rstrip()
+    return joined
 
 
-@dataclass(frozen=True)
-class Query:
-    wanted: list[str]
-    excluded: list[str]
+def phrase(typed: str, field: str | None = None, *, is_prefix: bool = False) -> Expression | None:
+    """What to ask the index for. None if the text has no word."""
+    words, *around_signs = _cut(typed, TYPED_SIGN)
+    if not words:
+        return None
+    # A space that is typed between characters of an unspaced script need not be in the text.
+    spellings = (words, [word for word in words if word != GAP])
+    found = any_of(*(Phrase(_joined(one, field), is_prefix) for one in spellings))
+    ends_open = is_prefix and typed[-1].isalnum()
+    return all_of(
+        found,
+        *(Phrase(_joined(one, field), ends_open and one[-1] == words[-1]) for one in around_signs),
+    )
 
 
-def read_query(typed: str) -> Query:
+def read_search(typed: str) -> Expression:
     """Words, "phrases" and -exclusions. No text is an error: what makes no word is dropped."""
-    query = Query([], [])
-    for minus, phrase, word in TERM.findall(typed[:MAX_QUERY].translate(TYPOGRAPHIC_QUOTES)):
-        if words := " ".join(fold(phrase or word).split()):
-            (query.excluded if minus else query.wanted).append(words)
-    return query
+    terms = [
+        Not(found) if minus else found
+        for minus, quoted, word in TERM.findall(typed[:MAX_QUERY].translate(TYPOGRAPHIC_QUOTES))
+        if (found := phrase(quoted or word))
+    ]
+    return all_of(*terms) if terms else any_of()

@@ -1,16 +1,30 @@
 """From a filter to conditions on the marks table, shaped so that the right index is used."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from sqlalchemy import false, select, true
+from sqlalchemy import and_, exists, false, func, or_, select, true, tuple_
 
-from models.articles import folder_names, search
+from models.articles import search
+from models.articles.queries.names import Names, query_of_view
+from models.articles.queries.terms import InFeeds, Marked, Since, Tagged, tag_key
 from models.base import inputs
 from models.base.errors import BadInput
+from models.base.expressions import (
+    AllOf,
+    AnyOf,
+    Expression,
+    Not,
+    Phrase,
+    all_of,
+    any_of,
+    by_subtraction,
+    conjuncts,
+    leaves,
+)
 from models.database import Transaction
-from models.database.backend import Condition
+from models.database.backend import AnySelect, Condition
 from models.database.tables import feed_folders, feeds, marks, tags
 
 MAX_IDS = 1000
@@ -32,6 +46,9 @@ class ArticleFilter:
     until: datetime | None = None
     under_folder: str | None = None
     tag: str | None = None
+    query: str | None = None
+    view_id: int | None = None
+    fold: bool = False
 
 
 @dataclass
@@ -41,24 +58,26 @@ class Selection:
     article_ids: Sequence[int] | None = None
     starred_only: bool = False
     conditions: list[Condition] = field(default_factory=list)
+    has_many_hits: bool = False  # the conditions ask the search index for a common word
+
+    def narrow_to(self, ids: Collection[int]) -> None:
+        allowed = ids if self.article_ids is None else self.article_ids
+        self.article_ids = list(set(ids).intersection(allowed))
 
     def where(self, tx: Transaction) -> list[Condition]:
         if self.feed_ids is not None and self.article_ids is None and not self.starred_only:
             return [tx.among(mark.feed_id, self.feed_ids), *self.conditions]
         return self.where_by_user(tx)
 
-    def where_by_user(self, tx: Transaction) -> list[Condition]:
+    def where_by_user(self, tx: Transaction, *, indexed: bool = True) -> list[Condition]:
         """The same marks, read through an index of the user's and never one of a feed's."""
         found = [mark.user_id == self.user_id, *self.conditions]
         if self.article_ids is not None:
-            found.append(tx.among(mark.article_id, self.article_ids))
+            article_id = mark.article_id if indexed else tx.unindexed(mark.article_id)
+            found.append(tx.among(article_id, self.article_ids))
         if self.feed_ids is not None:
             found.append(tx.among(tx.unindexed(mark.feed_id), self.feed_ids))
         return found
-
-
-def tag_key(name: str) -> str:
-    return name.casefold()
 
 
 def check_ids(name: str, ids: Sequence[int], most: int = MAX_IDS) -> None:
@@ -66,32 +85,51 @@ def check_ids(name: str, ids: Sequence[int], most: int = MAX_IDS) -> None:
         raise BadInput(name, f"holds {len(ids):,} IDs; the limit is {most:,}.")
 
 
-def selection(tx: Transaction, user_id: int, wanted: ArticleFilter) -> Selection:
+def tree_of(tx: Transaction, user_id: int, wanted: ArticleFilter) -> Expression:
+    """All that the filter asks, but for its lists of IDs, `folder` and `fold`."""
+    names, parts = Names(tx, user_id), list[Expression]()
+    for flag, value in (("read", wanted.read), ("starred", wanted.starred)):
+        if value is not None:
+            parts.append(Marked(flag) if value else Not(Marked(flag)))
+    if wanted.since is not None:
+        parts.append(Since(wanted.since))
+    if wanted.until is not None:
+        parts.append(Not(Since(wanted.until)))
+    if wanted.under_folder is not None:
+        parts.append(InFeeds(names.under(inputs.line("underFolder", wanted.under_folder) or "")))
+    if wanted.tag is not None:
+        parts.append(Tagged(tag_key(inputs.line("tag", wanted.tag) or "")))
+    if wanted.search and not wanted.search.isspace():
+        parts.append(search.read_search(wanted.search))
+    if wanted.query and not wanted.query.isspace():
+        parts.append(names.resolve(wanted.query))
+    if wanted.view_id is not None:
+        parts.append(names.resolve(query_of_view(tx, user_id, wanted.view_id)))
+    return all_of(*parts)
+
+
+def selection(
+    tx: Transaction, user_id: int, wanted: ArticleFilter, among: Collection[int] | None = None
+) -> Selection:
+    """With `among`, those of the filter's articles. Unlike `ids`, it does not bear on folding."""
     check_ids("ids", wanted.ids or ())
     check_ids("feedIds", wanted.feed_ids or (), MAX_FEED_IDS)
-    chosen = Selection(user_id, _feed_ids(tx, user_id, wanted), wanted.ids, bool(wanted.starred))
-    # Written as literals, which is how the planners recognise the partial indexes.
-    for column, value in ((mark.read, wanted.read), (mark.starred, wanted.starred)):
-        if value is not None:
-            chosen.conditions.append(column == (true() if value else false()))
-    if wanted.read is False and not wanted.starred and wanted.tag is None:
-        # No unread count includes the stars of a removed feed.
-        chosen.conditions.append(tx.unindexed(mark.feed_id).is_not(None))
-    if wanted.since is not None:
-        chosen.conditions.append(mark.timeline_at >= wanted.since)
-    if wanted.until is not None:
-        chosen.conditions.append(mark.timeline_at < wanted.until)
-    if wanted.under_folder is not None:
-        parent = inputs.line("underFolder", wanted.under_folder) or ""
-        filed = select(*feed_folders.c["feed_id", "name"]).where(feed_folders.c.user_id == user_id)
-        inside = {id_ for id_, name in tx.rows(filed) if folder_names.is_under(name, parent)}
-        chosen.feed_ids = list(inside if chosen.feed_ids is None else inside & {*chosen.feed_ids})
-    if wanted.tag is not None:
-        key = tag_key(inputs.line("tag", wanted.tag) or "")
-        tagged = select(tags.c.article_id).where(tags.c.user_id == user_id, tags.c.key == key)
-        chosen.conditions.append(mark.article_id.in_(tagged))
-    if wanted.search and not wanted.search.isspace():
-        _narrow_by_words(tx, chosen, search.read_query(wanted.search))
+    tree = tree_of(tx, user_id, wanted)
+
+    def unfolded(among: Collection[int] | None) -> Selection:
+        chosen = Selection(user_id, _feed_ids(tx, user_id, wanted), wanted.ids)
+        if wanted.read is False and not wanted.starred and wanted.tag is None:
+            # No unread count includes what has outlived its feed.
+            chosen.conditions.append(tx.unindexed(mark.feed_id).is_not(None))
+        if among is not None:
+            chosen.narrow_to(among)
+        _narrow(tx, chosen, tree)
+        return chosen
+
+    chosen = unfolded(among)
+    if wanted.fold:
+        whole = chosen if among is None else unfolded(with_copies(tx, user_id, among))
+        chosen.conditions = [*chosen.conditions, _is_first_copy(tx, whole)]
     return chosen
 
 
@@ -112,18 +150,97 @@ def _feed_ids(tx: Transaction, user_id: int, wanted: ArticleFilter) -> list[int]
     return tx.column(query)
 
 
-def _narrow_by_words(tx: Transaction, chosen: Selection, query: search.Query) -> None:
-    if query.wanted:
-        hits = tx.having_phrases(query.wanted, all_of=True)
-        few = tx.first_hits(hits, FEW_HITS + 1)
-        if len(few) > FEW_HITS:
-            chosen.conditions.append(tx.is_hit(mark.article_id, hits))
-        elif chosen.article_ids is None:
-            chosen.article_ids = few
-        else:
-            chosen.article_ids = list(set(few).intersection(chosen.article_ids))
-    elif not query.excluded:
-        chosen.article_ids = []
-    if query.excluded:
-        unwanted = tx.having_phrases(query.excluded, all_of=False)
-        chosen.conditions.append(~tx.is_hit(mark.article_id, unwanted))
+def _narrow(tx: Transaction, chosen: Selection, tree: Expression) -> None:
+    """What every article has to meet can choose the index that is read."""
+    parts = conjuncts(tree)
+    for part in (part for part in parts if not _is_words(part)):
+        match part:
+            case InFeeds(ids):
+                chosen.feed_ids = list(ids if chosen.feed_ids is None else ids & {*chosen.feed_ids})
+                continue
+            case Tagged(key) if (
+                len(few := tx.column(_tagged(chosen, key).limit(FEW_HITS))) < FEW_HITS
+            ):
+                chosen.narrow_to(few)
+                continue
+            case Marked("starred"):
+                chosen.starred_only = True
+        chosen.conditions.append(_condition(tx, chosen, part))
+    if any_of() in parts:  # a search without a word
+        chosen.narrow_to([])
+    elif texts := [part for part in parts if _is_words(part)]:
+        words = by_subtraction(all_of(*texts))
+        if chosen.article_ids is None and not isinstance(words, Not):
+            few = tx.first_hits(tx.having_words(words), FEW_HITS + 1)
+            if len(few) <= FEW_HITS:
+                return chosen.narrow_to(few)
+        chosen.conditions.append(_condition(tx, chosen, words))
+    return None
+
+
+def _is_words(tree: Expression) -> bool:
+    return all(isinstance(leaf, Phrase) for leaf in leaves(tree))
+
+
+def _tagged(chosen: Selection, key: str) -> AnySelect:
+    return select(tags.c.article_id).where(tags.c.user_id == chosen.user_id, tags.c.key == key)
+
+
+def _condition(tx: Transaction, chosen: Selection, tree: Expression) -> Condition:
+    match tree:
+        # Written as literals, which is how the planners recognise the partial indexes.
+        case Marked(flag):
+            return mark[flag] == true()
+        case Not(Marked(flag)):
+            return mark[flag] == false()
+        case Not(part):
+            return ~_condition(tx, chosen, part)
+        case Since(time):
+            return mark.timeline_at >= time
+        case InFeeds(ids):
+            return tx.among(func.coalesce(mark.feed_id, 0), ids)
+        case Tagged(key):
+            return tx.unindexed(mark.article_id).in_(_tagged(chosen, key))
+        case AllOf(parts) | AnyOf(parts) if not _is_words(tree):
+            # The words of one level are one question to the index.
+            gather, join = (all_of, and_) if isinstance(tree, AllOf) else (any_of, or_)
+            texts = [part for part in parts if _is_words(part)]
+            rest = [part for part in parts if part not in texts] + [gather(*texts)] * bool(texts)
+            return join(*(_condition(tx, chosen, part) for part in rest))
+    if isinstance(words := by_subtraction(tree), Not):
+        return _condition(tx, chosen, words)
+    chosen.has_many_hits |= chosen.article_ids is None
+    return tx.is_hit(mark.article_id, tx.having_words(words), chosen.article_ids)
+
+
+def with_copies(tx: Transaction, user_id: int, ids: Collection[int]) -> list[int]:
+    """All members of the stories that these articles are in."""
+    theirs = select(mark.story_id).where(mark.user_id == user_id, tx.among(mark.article_id, ids))
+    story_ids = set(filter(None, tx.column(theirs)))
+    return tx.column(select(mark.article_id).where(in_stories(tx, user_id, story_ids)))
+
+
+def in_stories(tx: Transaction, user_id: int, story_ids: Collection[int] | None) -> Condition:
+    """With None, in any. It is spelt so that the planners take the partial index."""
+    found = (mark.user_id == user_id) & mark.story_id.is_not(None)
+    return found if story_ids is None else found & tx.among(mark.story_id, story_ids)
+
+
+def _is_first_copy(tx: Transaction, chosen: Selection) -> Condition:
+    """No copy that arrived earlier is in the selection."""
+    copy = marks.alias("earlier")
+    first, this = (
+        tuple_(func.coalesce(table.c.shown_at, table.c.arrived_at), table.c.article_id)
+        for table in (copy, marks)
+    )
+    # The innermost query has `marks` to itself, so the same conditions now speak of the copy.
+    is_chosen = select(mark.article_id).where(
+        mark.article_id == copy.c.article_id, *chosen.where_by_user(tx, indexed=False)
+    )
+    has_earlier = exists().where(
+        copy.c.user_id == mark.user_id,
+        copy.c.story_id == mark.story_id,
+        first < this,
+        is_chosen.correlate(copy).exists(),
+    )
+    return mark.story_id.is_(None) | ~has_earlier.correlate(marks)

@@ -1,16 +1,19 @@
 """Tags: a user's labels on articles. Like a star, a tag keeps its article."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import ColumnElement, delete, func, select
 
 from models.articles import marks
+from models.articles.queries.names import follow_renaming
+from models.articles.queries.terms import tag_key
 from models.articles.search import name_key
-from models.articles.selection import check_ids, tag_key
+from models.articles.selection import check_ids
 from models.base import inputs
 from models.base.errors import BadInput, NotFound
 from models.database import Database, Transaction
+from models.database.backend import AnySelect
 from models.database.tables import marks as mark_table
 from models.database.tables import tags, users
 from models.system import change_log
@@ -67,39 +70,43 @@ def change(
         if added:
             marks.restore_dropped(tx, user_id, ids)
         _take_off(tx, user_id, ids, removed)
-        if full := add(tx, user_id, ids, added):
+        if full := add(tx, user_id, dict.fromkeys(added, ids)):
             raise BadInput("add", f"would give article {full[0]} over {MAX_PER_ARTICLE} tags.")
         marks.drop_unkept(tx, user_id, ids)
 
 
-def add(tx: Transaction, user_id: int, ids: Collection[int], names: Sequence[str]) -> list[int]:
+def add(tx: Transaction, user_id: int, tagged: Mapping[str, Collection[int]]) -> list[int]:
     """A tag that the user has keeps its spelling. Returns the articles that had no room for all."""
-    if not ids or not names:
+    if not tagged:
         return []
     tx.assert_rows_locked(users, [user_id])
-    spelt = {tag_key(name): _spelling(tx, user_id, name) or name for name in names}
     held = select(mark.article_id).where(
-        tx.unindexed(mark.user_id) == user_id, tx.among(mark.article_id, ids)
+        tx.unindexed(mark.user_id) == user_id,
+        tx.among(mark.article_id, set().union(*tagged.values())),
     )
+    present = of_articles(tx, user_id, tx.column(held))
+    keys = {id_: set(map(tag_key, names)) for id_, names in present.items()}
+    spelt = _spellings(tx, user_id, {tag_key(name) for name in tagged})
     rows, full = [], []
-    for id_, present in of_articles(tx, user_id, tx.column(held)).items():
-        keys = set(map(tag_key, present))
-        new, room = [key for key in spelt if key not in keys], MAX_PER_ARTICLE - len(keys)
-        if len(new) > room:
-            full.append(id_)
-        rows += [(id_, key) for key in new[: max(room, 0)]]
-    tx.insert_many(
-        tags,
-        [{"article_id": n, "user_id": user_id, "key": key, "name": spelt[key]} for n, key in rows],
-    )
-    change_log.note_articles(tx, ((user_id, id_) for id_, _ in rows))
+    for name, ids in tagged.items():
+        key = tag_key(name)
+        row = {"user_id": user_id, "key": key, "name": spelt.setdefault(key, name)}
+        for id_ in (id_ for id_ in keys.keys() & ids if key not in keys[id_]):
+            if len(keys[id_]) < MAX_PER_ARTICLE:
+                keys[id_].add(key)
+                rows.append(row | {"article_id": id_})
+                change_log.note_articles(tx, [(user_id, id_)])
+            else:
+                full.append(id_)
+    tx.insert_many(tags, rows)
     return full
 
 
-def _spelling(tx: Transaction, user_id: int, name: str) -> str | None:
-    query = select(tag.name).where(tag.user_id == user_id, tag.key == tag_key(name))
-    found: str | None = tx.value(query.limit(1))
-    return found
+def _spellings(tx: Transaction, user_id: int, keys: Collection[str]) -> dict[str, str]:
+    def one(key: ColumnElement[str]) -> AnySelect:
+        return select(tags).where(tag.user_id == user_id, tag.key == key).limit(1)
+
+    return {row.key: row.name for row in tx.rows(tx.for_each(keys, one))}
 
 
 def _take_off(tx: Transaction, user_id: int, ids: Collection[int], names: Sequence[str]) -> None:
@@ -132,7 +139,11 @@ def _replace(db: Database, user_id: int, name: str, new: list[str]) -> None:
         if not (ids := tx.column(tagged)):
             raise NotFound("You have no tag of this name.")
         _take_off(tx, user_id, ids, [name])
-        add(tx, user_id, ids, new)
+        add(tx, user_id, dict.fromkeys(new, ids))
+        if new:
+            follow_renaming(
+                tx, user_id, "tag", lambda old: {tag_key(name): new[0]}.get(tag_key(old))
+            )
         marks.drop_unkept(tx, user_id, ids)
 
 
@@ -141,4 +152,4 @@ def hand_over(tx: Transaction, user_id: int, heirs: dict[int, int]) -> None:
     for id_, names in of_articles(tx, user_id, heirs).items():
         if names:
             _take_off(tx, user_id, [id_], names)
-            add(tx, user_id, [heirs[id_]], names)
+            add(tx, user_id, {name: [heirs[id_]] for name in names})

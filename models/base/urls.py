@@ -20,6 +20,14 @@ FEED_SCHEME = re.compile(r"^feed:(?://)?(?=https?:)|^(feed:)(?=//)", re.IGNORECA
 HOST_NAME = re.compile(r"[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*")
 ESCAPE = re.compile(r"%([0-9a-fA-F]{2})?")
 UNRESERVED = re.compile(r"[A-Za-z0-9._~-]")
+# Parameters that name a visit, not a page. Stored hashes of articles depend on this list.
+TRACKING = re.compile(
+    r"(?:utm_\w*|mtm_\w+|pk_(?:campaign|kwd|keyword|source|medium|content)|mc_[ce]id|ns_\w+"
+    r"|at_(?:medium|campaign\w*|custom\d)|(?:fb|g|d|ms|tw|tt|y)clid|[gw]braid|igshid|mkt_tok|_ga|_gl"
+    r"|_hs(?:enc|mi)|oly_(?:anon|enc)_id|vero_(?:id|conv)|ref_src|xtor|wt[._](?:mc|zmc)\w*|cmpid"
+    r"|ncid|phpsessid|jsessionid)(?:=|$)",
+    re.IGNORECASE,
+)
 
 
 def normalise(typed: str, field: str = "url") -> str:

@@ -24,6 +24,7 @@ from sqlalchemy import (
     select,
 )
 
+from models.base.expressions import Expression
 from models.base.settings import Settings
 
 T = TypeVar("T")
@@ -197,16 +198,18 @@ class Transaction(ABC):
         """`words` gives what the articles were indexed under, should the database need that."""
 
     @abstractmethod
-    def having_phrases(self, phrases: Sequence[str], *, all_of: bool) -> AnySelect:
-        """The IDs of the articles that hold all, or any, of the phrases."""
+    def having_words(self, words: Expression) -> AnySelect:
+        """The IDs of the articles that match a tree of phrases; see `expressions.spelt`."""
 
     @abstractmethod
     def first_hits(self, hits: AnySelect, limit: int) -> list[int]:
-        """Some of `having_phrases`, found through the search index."""
+        """Some of `having_words`, found through the search index."""
 
     @abstractmethod
-    def is_hit(self, article_id: ColumnElement[int], hits: AnySelect) -> Condition:
-        """A test for each row of a walk through another index."""
+    def is_hit(
+        self, article_id: ColumnElement[int], hits: AnySelect, among: Collection[int] | None
+    ) -> Condition:
+        """A test for each row of a walk through another index. `among` has all that are tested."""
 
 
 class Backend(ABC):

@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any, cast
 
@@ -23,19 +24,20 @@ from sqlalchemy import (
     event,
     func,
     literal,
-    literal_column,
     make_url,
     select,
     table,
     true,
 )
-from sqlalchemy.dialects.postgresql import ARRAY, insert
+from sqlalchemy.dialects.postgresql import ARRAY, TSQUERY, insert
 from sqlalchemy.exc import DBAPIError
 
 from models.base.errors import SetupError
+from models.base.expressions import Expression, Phrase, spelt
 from models.database.backend import AnySelect, Backend, Condition, T, Transaction, Values
 
 search_index = table("article_search", column("article_id"), column("words"))
+POSITIONS = [f":{n}" for n in range(1, 2**14)]  # all that a tsvector has
 # Without these, a server that vanished holds a thread for as long as the kernel retries.
 CONNECTION_DEFAULTS = {
     "connect_timeout": "5",
@@ -128,36 +130,36 @@ class PostgresTransaction(Transaction):
     def index_words(self, words: Mapping[int, str]) -> None:
         if words:
             self.connection.exec_driver_sql(
-                "INSERT INTO article_search SELECT id, to_tsvector('simple', words)"
+                "INSERT INTO article_search SELECT id, words::tsvector"
                 " FROM unnest(%s::bigint[], %b::text[]) AS v(id, words)",
-                (list(words), list(words.values())),
+                (list(words), [_with_positions(one) for one in words.values()]),
             )
 
     def unindex_words(self, ids: Collection[int], words: Callable[[], Mapping[int, str]]) -> None:
         self.run(delete(search_index).where(self.among(search_index.c.article_id, ids)))
 
-    def having_phrases(self, phrases: Sequence[str], *, all_of: bool) -> AnySelect:
-        parts: list[ColumnElement[Any]] = [
-            func.phraseto_tsquery(literal_column("'simple'"), phrase) for phrase in phrases
-        ]
-        query = _joined(parts, "&&" if all_of else "||")
-        return select(search_index.c.article_id).where(
-            search_index.c.words.bool_op("@@")(query.self_group())
-        )
+    def having_words(self, words: Expression) -> AnySelect:
+        query = literal(spelt(words, _phrase, " & ", " | ", " & !"), Text()).cast(TSQUERY)
+        return select(search_index.c.article_id).where(search_index.c.words.bool_op("@@")(query))
 
     def first_hits(self, hits: AnySelect, limit: int) -> list[int]:
         # Shown the LIMIT, the planner would scan the table in the hope of finishing early.
         return self.column(select(hits.cte().prefix_with("MATERIALIZED")).limit(limit))
 
-    def is_hit(self, article_id: ColumnElement[int], hits: AnySelect) -> Condition:
+    def is_hit(
+        self, article_id: ColumnElement[int], hits: AnySelect, among: Collection[int] | None
+    ) -> Condition:
         return hits.where(search_index.c.article_id == article_id).exists()
 
 
-def _joined(parts: Sequence[ColumnElement[Any]], operator: str) -> ColumnElement[Any]:
-    """By halves: a chain of a few hundred is too deep for SQLAlchemy to compile."""
-    if half := len(parts) // 2:
-        return _joined(parts[:half], operator).op(operator)(_joined(parts[half:], operator))
-    return parts[0]
+def _with_positions(words: str) -> str:
+    """A tsvector as text. PostgreSQL's own parser would cut some words again, by its locale."""
+    positions = chain(POSITIONS, repeat(POSITIONS[-1]))
+    return " ".join(map(str.__add__, words.split(), positions))
+
+
+def _phrase(phrase: Phrase) -> str:
+    return f"({phrase.words.replace(' ', ' <-> ')}{':*' * phrase.is_prefix})"
 
 
 def _array(values: Collection[int | str]) -> ColumnElement[Any]:

@@ -33,6 +33,7 @@ from sqlalchemy.sql import operators
 from sqlalchemy.sql.elements import UnaryExpression
 
 from models.base.errors import SetupError
+from models.base.expressions import Expression, Phrase, spelt
 from models.database.backend import AnySelect, Backend, Condition, T, Transaction, Values
 from models.database.tables import rate_counters, tallies
 
@@ -132,15 +133,23 @@ class SqliteTransaction(Transaction):
         rows = [("delete", *row) for row in sorted(words().items())]
         self._with_values("INSERT INTO article_search (article_search, rowid, words) {}", rows)
 
-    def having_phrases(self, phrases: Sequence[str], *, all_of: bool) -> AnySelect:
-        query = (" AND " if all_of else " OR ").join(f'"{phrase}"' for phrase in phrases)
+    def having_words(self, words: Expression) -> AnySelect:
+        query = spelt(words, _phrase, " AND ", " OR ", " NOT ")
         return select(search_index.c.rowid).where(search_index.c.words.match(query))
 
     def first_hits(self, hits: AnySelect, limit: int) -> list[int]:
         return self.column(hits.limit(limit))
 
-    def is_hit(self, article_id: ColumnElement[int], hits: AnySelect) -> Condition:
+    def is_hit(
+        self, article_id: ColumnElement[int], hits: AnySelect, among: Collection[int] | None
+    ) -> Condition:
+        if among:  # all hits are listed before the first test, and a common word has many
+            hits = hits.where(search_index.c.rowid.between(min(among), max(among)))
         return self.unindexed(article_id).in_(hits)
+
+
+def _phrase(phrase: Phrase) -> str:
+    return f'"{phrase.words}"' + "*" * phrase.is_prefix
 
 
 def _each(values: Collection[int | str]) -> Any:

@@ -1,12 +1,21 @@
 """What a feed gets of the articles that were there before it came to a source, or was resumed."""
 
 from collections.abc import Collection
+from functools import partial
 from itertools import groupby
 
 from sqlalchemy import delete, exists, func, select, true, update
 
-from models.articles import arrivals, former_sources, full_text, marks
-from models.articles.offers import Offer
+from models.articles import (
+    arrivals,
+    follow_ups,
+    former_sources,
+    full_text,
+    indexing,
+    marks,
+    rules,
+    stories,
+)
 from models.base import urls
 from models.database import Transaction
 from models.database.tables import articles, feeds, missed_articles, sources, tags, tombstones
@@ -15,6 +24,7 @@ from models.database.tables import marks as mark_table
 from models.sources import schedule
 from models.system import change_log
 
+ARTICLES_AT_ONCE = 1000
 article, feed, former = articles.c, feeds.c, former_table.c
 mark, miss = mark_table.c, missed_articles.c
 
@@ -64,9 +74,14 @@ def take_back_stars(tx: Transaction, user_id: int, feed_ids: Collection[int]) ->
 
 
 def catch_up(
-    tx: Transaction, user_id: int, feed_ids: Collection[int], *, log: bool = True
-) -> list[Offer]:
-    """Give active feeds what they have missed, and return it.
+    tx: Transaction,
+    user_id: int,
+    feed_ids: Collection[int],
+    *,
+    log: bool = True,
+    post: bool = False,
+) -> None:
+    """Give active feeds what they have missed. With `post`, webhooks get it too.
 
     What was pruned and is still listed comes with the next fetch, which this asks for.
     """
@@ -80,6 +95,13 @@ def catch_up(
         held = tx.column(select(mark.article_id).where(mark.feed_id == feed_id))
         twins = former_sources.twins(*(former_sources.with_ids(tx, ids) for ids in (missed, held)))
         given += arrivals.make_marks(tx, [one for n, one in missed.items() if n not in twins])
+    for start in range(0, len(given), ARTICLES_AT_ONCE):
+        part = given[start : start + ARTICLES_AT_ONCE]
+        ids = [one.article_id for one in part]
+        views = rules.apply(tx, part, partial(indexing.stored_words, tx, ids))
+        candidates = stories.look_up(tx, stories.keys_of(tx, ids), and_index=False)
+        views.note_read(stories.gather(tx, part, candidates, {}))
+        follow_ups.queue_posts(tx, part if post else [], views)
     full_text.want_for_feeds(tx, given)
     if log:
         change_log.note_arrivals(tx, [(user_id, one.article_id) for one in given])
@@ -93,4 +115,3 @@ def catch_up(
         tx.run(update(sources).where(tx.among(sources.c.id, source_ids)).values(reread=True))
         schedule.follow_subscribers(tx, source_ids)
         schedule.ask(tx, user_id, source_ids)
-    return given

@@ -5,7 +5,6 @@ from typing import Any
 
 from sqlalchemy import update
 
-from models.articles import follow_ups
 from models.base import inputs, urls
 from models.base.errors import Conflict, Forbidden
 from models.base.inputs import KEEP, Keep
@@ -151,7 +150,7 @@ def _change(
         if source_id != before.source_id:
             subscriptions.move(tx, user_id, before.id, before.source_id, source_id)
         elif before.paused:
-            follow_ups.queue_posts(tx, backlog.catch_up(tx, user_id, [before.id]))
+            backlog.catch_up(tx, user_id, [before.id], post=True)
     if source_id != before.source_id:
         schedule.ask_anew(tx, user_id, [source_id])
         schedule.ask(tx, user_id, [source_id])

@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 from sqlalchemy import delete, select
 
 from models.articles.folder_names import is_under, parts
+from models.articles.queries.names import follow_renaming
 from models.articles.search import name_key
 from models.base import inputs
 from models.base.errors import BadInput, NotFound
@@ -132,6 +134,17 @@ def _replace(db: Database, user_id: int, name: str, to: str | None, nested: bool
             for feed_id, names in of_feeds(tx, tx.column(inside)).items()
         }
         file(tx, user_id, refiled)
+        if to:
+            left = tx.column(select(folder.name).where(theirs).distinct())
+            follow_renaming(tx, user_id, "folder", partial(_in_queries, left, name, to))
+
+
+def _in_queries(folders: Iterable[str], name: str, to: str, typed: str) -> str | None:
+    """The new name for a query's `folder:`, if the renaming left that without a folder."""
+    is_left = any(is_under(one.casefold(), typed.casefold()) for one in folders)
+    if is_left or not is_under(typed.casefold(), name.casefold()):
+        return None
+    return "/".join((to, *parts(typed)[len(parts(name)) :]))
 
 
 def _moved(name: str, parent: str, to: str) -> str:

@@ -20,6 +20,7 @@ KEEP_FOR = timedelta(days=30)
 KEEP_AT_MOST = 500_000  # entries of each user
 ENTRIES_IN_A_ROW = 1000
 ARRIVED = 2**62  # added to the ID of an article that its user has just got
+VIEWS = 0  # the entry for any change to the user's views
 change, head = changes.c, change_heads.c
 
 
@@ -73,6 +74,10 @@ def note_feeds(tx: Transaction, user_id: int, feed_ids: Iterable[int]) -> None:
         tx.deferred(_Gathered).by_user[user_id].add(-feed_id)
 
 
+def note_views(tx: Transaction, user_id: int) -> None:
+    tx.deferred(_Gathered).by_user[user_id].add(VIEWS)
+
+
 def note_for_holders(tx: Transaction, article_ids: Collection[int]) -> None:
     """The articles changed for everyone who sees them."""
     if article_ids:
@@ -93,6 +98,7 @@ class Entries:
     article_ids: list[int]
     arrived_ids: list[int]  # those of them that are new to the user
     feed_ids: list[int]
+    has_views: bool
     position: int  # of its last entry
     has_more: bool
 
@@ -101,7 +107,7 @@ def read(tx: Transaction, user_id: int, after: int | None, most: int) -> Entries
     """The entries that follow a position. With None, there are none, at the present position."""
     last = tx.value(select(head.position).where(head.user_id == user_id)) or 0
     if after is None or after == last:
-        return Entries([], [], [], last, False)
+        return Entries([], [], [], False, last, False)
     end = min(last, after + most)
     runs = select(change.position, change.entries).where(
         change.user_id == user_id, change.position > after, change.position < end + ENTRIES_IN_A_ROW
@@ -120,6 +126,7 @@ def read(tx: Transaction, user_id: int, after: int | None, most: int) -> Entries
         article_ids=sorted({n % ARRIVED for n in found if n > 0}),
         arrived_ids=sorted({n - ARRIVED for n in found if n > ARRIVED}),
         feed_ids=[-n for n in sorted(set(found)) if n < 0],
+        has_views=VIEWS in found,
         position=end,
         has_more=end < last,
     )

@@ -18,6 +18,7 @@ class Changes:
     removed_article_ids: list[int]
     feeds: list[feeds.Feed]
     removed_feed_ids: list[int]
+    has_views: bool
     cursor: str
     has_more: bool
 
@@ -39,6 +40,7 @@ def since(db: Database, user_id: int, after: str | None, first: int) -> Changes:
         sorted(set(touched.article_ids) - seen_ids),
         followed,
         sorted(set(touched.feed_ids) - {feed.id for feed in followed}),
+        touched.has_views,
         cursors.cursor_of(touched.position),
         touched.has_more,
     )

@@ -7,6 +7,7 @@ from models.base.settings import load_settings
 from models.database import Database
 from models.database.migration import ensure_migrated
 from models.feeds import duplicates
+from models.workflows import reindexing
 
 EPHEMERAL_DISK = (
     "WARNING: DATA WILL BE LOST. This host's disk does not outlast a restart and is not shared"
@@ -23,4 +24,5 @@ def open_database(log_level: int = logging.INFO) -> Database:
     db = Database(settings)
     ensure_migrated(db)
     duplicates.merge_those_of_first_release(db)
+    reindexing.start(db)
     return db

@@ -10,10 +10,12 @@ from sqlalchemy import MetaData, insert, select, update
 from fetcher import parsing
 from fetcher.parsing.articles import finish_versions
 from fetcher.polling import identity
+from fetcher.worker.maintenance import Maintenance
 from models.articles.fingerprints import Traits
-from models.articles.search import words_of
+from models.articles.search import fold
 from models.base import urls
-from models.workflows import startup
+from models.base.expressions import Phrase
+from models.workflows import reindexing, startup
 from tests.releases import sample
 from tests.support.loom import Loom
 from tests.support.origin import item, rss
@@ -75,7 +77,7 @@ def test_feeds_for_one_url_are_merged_with_their_marks(old):
         old.add("marks", [mark | copy | {"read": is_marked, "starred": is_marked}])
     with old.loom.db.write() as tx:
         copies = old.rows("articles", {"source_id": 100})
-        tx.index_words({one["id"]: words_of(one["title"], one["content"]) for one in copies})
+        tx.index_words({one["id"]: fold(f"{one['title']} {one['content']}") for one in copies})
     upgrade()
     [merged] = [one for one in old.admin.feeds() if one["url"] == old.url]
     assert (merged["id"], merged["title"], merged["unreadCount"]) == ("1", "Double", 2)
@@ -134,3 +136,21 @@ def test_waiting_look_ups_and_digests_are_carried_over(old, origin):
     assert old.admin.articles("imageUrl", ids=[article["id"]]) == [
         {"imageUrl": f"{origin.url}/og.png"}
     ]
+
+
+def test_what_1_0_0_indexed_is_found_before_and_after_it_is_indexed_anew(old, monkeypatch):
+    monkeypatch.setattr(reindexing, "ARTICLES_AT_ONCE", 1)
+    monkeypatch.setattr(reindexing, "BATCHES_IN_A_ROW", 1)
+    upgrade()
+    assert (old.admin.titles(query="cafe"), old.admin.titles(query="title:cafe")) == (
+        ["Café 潮汐"],
+        [],
+    )
+    while reindexing.next_batch(old.loom.db):
+        Maintenance(old.loom.db).reindex()
+    assert old.admin.titles(query="title:cafe 潮汐") == ["Café 潮汐"]
+    old.admin.mark([one["id"] for one in old.admin.articles()], starred=False)
+    for feed in old.admin.feeds():
+        old.admin.remove(feed["id"])
+    with old.loom.db.read() as tx:
+        assert tx.column(tx.having_words(Phrase("cafe"))) == []

@@ -133,6 +133,14 @@ class Client:
             tagArticles(ids: $ids, add: $add, remove: $remove) { tags } }"""
         return [one["tags"] for one in self(query, ids=ids, add=add, remove=remove)]
 
+    def view(self, query, name="A view", **actions):
+        create = "mutation($input: ViewInput!) { createView(input: $input) { id } }"
+        return self(create, input={"name": name, "query": query, **actions})["id"]
+
+    def fold_copies(self, is_on=True):
+        query = "mutation($on: Boolean) { updateAccount(input: {foldCopies: $on}) { foldCopies } }"
+        assert self(query, on=is_on) == {"foldCopies": is_on}
+
     def configure(self, **changes):
         query = (
             "mutation($i: GlobalSettingsInput!) { updateGlobalSettings(input: $i) { pruneDays } }"

@@ -6,10 +6,10 @@ from strawberry import ID, field
 from api.graphql.binding import bind
 from api.graphql.context import Info
 from api.graphql.cost import priced
-from api.graphql.types.accounts import NewToken, SignIn, Token, User
+from api.graphql.types.accounts import NewToken, SignIn, Token, UpdateAccountInput, User
 from api.graphql.types.admin import Server
 from api.graphql.types.inputs import in_utc
-from models.accounts import sign_in, tokens
+from models.accounts import sign_in, tokens, users
 from models.base.inputs import row_id
 from models.base.version import VERSION
 from models.database.tables.accounts import TokenScope
@@ -54,6 +54,13 @@ class Mutations:
         secret, caller = sign_in.log_in(info.context.db, email, password, info.context.client)
         info.context.switch_to(secret, caller)
         return SignIn(token=secret, user=User.of(caller.user))
+
+    @field(description="Changes your own preferences.")
+    def update_account(self, info: Info, input: UpdateAccountInput) -> User:
+        user = info.context.user
+        if input.fold_copies is not None:
+            user = users.set_folding(info.context.db, user, input.fold_copies)
+        return User.of(user)
 
     @field(description="Revokes the token that this request came with.")
     def logout(self, info: Info) -> bool:

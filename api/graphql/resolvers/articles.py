@@ -9,7 +9,7 @@ from api.graphql.binding import bind
 from api.graphql.context import Info
 from api.graphql.cost import priced
 from api.graphql.types.changes import Changes
-from api.graphql.types.inputs import ArticleFilter, ArticleOrder, checked, in_utc
+from api.graphql.types.inputs import ArticleFilter, ArticleOrder, checked, in_utc, optional_id
 from api.graphql.types.paging import After, Connection, First
 from api.graphql.types.reading import Article, Feed
 from api.graphql.types.summaries import Summary
@@ -129,8 +129,9 @@ class Mutations:
     @field(
         description="Queues a digest of the last 24 hours; watch `latestSummary`. While one is"
         " pending, that one is returned. NOT_FOUND without articles, UNAVAILABLE without a model,"
-        " RATE_LIMITED past the daily cap.",
+        " RATE_LIMITED past the daily cap. With `viewId`, it covers what that view matches.",
         metadata=priced(flat=1000),
     )
-    def generate_summary(self, info: Info) -> Summary:
-        return bind(Summary, summaries.request(info.context.db, info.context.user.id))
+    def generate_summary(self, info: Info, view_id: ID | None = None) -> Summary:
+        db, user_id = info.context.db, info.context.user.id
+        return bind(Summary, summaries.request(db, user_id, optional_id(view_id)))

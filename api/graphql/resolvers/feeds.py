@@ -5,6 +5,7 @@ from api.graphql.binding import bind
 from api.graphql.context import Info
 from api.graphql.cost import priced
 from api.graphql.types.discovery import Discovery
+from api.graphql.types.folders import Folder
 from api.graphql.types.inputs import (
     AddFeedInput,
     FeedFilter,
@@ -14,7 +15,7 @@ from api.graphql.types.inputs import (
     row_ids,
 )
 from api.graphql.types.paging import After, Connection, First
-from api.graphql.types.reading import Feed, Folder, ImportResult, RejectedFeed
+from api.graphql.types.reading import Feed, ImportResult, RejectedFeed
 from api.graphql.types.refreshing import RefreshResult
 from models.base.inputs import KEEP, row_id
 from models.feeds import feed_edits, feeds, folders, refreshing
@@ -52,7 +53,7 @@ class Queries:
     )
     def folders(self, info: Info, nested: bool = False) -> list[Folder]:
         found = folders.listed(info.context.db, info.context.user.id, nested=nested)
-        return [bind(Folder, row) for row in found]
+        return Folder.all_of(found)
 
     @field(
         description="The caller's subscriptions as an OPML document.", metadata=priced(flat=10_000)
@@ -128,7 +129,7 @@ class Mutations:
     )
     def rename_folder(self, info: Info, name: str, to: str, nested: bool = False) -> Folder:
         db, user_id = info.context.db, info.context.user.id
-        return bind(Folder, folders.rename(db, user_id, name, to, nested=nested))
+        return Folder.all_of([folders.rename(db, user_id, name, to, nested=nested)])[0]
 
     @field(description="Its feeds stay. With `nested`, the folders under it go too.")
     def remove_folder(self, info: Info, name: str, nested: bool = False) -> bool:

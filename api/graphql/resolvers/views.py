@@ -7,7 +7,8 @@ from api.graphql.binding import bind
 from api.graphql.context import Info
 from api.graphql.cost import priced
 from api.graphql.types.reading import Article
-from api.graphql.types.views import Tag
+from api.graphql.types.views import Tag, View, ViewInput
+from models import views
 from models.articles import articles, tags
 from models.articles.selection import MAX_IDS
 from models.base.inputs import row_id
@@ -15,6 +16,18 @@ from models.base.inputs import row_id
 
 @strawberry.type
 class Queries:
+    @field(
+        description="Oldest first, the order in which their actions apply.",
+        metadata=priced(length=views.MAX_VIEWS),
+    )
+    def views(self, info: Info) -> list[View]:
+        return View.all_of(views.listed(info.context.db, info.context.user.id))
+
+    @field(description="Null unless it is yours.")
+    def view(self, info: Info, id: ID) -> View | None:
+        theirs = views.listed(info.context.db, info.context.user.id)
+        return next((View.of(row) for row in theirs if row.id == row_id(id)), None)
+
     @field(description="By name.", metadata=priced(length=100))
     def tags(self, info: Info) -> list[Tag]:
         return [bind(Tag, row) for row in tags.listed(info.context.db, info.context.user.id)]
@@ -22,6 +35,29 @@ class Queries:
 
 @strawberry.type
 class Mutations:
+    @field(description="Its actions apply to what arrives from now on; see `applyView`.")
+    def create_view(self, info: Info, input: ViewInput) -> View:
+        wanted = bind(views.Definition, input)
+        return View.of(views.save(info.context.db, info.context.user.id, wanted))
+
+    @field(description="Replaces every field. Marks that it has made stay.")
+    def update_view(self, info: Info, id: ID, input: ViewInput) -> View:
+        wanted = bind(views.Definition, input)
+        return View.of(views.save(info.context.db, info.context.user.id, wanted, row_id(id)))
+
+    @field(description="A webhook that it narrows is turned off.")
+    def remove_view(self, info: Info, id: ID) -> bool:
+        views.remove(info.context.db, info.context.user.id, row_id(id))
+        return True
+
+    @field(
+        description="Applies its actions to the articles that are there already, and gives their"
+        " number.",
+        metadata=priced(flat=5000),
+    )
+    def apply_view(self, info: Info, id: ID) -> int:
+        return views.apply(info.context.db, info.context.user.id, row_id(id))
+
     @field(
         description="At most 1,000 ids; unknown ones are passed over. Tags match in any case, and"
         " an article can have 50. Returns the articles as they now are.",

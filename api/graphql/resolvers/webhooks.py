@@ -4,7 +4,7 @@ from strawberry import ID, UNSET, field
 from api.graphql.binding import bind
 from api.graphql.context import Info
 from api.graphql.cost import priced
-from api.graphql.types.inputs import row_ids
+from api.graphql.types.inputs import optional_id, row_ids
 from api.graphql.types.webhooks import NewWebhook, UpdateWebhookInput, Webhook
 from models import webhooks
 from models.base.inputs import KEEP, row_id
@@ -23,17 +23,23 @@ class Queries:
 class Mutations:
     @field(
         description="Posts the new articles of these feeds, or of all, to `url` as signed JSON. A"
-        " new feed's backlog is not sent."
+        " new feed's backlog is not sent. With `viewId`, only what that view matches is."
     )
-    def add_webhook(self, info: Info, url: str, feed_ids: list[ID] | None = None) -> NewWebhook:
-        secret, added = webhooks.add(info.context.db, info.context.user.id, url, row_ids(feed_ids))
+    def add_webhook(
+        self, info: Info, url: str, feed_ids: list[ID] | None = None, view_id: ID | None = None
+    ) -> NewWebhook:
+        db, user_id = info.context.db, info.context.user.id
+        secret, added = webhooks.add(db, user_id, url, row_ids(feed_ids), optional_id(view_id))
         return NewWebhook(secret=secret, webhook=bind(Webhook, added))
 
     @field(description="What is waiting goes to a new URL at once.")
     def update_webhook(self, info: Info, id: ID, input: UpdateWebhookInput) -> Webhook:
         db, user_id = info.context.db, info.context.user.id
         feed_ids = KEEP if input.feed_ids is UNSET else row_ids(input.feed_ids)
-        changed = webhooks.change(db, user_id, row_id(id), input.url, feed_ids, input.enabled)
+        view_id = KEEP if input.view_id is UNSET else optional_id(input.view_id)
+        changed = webhooks.change(
+            db, user_id, row_id(id), input.url, feed_ids, input.enabled, view_id
+        )
         return bind(Webhook, changed)
 
     @field(

@@ -8,10 +8,13 @@ from api.graphql.batch_loader import BatchLoader
 from api.graphql.binding import bind
 from api.graphql.context import Info
 from api.graphql.cost import priced
+from api.graphql.types.views import Fold
 from models.accounts import tokens, users
+from models.articles.unread_counts import UnreadCopies
 from models.database.tables.accounts import Plan, TokenScope
 from models.feeds import feeds
 
+FOLD_COPIES = "Reading one copy of a story reads all, and a copy of a read story arrives read."
 strawberry.enum(Plan, description="Requests a minute: 60 on FREE, 300 on PRO. Admins start on PRO.")
 strawberry.enum(
     TokenScope,
@@ -37,13 +40,19 @@ class User:
     is_admin: bool
     plan: Plan
     created_at: datetime
+    fold_copies: bool = field(description=FOLD_COPIES)
     loader: strawberry.Private[BatchLoader[users.User]]
 
     @field(description="Unread articles in the feeds that the user follows.")
-    def unread_count(self, info: Info) -> int:
-        return self.loader.load(
-            "unread", lambda rows: feeds.unread_counts(info.context.db, [row.id for row in rows])
-        )[int(self.id)]
+    def unread_count(self, info: Info, fold: Fold = None) -> int:
+        copies = UnreadCopies(info.context.db, int(self.id)).among() if fold else 0
+        return (
+            -copies
+            + self.loader.load(
+                "unread",
+                lambda rows: feeds.unread_counts(info.context.db, [row.id for row in rows]),
+            )[int(self.id)]
+        )
 
     @field(
         description="Your own sign-ins and tokens, with the scope ADMIN. Empty for any other user.",
@@ -75,3 +84,8 @@ class SignIn:
 class NewToken:
     secret: str = field(description="Send it as `Authorization: Bearer SECRET`.")
     token: Token
+
+
+@strawberry.input(description="An absent field stays as it is.")
+class UpdateAccountInput:
+    fold_copies: bool | None = field(default=None, description=FOLD_COPIES)

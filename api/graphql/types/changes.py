@@ -1,8 +1,11 @@
 import strawberry
 from strawberry import ID, field
 
+from api.graphql.context import Info
 from api.graphql.cost import STATEMENT, priced
 from api.graphql.types.reading import Article, Feed
+from api.graphql.types.views import View
+from models import views
 
 
 @strawberry.type(description="Each thing is given as it is now, so applying it twice does no harm.")
@@ -20,5 +23,14 @@ class Changes:
         metadata=priced(flat=STATEMENT, length=1),
     )
     removed_feed_ids: list[ID]
+    has_views: strawberry.Private[bool]
     cursor: str = field(description="Keep it, and pass it as `after` next time.")
     has_more: bool = field(description="Whether to ask again at once.")
+
+    @field(
+        description="All of them, if any was added, changed or removed.",
+        metadata=priced(flat=1000, length=1),
+    )
+    def views(self, info: Info) -> list[View] | None:
+        db, user_id = info.context.db, info.context.user.id
+        return View.all_of(views.listed(db, user_id)) if self.has_views else None

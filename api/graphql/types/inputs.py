@@ -23,6 +23,10 @@ def row_ids(ids: Iterable[ID] | None) -> list[int] | None:
     return None if ids is None else [row_id(one) for one in ids]
 
 
+def optional_id(id_: ID | None) -> int | None:
+    return None if id_ is None else row_id(id_)
+
+
 def in_utc(name: str, time: datetime | None) -> datetime | None:
     """A time without a zone is in UTC."""
     if time is None:
@@ -60,6 +64,14 @@ class ArticleFilter:
         default=None,
         description='Words, "phrases" and -exclusions, in title and text, in any case or accent.',
     )
+    query: str | None = field(
+        default=None,
+        description="In the query language: `(rust OR python) -job title:migrat* is:unread`.",
+    )
+    view_id: ID | None = field(default=None, description="Matches this view's query.")
+    fold: bool | None = field(
+        default=None, description="Lists each story once: the first match to have arrived."
+    )
     since: datetime | None = field(default=None, description="Timeline date; inclusive.")
     until: datetime | None = field(default=None, description="Timeline date; exclusive.")
 
@@ -75,6 +87,9 @@ def checked(given: ArticleFilter | None) -> selection.ArticleFilter:
         read=given.read,
         starred=given.starred,
         search=given.search,
+        query=given.query,
+        view_id=optional_id(given.view_id),
+        fold=bool(given.fold),
         since=in_utc("since", given.since),
         until=in_utc("until", given.until),
     )

@@ -23,12 +23,17 @@ from api.graphql.types.inputs import (
 from api.graphql.types.paging import After, Connection, First
 from api.graphql.types.whole import Enclosure, FullText
 from models.articles import articles, details, full_text, kept_pictures, tags
+from models.base.errors import TooComplex
 from models.base.paging import Page
 from models.database import Database
 from models.database.tables.source import FeedStatus
 from models.feeds import feeds, folders
 from models.feeds.feeds import FeedActivity
 from models.sources import icons, sync_logs
+
+
+class _CopiesLoader(BatchLoader[articles.Article]):
+    """A story can have more copies than are priced, which nesting would multiply."""
 
 
 @strawberry.type(description="One item of a feed, with your marks.")
@@ -96,6 +101,19 @@ class Article:
                 return tags.of_articles(tx, info.context.user.id, [row.id for row in rows])
 
         return self.loader.load("tags", for_all)[self.row.id]
+
+    @field(
+        description="The same story in your other feeds, oldest first.", metadata=priced(length=10)
+    )
+    def copies(self, info: Info) -> list["Article"]:
+        def for_all(rows: Sequence[articles.Article]) -> dict[int, list[Article]]:
+            found = articles.copies(info.context.db, info.context.user.id, rows)
+            loader = _CopiesLoader([row for of_one in found.values() for row in of_one])
+            return {id_: Article.all_of(of_one, loader) for id_, of_one in found.items()}
+
+        if isinstance(self.loader, _CopiesLoader):
+            raise TooComplex("Ask for `copies` once: the copies of a copy are the same story.")
+        return self.loader.load("copies", for_all)[self.row.id]
 
     @field(description="In the feed's order.", metadata=priced(length=3))
     def enclosures(self, info: Info) -> list[Enclosure]:
@@ -254,18 +272,6 @@ def _articles_of(
         return Connection(nodes=Article.all_of(page.rows, loader), page=page, count=count)
 
     return {feed_id: connection(feed_id, page) for feed_id, page in pages.items()}
-
-
-@strawberry.type(description="A name that some of your feeds carry.")
-class Folder:
-    name: str
-    parent: str | None = field(description="The folder above it. Always null without `nested`.")
-    spellings: list[str] = field(
-        description="Its name as feeds carry it. With `nested`, `A/B` and `A / B` are one folder,"
-        " and a parent that holds only folders has none."
-    )
-    feed_count: int
-    unread_count: int
 
 
 @strawberry.type(description="A row of an OPML document that was not imported.")

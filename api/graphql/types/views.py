@@ -1,4 +1,62 @@
+from collections.abc import Sequence
+from typing import Annotated
+
 import strawberry
+from strawberry import ID, field
+
+from api.graphql.batch_loader import BatchLoader
+from api.graphql.binding import bind
+from api.graphql.context import Info
+from api.graphql.cost import priced
+from models import views
+from models.articles import unread_counts
+
+Fold = Annotated[bool | None, strawberry.argument(description="Counts each story once.")]
+QUERY = "In the query language; see `ArticleFilter.query`."
+
+
+@strawberry.type(
+    description="A named query. Its actions, if it has any, apply to each article that arrives and"
+    " matches."
+)
+class View:
+    id: ID
+    name: str
+    query: str = field(description=QUERY)
+    mark_read: bool
+    star: bool
+    add_tags: list[str]
+    loader: strawberry.Private[BatchLoader[views.View]]
+
+    @field(
+        description="Of what it matches in the feeds that you follow.", metadata=priced(flat=2000)
+    )
+    def unread_count(self, info: Info, fold: Fold = None) -> int:
+        def for_all(rows: Sequence[views.View]) -> dict[int, unread_counts.Count]:
+            db, user_id = info.context.db, info.context.user.id
+            counts = unread_counts.of_queries(db, user_id, [row.query for row in rows])
+            return {row.id: count for row, count in zip(rows, counts, strict=True)}
+
+        count = self.loader.load("unread", for_all)[int(self.id)]
+        return count.stories if fold else count.articles
+
+    @staticmethod
+    def all_of(rows: Sequence[views.View]) -> list["View"]:
+        loader = BatchLoader(rows)
+        return [bind(View, row, loader=loader) for row in rows]
+
+    @staticmethod
+    def of(row: views.View) -> "View":
+        return View.all_of([row])[0]
+
+
+@strawberry.input(description="The whole of a view.")
+class ViewInput:
+    name: str
+    query: str = field(description=QUERY)
+    mark_read: bool = field(default=False, description="Mutes what matches.")
+    star: bool = False
+    add_tags: list[str] = field(default_factory=list, description="At most 10.")
 
 
 @strawberry.type(description="A name that some of your articles carry.")

@@ -9,6 +9,7 @@ class Webhook:
     id: ID
     url: str = field(description="With `***` for its password.")
     feed_ids: list[ID] | None = field(description="Null is every feed.")
+    view_id: ID | None = field(description="Only what this view matches is posted.")
     enabled: bool = field(description="A receiver that answers 410 turns it off.")
     is_testing: bool = field(description="A post of `testWebhook` has yet to be answered.")
     last_delivered_at: datetime | None
@@ -23,6 +24,7 @@ class UpdateWebhookInput:
         default=None, description="`***` keeps the password, on the same server."
     )
     feed_ids: list[ID] | None = field(default=UNSET, description="Null is every feed.")
+    view_id: ID | None = field(default=UNSET, description="Null is every article.")
     enabled: bool | None = field(default=None, description="Turning it off drops what is waiting.")
 
 

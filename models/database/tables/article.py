@@ -48,6 +48,8 @@ class Article(SQLModel, table=True):
     html: str
     categories: str | None  # JSON, like the next; null where there are none
     enclosures: str | None
+    # Packed; see models.articles.resemblance. Null while it is indexed as 1.0.0 left it.
+    story_keys: bytes | None
 
 
 def _partial(name: str, where: Any, *columns: str) -> Index:
@@ -74,6 +76,11 @@ class Mark(SQLModel, table=True):
         ),
         _partial("ix_marks_feed_unread", column("read") == false(), "feed_id", *TIMELINE),
         _partial("ix_marks_starred", column("starred") == true(), "user_id", *TIMELINE),
+        _partial(
+            "ix_marks_story",
+            column("story_id").is_not(None),
+            *("user_id", "story_id", "read", "feed_id", "article_id"),
+        ),
     )
 
     article_id: int = belongs_to("articles")
@@ -90,6 +97,19 @@ class Mark(SQLModel, table=True):
     shown_at: datetime | None
     wants_full_text: bool = added_flag()
     played_seconds: int | None
+    story_id: int | None = int64(nullable=True)  # shared by copies: the ID of one of them
+
+
+class StoryKey(SQLModel, table=True):
+    """The index in which copies are looked up."""
+
+    __tablename__ = "story_keys"
+    __table_args__ = (PrimaryKeyConstraint("key", "source_id"), {"sqlite_with_rowid": False})
+
+    key: int = int64()
+    source_id: int = int64()
+    article_id: int = int64()  # the source's latest with this key; the row goes with it
+    is_shared: bool  # by several of the source's articles, so it proves nothing
 
 
 class FullText(SQLModel, table=True):

@@ -22,6 +22,7 @@ class GlobalSettings(SQLModel, table=True):
     keep_unread_days: int
     keep_starred_pages: bool = Field(sa_column_kwargs={"server_default": true()})
     has_duplicate_feeds: bool  # left by 1.0.0, and merged at the next start
+    reindex_up_to: int | None = int64(nullable=True)  # the last article that 1.0.0 indexed
 
 
 class BlockedDomain(SQLModel, table=True):

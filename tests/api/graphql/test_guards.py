@@ -44,6 +44,8 @@ USERS = {
     **dict.fromkeys(["fetchFullText", "setPlayed"], "article"),
     **dict.fromkeys(["tags", "renameTag", "removeTag"]),
     "tagArticles": "article",
+    **dict.fromkeys(["views", "createView", "updateAccount"]),
+    **dict.fromkeys(["view", "updateView", "removeView", "applyView"], "view"),
     "discover": None,
     "discovery": "discovery",
     "revokeToken": "token",
@@ -53,6 +55,7 @@ ROOTS = {"query": schema._schema.query_type, "mutation": schema._schema.mutation
 FIELDS = {name: (kind, field) for kind in ROOTS for name, field in ROOTS[kind].fields.items()}
 PRIVATE = "private"  # is in all of the owner's texts
 OWNERS_VIEW = """{ me { email plan isAdmin tokens { id } } webhooks { id } latestSummary { id }
+    views { name query }
     feeds { nodes { url title folders paused intervalMinutes status activity } }
     articles { nodes { id read starred tags } } }"""
 
@@ -109,6 +112,7 @@ def world(request, templates, tmp_path_factory):
         owner("mutation { generateSummary { id } }")
         [ids["article"]] = owner.ids(f"{PRIVATE} title")
         owner.tag([ids["article"]], add=[PRIVATE])
+        ids["view"] = owner.view(PRIVATE, name=PRIVATE, markRead=True)
         ids["token"] = owner("{ me { tokens { id } } }")["tokens"][0]["id"]
         hook = f'mutation {{ addWebhook(url: "{origin.url}/{PRIVATE}") {{ webhook {{ id }} }} }}'
         ids["webhook"] = owner(hook)["webhook"]["id"]

@@ -1,6 +1,7 @@
 import pytest
 
 from fetcher.jobs import extraction
+from models.base.expressions import Phrase
 from models.workflows import pruning
 from tests.api.greader.protocol import ALL, App
 from tests.support.origin import item, rss
@@ -61,7 +62,7 @@ def test_search_follows_it_through_an_edit_and_the_pruning(loom, admin, reader, 
     loom.clock.advance(days=31)
     assert pruning.prune(loom.db) == 1
     with loom.db.read() as tx:
-        assert tx.column(tx.having_phrases(["barnacles"], all_of=True)) == []
+        assert tx.column(tx.having_words(Phrase("barnacles"))) == []
 
 
 @pytest.mark.parametrize("kind", ["sqlite"])

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from models.articles import articles
 from models.articles.selection import ArticleFilter
+from models.base.expressions import Phrase
 from models.workflows import pruning
 from tests.support import databases
 from tests.support.lasting import lasting_loom
@@ -20,6 +21,10 @@ TEXTS = {
     "Chinese": "我们明天去北京大学看朋友",
     "Japanese": "昨日は東京でコーヒーを飲みながらiPhoneガイドを読んだ",
     "Korean": "서울에서 만나요",
+    "Kanto": "関東、京都 and 서울 시장",
+    "Vitamin": "Vitamin C, a safety net, php.net and a+b. Disney",
+    "Sharp": "Modern C# on .NET, C++17 and Disney+",
+    "Server": "ASP.NET pages, or Ｆ＃",
     "Russian": "Ёлка в МОСКВЕ",
     "Greek": "Η οδός",
     "Hindi": "यह किताब है",
@@ -48,13 +53,13 @@ def library(request, templates, tmp_path_factory):
         ("ΟΔΟΣ", "Greek"),
         ("किताब", "Hindi"),
         ("北京", "Chinese"),
-        ("京", "Chinese Japanese"),
+        ("京", "Chinese Japanese Kanto"),
         ("京北", ""),
         ("東京 コーヒー", "Japanese"),
         ("ｺｰﾋｰ", "Japanese"),
         ("ｶﾞｲﾄﾞ", "Japanese"),
         ("iphone", "Japanese"),
-        ("서울", "Korean"),
+        ("서울", "Kanto Korean"),
         ("lighthouse cat", "Harbour Keeper"),
         ("light", ""),
         ("hidden", ""),
@@ -66,10 +71,27 @@ def library(request, templates, tmp_path_factory):
         ("cat -harbour", "Keeper"),
         ('cat -"old keeper"', "Harbour"),
         ("cat -harbour -not", ""),
-        ("京 -北京", "Japanese"),
+        ("京 -北京", "Japanese Kanto"),
         ("cat AND NOT", "Keeper"),
         ("cat OR cafe", ""),
-        ("c++", "Code"),
+        ("東京", "Japanese"),
+        ("関東、京都", "Kanto"),
+        ('"東 京"', "Japanese Kanto"),
+        ('"서울 시장"', "Kanto"),
+        ("c++", "Code Sharp"),
+        ("Ｃ＋＋", "Code Sharp"),
+        ("c", "Code Sharp Vitamin"),
+        ("c -c++", "Vitamin"),
+        ("C#", "Sharp"),
+        ("F♯", "Server"),
+        (".net", "Server Sharp"),
+        ("asp.net", "Server"),
+        ("disney+", "Sharp"),
+        ("a+b", "Vitamin"),
+        ('"on C++ and"', "Code"),
+        ('"modern C++"', ""),
+        ('"vitamin vitamin"', ""),
+        ('"' + "z" * 3000, "Huge"),
         ("foo-bar", "Code"),
         ("3.14 desk@example.com", "Code"),
         ("cat* (old) ^the: &", "Harbour Keeper"),
@@ -100,7 +122,7 @@ def test_no_text_is_an_error(library, typed):
 
 def indexed(loom, word):
     with loom.db.read() as tx:
-        return len(tx.first_hits(tx.having_phrases([word], all_of=True), 10))
+        return len(tx.first_hits(tx.having_words(Phrase(word)), 10))
 
 
 def test_index_follows_edits_pruning_and_unsubscribing(loom, admin, origin):

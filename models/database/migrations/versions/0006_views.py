@@ -33,6 +33,29 @@ def upgrade() -> None:
     op.add_column(
         "users", sa.Column("fold_copies", sa.Boolean(), nullable=False, server_default=sa.false())
     )
+    _make_room_for_stories()
+
+
+def _make_room_for_stories() -> None:
+    op.add_column("articles", sa.Column("story_keys", sa.LargeBinary()))
+    op.add_column("marks", sa.Column("story_id", sa.BigInteger()))
+    in_story = sa.column("story_id").is_not(None)
+    op.create_index(
+        "ix_marks_story",
+        "marks",
+        ["user_id", "story_id", "read", "feed_id", "article_id"],
+        sqlite_where=in_story,
+        postgresql_where=in_story,
+    )
+    op.create_table(
+        "story_keys",
+        *(sa.Column(name, sa.BigInteger(), primary_key=True) for name in ("key", "source_id")),
+        sa.Column("article_id", sa.BigInteger(), nullable=False),
+        sa.Column("is_shared", sa.Boolean(), nullable=False),
+        sqlite_with_rowid=False,
+    )
+    op.add_column("global_settings", sa.Column("reindex_up_to", sa.BigInteger()))
+    op.execute("UPDATE global_settings SET reindex_up_to = (SELECT max(id) FROM articles)")
 
 
 def _owner(table: str, column: str, of: str, **options: bool) -> sa.Column[int]:

@@ -1,0 +1,45 @@
+"""The leaves of a query, besides the phrases of the search index."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from models.base.expressions import Expression
+
+
+@dataclass(frozen=True)
+class Named(Expression):
+    """As typed. `names.resolve` turns it into `InFeeds` or `Tagged`."""
+
+    kind: str  # feed, folder or tag
+    name: str
+
+
+@dataclass(frozen=True)
+class Within(Expression):
+    """As typed. `names.resolve` turns it into `Since`."""
+
+    age: timedelta
+
+
+@dataclass(frozen=True)
+class InFeeds(Expression):
+    ids: frozenset[int]
+
+
+@dataclass(frozen=True)
+class Tagged(Expression):
+    key: str
+
+
+@dataclass(frozen=True)
+class Marked(Expression):
+    flag: str  # read or starred
+
+
+@dataclass(frozen=True)
+class Since(Expression):
+    time: datetime
+
+
+def tag_key(name: str) -> str:
+    return name.casefold()

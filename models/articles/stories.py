@@ -1,0 +1,189 @@
+"""Gathering copies into stories. Keys are indexed once for all users; a story is one user's."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import islice
+
+from sqlalchemy import delete, select
+
+from models.articles import marks, resemblance
+from models.articles.offers import Offer
+from models.articles.resemblance import Keys
+from models.database import Transaction
+from models.database.backend import columns_for
+from models.database.tables import articles, sources, story_keys, users
+from models.database.tables import marks as mark_table
+from models.system import change_log
+
+WITHIN = timedelta(days=7)
+MOST_COPIES = 50  # in a story
+MOST_COMPARED = 5  # texts, for one article
+article, entry, mark = articles.c, story_keys.c, mark_table.c
+Keyed = Mapping[int, tuple[int, Keys]]  # by article: its source and its keys
+Candidates = dict[int, dict[int, bool]]  # by article: others, and whether they have its link
+
+
+def keys_of(tx: Transaction, ids: Collection[int]) -> Keyed:
+    query = select(*article["id", "source_id", "story_keys"]).where(tx.among(article.id, ids))
+    return {id_: (source_id, Keys.unpacked(keys)) for id_, source_id, keys in tx.rows(query)}
+
+
+def look_up(tx: Transaction, keyed: Keyed, *, and_index: bool) -> Candidates:
+    """The articles of other sources that share a key which neither source repeats."""
+    if not (wanted := {key for _, keys in keyed.values() for key in keys.every()}):
+        return {}
+    found = defaultdict[int, dict[int, tuple[int, bool]]](dict)
+    for key, source_id, id_, is_shared in tx.rows(
+        select(story_keys).where(tx.among(entry.key, wanted))
+    ):
+        found[key][source_id] = id_, is_shared
+    if and_index:
+        _index(tx, keyed, found)
+    candidates: Candidates = {}
+    for id_, (source_id, keys) in keyed.items():
+        for key in reversed(keys.every()):  # the link has the last word
+            if len(found[key]) > 1 and found[key].get(source_id) == (id_, False):
+                others = [n for n, is_shared in found[key].values() if not is_shared and n != id_]
+                candidates.setdefault(id_, {}).update(dict.fromkeys(others, key == keys.link))
+    return candidates
+
+
+def _index(tx: Transaction, keyed: Keyed, found: dict[int, dict[int, tuple[int, bool]]]) -> None:
+    """A key has one row for each source, so a look-up costs the same in any size of archive."""
+    tx.assert_rows_locked(sources, (source_id for source_id, _ in keyed.values()))
+    new, changed = set(), set()
+    for id_, (source_id, keys) in keyed.items():
+        for key in keys.every():
+            if (known := found[key].get(source_id)) is None:
+                found[key][source_id] = id_, False
+                new.add((key, source_id))
+            elif known[0] != id_:
+                found[key][source_id] = max(id_, known[0]), True
+                changed.add((key, source_id))
+    columns = ("key", "source_id", "article_id", "is_shared")
+    for write, pairs in ((tx.insert_many, new), (tx.update_many, changed - new)):
+        rows = ((key, source_id, *found[key][source_id]) for key, source_id in sorted(pairs))
+        write(story_keys, [dict(zip(columns, row, strict=True)) for row in rows])
+
+
+def unindex(tx: Transaction, ids: Collection[int]) -> None:
+    """Call before the articles go."""
+    keys = {key for _, of_article in keys_of(tx, ids).values() for key in of_article.every()}
+    tx.run(delete(story_keys).where(tx.among(entry.key, keys), tx.among(entry.article_id, ids)))
+
+
+@dataclass(slots=True)
+class _Member:
+    user_id: int
+    article_id: int
+    feed_id: int | None
+    timeline_at: datetime
+    read: bool
+    story_id: int | None
+
+
+class _Stories:
+    """The marks that some arrivals may be copies of, with the rest of their stories."""
+
+    def __init__(self, tx: Transaction, user_ids: Collection[int], ids: Collection[int]) -> None:
+        query = select(*columns_for(_Member, mark_table))
+        theirs = tx.among(tx.unindexed(mark.user_id), user_ids)
+        members = tx.all_as(_Member, query.where(theirs, tx.among(mark.article_id, ids)))
+        if story_ids := {one.story_id for one in members if one.story_id}:
+            rest = query.where(
+                tx.among(mark.user_id, {one.user_id for one in members if one.story_id}),
+                mark.story_id.is_not(None),
+                tx.among(mark.story_id, story_ids),
+                ~tx.among(tx.unindexed(mark.article_id), ids),
+            )
+            members += tx.all_as(_Member, rest)
+        self.members = {(one.user_id, one.article_id): one for one in members}
+        self._stories = defaultdict[tuple[int, int], list[_Member]](list)
+        for one in members:
+            if one.story_id:
+                self._stories[one.user_id, one.story_id].append(one)
+        self.changed: list[_Member] = []
+
+    def of(self, one: _Member) -> list[_Member]:
+        return self._stories[one.user_id, one.story_id] if one.story_id else [one]
+
+    def open_to(self, new: _Member, candidates: Mapping[int, bool]) -> Iterator[_Member]:
+        """A story has one article of a feed, and all within a week of each other."""
+        for id_ in sorted(candidates, key=lambda id_: (not candidates[id_], id_)):
+            if (other := self.members.get((new.user_id, id_))) is None:
+                continue
+            if len(story := self.of(other)) < MOST_COPIES and all(
+                one.feed_id != new.feed_id and abs(one.timeline_at - new.timeline_at) <= WITHIN
+                for one in story
+            ):
+                yield other
+
+    def join(self, new: _Member, other: _Member) -> None:
+        story_id = other.story_id or other.article_id
+        for one in (other, new):
+            if not one.story_id:
+                one.story_id = story_id
+                self._stories[one.user_id, story_id].append(one)
+                self.changed.append(one)
+
+
+class _Texts(dict[int, str]):
+    def __init__(self, tx: Transaction, known: Mapping[int, str]) -> None:
+        super().__init__(known)
+        self._tx = tx
+
+    def load(self, ids: Collection[int]) -> None:
+        if missing := set(ids) - self.keys():
+            wanted = self._tx.among(article.id, missing)
+            self.update(self._tx.pairs(select(article.id, article.content).where(wanted)))
+
+    def are_copies(self, one: int, other: int) -> bool:
+        self.load([one, other])
+        return resemblance.are_copies(self[one], self[other])
+
+
+def gather(
+    tx: Transaction, given: Collection[Offer], candidates: Candidates, contents: Mapping[int, str]
+) -> dict[int, list[int]]:
+    """Put new marks in their stories. Returns, by user, those that were read on that account."""
+    if not (given := [one for one in given if candidates.get(one.article_id)]):
+        return {}
+    ids = {n for one in given for n in (one.article_id, *candidates[one.article_id])}
+    stories = _Stories(tx, {one.user_id for one in given}, ids)
+    arrivals = [stories.members[one.user_id, one.article_id] for one in sorted(given)]
+    texts, likely = _Texts(tx, contents), set()
+    for new in arrivals:  # most are copies of their first candidate
+        if first := next(stories.open_to(new, candidates[new.article_id]), None):
+            likely |= {new.article_id, first.article_id}
+    texts.load(likely)
+    for new in arrivals:
+        has_link = candidates[new.article_id]
+        for other in islice(stories.open_to(new, has_link), 0 if new.story_id else MOST_COMPARED):
+            if has_link[other.article_id] or texts.are_copies(new.article_id, other.article_id):
+                stories.join(new, other)
+                break
+    names = ("user_id", "article_id", "story_id")
+    tx.update_many(mark_table, [{n: getattr(one, n) for n in names} for one in stories.changed])
+    joined = [new for new in arrivals if new.story_id]
+    touched = {(new.user_id, new.story_id): new for new in joined}.values()
+    change_log.note_articles(
+        tx, ((one.user_id, one.article_id) for new in touched for one in stories.of(new))
+    )
+    return _read_like_their_stories(
+        tx, [new for new in joined if any(one.read for one in stories.of(new))]
+    )
+
+
+def _read_like_their_stories(tx: Transaction, copies: list[_Member]) -> dict[int, list[int]]:
+    folding = select(users.c.id).where(
+        tx.among(users.c.id, {one.user_id for one in copies}), users.c.fold_copies
+    )
+    read = {
+        user_id: [one.article_id for one in copies if one.user_id == user_id]
+        for user_id in (tx.column(folding) if copies else ())
+    }
+    for user_id, ids in read.items():
+        marks.set_read(tx, user_id, ids, True)
+    return read
