@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from flask import Blueprint, Flask, Response, request
 
-from api.greader import access, marking, parameters, reading, replies, subscribing
+from api.greader import access, labels, marking, parameters, reading, replies, subscribing
 from models.accounts.tokens import Caller
 from models.accounts.users import User
 from models.base.errors import Forbidden
@@ -18,8 +18,8 @@ Handler = Callable[[Database, User], Response]
 READS: dict[str, Handler] = {
     "api/0/token": access.edit_token,
     "api/0/user-info": access.user_info,
-    "api/0/tag/list": subscribing.list_tags,
-    "api/0/unread-count": subscribing.count_unread,
+    "api/0/tag/list": labels.list_all,
+    "api/0/unread-count": labels.count_unread,
     "api/0/subscription/list": subscribing.list_feeds,
     "api/0/subscription/export": subscribing.export_opml,
     "api/0/stream/items/ids": reading.item_ids,
@@ -29,8 +29,8 @@ WRITES: dict[str, Handler] = {
     "api/0/subscription/quickadd": subscribing.quick_add,
     "api/0/subscription/edit": subscribing.edit,
     "api/0/subscription/import": subscribing.import_opml,
-    "api/0/rename-tag": subscribing.rename_tag,
-    "api/0/disable-tag": subscribing.disable_tag,
+    "api/0/rename-tag": labels.rename,
+    "api/0/disable-tag": labels.remove,
     "api/0/edit-tag": marking.edit_tag,
     "api/0/mark-all-as-read": marking.mark_all_as_read,
 }

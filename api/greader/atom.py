@@ -49,6 +49,8 @@ def _entry(item: Item) -> str:
         _element("updated", _date(article.arrived_at)),
         _element("content", item.html, type="html"),
         *(_element("category", term=names.STATE + s, scheme=SCHEME, label=s) for s in states),
+        # With the scheme, newsboat would take a tag called "read" for the state.
+        *(_element("category", term=names.label(tag), label=tag) for tag in item.tags),
     ]
     if article.author:
         parts.append(f"<author>{_element('name', article.author)}</author>")

@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from api.greader import names
-from models.articles import articles, details
+from models.articles import articles, details, tags
 from models.articles.articles import Article
 from models.articles.details import Enclosure
 from models.base.paging import microseconds
@@ -28,9 +28,10 @@ ENTITY = re.compile(r"&(#?\w+;?)")
 class Item:
     article: Article
     html: str
-    origin: FiledFeed | None  # a star outlives its feed
+    origin: FiledFeed | None  # a star or a tag outlives its feed
     title: str
     enclosures: list[Enclosure]
+    tags: list[str]
 
     def files(self) -> list[dict[str, str]]:
         """Recordings first, since some apps take only one file."""
@@ -67,6 +68,8 @@ def load(db: Database, user_id: int, ids: Sequence[int]) -> Iterator[list[Item]]
             ],
         )
         words, files = details.first_words(db, found), details.enclosures(db, found)
+        with db.read() as tx:
+            tagged = tags.of_articles(tx, user_id, [one.id for one in found])
         yield [
             Item(
                 one,
@@ -74,6 +77,7 @@ def load(db: Database, user_id: int, ids: Sequence[int]) -> Iterator[list[Item]]
                 feeds.get(one.feed_id or 0),
                 words.get(one.id) or one.title,
                 files[one.id],
+                tagged[one.id],
             )
             for one in found
             if one.id in bodies
@@ -110,7 +114,7 @@ def _dump(value: dict[str, Any]) -> str:
 def _fields(item: Item) -> dict[str, Any]:
     article, arrived = item.article, microseconds(item.article.arrived_at)
     states = {names.READING_LIST: True, names.READ: article.read, names.STARRED: article.starred}
-    folders = item.origin.folders if item.origin else []
+    labels = dict.fromkeys([*(item.origin.folders if item.origin else ()), *item.tags])
     fields: dict[str, Any] = {
         "id": names.item_id(article.id),
         "crawlTimeMsec": str(arrived // 1000),
@@ -119,7 +123,7 @@ def _fields(item: Item) -> dict[str, Any]:
         "title": inert(item.title),
         "canonical": [{"href": article.link or ""}],
         "alternate": [{"href": article.link or "", "type": "text/html"}],
-        "categories": [*filter(states.get, states), *map(names.label, folders)],
+        "categories": [*filter(states.get, states), *map(names.label, labels)],
         "origin": _origin(item),
         "summary": {"content": item.html},  # newsboat shows whichever value comes first
     }

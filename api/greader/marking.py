@@ -4,13 +4,14 @@ from flask import Response
 
 from api.greader import names, parameters, replies
 from models.accounts.users import User
-from models.articles import marks
+from models.articles import marks, tags
 from models.articles.selection import MAX_IDS
+from models.base.errors import BadInput
 from models.database import Database
 
 
 def edit_tag(db: Database, user: User) -> Response:
-    """Tags that we lack are passed over, since an app would send a refused change for ever."""
+    """States that we lack are passed over, since an app would send a refused change for ever."""
     ids = names.article_ids()
     changes: dict[str, bool] = {}
     for field, is_added in (("r", False), ("a", True)):
@@ -19,10 +20,22 @@ def edit_tag(db: Database, user: User) -> Response:
             if state in names.MARKS and (is_added or state != "kept-unread"):
                 mark, value = names.MARKS[state]
                 changes[mark] = value == is_added
-    for start in range(0, len(ids) if changes else 0, MAX_IDS):
-        some = ids[start : start + MAX_IDS]
+    batches = [ids[start : start + MAX_IDS] for start in range(0, len(ids), MAX_IDS)]
+    for some in batches if changes else ():
         marks.set_marks(db, user.id, some, changes.get("read"), changes.get("starred"))
+    # After the states, so that a refused label costs no mark.
+    added, removed = _labels("a"), _labels("r")
+    for some in batches if added or removed else ():
+        try:
+            tags.change(db, user.id, some, added, removed)
+        except BadInput as error:
+            raise BadInput("a", error.problem) from None
     return replies.ok()
+
+
+def _labels(field: str) -> list[str]:
+    named = filter(None, map(names.label_in, parameters.filled(field)))
+    return tags.checked(field, (name for name in named if not name.isspace()))
 
 
 def mark_all_as_read(db: Database, user: User) -> Response:

@@ -1,4 +1,4 @@
-"""How the protocol spells items, feeds, folders and states."""
+"""How the protocol spells items, feeds, labels and states."""
 
 import re
 from dataclasses import replace
@@ -37,8 +37,8 @@ def feed_stream(feed_id: int) -> str:
     return f"feed/{feed_id}"
 
 
-def label(folder: str) -> str:
-    return f"user/-/label/{folder}"
+def label(name: str) -> str:
+    return f"user/-/label/{name}"
 
 
 def article_id(text: str) -> int:
@@ -58,9 +58,13 @@ def state_in(stream: str) -> str | None:
     return found[1] if (found := STATE_ID.fullmatch(stream)) else None
 
 
+def label_in(stream: str) -> str | None:
+    return found[1] if (found := LABEL_ID.fullmatch(stream)) else None
+
+
 def folder_in(field: str, stream: str) -> str:
-    if found := LABEL_ID.fullmatch(stream):
-        return found[1]
+    if (name := label_in(stream)) is not None:
+        return name
     raise BadInput(field, "must be a folder, as in user/-/label/NAME.")
 
 
@@ -81,8 +85,9 @@ def feed_id_in(db: Database, user_id: int, stream: str) -> int:
 def filter_of(db: Database, user_id: int, stream: str) -> ArticleFilter:
     if stream.startswith("feed/"):
         return ArticleFilter(feed_ids=[feed_id_in(db, user_id, stream)])
-    if found := LABEL_ID.fullmatch(stream):
-        return ArticleFilter(folder=found[1])
+    if (name := label_in(stream)) is not None:
+        is_tag = streams.label_kind(db, user_id, name) == "tag"
+        return ArticleFilter(tag=name) if is_tag else ArticleFilter(folder=name)
     if state := state_in(stream):
         return narrowed(ArticleFilter(), state, has_it=True)
     raise BadInput("s", f"must be feed/ID, user/-/label/NAME or {STATE}STATE.")

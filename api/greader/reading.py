@@ -1,7 +1,6 @@
 """The routes that list articles."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote_plus
 
@@ -13,7 +12,7 @@ from models.accounts.users import User
 from models.articles.selection import ArticleFilter
 from models.base.errors import BadInput
 from models.database import Database
-from models.feeds import feeds, folders
+from models.feeds import feeds
 from models.workflows import streams
 
 DEFAULT_COUNT = 20
@@ -47,7 +46,7 @@ def stream_contents(db: Database, user: User, stream: str) -> Response:
 def stream_as_atom(db: Database, user: User, stream: str) -> Response:
     wanted = _filter_in_path(db, user, stream)
     ids, continuation = _page(db, user, wanted, MAX_ITEMS)
-    title, site_url = wanted.folder or names.state_in(stream) or stream, None
+    title, site_url = wanted.folder or wanted.tag or names.state_in(stream) or stream, None
     for feed in feeds.with_ids(db, user.id, wanted.feed_ids or ()):
         title, site_url = feed.title, feed.site_url
     batches = items.load(db, user.id, ids)
@@ -56,14 +55,10 @@ def stream_as_atom(db: Database, user: User, stream: str) -> Response:
 
 
 def _filter_in_path(db: Database, user: User, stream: str) -> ArticleFilter:
-    """FreshRSS decodes a path twice, so apps may write a folder's space as a plus."""
-    wanted = names.filter_of(db, user.id, stream)
-    if wanted.folder is None or (decoded := unquote_plus(wanted.folder)) == wanted.folder:
-        return wanted
-    existing = {folder.name for folder in folders.listed(db, user.id)}
-    if wanted.folder not in existing and decoded in existing:
-        return replace(wanted, folder=decoded)
-    return wanted
+    """FreshRSS decodes a path twice, so apps may write a label's space as a plus."""
+    if (name := names.label_in(stream)) and not streams.label_kind(db, user.id, name):
+        stream = names.label(unquote_plus(name))
+    return names.filter_of(db, user.id, stream)
 
 
 def _page(

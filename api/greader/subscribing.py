@@ -1,7 +1,5 @@
-"""The routes for feeds and folders."""
+"""The routes for feeds, and for putting them in folders."""
 
-from collections import defaultdict
-from contextlib import suppress
 from itertools import zip_longest
 
 from flask import Response, jsonify, request
@@ -10,11 +8,10 @@ from api.greader import names, parameters, replies
 from api.greader.items import inert
 from models.accounts.users import User
 from models.base import inputs
-from models.base.errors import BadInput, Conflict, Forbidden, NotFound
+from models.base.errors import BadInput, Conflict, Forbidden
 from models.base.inputs import KEEP
-from models.base.paging import microseconds
 from models.database import Database
-from models.feeds import feed_edits, folders, opml
+from models.feeds import feed_edits, opml
 from models.feeds.feeds import Feed
 from models.sources import icons
 from models.workflows import streams
@@ -40,30 +37,6 @@ def list_feeds(db: Database, user: User) -> Response:
 def _icon_of(feed: Feed) -> dict[str, str]:
     path = icons.path_of(feed.icon_name)
     return {"iconUrl": request.root_url.removesuffix("/") + path} if path else {}
-
-
-def list_tags(db: Database, user: User) -> Response:
-    listed = [
-        {"id": names.label(folder.name), "type": "folder", "unread_count": int(folder.unread_count)}
-        for folder in folders.listed(db, user.id)
-    ]
-    return jsonify(tags=[{"id": names.STARRED}, *listed])
-
-
-def count_unread(db: Database, user: User) -> Response:
-    arrivals, held = streams.last_arrivals(db, user.id), streams.held_back(db, user.id)
-    counts, newest = defaultdict(int, {names.READING_LIST: 0}), defaultdict[str, int](int)
-    for feed_id, one in streams.filed_feeds(db, user.id).items():
-        arrived = microseconds(arrivals[feed_id]) if feed_id in arrivals else 0
-        labels = map(names.label, one.folders)
-        for stream in (names.READING_LIST, names.feed_stream(feed_id), *labels):
-            counts[stream] += one.feed.unread_count - held.get(feed_id, 0)
-            newest[stream] = max(newest[stream], arrived)
-    listed = [
-        {"id": stream, "count": count, "newestItemTimestampUsec": str(newest[stream])}
-        for stream, count in counts.items()
-    ]
-    return jsonify(max=counts[names.READING_LIST], unreadcounts=listed)
 
 
 def quick_add(db: Database, user: User) -> Response:
@@ -125,23 +98,6 @@ def _refile(
         return [*(name for name in now if name not in removed), *added]
 
     return refile if added or removed or moves else None
-
-
-def rename_tag(db: Database, user: User) -> Response:
-    old, new = (names.folder_in(field, parameters.required(field)) for field in ("s", "dest"))
-    folders.rename(db, user.id, old, inputs.name("dest", new))
-    return replies.ok()
-
-
-def disable_tag(db: Database, user: User) -> Response:
-    """Apps empty a folder before they remove it, so it is usually gone already."""
-    parameters.required("s")
-    for name in [names.folder_in("s", stream) for stream in parameters.filled("s")]:
-        # NetNewsWire does not escape the name: "C++" arrives as "C  ", and is not the folder "C".
-        if inputs.line("s", name) == name:
-            with suppress(NotFound):
-                folders.remove(db, user.id, name)
-    return replies.ok()
 
 
 def import_opml(db: Database, user: User) -> Response:

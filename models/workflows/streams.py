@@ -3,21 +3,22 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Literal
 
-from sqlalchemy import false, func, literal, select, tuple_
+from sqlalchemy import exists, false, func, literal, select, tuple_
 
 from models.articles import arrival_times
-from models.articles.selection import ArticleFilter, selection
-from models.base import urls
+from models.articles.selection import ArticleFilter, selection, tag_key
+from models.base import inputs, urls
 from models.base.errors import BadInput
 from models.base.paging import Key, Keyset, Page
 from models.database import Database
+from models.database.tables import feed_folders, marks, tags
 from models.database.tables import feeds as feed_table
-from models.database.tables import marks
 from models.feeds import feeds, folders, subscriptions
 from models.feeds.feeds import Feed
 
-feed, mark = feed_table.c, marks.c
+feed, folder, mark, tag = feed_table.c, feed_folders.c, marks.c, tags.c
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,13 @@ class FiledFeed:
     folders: list[str]
 
 
+@dataclass(frozen=True)
+class TagCount:
+    name: str
+    unread_count: int
+    last_arrived_at: datetime
+
+
 BY_ARRIVAL = Keyset[Entry](
     "arrivals", (datetime, datetime, int), lambda one: (one.arrived_at, one.timeline_at, one.id)
 )
@@ -62,6 +70,7 @@ def page(db: Database, user_id: int, wanted: ArticleFilter, span: Span) -> Page[
         is_short = (
             chosen.article_ids is not None
             or chosen.starred_only
+            or wanted.tag is not None
             or (
                 not span.arrived_since and (wanted.read is False or len(chosen.feed_ids or ()) == 1)
             )
@@ -114,6 +123,33 @@ def held_back(db: Database, user_id: int) -> dict[int, int]:
                 is_unread,
             )
         )
+
+
+def label_kind(db: Database, user_id: int, name: str) -> Literal["folder", "tag"] | None:
+    """Apps have one kind of name for folders and tags. A folder goes first."""
+    name = inputs.line("s", name) or ""
+    with db.read() as tx:
+        if tx.value(select(exists().where(folder.user_id == user_id, folder.name == name))):
+            return "folder"
+        is_tag = exists().where(tag.user_id == user_id, tag.key == tag_key(name))
+        return "tag" if tx.value(select(is_tag)) else None
+
+
+def tag_counts(db: Database, user_id: int) -> list[TagCount]:
+    """Of the tags whose name no folder has, and of the articles that have reached apps."""
+    with db.read() as tx:
+        its_mark = (mark.article_id == tag.article_id) & (tx.unindexed(mark.user_id) == user_id)
+        counted = select(
+            func.min(tag.name).label("name"),
+            func.count().filter(mark.read == false()).label("unread_count"),
+            func.max(mark.arrived_at).label("last_arrived_at"),
+        ).join_from(tags, marks, its_mark)
+        shown = counted.where(
+            tag.user_id == user_id,
+            tag.name.not_in(select(folder.name).where(folder.user_id == user_id)),
+            arrival_times.has_reached_apps(tx),
+        )
+        return sorted(tx.all_as(TagCount, shown.group_by(tag.key)), key=lambda one: one.name)
 
 
 def filed_feeds(
