@@ -1,3 +1,3 @@
 release: python -m cli migrate
-web: gunicorn wsgi:app --bind 0.0.0.0:$PORT --threads 8 --preload --no-control-socket
+web: gunicorn wsgi:app --bind 0.0.0.0:$PORT --config python:cli.web_server --preload
 worker: python -m cli worker

@@ -1,6 +1,7 @@
 """The Flask application."""
 
 from flask import Flask, Response, jsonify
+from flask_compress import Compress
 from werkzeug.exceptions import HTTPException
 from werkzeug.middleware.proxy_fix import ProxyFix
 
@@ -9,6 +10,10 @@ from api.graphql import endpoint
 from models.database import Database
 
 MAX_BODY_BYTES = 5 * 2**20  # room for the OPML of 10,000 feeds
+COMPRESSED = [
+    *("application/json", "application/graphql-response+json", "application/feed+json"),
+    *("application/xml", "application/atom+xml", "application/rss+xml", "text/xml", "text/x-opml"),
+]
 HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'",
@@ -20,6 +25,9 @@ HEADERS = {
 def create_app(db: Database) -> Flask:
     app = Flask(__name__)
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
+    app.config["COMPRESS_MIMETYPES"] = COMPRESSED
+    app.config["COMPRESS_ALGORITHM_STREAMING"] = ["zstd", "br", "gzip"]  # apps' long lists
+    Compress(app)
     if proxies := db.settings.trusted_proxies:
         app.wsgi_app = ProxyFix(app.wsgi_app, x_for=proxies, x_proto=1, x_host=1)  # type: ignore[method-assign]
     app.register_blueprint(endpoint.routes(db))

@@ -21,10 +21,10 @@ def client() -> str:
     return throttle.client_of(request.remote_addr)
 
 
-def caller(db: Database) -> Caller | None:
+def caller(db: Database, by_cookie: bool = True) -> Caller | None:
     scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
     if scheme.lower() != "bearer":
-        secret = request.cookies.get(COOKIE, "") if _is_same_origin() else ""
+        secret = request.cookies.get(COOKIE, "") if by_cookie and _is_same_origin() else ""
     return tokens.authenticate(db, secret.strip()) if secret else None
 
 

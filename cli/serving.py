@@ -103,21 +103,22 @@ def web(listener: int) -> None:
     """gunicorn, on the socket that `serve` has opened."""
     from gunicorn.app.base import BaseApplication
 
+    from cli import web_server
     from wsgi import app
 
     options = {
+        **vars(web_server),
         "bind": f"fd://{listener}",
         "workers": os.environ.get("WEB_CONCURRENCY") or 2,
-        "threads": 8,
         "graceful_timeout": 10,
         "loglevel": "warning",
-        "control_socket_disable": True,
     }
 
     class Server(BaseApplication):  # type: ignore[misc]
         def load_config(self) -> None:
             for name, value in options.items():
-                self.cfg.set(name, value)
+                if name in self.cfg.settings:
+                    self.cfg.set(name, value)
 
         def load(self) -> object:
             return app

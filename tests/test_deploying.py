@@ -16,7 +16,8 @@ from tests.support import databases
 from tests.support.families import assert_workers_share_one_limit, slowly_until
 from tests.support.loom import PASSWORD, until
 from tests.support.origin import rss
-from tests.support.processes import ROOT, Commands, http_client
+from tests.support.processes import ROOT, Commands, assert_long_addresses_are_explained, http_client
+from tests.support.streams import Stream, streams_beyond_the_ordinary_threads
 
 HONCHO = (sys.executable, "-m", "honcho")
 LOGIN = 'mutation($p: String!) { login(email: "a@example.com", password: $p) { token } }'
@@ -61,6 +62,9 @@ def test_procfile_deploys_on_postgres(empty_database_url, tmp_path, origin):
             assert_workers_share_one_limit(workers, url, spent=1)
             admin.add(origin.put("/feed", rss("Tides")))
             assert slowly_until(admin.titles) == ["Tides"]
+            assert_long_addresses_are_explained(url, admin.token)
+            with streams_beyond_the_ordinary_threads(url, admin):
+                honcho.terminate()
         finally:
             honcho.terminate()  # its children have sessions of their own, so it has to end them
             honcho.wait(60)
@@ -68,6 +72,24 @@ def test_procfile_deploys_on_postgres(empty_database_url, tmp_path, origin):
     assert "worker_stopped" in log
     assert "Traceback" not in log
     assert "DATA WILL BE LOST" not in log
+    assert "SIGKILL" not in log
+
+
+@pytest.mark.parametrize("kind", ["sqlite"])
+def test_streams_leave_threads_to_a_procfile_of_the_first_release(commands, reader, other, admin):
+    port = free_port()
+    options = f"wsgi:app --bind 127.0.0.1:{port} --threads 8 --preload --no-control-socket"
+    web = commands.start(*options.split(), program=(sys.executable, "-m", "gunicorn"))
+    until(lambda: "Booting worker" in web.log.read_text(), seconds=90)
+    url, query = f"http://127.0.0.1:{port}", "subscription { articleArrived { id } }"
+    streams = [Stream(url, user.token, query) for user in (reader, other, reader, other, admin)]
+    assert [one.response.status for one in streams] == [200, 200, 200, 200, 503]
+    assert http_client(url, admin.token)("{ me { email } }") == {"email": "admin@example.com"}
+    web.terminate()
+    assert [one.response.read() for one in streams[:4]] == [b":\n\n"] * 4
+    for one in streams:
+        one.close()
+    assert web.wait(60) == 0
 
 
 @pytest.mark.parametrize("kind", ["sqlite"])

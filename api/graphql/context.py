@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import strawberry
 
@@ -17,6 +17,7 @@ class Context:
     caller: Caller | None
     client: str
     cookie: str | None = None  # to set on the response; empty to remove it
+    committed: list[str] = field(default_factory=list)  # the mutation's fields, by their aliases
 
     def __post_init__(self) -> None:
         self.started_at = self.db.now()

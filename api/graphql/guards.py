@@ -18,16 +18,19 @@ FOR_ANY_TOKEN = {"logout"}  # mutations
 def install(schema: GraphQLSchema) -> None:
     for root in (schema.query_type, schema.mutation_type, schema.subscription_type):
         for name, field in root.fields.items() if root else ():
-            if name not in PUBLIC:
-                assert field.resolve
-                writes = root is schema.mutation_type and name not in FOR_ANY_TOKEN
-                scope = TokenScope.WRITE if writes else TokenScope.READ
-                field.resolve = _guarded(field.resolve, scope)
+            assert field.resolve
+            field.resolve = _guarded(name, field.resolve, root is schema.mutation_type)
 
 
-def _guarded(resolve: GraphQLFieldResolver, scope: TokenScope) -> GraphQLFieldResolver:
+def _guarded(name: str, resolve: GraphQLFieldResolver, is_mutation: bool) -> GraphQLFieldResolver:
+    scope = TokenScope.WRITE if is_mutation and name not in FOR_ANY_TOKEN else TokenScope.READ
+
     def guarded(root: object, info: "GraphQLResolveInfo[Context]", **arguments: Any) -> Any:
-        info.context.signed_in.require(scope)
-        return resolve(root, info, **arguments)
+        if name not in PUBLIC:
+            info.context.signed_in.require(scope)
+        value = resolve(root, info, **arguments)
+        if is_mutation:
+            info.context.committed.append(str(info.path.key))
+        return value
 
     return guarded

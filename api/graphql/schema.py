@@ -11,7 +11,9 @@ from strawberry.types import ExecutionContext
 from strawberry.types.graphql import OperationType
 
 from api.graphql import cost, guards
+from api.graphql.reply_size import BoundedExecutor
 from api.graphql.resolvers import accounts, admin, articles, feeds, views, webhooks
+from api.graphql.resolvers.live import Subscription
 from models.base.errors import TooComplex
 
 MAX_TOKENS = 5000
@@ -87,12 +89,12 @@ class _Admission(SchemaExtension):
 
 
 class _OneMoment(SchemaExtension):
-    """A query's fields agree with each other, whatever the worker commits meanwhile."""
+    """The fields of a query or an event agree, whatever the worker commits meanwhile."""
 
     def on_execute(self) -> Iterator[None]:
         context = self.execution_context.context
         with ExitStack() as stack:
-            if self.execution_context.operation_type is OperationType.QUERY:
+            if self.execution_context.operation_type is not OperationType.MUTATION:
                 context.db = stack.enter_context(context.db.snapshot())
             yield
 
@@ -104,5 +106,11 @@ class _Schema(strawberry.Schema):
         """Strawberry would log each with its query, secrets included. See `api.errors`."""
 
 
-schema = _Schema(Query, Mutation, extensions=[_Admission, _OneMoment])
+schema = _Schema(
+    Query,
+    Mutation,
+    Subscription,
+    extensions=[_Admission, _OneMoment],
+    execution_context_class=BoundedExecutor,
+)
 guards.install(schema._schema)

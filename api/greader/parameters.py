@@ -4,22 +4,38 @@ import re
 from datetime import datetime
 
 from flask import request
+from werkzeug.datastructures import MultiDict
+from werkzeug.exceptions import RequestEntityTooLarge
 
 from models.base.errors import BadInput
 from models.base.paging import EPOCH, MICROSECOND
 
 MAX_VALUES = 10_000
+MAX_PARTS = MAX_VALUES + 100
 NUMBER = re.compile(r"(-?[0-9]{1,20})(\.[0-9]*)?")
 
 
 def allow_long_forms() -> None:
     request.max_form_memory_size = request.max_content_length
-    request.max_form_parts = MAX_VALUES + 100
+    request.max_form_parts = MAX_PARTS
+
+
+def _form() -> MultiDict[str, str]:
+    try:
+        return request.form
+    except RequestEntityTooLarge:  # which werkzeug raises for too many parts as well
+        limit = request.max_content_length or 0
+        size = request.content_length or request.stream.tell()
+        if size >= limit:
+            raise
+        raise BadInput(
+            "form", f"has too many parts; a parameter can be given {MAX_VALUES:,} times."
+        ) from None
 
 
 def every(name: str) -> list[str]:
     """The form wins: ReadYou repeats a feed's URL in the query, where it does not escape it."""
-    values = request.form.getlist(name) or request.args.getlist(name)
+    values = _form().getlist(name) or request.args.getlist(name)
     if len(values) > MAX_VALUES:
         raise BadInput(name, f"is given {len(values):,} times; the limit is {MAX_VALUES:,}.")
     return values

@@ -51,6 +51,10 @@ class ResyncRequired(UserError):
     code = "RESYNC_REQUIRED"
 
 
+class PersistedQueryNotFound(UserError):
+    code = "PERSISTED_QUERY_NOT_FOUND"
+
+
 class Unavailable(UserError):
     code = "UNAVAILABLE"
 

@@ -44,6 +44,9 @@ class Settings(BaseSettings):
     broker_url: str | None = Field(None, repr=False)
 
     max_feeds: int = Field(10_000, ge=1)
+    max_streams: int = Field(500, ge=0, le=10_000)
+    max_streams_per_user: int = Field(100, ge=1)
+    max_reply_bytes: int = Field(32 * 2**20, ge=1)
     rate_limits: bool = True
     cors_origins: Annotated[tuple[str, ...], NoDecode] = ()
     trusted_proxies: int = Field(0, ge=0, le=10)

@@ -3,18 +3,17 @@
 import json
 import re
 import shutil
-import threading
 from datetime import UTC, datetime, timedelta
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from werkzeug.serving import WSGIRequestHandler, make_server
 
 from api.credentials import COOKIE
 from tests.browser.visit import DESK, NODE_MODULES, Visit
 from tests.support.loom import Clock
 from tests.support.origin import item, rss
 from tests.support.programs import lacking
+from tests.support.streams import serving
 
 UNWANTED_FEATURES = [
     # Each new window would otherwise spend seconds of CPU on an address bar that nobody sees.
@@ -65,13 +64,6 @@ def clock():
     return clock
 
 
-class Quiet(WSGIRequestHandler):
-    timeout = 30
-
-    def log(self, *_):
-        pass
-
-
 @pytest.fixture
 def model(loom, origin):
     """Sets what the language model answers."""
@@ -109,15 +101,8 @@ def publish(loom, reader, origin):
 
 @pytest.fixture
 def site(loom):
-    # Looked up for each request, as `loom.configure` replaces the app.
-    server = make_server(
-        "127.0.0.1", 0, lambda *call: loom.app(*call), threaded=True, request_handler=Quiet
-    )
-    server.daemon_threads = False  # so that closing waits for requests that still use the database
-    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-    yield f"http://127.0.0.1:{server.port}"
-    server.shutdown()
-    server.server_close()
+    with serving(loom) as url:
+        yield url
 
 
 @pytest.fixture

@@ -15,7 +15,8 @@ from tests.support.families import (
 )
 from tests.support.loom import until
 from tests.support.origin import rss
-from tests.support.processes import http_client
+from tests.support.processes import assert_long_addresses_are_explained, http_client
+from tests.support.streams import streams_beyond_the_ordinary_threads
 
 pytestmark = [pytest.mark.parametrize("kind", ["sqlite"]), needs_proc]
 
@@ -33,10 +34,12 @@ def test_first_start_to_ctrl_c_and_on_from_a_backup(commands, run_bare, origin):
     feed_id = admin.add(origin.put("/feed", rss("Tides")))
     assert slowly_until(admin.titles) == ["Tides"]
     assert_workers_share_one_limit(gunicorn_workers(server, 2), server.url)
+    assert_long_addresses_are_explained(server.url, admin.token)
     run_bare("backup", "copy.db")
-    admin.remove(feed_id)
+    admin.update(feed_id, title="After the backup")
 
-    os.killpg(server.pid, signal.SIGINT)
+    with streams_beyond_the_ordinary_threads(server.url, admin):
+        os.killpg(server.pid, signal.SIGINT)
     assert server.wait(60) == 0
     assert family(server) == []
     assert "Traceback" not in server.log.read_text()
@@ -48,6 +51,7 @@ def test_first_start_to_ctrl_c_and_on_from_a_backup(commands, run_bare, origin):
     assert "Password" not in server.log.read_text()
     until(lambda: "worker_started" in server.log.read_text(), seconds=90)
     assert http_client(server.url, shown["Token"]).titles(search="tides") == ["Tides"]
+    assert http_client(server.url, shown["Token"]).feed(feed_id)["title"] == "Harbour Notes"
 
     server.kill()
     until(lambda: family(server) == [], seconds=60)

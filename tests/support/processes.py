@@ -10,6 +10,8 @@ import urllib.request
 from contextlib import suppress
 from pathlib import Path
 
+import pytest
+
 from tests.support.loom import PASSWORD, TEST_SETTINGS, Client, until
 
 ROOT = Path(__file__).parents[2]
@@ -27,6 +29,22 @@ def http_client(url, token=None):
             return response.read()
 
     return Client(post, token)
+
+
+def assert_long_addresses_are_explained(url, token):
+    def get(count):
+        ids = "&".join(
+            f"i=tag%3Agoogle.com%2C2005%3Areader%2Fitem%2F{n:016x}" for n in range(count)
+        )
+        address = f"{url}/reader/api/0/stream/items/contents?{ids}"
+        return OPENER.open(urllib.request.Request(address, None, headers), timeout=30)
+
+    headers = {"Authorization": f"GoogleLogin auth={token}"}
+    with get(120) as response:
+        assert response.status == 200
+    with pytest.raises(urllib.error.HTTPError, match="414") as refused:
+        get(200)
+    assert b"Send its parameters with POST" in refused.value.read()
 
 
 class Commands:

@@ -11,7 +11,7 @@ from api.graphql.cost import priced
 from api.graphql.types.changes import Changes
 from api.graphql.types.inputs import ArticleFilter, ArticleOrder, checked, in_utc, optional_id
 from api.graphql.types.paging import After, Connection, First
-from api.graphql.types.reading import Article, Feed
+from api.graphql.types.reading import Article
 from api.graphql.types.summaries import Summary
 from models import summaries
 from models.accounts import throttle
@@ -75,9 +75,7 @@ class Queries:
         first: Annotated[int, argument(description="At most this many: 1 to 1,000.")] = 500,
     ) -> Changes:
         found = changes.since(info.context.db, info.context.user.id, after, first)
-        return bind(
-            Changes, found, articles=Article.all_of(found.articles), feeds=Feed.all_of(found.feeds)
-        )
+        return Changes.of(found)
 
 
 @strawberry.type

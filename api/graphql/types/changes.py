@@ -1,11 +1,13 @@
 import strawberry
 from strawberry import ID, field
 
+from api.graphql.binding import bind
 from api.graphql.context import Info
 from api.graphql.cost import STATEMENT, priced
 from api.graphql.types.reading import Article, Feed
 from api.graphql.types.views import View
 from models import views
+from models.workflows import changes
 
 
 @strawberry.type(description="Each thing is given as it is now, so applying it twice does no harm.")
@@ -34,3 +36,8 @@ class Changes:
     def views(self, info: Info) -> list[View] | None:
         db, user_id = info.context.db, info.context.user.id
         return View.all_of(views.listed(db, user_id)) if self.has_views else None
+
+    @staticmethod
+    def of(found: changes.Changes) -> "Changes":
+        articles, feeds = Article.all_of(found.articles), Feed.all_of(found.feeds)
+        return bind(Changes, found, articles=articles, feeds=feeds)

@@ -1,3 +1,4 @@
+import gzip
 import html
 import json
 import re
@@ -127,7 +128,7 @@ def test_what_a_form_can_send_is_refused(loom, content_type):
 
 
 @pytest.mark.parametrize(("accept", "status"), [("*/*", 405), ("text/html", 200)])
-def test_nothing_runs_over_get(loom, reader, accept, status):
+def test_no_mutation_runs_over_get(loom, reader, accept, status):
     response = loom.app.test_client().get(
         "/graphql",
         query_string={"query": "mutation { logout }"},
@@ -142,4 +143,14 @@ def test_graphiql_opens_with_a_valid_example(loom):
     page = loom.app.test_client().get("/graphql", headers={"Accept": "text/html"}, buffered=True)
     example = parse(html.unescape(re.search(r'id="example">(.*?)</script>', page.text, re.S)[1]))
     assert validate(schema._schema, example) == []
-    assert [one.name.value for one in example.definitions] == ["SignIn", "Follow", "Read"]
+    assert [one.name.value for one in example.definitions] == ["SignIn", "Follow", "Read", "Watch"]
+
+
+def test_graphiql_needs_only_this_server(loom):
+    client = loom.app.test_client()
+    page = client.get("/graphql", buffered=True).text
+    paths = re.findall(r'(?:src|stylesheet" href)="(.*?)"', page)
+    assert [client.get(path, buffered=True).status_code for path in paths] == [200] * 6
+    packed = client.get(paths[1], headers={"Accept-Encoding": "gzip"})
+    assert gzip.decompress(packed.data) == client.get(paths[1]).data
+    assert client.get("/graphiql/update").status_code == 404

@@ -14,7 +14,11 @@ def test_published_schema_is_up_to_date():
 
 
 def test_every_root_field_is_described():
-    roots = (schema._schema.query_type, schema._schema.mutation_type)
+    roots = (
+        schema._schema.query_type,
+        schema._schema.mutation_type,
+        schema._schema.subscription_type,
+    )
     assert [
         name for root in roots for name in root.fields if not root.fields[name].description
     ] == []

@@ -113,3 +113,14 @@ def test_wrong_requests_are_answered_in_plain_text(app):
     ]
     for reply, status in replies:
         assert (reply.status_code, reply.mimetype) == (status, "text/plain")
+
+
+@one_database
+def test_multipart_form_is_told_which_limit_it_has_passed(app):
+    def post(ids):
+        form = {"data": {"i": ids}, "content_type": "multipart/form-data"}
+        return app.send("POST", "/reader/api/0/stream/items/contents", **form)
+
+    many, large = post(["1"] * 10_200), post(["1" * 6_000_000])
+    assert (many.status_code, "given 10,000 times" in many.text) == (400, True)
+    assert (large.status_code, "5,242,880 bytes" in large.text) == (413, True)

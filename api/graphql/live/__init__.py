@@ -1,0 +1,1 @@
+"""Subscriptions: a thread for each stream, and one watcher that wakes them."""

@@ -1,0 +1,81 @@
+"""What open streams ask of the database."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import func, select
+
+from models.accounts.tokens import is_in_force
+from models.articles import articles
+from models.articles.selection import ArticleFilter, selection
+from models.base.paging import MAX_FIRST
+from models.database import Database, Transaction
+from models.database.tables import change_heads, feeds, marks, sync_logs, tokens
+from models.system import change_log
+
+LONGEST_COMMIT = timedelta(minutes=1)
+MOST_IN_FLIGHT = 2000  # log rows that have their IDs and are not yet committed
+log, feed = sync_logs.c, feeds.c
+
+
+def positions(tx: Transaction, token_ids: Collection[int]) -> dict[int, int]:
+    """For each token that is still in force, where its user's change log ends."""
+    joined = tokens.outerjoin(change_heads, change_heads.c.user_id == tokens.c.user_id)
+    query = select(tokens.c.id, func.coalesce(change_heads.c.position, 0)).select_from(joined)
+    return tx.pairs(query.where(tx.among(tokens.c.id, token_ids), is_in_force(tx)))
+
+
+@dataclass(frozen=True)
+class Arrived:
+    articles: list[articles.Article]  # in the order in which they were stored
+    position: int
+    has_more: bool
+
+
+def arrived(db: Database, user_id: int, wanted: ArticleFilter, after: int | None) -> Arrived:
+    """The matching articles that came after a position in the change log.
+
+    With None there are none, at the present position, and a bad filter is refused all the same.
+    """
+    with db.read() as tx:
+        entries = change_log.read(tx, user_id, after, MAX_FIRST)
+        ids = entries.arrived_ids
+        if ids or after is None:
+            matching = selection(tx, user_id, wanted, among=ids).where(tx)
+            ids = sorted(tx.column(select(marks.c.article_id).where(*matching)))
+    found = articles.with_ids(db, user_id, ids) if ids else []
+    return Arrived(found, entries.position, entries.has_more)
+
+
+class AttemptReader:
+    """Follows the sync log from its present end.
+
+    On PostgreSQL, two workers can commit their rows out of order. So an ID that was passed over is
+    looked for again, until its transaction must have been rolled back.
+    """
+
+    def __init__(self, tx: Transaction) -> None:
+        self._last: int = max(0, (tx.value(select(func.max(log.id))) or 0) - MOST_IN_FLIGHT)
+        self._missing: dict[int, datetime] = {}
+        self.read(tx, [])
+
+    def read(self, tx: Transaction, user_ids: Collection[int]) -> list[tuple[int, int]]:
+        """The user's and the feed's ID, for each of these users' active feeds that was tried."""
+        is_new = (log.id > self._last) | tx.among(log.id, self._missing)
+        new = tx.pairs(select(log.id, log.source_id).where(is_new))
+        theirs = select(feed.user_id, feed.id).where(
+            tx.among(feed.source_id, set(new.values())),
+            tx.among(tx.unindexed(feed.user_id), user_ids),
+            ~feed.paused,
+        )
+        found = [(user_id, feed_id) for user_id, feed_id in tx.rows(theirs)] if new else []
+        last = max([self._last, *new])
+        recent = range(max(self._last, last - MOST_IN_FLIGHT) + 1, last)
+        self._missing = {
+            log_id: since
+            for log_id, since in (self._missing | dict.fromkeys(recent, tx.now)).items()
+            if log_id not in new and tx.now - since < LONGEST_COMMIT
+        }
+        self._last = last
+        return found
