@@ -8,7 +8,8 @@ from typing import Literal
 from sqlalchemy import exists, false, func, literal, select, tuple_
 
 from models.articles import arrival_times
-from models.articles.selection import ArticleFilter, selection, tag_key
+from models.articles.queries.terms import tag_key
+from models.articles.selection import ArticleFilter, selection
 from models.base import inputs, urls
 from models.base.errors import BadInput
 from models.base.paging import Key, Keyset, Page
