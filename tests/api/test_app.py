@@ -66,7 +66,7 @@ def test_answers_are_not_cached_sniffed_or_framed(loom, send):
 def test_servers_fault_is_logged_but_not_shown(
     send, reader, monkeypatch, caplog, module, function, error, status, code
 ):
-    def fail(*_):
+    def fail(*_, **__):
         raise error
 
     monkeypatch.setattr(module, function, fail)
