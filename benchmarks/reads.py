@@ -1,6 +1,7 @@
 """Reading at 100,000 and at 1,000,000 articles, idle and while the worker ingests."""
 
 import argparse
+import itertools
 import json
 import threading
 import time
@@ -18,9 +19,10 @@ from benchmarks.rig import corpus, library
 from benchmarks.rig.farm import Farm
 from benchmarks.rig.peers import Miniflux
 from benchmarks.rig.postgres import Postgres
-from benchmarks.rig.processes import free_port, is_listening, stopping, until
+from benchmarks.rig.processes import free_port, is_listening, seconds, stopping, until
 from benchmarks.rig.product import Api, Http, Product, product
 from models.articles import articles
+from models.articles import marks as marks_of
 from models.database.tables import marks
 
 PAGE = 50
@@ -29,6 +31,7 @@ ARTICLES = f"""query($filter: ArticleFilter, $after: String) {{
     articles(filter: $filter, first: {PAGE}, after: $after) {{
         nodes {{ id title link author publishedAt read starred html feed {{ id title }} }}
         pageInfo {{ hasNextPage endCursor }} }} }}"""
+SIDEBAR = "{ views { id name unreadCount(fold: true) } }"
 Screens = dict[str, tuple[Callable[[], list], int]]  # each with the rows that it must show
 
 
@@ -42,6 +45,20 @@ def our_screens(ours: Product, caught_up_token: str, depth: int) -> Screens:
     def page(client: Api = api, after: str | None = None, **wanted: object) -> Callable[[], list]:
         return lambda: client(ARTICLES, filter=wanted, after=after)["nodes"]
 
+    create = "mutation($input: ViewInput!) { createView(input: $input) { id } }"
+    views = {
+        name: api(create, input={"name": name, "query": query})["id"]
+        for name, query in library.view_queries().items()
+    }
+    first_count = seconds(lambda: api(SIDEBAR))
+    print(f"The first count of {len(views)} views took {1000 * first_count:,.0f} ms.", flush=True)
+    flips = itertools.cycle([True, False])
+
+    def sidebar() -> list:
+        """Each time, an article has just been marked."""
+        marks_of.set_marks(ours.db, 1, [deep_id], next(flips), None)
+        return api(SIDEBAR)
+
     return {
         "Timeline": (page(), PAGE),
         "Unread": (page(read=False), PAGE),
@@ -50,6 +67,12 @@ def our_screens(ours: Product, caught_up_token: str, depth: int) -> Screens:
         "100,000 deep": (page(after=deep), PAGE),
         "Feed list": (lambda: api.every("feeds", "id title url status unreadCount"), library.FEEDS),
         "Rare word": (page(search=library.RARE_WORD), library.RARE_ARTICLES),
+        "Unread, folded": (page(read=False, fold=True), PAGE),
+        **{
+            f"View: {name}": (page(viewId=views[name], read=False, fold=True), PAGE)
+            for name in list(views)[:8]
+        },
+        "20 views with counts": (sidebar, len(views)),
     }
 
 

@@ -2,10 +2,12 @@
 
 The reader follows 1,000 feeds and has read every other article. Four more users each follow 50 of
 those feeds and 50 of their own, so the tables hold a fifth more articles than the reader sees.
+Three articles in a hundred are copies of one story.
 """
 
 import re
 import time
+from collections import Counter
 
 from benchmarks.rig import corpus
 from benchmarks.rig.peers import Miniflux
@@ -16,7 +18,8 @@ from models.feeds import feed_edits, feeds, opml
 FEEDS, SOURCES, FOLDER_FEEDS = 1000, 1200, 50
 RARE_WORD, RARE_ARTICLES = "xylograph", 30
 TEXTS, TEXT_CHARACTERS = 997, 300
-FIRST_DATE = int(time.time()) - 29 * 86_400
+DAYS = 29
+FIRST_DATE = int(time.time()) - DAYS * 86_400
 CAUGHT_UP = "caught-up@example.com"  # has the reader's feeds, and only the oldest 1% unread
 URLS = [f"http://127.0.0.1:1/{n}" for n in range(1, SOURCES + 1)]
 NEIGHBOURS = [URLS[n : n + 50] + URLS[FEEDS + n : FEEDS + n + 50] for n in range(0, 200, 50)]
@@ -26,11 +29,37 @@ def _last_id(articles_seen: int) -> int:
     return articles_seen * SOURCES // FEEDS
 
 
+def _pairs() -> list[tuple[str, str]]:
+    return [
+        (title, " ".join(re.findall(r"[a-z]+", re.sub("<.*?>", " ", html)))[:TEXT_CHARACTERS])
+        for title, html in corpus.articles(None)[:TEXTS]
+    ]
+
+
+def view_queries() -> dict[str, str]:
+    """By what they are like. A share is of the articles that hold the word."""
+    having = Counter(word for pair in _pairs() for word in set(" ".join(pair).split()))
+
+    def words(share: float) -> list[str]:
+        return sorted(having, key=lambda word: (abs(having[word] / TEXTS - share), word))
+
+    common, middling, scarce = words(0.3), words(0.02), words(0.002)
+    return {
+        "a word in 30%": common[0],
+        "a word in 2%": middling[0],
+        "five words with OR": " OR ".join(scarce[:5]),
+        "a prefix": f"{max(middling[:20], key=len)[:4]}*",
+        "a phrase": '"{}"'.format(" ".join(_pairs()[0][1].split()[3:5])),
+        "a folder without a word": f"folder:News -{common[1]}",
+        "a word or a folder": f"{middling[1]} OR folder:News",
+        "a word, in the last week": f"{middling[2]} after:7d",
+        **{f"more {n}": f"{middling[3 + n]} -{common[2]}" for n in range(6)},
+        **{f"most {n}": f"{scarce[5 + n]} OR {scarce[15 + n]}" for n in range(6)},
+    }
+
+
 def _texts() -> list[str]:
-    rows = []
-    for number, (title, html) in enumerate(corpus.articles(None)[:TEXTS]):
-        text = " ".join(re.findall(r"[a-z]+", re.sub("<.*?>", " ", html)))[:TEXT_CHARACTERS]
-        rows.append(f"({number}, '{title}', '{text}')")
+    rows = [f"({number}, '{title}', '{text}')" for number, (title, text) in enumerate(_pairs())]
     return [
         "CREATE TABLE texts (number integer PRIMARY KEY, title text, body text)",
         f"INSERT INTO texts VALUES {', '.join(rows)}",
@@ -38,7 +67,7 @@ def _texts() -> list[str]:
 
 
 def _articles(size: int, is_postgres: bool) -> str:
-    seconds = f"{FIRST_DATE} + 2 * n"
+    seconds = f"{FIRST_DATE} + n * {DAYS * 86_400 // _last_id(size)}"
     sqlite_date = f"strftime('%Y-%m-%d %H:%M:%S.000000', {seconds}, 'unixepoch')"
     is_rare = f"n <= {RARE_ARTICLES * 3 * SOURCES} AND mod(n, {3 * SOURCES}) = 1"
     return f"""(
@@ -76,7 +105,7 @@ def fill_ours(ours: Product, size: int) -> None:
     for number, urls in enumerate(NEIGHBOURS):
         _follow(ours, users.create(ours.db, f"{number}@example.com", "benchmark password").id, urls)
     for feed in feeds.every(ours.db, 1)[:FOLDER_FEEDS]:
-        feed_edits.change(ours.db, 1, feed.id, in_folders=["News"])
+        feed_edits.change(ours.db, 1, feed.id, refile=lambda _: ["News"])
     resting = "UPDATE sources SET status = 'OK', due_at = NULL, asked_at = NULL"
     no_pruning = "UPDATE global_settings SET last_prune_at = '2999-01-01 00:00:00'"
     _execute(ours, [resting, no_pruning, *_texts()])
@@ -101,10 +130,10 @@ def _add_articles(ours: Product, size: int) -> None:
                 {index if is_postgres else f"(rowid, words) SELECT id, {words}"}
                 FROM articles a""",
             f"""INSERT INTO marks
-                    (article_id, user_id, feed_id, timeline_at, arrived_at, read, starred)
+                    (article_id, user_id, feed_id, timeline_at, arrived_at, read, starred, story_id)
                 SELECT a.id, user_id, f.id, timeline_at, a.created_at,
                     CASE user_id WHEN 2 THEN a.id > {_last_id(size) // 100} ELSE {_is_read("a.id")}
-                    END, false
+                    END, false, CASE WHEN mod(a.id, 100) < 3 THEN a.id / 100 + 1 END
                 FROM articles a CROSS JOIN feeds f WHERE f.source_id = a.source_id
                 ORDER BY a.id""",
             """UPDATE feeds SET unread_count =
