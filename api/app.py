@@ -5,7 +5,7 @@ from flask_compress import Compress
 from werkzeug.exceptions import HTTPException
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from api import dashboard, errors, greader, monitoring, pictures
+from api import dashboard, errors, greader, monitoring, pictures, public
 from api.graphql import endpoint
 from models.database import Database
 
@@ -33,6 +33,7 @@ def create_app(db: Database) -> Flask:
     app.register_blueprint(endpoint.routes(db))
     app.register_blueprint(monitoring.routes(db))
     app.register_blueprint(pictures.routes(db))
+    app.register_blueprint(public.routes(db))
     app.register_blueprint(dashboard.routes())
     greader.register(app, db)
 

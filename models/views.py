@@ -59,6 +59,12 @@ def listed(db: Database, user_id: int) -> list[View]:
         return list(_by_id(tx, user_id).values())
 
 
+def published_as(db: Database, name: str) -> View | None:
+    with db.read() as tx:
+        rows = tx.rows(select(views).where(view.public_name == name))
+    return _from_row(rows[0]) if rows else None
+
+
 def _lock(tx: Transaction, user_id: int, view_id: int) -> View:
     tx.lock_rows(users, [user_id])
     if found := _by_id(tx, user_id).get(view_id):

@@ -16,6 +16,7 @@ class Context:
     db: Database
     caller: Caller | None
     client: str
+    site: str  # this server's address, as the request has it, with a closing slash
     cookie: str | None = None  # to set on the response; empty to remove it
     committed: list[str] = field(default_factory=list)  # the mutation's fields, by their aliases
 

@@ -169,8 +169,8 @@ class _Meter:
             return min(len(given), price.longest) if isinstance(given, list) else 1
         if not first:
             return price.length or 1
-        if (size := self._argument(node, "first")) is Undefined:
-            size = first.default_value
+        sizes = (self._argument(node, "last"), self._argument(node, "first"), first.default_value)
+        size = next(one for one in sizes if one is not Undefined and one is not None)
         if isinstance(size, int | float) and 1 <= size <= price.longest:
             return ceil(int(size) / price.shared_by)
         return 1  # the field refuses any other `first`, with a clearer message

@@ -29,7 +29,9 @@ def routes(db: Database) -> Blueprint:
         if not is_post and _wants_page():
             return graphiql.page()
         # A link must not be able to spend a browser's sign-in.
-        context = Context(db, credentials.caller(db, by_cookie=is_post), credentials.client())
+        context = Context(
+            db, credentials.caller(db, by_cookie=is_post), credentials.client(), request.url_root
+        )
         throttle.count_request(db, context.caller.user if context.caller else None, context.client)
         credentials.check_named_user(context.caller)
         try:

@@ -12,7 +12,7 @@ from strawberry.types.graphql import OperationType
 
 from api.graphql import cost, guards
 from api.graphql.reply_size import BoundedExecutor
-from api.graphql.resolvers import accounts, admin, articles, feeds, views, webhooks
+from api.graphql.resolvers import accounts, admin, articles, feeds, nodes, views, webhooks
 from api.graphql.resolvers.live import Subscription
 from models.base.errors import TooComplex
 
@@ -23,6 +23,7 @@ LONGEST_CACHED = 10_000
 @strawberry.type(description="Send `Authorization: Bearer TOKEN` with every query.")
 class Query(
     admin.Queries,
+    nodes.Queries,
     views.Queries,
     webhooks.Queries,
     articles.Queries,
@@ -41,7 +42,9 @@ class Mutation(
     feeds.Mutations,
     accounts.Mutations,
 ):
-    pass
+    @strawberry.field(description="Put it last, to read the counts that the others have changed.")
+    def query(self) -> Query:
+        return Query()
 
 
 @dataclass

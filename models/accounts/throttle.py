@@ -61,6 +61,10 @@ REQUESTS = {
     plan: Limit("requests", hits, MINUTE, f"The {plan} plan allows {hits} requests a minute.")
     for plan, hits in ((Plan.FREE, 60), (Plan.PRO, 300))
 }
+PUBLIC_FEEDS = {
+    plan: Limit("public feeds", hits, MINUTE, f"This feed allows {hits} requests a minute.")
+    for plan, hits in ((Plan.FREE, 17), (Plan.PRO, 167))
+}
 STRANGERS = Limit("strangers", 60, MINUTE, "Too many requests without signing in.")
 REGISTRATIONS = Limit("registrations", 10, 60 * MINUTE, "Too many new accounts from this address.")
 DISCOVERIES = Limit("discoveries", 20, 5 * MINUTE, "Too many searches for feeds.")

@@ -7,7 +7,7 @@ from sqlalchemy import delete, insert, select, update
 from models.accounts import passwords
 from models.articles import former_sources
 from models.base.errors import BadInput, Conflict, NotFound
-from models.base.paging import Keyset, Page, rows_to_read
+from models.base.paging import Keyset, Page, Window
 from models.base.text.characters import storable
 from models.database import Database, Transaction
 from models.database.backend import columns_for
@@ -70,12 +70,16 @@ def with_email(db: Database, email: str) -> User:
     return user
 
 
-def page(db: Database, first: int, after: str | None) -> Page[User]:
-    query = select(*COLUMNS).order_by(users.c.id).limit(rows_to_read(first))
-    if after is not None:
-        query = query.where(users.c.id > BY_ID.read(after)[0])
+def with_id(db: Database, user_id: int) -> User | None:
     with db.read() as tx:
-        return BY_ID.page(tx.all_as(User, query), first)
+        return tx.first_as(User, select(*COLUMNS).where(users.c.id == user_id))
+
+
+def page(db: Database, window: Window) -> Page[User]:
+    with db.read() as tx:
+        return BY_ID.within(
+            window, tx.all_as(User, BY_ID.cut(select(*COLUMNS), window, users.c.id))
+        )
 
 
 def count(db: Database) -> int:

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, case, func, literal, select, tuple_
+from sqlalchemy import ColumnElement, case, func, select
 
 from models.articles.selection import ArticleFilter, Selection, check_ids, in_stories, selection
-from models.base.paging import Keyset, Page, rows_to_read
+from models.base.paging import Keyset, Page, Window
 from models.base.text.characters import MAX_DESCRIPTION, SPACES
 from models.database import Database, Transaction
 from models.database.backend import AnySelect, Condition
@@ -44,7 +44,9 @@ class Article:
     created_at: datetime
 
 
-TIMELINE = Keyset[Article]("articles", (datetime, int), lambda one: (one.timeline_at, one.id))
+TIMELINE = Keyset[Article](
+    "articles", (datetime, int), lambda one: (one.timeline_at, one.id), descends=True
+)
 MARK_COLUMNS = mark[
     "article_id",
     "feed_id",
@@ -70,31 +72,6 @@ _START_OF_CONTENT = case(
 DESCRIPTION = func.coalesce(article.description, _START_OF_CONTENT)
 
 
-@dataclass(frozen=True)
-class Window:
-    first: int
-    after: str | None = None
-    newest_first: bool = True
-
-    def cut(
-        self, query: AnySelect, time: ColumnElement[datetime], id_: ColumnElement[int]
-    ) -> AnySelect:
-        if self.after is not None:
-            last_time, last_id = TIMELINE.read(self.after)
-            key, last = (
-                tuple_(time, id_),
-                tuple_(literal(last_time, time.type), literal(last_id, id_.type)),
-            )
-            query = query.where(key < last if self.newest_first else key > last)
-        order = (time.desc(), id_.desc()) if self.newest_first else (time, id_)
-        return query.order_by(*order).limit(rows_to_read(self.first))
-
-    def page(self, rows: list[Article]) -> Page[Article]:
-        return TIMELINE.page(
-            sorted(rows, key=TIMELINE.key_of, reverse=self.newest_first), self.first
-        )
-
-
 def _read(tx: Transaction, chosen_marks: AnySelect) -> list[Article]:
     found = chosen_marks.subquery()
     query = select(
@@ -110,7 +87,7 @@ def _tops_of_feeds(tx: Transaction, chosen: Selection, window: Window) -> AnySel
 
     def top(feed_id: ColumnElement[Any]) -> AnySelect:
         query = select(*MARK_COLUMNS).where(mark.feed_id == feed_id, *conditions)
-        return window.cut(query, mark.timeline_at, mark.article_id)
+        return TIMELINE.cut(query, window, mark.timeline_at, mark.article_id)
 
     return tx.for_each(chosen.feed_ids or [], top)
 
@@ -119,12 +96,12 @@ def _page_query(tx: Transaction, chosen: Selection, window: Window) -> AnySelect
     listed = select(*MARK_COLUMNS)
     if chosen.article_ids is not None:
         time = tx.unindexed(mark.timeline_at)
-        return window.cut(listed.where(*chosen.where(tx)), time, mark.article_id)
+        return TIMELINE.cut(listed.where(*chosen.where(tx)), window, time, mark.article_id)
     if chosen.feed_ids is None or chosen.starred_only or len(chosen.feed_ids) > FEW_FEEDS:
         listed = listed.where(*chosen.where_by_user(tx))
-        return window.cut(listed, mark.timeline_at, mark.article_id)
+        return TIMELINE.cut(listed, window, mark.timeline_at, mark.article_id)
     tops = _tops_of_feeds(tx, chosen, window).subquery()
-    return window.cut(select(tops), tops.c.timeline_at, tops.c.article_id)
+    return TIMELINE.cut(select(tops), window, tops.c.timeline_at, tops.c.article_id)
 
 
 def page(
@@ -136,7 +113,7 @@ def page(
 ) -> Page[Article]:
     with db.read() as tx:
         chosen = selection(tx, user_id, wanted, among)
-        return window.page(_read(tx, _page_query(tx, chosen, window)))
+        return TIMELINE.within(window, _read(tx, _page_query(tx, chosen, window)))
 
 
 def _within(wanted: ArticleFilter, feed_ids: Collection[int]) -> ArticleFilter:
@@ -153,7 +130,7 @@ def pages_of_feeds(
         chosen = selection(tx, user_id, _within(wanted, feed_ids))
         for one in _read(tx, _tops_of_feeds(tx, chosen, window)):
             by_feed[one.feed_id].append(one)
-    return {feed_id: window.page(by_feed[feed_id]) for feed_id in feed_ids}
+    return {feed_id: TIMELINE.within(window, by_feed[feed_id]) for feed_id in feed_ids}
 
 
 def count(db: Database, user_id: int, wanted: ArticleFilter) -> int:

@@ -7,11 +7,14 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any, Generic, TypeVar
 
+from sqlalchemy import ColumnElement, Select, literal, tuple_
+
 from models.base import inputs
 from models.base.errors import BadInput
 from models.base.text.characters import storable
 
 T = TypeVar("T")
+AnySelect = Select[*tuple[Any, ...]]
 Key = tuple[int | str | datetime, ...]
 
 MAX_FIRST = 200
@@ -24,6 +27,18 @@ class Page(Generic[T]):
     rows: Sequence[T]
     has_next: bool
     cursor_of: Callable[[T], str]
+    has_previous: bool = False
+
+
+@dataclass(frozen=True)
+class Window:
+    """The first entries between two cursors, or the last."""
+
+    size: int
+    after: str | None = None
+    in_usual_order: bool = True
+    before: str | None = None
+    from_end: bool = False
 
 
 @dataclass(frozen=True)
@@ -33,6 +48,27 @@ class Keyset(Generic[T]):
     name: str
     types: tuple[type, ...]
     key_of: Callable[[T], Key]
+    descends: bool = False  # in its usual order
+
+    def cut(self, query: AnySelect, window: Window, *columns: ColumnElement[Any]) -> AnySelect:
+        """The window's rows, and one beyond it. The columns are those of the key."""
+        descends, key = self.descends == window.in_usual_order, tuple_(*columns)
+        for name, cursor in (("after", window.after), ("before", window.before)):
+            if cursor is not None:
+                parts = zip(self.read(cursor, name), columns, strict=True)
+                edge = tuple_(*(literal(part, column.type) for part, column in parts))
+                query = query.where(key < edge if descends == (name == "after") else key > edge)
+        size = inputs.within("last" if window.from_end else "first", window.size, 1, MAX_FIRST)
+        order = [one.desc() if descends != window.from_end else one for one in columns]
+        return query.order_by(*order).limit(size + 1)
+
+    def within(self, window: Window, rows: Sequence[T]) -> Page[T]:
+        """From the rows of `cut`, in any order. A cursor is taken to have entries beyond it."""
+        rows = sorted(rows, key=self.key_of, reverse=self.descends == window.in_usual_order)
+        has_more = len(rows) > window.size
+        if window.from_end:
+            return Page(rows[-window.size :], window.before is not None, self.cursor_of, has_more)
+        return Page(rows[: window.size], has_more, self.cursor_of, window.after is not None)
 
     def page(self, rows: Sequence[T], first: int) -> Page[T]:
         """`rows` holds one row beyond the page, if there is one."""
@@ -43,7 +79,7 @@ class Keyset(Generic[T]):
         text = json.dumps([self.name, *key], separators=(",", ":"))
         return base64.urlsafe_b64encode(text.encode()).decode().rstrip("=")
 
-    def read(self, cursor: str) -> Key:
+    def read(self, cursor: str, field: str = "after") -> Key:
         try:
             padded = cursor + "=" * (-len(cursor) % 4)
             name, *key = json.loads(base64.b64decode(padded, b"-_", validate=True))
@@ -51,7 +87,7 @@ class Keyset(Generic[T]):
                 return tuple(_part(kind, part) for kind, part in zip(self.types, key, strict=True))
         except (ValueError, TypeError, OverflowError, RecursionError):
             pass
-        raise BadInput("after", "is not a cursor of this list. Pass one of its cursors unchanged.")
+        raise BadInput(field, "is not a cursor of this list. Pass one of its cursors unchanged.")
 
 
 def microseconds(time: datetime) -> int:

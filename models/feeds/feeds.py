@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import StrEnum
 
-from sqlalchemy import BigInteger, case, func, literal, select, tuple_
+from sqlalchemy import case, func, select
 
 from models.articles import search
 from models.base import inputs
 from models.base.errors import NotFound
-from models.base.paging import Keyset, Page, rows_to_read
+from models.base.paging import Keyset, Page, Window
 from models.database import Database, Transaction
 from models.database.backend import Condition
 from models.database.tables import feed_folders, feeds, sources
@@ -126,16 +126,10 @@ def _matching(user_id: int, wanted: FeedFilter) -> list[Condition]:
     return conditions
 
 
-def page(
-    db: Database, user_id: int, wanted: FeedFilter, first: int, after: str | None
-) -> Page[Feed]:
-    query = QUERY.where(*_matching(user_id, wanted)).order_by(TITLE_KEY, feed.id)
-    if after is not None:
-        title_key, feed_id = BY_TITLE.read(after)
-        last = tuple_(literal(title_key), literal(feed_id, BigInteger()))
-        query = query.where(tuple_(TITLE_KEY, feed.id) > last)
+def page(db: Database, user_id: int, wanted: FeedFilter, window: Window) -> Page[Feed]:
+    query = BY_TITLE.cut(QUERY.where(*_matching(user_id, wanted)), window, TITLE_KEY, feed.id)
     with db.read() as tx:
-        return BY_TITLE.page(tx.all_as(Feed, query.limit(rows_to_read(first))), first)
+        return BY_TITLE.within(window, tx.all_as(Feed, query))
 
 
 def count(db: Database, user_id: int, wanted: FeedFilter) -> int:

@@ -7,7 +7,7 @@ from sqlalchemy import func, select
 
 from models.base import urls
 from models.base.errors import NotFound
-from models.base.paging import Keyset, Page, rows_to_read
+from models.base.paging import Keyset, Page, Window
 from models.database import Database
 from models.database.backend import Condition
 from models.database.tables import feeds, sources
@@ -42,12 +42,10 @@ def _having(status: FeedStatus | None) -> list[Condition]:
     return [FOLLOWED] if status is None else [FOLLOWED, sources.c.status == status]
 
 
-def page(db: Database, status: FeedStatus | None, first: int, after: str | None) -> Page[Source]:
-    query = QUERY.where(*_having(status)).order_by(sources.c.id).limit(rows_to_read(first))
-    if after is not None:
-        query = query.where(sources.c.id > BY_ID.read(after)[0])
+def page(db: Database, status: FeedStatus | None, window: Window) -> Page[Source]:
+    query = BY_ID.cut(QUERY.where(*_having(status)), window, sources.c.id)
     with db.read() as tx:
-        return BY_ID.page(tx.all_as(Source, query), first)
+        return BY_ID.within(window, tx.all_as(Source, query))
 
 
 def count(db: Database, status: FeedStatus | None) -> int:

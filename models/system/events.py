@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import delete, func, insert, select
 
-from models.base.paging import Keyset, Page, rows_to_read
+from models.base.paging import Keyset, Page, Window
 from models.base.text.characters import storable
 from models.database import Database, Transaction
 from models.database.backend import Condition, columns_for
@@ -24,7 +24,7 @@ class Event:
     created_at: datetime
 
 
-NEWEST_FIRST = Keyset[Event]("events", (int,), lambda event: (event.id,))
+NEWEST_FIRST = Keyset[Event]("events", (int,), lambda event: (event.id,), descends=True)
 
 
 def record(tx: Transaction, kind: str, user_id: int | None, detail: str | None = None) -> None:
@@ -36,13 +36,11 @@ def latest(tx: Transaction, kind: str) -> Event | None:
     return tx.first_as(Event, query.order_by(events.c.id.desc()).limit(1))
 
 
-def page(db: Database, kind: str | None, first: int, after: str | None) -> Page[Event]:
+def page(db: Database, kind: str | None, window: Window) -> Page[Event]:
     query = select(*columns_for(Event, events)).where(*_of_kind(kind))
-    if after is not None:
-        query = query.where(events.c.id < NEWEST_FIRST.read(after)[0])
     with db.read() as tx:
-        rows = tx.all_as(Event, query.order_by(events.c.id.desc()).limit(rows_to_read(first)))
-    return NEWEST_FIRST.page(rows, first)
+        rows = tx.all_as(Event, NEWEST_FIRST.cut(query, window, events.c.id))
+    return NEWEST_FIRST.within(window, rows)
 
 
 def count(db: Database, kind: str | None) -> int:

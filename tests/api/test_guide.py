@@ -42,7 +42,7 @@ def test_examples_run_in_order(loom, send, admin, origin, monkeypatch):
             variables |= data
     assert results["Unread"]["articles"]["totalCount"] == 2
     assert results["Search"]["articles"]["nodes"] == [{"title": "Spring tide"}]
-    assert results["CatchUp"] == {"markAllRead": 1}
+    assert results["CatchUp"] == {"markAllRead": 1, "query": {"me": {"unreadCount": 0}}}
     assert results["Import"]["importOpml"] == {"added": 0, "existing": 1, "rejected": []}
 
     assert admin(json.loads(re.search(r"-d '(.*)'", blocks("sh")[0])[1])["query"])["email"]

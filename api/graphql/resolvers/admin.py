@@ -13,7 +13,7 @@ from api.graphql.types.admin import (
     GlobalSettingsInput,
     Source,
 )
-from api.graphql.types.paging import After, Connection, First
+from api.graphql.types.paging import After, Before, Connection, Last, PageSize, window
 from models.accounts import users
 from models.base.inputs import row_id
 from models.database import Database
@@ -48,25 +48,44 @@ class Queries:
         description="Admins only. Every user's sources; `status: BROKEN` lists the dead letters."
     )
     def sources(
-        self, info: Info, status: FeedStatus | None = None, first: First = 20, after: After = None
+        self,
+        info: Info,
+        status: FeedStatus | None = None,
+        first: PageSize = 20,
+        after: After = None,
+        last: Last = None,
+        before: Before = None,
     ) -> Connection[Source]:
         db = info.context.admins_db
-        page = sources.page(db, status, first, after)
+        page = sources.page(db, status, window(first, after, last, before))
         nodes = [Source.of(row) for row in page.rows]
         return Connection(nodes=nodes, page=page, count=lambda: sources.count(db, status))
 
     @field(description="Admins only. Oldest first.")
-    def users(self, info: Info, first: First = 20, after: After = None) -> Connection[User]:
+    def users(
+        self,
+        info: Info,
+        first: PageSize = 20,
+        after: After = None,
+        last: Last = None,
+        before: Before = None,
+    ) -> Connection[User]:
         db = info.context.admins_db
-        page = users.page(db, first, after)
+        page = users.page(db, window(first, after, last, before))
         return Connection(nodes=User.all_of(page.rows), page=page, count=lambda: users.count(db))
 
     @field(description="Admins only. Newest first.")
     def events(
-        self, info: Info, type: str | None = None, first: First = 20, after: After = None
+        self,
+        info: Info,
+        type: str | None = None,
+        first: PageSize = 20,
+        after: After = None,
+        last: Last = None,
+        before: Before = None,
     ) -> Connection[Event]:
         db = info.context.admins_db
-        page = events.page(db, type, first, after)
+        page = events.page(db, type, window(first, after, last, before))
         nodes = [bind(Event, row) for row in page.rows]
         return Connection(nodes=nodes, page=page, count=lambda: events.count(db, type))
 

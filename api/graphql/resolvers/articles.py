@@ -10,7 +10,7 @@ from api.graphql.context import Info
 from api.graphql.cost import priced
 from api.graphql.types.changes import Changes
 from api.graphql.types.inputs import ArticleFilter, ArticleOrder, checked, in_utc, optional_id
-from api.graphql.types.paging import After, Connection, First
+from api.graphql.types.paging import After, Before, Connection, First, Last, PageSize, window
 from api.graphql.types.reading import Article
 from api.graphql.types.summaries import Summary
 from models import summaries
@@ -41,12 +41,14 @@ class Queries:
         info: Info,
         filter: ArticleFilter | None = None,
         order: ArticleOrder = ArticleOrder.NEWEST,
-        first: First = 20,
+        first: PageSize = 20,
         after: After = None,
+        last: Last = None,
+        before: Before = None,
     ) -> Connection[Article]:
         db, user_id, wanted = info.context.db, info.context.user.id, checked(filter)
-        window = articles.Window(first, after, order is ArticleOrder.NEWEST)
-        page = articles.page(db, user_id, wanted, window)
+        part = window(first, after, last, before, order is ArticleOrder.NEWEST)
+        page = articles.page(db, user_id, wanted, part)
         return Connection(
             nodes=Article.all_of(page.rows),
             page=page,

@@ -14,7 +14,7 @@ from api.graphql.types.inputs import (
     pairs,
     row_ids,
 )
-from api.graphql.types.paging import After, Connection, First
+from api.graphql.types.paging import After, Before, Connection, Last, PageSize, window
 from api.graphql.types.reading import Feed, ImportResult, RejectedFeed
 from api.graphql.types.refreshing import RefreshResult
 from models.base.inputs import KEEP, row_id
@@ -37,11 +37,17 @@ class Queries:
 
     @field(description="By title.")
     def feeds(
-        self, info: Info, filter: FeedFilter | None = None, first: First = 20, after: After = None
+        self,
+        info: Info,
+        filter: FeedFilter | None = None,
+        first: PageSize = 20,
+        after: After = None,
+        last: Last = None,
+        before: Before = None,
     ) -> Connection[Feed]:
         db, user_id = info.context.db, info.context.user.id
         wanted = feeds.FeedFilter(**vars(filter or FeedFilter()))
-        page = feeds.page(db, user_id, wanted, first, after)
+        page = feeds.page(db, user_id, wanted, window(first, after, last, before))
         return Connection(
             nodes=Feed.all_of(page.rows), page=page, count=lambda: feeds.count(db, user_id, wanted)
         )
@@ -53,7 +59,7 @@ class Queries:
     )
     def folders(self, info: Info, nested: bool = False) -> list[Folder]:
         found = folders.listed(info.context.db, info.context.user.id, nested=nested)
-        return Folder.all_of(found)
+        return Folder.all_of(found, nested)
 
     @field(
         description="The caller's subscriptions as an OPML document.", metadata=priced(flat=10_000)
@@ -129,7 +135,7 @@ class Mutations:
     )
     def rename_folder(self, info: Info, name: str, to: str, nested: bool = False) -> Folder:
         db, user_id = info.context.db, info.context.user.id
-        return Folder.all_of([folders.rename(db, user_id, name, to, nested=nested)])[0]
+        return Folder.all_of([folders.rename(db, user_id, name, to, nested=nested)], nested)[0]
 
     @field(description="Its feeds stay. With `nested`, the folders under it go too.")
     def remove_folder(self, info: Info, name: str, nested: bool = False) -> bool:

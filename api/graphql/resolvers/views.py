@@ -45,6 +45,13 @@ class Mutations:
         wanted = bind(views.Definition, input)
         return View.of(views.save(info.context.db, info.context.user.id, wanted, row_id(id)))
 
+    @field(
+        description="Lets anyone who has its `publicUrl` read the view as a feed. Unpublishing ends"
+        " that address for good."
+    )
+    def publish_view(self, info: Info, id: ID, published: bool) -> View:
+        return View.of(views.publish(info.context.db, info.context.user.id, row_id(id), published))
+
     @field(description="A webhook that it narrows is turned off.")
     def remove_view(self, info: Info, id: ID) -> bool:
         views.remove(info.context.db, info.context.user.id, row_id(id))

@@ -8,6 +8,7 @@ from api.graphql.batch_loader import BatchLoader
 from api.graphql.binding import bind
 from api.graphql.context import Info
 from api.graphql.cost import priced
+from api.graphql.types.node import Node
 from api.graphql.types.views import Fold
 from models.accounts import tokens, users
 from models.articles.unread_counts import UnreadCopies
@@ -34,7 +35,7 @@ class Token:
 
 
 @strawberry.type(description="An account.")
-class User:
+class User(Node):
     id: ID
     email: str = field(description="In lower case; it matches in any case.")
     is_admin: bool

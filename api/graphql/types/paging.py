@@ -4,18 +4,44 @@ from typing import Annotated, Any, Generic, TypeVar
 import strawberry
 
 from api.graphql.cost import priced
-from models.base.paging import Page
+from models.base.paging import Page, Window
 
 Node = TypeVar("Node")
 First = Annotated[int, strawberry.argument(description="How many to return: 1 to 200.")]
+PageSize = Annotated[int | None, strawberry.argument(description="How many to return: 1 to 200.")]
 After = Annotated[
     str | None, strawberry.argument(description="The `endCursor` of the page before.")
 ]
+Last = Annotated[
+    int | None, strawberry.argument(description="So many from the end. `first` is then ignored.")
+]
+Before = Annotated[
+    str | None, strawberry.argument(description="The `startCursor` of the page after.")
+]
+USUAL_SIZE = 20
 
 
-@strawberry.type(description="Where a page ends.")
+def window(
+    first: int | None,
+    after: str | None,
+    last: int | None,
+    before: str | None,
+    in_usual_order: bool = True,
+) -> Window:
+    if last is None:
+        return Window(USUAL_SIZE if first is None else first, after, in_usual_order, before)
+    return Window(last, after, in_usual_order, before, from_end=True)
+
+
+@strawberry.type(description="Where a page starts and ends.")
 class PageInfo:
-    has_next_page: bool
+    has_next_page: bool = strawberry.field(description="With `last`: whether `before` was given.")
+    has_previous_page: bool = strawberry.field(
+        description="With `first`: whether `after` was given."
+    )
+    start_cursor: str | None = strawberry.field(
+        description="Pass it as `before` for the previous page. Null on an empty page."
+    )
     end_cursor: str | None = strawberry.field(
         description="Pass it as `after` for the next page. Null on an empty page."
     )
@@ -44,8 +70,13 @@ class Connection(Generic[Node]):
 
     @strawberry.field
     def page_info(self) -> PageInfo:
-        last = self.page.cursor_of(self.page.rows[-1]) if self.nodes else None
-        return PageInfo(has_next_page=self.page.has_next, end_cursor=last)
+        page = self.page
+        return PageInfo(
+            has_next_page=page.has_next,
+            has_previous_page=page.has_previous,
+            start_cursor=page.cursor_of(page.rows[0]) if page.rows else None,
+            end_cursor=page.cursor_of(page.rows[-1]) if page.rows else None,
+        )
 
     @strawberry.field(
         description="Entries on all pages. Counted only when asked for.", metadata=priced(flat=500)

@@ -20,11 +20,12 @@ from api.graphql.types.inputs import (
     ArticleOrder,
     checked,
 )
-from api.graphql.types.paging import After, Connection, First
+from api.graphql.types.node import Node
+from api.graphql.types.paging import After, Before, Connection, First, Last, PageSize, window
 from api.graphql.types.whole import Enclosure, FullText
 from models.articles import articles, details, full_text, kept_pictures, tags
 from models.base.errors import TooComplex
-from models.base.paging import Page
+from models.base.paging import Page, Window
 from models.database import Database
 from models.database.tables.source import FeedStatus
 from models.feeds import feeds, folders
@@ -37,7 +38,7 @@ class _CopiesLoader(BatchLoader[articles.Article]):
 
 
 @strawberry.type(description="One item of a feed, with your marks.")
-class Article:
+class Article(Node):
     id: ID
     guid: str = field(description="The publisher's ID, else the link. Not always unique.")
     title: str = field(description='Plain text; "Untitled" where the feed gives none.')
@@ -158,7 +159,7 @@ class Article:
 
 
 @strawberry.type(description="One user's subscription.")
-class Feed:
+class Feed(Node):
     id: ID
     url: str = field(description="Where it is fetched; follows permanent redirects and discovery.")
     title: str = field(description="The user's name for it, else the publisher's, else the host.")
@@ -227,13 +228,15 @@ class Feed:
         info: Info,
         filter: ArticleFilter | None = None,
         order: ArticleOrder = ArticleOrder.NEWEST,
-        first: First = 20,
+        first: PageSize = 20,
         after: After = None,
+        last: Last = None,
+        before: Before = None,
     ) -> Connection[Article]:
-        window = articles.Window(first, after, order is ArticleOrder.NEWEST)
+        part = window(first, after, last, before, order is ArticleOrder.NEWEST)
         return self.loader.load(
-            (window, repr(filter)),
-            lambda rows: _articles_of(info.context, [row.id for row in rows], filter, window),
+            (part, repr(filter)),
+            lambda rows: _articles_of(info.context, [row.id for row in rows], filter, part),
         )[self.row.id]
 
     @staticmethod
@@ -257,10 +260,10 @@ class Feed:
 
 
 def _articles_of(
-    context: Context, feed_ids: list[int], given: ArticleFilter | None, window: articles.Window
+    context: Context, feed_ids: list[int], given: ArticleFilter | None, part: Window
 ) -> dict[int, Connection[Article]]:
     db, user_id, wanted = context.db, context.user.id, checked(given)
-    pages = articles.pages_of_feeds(db, user_id, feed_ids, wanted, window)
+    pages = articles.pages_of_feeds(db, user_id, feed_ids, wanted, part)
     loader = BatchLoader([row for page in pages.values() for row in page.rows])
 
     def connection(feed_id: int, page: Page[articles.Article]) -> Connection[Article]:

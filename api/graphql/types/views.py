@@ -8,8 +8,10 @@ from api.graphql.batch_loader import BatchLoader
 from api.graphql.binding import bind
 from api.graphql.context import Info
 from api.graphql.cost import priced
+from api.graphql.types.node import Node
 from models import views
 from models.articles import unread_counts
+from models.articles.queries.terms import tag_key
 
 Fold = Annotated[bool | None, strawberry.argument(description="Counts each story once.")]
 QUERY = "In the query language; see `ArticleFilter.query`."
@@ -19,14 +21,19 @@ QUERY = "In the query language; see `ArticleFilter.query`."
     description="A named query. Its actions, if it has any, apply to each article that arrives and"
     " matches."
 )
-class View:
+class View(Node):
     id: ID
     name: str
     query: str = field(description=QUERY)
     mark_read: bool
     star: bool
     add_tags: list[str]
+    public_name: strawberry.Private[str | None]
     loader: strawberry.Private[BatchLoader[views.View]]
+
+    @field(description="Null unless it is published. Add .atom, .rss or .json.")
+    def public_url(self, info: Info) -> str | None:
+        return self.public_name and f"{info.context.site}public/{self.public_name}"
 
     @field(
         description="Of what it matches in the feeds that you follow.", metadata=priced(flat=2000)
@@ -60,6 +67,9 @@ class ViewInput:
 
 
 @strawberry.type(description="A name that some of your articles carry.")
-class Tag:
+class Tag(Node):
     name: str
     article_count: int
+
+    def key(self) -> str:
+        return tag_key(self.name)

@@ -3,9 +3,11 @@ from datetime import datetime
 import strawberry
 from strawberry import ID, UNSET, field
 
+from api.graphql.types.node import Node
+
 
 @strawberry.type(description="An address that new articles are posted to.")
-class Webhook:
+class Webhook(Node):
     id: ID
     url: str = field(description="With `***` for its password.")
     feed_ids: list[ID] | None = field(description="Null is every feed.")

@@ -44,8 +44,8 @@ USERS = {
     **dict.fromkeys(["fetchFullText", "setPlayed"], "article"),
     **dict.fromkeys(["tags", "renameTag", "removeTag"]),
     "tagArticles": "article",
-    **dict.fromkeys(["views", "createView", "updateAccount"]),
-    **dict.fromkeys(["view", "updateView", "removeView", "applyView"], "view"),
+    **dict.fromkeys(["views", "createView", "updateAccount", "node", "query"]),
+    **dict.fromkeys(["view", "updateView", "removeView", "applyView", "publishView"], "view"),
     "discover": None,
     "discovery": "discovery",
     "revokeToken": "token",
@@ -55,19 +55,23 @@ ROOTS = {"query": schema._schema.query_type, "mutation": schema._schema.mutation
 FIELDS = {name: (kind, field) for kind in ROOTS for name, field in ROOTS[kind].fields.items()}
 PRIVATE = "private"  # is in all of the owner's texts
 OWNERS_VIEW = """{ me { email plan isAdmin tokens { id } } webhooks { id } latestSummary { id }
-    views { name query }
+    views { name query publicUrl }
     feeds { nodes { url title folders paused intervalMinutes status activity } }
     articles { nodes { id read starred tags } } }"""
 
 
 def selection(kind, depth=3):
     """Every field, as far down as the cost limit leaves room."""
+    if get_named_type(kind) is ROOTS["query"]:  # its fields are each called by themselves
+        return " { me { email } }"
     fields = getattr(get_named_type(kind), "fields", {})
     parts = [
         name + selection(field.type, depth - 1)
         for name, field in fields.items()
         if name != "edges" and (depth > 1 or is_leaf_type(get_named_type(field.type)))
     ]
+    if "nodeId" in fields and len(fields) == 1:
+        parts.append("... on Article { title }")
     return f" {{ {' '.join(parts)} }}" if parts else ""
 
 
@@ -130,6 +134,7 @@ def aimed(world, name):
     """A call that names as much of the owner's as it can."""
     target = world.ids.get(USERS.get(name), world.owner.id)
     known = {
+        "nodeId": world.owner("{ articles { nodes { nodeId } } }")["nodes"][0]["nodeId"],
         "id": target,
         "articleId": target,
         "ids": target,

@@ -12,6 +12,7 @@ import pytest
 
 from models.articles import articles, marks
 from models.articles.selection import ArticleFilter
+from models.base.paging import Window
 from models.feeds import feed_edits, feeds
 from models.workflows import pruning
 from tests.support.origin import item, rss
@@ -99,7 +100,7 @@ class History:
         self.feed_ids, self.listed = {}, {path: [] for path in PATHS}
 
     def rows(self, user, **wanted):
-        return articles.page(self.db, user, ArticleFilter(**wanted), articles.Window(200)).rows
+        return articles.page(self.db, user, ArticleFilter(**wanted), Window(200)).rows
 
     def subscribe(self, user, path):
         if (user, path) not in self.feed_ids:

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from models.articles import articles
 from models.articles.selection import ArticleFilter
 from models.base.expressions import Phrase
+from models.base.paging import Window
 from models.workflows import pruning
 from tests.support import databases
 from tests.support.lasting import lasting_loom
@@ -116,7 +117,7 @@ OPERATORS = [*"\"'-*:()&|!<>^\\{}% \x00\ud800", "NEAR", "OR", "<->", "cat", "京
 def test_no_text_is_an_error(library, typed):
     db, reader = library
     wanted = ArticleFilter(search=typed)
-    page = articles.page(db, reader.id, wanted, articles.Window(20))
+    page = articles.page(db, reader.id, wanted, Window(20))
     assert len(page.rows) == articles.count(db, reader.id, wanted)
 
 

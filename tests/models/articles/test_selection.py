@@ -8,8 +8,8 @@ from types import SimpleNamespace
 import pytest
 
 from models.articles import articles, selection
-from models.articles.articles import Window
 from models.articles.selection import ArticleFilter
+from models.base.paging import Window
 from tests.support import databases
 from tests.support.lasting import lasting_loom
 from tests.support.loom import START

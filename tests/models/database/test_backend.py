@@ -8,6 +8,7 @@ from sqlalchemy.exc import DBAPIError, IntegrityError
 
 from models.articles import articles, marks
 from models.articles.selection import ArticleFilter
+from models.base.paging import Window
 from models.base.settings import Settings
 from models.database import Database
 from models.database.migration import ensure_migrated
@@ -69,7 +70,7 @@ def test_counts_stay_true_while_users_and_the_worker_write_at_once(loom, reader,
 
     def mark(db):
         for n in range(12):
-            page = articles.page(db, reader.id, ArticleFilter(), articles.Window(7))
+            page = articles.page(db, reader.id, ArticleFilter(), Window(7))
             marks.set_marks(db, reader.id, [row.id for row in page.rows], n % 3 > 0, None)
 
     def come_and_go(db):

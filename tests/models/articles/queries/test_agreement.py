@@ -12,6 +12,7 @@ from models.articles.queries.matching import Arrived, Texts
 from models.articles.queries.names import Names
 from models.articles.queries.terms import Marked, Tagged
 from models.articles.selection import ArticleFilter
+from models.base.paging import Window
 from tests.support import databases
 from tests.support.lasting import lasting_loom
 from tests.support.loom import START
@@ -138,7 +139,7 @@ def query(jitter, depth=3):
 def test_every_way_of_matching_agrees_with_the_reference(world, monkeypatch, seed, few_hits):
     monkeypatch.setattr(selection, "FEW_HITS", few_hits)
     (db, user_id, by_id), jitter, sizes = world, random.Random(seed), set()
-    everything = articles.page(db, user_id, ArticleFilter(), articles.Window(200)).rows
+    everything = articles.page(db, user_id, ArticleFilter(), Window(200)).rows
     offers = [Offer(row.feed_id, user_id, row.id, row.timeline_at) for row in everything]
     with db.read() as tx:
         words = indexing.stored_words(tx, by_id)
@@ -146,7 +147,7 @@ def test_every_way_of_matching_agrees_with_the_reference(world, monkeypatch, see
         typed, test = query(jitter)
         expected = [row.id for row in everything if test(by_id[row.id])]
         sizes.add(len(expected))
-        page = articles.page(db, user_id, ArticleFilter(query=typed), articles.Window(7))
+        page = articles.page(db, user_id, ArticleFilter(query=typed), Window(7))
         assert [row.id for row in page.rows] == expected[:7], typed
         assert articles.count(db, user_id, ArticleFilter(query=typed)) == len(expected), typed
         [unread] = unread_counts.of_queries(db, user_id, [typed])

@@ -7,6 +7,7 @@ from models.articles.queries.parsing import parse
 from models.articles.search import read_search
 from models.articles.selection import ArticleFilter
 from models.base.errors import BadInput
+from models.base.paging import Window
 from tests.support import databases
 from tests.support.lasting import lasting_loom
 from tests.support.origin import rss
@@ -115,7 +116,7 @@ PIECES += ["title:", "tag:", "feed:", "folder:", "is:read", "after:", "0001-01-0
 def test_any_text_is_a_query_or_bad_input(library, typed):
     wanted = ArticleFilter(query=typed, fold=True)
     try:
-        page = articles.page(*library, wanted, articles.Window(20))
+        page = articles.page(*library, wanted, Window(20))
     except BadInput as error:
         assert error.field == "query"  # noqa: PT017
     else:
