@@ -36,7 +36,12 @@ SCREENS = {
 def stocked(loom, admin, reader, origin, model):
     audio = f'<enclosure url="{origin.url}/tides.mp3" type="audio/mpeg"/>'
     articles = rss(item("Tides", link=f"{origin.url}/tides", text=BODY, extra=audio))
-    admin.add(origin.put("/harbour", articles), folders=["Coast"])
+    admin.add(origin.put("/harbour", articles), folders=["Coast/North"])
+    loom.work()
+    admin.add(origin.put("/copy", rss(item("Tides", link=f"{origin.url}/tides"), title="Echo")))
+    admin.fold_copies()
+    admin.view("tides", name="Water")
+    admin.tag(admin.ids("Tides"), add=["Later"])
     admin.add(f"{origin.url}/almanac")
     admin("mutation($url: String!) { addWebhook(url: $url) { secret } }", url=f"{origin.url}/hook")
     admin('mutation { blockDomain(domain: "ads.example") { domain } }')
@@ -67,9 +72,19 @@ def test_no_screen_has_a_serious_violation(visit, stocked, admin, theme, size):
     audit("At least 8 characters")
 
     visit(admin)
-    audit("Tides")
+    audit("also in Echo")
     user.follow("Tides")
     audit("Turn back.")
+    user.press("Tag")
+    audit("This article has", "dialog")
+    user.press("Cancel")
+    user.go("#/read?q=(tides")
+    audit("is never closed", "main")
+    user.press("Save as view")
+    user.page.get_by_text("How to write a query").click()
+    user.submit("Save", {"Query": "tides"})
+    audit("Matches 2 articles now", "dialog")
+    user.press("Cancel")
     for fragment, text in SCREENS.items():
         user.go(fragment)
         audit(text, "main")  # the frame around it is the same as above
@@ -82,6 +97,7 @@ def test_no_screen_has_a_serious_violation(visit, stocked, admin, theme, size):
     user.press("Cancel")
     if size == PHONE:
         user.press("Menu")
+        user.press("Feeds in Coast")
         audit("Manage feeds")
         user.follow("Account")
         expect(user.sidebar).to_be_hidden()

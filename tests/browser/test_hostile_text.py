@@ -27,7 +27,8 @@ def test_hostile_text_stays_text_on_every_screen(visit, loom, admin, origin, mod
     body = BODY.format(origin=origin.url)
     # Escaped once more, as a feed's titles are HTML whose tags the parser drops.
     article = item(escape(TEXT), link="javascript:alert(8)", text=body)
-    admin.add(origin.put("/feed", rss(article)), title=TEXT, folders=[TEXT])
+    # With a slash at its end, the folder's name is not split at the others.
+    admin.add(origin.put("/feed", rss(article)), title=TEXT, folders=[f"{TEXT}/"])
     admin("mutation($t: String!) { createToken(name: $t) { secret } }", t=TEXT)
     block = 'mutation($t: String) { blockDomain(domain: "a.example", reason: $t) { domain } }'
     admin(block, t=TEXT)
@@ -35,13 +36,16 @@ def test_hostile_text_stays_text_on_every_screen(visit, loom, admin, origin, mod
     loom.work()
     admin("mutation { generateSummary { id } }")
     loom.work()
+    admin.tag([one["id"] for one in admin.articles()], add=[TEXT])
+    view_id = admin.view("plain", name=TEXT, addTags=[TEXT])
     user = visit(admin)
     watch_for_alerts(user)
 
     expect(user.titles).to_have_text([TEXT])
-    user.press(f"Feeds in {TEXT}")
-    expect(user.sidebar.get_by_text(TEXT)).to_have_count(2)
+    user.press(f"Feeds in {TEXT}/")
+    expect(user.sidebar.get_by_text(TEXT)).to_have_count(4)
     user.keys("j")
+    expect(user.page.locator(".tag")).to_have_text([TEXT, TEXT])
     expect(user.article.get_by_role("heading", level=2)).to_have_text(TEXT)
     user.article.get_by_text("Plain words").click()
     user.article.get_by_text("A link").click()
@@ -53,11 +57,16 @@ def test_hostile_text_stays_text_on_every_screen(visit, loom, admin, origin, mod
         ("#/account?tab=tokens", ".entries"),
         ("#/account?tab=webhooks", ".choices"),
         ("#/admin?tab=domains", ".entries"),
-        (f"#/read?folder={TEXT}&q={TEXT}", "h1"),
+        (f"#/read?view={view_id}&show=all", "h1"),
+        (f"#/read?folder={TEXT}/&q={TEXT}", "h1"),
     ]:
         user.go(fragment)
         expect(user.page.locator(f"main {place}")).to_contain_text(TEXT)
         expect(user.page.locator(ACTIVE)).to_have_count(0)
+    user.go(f"#/read?view={view_id}")
+    user.press("Edit this view")
+    expect(user.dialog.get_by_role("listitem")).to_have_text(f"{TEXT} {TEXT}")
+    expect(user.page.locator(ACTIVE)).to_have_count(0)
 
 
 def test_body_that_escaped_the_servers_sanitiser_is_inert_too(visit, loom, reader, origin):

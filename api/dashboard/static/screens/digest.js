@@ -6,6 +6,7 @@ import { icon } from "../ui/icons.js";
 import { action } from "../ui/notices.js";
 import { blank, noWorker, page, pill, spinner, trouble, watched } from "../ui/panels.js";
 import { count, dotted, fullDate } from "../ui/wording.js";
+import { viewPicker } from "./views/picker.js";
 
 const SUMMARY = "status content error articleCount isCutOff createdAt";
 // The server keeps so few failures that the last good digest is always among these.
@@ -13,6 +14,7 @@ const LOOK = `{ summaries(first: 10) { ${SUMMARY} } server { hasWorker } }`;
 
 export function digest(signal) {
   const problem = h("p.error", { role: "alert" });
+  const view = viewPicker("Sum up", signal);
   const button = h("button.button.primary", { onclick: action(generate) }, icon("digest"), "New digest");
   const { element, redraw } = watched({ query: LOOK, isWaiting: isPending, draw }, signal);
 
@@ -25,7 +27,7 @@ export function digest(signal) {
     if (button.ariaDisabled === "true") return;
     problem.textContent = "";
     try {
-      await request("mutation { generateSummary { id } }");
+      await request("mutation($viewId: ID) { generateSummary(viewId: $viewId) { id } }", { viewId: view.id() });
       await redraw();
     } catch (error) {
       problem.textContent = error.message;
@@ -34,7 +36,7 @@ export function digest(signal) {
 
   set(element, { "aria-live": "polite" });
   setTitle("Digest");
-  return { element: page("Digest", session.server.summariesEnabled && button, problem, element) };
+  return { element: page("Digest", session.server.summariesEnabled && [view.element, button], problem, element) };
 }
 
 function isPending({ summaries }) {

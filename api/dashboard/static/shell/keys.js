@@ -8,6 +8,7 @@ const MEANINGS = [
   ["k", "Previous article"],
   ["s", "Star or unstar"],
   ["m", "Mark read or unread"],
+  ["t", "Tag"],
   ["f", "Fetch the full text"],
   ["o", "Open the original"],
   ["/", "Search"],

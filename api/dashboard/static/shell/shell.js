@@ -1,6 +1,7 @@
 // The frame around every screen, and which screen an address shows.
 import { successive } from "../api/polling.js";
 import { reading } from "../screens/reading/screen.js";
+import { library } from "../state/library.js";
 import { keepInSync } from "../state/sync.js";
 import { fill, h, set } from "../ui/dom.js";
 import { brand, iconButton } from "../ui/icons.js";
@@ -56,6 +57,7 @@ export function shell(app, signal) {
   }
 
   side.addEventListener("click", (event) => event.target.closest("a") && showMenu(false));
+  library.addEventListener("saved view", () => showMenu(false), { signal });
   frame.addEventListener("keydown", (event) => event.key === "Escape" && showMenu(false));
   addEventListener("resize", () => menu.checkVisibility() || showMenu(false), { signal });
   addEventListener("hashchange", navigate, { signal });

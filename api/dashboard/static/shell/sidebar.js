@@ -34,8 +34,8 @@ export function sidebar(signal) {
   );
 
   function drawCurrent() {
-    const { path, params: { feed, folder, show } } = route();
-    const scope = feed || folder ? { feed, folder } : { show };
+    const { path, params: { feed, folder, view, tag, show } } = route();
+    const scope = feed || folder || view || tag ? { feed, folder, view, tag } : { show };
     const current = link(path, path === "read" ? scope : {});
     for (const one of element.querySelectorAll("a.place")) {
       set(one, { "aria-current": one.dataset.key === current ? "page" : null });

@@ -6,6 +6,13 @@ import { feedIcon, icon, iconButton } from "../ui/icons.js";
 import { action, complain } from "../ui/notices.js";
 import { link } from "./router.js";
 
+const newView = action(async () => (await import("../screens/views/editor.js")).newView());
+
+/** A view that mutes has nothing unread to show. */
+export function viewLink({ id, markRead }) {
+  return link("read", { view: id, show: markRead && "all" });
+}
+
 /** Its `key` is the address that makes it the current one. */
 export function place({ href, key = href, title }, picture, text, ...after) {
   return h("a.place", { href, title, "data-key": key }, picture, h("span.label", { dir: "auto" }, text), after);
@@ -56,6 +63,16 @@ export function tree(onDrawn, signal) {
     return h("li", h("div.folder", opener, own), isOpen && h("ul.inside", folderRows(name), spellings.map(feedRows)));
   }
 
+  function viewRow(view) {
+    const address = { href: viewLink(view), key: link("read", { view: view.id }) };
+    return h("li", place(address, icon(view.markRead ? "muted" : "view"), view.name, view.markRead && spoken("muted"), counter(() => view.unreadCount)));
+  }
+
+  function tagRow({ name, articleCount }) {
+    const address = { href: link("read", { tag: name, show: "all" }), key: link("read", { tag: name }) };
+    return h("li", place(address, icon("tag"), name, counter(() => articleCount, "tagged")));
+  }
+
   function group(title, rows, tool) {
     if (!tool && !rows.flat().some(Boolean)) return null;
     const isOpen = !toggled("groups").includes(title);
@@ -75,6 +92,8 @@ export function tree(onDrawn, signal) {
       place({ href: link("read", { show: "all" }) }, icon("all"), "All articles"),
       place({ href: link("read", { show: "starred" }) }, icon("star"), "Starred"),
       place({ href: link("digest") }, icon("digest"), "Digest"),
+      group("Views", library.views.map(viewRow), library.feedCount > 0 && iconButton("add", "New view", { onclick: newView, "data-key": "new view" })),
+      group("Tags", library.tags.map(tagRow)),
       group("Folders", folderRows(null)),
       group(isComplete() ? "Feeds" : "All feeds", feedRows(null)),
     );

@@ -1,15 +1,19 @@
-// The user's folders, feeds and unread counts. Of thousands of feeds, it holds the pages on show.
+// The user's folders, feeds, views, tags and unread counts. Of thousands of feeds, it holds the pages on show.
 import { request } from "../api/client.js";
+import { session } from "./session.js";
 
 // With more, one query for all of them would pass the API's cost limit.
 const MOST_PAGES = 20;
 const PAGE = "nodes { id title iconUrl folders unreadCount status } pageInfo { hasNextPage endCursor }";
+export const VIEW = "id name query markRead star addTags";
 
-/** Events: "counts", "loaded", "edited" (by the user), "refused" (marks) and "compared" (see `reload`). */
+/** Events: "counts", "loaded", "edited" and "saved view" (by the user), "sent" and "refused" (marks), "compared" (see `reload`). */
 export const library = Object.assign(new EventTarget(), {
   unread: 0,
   feedCount: null,
   folders: [],
+  views: [],
+  tags: [],
   pages: [{ folder: null, after: null, nodes: [], pageInfo: {} }],
 });
 
@@ -47,18 +51,25 @@ export async function loadMore(folder) {
 }
 
 /**
- * `unsent` gives the changes to counts that the server has not heard of. The "compared" event
- * brings a function that tells whether `{ feed, folder }` has more to read than before.
+ * `unsent` gives the marks that the server has not heard of. The "compared" event
+ * brings a function that tells whether `{ feed, folder, view }` has more to read than before.
  */
 export async function reload(unsent, signal) {
   const pages = library.pages.slice(0, MOST_PAGES);
-  const besides = "me { unreadCount } folders(nested: true) { name parent spellings unreadCount } feeds(first: 1) { totalCount }";
+  const unread = `unreadCount(fold: ${session.user.foldCopies})`;
+  const besides = `me { foldCopies ${unread} } folders(nested: true) { name parent spellings ${unread} }
+    views { id name markRead addTags ${unread} } tags { name articleCount } feeds(first: 1) { totalCount }`;
   const data = await askFor(pages, besides, signal);
+  if (data.me.foldCopies !== session.user.foldCopies) {
+    session.user.foldCopies = data.me.foldCopies; // switched on another device
+    return reload(unsent, signal);
+  }
   const before = library.feedCount !== null && counts();
   pages.forEach((page, n) => Object.assign(page, data[`page${n}`]));
   if (isComplete()) library.pages.length = 1;
-  Object.assign(library, { unread: data.me.unreadCount, folders: data.folders, feedCount: data.feeds.totalCount });
-  for (const [feed, amount] of unsent()) addUnread(feed, amount);
+  const { me, folders, views, tags, feeds } = data;
+  Object.assign(library, { unread: me.unreadCount, folders, views, tags, feedCount: feeds.totalCount });
+  unsent().forEach(countMark);
   announce("loaded");
   const after = counts();
   if (before) announce("compared", (scope) => after(scope) > before(scope));
@@ -69,8 +80,10 @@ function counts() {
   const total = library.unread;
   const ofFeeds = new Map(library.pages.flatMap((page) => page.nodes.map((one) => [one.id, one.unreadCount])));
   const ofFolders = new Map(library.folders.map((one) => [one.name, one.unreadCount]));
+  const ofViews = new Map(library.views.map((one) => [one.id, one.unreadCount]));
   const unknown = isComplete() ? 0 : total;
-  return ({ feed, folder }) => {
+  return ({ feed, folder, view }) => {
+    if (view) return ofViews.get(view) ?? Infinity;
     if (feed) return ofFeeds.get(feed) ?? unknown;
     return folder ? (ofFolders.get(folder) ?? 0) : total;
   };
@@ -91,11 +104,18 @@ function foldersAround(names) {
   return [...found].filter(Boolean);
 }
 
-export function addUnread(feed, amount) {
-  if (!feed) return;
+/**
+ * Moves the counts for a read mark. A story counts in the feed of each of its copies, and once in
+ * anything wider. Of the views, only the one that listed it is known to hold it.
+ */
+export function countMark({ feed, copies = [], viewId, value }) {
+  const feeds = [feed, ...copies.map((copy) => copy.feed)].filter(Boolean);
+  if (!feeds.length) return;
+  const amount = value ? -1 : 1;
   const counted = [
-    ...foldersAround(feed.folders),
-    ...library.pages.flatMap((page) => page.nodes.filter((known) => known.id === feed.id)),
+    ...foldersAround(feeds.flatMap(({ folders }) => folders)),
+    ...library.views.filter(({ id }) => id === viewId),
+    ...library.pages.flatMap((page) => page.nodes.filter((known) => feeds.some(({ id }) => id === known.id))),
   ];
   for (const one of counted) one.unreadCount = Math.max(0, one.unreadCount + amount);
   library.unread = Math.max(0, library.unread + amount);

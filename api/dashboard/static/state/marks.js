@@ -2,7 +2,7 @@
 import { request } from "../api/client.js";
 import { notify } from "../ui/notices.js";
 import { count } from "../ui/wording.js";
-import { addUnread, announce } from "./library.js";
+import { announce, countMark } from "./library.js";
 import * as outbox from "./outbox.js";
 import { session } from "./session.js";
 
@@ -15,13 +15,24 @@ const refusals = new BroadcastChannel("feedloom.refusals");
 let timer = null;
 let sending = Promise.resolve();
 
-export function mark(article, name, value) {
+/** `viewId` is a view that is known to hold the article. */
+export function mark(article, name, value, viewId) {
   if (article[name] === value) return;
   article[name] = value;
-  const feed = name === "read" && article.feed ? { id: article.feed.id, folders: article.feed.folders } : null;
-  addUnread(feed, value ? -1 : 1);
-  outbox.add({ articleId: article.id, feed, name, value });
+  const change = { articleId: article.id, feed: null, name, value };
+  if (name === "read") {
+    // The server marks these too.
+    const copies = (article.copies ?? []).filter(({ read }) => read !== value);
+    for (const copy of copies) copy.read = value;
+    Object.assign(change, { feed: feedOf(article), copies: copies.map((copy) => ({ id: copy.id, feed: feedOf(copy) })), viewId });
+    countMark(change);
+  }
+  outbox.add(change);
   timer ??= setTimeout(sendMarks, BATCH_MS);
+}
+
+function feedOf({ feed }) {
+  return feed && { id: feed.id, folders: feed.folders };
 }
 
 function keyOf({ articleId, name }) {
@@ -35,19 +46,17 @@ function latest(marks) {
 
 /** Articles from the server, with the marks that are still on their way there. */
 export function withUnsentMarks(articles) {
-  const byId = new Map(articles.map((article) => [article.id, article]));
-  for (const { articleId, name, value } of outbox.waiting()) {
-    if (byId.has(articleId)) byId.get(articleId)[name] = value;
+  const byId = Map.groupBy(articles.flatMap((article) => [article, ...(article.copies ?? [])]), ({ id }) => id);
+  for (const { articleId, copies = [], name, value } of outbox.waiting()) {
+    for (const id of [articleId, ...copies.map((copy) => copy.id)]) {
+      for (const article of byId.get(id) ?? []) article[name] = value;
+    }
   }
   return articles;
 }
 
 export function purgeMarks() {
   outbox.remove(outbox.waiting());
-}
-
-export function unsentCounts() {
-  return outbox.waiting().map(({ feed, value }) => [feed, value ? -1 : 1]);
 }
 
 /** One batch at a time, so that an older mark cannot overtake a newer one. Never rejects. */
@@ -68,6 +77,7 @@ async function send() {
     outbox.remove(batch);
     repeatOvertaken(batch, meanwhile);
     report(refused);
+    announce("sent");
     if (outbox.waiting().length) timer ??= setTimeout(sendMarks, BATCH_MS);
   } catch (error) {
     if (error.code === "UNAUTHENTICATED") return; // they go out after their user's next sign-in
@@ -97,7 +107,7 @@ async function deliver(batch) {
 function repeatOvertaken(batch, meanwhile) {
   const [sent, waiting] = [latest(batch), latest(outbox.waiting())];
   for (const [key, newer] of latest(meanwhile)) {
-    if (sent.get(key)?.value === !newer.value && !waiting.has(key)) outbox.add({ ...newer, feed: null });
+    if (sent.get(key)?.value === !newer.value && !waiting.has(key)) outbox.add({ ...newer, feed: null, copies: [] });
   }
 }
 

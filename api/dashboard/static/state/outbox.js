@@ -12,7 +12,7 @@ function prefix() {
   return `feedloom.mark.${session.user.id}.`;
 }
 
-/** The user's marks from every tab, oldest first: `{ id, at, articleId, feed, name, value }`. */
+/** The user's marks from every tab, oldest first: `{ id, at, articleId, feed, copies, viewId, name, value }`. */
 export function waiting() {
   if (!session.user) return [];
   const marks = [...stored(), ...inMemory.values()].sort((a, b) => a.at - b.at);

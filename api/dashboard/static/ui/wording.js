@@ -32,6 +32,11 @@ export function dotted(...parts) {
   return parts.filter(Boolean).flatMap((part, n) => (n ? [" · ", part] : [part]));
 }
 
+/** "A, B and C", of texts or elements. */
+export function listed(parts) {
+  return parts.flatMap((part, n) => (n ? [n < parts.length - 1 ? ", " : " and ", part] : [part]));
+}
+
 /** An address with stars for its password, or for a name that stands alone. */
 export function masked(url) {
   return url.replace(/^(https?:\/\/)([^/:@]*:(?=[^/@]))?[^/@]*@/, "$1$2***@");

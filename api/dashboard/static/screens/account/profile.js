@@ -1,11 +1,12 @@
 import { request } from "../../api/client.js";
-import { purgeMarks } from "../../state/marks.js";
+import { purgeMarks, sendMarks } from "../../state/marks.js";
 import { prefer, preferences } from "../../state/preferences.js";
 import { session } from "../../state/session.js";
+import { sync } from "../../state/sync.js";
 import { confirmFirst } from "../../ui/dialogs.js";
 import { h } from "../../ui/dom.js";
 import { checkbox, field, form } from "../../ui/forms.js";
-import { notify } from "../../ui/notices.js";
+import { complain, notify } from "../../ui/notices.js";
 import { card } from "../../ui/panels.js";
 import { dotted } from "../../ui/wording.js";
 
@@ -21,6 +22,9 @@ export function profile() {
     card(email, dotted(PLANS[plan], isAdmin && "Admin", `Feedloom ${session.server.version}`),
       h("fieldset", h("legend", "Theme"), h("div.choices", themes)),
     ),
+    card("One story once", "When several of your feeds carry the same story, lists show the first to arrive and name the others. Reading one reads them all, in your apps too.",
+      checkbox("Show each story once", { checked: session.user.foldCopies, onchange: setFolding }),
+    ),
     card("Password", "Changing it signs out your other browsers and apps. Tokens stay.",
       form({ label: "Change password", submit: changePassword },
         h("div.pair",
@@ -33,6 +37,19 @@ export function profile() {
       h("div.buttons", h("button.button", { onclick: deleteAccount }, "Delete account")),
     ),
   ];
+}
+
+async function setFolding({ target }) {
+  try {
+    await sendMarks(); // they were made under the old rule
+    const mutation = "mutation($on: Boolean) { updateAccount(input: { foldCopies: $on }) { foldCopies } }";
+    Object.assign(session.user, (await request(mutation, { on: target.checked })).updateAccount);
+    notify(session.user.foldCopies ? "Each story is shown once." : "Every copy is shown.");
+    sync();
+  } catch (error) {
+    complain(error);
+  }
+  target.checked = session.user.foldCopies;
 }
 
 async function changePassword(values, element) {

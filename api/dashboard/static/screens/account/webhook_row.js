@@ -6,16 +6,18 @@ import { ADDRESS, changed, checkbox, field, form } from "../../ui/forms.js";
 import { action } from "../../ui/notices.js";
 import { entry, pill } from "../../ui/panels.js";
 import { count, dotted, when } from "../../ui/wording.js";
+import { viewPicker } from "../views/picker.js";
 import { feedPicker } from "./feed_picker.js";
 
 const UPDATE = "mutation($id: ID!, $input: UpdateWebhookInput!) { updateWebhook(id: $id, input: $input) { id } }";
 
-export function webhookRow(webhook, { test, redraw }) {
+export function webhookRow(webhook, views, { test, redraw }) {
   const { id, url, feedIds, enabled, isTesting, lastDeliveredAt, lastError } = webhook;
   const button = (key, label, onclick) =>
     h("button.button", { onclick, "aria-label": `${label} ${url}`, "data-key": `${key} ${id}` }, label);
   const toggle = () => request(UPDATE, { id, input: { enabled: !enabled } }).then(redraw);
   const hasNoFeed = feedIds?.length === 0;
+  const view = views.find((one) => one.id === webhook.viewId);
   const title = [
     h("span", url),
     !enabled && pill(lastError ? "bad" : "warn", "Off"),
@@ -25,6 +27,7 @@ export function webhookRow(webhook, { test, redraw }) {
   ];
   const details = dotted(
     !hasNoFeed && (feedIds ? count(feedIds.length, "feed") : "All feeds"),
+    view && h("span", "only ", h("bdi", view.name)),
     lastDeliveredAt ? h("span", "delivered ", when(lastDeliveredAt)) : "nothing delivered yet",
     lastError,
   );
@@ -36,14 +39,15 @@ export function webhookRow(webhook, { test, redraw }) {
   );
 }
 
-function edit({ id, url, feedIds }, redraw) {
+function edit({ id, url, feedIds, viewId }, redraw) {
   openDialog("Edit webhook", ({ close, signal }) => {
     // No tick usually means all feeds. A webhook that has lost its feeds gets them only if asked.
     const hasNoFeed = feedIds?.length === 0;
     const picker = feedPicker(signal, feedIds ?? [], hasNoFeed ? checkbox("Or all my feeds", { name: "all" }) : undefined);
+    const view = viewPicker("Only this view", signal, viewId);
 
     async function submit(values) {
-      const input = changed({ url }, { url: values.get("url").trim() });
+      const input = changed({ url, viewId }, { url: values.get("url").trim(), viewId: view.id() });
       if (values.has("all")) input.feedIds = null;
       else if (picker.isChanged()) input.feedIds = picker.ids();
       await request(UPDATE, { id, input });
@@ -52,7 +56,7 @@ function edit({ id, url, feedIds }, redraw) {
     }
 
     const hint = url.includes("***@") && "Leave *** as it is to keep the password.";
-    return form({ label: "Save", submit, beside: cancelButton(close) }, field("url", "Address", { ...ADDRESS, value: url, hint }), picker.element);
+    return form({ label: "Save", submit, beside: cancelButton(close) }, field("url", "Address", { ...ADDRESS, value: url, hint }), view.element, picker.element);
   });
 }
 

@@ -2,16 +2,18 @@ import { request } from "../../api/client.js";
 import { ADDRESS, field, form } from "../../ui/forms.js";
 import { notify } from "../../ui/notices.js";
 import { card, entries, noWorker, watched } from "../../ui/panels.js";
+import { viewPicker } from "../views/picker.js";
 import { feedPicker } from "./feed_picker.js";
 import { showSecret } from "./secret.js";
 import { webhookRow } from "./webhook_row.js";
 
-const LIST = "{ webhooks { id url feedIds enabled isTesting lastDeliveredAt lastError } server { hasWorker } }";
-const ADD = "mutation($url: String!, $feedIds: [ID!]) { addWebhook(url: $url, feedIds: $feedIds) { secret } }";
+const LIST = "{ webhooks { id url feedIds viewId enabled isTesting lastDeliveredAt lastError } views { id name } server { hasWorker } }";
+const ADD = "mutation($url: String!, $feedIds: [ID!], $viewId: ID) { addWebhook(url: $url, feedIds: $feedIds, viewId: $viewId) { secret } }";
 const TEST = "mutation($id: ID!) { testWebhook(id: $id) { lastDeliveredAt } }";
 
 export function webhooks(signal) {
   const picker = feedPicker(signal);
+  const view = viewPicker("Only this view", signal);
   const testing = new Map(); // by webhook, its last delivery before the test
   const { element, redraw } = watched({ query: LIST, isWaiting, draw }, signal);
 
@@ -19,7 +21,7 @@ export function webhooks(signal) {
     known.webhooks.forEach(reportTest);
     return [
       isWaiting(known) && !known.server.hasWorker && noWorker("The test is sent"),
-      entries(known.webhooks.map((webhook) => webhookRow(webhook, { test, redraw })), "No webhooks yet."),
+      entries(known.webhooks.map((webhook) => webhookRow(webhook, known.views, { test, redraw })), "No webhooks yet."),
     ];
   }
 
@@ -37,8 +39,9 @@ export function webhooks(signal) {
   }
 
   async function submit(values, filled) {
-    const { addWebhook } = await request(ADD, { url: values.get("url").trim(), feedIds: picker.ids() });
+    const { addWebhook } = await request(ADD, { url: values.get("url").trim(), feedIds: picker.ids(), viewId: view.id() });
     filled.reset();
+    view.clear();
     picker.clear();
     picker.redraw();
     showSecret("Your webhook's secret", addWebhook.secret, "Check each delivery's signature with it, as Standard Webhooks describes.");
@@ -47,7 +50,7 @@ export function webhooks(signal) {
 
   return [
     card("Webhooks", "New articles are posted to these addresses as signed JSON.", element),
-    card("New webhook", null, form({ label: "Add webhook", submit }, field("url", "Address", ADDRESS), picker.element)),
+    card("New webhook", null, form({ label: "Add webhook", submit }, field("url", "Address", ADDRESS), view.element, picker.element)),
   ];
 }
 

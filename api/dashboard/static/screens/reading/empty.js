@@ -16,12 +16,15 @@ export function welcome() {
   );
 }
 
-export function nothingToRead({ filter, feed }) {
+export function nothingToRead({ filter, feed, view }) {
   if (feed === null) return blank("search", "No such feed", "You do not follow it any more.");
-  if (filter.search) return blank("search", "No matches", 'Search takes whole words, "phrases" and -exclusions.');
+  if (view === null) return blank("search", "No such view", "It has been removed.");
+  if (filter.query) return blank("search", "No matches", "Search takes whole words. End one with * to match all that start so.");
+  if (filter.tag && filter.read !== false && !filter.starred) return blank("tag", "Nothing has this tag", "Open an article and press Tag.");
   if (filter.starred) return blank("star", "No stars yet", "A starred article is kept for good.");
   if (library.feedCount === 0) return welcome();
   if (feed?.status === "PENDING") return blank("refresh", "On its way", "This feed has not been fetched yet.");
+  if (view && filter.read !== false) return blank("view", "Nothing matches yet", "Articles appear here once they do.");
   if (filter.read !== false) return blank("all", "No articles yet", "They appear here as they are fetched.");
   const all = h("a.button", { href: amended({ show: "all", article: null }) }, "Show all articles");
   return blank("check", "All caught up", "Nothing here is unread.", all);

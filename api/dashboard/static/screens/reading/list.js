@@ -4,11 +4,12 @@ import { fill, h, set, webUrl } from "../../ui/dom.js";
 import { icon, feedIcon } from "../../ui/icons.js";
 import { isMoot } from "../../ui/notices.js";
 import { failure, spinner } from "../../ui/panels.js";
-import { when } from "../../ui/wording.js";
+import { tagLabel } from "../../ui/tags.js";
+import { listed, when } from "../../ui/wording.js";
 
 const EXCERPT = 240;
 
-export function articleList(timeline, onLoaded) {
+export function articleList(timeline, { onLoaded, onBadQuery }) {
   const rows = new Map();
   const list = h("ol.rows", { "aria-label": "Articles" });
   const foot = h("div.list-foot", spinner());
@@ -25,7 +26,8 @@ export function articleList(timeline, onLoaded) {
     try {
       await timeline.loadMore();
     } catch (error) {
-      if (!isMoot(error)) fill(foot, failure(error, loadMore));
+      if (error.field === "query" && timeline.filter.query) onBadQuery(error, foot);
+      else if (!isMoot(error)) fill(foot, failure(error, loadMore));
       return;
     }
     for (const article of timeline.articles.slice(rows.size)) {
@@ -38,12 +40,13 @@ export function articleList(timeline, onLoaded) {
     onLoaded(foot);
   }
 
-  function drawMarks({ id, read, starred }) {
+  function drawMarks({ id, read, starred, tags }) {
     const shown = rows.get(id);
     if (!shown) return;
     shown.classList.toggle("read", read);
     shown.classList.toggle("starred", starred);
     shown.querySelector(".marks").textContent = [!read && "Unread.", starred && "Starred."].filter(Boolean).join(" ");
+    fill(shown.querySelector(".row-tags"), tags.map((name) => h("span.tag", tagLabel(name))));
   }
 
   function select(id) {
@@ -57,7 +60,7 @@ export function articleList(timeline, onLoaded) {
 }
 
 function row(article) {
-  const { id, title, hasTitle, description, feed, feedTitle, audioUrl, publishedAt, createdAt } = article;
+  const { id, title, hasTitle, description, feed, feedTitle, audioUrl, publishedAt, createdAt, copies = [] } = article;
   const date = publishedAt && new Date(publishedAt) < new Date(createdAt) ? publishedAt : createdAt;
   return h("a.row", { href: amended({ article: id }) },
     h("span.row-title", { dir: "auto" }, title),
@@ -70,8 +73,15 @@ function row(article) {
       when(date),
     ),
     hasTitle && h("span.row-excerpt", { dir: "auto", "aria-hidden": true }, description.slice(0, EXCERPT)),
+    copies.length > 0 && h("span.row-copies", icon("copies"), h("span.label", "also in ", feedsOf(copies))),
+    h("span.row-tags"),
     picture(pictureOf(article)),
   );
+}
+
+function feedsOf(copies) {
+  const names = copies.map(({ feedTitle }) => h("bdi", feedTitle ?? "a removed feed"));
+  return listed(names.length > 2 ? [names[0], `${names.length - 1} more`] : names);
 }
 
 /** An episode with no picture has its feed's. */

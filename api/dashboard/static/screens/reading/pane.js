@@ -1,16 +1,18 @@
 // The open article.
-import { link } from "../../shell/router.js";
-import { NEW_TAB, h, set, webUrl } from "../../ui/dom.js";
+import { amended, link } from "../../shell/router.js";
+import { NEW_TAB, fill, h, set, webUrl } from "../../ui/dom.js";
 import { icon, iconButton, feedIcon } from "../../ui/icons.js";
 import { action } from "../../ui/notices.js";
 import { blank } from "../../ui/panels.js";
-import { dotted, fullDate } from "../../ui/wording.js";
+import { tagLabel } from "../../ui/tags.js";
+import { dotted, fullDate, listed } from "../../ui/wording.js";
 import { articleContents } from "./contents.js";
 
-export function articlePane(article, timeline, { close, step, toggle }, signal) {
-  const { title, hasTitle, feed, feedTitle, author, publishedAt, createdAt } = article;
+export function articlePane(article, timeline, { close, step, toggle, tag }, signal) {
+  const { title, hasTitle, feed, feedTitle, author, publishedAt, createdAt, copies = [] } = article;
   const star = iconButton("star", "Star", { onclick: () => toggle("starred") });
   const unread = iconButton("unread", "Keep unread", { onclick: () => toggle("read") });
+  const tags = h("p.tags");
   const contents = articleContents(article, timeline, signal);
   const fetchFullText = action(contents.fetchFullText);
   // Without a title, the heading would only repeat the first words of the text.
@@ -24,6 +26,7 @@ export function articlePane(article, timeline, { close, step, toggle }, signal) 
       webUrl(article.link) && iconButton("fullText", "Fetch the full text", { onclick: fetchFullText }),
       unread,
       star,
+      iconButton("tag", "Tag", { onclick: tag }),
       outward(article.commentLink, "comments", "Comments"),
       outward(article.link, "open", "Open the original"),
     ),
@@ -33,6 +36,8 @@ export function articlePane(article, timeline, { close, step, toggle }, signal) 
         !feed && feedTitle && h("p.source", h("bdi.label", feedTitle), "(removed)"),
         heading,
         h("p.details", dotted(author && h("bdi", author), fullDate(publishedAt ?? createdAt))),
+        copies.length > 0 && h("p.details.copies", "Also in ", listed(copies.map(copyLink))),
+        tags,
         contents.elements,
       ),
     ),
@@ -41,9 +46,14 @@ export function articlePane(article, timeline, { close, step, toggle }, signal) 
   function drawMarks() {
     set(star, { "aria-pressed": article.starred });
     set(unread, { "aria-pressed": !article.read });
+    fill(tags, article.tags.map((name) => h("a.tag", { href: link("read", { tag: name, show: "all" }), "data-key": name }, tagLabel(name))));
   }
 
   return { article, element, heading, drawMarks, fetchFullText };
+}
+
+function copyLink({ id, feedTitle }) {
+  return h("a", { href: amended({ article: id }) }, h("bdi", feedTitle ?? "a removed feed"));
 }
 
 function outward(url, iconName, label) {

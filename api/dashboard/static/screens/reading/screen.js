@@ -10,11 +10,14 @@ import { confirmFirst } from "../../ui/dialogs.js";
 import { fill, h, webUrl } from "../../ui/dom.js";
 import { iconButton } from "../../ui/icons.js";
 import { action, complain, notify } from "../../ui/notices.js";
-import { searchBox, tabs } from "../../ui/panels.js";
+import { tabs } from "../../ui/panels.js";
 import { count } from "../../ui/wording.js";
+import { asQuery, languageGuide } from "../views/language.js";
+import { editTag, tagArticle } from "../views/tags.js";
 import { feedTrouble, nothingToRead } from "./empty.js";
 import { articleList } from "./list.js";
 import { articlePane, emptyPane } from "./pane.js";
+import { querySearch } from "./search.js";
 import { Timeline } from "./timeline.js";
 
 const SHOWS = [[undefined, "Unread"], ["all", "All"], ["starred", "Starred"]];
@@ -24,28 +27,34 @@ export function reading(signal) {
   const [nextSignal, nextPaneSignal] = [successive(signal), successive(signal)];
   const heading = h("h1.label", { tabindex: -1, dir: "auto" });
   const [tools, shows, banner, listed, pane] = ["buttons", "shows", "banner", "listed", "pane"].map((name) => h(`div.${name}`));
-  const oninput = ({ target }) => !target.value && timeline.filter.search && searchFor("");
-  const search = searchBox("Search articles", { placeholder: "Search", oninput }, searchFor);
-  const head = h("header.list-head", h("div.list-title", heading, tools), h("div.list-filters", search.element, shows));
+  const search = querySearch({ onsearch: searchFor, onclear: () => timeline.filter.query && searchFor(""), onsave: action(saveAsView) });
+  const head = h("header.list-head", h("div.list-title", heading, tools), h("div.list-filters", search.elements, shows, search.save));
   const element = h("div.reading", h("div.list", head, banner, listed), pane);
-  let view, timeline, list, open, lastId;
+  let address, timeline, list, open, lastId;
 
   function update() {
     const { article, ...params } = route().params;
-    const { show, feed, folder, q } = params;
-    const wanted = link("read", { show, feed, folder, q });
-    if (wanted === view) return showArticle(article);
-    view = wanted;
+    const { show, feed, folder, view, tag, q } = params;
+    const wanted = link("read", { show, feed, folder, view, tag, q });
+    if (wanted === address) return showArticle(article);
+    address = wanted;
     loadList();
   }
 
   async function loadList() {
     const { params } = route();
     const own = (timeline = new Timeline(params, nextSignal()));
-    list = articleList(own, (foot) => {
-      drawHead();
-      if (!own.articles.length) fill(foot, nothingToRead(own));
+    list = articleList(own, {
+      onLoaded(foot) {
+        drawHead();
+        if (!own.articles.length) fill(foot, nothingToRead(own));
+      },
+      onBadQuery(error, foot) {
+        search.showProblem(error);
+        fill(foot, languageGuide());
+      },
     });
+    search.showProblem(null);
     search.input.value = params.q ?? "";
     lastId = null;
     fill(listed, list.element);
@@ -59,12 +68,15 @@ export function reading(signal) {
   }
 
   function drawHead() {
-    const { show, feed, folder } = route().params;
-    heading.textContent = feed ? (timeline.feed?.title ?? "Feed") : folder || (TITLES.get(show) ?? "Unread");
+    const { show, feed, folder, view, tag } = route().params;
+    const viewName = view && ((timeline.view ?? library.views.find(({ id }) => id === view))?.name ?? "View");
+    heading.textContent = feed ? (timeline.feed?.title ?? "Feed") : viewName || tag || folder || (TITLES.get(show) ?? "Unread");
     setTitle(heading.textContent);
     element.classList.toggle("newcomer", library.feedCount === 0 && !timeline.articles.length);
     fill(tools,
       folder && iconButton("edit", "Edit this folder", { onclick: editFolder, "data-key": "folder" }),
+      view && timeline.view !== null && iconButton("edit", "Edit this view", { onclick: editView, "data-key": "view" }),
+      tag && iconButton("edit", "Edit this tag", { onclick: () => editTag(tag), "data-key": "tag" }),
       iconButton("refresh", "Refresh", { onclick: refresh, "data-key": "refresh" }),
       iconButton("checks", "Mark all read", { onclick: markAllRead, "data-key": "all read", disabled: !timeline.articles.length }),
     );
@@ -77,23 +89,35 @@ export function reading(signal) {
     if (id && article === null) notify("That article is no longer here.");
     const hadFocus = pane.contains(document.activeElement);
     const shown = nextPaneSignal();
-    open = article && articlePane(article, timeline, { close, step, toggle }, shown);
+    open = article && articlePane(article, timeline, { close, step, toggle, tag: tagOpen }, shown);
     fill(pane, open ? open.element : emptyPane());
     element.classList.toggle("open", Boolean(open));
     if (open) {
       // Coming back by a reload, or by Back, is not opening it again: "keep unread" holds.
       setMark("read", article.read || history.state?.opened !== id);
-      list.select((lastId = id));
+      const story = timeline.storyOf(article);
+      list.select((lastId = story.includes(article) ? id : (story[0]?.id ?? id)));
       open.heading.focus({ preventScroll: true });
       history.replaceState({ opened: id }, "");
     } else if (hadFocus) list.focus(lastId);
   }
 
   function setMark(name, value) {
-    mark(open.article, name, value);
+    const [isChange, story] = [open.article[name] !== value, timeline.storyOf(open.article)];
+    mark(open.article, name, value, story.length ? timeline.filter.viewId : null);
+    if (name === "read" && isChange) story.forEach((listed) => markStory(listed, value));
     if (name === "starred") timeline.forgetBody(open.article.id); // a star fetches the full text
     open.drawMarks();
-    list.drawMarks(open.article);
+    story.forEach(list.drawMarks);
+  }
+
+  function tagOpen() {
+    const [shown, rows] = [open, list];
+    if (!shown) return;
+    tagArticle(shown.article, () => {
+      shown.drawMarks();
+      rows.drawMarks(shown.article);
+    });
   }
 
   function toggle(name) {
@@ -120,12 +144,20 @@ export function reading(signal) {
   function searchFor(q) {
     // Whoever searches is mostly after something that they have read.
     const { show = q && "all" } = route().params;
+    if (search.input.ariaInvalid) address = null; // the same query again is refused again
     go(amended({ q, show, article: null }));
     if (q) heading.focus(); // frees the keys, and puts a phone's keyboard away
   }
 
+  async function saveAsView(q) {
+    const { params } = route();
+    const isScopeUnknown = (params.feed && !timeline.feed) || (params.view && !timeline.view);
+    if (isScopeUnknown) return notify("This list has not loaded, so it cannot be saved yet.");
+    (await import("../views/editor.js")).newView(asQuery({ ...params, q }, timeline));
+  }
+
   function reload() {
-    view = null;
+    address = null;
     go(amended({ article: null }), { replace: true });
   }
 
@@ -145,6 +177,8 @@ export function reading(signal) {
 
   const editFolder = action(async () => (await import("../feeds/folders.js")).editFolder(route().params.folder));
 
+  const editView = action(async () => (await import("../views/editor.js")).editView(route().params.view));
+
   const refresh = action(async () => {
     const { refresh } = await request("mutation($ids: [ID!]) { refresh(feedIds: $ids) { queued } }", { ids: timeline.filter.feedIds });
     notify(`Checking ${count(refresh.queued, "feed")} for new articles.`);
@@ -159,7 +193,7 @@ export function reading(signal) {
   }
 
   function onCompared({ detail: hasGrown }) {
-    if (timeline.filter.starred || timeline.filter.search || !hasGrown(route().params)) return;
+    if (timeline.filter.starred || timeline.filter.query || timeline.filter.tag || !hasGrown(route().params)) return;
     if (!timeline.articles.length && !open) loadList();
     else fill(banner, feedTrouble(timeline.feed), h("button.fresh", { onclick: reload }, "Show new articles"));
   }
@@ -175,6 +209,7 @@ export function reading(signal) {
   }
 
   library.addEventListener("refused", onRefused, { signal });
+  library.addEventListener("saved view", () => (address = null), { signal });
   library.addEventListener("loaded", onLibraryLoaded, { signal });
   library.addEventListener("compared", onCompared, { signal });
   onKeys({
@@ -182,6 +217,7 @@ export function reading(signal) {
     k: () => step(-1),
     s: () => toggle("starred"),
     m: () => toggle("read"),
+    t: tagOpen,
     f: () => open?.fetchFullText(),
     o: () => webUrl(open?.article.link) && window.open(open.article.link, "_blank", "noopener,noreferrer"),
     Escape: close,
@@ -193,4 +229,8 @@ export function reading(signal) {
   }, signal);
   update();
   return { element, update };
+}
+
+function markStory(article, read) {
+  for (const one of [article, ...(article.copies ?? [])]) one.read = read;
 }

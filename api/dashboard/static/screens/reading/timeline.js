@@ -1,33 +1,41 @@
-// The articles of one view, a page at a time, and their bodies a few ahead of the reader.
+// The articles of one list, a page at a time, and their bodies a few ahead of the reader.
 import { request } from "../../api/client.js";
 import { sendMarks, withUnsentMarks } from "../../state/marks.js";
+import { session } from "../../state/session.js";
 
 const PAGE = 40;
 const BODIES_AT_ONCE = 15;
 const BODIES_AHEAD = 4;
 const ARTICLE = `id title: headline hasTitle link author description imageUrl audioUrl commentLink publishedAt createdAt
-  read starred feedTitle feed { id title iconUrl imageUrl folders }`;
+  read starred tags feedTitle feed { id title iconUrl imageUrl folders }
+  copies @include(if: $copies) { id read feedTitle feed { id title iconUrl folders } }`;
 export const BODY = "keptHtml categories playedSeconds fullText { status error } enclosures { url mimeType sizeBytes durationSeconds }";
-const LIST = `query($filter: ArticleFilter, $after: String, $feed: ID!, $withFeed: Boolean!) {
+const LIST = `query($filter: ArticleFilter, $after: String, $feed: ID!, $withFeed: Boolean!, $view: ID!, $withView: Boolean!, $copies: Boolean!) {
   server { now }
   articles(filter: $filter, first: ${PAGE}, after: $after) { nodes { ${ARTICLE} } pageInfo { hasNextPage endCursor } }
-  feed(id: $feed) @include(if: $withFeed) { id title status error { message } } }`;
+  feed(id: $feed) @include(if: $withFeed) { id title status error { message } }
+  view(id: $view) @include(if: $withView) { name query } }`;
 const BODIES = `query($ids: [ID!]) { articles(filter: { ids: $ids }, first: ${BODIES_AT_ONCE}) { nodes { id ${BODY} } } }`;
 
 export class Timeline {
   articles = [];
   hasMore = true;
-  /** Undefined until loaded and outside a feed's view; null if there is no such feed. */
+  /** Undefined until loaded and outside a feed's list; null if there is no such feed. */
   feed;
+  /** Likewise. */
+  view;
+  #copies = session.user.foldCopies;
   #after = null;
   #loading = null;
   /** The server's time before the first page was read, as text: a Date would cut its microseconds. */
   #loadedAt = null;
   #bodies = new Map();
 
-  constructor({ show, feed, folder, q }, signal) {
+  constructor({ show, feed, folder, view, tag, q }, signal) {
     this.signal = signal;
-    this.filter = { feedIds: feed ? [feed] : null, underFolder: folder || null, search: q || null };
+    this.filter = { feedIds: feed ? [feed] : null, underFolder: folder || null, viewId: view || null, tag: tag || null, query: q || null };
+    // A star or a tag is on one copy, and a feed holds only one.
+    this.filter.fold = this.#copies && !feed && !tag && show !== "starred";
     if (show === "starred") this.filter.starred = true;
     else if (show !== "all") this.filter.read = false;
   }
@@ -41,10 +49,15 @@ export class Timeline {
     const isFirst = !this.#loadedAt;
     if (isFirst) await sendMarks(); // they decide what is unread or starred
     const [feed = ""] = this.filter.feedIds ?? [];
-    const variables = { filter: this.filter, after: this.#after, feed, withFeed: isFirst && feed !== "" };
-    const data = await request(LIST, variables, { signal: this.signal });
+    const view = this.filter.viewId ?? "";
+    const scope = { feed, withFeed: isFirst && feed !== "", view, withView: isFirst && view !== "" };
+    const variables = { filter: this.filter, after: this.#after, copies: this.#copies, ...scope };
+    const data = await request(LIST, variables, { signal: this.signal }).catch((error) => {
+      if (!view || error.code !== "NOT_FOUND") throw error;
+    });
+    if (!data) return void Object.assign(this, { view: null, hasMore: false });
     const { nodes, pageInfo } = data.articles;
-    if (isFirst) [this.#loadedAt, this.feed] = [data.server.now, data.feed];
+    if (isFirst) [this.#loadedAt, this.feed, this.view] = [data.server.now, data.feed, data.view];
     // An article whose date was edited can turn up on two pages.
     const known = new Set(this.articles.map(({ id }) => id));
     this.articles.push(...withUnsentMarks(nodes.filter(({ id }) => !known.has(id))));
@@ -55,8 +68,15 @@ export class Timeline {
   async find(id) {
     const listed = this.articles.find((article) => article.id === id);
     if (listed) return listed;
-    const { article } = await request(`query($id: ID!) { article(id: $id) { ${ARTICLE} } }`, { id }, { signal: this.signal });
+    const query = `query($id: ID!, $copies: Boolean!) { article(id: $id) { ${ARTICLE} } }`;
+    const { article } = await request(query, { id, copies: this.#copies }, { signal: this.signal });
     return article && withUnsentMarks([article])[0];
+  }
+
+  /** The listed articles that tell the same story as this one, which may be among them. */
+  storyOf(article) {
+    const ids = [article, ...(article.copies ?? [])].map(({ id }) => id);
+    return this.articles.filter(({ id }) => ids.includes(id));
   }
 
   /** Resolves to undefined if the article has been pruned meanwhile. */

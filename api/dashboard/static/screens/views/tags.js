@@ -1,0 +1,68 @@
+// The dialogs that tag an article, and that rename or remove a tag.
+import { request } from "../../api/client.js";
+import { amended, go, link } from "../../shell/router.js";
+import { library } from "../../state/library.js";
+import { sendMarks } from "../../state/marks.js";
+import { sync } from "../../state/sync.js";
+import { cancelButton, confirmFirst, openDialog } from "../../ui/dialogs.js";
+import { h } from "../../ui/dom.js";
+import { field, form } from "../../ui/forms.js";
+import { tagFields, tagsIn } from "../../ui/tags.js";
+
+const TAG = "mutation($id: ID!, $add: [String!], $remove: [String!]) { tagArticles(ids: [$id], add: $add, remove: $remove) { tags } }";
+
+/** Sends only the differences, as another device may have changed other tags. */
+export function tagArticle(article, onSaved) {
+  openDialog("Tags", ({ close }) => {
+    async function submit(values) {
+      const wanted = tagsIn(values, "add");
+      const add = wanted.filter((name) => !article.tags.includes(name));
+      const remove = article.tags.filter((name) => !wanted.includes(name));
+      await sendMarks(); // with its last tag, an article of a removed feed needs its star to stay
+      const [saved] = (await request(TAG, { id: article.id, add, remove })).tagArticles;
+      if (!saved) throw new Error("This article is no longer on the server.");
+      article.tags = saved.tags;
+      close();
+      onSaved();
+      sync();
+    }
+    return form({ label: "Save", submit, beside: cancelButton(close) },
+      tagFields("This article has", "add", library.tags, article.tags, { autofocus: true, hint: "A tagged article is kept for good." }),
+    );
+  });
+}
+
+export function editTag(name) {
+  openDialog("Edit tag", ({ close }) => {
+    async function submit(values) {
+      const mutation = "mutation($name: String!, $to: String!) { renameTag(name: $name, to: $to) { name } }";
+      const { renameTag } = await request(mutation, { name, to: values.get("to") });
+      close();
+      sync();
+      go(amended({ tag: renameTag.name }), { replace: true });
+    }
+    const onclick = () => {
+      close();
+      removeTag(name);
+    };
+    const beside = h("button.button", { type: "button", onclick }, "Remove tag");
+    return form({ label: "Rename", submit, beside }, field("to", "Name", { value: name, hint: "Another tag's name merges the two." }));
+  });
+}
+
+function removeTag(name) {
+  const readders = library.views.filter(({ addTags }) => addTags.some((one) => one.toLowerCase() === name.toLowerCase()));
+  confirmFirst({
+    title: "Remove this tag?",
+    text: [
+      "It is taken off every article. Those that it alone kept can then be pruned.",
+      readders.length > 0 && ` These views go on adding it to new articles: ${readders.map((view) => view.name).join(", ")}.`,
+    ],
+    label: "Remove",
+    async submit() {
+      await request("mutation($name: String!) { removeTag(name: $name) }", { name });
+      sync();
+      go(link("read"), { replace: true });
+    },
+  });
+}
