@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, case, func, select
+from sqlalchemy import ColumnElement, bindparam, case, func, select
 
 from models.articles.selection import ArticleFilter, Selection, check_ids, in_stories, selection
 from models.base.paging import Keyset, Page, Window
@@ -73,11 +73,14 @@ DESCRIPTION = func.coalesce(article.description, _START_OF_CONTENT)
 
 
 def _read(tx: Transaction, chosen_marks: AnySelect) -> list[Article]:
+    return tx.all_as(Article, _with_articles(chosen_marks))
+
+
+def _with_articles(chosen_marks: AnySelect) -> AnySelect:
     found = chosen_marks.subquery()
-    query = select(
-        found, found.c.feed_title.label("former_feed_title"), *ARTICLE_COLUMNS
-    ).join_from(found, articles, article.id == found.c.article_id)
-    return tx.all_as(Article, query)
+    return select(found, found.c.feed_title.label("former_feed_title"), *ARTICLE_COLUMNS).join_from(
+        found, articles, article.id == found.c.article_id
+    )
 
 
 def _tops_of_feeds(tx: Transaction, chosen: Selection, window: Window) -> AnySelect:
@@ -155,11 +158,14 @@ def with_ids(db: Database, user_id: int, ids: Sequence[int]) -> list[Article]:
     """Those that the user may see, in the order asked for."""
     check_ids("ids", ids)
     with db.read() as tx:
-        theirs = select(*MARK_COLUMNS).where(
-            mark.user_id == user_id, tx.among(mark.article_id, ids)
-        )
-        found = {one.id: one for one in _read(tx, theirs)}
+        rows = tx.all_as(Article, tx.built_once(_by_ids), {"user": user_id, "ids": list(ids)})
+    found = {one.id: one for one in rows}
     return [found[id_] for id_ in dict.fromkeys(ids) if id_ in found]
+
+
+def _by_ids(tx: Transaction) -> AnySelect:
+    theirs = (mark.user_id == bindparam("user"), tx.among_named(mark.article_id, "ids"))
+    return _with_articles(select(*MARK_COLUMNS).where(*theirs))
 
 
 def copies(db: Database, user_id: int, rows: Sequence[Article]) -> dict[int, list[Article]]:

@@ -34,6 +34,7 @@ AnyRow = Row[*tuple[Any, ...]]
 Condition = ColumnElement[bool]
 
 LOCK_ORDER = ("sources", "users")  # after any named lock, and each by ascending ID
+_BUILT: dict[object, AnySelect] = {}
 
 
 def columns_for(record: Callable[..., object], table: Table) -> list[Column[Any]]:
@@ -81,12 +82,20 @@ class Transaction(ABC):
     def run(self, statement: Executable, values: Values | None = None) -> CursorResult[Any]:
         return self.connection.execute(statement, values)
 
+    def built_once(self, build: Callable[["Transaction"], AnySelect]) -> AnySelect:
+        """For a query with named parameters. To build one takes ten times as long as to run it."""
+        if (key := (type(self), build)) not in _BUILT:
+            _BUILT[key] = build(self)
+        return _BUILT[key]
+
     def rows(self, query: Executable) -> Sequence[AnyRow]:
         return self.run(query).all()
 
-    def all_as(self, record: Callable[..., T], query: Executable) -> list[T]:
+    def all_as(
+        self, record: Callable[..., T], query: Executable, values: Values | None = None
+    ) -> list[T]:
         """Each row as a record, whose fields are taken from the columns of the same names."""
-        result = self.run(query)
+        result = self.run(query, values)
         pick = itemgetter(*map(list(result.keys()).index, field_names(record)))
         return [record(*pick(row)) for row in result.all()]
 
@@ -156,6 +165,10 @@ class Transaction(ABC):
     @abstractmethod
     def among(self, column: ColumnElement[Any], values: Collection[int | str]) -> Condition:
         """`IN`, as one parameter however many the values."""
+
+    @abstractmethod
+    def among_named(self, column: ColumnElement[int], name: str) -> Condition:
+        """Like `among`, for a list of IDs that is given when the query is run."""
 
     @abstractmethod
     def upsert(self, table: Table) -> Any:

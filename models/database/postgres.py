@@ -18,6 +18,7 @@ from sqlalchemy import (
     Table,
     Text,
     any_,
+    bindparam,
     column,
     create_engine,
     delete,
@@ -71,6 +72,9 @@ class PostgresTransaction(Transaction):
 
     def among(self, column: ColumnElement[Any], values: Collection[int | str]) -> Condition:
         return column == any_(_array(values)) if values else ~true()
+
+    def among_named(self, column: ColumnElement[int], name: str) -> Condition:
+        return column == any_(bindparam(name, type_=ARRAY(BigInteger())))
 
     def upsert(self, table: Table) -> Any:
         return insert(table)

@@ -12,10 +12,12 @@ from pathlib import Path
 from typing import Any, cast
 
 from sqlalchemy import (
+    JSON,
     ColumnElement,
     Connection,
     Engine,
     Table,
+    bindparam,
     column,
     create_engine,
     event,
@@ -55,6 +57,10 @@ search_index = table("article_search", column("rowid"), column("words"))
 class SqliteTransaction(Transaction):
     def among(self, column: ColumnElement[Any], values: Collection[int | str]) -> Condition:
         return column.in_(select(_each(values)))
+
+    def among_named(self, column: ColumnElement[int], name: str) -> Condition:
+        each = func.json_each(bindparam(name, type_=JSON)).table_valued("value")
+        return column.in_(select(each.c.value))
 
     def upsert(self, table: Table) -> Any:
         return insert(table)

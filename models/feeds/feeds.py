@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import StrEnum
 
-from sqlalchemy import case, func, select
+from sqlalchemy import bindparam, case, func, select
 
 from models.articles import search
 from models.base import inputs
 from models.base.errors import NotFound
 from models.base.paging import Keyset, Page, Window
 from models.database import Database, Transaction
-from models.database.backend import Condition
+from models.database.backend import AnySelect, Condition
 from models.database.tables import feed_folders, feeds, sources
 from models.database.tables.source import FeedStatus, FetchErrorCode, QueueState
 from models.sources.addresses import Address
@@ -154,8 +154,12 @@ def one(tx: Transaction, user_id: int, feed_id: int) -> Feed:
 
 
 def _with_ids(tx: Transaction, user_id: int, ids: Collection[int]) -> list[Feed]:
-    theirs = tx.unindexed(feed.user_id) == user_id
-    return tx.all_as(Feed, QUERY.where(theirs, tx.among(feed.id, ids)).order_by(feed.id))
+    return tx.all_as(Feed, tx.built_once(_by_ids), {"user": user_id, "ids": list(ids)})
+
+
+def _by_ids(tx: Transaction) -> AnySelect:
+    theirs = tx.unindexed(feed.user_id) == bindparam("user")
+    return QUERY.where(theirs, tx.among_named(feed.id, "ids")).order_by(feed.id)
 
 
 def unread_counts(db: Database, user_ids: Collection[int]) -> dict[int, int]:

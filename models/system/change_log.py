@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import delete, exists, select
+from sqlalchemy import bindparam, delete, exists, select
 
 from models.base.errors import ResyncRequired
 from models.database import Transaction
@@ -22,6 +22,11 @@ ENTRIES_IN_A_ROW = 1000
 ARRIVED = 2**62  # added to the ID of an article that its user has just got
 VIEWS = 0  # the entry for any change to the user's views
 change, head = changes.c, change_heads.c
+HEAD = select(head.position).where(head.user_id == bindparam("user"))
+RUNS = select(change.position, change.entries).where(
+    change.user_id == bindparam("user"),
+    change.position.between(bindparam("low"), bindparam("high")),
+)
 
 
 class _Gathered:
@@ -105,17 +110,15 @@ class Entries:
 
 def read(tx: Transaction, user_id: int, after: int | None, most: int) -> Entries:
     """The entries that follow a position. With None, there are none, at the present position."""
-    last = tx.value(select(head.position).where(head.user_id == user_id)) or 0
+    last = tx.run(HEAD, {"user": user_id}).scalar() or 0
     if after is None or after == last:
         return Entries([], [], [], False, last, False)
     end = min(last, after + most)
-    runs = select(change.position, change.entries).where(
-        change.user_id == user_id, change.position > after, change.position < end + ENTRIES_IN_A_ROW
-    )
+    span = {"user": user_id, "low": min(after, last) + 1, "high": end + ENTRIES_IN_A_ROW - 1}
     found: list[int] = []
-    for position, packed in tx.rows(runs):
-        run = unpack_ids(packed)
-        first = position - len(run)
+    for row in tx.run(RUNS, span).all():
+        run = unpack_ids(row.entries)
+        first = row.position - len(run)
         found += run[max(0, after - first) : max(0, end - first)]
     if len(found) != end - after:  # forgotten, or ahead of a database restored from a backup
         raise ResyncRequired(

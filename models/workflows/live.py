@@ -41,7 +41,7 @@ def arrived(db: Database, user_id: int, wanted: ArticleFilter, after: int | None
     with db.read() as tx:
         entries = change_log.read(tx, user_id, after, MAX_FIRST)
         ids = entries.arrived_ids
-        if ids or after is None:
+        if wanted != ArticleFilter() and (ids or after is None):
             matching = selection(tx, user_id, wanted, among=ids).where(tx)
             ids = sorted(tx.column(select(marks.c.article_id).where(*matching)))
     found = articles.with_ids(db, user_id, ids) if ids else []
