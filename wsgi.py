@@ -5,4 +5,4 @@ from models.workflows.startup import open_database
 
 _db = open_database()
 _db.close()  # a server may fork now, and connections must not be shared
-app = application = create_app(_db)
+app = application = create_app(_db, is_one_of_many=True)

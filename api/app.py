@@ -8,6 +8,7 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 from api import dashboard, errors, greader, monitoring, pictures, public
 from api.graphql import endpoint
 from models.database import Database
+from models.system.tallies import Tallies
 
 MAX_BODY_BYTES = 5 * 2**20  # room for the OPML of 10,000 feeds
 COMPRESSED = [
@@ -22,16 +23,17 @@ HEADERS = {
 }
 
 
-def create_app(db: Database) -> Flask:
+def create_app(db: Database, *, is_one_of_many: bool = False) -> Flask:
+    """One of many processes saves its counts every second, for the others' /metrics."""
     app = Flask(__name__)
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
+    monitoring.register(app, db, Tallies(db, saves_itself=is_one_of_many))
     app.config["COMPRESS_MIMETYPES"] = COMPRESSED
     app.config["COMPRESS_ALGORITHM_STREAMING"] = ["zstd", "br", "gzip"]  # apps' long lists
     Compress(app)
     if proxies := db.settings.trusted_proxies:
         app.wsgi_app = ProxyFix(app.wsgi_app, x_for=proxies, x_proto=1, x_host=1)  # type: ignore[method-assign]
     app.register_blueprint(endpoint.routes(db))
-    app.register_blueprint(monitoring.routes(db))
     app.register_blueprint(pictures.routes(db))
     app.register_blueprint(public.routes(db))
     app.register_blueprint(dashboard.routes())

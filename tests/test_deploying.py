@@ -16,7 +16,13 @@ from tests.support import databases
 from tests.support.families import assert_workers_share_one_limit, slowly_until
 from tests.support.loom import PASSWORD, until
 from tests.support.origin import rss
-from tests.support.processes import ROOT, Commands, assert_long_addresses_are_explained, http_client
+from tests.support.processes import (
+    ROOT,
+    Commands,
+    assert_long_addresses_are_explained,
+    graphql_requests_counted,
+    http_client,
+)
 from tests.support.streams import Stream, streams_beyond_the_ordinary_threads
 
 HONCHO = (sys.executable, "-m", "honcho")
@@ -60,6 +66,7 @@ def test_procfile_deploys_on_postgres(empty_database_url, tmp_path, origin):
             ]
             admin = http_client(url, http_client(url)(LOGIN, p=PASSWORD)["token"])
             assert_workers_share_one_limit(workers, url, spent=1)
+            slowly_until(lambda: graphql_requests_counted(url, admin.token) == 62)  # by both
             admin.add(origin.put("/feed", rss("Tides")))
             assert slowly_until(admin.titles) == ["Tides"]
             assert_long_addresses_are_explained(url, admin.token)

@@ -39,7 +39,8 @@ class Kind:
     per_user: int = 8
 
 
-def try_once(db: Database, kind: Kind, job: Job) -> RequestFlow[None]:
+def try_once(db: Database, kind: Kind, job: Job) -> RequestFlow[bool]:
+    """Returns whether it worked."""
     try:
         if job.tries > kind.max_tries:
             raise JobFailed(STOPPED)
@@ -58,6 +59,7 @@ def try_once(db: Database, kind: Kind, job: Job) -> RequestFlow[None]:
             outcome(tx)
         if not kind.asks_publishers:
             hosts.release(tx, [hosts.Release(job.key, job.lease_token or 0, free_at)])
+    return not isinstance(outcome, JobFailed)
 
 
 def _record_failure(tx: Transaction, kind: Kind, job: Job, failure: JobFailed) -> datetime:

@@ -4,19 +4,21 @@ from collections import Counter
 from datetime import timedelta
 from itertools import count
 
+from fetcher.http.messages import RequestFlow
 from fetcher.jobs import KINDS
 from fetcher.jobs.kind import try_once
 from fetcher.worker.pool import Task
 from models.database import Database, Transaction
 from models.jobs import hosts, queue
 from models.jobs.queue import Job
+from models.system.tallies import Tallies
 
 CANDIDATES = 100  # of each user, since those that share a key cannot start together
 
 
 class JobRunner:
-    def __init__(self, db: Database) -> None:
-        self._db = db
+    def __init__(self, db: Database, tallies: Tallies) -> None:
+        self._db, self._tallies = db, tallies
         self._kinds = {name: kind for name, kind in KINDS.items() if kind.is_on(db.settings)}
         self._due_times = queue.due_times(self._kinds)
         self._running: dict[Task, Job] = {}
@@ -39,7 +41,7 @@ class JobRunner:
                 else:
                     hosts.set_free_at(tx, {job.key: until for job in leased}, token)
                 for job in leased:
-                    flow = try_once(self._db, kind, job)
+                    flow = self._counted(job, try_once(self._db, kind, job))
                     is_awaited = job.priority == queue.AWAITED
                     tasks[Task(flow, job.key, token, kind.asks_publishers, is_awaited)] = job
         return tasks
@@ -56,6 +58,10 @@ class JobRunner:
             queue.put_back(tx, job, tx.now, job.tries - 1)
             if not task.is_spaced:
                 hosts.release(tx, [hosts.Release(job.key, task.host_token, tx.now)])
+
+    def _counted(self, job: Job, flow: RequestFlow[bool]) -> RequestFlow[None]:
+        has_worked = yield from flow
+        self._tallies.add("jobs", job.kind, "success" if has_worked else "failed")
 
     def _due_kinds(self, tx: Transaction) -> list[str]:
         times = tx.run(self._due_times).one()._asdict()

@@ -24,6 +24,7 @@ from models.database import Database, Transaction
 from models.jobs import hosts
 from models.jobs.queue import next_awaited_retry
 from models.sources import blocklist, health, leases, next_due
+from models.system.tallies import Tallies
 
 POLL_SECONDS = 0.5
 SHORTEST_SLEEP = 0.02
@@ -45,7 +46,8 @@ class Worker:
         self._id = leases.new_token()
         self._events: queue.SimpleQueue[WorkerEvent | Committed | None] = queue.SimpleQueue()
         self._provider = provider or TableLeases()
-        self._capacity, self._jobs = Capacity(db.settings.threads), JobRunner(db)
+        self._tallies = Tallies(db, saves_itself=True)
+        self._capacity, self._jobs = Capacity(db.settings.threads), JobRunner(db, self._tallies)
         self._pool = Pool(db, self._capacity.threads + self._jobs.threads, self._events.put)
         self._recorder = Recorder(db, self._events.put)
         self._politeness, self._redirects = Politeness(db.settings), redirects.Redirects()
@@ -218,6 +220,9 @@ class Worker:
 
     def _pass_on(self, recorded: Sequence[Recorded]) -> None:
         for one in recorded:
+            self._tallies.add("attempts", one.log.status.lower())
+            self._tallies.add("articles", amount=one.log.articles_added)
+            self._tallies.observe("fetch_duration_seconds", seconds=one.log.duration_ms / 1000)
             self._on_recorded(one)
 
     @contextmanager
@@ -231,6 +236,7 @@ class Worker:
             self._pool.interrupt()
             self._wait_for_tasks(GRACE_SECONDS / 2)
             self._recorder.close()
+            self._tallies.save()
             with suppress(*OUTAGES):  # the leases and locks would run out by themselves
                 with self._db.write() as tx:
                     tx.lock_name(hosts.QUEUE_LOCK)

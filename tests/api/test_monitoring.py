@@ -2,6 +2,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from models.sources import health
+from models.system import tallies
 from tests.support import outages
 from tests.support.loom import until
 from tests.support.origin import rss
@@ -55,7 +56,8 @@ def test_stats_and_metrics_give_the_same_figures(loom, clock, admin, reader, ori
     assert admin(STATS) == {"healthy": True, "problems": [], **expected}
     reply = get(loom, "/metrics", admin)
     assert reply.content_type.startswith("text/plain")
-    found = {one.name: one.samples[0].value for one in text_string_to_metric_families(reply.text)}
+    families = text_string_to_metric_families(reply.text)
+    found = {one.name: one.samples[0].value for one in families if one.type == "gauge"}
     gauges = [("healthy", 1), ("outage", 0), *FIGURES.values()]
     assert found == {f"feedloom_{name}": value for name, value in gauges}
     assert origin.host not in reply.text
@@ -63,6 +65,49 @@ def test_stats_and_metrics_give_the_same_figures(loom, clock, admin, reader, ori
     clock.advance(hours=1)
     later = admin(STATS)
     assert (later["healthy"], later["stuck"], later["fetchesLastHour"]) == (False, 1, 0)
+
+
+def test_counters_add_up_over_workers_and_outlast_them(loom, admin, reader, origin):
+    def figures():
+        families = text_string_to_metric_families(get(loom, "/metrics", admin).text)
+        return {
+            " ".join([one.name.removeprefix("feedloom_"), *one.labels.values()]): one.value
+            for family in families
+            for one in family.samples
+        }
+
+    assert figures()["attempts_total failed"] == 0
+    reader.add(origin.put("/ok", rss("One", "Two")))
+    reader.add(origin.put("/failing", status=500))
+    reader("mutation($u: String!) { discover(url: $u) { id } }", u=f"{origin.url}/ok")
+    loom.work()
+    loom.work(hours=1)
+    expected = {
+        "attempts_total success": 1,
+        "attempts_total skipped": 1,
+        "attempts_total failed": 2,
+        "articles_total": 2,
+        "jobs_total discovery success": 1,
+        "fetch_duration_seconds_count": 4,
+        "fetch_duration_seconds_bucket 30.0": 4,
+        "request_duration_seconds_count graphql": 3,
+        "request_duration_seconds_bucket +Inf graphql": 3,
+    }
+    assert figures()["request_duration_seconds_sum graphql"] > 0
+    loom.configure()
+    found = figures()
+    assert {name: found.get(name) for name in expected} == expected
+
+
+def test_counts_wait_out_an_outage(loom):
+    counts = tallies.Tallies(loom.db, saves_itself=False)
+    counts.observe("wait", seconds=0.1)
+    with outages.unreachable(loom.db):
+        counts.save()
+    counts.observe("wait", seconds=0.11)
+    counts.save()
+    expected = {("wait", "0.1"): 1, ("wait", "0.25"): 1, ("wait", tallies.SUM): 210_000}
+    assert tallies.totals(loom.db) == expected
 
 
 def test_only_admins_see_the_figures(loom, reader):

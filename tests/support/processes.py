@@ -31,6 +31,13 @@ def http_client(url, token=None):
     return Client(post, token)
 
 
+def graphql_requests_counted(url, token):
+    request = urllib.request.Request(f"{url}/metrics", None, {"Authorization": f"Bearer {token}"})
+    with OPENER.open(request, timeout=30) as response:
+        found = re.search(rb'_seconds_count{route="graphql"} (\d+)', response.read())
+    return int(found[1]) if found else 0
+
+
 def assert_long_addresses_are_explained(url, token):
     def get(count):
         ids = "&".join(

@@ -11,6 +11,7 @@ from fetcher.worker.maintenance import Maintenance
 from models.feeds import opml
 from models.jobs import hosts
 from models.sources import claims, leases
+from models.system.tallies import Tallies
 
 
 @contextmanager
@@ -66,7 +67,9 @@ def claim_jobs(db):
     """Like `claim`, for jobs."""
     with db.write() as tx:
         tx.lock_name(hosts.QUEUE_LOCK)
-        return list(JobRunner(db).claim(tx, leases.new_token()).values())
+        return list(
+            JobRunner(db, Tallies(db, saves_itself=False)).claim(tx, leases.new_token()).values()
+        )
 
 
 def minutes_to_next(feed, clock):
