@@ -115,7 +115,7 @@ def test_counts_follow_a_story_before_and_after_the_server_hears(visit, news, re
     assert "Storm" not in reader.titles(read=False)
 
 
-def test_bad_query_is_explained_in_place_and_a_view_keeps_its_scope(visit, news, reader):
+def test_view_from_a_bad_query_to_publishing_and_removal(visit, news, reader):
     visit.page.set_viewport_size(PHONE)
     user = visit(reader, "/#/read?folder=Sea+News")
     box = user.field("Search articles")
@@ -148,6 +148,14 @@ def test_bad_query_is_explained_in_place_and_a_view_keeps_its_scope(visit, news,
 
     address = user.page.url
     user.press("Edit this view")
+    user.page.get_by_text("Publish as a feed").click()
+    user.press("Publish")
+    feeds = [user.field(label).input_value() for label in ("Atom", "RSS", "JSON Feed")]
+    assert all("Neap tide" in user.page.request.get(feed).text() for feed in feeds)
+    user.press("Unpublish")
+    user.press("Stop publishing")
+    expect(user.page.get_by_role("button", name="Publish", exact=True)).to_be_focused()
+    assert user.page.request.get(feeds[0]).status == 404
     user.press("Remove view")
     user.press("Remove")
     expect(user.titles).to_have_count(6)

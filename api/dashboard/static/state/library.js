@@ -5,7 +5,6 @@ import { session } from "./session.js";
 // With more, one query for all of them would pass the API's cost limit.
 const MOST_PAGES = 20;
 const PAGE = "nodes { id title iconUrl folders unreadCount status } pageInfo { hasNextPage endCursor }";
-export const VIEW = "id name query markRead star addTags";
 
 /** Events: "counts", "loaded", "edited" and "saved view" (by the user), "sent" and "refused" (marks), "compared" (see `reload`). */
 export const library = Object.assign(new EventTarget(), {

@@ -3,7 +3,7 @@ import { request } from "../../api/client.js";
 import { successive } from "../../api/polling.js";
 import { go, link } from "../../shell/router.js";
 import { viewLink } from "../../shell/tree.js";
-import { VIEW, announce, library } from "../../state/library.js";
+import { announce, library } from "../../state/library.js";
 import { sendMarks } from "../../state/marks.js";
 import { sync } from "../../state/sync.js";
 import { cancelButton, confirmFirst, openDialog } from "../../ui/dialogs.js";
@@ -14,7 +14,9 @@ import { afterTyping } from "../../ui/panels.js";
 import { tagFields, tagsIn } from "../../ui/tags.js";
 import { count } from "../../ui/wording.js";
 import { aboutQuery, languageGuide } from "./language.js";
+import { publishing } from "./publishing.js";
 
+const VIEW = "id name query markRead star addTags publicUrl";
 const CREATE = `mutation($input: ViewInput!) { saved: createView(input: $input) { ${VIEW} } }`;
 const UPDATE = `mutation($id: ID!, $input: ViewInput!) { saved: updateView(id: $id, input: $input) { ${VIEW} } }`;
 const MATCHES = "query($query: String) { articles(filter: { query: $query }, first: 3) { totalCount nodes { headline feedTitle } } }";
@@ -70,6 +72,7 @@ function openEditor(view) {
       ),
       tagFields("Tag it", "addTags", library.tags, view.addTags, { label: "Give it a new tag" }),
       apply,
+      id && publishing(view),
     );
     element.addEventListener("input", drawApply);
     drawApply();
