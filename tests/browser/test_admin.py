@@ -46,7 +46,13 @@ def test_admin_runs_the_service(visit, loom, admin, reader, origin):
 
     user.follow("Users")
     user.field("Admin: admin@example.com").click()
+    user.sees("admin@example.com is your own account")
+    user.press("Step down")
     user.sees("This is the last admin.")
+    user.press("Cancel")
+    user.press("Delete admin@example.com")
+    user.sees("Delete your own account?")
+    user.press("Cancel")
     expect(user.field("Admin: admin@example.com")).to_be_checked()
     user.field("Pro: reader@example.com").check()
     user.until(lambda: reader("{ me { plan } }") == {"plan": "PRO"})

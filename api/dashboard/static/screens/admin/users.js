@@ -19,14 +19,31 @@ export function users(signal) {
 function row({ id, email, plan, isAdmin, createdAt }, redraw) {
   const isMe = id === session.user.id;
 
+  async function save(changes) {
+    const { updateUser } = await request(UPDATE, { id, ...changes });
+    notify("Saved.");
+    if (isMe) session.user = updateUser;
+    if (!session.user.isAdmin) location.replace("/");
+  }
+
+  function stepDown() {
+    confirmFirst({
+      title: "Stop being an admin?",
+      text: [h("strong", email), " is your own account. Only another admin can undo this."],
+      label: "Step down",
+      submit: () => save({ isAdmin: false }),
+    });
+  }
+
   function flag(label, checked, changes) {
     async function onchange({ target }) {
       const wanted = target.checked;
+      if (isMe && changes(wanted).isAdmin === false) {
+        target.checked = true;
+        return stepDown();
+      }
       try {
-        const { updateUser } = await request(UPDATE, { id, ...changes(wanted) });
-        notify("Saved.");
-        if (isMe) session.user = updateUser;
-        if (!session.user.isAdmin) location.replace("/");
+        await save(changes(wanted));
       } catch (error) {
         target.checked = !wanted;
         complain(error);
@@ -36,8 +53,8 @@ function row({ id, email, plan, isAdmin, createdAt }, redraw) {
   }
 
   const onclick = () => confirmFirst({
-    title: "Delete this user?",
-    text: [h("strong", email), " will go, with their feeds and stars. This cannot be undone."],
+    title: isMe ? "Delete your own account?" : "Delete this user?",
+    text: [h("strong", email), ` will go, with ${isMe ? "your" : "their"} feeds and stars. This cannot be undone.`],
     label: "Delete",
     submit: () => request("mutation($id: ID!) { deleteUser(id: $id) }", { id }).then(redraw),
   });
