@@ -109,6 +109,15 @@ def test_large_library_is_paged_filtered_and_kept_in_the_address(visit, loom, re
     expect(titles).to_have_text([f"Feed {n}" for n in range(240, 250)])
     expect(user.field("Search feeds")).to_have_value("feed 24")
 
+    user.press("Menu")
+    user.press("Show more")
+    every_feed = user.sidebar.locator("ul:not(.inside) > li > a .label")
+    expect(every_feed).to_have_count(251)
+    reader.update(reader.feeds(search="Feed 001")[0]["id"], title="Last")
+    user.page.clock.run_for(60_000)
+    moved = [f"Feed {n:03}" for n in range(250) if n != 1]
+    expect(every_feed).to_have_text([*moved, "Last", "Missing"])
+
     # Each open folder is one more page for the sidebar to keep current, within the cost limit.
     listed = user.page.locator(".inside a")
     expect(user.page.locator(".folder")).to_have_count(25)

@@ -63,6 +63,13 @@ export async function reload(unsent, signal) {
     session.user.foldCopies = data.me.foldCopies; // switched on another device
     return reload(unsent, signal);
   }
+  // Once feeds have come or gone, a page no longer ends where the next was asked to start.
+  for (const [n, page] of pages.entries()) {
+    const earlier = data[`page${pages.findLastIndex((one, at) => at < n && one.folder === page.folder)}`];
+    if (!earlier || earlier.pageInfo.endCursor === page.after) continue;
+    if (earlier.pageInfo.hasNextPage) page.after = earlier.pageInfo.endCursor;
+    data[`page${n}`] = earlier.pageInfo.hasNextPage ? (await askFor([page], "", signal)).page0 : { nodes: [], pageInfo: earlier.pageInfo };
+  }
   const before = library.feedCount !== null && counts();
   pages.forEach((page, n) => Object.assign(page, data[`page${n}`]));
   if (isComplete()) library.pages.length = 1;
