@@ -7,7 +7,10 @@ BODY = f"""<p>Rye<sup id="ref"><a href="#app">1</a></sup> <a href="magnet:?xt=1"
     <img alt="Chart" src="{GIF}"><p hidden>Secret</p>
     <svg aria-label="Plan" viewBox="0 0 40 20" onload="alert(1)"><rect width="9" height="9"/>
     <image href="/planted"/></svg>{"<p>More.</p>" * 60}
-    <p id="app">The note. <a href="#ref">Back</a></p>"""
+    <p id="app">The note. <a href="#ref">Back</a></p>
+    <ul><li><p>مرحبا <code>f(x);</code></p></li></ul><hgroup><p>Grouped</p></hgroup>
+    <fieldset><legend>Legend</legend>Boxed</fieldset>
+    <math display="block">{"<mi>x</mi><mo>+</mo>" * 80}<mn>1</mn></math>"""
 
 
 def test_pictures_show_and_footnotes_scroll_without_navigating(visit, loom, reader, origin):
@@ -21,6 +24,12 @@ def test_pictures_show_and_footnotes_scroll_without_navigating(visit, loom, read
         expect(user.article.get_by_alt_text(name)).to_have_js_property("naturalWidth", width)
     expect(user.article.get_by_text("Seed")).to_have_attribute("href", "magnet:?xt=1")
     expect(user.article).not_to_contain_text("Secret")
+    for kept in ("Grouped", "Legend", "Boxed"):
+        expect(user.article).to_contain_text(kept)
+    for part, direction in [("p:has(sup)", "ltr"), ("li p", "rtl"), ("code", "ltr")]:
+        expect(user.article.locator(part)).to_have_css("direction", direction)
+    formula = user.article.locator("math")
+    assert formula.evaluate("box => { box.scrollLeft = 1e5; return box.scrollLeft }") > 0
     address, note = user.page.url, user.article.get_by_text("The note.")
     mark = user.article.get_by_role("link", name="1", exact=True)
     expect(note).not_to_be_in_viewport()

@@ -12,7 +12,7 @@ const RENAMED = new Map([
   ["h1", "h3"],
   ["h2", "h3"],
   ["h3", "h4"],
-  ...[...words("article aside center footer header main nav section")].map((name) => [name, "div"]),
+  ...[...words("article aside center fieldset footer header hgroup legend main nav section")].map((name) => [name, "div"]),
 ]);
 const PLAIN = words("alt colspan datetime dir display height lang reversed rowspan scope start title type width");
 const APP_LINK = /^(ed2k|ftp|gemini|geo|gopher|ircs?|magnet|mailto|matrix|sms|tel|xmpp):/i;
@@ -24,6 +24,8 @@ const OWN_ID = "in-article-";
 const PLAYER = { controls: true, preload: "none" };
 const SCROLLER = { tabindex: 0 };
 const ADDED = { a: NEW_TAB, audio: PLAYER, video: PLAYER, img: { loading: "lazy" }, pre: SCROLLER, table: SCROLLER };
+// Each takes its direction from its own text, unless the publisher gave one.
+const PARAGRAPHS = words("blockquote dd dt figcaption h3 h4 h5 h6 ol p ul");
 
 // What it lets through goes only to DOMParser, whose documents neither run nor load anything.
 const rules = { createHTML: (html) => html };
@@ -51,6 +53,9 @@ function copy(original, name) {
   for (const { name: key, value } of original.attributes) {
     if (isSafe(name, key, value)) element.setAttribute(key, value);
   }
+  // A direction goes by the text outside any element that has its own, so only the outermost gets one.
+  if (PARAGRAPHS.has(name) && !original.closest("[dir]") && !original.parentElement.closest("blockquote, dd, ol, ul")) element.dir = "auto";
+  if (name === "math" && element.getAttribute("display") === "block") set(element, SCROLLER);
   copyChildren(original, element);
   if (name === "img") element.alt ||= "";
   if (name === "a" && element.href && !element.textContent.trim()) {
