@@ -29,6 +29,10 @@ def test_keys(visit, publish, reader, origin):
     expect(user.article).to_have_count(0)
     user.keys("Enter")
     user.sees("No matches")
+    user.keys("/", "Escape")
+    expect(user.field("Search articles")).not_to_be_focused()
+    expect(user.field("Search articles")).to_have_value("jks")
+    expect(user.page).to_have_title("(1) All articles · Feedloom")
     assert (reader.titles(read=False), reader.titles(starred=True)) == (["Note 2"], ["Note 1"])
 
     user.keys("?")
@@ -36,6 +40,33 @@ def test_keys(visit, publish, reader, origin):
     user.press("Close")
     user.keys("/")
     expect(user.field("Search articles")).not_to_be_focused()
+
+
+def test_keys_carry_on_after_a_reload_and_wait_for_the_next_page(visit, publish, reader):
+    publish(82)
+    [deep] = reader.ids("Note 78")
+    reader.mark([deep], read=True)
+    user = visit(reader, f"/#/read?article={deep}")
+    shows(user, 78)
+    held = []
+    user.page.route(
+        "**/graphql",
+        lambda route: (
+            held.append(route) if '"after":"' in route.request.post_data else route.fallback()
+        ),
+    )
+
+    user.keys("j", "s", "j")
+    user.until(lambda: held)
+    user.page.unroute("**/graphql")
+    shows(user, 80)
+    user.keys("k", "k")
+    shows(user, 77)
+
+    user.follow("Starred")
+    expect(user.titles).to_have_text(["Note 79"])
+    user.go("#/read?folder=Gone")
+    user.sees("No such folder")
 
 
 def test_a_hundred_articles_a_minute_stay_within_the_free_plan(visit, publish, loom, reader):

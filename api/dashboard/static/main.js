@@ -1,6 +1,7 @@
 // Shows the sign-in or the shell, whichever the cookie calls for.
 import { onSignedOut, request } from "./api/client.js";
 import { shell } from "./shell/shell.js";
+import { library } from "./state/library.js";
 import { applyTheme } from "./state/preferences.js";
 import { SERVER, USER, session } from "./state/session.js";
 import { fill, h } from "./ui/dom.js";
@@ -43,6 +44,7 @@ function leave() {
   if (!running) return;
   running.abort();
   running = null;
+  library.unread = 0; // which the tab's title shows
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   fill(app, h("main.gate", spinner()));
   start();

@@ -1,4 +1,5 @@
 // All that a screen shows is in the address's fragment, as `#/path?name=value`.
+import { library } from "../state/library.js";
 
 export function route() {
   const [, path, query] = location.hash.match(/^#?\/?([^?]*)\??(.*)$/s);
@@ -21,6 +22,12 @@ export function amended(changes) {
   return link(path, { ...params, ...changes });
 }
 
+let shownTitle;
+
 export function setTitle(title) {
-  document.title = `${title} · Feedloom`;
+  shownTitle = title;
+  const unread = library.unread > 0 ? `(${library.unread.toLocaleString()}) ` : "";
+  document.title = `${unread}${title} · Feedloom`;
 }
+
+for (const name of ["loaded", "counts"]) library.addEventListener(name, () => shownTitle && setTitle(shownTitle));

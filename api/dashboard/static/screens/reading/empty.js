@@ -19,6 +19,9 @@ export function welcome() {
 export function nothingToRead({ filter, feed, view }) {
   if (feed === null) return blank("search", "No such feed", "You do not follow it any more.");
   if (view === null) return blank("search", "No such view", "It has been removed.");
+  if (filter.underFolder && library.feedCount !== null && !isFolder(filter.underFolder)) {
+    return blank("search", "No such folder", "It has been renamed or removed, or its last feed has left.");
+  }
   if (filter.query) return blank("search", "No matches", "Search takes whole words. End one with * to match all that start so.");
   if (filter.tag && filter.read !== false && !filter.starred) return blank("tag", "Nothing has this tag", "Open an article and press Tag.");
   if (filter.starred) return blank("star", "No stars yet", "A starred article is kept for good.");
@@ -28,6 +31,10 @@ export function nothingToRead({ filter, feed, view }) {
   if (filter.read !== false) return blank("all", "No articles yet", "They appear here as they are fetched.");
   const all = h("a.button", { href: amended({ show: "all", article: null }) }, "Show all articles");
   return blank("check", "All caught up", "Nothing here is unread.", all);
+}
+
+function isFolder(wanted) {
+  return library.folders.some(({ name, spellings }) => name === wanted || spellings.includes(wanted));
 }
 
 export function feedTrouble(feed) {

@@ -6,6 +6,7 @@ import { isMoot } from "../../ui/notices.js";
 import { failure, spinner } from "../../ui/panels.js";
 import { tagLabel } from "../../ui/tags.js";
 import { listed, when } from "../../ui/wording.js";
+import { dateOf } from "./timeline.js";
 
 const EXCERPT = 240;
 
@@ -60,8 +61,7 @@ export function articleList(timeline, { onLoaded, onBadQuery }) {
 }
 
 function row(article) {
-  const { id, title, hasTitle, description, feed, feedTitle, audioUrl, publishedAt, createdAt, copies = [] } = article;
-  const date = publishedAt && new Date(publishedAt) < new Date(createdAt) ? publishedAt : createdAt;
+  const { id, title, hasTitle, description, feed, feedTitle, audioUrl, copies = [] } = article;
   return h("a.row", { href: amended({ article: id }) },
     h("span.row-title", { dir: "auto" }, title),
     h("span.spoken.marks"),
@@ -70,7 +70,7 @@ function row(article) {
       h("span.label", { dir: "auto" }, feed?.title ?? feedTitle ?? "Removed feed"),
       audioUrl && icon("audio"),
       icon("star"),
-      when(date),
+      when(dateOf(article)),
     ),
     hasTitle && h("span.row-excerpt", { dir: "auto", "aria-hidden": true }, description.slice(0, EXCERPT)),
     copies.length > 0 && h("span.row-copies", icon("copies"), h("span.label", "also in ", feedsOf(copies))),

@@ -27,16 +27,23 @@ export function reading(signal) {
   const [nextSignal, nextPaneSignal] = [successive(signal), successive(signal)];
   const heading = h("h1.label", { tabindex: -1, dir: "auto" });
   const [tools, shows, banner, listed, pane] = ["buttons", "shows", "banner", "listed", "pane"].map((name) => h(`div.${name}`));
-  const search = querySearch({ onsearch: searchFor, onclear: () => timeline.filter.query && searchFor(""), onsave: action(saveAsView) });
+  const search = querySearch({
+    onsearch: searchFor,
+    onclear: () => timeline.filter.query && searchFor(""),
+    onsave: action(saveAsView),
+    onleave: () => heading.focus(),
+  });
   const head = h("header.list-head", h("div.list-title", heading, tools), h("div.list-filters", search.elements, shows, search.save));
   const element = h("div.reading", h("div.list", head, banner, listed), pane);
-  let address, timeline, list, open, lastId;
+  let address, timeline, list, open, opening, last, lastId;
+  /** Resolves, once the steps that were asked for are made, to whether the last one got anywhere. */
+  let stepping;
 
   function update() {
     const { article, ...params } = route().params;
     const { show, feed, folder, view, tag, q } = params;
     const wanted = link("read", { show, feed, folder, view, tag, q });
-    if (wanted === address) return showArticle(article);
+    if (wanted === address) return (opening = showArticle(article));
     address = wanted;
     loadList();
   }
@@ -56,7 +63,7 @@ export function reading(signal) {
     });
     search.showProblem(null);
     search.input.value = params.q ?? "";
-    lastId = null;
+    [last, lastId, stepping] = [null, null, Promise.resolve(true)];
     fill(listed, list.element);
     fill(banner);
     drawHead();
@@ -95,7 +102,7 @@ export function reading(signal) {
     if (open) {
       // Coming back by a reload, or by Back, is not opening it again: "keep unread" holds.
       setMark("read", article.read || history.state?.opened !== id);
-      const story = timeline.storyOf(article);
+      const story = timeline.storyOf((last = article));
       list.select((lastId = story.includes(article) ? id : (story[0]?.id ?? id)));
       open.heading.focus({ preventScroll: true });
       history.replaceState({ opened: id }, "");
@@ -128,13 +135,22 @@ export function reading(signal) {
     notify({ read: ["Marked unread", "Marked read"], starred: ["Star removed", "Starred"] }[name][Number(value)]);
   }
 
-  async function step(by) {
-    const own = timeline;
-    const from = own.articles.findIndex(({ id }) => id === lastId);
-    if (from + by >= own.articles.length) await list.loadMore();
-    const next = own.articles[from + by];
-    // Back leads to the list, not through every article that was read.
-    if (next && !own.signal.aborted) go(amended({ article: next.id }), { replace: Boolean(open) });
+  function step(by) {
+    const [own, { loadMore }] = [timeline, list];
+    const stepped = (stepping = stepping.then(async () => {
+      const next = await own.beside(last, by, loadMore);
+      if (!next || own.signal.aborted) return false;
+      // Back leads to the list, not through every article that was read.
+      go(amended({ article: next.id }), { replace: Boolean(open) });
+      await opening;
+      return true;
+    }));
+    stepped.then(() => stepping === stepped && (stepping = Promise.resolve(true)));
+  }
+
+  /** A key that is pressed while a step waits for its page is meant for the article that it leads to. */
+  function onArrival(run) {
+    return () => stepping.then((hasArrived) => hasArrived && run());
   }
 
   function close() {
@@ -215,11 +231,11 @@ export function reading(signal) {
   onKeys({
     j: () => step(1),
     k: () => step(-1),
-    s: () => toggle("starred"),
-    m: () => toggle("read"),
-    t: tagOpen,
-    f: () => open?.fetchFullText(),
-    o: () => webUrl(open?.article.link) && window.open(open.article.link, "_blank", "noopener,noreferrer"),
+    s: onArrival(() => toggle("starred")),
+    m: onArrival(() => toggle("read")),
+    t: onArrival(tagOpen),
+    f: onArrival(() => open?.fetchFullText()),
+    o: onArrival(() => webUrl(open?.article.link) && window.open(open.article.link, "_blank", "noopener,noreferrer")),
     Escape: close,
     "/"() {
       if (!search.input.checkVisibility({ visibilityProperty: true })) close();

@@ -4,6 +4,7 @@ import { sendMarks, withUnsentMarks } from "../../state/marks.js";
 import { session } from "../../state/session.js";
 
 const PAGE = 40;
+const MOST_PAGES_TO_A_PLACE = 10;
 const BODIES_AT_ONCE = 15;
 const BODIES_AHEAD = 4;
 const ARTICLE = `id title: headline hasTitle link author description imageUrl audioUrl commentLink publishedAt createdAt
@@ -16,6 +17,15 @@ const LIST = `query($filter: ArticleFilter, $after: String, $feed: ID!, $withFee
   feed(id: $feed) @include(if: $withFeed) { id title status error { message } }
   view(id: $view) @include(if: $withView) { name query } }`;
 const BODIES = `query($ids: [ID!]) { articles(filter: { ids: $ids }, first: ${BODIES_AT_ONCE}) { nodes { id ${BODY} } } }`;
+
+/** The date that lists go by. */
+export function dateOf({ publishedAt, createdAt }) {
+  return publishedAt && new Date(publishedAt) < new Date(createdAt) ? publishedAt : createdAt;
+}
+
+function comesAfter(article, other) {
+  return (new Date(dateOf(other)) - new Date(dateOf(article)) || other.id - article.id) > 0;
+}
 
 export class Timeline {
   articles = [];
@@ -71,6 +81,26 @@ export class Timeline {
     const query = `query($id: ID!, $copies: Boolean!) { article(id: $id) { ${ARTICLE} } }`;
     const { article } = await request(query, { id, copies: this.#copies }, { signal: this.signal });
     return article && withUnsentMarks([article])[0];
+  }
+
+  /**
+   * The listed article after `from`, or before it if `by` is -1. After a reload `from` may be on a
+   * later page, or read and so no longer listed: then its date gives its place.
+   */
+  async beside(from, by, loadMore) {
+    const place = () => {
+      const story = from ? this.storyOf(from) : [];
+      const at = this.articles.indexOf(story.find(({ id }) => id === from.id) ?? story[0]);
+      if (at >= 0 || !from) return at + by;
+      const next = this.articles.findIndex((article) => comesAfter(article, from));
+      return next < 0 && this.hasMore ? Infinity : (next < 0 ? this.articles.length : next) - (by < 0);
+    };
+    for (let pages = 0; pages < MOST_PAGES_TO_A_PLACE && this.hasMore && place() >= this.articles.length; pages++) {
+      const known = this.articles.length;
+      await loadMore();
+      if (this.articles.length === known) break;
+    }
+    return this.articles[place()];
   }
 
   /** The listed articles that tell the same story as this one, which may be among them. */
