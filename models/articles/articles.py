@@ -83,39 +83,45 @@ def _with_articles(chosen_marks: AnySelect) -> AnySelect:
     )
 
 
-def _tops_of_feeds(tx: Transaction, chosen: Selection, window: Window) -> AnySelect:
+def _cut(query: AnySelect, window: Window, reach: int, time: ColumnElement[Any]) -> AnySelect:
+    """So many windows' worth of rows."""
+    cut = TIMELINE.cut(query, window, time, query.selected_columns.article_id)
+    return cut.limit(reach * (window.size + 1))
+
+
+def _tops_of_feeds(tx: Transaction, chosen: Selection, window: Window, reach: int = 1) -> AnySelect:
     conditions: list[Condition] = list(chosen.conditions)
     if chosen.article_ids is not None:
         conditions.append(tx.among(tx.unindexed(mark.article_id), chosen.article_ids))
 
     def top(feed_id: ColumnElement[Any]) -> AnySelect:
         query = select(*MARK_COLUMNS).where(mark.feed_id == feed_id, *conditions)
-        return TIMELINE.cut(query, window, mark.timeline_at, mark.article_id)
+        return _cut(query, window, reach, mark.timeline_at)
 
     return tx.for_each(chosen.feed_ids or [], top)
 
 
-def _page_query(tx: Transaction, chosen: Selection, window: Window) -> AnySelect:
+def _page_query(tx: Transaction, chosen: Selection, window: Window, reach: int = 1) -> AnySelect:
     listed = select(*MARK_COLUMNS)
     if chosen.article_ids is not None:
-        time = tx.unindexed(mark.timeline_at)
-        return TIMELINE.cut(listed.where(*chosen.where(tx)), window, time, mark.article_id)
+        return _cut(listed.where(*chosen.where(tx)), window, reach, tx.unindexed(mark.timeline_at))
     if chosen.feed_ids is None or chosen.starred_only or len(chosen.feed_ids) > FEW_FEEDS:
-        listed = listed.where(*chosen.where_by_user(tx))
-        return TIMELINE.cut(listed, window, mark.timeline_at, mark.article_id)
-    tops = _tops_of_feeds(tx, chosen, window).subquery()
-    return TIMELINE.cut(select(tops), window, tops.c.timeline_at, tops.c.article_id)
+        return _cut(listed.where(*chosen.where_by_user(tx)), window, reach, mark.timeline_at)
+    tops = _tops_of_feeds(tx, chosen, window, reach).subquery()
+    return _cut(select(tops), window, reach, tops.c.timeline_at)
 
 
-def page(
-    db: Database,
-    user_id: int,
-    wanted: ArticleFilter,
-    window: Window,
-    among: Collection[int] | None = None,
-) -> Page[Article]:
+def page(db: Database, user_id: int, wanted: ArticleFilter, window: Window) -> Page[Article]:
     with db.read() as tx:
-        chosen = selection(tx, user_id, wanted, among)
+        chosen = selection(tx, user_id, wanted)
+        # The hits of a common word are slow to list, and the next few marks may fill the page.
+        if chosen.but_for_words is not None:
+            reach = 2 if chosen.feed_ids else 20
+            near = _page_query(tx, replace(chosen, conditions=chosen.but_for_words), window, reach)
+            ids = tx.column(near.with_only_columns(near.selected_columns.article_id))
+            rows = _read(tx, _page_query(tx, selection(tx, user_id, wanted, among=ids), window))
+            if len(rows) > window.size or len(ids) < reach * (window.size + 1):
+                return TIMELINE.within(window, rows)
         return TIMELINE.within(window, _read(tx, _page_query(tx, chosen, window)))
 
 

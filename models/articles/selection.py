@@ -31,6 +31,7 @@ MAX_IDS = 1000
 MAX_FEED_IDS = 10_000
 # Up to this many search hits are sorted by date. With more, it is quicker to walk the timeline.
 FEW_HITS = 2000
+COMMON = 0.04  # of all articles hold the word
 mark = marks.c
 
 
@@ -58,7 +59,8 @@ class Selection:
     article_ids: Sequence[int] | None = None
     starred_only: bool = False
     conditions: list[Condition] = field(default_factory=list)
-    has_many_hits: bool = False  # the conditions ask the search index for a common word
+    # If the conditions may ask the search index for a very common word: those that do not.
+    but_for_words: list[Condition] | None = None
 
     def narrow_to(self, ids: Collection[int]) -> None:
         allowed = ids if self.article_ids is None else self.article_ids
@@ -152,30 +154,39 @@ def _feed_ids(tx: Transaction, user_id: int, wanted: ArticleFilter) -> list[int]
 
 def _narrow(tx: Transaction, chosen: Selection, tree: Expression) -> None:
     """What every article has to meet can choose the index that is read."""
-    parts = conjuncts(tree)
-    for part in (part for part in parts if not _is_words(part)):
-        match part:
-            case InFeeds(ids):
-                chosen.feed_ids = list(ids if chosen.feed_ids is None else ids & {*chosen.feed_ids})
-                continue
-            case Tagged(key) if (
-                len(few := tx.column(_tagged(chosen, key).limit(FEW_HITS))) < FEW_HITS
-            ):
-                chosen.narrow_to(few)
-                continue
-            case Marked("starred"):
-                chosen.starred_only = True
-        chosen.conditions.append(_condition(tx, chosen, part))
-    if any_of() in parts:  # a search without a word
-        chosen.narrow_to([])
-    elif texts := [part for part in parts if _is_words(part)]:
-        words = by_subtraction(all_of(*texts))
-        if chosen.article_ids is None and not isinstance(words, Not):
-            few = tx.first_hits(tx.having_words(words), FEW_HITS + 1)
-            if len(few) <= FEW_HITS:
-                return chosen.narrow_to(few)
-        chosen.conditions.append(_condition(tx, chosen, words))
-    return None
+    texts, mixed = [], []
+    for part in conjuncts(tree):
+        if part == any_of():  # a search without a word
+            chosen.narrow_to([])
+        elif _is_words(part):
+            texts.append(part)
+        elif any(isinstance(leaf, Phrase) for leaf in leaves(part)):
+            mixed.append(part)
+        elif isinstance(part, InFeeds):
+            chosen.feed_ids = [
+                *part.ids.intersection(part.ids if chosen.feed_ids is None else chosen.feed_ids)
+            ]
+        elif (
+            isinstance(part, Tagged)
+            and len(few := tx.column(_tagged(chosen, part.key).limit(FEW_HITS))) < FEW_HITS
+        ):
+            chosen.narrow_to(few)
+        else:
+            chosen.starred_only |= part == Marked("starred")
+            chosen.conditions.append(_condition(tx, chosen, part))
+    may_be_common = bool(texts or mixed)
+    words = by_subtraction(all_of(*texts))
+    if texts and chosen.article_ids is None and not isinstance(words, Not):
+        hits = tx.first_hits(tx.having_words(words), FEW_HITS + 1)
+        if len(hits) <= FEW_HITS:
+            chosen.narrow_to(hits)
+            texts = []
+        else:
+            may_be_common = bool(mixed) or len(hits) > COMMON * (max(hits) - min(hits))
+    if may_be_common and chosen.article_ids is None:
+        chosen.but_for_words = [*chosen.conditions]
+    if rest := [*mixed, *texts]:
+        chosen.conditions.append(_condition(tx, chosen, all_of(*rest)))
 
 
 def _is_words(tree: Expression) -> bool:
@@ -209,7 +220,6 @@ def _condition(tx: Transaction, chosen: Selection, tree: Expression) -> Conditio
             return join(*(_condition(tx, chosen, part) for part in rest))
     if isinstance(words := by_subtraction(tree), Not):
         return _condition(tx, chosen, words)
-    chosen.has_many_hits |= chosen.article_ids is None
     return tx.is_hit(mark.article_id, tx.having_words(words), chosen.article_ids)
 
 

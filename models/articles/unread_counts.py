@@ -7,25 +7,30 @@ the matches, and the change log tells it which articles to look at again.
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from pyroaring import BitMap64
 from sqlalchemy import false, func, select
 
+from models.articles import indexing, tags
+from models.articles.offers import Offer
+from models.articles.queries.matching import Candidates, Texts
 from models.articles.queries.names import Names
-from models.articles.selection import ArticleFilter, in_stories, selection
+from models.articles.queries.terms import Marked, Tagged, Within, tag_key
+from models.articles.selection import MAX_IDS, ArticleFilter, in_stories, selection
 from models.base.errors import ResyncRequired
-from models.base.expressions import Expression
+from models.base.expressions import Expression, leaves
 from models.database import Database, Transaction
+from models.database.backend import Condition, from_row
 from models.database.tables import feeds, marks
 from models.system import change_log
 
 LARGE_BACKLOG = 2000  # unread articles
-MOST_CHANGES = 10_000  # past this, counting anew is quicker
+MOST_CHANGES = 20_000  # past this, counting anew is quicker
 # The log leaves out a change to the index that shows nowhere else, such as another's full text.
-REMEMBER_FOR = timedelta(hours=1)
+REMEMBER_FOR = timedelta(hours=6)
 mark = marks.c
 
 
@@ -37,7 +42,10 @@ class Count:
 
 @dataclass(frozen=True)
 class _Matches:
+    """Never changed, since threads share it."""
+
     counted_at: datetime
+    true_at: datetime
     position: int  # in the change log
     ids: BitMap64
     story_of: Mapping[int, int]
@@ -53,50 +61,91 @@ def of_queries(db: Database, user_id: int, queries: Sequence[str]) -> list[Count
     with db.read() as tx:
         sizes = select(func.sum(feeds.c.unread_count), func.max(feeds.c.id))
         [(unread, newest_feed)] = tx.rows(sizes.where(feeds.c.user_id == user_id))
-        names, counter, counts = Names(tx, user_id), _Counter(tx, user_id), []
-        for query in queries:
-            is_worth_it = (unread or 0) > LARGE_BACKLOG and not names.has_age(query)
-            key = (db.backend, user_id, newest_feed, names.resolve(query))
-            memory = _memory(*key) if is_worth_it else []
-            memory[:] = [found := counter.matches(query, next(iter(memory), None))]
-            counts.append(Count(len(found.ids), len(found.ids) - _surplus(found.story_of.values())))
-        return counts
+        names, counter = Names(tx, user_id), _Counter(tx, user_id)
+        memories, found, touched = {}, {}, set()
+        for query in set(queries):
+            tree = names.resolve(query, but_for_ages=True)
+            is_large = (unread or 0) > LARGE_BACKLOG
+            memory = memories[query] = (
+                _memory(db.backend, user_id, newest_feed, tree) if is_large else []
+            )
+            last = next(iter(memory), None)
+            if last and (ids := counter.touched_since(last, tree)) is not None:
+                found[query] = last
+                touched.update(ids)
+            else:
+                found[query] = counter.count(query)
+        counter.look_again(found, {query: names.resolve(query) for query in found}, [*touched])
+        for query, memory in memories.items():
+            memory[:] = [replace(found[query], true_at=tx.now, position=counter.position)]
+    return [
+        Count(len(one.ids), len(one.ids) - _surplus(one.story_of.values()))
+        for one in map(found.__getitem__, queries)
+    ]
 
 
 class _Counter:
     def __init__(self, tx: Transaction, user_id: int) -> None:
         self._tx, self._user_id = tx, user_id
-        self._position = change_log.read(tx, user_id, None, 0).position
-        self._touched: dict[int, list[int] | None] = {self._position: []}
+        self.position = change_log.read(tx, user_id, None, 0).position
+        self._logged: dict[int, list[int] | None] = {self.position: []}
 
-    def _touched_since(self, position: int) -> list[int] | None:
-        if position not in self._touched:
-            self._touched[position] = None
-            if 0 < (behind := self._position - position) <= MOST_CHANGES:
-                with suppress(ResyncRequired):
-                    entries = change_log.read(self._tx, self._user_id, position, behind)
-                    self._touched[position] = entries.article_ids
-        return self._touched[position]
-
-    def matches(self, query: str, last: _Matches | None) -> _Matches:
-        now = self._tx.now
-        is_fresh = last and now - last.counted_at < REMEMBER_FOR
-        if not (last and is_fresh) or (touched := self._touched_since(last.position)) is None:
-            return _Matches(now, self._position, *self._find(query, None))
-        if not touched:
-            return _Matches(last.counted_at, self._position, last.ids, last.story_of)
-        ids, story_of = self._find(query, touched)
-        kept = dict(last.story_of)
-        for id_ in touched:
-            kept.pop(id_, None)
-        ids |= last.ids - BitMap64(touched)
-        return _Matches(last.counted_at, self._position, ids, kept | story_of)
-
-    def _find(self, query: str, among: list[int] | None) -> tuple[BitMap64, dict[int, int]]:
+    def count(self, query: str) -> _Matches:
         tx = self._tx
-        chosen = selection(tx, self._user_id, ArticleFilter(query=query, read=False), among)
-        found = tx.pairs(select(mark.article_id, mark.story_id).where(*chosen.where(tx)))
-        return BitMap64(found), {id_: story_id for id_, story_id in found.items() if story_id}
+        chosen = selection(tx, self._user_id, ArticleFilter(query=query, read=False))
+        ids = BitMap64(tx.run(select(mark.article_id).where(*chosen.where(tx))).scalars().all())
+        story_of = {id_: story_id for id_, story_id in self._story_of.items() if id_ in ids}
+        return _Matches(tx.now, tx.now, self.position, ids, story_of)
+
+    @cached_property
+    def _story_of(self) -> dict[int, int]:
+        members = select(mark.article_id, mark.story_id)
+        return self._tx.pairs(members.where(_is_unread_copy(self._tx, self._user_id)))
+
+    def touched_since(self, last: _Matches, tree: Expression) -> list[int] | None:
+        """What has changed, or has crossed one of the query's ages. None if that is unknown."""
+        tx = self._tx
+        if last.position not in self._logged:
+            self._logged[last.position] = None
+            if 0 < (behind := self.position - last.position) <= MOST_CHANGES:
+                with suppress(ResyncRequired):
+                    entries = change_log.read(tx, self._user_id, last.position, behind)
+                    self._logged[last.position] = entries.article_ids
+        if (ids := self._logged[last.position]) is None or tx.now - last.counted_at > REMEMBER_FOR:
+            return None
+        unread = select(mark.article_id).where(mark.user_id == self._user_id, mark.read == false())
+        for term in (term for term in leaves(tree) if isinstance(term, Within)):
+            start, end = sorted(time - term.age for time in (last.true_at, tx.now))
+            ids = ids + tx.column(unread.where(mark.timeline_at.between(start, end)))
+        return ids
+
+    def look_again(
+        self, found: dict[str, _Matches], trees: Mapping[str, Expression], touched: list[int]
+    ) -> None:
+        tx = self._tx
+        for start in range(0, len(touched), MAX_IDS):
+            part = touched[start : start + MAX_IDS]
+            theirs = select(marks).where(
+                tx.unindexed(mark.user_id) == self._user_id, tx.among(mark.article_id, part)
+            )
+            rows = {row.article_id: row for row in tx.rows(theirs) if row.feed_id and not row.read}
+            texts = Texts(indexing.stored_words(tx, rows), trees.values())
+            unread = Candidates([from_row(Offer, row) for row in rows.values()], texts)
+            unread.having[Marked("starred")] = {id_ for id_, row in rows.items() if row.starred}
+            for id_, names in tags.of_articles(tx, self._user_id, rows).items():
+                for name in names:
+                    unread.having[Tagged(tag_key(name))].add(id_)
+            for query, last in found.items():
+                ids, story_of = unread.matching(trees[query]), dict(last.story_of)
+                for id_ in part:
+                    story_of.pop(id_, None)
+                story_of |= {id_: rows[id_].story_id for id_ in ids if rows[id_].story_id}
+                every = last.ids - BitMap64(part) | BitMap64(ids)
+                found[query] = replace(last, ids=every, story_of=story_of)
+
+
+def _is_unread_copy(tx: Transaction, user_id: int) -> Condition:
+    return in_stories(tx, user_id, None) & (tx.unindexed(mark.read) == false())
 
 
 def _surplus(story_ids: Collection[int]) -> int:
@@ -109,9 +158,7 @@ class UnreadCopies:
     def __init__(self, db: Database, user_id: int) -> None:
         self._stories = defaultdict[int, list[int]](list)
         with db.read() as tx:
-            members = select(mark.feed_id, mark.story_id).where(
-                in_stories(tx, user_id, None), tx.unindexed(mark.read) == false()
-            )
+            members = select(mark.feed_id, mark.story_id).where(_is_unread_copy(tx, user_id))
             for feed_id, story_id in tx.rows(members):
                 self._stories[feed_id].append(story_id)
 

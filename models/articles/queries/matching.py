@@ -35,8 +35,8 @@ def _whole_words(phrase: Phrase) -> list[str]:
 
 
 @dataclass
-class Arrived:
-    """One user's new articles, and which of them have each `Marked` and `Tagged` term so far."""
+class Candidates:
+    """Some of one user's articles, and which of them have each `Marked` and `Tagged` term."""
 
     offers: Collection[Offer]
     texts: Texts

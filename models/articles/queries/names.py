@@ -11,7 +11,7 @@ from models.articles.queries import parsing
 from models.articles.queries.terms import InFeeds, Named, Since, Tagged, Within, tag_key
 from models.articles.search import name_key
 from models.base.errors import NotFound
-from models.base.expressions import Expression, leaves, with_leaves
+from models.base.expressions import Expression, with_leaves
 from models.database import Transaction
 from models.database.tables import feed_folders, feeds, sources, views
 from models.system import change_log
@@ -25,19 +25,16 @@ class Names:
     def __init__(self, tx: Transaction, user_id: int) -> None:
         self._tx, self._user_id = tx, user_id
 
-    def resolve(self, typed: str) -> Expression:
+    def resolve(self, typed: str, *, but_for_ages: bool = False) -> Expression:
         """A name that the user does not have matches nothing."""
-        return with_leaves(parsing.parse(typed), self._leaf)
+        tree = with_leaves(parsing.parse(typed), self._leaf)
+        return tree if but_for_ages else with_leaves(tree, self._date)
 
-    @staticmethod
-    def has_age(typed: str) -> bool:
-        """Whether what it matches changes with the clock."""
-        return any(isinstance(term, Within) for term in leaves(parsing.parse(typed)))
+    def _date(self, term: Expression) -> Expression:
+        return Since(self._tx.now - term.age) if isinstance(term, Within) else term
 
     def _leaf(self, term: Expression) -> Expression:
         match term:
-            case Within(age):
-                return Since(self._tx.now - age)
             case Named("tag", name):
                 return Tagged(tag_key(name))
             case Named("folder", name):

@@ -8,7 +8,7 @@ import pytest
 
 from models.articles import articles, indexing, selection, unread_counts
 from models.articles.offers import Offer
-from models.articles.queries.matching import Arrived, Texts
+from models.articles.queries.matching import Candidates, Texts
 from models.articles.queries.names import Names
 from models.articles.queries.terms import Marked, Tagged
 from models.articles.selection import ArticleFilter
@@ -146,15 +146,17 @@ def test_every_way_of_matching_agrees_with_the_reference(world, monkeypatch, see
     for _ in range(120):
         typed, test = query(jitter)
         expected = [row.id for row in everything if test(by_id[row.id])]
+        size = jitter.choice([1, 2, 200])
         sizes.add(len(expected))
-        page = articles.page(db, user_id, ArticleFilter(query=typed), Window(7))
-        assert [row.id for row in page.rows] == expected[:7], typed
+        page = articles.page(db, user_id, ArticleFilter(query=typed), Window(size))
+        assert [row.id for row in page.rows] == expected[:size], typed
+        assert page.has_next == (len(expected) > size), typed
         assert articles.count(db, user_id, ArticleFilter(query=typed)) == len(expected), typed
         [unread] = unread_counts.of_queries(db, user_id, [typed])
         assert unread.articles == sum(not by_id[n].read for n in expected), typed
         with db.read() as tx:
             tree = Names(tx, user_id).resolve(typed)
-        arrived = Arrived(offers, Texts(words, [tree]))
+        arrived = Candidates(offers, Texts(words, [tree]))
         for id_, one in by_id.items():
             flags = [Marked(flag) for flag in ("read", "starred") if getattr(one, flag)]
             for term in (*flags, *map(Tagged, one.tags)):
