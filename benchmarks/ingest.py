@@ -12,7 +12,12 @@ from benchmarks.rig.postgres import Postgres
 from benchmarks.rig.processes import seconds
 
 ROUNDS = ("First fetch", "One new article in each", "Nothing changed (304)")
-RIVALS = {"Feedloom, PostgreSQL": "Miniflux", "Feedloom, SQLite": "reader"}
+RIVALS = {
+    "Feedloom, PostgreSQL": "Miniflux",
+    "Feedloom, SQLite": "reader",
+    "PostgreSQL, rules": "Feedloom, PostgreSQL",
+    "SQLite, rules": "Feedloom, SQLite",
+}
 
 
 def measure(peer: peers.Peer, farm: Farm, feeds: int) -> dict[str, float]:
@@ -41,13 +46,19 @@ def main() -> None:
     parser.add_argument("--bodies", type=Path, help="a folder of feeds to take articles from")
     parser.add_argument("--miniflux", type=Path, help="its program")
     parser.add_argument("--reader", type=Path, help="a Python that has it installed")
+    parser.add_argument("--rules", type=int, default=0, help="also with so many, and folding")
+    parser.add_argument("--terms", type=int, default=0, help="costly ones, in each rule")
     options = parser.parse_args()
+    bodies = corpus.articles(options.bodies)
+    rules = corpus.rules(bodies, options.rules, options.terms)
     runs = defaultdict(list)
-    with Farm(corpus.articles(options.bodies)).running() as farm, Postgres().running() as server:
+    with Farm(bodies).running() as farm, Postgres().running() as server:
         entrants = {
             "Feedloom, PostgreSQL": partial(peers.feedloom, server),
+            "PostgreSQL, rules": rules and partial(peers.feedloom, server, rules=rules),
             "Miniflux": options.miniflux and partial(peers.miniflux, options.miniflux, server),
             "Feedloom, SQLite": partial(peers.feedloom, None),
+            "SQLite, rules": rules and partial(peers.feedloom, None, rules=rules),
             "reader": options.reader and partial(peers.reader, options.reader),
         }
         for _ in range(options.runs):
@@ -65,7 +76,7 @@ def report(results: dict[str, dict[str, float]]) -> None:
         cells = []
         for name, figures in results.items():
             rival = results.get(RIVALS.get(name)) if row in ROUNDS else None
-            ratio = f" ({figures[row] / rival[row]:.1f}×)" if rival else ""
+            ratio = f" ({figures[row] / rival[row]:.2f}×)" if rival else ""
             cells.append(f"{figures[row]:,.0f}{ratio}")
         print(f"| {row} |", " | ".join(cells), "|")
 

@@ -2,6 +2,8 @@
 
 import itertools
 import random
+import re
+from collections import Counter
 from pathlib import Path
 
 from lxml import etree
@@ -43,3 +45,17 @@ def _invented() -> list[tuple[str, str]]:
     return [
         (words(7), "".join(paragraph() for _ in range(jitter.randint(1, 12)))) for _ in range(1000)
     ]
+
+
+def rules(articles: list[tuple[str, str]], count: int, terms: int = 0) -> list[str]:
+    """Queries of usual shapes, each matching about one article in a hundred.
+
+    With `terms`, each has so many of the costliest kind: prefixes that are nowhere.
+    """
+    if terms:
+        return [" OR ".join(f"e{n}x{k}*" for k in range(terms)) for n in range(count)]
+    texts = (re.sub("<.*?>", " ", f"{title} {html}").lower() for title, html in articles)
+    having = Counter(word for text in texts for word in set(re.findall(r"\b[a-z]{6,}\b", text)))
+    words = iter(sorted(having, key=lambda w: (abs(having[w] / len(articles) - 0.007), w)))
+    shapes = ("{}", "{} OR {}", "title:{} OR {}*", '{} -"the {}"', "{} -folder:News is:unread")
+    return [shapes[n % len(shapes)].format(next(words), next(words)) for n in range(count)]

@@ -2,11 +2,16 @@
 
 Each feed lists 20 articles and has an ETag; 14 in 20 are RSS, 5 Atom and 1 JSON Feed. The farm
 shares the machine with what it measures, so it does as little as it can for each request.
+
+Bodies repeat, so each feed puts its number among their first words. Every tenth feed puts 0, and
+its articles are then copies of others.
 """
 
 import asyncio
+import itertools
 import json
 import multiprocessing
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +23,7 @@ from xml.sax.saxutils import escape
 from benchmarks.rig.processes import free_port
 
 WINDOW = 20
+GAP = "@@"
 LIFETIME_SECONDS = 7200
 FORMATS = ["rss"] * 14 + ["atom"] * 5 + ["json"]
 ITEMS = {
@@ -77,7 +83,10 @@ class Farm:
 
     async def _serve(self, ready) -> None:
         self._encoded = {
-            kind: [[quote(text).encode() for text in article] for article in self._articles]
+            kind: [
+                [quote(text).encode() for text in (title, _with_gaps(html))]
+                for title, html in self._articles
+            ]
             for kind, quote in (("rss", escape), ("atom", escape), ("json", json.dumps))
         }
         loop = asyncio.get_running_loop()
@@ -105,6 +114,7 @@ class Farm:
         items = []
         for n in range(self._edition.value + WINDOW, self._edition.value, -1):
             title, html = self._encoded[kind][(number * WINDOW + n) % len(self._articles)]
+            html = html.replace(GAP.encode(), b"%d" % (number if number % 10 else 0))
             link, date = (
                 b"%b/post/%d/%d" % (site, number, n),
                 _date(self._first_date + 60 * n, kind),
@@ -113,6 +123,17 @@ class Farm:
                 ITEMS[kind] % {b"title": title, b"html": html, b"link": link, b"date": date}
             )
         return DOCUMENTS[kind] % (number, site, (b"," if kind == "json" else b"").join(items))
+
+
+def _with_gaps(html: str) -> str:
+    """Room for a number after every fourth of the first 48 words."""
+    words = itertools.count(1)
+
+    def visit(found: re.Match[str]) -> str:
+        is_due = found[0][0] != "<" and (n := next(words)) <= 48 and n % 4 == 0
+        return f"{found[0]} {GAP}" if is_due else found[0]
+
+    return re.sub(r"<[^>]*>|[^\s<]+", visit, html)
 
 
 @cache

@@ -3,7 +3,7 @@
 import json
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +13,8 @@ import psycopg
 from benchmarks.rig import postgres
 from benchmarks.rig.postgres import Postgres
 from benchmarks.rig.product import product
+from models import views
+from models.accounts import users
 
 THREADS = 32
 READER = f"""
@@ -40,9 +42,14 @@ class Peer:
 
 
 @contextmanager
-def feedloom(server: Postgres | None, urls: list[str]) -> Iterator[Peer]:
+def feedloom(server: Postgres | None, urls: list[str], rules: Sequence[str] = ()) -> Iterator[Peer]:
+    """With rules, which mute, star and tag by turns, the account also folds copies."""
     with product(server, threads=THREADS) as ours:
         ours.follow(urls)
+        for n, query in enumerate(rules):
+            actions = (n % 3 == 0, n % 3 == 1, [f"tag {n}"] * (n % 3 == 2))
+            views.save(ours.db, 1, views.Definition(f"Rule {n}", query, *actions))
+        users.set_folding(ours.db, users.with_id(ours.db, 1), bool(rules))
 
         def count() -> int:
             with ours.db.backend.reading() as connection:

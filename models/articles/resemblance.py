@@ -4,7 +4,6 @@ Keys find the candidates: one for the link, and a MinHash of the opening. They a
 change to them needs a way to index stored articles anew.
 """
 
-import heapq
 import re
 from collections.abc import Sequence
 from hashlib import blake2b
@@ -17,7 +16,7 @@ from models.database.tables.columns import pack_ids, unpack_ids
 
 SHINGLE = 5  # words in a row
 OPENING = 40  # words that the MinHash covers, so that a footer leaves it alone
-TEXT_KEYS = 4
+TEXT_KEYS = 3
 FEWEST_WORDS, FEWEST_BYTES = 20, 100  # an unspaced script has a word for each character
 LONGEST_COMPARED = 50_000  # characters
 LEAST_SHARED = 0.9  # of the shorter text, up to its own footer
@@ -69,7 +68,7 @@ def _shingles(words: Sequence[bytes]) -> list[bytes]:
 def keys_of(link: str | None, content: str) -> Keys:
     page, words = page_of(link), _words(content[: 16 * OPENING])[:OPENING]
     is_long_enough = len(words) >= FEWEST_WORDS and sum(map(len, words)) >= FEWEST_BYTES
-    least = heapq.nsmallest(TEXT_KEYS, set(_shingles(words)), crc32) if is_long_enough else ()
+    least = sorted(set(_shingles(words)), key=crc32)[:TEXT_KEYS] if is_long_enough else ()
     return Keys(_hash(page.encode()) if page else 0, sorted(map(_hash, least)))
 
 

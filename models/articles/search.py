@@ -38,13 +38,14 @@ APART = re.compile(f"(?<={UNSPACED.pattern}) {{3,}}(?={UNSPACED.pattern})")
 FIELDS = {"title": "▲", "author": "△", "category": "◆", "link": "◇", "has": "●"}
 # A sign makes another word of C++, C#, Disney+ and .NET.
 SIGNS = {"++": "‡", "+": "†", "#": "♯", "♯": "♯", ".": "•"}
-_SIGN = (
-    r"([+＋](?<=[A-Za-zＡ-ｚ].)(?:[+＋](?![A-Za-z+])|(?![A-Za-z0-9+]))"
-    r"|[#＃♯](?<=[A-Za-zＡ-ｚ].)(?![A-Za-z#])"
-    r"|\.(?:(?<![A-Za-z0-9.)\]\"'’”].)(?=[A-Za-z]){}))"
-)
-TYPED_SIGN = re.compile(_SIGN.format(""))
-SIGN = re.compile(_SIGN.format(r"|(?=[A-Z]{2,}(?![a-z]))"))  # ASP.NET is about .NET, php.net is not
+_SIGN = r"""([+＋#＃♯.](?:  # this class comes first, so that the search can skip to one
+    (?<=[A-Za-zＡ-ｚ][+＋])(?:[+＋](?![A-Za-z+])|(?![A-Za-z0-9+]))
+    |(?<=[A-Za-zＡ-ｚ][#＃♯])(?![A-Za-z#])
+    |(?<=\.)(?:(?<![A-Za-z0-9.)\]"'’”].)(?=[A-Za-z]){})
+))"""
+TYPED_SIGN = re.compile(_SIGN.format(""), re.VERBOSE)
+# ASP.NET is about .NET, and php.net is not.
+SIGN = re.compile(_SIGN.format("|(?=[A-Z]{2,}(?![a-z]))"), re.VERBOSE)
 MOST_SIGNS = 500  # of a text
 CONTEXT = 2  # words on each side of a sign
 
@@ -78,6 +79,8 @@ def _fold_run(run: re.Match[str]) -> str:
 
 def fold(text: str) -> str:
     """Words without case or accents, with spaces for everything else."""
+    for mark in () if text.isascii() else "’‘“”—–…\xa0":  # most texts are then ASCII
+        text = text.replace(mark, " ")
     if not text.isascii():
         text = NOT_ASCII.sub(_fold_run, text)
     return text.encode().translate(ASCII_FOLD)[:MAX_INDEXED_BYTES].decode(errors="ignore")

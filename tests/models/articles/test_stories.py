@@ -177,7 +177,7 @@ def test_keys_go_with_their_articles(loom, clock, admin, reader, three):
         with loom.db.read() as tx:
             return tx.count(story_keys)
 
-    assert keys() == 11
+    assert keys() == 9
     admin.configure(keepPerFeed=0, keepUnreadDays=0)
     clock.advance(days=40)
     assert (pruning.prune(loom.db), keys()) == (4, 0)
