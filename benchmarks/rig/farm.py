@@ -126,11 +126,11 @@ class Farm:
 
 
 def _with_gaps(html: str) -> str:
-    """Room for a number after every fourth of the first 48 words."""
+    """Room for a number after every third of the first 48 words."""
     words = itertools.count(1)
 
     def visit(found: re.Match[str]) -> str:
-        is_due = found[0][0] != "<" and (n := next(words)) <= 48 and n % 4 == 0
+        is_due = found[0][0] != "<" and (n := next(words)) <= 48 and n % 3 == 0
         return f"{found[0]} {GAP}" if is_due else found[0]
 
     return re.sub(r"<[^>]*>|[^\s<]+", visit, html)

@@ -65,8 +65,12 @@ def _shingles(words: Sequence[bytes]) -> list[bytes]:
     return list(map(b" ".join, zip(*(words[n:] for n in range(SHINGLE)), strict=False)))
 
 
+def _opening(text: str) -> list[bytes]:
+    return _words(text[: 16 * OPENING])[:OPENING]
+
+
 def keys_of(link: str | None, content: str) -> Keys:
-    page, words = page_of(link), _words(content[: 16 * OPENING])[:OPENING]
+    page, words = page_of(link), _opening(content)
     is_long_enough = len(words) >= FEWEST_WORDS and sum(map(len, words)) >= FEWEST_BYTES
     least = sorted(set(_shingles(words)), key=crc32)[:TEXT_KEYS] if is_long_enough else ()
     return Keys(_hash(page.encode()) if page else 0, sorted(map(_hash, least)))
@@ -76,6 +80,9 @@ def are_copies(one: str, other: str) -> bool:
     """For texts that share a key: the longer holds nearly all of the shorter, and little else."""
     if one == other:
         return True
+    few, many = sorted((set(_shingles(_opening(text))) for text in (one, other)), key=len)
+    if 3 * len(few & many) < len(few):  # which is quick to see
+        return False
     short, long = sorted((_words(text[:LONGEST_COMPARED]) for text in (one, other)), key=len)
     in_long = set(_shingles(long))
     is_shared = [shingle in in_long for shingle in _shingles(short)]

@@ -154,9 +154,9 @@ def gather(
     stories = _Stories(tx, {one.user_id for one in given}, ids)
     arrivals = [stories.members[one.user_id, one.article_id] for one in sorted(given)]
     texts, likely = _Texts(tx, contents), set()
-    for new in arrivals:  # most are copies of their first candidate
-        if first := next(stories.open_to(new, candidates[new.article_id]), None):
-            likely |= {new.article_id, first.article_id}
+    for new in arrivals:  # to read them in one statement
+        others = islice(stories.open_to(new, candidates[new.article_id]), MOST_COMPARED)
+        likely.update(id_ for other in others for id_ in (new.article_id, other.article_id))
     texts.load(likely)
     for new in arrivals:
         has_link = candidates[new.article_id]
