@@ -1,11 +1,11 @@
 """The Flask application."""
 
-from flask import Flask, Response, jsonify
+from flask import Flask, Response, jsonify, request
 from flask_compress import Compress
 from werkzeug.exceptions import HTTPException
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from api import dashboard, errors, greader, monitoring, pictures, public
+from api import dashboard, errors, greader, monitoring, pictures, public, site
 from api.graphql import endpoint
 from models.database import Database
 from models.system.tallies import Tallies
@@ -31,6 +31,7 @@ def create_app(db: Database, *, is_one_of_many: bool = False) -> Flask:
     app.config["COMPRESS_MIMETYPES"] = COMPRESSED
     app.config["COMPRESS_ALGORITHM_STREAMING"] = ["zstd", "br", "gzip"]  # apps' long lists
     Compress(app)
+    site.register(app, db.settings)
     if proxies := db.settings.trusted_proxies:
         app.wsgi_app = ProxyFix(app.wsgi_app, x_for=proxies, x_proto=1, x_host=1)  # type: ignore[method-assign]
     app.register_blueprint(endpoint.routes(db))
@@ -41,6 +42,7 @@ def create_app(db: Database, *, is_one_of_many: bool = False) -> Flask:
 
     @app.after_request
     def add_headers(response: Response) -> Response:
+        request.environ["feedloom.route"] = str(request.url_rule or "-")  # for the access log
         for name, value in HEADERS.items():
             response.headers.setdefault(name, value)
         return response

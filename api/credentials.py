@@ -1,12 +1,14 @@
-"""Who a request is from: a bearer token, or a cookie that only our own pages can use."""
+"""Who a request is from: a bearer token, or what a browser brings to our own pages alone."""
 
 import re
 from datetime import timedelta
+from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from flask import Response, request
 
-from models.accounts import throttle, tokens
+from api import site
+from models.accounts import sign_in, throttle, tokens
 from models.accounts.tokens import Caller
 from models.base.errors import Unauthenticated
 from models.database import Database
@@ -22,10 +24,31 @@ def client() -> str:
 
 
 def caller(db: Database, by_cookie: bool = True) -> Caller | None:
-    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
-    if scheme.lower() != "bearer":
-        secret = request.cookies.get(COOKIE, "") if by_cookie and _is_same_origin() else ""
-    return tokens.authenticate(db, secret.strip()) if secret else None
+    scheme, _, given = request.headers.get("Authorization", "").partition(" ")
+    secret = given.strip() if scheme.lower() == "bearer" else None
+    is_browser = by_cookie and _is_same_origin()
+    # An authenticating proxy may pass on a bearer token of its own.
+    if is_browser and not (secret or "").startswith(tokens.PREFIX) and (email := vouched_for(db)):
+        return sign_in.by_proxy(db, email)
+    if secret is None and is_browser:
+        secret = request.cookies.get(COOKIE)
+    return tokens.authenticate(db, secret) if secret else None
+
+
+def vouched_for(db: Database) -> str | None:
+    """The user that an authenticating proxy names, if the connection itself is from that proxy."""
+    if not db.settings.auth_header:
+        return None
+    environ = request.environ.get("werkzeug.proxy_fix.orig", request.environ)
+    try:
+        peer = ip_address(environ.get("REMOTE_ADDR") or "")
+    except ValueError:
+        return None
+    peer = getattr(peer, "ipv4_mapped", None) or peer
+    if not any(peer in network for network in db.settings.auth_proxies):
+        return None
+    named = request.headers.get(db.settings.auth_header, "")
+    return named.encode("latin-1").decode(errors="replace").strip() or None
 
 
 def check_named_user(found: Caller | None) -> None:
@@ -42,10 +65,11 @@ def check_named_user(found: Caller | None) -> None:
 
 def _is_same_origin() -> bool:
     """Whether our own page sent it. SameSite alone would let in another subdomain or port."""
-    if site := request.headers.get("Sec-Fetch-Site"):
-        return site in ("same-origin", "none")
+    if relation := request.headers.get("Sec-Fetch-Site"):
+        return relation in ("same-origin", "none")
     try:
-        return request.origin is None or urlsplit(request.origin).netloc == request.host
+        ours = (request.host, urlsplit(site.url()).netloc.lower())
+        return request.origin is None or urlsplit(request.origin).netloc in ours
     except ValueError:
         return False
 
@@ -72,5 +96,11 @@ def _set(response: Response, name: str, value: str, *, is_secret: bool) -> None:
     if _is_same_origin():
         life = COOKIE_LIFE if value else 0
         response.set_cookie(
-            name, value, life, secure=is_https, httponly=is_secret, samesite="Strict"
+            name,
+            value,
+            life,
+            path=request.script_root + "/",
+            secure=is_https,
+            httponly=is_secret,
+            samesite="Strict",
         )

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from cli import accounts, data, fetching, serving
+from cli import accounts, copying, data, fetching, serving
 from models.base.errors import SetupError, UserError
 from models.base.version import VERSION
 
@@ -29,7 +29,13 @@ class _Group(click.Group):
 
 @click.group(
     cls=_Group,
-    commands=[*serving.COMMANDS, *fetching.COMMANDS, *accounts.COMMANDS, *data.COMMANDS],
+    commands=[
+        *serving.COMMANDS,
+        *fetching.COMMANDS,
+        *accounts.COMMANDS,
+        *data.COMMANDS,
+        *copying.COMMANDS,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(VERSION, prog_name="Feedloom")

@@ -61,7 +61,10 @@ def _listen(host: str, port: int) -> socket.socket:
 def _greet(db: "Database", host: str, port: int) -> None:
     from models.accounts import first_admin, tokens
 
-    lines = [f"Feedloom is at http://{f'[{host}]' if ':' in host else host}:{port}/"]
+    listening = f"http://{f'[{host}]' if ':' in host else host}:{port}/"
+    lines = [f"Feedloom is at {listening}"]
+    if db.settings.base_url:
+        lines = [f"Feedloom is at {db.settings.base_url}, and listens on {listening}"]
     if admin := first_admin.create(db):
         lines += [
             "",

@@ -20,6 +20,9 @@ threads = ORDINARY_THREADS + load_settings().max_streams  # each is started when
 worker_connections = threads + 1000
 limit_request_line = 8190  # the most that gunicorn can be set to, short of no limit
 control_socket_disable = True
+keepalive = 95  # Heroku's router may send a request on a connection that was idle for 90 s
+# Where a host turns that log on. A path, query or referrer may hold a private feed's address.
+access_log_format = "%(h)s %(m)s %({feedloom.route}e)s %(s)s %(M)sms"
 
 OTHER_FILES = 100
 URL_TOO_LONG = (

@@ -3,12 +3,14 @@
 import os
 import re
 import shutil
-import socket
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
+import psycopg
 import pytest
+from sqlalchemy import make_url
 
 from models.base import telemetry
 from models.workflows import startup
@@ -20,18 +22,16 @@ from tests.support.processes import (
     ROOT,
     Commands,
     assert_long_addresses_are_explained,
+    free_port,
     graphql_requests_counted,
     http_client,
+    is_listening,
 )
+from tests.support.programs import program
 from tests.support.streams import Stream, streams_beyond_the_ordinary_threads
 
 HONCHO = (sys.executable, "-m", "honcho")
 LOGIN = 'mutation($p: String!) { login(email: "a@example.com", password: $p) { token } }'
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 @pytest.mark.skipif(not databases.POSTGRES, reason="needs PostgreSQL")
@@ -51,6 +51,7 @@ def test_procfile_deploys_on_postgres(empty_database_url, tmp_path, origin):
         "FEEDLOOM_ADMIN_EMAIL": "a@example.com",
         "FEEDLOOM_ADMIN_PASSWORD": PASSWORD,
         "FEEDLOOM_RATE_LIMITS": "1",
+        "GUNICORN_CMD_ARGS": "--access-logfile -",
     }
     with closing(Commands(tmp_path, empty_database_url)) as commands:
         released = commands.start("run", *release.split(), program=HONCHO, **host)
@@ -78,6 +79,8 @@ def test_procfile_deploys_on_postgres(empty_database_url, tmp_path, origin):
         log = honcho.log.read_text()
     assert "worker_stopped" in log
     assert "Traceback" not in log
+    assert "GET /reader/<path:path> 200" in log
+    assert "google.com" not in log  # which is in that request's query
     assert "DATA WILL BE LOST" not in log
     assert "SIGKILL" not in log
 
@@ -109,3 +112,57 @@ def test_sqlite_on_a_disk_that_does_not_last_gets_a_warning(
     startup.open_database(telemetry.log.level).close()
     warnings = [one.message for one in caplog.records if one.levelname == "CRITICAL"]
     assert ["DATA WILL BE LOST" in text for text in warnings] == ([True] if dyno else [])
+
+
+def assert_bears_a_crowd(server, token, origin):
+    admin = http_client(server.url, token)
+    admin.add(origin.put("/feed", rss(*(f"Tide {n}" for n in range(50)))))
+    ids = [one["id"] for one in until(admin.articles)]
+
+    def work(n):
+        admin.mark(ids[n : n + 1], read=True)
+        return admin.articles("createdAt", query="tide")[0]["createdAt"][-6:]
+
+    with ThreadPoolExecutor(16) as threads:
+        assert set(threads.map(work, range(48))) == {"+00:00"}
+    assert admin("{ me { unreadCount } }") == {"unreadCount": 2}
+    assert "level=error" not in server.log.read_text()
+
+
+@pytest.mark.skipif(not databases.POSTGRES, reason="needs PostgreSQL")
+@pytest.mark.parametrize("kind", ["postgres"])
+def test_defaults_fit_a_plan_of_twenty_connections(empty_database_url, tmp_path, origin):
+    url = make_url(empty_database_url)
+    name = url.database
+    with psycopg.connect(empty_database_url, autocommit=True) as owner:
+        owner.execute(f"CREATE ROLE {name} LOGIN PASSWORD 'small' CONNECTION LIMIT 18")
+        owner.execute(f"GRANT ALL ON SCHEMA public TO {name}")
+        limited = url.set(username=name, password="small").render_as_string(hide_password=False)
+        try:
+            with closing(Commands(tmp_path, limited)) as commands:
+                server = commands.serve()
+                assert_bears_a_crowd(
+                    server, re.search(r"fl_\w+", server.log.read_text())[0], origin
+                )
+        finally:
+            owner.execute(f"DROP OWNED BY {name}; DROP ROLE {name}")
+
+
+@pytest.mark.skipif(not databases.POSTGRES, reason="needs PostgreSQL")
+@pytest.mark.parametrize("kind", ["postgres"])
+def test_behind_pgbouncer_in_transaction_mode(empty_database_url, tmp_path, origin):
+    url, port = make_url(empty_database_url), free_port()
+    target = f"host={url.host} port={url.port or 5432} user={url.username} timezone=Asia/Tokyo"
+    target += f" password={url.password}" * bool(url.password)
+    (tmp_path / "bouncer.ini").write_text(
+        f"[databases]\n{url.database} = {target}\n"
+        f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+        "auth_type = any\npool_mode = transaction\ndefault_pool_size = 5\n"
+    )
+    pooled = url.set(host="127.0.0.1", port=port).render_as_string(hide_password=False)
+    with closing(Commands(tmp_path, pooled)) as commands:
+        as_user = ["--user=nobody"] * (os.getuid() == 0)  # it refuses to run as root
+        commands.start(*as_user, "bouncer.ini", program=[program("pgbouncer")])
+        until(lambda: is_listening(port))
+        server = commands.serve()
+        assert_bears_a_crowd(server, re.search(r"fl_\w+", server.log.read_text())[0], origin)

@@ -3,7 +3,7 @@
 from flask import Blueprint, Response, request
 from strawberry.types.graphql import OperationType
 
-from api import credentials, errors
+from api import credentials, errors, site
 from api.graphql import graphiql, requests, running
 from api.graphql.context import Context
 from api.graphql.live import stream
@@ -30,7 +30,7 @@ def routes(db: Database) -> Blueprint:
             return graphiql.page()
         # A link must not be able to spend a browser's sign-in.
         context = Context(
-            db, credentials.caller(db, by_cookie=is_post), credentials.client(), request.url_root
+            db, credentials.caller(db, by_cookie=is_post), credentials.client(), site.url()
         )
         throttle.count_request(db, context.caller.user if context.caller else None, context.client)
         credentials.check_named_user(context.caller)

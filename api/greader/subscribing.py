@@ -4,6 +4,7 @@ from itertools import zip_longest
 
 from flask import Response, jsonify, request
 
+from api import site
 from api.greader import names, parameters, replies
 from api.greader.items import inert
 from models.accounts.users import User
@@ -36,7 +37,7 @@ def list_feeds(db: Database, user: User) -> Response:
 
 def _icon_of(feed: Feed) -> dict[str, str]:
     path = icons.path_of(feed.icon_name)
-    return {"iconUrl": request.root_url.removesuffix("/") + path} if path else {}
+    return {"iconUrl": site.url().removesuffix("/") + path} if path else {}
 
 
 def quick_add(db: Database, user: User) -> Response:

@@ -1,7 +1,8 @@
 """Published views, as feeds that need no sign-in."""
 
-from flask import Blueprint, Response, request, url_for
+from flask import Blueprint, Response, request
 
+from api import site
 from api.public.formats import FORMATS
 from models.base.errors import NotFound
 from models.base.text.characters import storable
@@ -24,7 +25,7 @@ def routes(db: Database) -> Blueprint:
         if ending not in FORMATS:
             raise NotFound("A public feed's address ends in .atom, .rss or .json.")
         media_type, write = FORMATS[ending]
-        body = write(public_feeds.named(db, name), url_for(".feed", file=file, _external=True))
+        body = write(public_feeds.named(db, name), f"{site.url()}public/{file}")
         response = Response(body, headers=HEADERS, content_type=f"{media_type}; charset=utf-8")
         response.add_etag(weak=True)  # the same for every compression
         response.make_conditional(request)

@@ -1,5 +1,8 @@
 """The Celery app that both ends use."""
 
+import ssl
+from urllib.parse import parse_qsl, urlsplit
+
 from celery import Celery
 
 from models.base.settings import Settings
@@ -25,4 +28,9 @@ def celery_app(settings: Settings) -> Celery:
         worker_enable_remote_control=False,
         worker_prefetch_multiplier=10,  # the most that SQS gives in one call
     )
+    url = urlsplit(settings.broker_url or "")
+    # Left to itself, kombu would accept any certificate. The URL's own options still come first.
+    if url.scheme == "rediss":
+        checks = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
+        app.conf.broker_use_ssl = checks | dict(parse_qsl(url.query))
     return app

@@ -1,14 +1,18 @@
 """Everything that takes a password. `client` is who to throttle; see `throttle.client_of`."""
 
+import secrets
+from contextlib import suppress
+
 from sqlalchemy import select, update
 
 from models.accounts import passwords, throttle, tokens, users
 from models.accounts.tokens import Caller
 from models.accounts.users import User
-from models.base.errors import BadInput, Forbidden, Unauthenticated
+from models.base.errors import BadInput, Conflict, Forbidden, NotFound, Unauthenticated
 from models.database import Database
 from models.database.backend import from_row
 from models.database.tables import users as user_table
+from models.database.tables.accounts import TokenKind
 from models.system import events, global_settings
 
 
@@ -26,6 +30,23 @@ def log_in(db: Database, email: str, password: str, client: str) -> tuple[str, C
 
 def log_in_app(db: Database, email: str, password: str, client: str) -> str:
     return tokens.for_apps(db, _authenticate(db, email, password, client).id, password)
+
+
+def by_proxy(db: Database, email: str) -> Caller:
+    """A newcomer gets an account while registration is open, with a password that nobody knows."""
+    try:
+        user = users.with_email(db, email)
+    except NotFound:
+        if not users.EMAIL.fullmatch(email):
+            raise Forbidden("The sign-in proxy must name you by an e-mail address.") from None
+        with db.read() as tx:
+            if not global_settings.load(tx).allow_registration:
+                raise Forbidden(f"{email} has no account here. Ask an admin for one.") from None
+        with suppress(Conflict):  # a page's first requests come together
+            users.create(db, email, secrets.token_urlsafe())
+        user = users.with_email(db, email)
+    token = tokens.only_one(db, user.id, TokenKind.PROXY, "Single sign-on")
+    return Caller(user, token.id, is_by_proxy=True)
 
 
 def _authenticate(db: Database, email: str, password: str, client: str) -> User:
@@ -52,6 +73,14 @@ def set_password(
         tx.run(theirs.values(password_hash=password_hash))
         tokens.end_sign_ins(tx, user.id, but=keep_token)
         events.record(tx, "password_changed", user.id)
+
+
+def set_users_password(db: Database, admin: Caller, user_id: int, password: str) -> None:
+    if not (user := users.with_id(db, user_id)):
+        raise NotFound("There is no user with this id.")
+    set_password(db, user, password, keep_token=admin.token_id)
+    with db.write() as tx:
+        events.record(tx, "user_updated", admin.user.id, f"user {user_id}: password")
 
 
 def delete_account(db: Database, user: User, password: str, client: str) -> None:

@@ -57,14 +57,6 @@ class Limit:
         return f"{self.name} {hashlib.sha256(who.encode()).hexdigest()[:32]}"
 
 
-REQUESTS = {
-    plan: Limit("requests", hits, MINUTE, f"The {plan} plan allows {hits} requests a minute.")
-    for plan, hits in ((Plan.FREE, 60), (Plan.PRO, 300))
-}
-PUBLIC_FEEDS = {
-    plan: Limit("public feeds", hits, MINUTE, f"This feed allows {hits} requests a minute.")
-    for plan, hits in ((Plan.FREE, 17), (Plan.PRO, 167))
-}
 STRANGERS = Limit("strangers", 60, MINUTE, "Too many requests without signing in.")
 REGISTRATIONS = Limit("registrations", 10, 60 * MINUTE, "Too many new accounts from this address.")
 DISCOVERIES = Limit("discoveries", 20, 5 * MINUTE, "Too many searches for feeds.")
@@ -81,7 +73,15 @@ def count_request(db: Database, user: User | None, client: str) -> None:
     if user is None:
         STRANGERS.spend(db, client)
     else:
-        REQUESTS[user.plan].spend(db, str(user.id))
+        hits = db.settings.pro_rate if user.plan is Plan.PRO else db.settings.free_rate
+        message = f"The {user.plan} plan allows {hits} requests a minute."
+        Limit("requests", hits, MINUTE, message).spend(db, str(user.id))
+
+
+def count_public_request(db: Database, owner: User, view_id: int) -> None:
+    hits = db.settings.pro_public_rate if owner.plan is Plan.PRO else db.settings.free_public_rate
+    message = f"This feed allows {hits} requests a minute."
+    Limit("public feeds", hits, MINUTE, message).spend(db, str(view_id))
 
 
 def client_of(address: str | None) -> str:

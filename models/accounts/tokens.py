@@ -40,6 +40,7 @@ class Caller:
     user: User
     token_id: int
     scope: TokenScope = TokenScope.ADMIN
+    is_by_proxy: bool = False
 
     def require(self, scope: TokenScope) -> None:
         if SCOPES.index(self.scope) < SCOPES.index(scope):
@@ -104,16 +105,24 @@ def start_sign_in(db: Database, user: User) -> tuple[str, Caller]:
     return secret, Caller(user, token.id)
 
 
+def only_one(db: Database, user_id: int, kind: TokenKind, name: str) -> Token:
+    """The user's token of a kind that they have at most one of. Nobody gets its first secret."""
+    theirs = select(*COLUMNS).where(tokens.c.user_id == user_id, tokens.c.kind == kind)
+    with db.read() as tx:
+        if found := tx.first_as(Token, theirs):
+            return found
+    with db.write() as tx:
+        tx.lock_rows(users, [user_id])
+        return tx.first_as(Token, theirs) or _issue(tx, user_id, kind, name)[1]
+
+
 def for_apps(db: Database, user_id: int, password: str) -> str:
     """The same secret at each sign-in, since apps sign in often and never sign out.
 
     It is derived from the password and the token's own row, so it is not stored, and it does not
     come back once revoked.
     """
-    theirs = select(*COLUMNS).where(tokens.c.user_id == user_id, tokens.c.kind == TokenKind.APP)
-    with db.write() as tx:
-        tx.lock_rows(users, [user_id])
-        token = tx.first_as(Token, theirs) or _issue(tx, user_id, TokenKind.APP, "Reader apps")[1]
+    token = only_one(db, user_id, TokenKind.APP, "Reader apps")
     salt = _hash(f"{token.id} {token.created_at.timestamp()}")
     secret = PREFIX + passwords.stretch(password, salt).hex()
     with db.write() as tx:

@@ -53,16 +53,20 @@ def stored_words(tx: Transaction, ids: Collection[int]) -> dict[int, str]:
     return {row["id"]: words_of(row) for row in _stored(tx, ids)} if ids else {}
 
 
-def _as_indexed(row: Row) -> str:
-    if row["story_keys"] is not None:
-        return words_of(row)
-    return search.fold(f"{row['title']} {row['content']}")  # by 1.0.0
+def as_indexed(tx: Transaction, ids: Collection[int]) -> dict[int, str]:
+    """Without story keys, an article still has the plain words that 1.0.0 gave it."""
+    return {
+        row["id"]: search.fold(f"{row['title']} {row['content']}")
+        if row["story_keys"] is None
+        else words_of(row)
+        for row in _stored(tx, ids)
+    }
 
 
 def unindex(tx: Transaction, ids: Collection[int]) -> None:
     """Call before the articles go."""
     if ids:
-        tx.unindex_words(ids, lambda: {row["id"]: _as_indexed(row) for row in _stored(tx, ids)})
+        tx.unindex_words(ids, lambda: as_indexed(tx, ids))
 
 
 @contextmanager

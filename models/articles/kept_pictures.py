@@ -120,7 +120,8 @@ def in_bodies(db: Database, user_id: int, bodies: Mapping[int, str]) -> dict[int
         for row in tx.rows(
             theirs.where(tx.among(kept.article_id, bodies), tx.unindexed(kept.user_id) == user_id)
         ):
-            paths[row.article_id][row.url_key] = f"/pictures/{row.article_id}/{row.name}"
+            path = f"{db.settings.base_path}/pictures/{row.article_id}/{row.name}"
+            paths[row.article_id][row.url_key] = path
         extras = tx.rows(
             select(article.id, _LEAD, article.enclosures).where(tx.among(article.id, paths))
         )

@@ -8,11 +8,10 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 
-from models.base.expressions import Expression, Not, Phrase, all_of, any_of
+from models.base.expressions import LONGEST_WORD, Expression, Not, Phrase, all_of, any_of
 
 MAX_INDEXED_BYTES = 300_000  # keeps a tsvector under PostgreSQL's limit of 1 MB
 MAX_QUERY = 1000
-LONGEST_WORD = 500  # characters; PostgreSQL refuses a word of 2 KB
 TERM = re.compile(r'(-?)(?:"([^"]*)"?|([^\s"]+))')
 TYPOGRAPHIC_QUOTES = str.maketrans("“”„", '"""')
 NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
@@ -104,8 +103,8 @@ def _cut(text: str, sign: re.Pattern[str]) -> list[list[str]]:
         else:
             folded = fold(piece)
             words += (folded if folded.isascii() else APART.sub(f" {GAP} ", folded)).split()
-    if words and max(map(len, words)) > LONGEST_WORD:
-        words = [word[:LONGEST_WORD] for word in words]
+    if words and max(map(len, words)) > LONGEST_WORD - 1:  # a field's symbol may go in front
+        words = [word[: LONGEST_WORD - 1] for word in words]
     around = (
         [*words[max(0, at - CONTEXT) : at], one, *words[at : at + CONTEXT]] for at, one in signs
     )

@@ -153,7 +153,7 @@ def gather(
     ids = {n for one in given for n in (one.article_id, *candidates[one.article_id])}
     stories = _Stories(tx, {one.user_id for one in given}, ids)
     arrivals = [stories.members[one.user_id, one.article_id] for one in sorted(given)]
-    texts, likely = _Texts(tx, contents), set()
+    texts, likely = _Texts(tx, contents), set[int]()
     for new in arrivals:  # to read them in one statement
         others = islice(stories.open_to(new, candidates[new.article_id]), MOST_COMPARED)
         likely.update(id_ for other in others for id_ in (new.article_id, other.article_id))

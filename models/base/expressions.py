@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+LONGEST_WORD = 500  # characters; PostgreSQL refuses a word of 2 KB
+
 
 class Expression:
     """Each kind is a frozen dataclass, so a tree can be compared and hashed."""

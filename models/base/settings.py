@@ -1,5 +1,6 @@
 """What the environment configures. docs/configuration.md describes each variable."""
 
+import re
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from typing import Annotated, Any
 from urllib.parse import urlsplit
@@ -14,8 +15,10 @@ from models.base.errors import SetupError
 
 DAY = 86_400
 OPENROUTER = "https://openrouter.ai/api/v1"
+BASE_URL = re.compile(r"https?://[\w.:\[\]-]+(/[\w~-][\w.~-]*)*/?", re.ASCII | re.IGNORECASE)
 Seconds = Annotated[float, Field(gt=0, le=DAY)]
 SecondsOrZero = Annotated[float, Field(ge=0, le=DAY)]
+Networks = Annotated[tuple[IPv4Network | IPv6Network, ...], NoDecode]
 
 
 class Settings(BaseSettings):
@@ -25,6 +28,9 @@ class Settings(BaseSettings):
     port: int = Field(8000, ge=1, le=65_535, validation_alias="PORT")
     sentry_dsn: str | None = Field(None, validation_alias="SENTRY_DSN", repr=False)
     dyno: str | None = Field(None, validation_alias="DYNO")  # set by Heroku-style hosts
+
+    database_connections: int = Field(6, ge=2, le=1000)
+    base_url: str | None = None
 
     admin_email: str | None = None
     admin_password: SecretStr | None = None
@@ -36,7 +42,7 @@ class Settings(BaseSettings):
     refresh_gap_seconds: SecondsOrZero = 30
     lease_seconds: Seconds = 600
     max_feed_bytes: int = Field(25 * 2**20, ge=1)
-    allowed_networks: Annotated[tuple[IPv4Network | IPv6Network, ...], NoDecode] = ()
+    allowed_networks: Networks = ()
     proxy_url: str | None = Field(None, repr=False)
     og_images: bool = True
     kept_bytes_per_article: int = Field(20 * 2**20, ge=0)
@@ -48,8 +54,14 @@ class Settings(BaseSettings):
     max_streams_per_user: int = Field(100, ge=1)
     max_reply_bytes: int = Field(32 * 2**20, ge=1)
     rate_limits: bool = True
+    free_rate: int = Field(60, ge=1)
+    pro_rate: int = Field(300, ge=1)
+    free_public_rate: int = Field(17, ge=1)
+    pro_public_rate: int = Field(167, ge=1)
     cors_origins: Annotated[tuple[str, ...], NoDecode] = ()
     trusted_proxies: int = Field(0, ge=0, le=10)
+    auth_header: str | None = Field(None, pattern=r"^[A-Za-z0-9-]+$")
+    auth_proxies: Networks = ()
 
     llm_url: str = Field(OPENROUTER, repr=False)
     llm_key: SecretStr | None = None
@@ -62,6 +74,18 @@ class Settings(BaseSettings):
     def has_model(self) -> bool:
         """OpenRouter needs a key; the operator's own endpoint may not."""
         return self.llm_key is not None or self.llm_url.rstrip("/") != OPENROUTER
+
+    @property
+    def base_path(self) -> str:
+        """What this server's own paths start with: empty, or such as `/feeds`."""
+        return urlsplit(self.base_url or "").path.rstrip("/")
+
+    @field_validator("base_url")
+    @classmethod
+    def _check_base_url(cls, value: str | None) -> str | None:
+        if value is not None and not BASE_URL.fullmatch(value := value.strip()):
+            raise ValueError("must look like https://example.com/feeds/")
+        return value and value.rstrip("/") + "/"
 
     @field_validator("llm_url")
     @classmethod
@@ -91,7 +115,7 @@ class Settings(BaseSettings):
             raise ValueError("must name a file, which web and worker share")
         return url.render_as_string(hide_password=False)
 
-    @field_validator("allowed_networks", mode="before")
+    @field_validator("allowed_networks", "auth_proxies", mode="before")
     @classmethod
     def _read_networks(cls, value: Any) -> list[IPv4Network | IPv6Network]:
         return [ip_network(part, strict=False) for part in _listed(value)]
@@ -123,9 +147,11 @@ class Settings(BaseSettings):
         return value
 
     @model_validator(mode="after")
-    def _check_admin(self) -> "Settings":
+    def _check_pairs(self) -> "Settings":
         if self.admin_password and not self.admin_email:
             raise ValueError("FEEDLOOM_ADMIN_PASSWORD is set, so FEEDLOOM_ADMIN_EMAIL must be too")
+        if self.auth_header and not self.auth_proxies:
+            raise ValueError("FEEDLOOM_AUTH_HEADER is set, so FEEDLOOM_AUTH_PROXIES must be too")
         return self
 
 

@@ -26,7 +26,7 @@ class Database:
     def __init__(self, settings: Settings, clock: Clock = system_clock) -> None:
         self.settings = settings
         self.now = clock
-        self.backend = _backend(settings.database_url)
+        self.backend = _backend(settings)
 
     @contextmanager
     def read(self) -> Iterator[Transaction]:
@@ -82,12 +82,12 @@ class _Snapshot(Database):
         self._held.close()
 
 
-def _backend(url: str) -> Backend:
+def _backend(settings: Settings) -> Backend:
     # Imported here because loading psycopg takes a noticeable part of a command's start.
-    if url.startswith("sqlite"):
+    if (url := settings.database_url).startswith("sqlite"):
         from models.database.sqlite import SqliteBackend
 
         return SqliteBackend(url)
     from models.database.postgres import PostgresBackend
 
-    return PostgresBackend(url)
+    return PostgresBackend(url, settings.database_connections)

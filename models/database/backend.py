@@ -158,6 +158,10 @@ class Transaction(ABC):
     def _wait_for_rows(self, table: Table, ids: Collection[int]) -> None:
         return
 
+    def analyse(self) -> None:
+        """Tell the planner of many new rows. SQLite's plans are meant to do without."""
+        return
+
     def in_index_order(self) -> AbstractContextManager[None]:
         """Within a write: answer ORDER BY from an index, whatever the table's statistics say."""
         return nullcontext()
@@ -177,6 +181,13 @@ class Transaction(ABC):
     @abstractmethod
     def new_ids(self, table: Table, count: int) -> Sequence[int]:
         """Ascending IDs for rows that the caller inserts next."""
+
+    @abstractmethod
+    def last_id(self, table: Table) -> int:
+        """The highest that was ever given out, or 0 if the table keeps no count."""
+
+    @abstractmethod
+    def set_last_id(self, table: Table, last: int) -> None: ...
 
     @abstractmethod
     def insert_many(self, table: Table, rows: Sequence[Values]) -> None:

@@ -30,14 +30,16 @@ from sqlalchemy import (
     table,
     true,
 )
-from sqlalchemy.dialects.postgresql import ARRAY, TSQUERY, insert
+from sqlalchemy.dialects.postgresql import ARRAY, REGCLASS, TSQUERY, insert
 from sqlalchemy.exc import DBAPIError
 
 from models.base.errors import SetupError
-from models.base.expressions import Expression, Phrase, spelt
+from models.base.expressions import LONGEST_WORD, Expression, Phrase, spelt
 from models.database.backend import AnySelect, Backend, Condition, T, Transaction, Values
 
 search_index = table("article_search", column("article_id"), column("words"))
+OLDEST_VERSION = 12  # MATERIALIZED
+WAIT_SECONDS = 60  # for a connection of the pool
 POSITIONS = [f":{n}" for n in range(1, 2**14)]  # all that a tsvector has
 # Without these, a server that vanished holds a thread for as long as the kernel retries.
 CONNECTION_DEFAULTS = {
@@ -63,6 +65,9 @@ class PostgresTransaction(Transaction):
     def _wait_for_name(self, name: str) -> None:
         _lock_name(self.connection, name)
 
+    def analyse(self) -> None:
+        self.connection.exec_driver_sql("ANALYZE")
+
     @contextmanager
     def in_index_order(self) -> Iterator[None]:
         # Until it has analysed a large import, the planner expects a few rows and sorts them all.
@@ -84,6 +89,12 @@ class PostgresTransaction(Transaction):
             return []
         numbers = select(func.nextval(f"{table.name}_id_seq"))
         return sorted(self.column(numbers.select_from(func.generate_series(1, count))))
+
+    def last_id(self, table: Table) -> int:
+        return self.value(select(func.pg_sequence_last_value(_sequence(table)))) or 0
+
+    def set_last_id(self, table: Table, last: int) -> None:
+        self.run(select(func.setval(_sequence(table), last)))
 
     def insert_many(self, table: Table, rows: Sequence[Values]) -> None:
         if not rows:
@@ -156,10 +167,16 @@ class PostgresTransaction(Transaction):
         return hits.where(search_index.c.article_id == article_id).exists()
 
 
+def _sequence(table: Table) -> ColumnElement[Any]:
+    return func.pg_get_serial_sequence(table.name, "id").cast(REGCLASS)
+
+
 def _with_positions(words: str) -> str:
     """A tsvector as text. PostgreSQL's own parser would cut some words again, by its locale."""
     positions = chain(POSITIONS, repeat(POSITIONS[-1]))
-    return " ".join(map(str.__add__, words.split(), positions))
+    return " ".join(
+        [word[:LONGEST_WORD] + at for word, at in zip(words.split(), positions, strict=False)]
+    )
 
 
 def _phrase(phrase: Phrase) -> str:
@@ -180,9 +197,10 @@ class PostgresBackend(Backend):
     transaction = PostgresTransaction
     begin_snapshot = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 
-    def __init__(self, url: str) -> None:
-        self.readers = _engine(url, "AUTOCOMMIT")
-        self.writers = _engine(url, "READ COMMITTED")
+    def __init__(self, url: str, connections: int) -> None:
+        # Apart, so that writers who wait for a lock cannot take the readers' connections.
+        self.readers = _engine(url, "AUTOCOMMIT", connections - connections // 2)
+        self.writers = _engine(url, "READ COMMITTED", connections // 2)
 
     def reading(self) -> AbstractContextManager[Connection]:
         return self.readers.connect()
@@ -196,6 +214,8 @@ class PostgresBackend(Backend):
     @contextmanager
     def migrating(self) -> Iterator[Connection]:
         with self.writing() as connection:
+            if (connection.dialect.server_version_info or ()) < (OLDEST_VERSION,):
+                raise SetupError(f"Feedloom needs PostgreSQL {OLDEST_VERSION} or later.")
             _lock_name(connection, "migration")
             encoding = connection.exec_driver_sql("SHOW server_encoding").scalar()
             if encoding != "UTF8":
@@ -213,15 +233,16 @@ class PostgresBackend(Backend):
         self.writers.dispose()
 
 
-def _engine(url: str, isolation: str) -> Engine:
+def _engine(url: str, isolation: str, connections: int) -> Engine:
     parsed = make_url(url)
     engine = create_engine(
         parsed.set(query={**CONNECTION_DEFAULTS, **parsed.query}),
         # A prepared statement would keep the plan that suited its tables when they were empty.
         connect_args={"prepare_threshold": None, "client_encoding": "utf8"},
         isolation_level=isolation,
-        pool_size=4,
-        max_overflow=8,
+        pool_size=connections,
+        max_overflow=0,
+        pool_timeout=WAIT_SECONDS,
         pool_use_lifo=True,
         pool_pre_ping=True,
         hide_parameters=True,

@@ -20,13 +20,13 @@ from sqlalchemy import (
     bindparam,
     column,
     create_engine,
+    delete,
     event,
     func,
     literal_column,
     make_url,
     select,
     table,
-    text,
 )
 from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.exc import TimeoutError
@@ -51,6 +51,7 @@ WRITING = (
     "temp_store = MEMORY",
     "journal_size_limit = 67108864",
 )
+sequences = table("sqlite_sequence", column("name"), column("seq"))
 search_index = table("article_search", column("rowid"), column("words"))
 
 
@@ -66,10 +67,14 @@ class SqliteTransaction(Transaction):
         return insert(table)
 
     def new_ids(self, table: Table, count: int) -> Sequence[int]:
-        last = self.value(
-            text("SELECT seq FROM sqlite_sequence WHERE name = :t").params(t=table.name)
-        )
-        return range((last or 0) + 1, (last or 0) + 1 + count)
+        return range(first := self.last_id(table) + 1, first + count)
+
+    def last_id(self, table: Table) -> int:
+        return self.value(select(sequences.c.seq).where(sequences.c.name == table.name)) or 0
+
+    def set_last_id(self, table: Table, last: int) -> None:
+        self.run(delete(sequences).where(sequences.c.name == table.name))
+        self.run(insert(sequences).values(name=table.name, seq=last))
 
     def insert_many(self, table: Table, rows: Sequence[Values]) -> None:
         if rows:

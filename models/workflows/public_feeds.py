@@ -53,7 +53,7 @@ def named(db: Database, name: str) -> PublicFeed:
     view = views.published_as(db, name)
     if not view or not (owner := users.with_id(db, view.user_id)):
         raise NotFound("No view is published at this address.")
-    throttle.PUBLIC_FEEDS[owner.plan].spend(db, str(view.id))
+    throttle.count_public_request(db, owner, view.id)
     feed_id = uuid.uuid5(uuid.NAMESPACE_URL, name)
     with db.snapshot() as db:
         wanted = ArticleFilter(query=view.query, fold=True)

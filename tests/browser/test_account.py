@@ -15,17 +15,23 @@ def take_secret(user):
     return secret
 
 
+def twice(password):
+    return {"New password": password, "New password again": password}
+
+
 def test_account_from_registration_to_deletion(visit, loom, admin):
     admin.configure(allowRegistration=True)
     user = visit(address="/#/account")
     user.press("Create an account")
     user.submit("Create an account", {"E-mail": "admin@example.com", "Password": PASSWORD})
+    user.sees_error("Password again", "differs from the first", kept="")
+    user.submit("Create an account", {"Password again": PASSWORD})
     user.sees_error("E-mail", "has an account already", kept="admin@example.com")
     user.submit("Create an account", {"E-mail": "new@example.com"})
 
-    user.submit("Change password", {"Current password": PASSWORD, "New password": "short"})
+    user.submit("Change password", {"Current password": PASSWORD, **twice("short")})
     user.sees_error("New password", "New password must be 8 to", kept="short")
-    user.submit("Change password", {"New password": "a longer password"})
+    user.submit("Change password", twice("a longer password"))
     user.sees("Password changed.")
     assert loom.client()(LOGIN, p="a longer password")["token"]
 
@@ -81,3 +87,23 @@ def test_webhook_is_added_for_chosen_feeds_and_removed(visit, loom, reader, orig
     user.press("Remove")
     user.sees("No webhooks yet.")
     assert reader("{ webhooks { id } }") == []
+
+
+def test_admin_adds_a_user_and_sets_a_forgotten_password(visit, loom, admin):
+    user = visit(admin, "/#/admin")
+    user.follow("Users")
+    user.press("Add a user")
+    user.submit(
+        "Add", {"E-mail": "New@example.com", "Password": PASSWORD, "Password again": PASSWORD}
+    )
+    user.sees("Added new@example.com.")
+    newcomer = loom.client(loom.client()(LOGIN, p=PASSWORD)["token"])
+    assert newcomer("{ me { isAdmin } }") == {"isAdmin": False}
+    user.press("Set a password for new@example.com")
+    user.submit("Set password", twice("another password"))
+    user.sees("Password set.")
+    assert newcomer.error("{ me { id } }").code == "UNAUTHENTICATED"
+    assert loom.client()(LOGIN, p="another password")["token"]
+    user.press("Sign out")
+    user.page.get_by_text("Forgot your password?").click()
+    user.sees("An admin of this server can set a new one")

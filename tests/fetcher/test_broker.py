@@ -1,19 +1,21 @@
 """Worker processes on a real Redis, and on moto's SQS."""
 
-import socket
 import sys
 import threading
 from collections import Counter
 
 import pytest
+import trustme
+from kombu.exceptions import OperationalError
 
 from fetcher.broker.channel import QUEUE, TASK, celery_app
 from fetcher.broker.scheduler import MOST_OUTSTANDING, Scheduler
+from models.base.settings import Settings
 from models.database import system_clock
 from tests.support import databases
 from tests.support.loom import Clock, until
 from tests.support.origin import rss
-from tests.support.processes import stop_cleanly
+from tests.support.processes import free_port, is_listening, stop_cleanly
 from tests.support.programs import program
 from tests.support.publishers import Publishers
 from tests.support.workers import import_urls
@@ -28,13 +30,7 @@ def clock():
 
 @pytest.fixture
 def port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
-
-
-def is_listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+    return free_port()
 
 
 @pytest.fixture
@@ -188,3 +184,24 @@ def test_sqs(loom, reader, make_origin, commands, port):
 def test_a_role_needs_a_broker(commands):
     done = commands.run("worker", "--role", "fetcher", check=False)
     assert (done.returncode, "FEEDLOOM_BROKER_URL" in done.stderr) == (1, True)
+
+
+def test_the_certificate_of_redis_is_checked(commands, port, tmp_path):
+    authority, pem, trusted = trustme.CA(), tmp_path / "server.pem", tmp_path / "authority.pem"
+    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(pem)
+    authority.cert_pem.write_to_path(trusted)
+    options = f"--bind 127.0.0.1 127.0.0.2 --port 0 --tls-port {port} --tls-auth-clients no"
+    options += f" --tls-cert-file {pem} --tls-key-file {pem}"
+    commands.start(*options.split(), program=[program("redis-server")])
+    until(lambda: is_listening(port))
+
+    def connect(host, options=""):
+        app = celery_app(Settings(broker_url=f"rediss://{host}:{port}/0{options}"))
+        with app.connection_for_write() as connection:
+            return connection.ensure_connection(max_retries=0).connected
+
+    assert connect("127.0.0.1", f"?ssl_ca_certs={trusted}")
+    assert connect("127.0.0.1", "?ssl_cert_reqs=none")
+    for refused in (["127.0.0.1"], ["127.0.0.2", f"?ssl_ca_certs={trusted}"]):
+        with pytest.raises(OperationalError, match="CERTIFICATE_VERIFY_FAILED"):
+            connect(*refused)

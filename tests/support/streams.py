@@ -43,7 +43,7 @@ class Stream:
         if token:
             headers["Authorization"] = f"Bearer {token}"
         body = json.dumps({"query": query, "variables": variables})
-        self._connection.request("POST", "/graphql", body, headers)
+        self._connection.request("POST", f"{urlsplit(url).path}/graphql", body, headers)
         self.response = self._connection.getresponse()
 
     def event(self):

@@ -31,7 +31,7 @@ function enter(user) {
   signIns.postMessage(user.id);
   // Nothing that one user loaded may reach the next.
   if (isSomeoneElse(user.id)) {
-    location.replace("/");
+    location.replace("./");
     return;
   }
   session.user = user;

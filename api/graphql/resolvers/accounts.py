@@ -30,6 +30,7 @@ class Queries:
                 version=VERSION,
                 now=info.context.started_at,
                 allow_registration=global_settings.load(tx).allow_registration,
+                signed_in_by_proxy=bool(info.context.caller and info.context.caller.is_by_proxy),
                 has_worker=health.count_workers(tx) > 0,
                 summaries_enabled=tx.settings.has_model,
             )

@@ -14,7 +14,7 @@ from api.graphql.types.admin import (
     Source,
 )
 from api.graphql.types.paging import After, Before, Connection, Last, PageSize, window
-from models.accounts import users
+from models.accounts import sign_in, users
 from models.base.inputs import row_id
 from models.database import Database
 from models.database.tables.accounts import Plan
@@ -117,6 +117,19 @@ class Mutations:
     @field(description="Admins only. Like `resetFeed`, for any source.")
     def reset_source(self, info: Info, id: ID) -> Source:
         return Source.of(sources.reset(info.context.db, info.context.admin.id, row_id(id)))
+
+    @field(description="Admins only.", metadata=priced(takes_password=True))
+    def create_user(self, info: Info, email: str, password: str, is_admin: bool = False) -> User:
+        return User.of(users.create(info.context.admins_db, email, password, is_admin=is_admin))
+
+    @field(
+        description="Admins only. Ends the user's sign-ins. Their tokens from `createToken` stay.",
+        metadata=priced(takes_password=True),
+    )
+    def set_user_password(self, info: Info, id: ID, password: str) -> bool:
+        context = info.context
+        sign_in.set_users_password(context.admins_db, context.signed_in, row_id(id), password)
+        return True
 
     @field(description="Admins only. An absent argument stays as it is. The last admin stays one.")
     def update_user(

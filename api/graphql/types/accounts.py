@@ -16,7 +16,9 @@ from models.database.tables.accounts import Plan, TokenScope
 from models.feeds import feeds
 
 FOLD_COPIES = "Reading one copy of a story reads all, and a copy of a read story arrives read."
-strawberry.enum(Plan, description="Requests a minute: 60 on FREE, 300 on PRO. Admins start on PRO.")
+strawberry.enum(
+    Plan, description="Requests a minute: by default 60 on FREE, 300 on PRO. Admins start on PRO."
+)
 strawberry.enum(
     TokenScope,
     description="READ: queries and subscriptions. WRITE: mutations too. Neither reaches tokens,"

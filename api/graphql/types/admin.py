@@ -108,6 +108,7 @@ class Server:
     version: str
     now: datetime = field(description="From before this request read anything; see `markAllRead`.")
     allow_registration: bool
+    signed_in_by_proxy: bool = field(description="Then only that proxy can sign you out.")
     has_worker: bool = field(description="Without one, nothing is fetched, posted or written.")
     summaries_enabled: bool = field(description="Whether a model is set up for `generateSummary`.")
 

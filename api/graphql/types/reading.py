@@ -197,8 +197,9 @@ class Feed(Node):
         return list(self.row.address.header_values())
 
     @field(description="A path on this server, which needs no token.")
-    def icon_url(self) -> str | None:
-        return icons.path_of(self.row.icon_name)
+    def icon_url(self, info: Info) -> str | None:
+        path = icons.path_of(self.row.icon_name)
+        return path and info.context.db.settings.base_path + path
 
     @field(description="Why `refresh` and `resetFeed` cause no fetch now: a pause, or Retry-After.")
     def waiting_because(self, info: Info) -> str | None:

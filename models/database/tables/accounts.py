@@ -15,6 +15,7 @@ class Plan(StrEnum):
 class TokenKind(StrEnum):
     SIGN_IN = "SIGN_IN"  # got with the password, and ended by changing it
     APP = "APP"  # a sign-in that all of a user's Google Reader apps share
+    PROXY = "PROXY"  # stands for the requests that an authenticating proxy vouches for
     NAMED = "NAMED"  # lasts until it is revoked
 
 

@@ -29,7 +29,7 @@ PUBLIC = {"server", "login", "register"}
 ADMINS = {
     *("globalSettings", "blockedDomains", "fetcherStats", "sources", "users", "events"),
     *("updateGlobalSettings", "blockDomain", "unblockDomain"),
-    *("resetSource", "updateUser", "deleteUser"),
+    *("resetSource", "updateUser", "deleteUser", "createUser", "setUserPassword"),
 }
 # They take an ADMIN token, of any user.
 ACCOUNT = {"changePassword", "createToken", "revokeToken", "deleteAccount"}

@@ -41,7 +41,7 @@ export async function request(query, variables = {}, options = {}) {
 async function post(body, options) {
   let response;
   try {
-    response = await fetch("/graphql", { method: "POST", body: JSON.stringify(body), ...options });
+    response = await fetch("graphql", { method: "POST", body: JSON.stringify(body), ...options });
     const reply = await response.json();
     if (reply.data || reply.errors) return reply;
   } catch {

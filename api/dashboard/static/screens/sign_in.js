@@ -2,27 +2,24 @@ import { request } from "../api/client.js";
 import { setTitle } from "../shell/router.js";
 import { USER, session } from "../state/session.js";
 import { fill, h } from "../ui/dom.js";
-import { field, form } from "../ui/forms.js";
+import { confirmed, field, form, newPassword } from "../ui/forms.js";
 import { brand } from "../ui/icons.js";
 
 const MODES = {
-  login: { title: "Sign in", offer: "New here?", other: "register", password: { autocomplete: "current-password" } },
-  register: {
-    title: "Create an account",
-    offer: "Have an account?",
-    other: "login",
-    password: { autocomplete: "new-password", hint: "At least 8 characters." },
-  },
+  login: { title: "Sign in", offer: "New here?", other: "register" },
+  register: { title: "Create an account", offer: "Have an account?", other: "login" },
 };
 
 export function signIn(app, enter, newcomer, mode = "login", email = session.user?.email) {
-  const { title, offer, other, password } = MODES[mode];
+  const { title, offer, other } = MODES[mode];
+  const isNew = mode === "register";
 
   async function submit(values) {
     const mutation = `mutation($email: String!, $password: String!) {
       signedIn: ${mode}(email: $email, password: $password) { user { ${USER} } } }`;
+    const variables = { email: values.get("email"), password: isNew ? confirmed(values, "password") : values.get("password") };
     try {
-      enter((await request(mutation, Object.fromEntries(values), { asAnyone: true })).signedIn.user);
+      enter((await request(mutation, variables, { asAnyone: true })).signedIn.user);
     } catch (error) {
       if (error.code === "UNAUTHENTICATED") error.field = "password";
       throw error;
@@ -31,7 +28,7 @@ export function signIn(app, enter, newcomer, mode = "login", email = session.use
 
   const credentials = form({ label: title, submit },
     field("email", "E-mail", { type: "email", autocomplete: "username", value: email }),
-    field("password", "Password", { type: "password", ...password }),
+    isNew ? newPassword("password", "Password") : field("password", "Password", { type: "password", autocomplete: "current-password" }),
   );
   const onclick = () => signIn(app, enter, newcomer, other, credentials.elements.email.value);
   setTitle(title);
@@ -41,6 +38,10 @@ export function signIn(app, enter, newcomer, mode = "login", email = session.use
       h("h1", title),
       h("p.about", greeting(newcomer)),
       credentials,
+      !isNew && h("details.hint",
+        h("summary", "Forgot your password?"),
+        h("p", "An admin of this server can set a new one, under Admin, Users. If you are the only admin, run ", h("code", "feedloom user password EMAIL"), " on the server."),
+      ),
     ),
     session.server.allowRegistration
       ? h("p.hint", offer, " ", h("button.link", { onclick }, MODES[other].title))
@@ -52,6 +53,6 @@ export function signIn(app, enter, newcomer, mode = "login", email = session.use
 function greeting(newcomer) {
   if (!session.user) return "All your feeds, woven into one quiet place.";
   if (!newcomer) return "Your sign-in has ended. Sign in to carry on where you were.";
-  const onward = h("a", { href: "/" }, "continue as ", h("bdi", newcomer.email));
+  const onward = h("a", { href: "./" }, "continue as ", h("bdi", newcomer.email));
   return ["Another tab has signed in as someone else. Sign in to carry on where you were, or ", onward, "."];
 }

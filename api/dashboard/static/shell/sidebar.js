@@ -13,7 +13,7 @@ export const addFeed = action(async () => (await import("../screens/feeds/adding
 const signOut = action(async () => {
   await sendMarks();
   await request("mutation { logout }");
-  location.replace("/");
+  location.replace("./");
 });
 
 export function sidebar(signal) {
@@ -28,7 +28,7 @@ export function sidebar(signal) {
       h("div.signed-in",
         h("span.label", session.user.email),
         iconButton("keys", "Keyboard shortcuts", { onclick: showKeys }),
-        iconButton("signOut", "Sign out", { onclick: signOut }),
+        !session.server.signedInByProxy && iconButton("signOut", "Sign out", { onclick: signOut }),
       ),
     ),
   );

@@ -75,3 +75,14 @@ export function showError(element, { field: name, message }) {
   input.closest("details")?.toggleAttribute("open", true);
   input.focus();
 }
+
+/** A new password is typed twice. `confirmed` reads it. */
+export function newPassword(name, label) {
+  const secret = { type: "password", autocomplete: "new-password" };
+  return [field(name, label, { ...secret, hint: "At least 8 characters." }), field("again", `${label} again`, secret)];
+}
+
+export function confirmed(values, name) {
+  if (values.get(name) !== values.get("again")) throw badInput("again", "differs from the first.");
+  return values.get(name);
+}

@@ -61,5 +61,5 @@ function monogram(feed) {
 }
 
 export function brand() {
-  return h("span.brand", h("img", { src: "/dashboard/icon.svg", alt: "" }), "Feedloom");
+  return h("span.brand", h("img", { src: "dashboard/icon.svg", alt: "" }), "Feedloom");
 }

@@ -5,7 +5,7 @@ import { session } from "../../state/session.js";
 import { sync } from "../../state/sync.js";
 import { confirmFirst } from "../../ui/dialogs.js";
 import { h } from "../../ui/dom.js";
-import { checkbox, field, form } from "../../ui/forms.js";
+import { checkbox, confirmed, field, form, newPassword } from "../../ui/forms.js";
 import { complain, notify } from "../../ui/notices.js";
 import { card } from "../../ui/panels.js";
 import { dotted } from "../../ui/wording.js";
@@ -27,10 +27,8 @@ export function profile() {
     ),
     card("Password", "Changing it signs out your other browsers and apps. Tokens stay.",
       form({ label: "Change password", submit: changePassword },
-        h("div.pair",
-          field("current", "Current password", { type: "password", autocomplete: "current-password" }),
-          field("new", "New password", { type: "password", autocomplete: "new-password", hint: "At least 8 characters." }),
-        ),
+        field("current", "Current password", { type: "password", autocomplete: "current-password" }),
+        h("div.pair", newPassword("new", "New password")),
       ),
     ),
     card("Leave", "Deleting your account deletes your feeds and stars with it.",
@@ -53,7 +51,8 @@ async function setFolding({ target }) {
 }
 
 async function changePassword(values, element) {
-  await request("mutation($current: String!, $new: String!) { changePassword(current: $current, new: $new) }", Object.fromEntries(values));
+  const variables = { current: values.get("current"), new: confirmed(values, "new") };
+  await request("mutation($current: String!, $new: String!) { changePassword(current: $current, new: $new) }", variables);
   element.reset();
   notify("Password changed.");
 }
@@ -67,7 +66,7 @@ function deleteAccount() {
     async submit(values) {
       await request("mutation($password: String!) { deleteAccount(password: $password) }", Object.fromEntries(values));
       purgeMarks();
-      location.replace("/");
+      location.replace("./");
     },
   });
 }

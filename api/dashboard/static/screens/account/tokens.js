@@ -50,7 +50,7 @@ export function tokens(signal) {
 
   return [
     card("Tokens and sign-ins", "Whoever holds one of these can act as you, within its rights.", element),
-    card("New token", ["For a script or an app that uses ", h("a", { href: "/graphql" }, "the GraphQL API"), "."],
+    card("New token", ["For a script or an app that uses ", h("a", { href: "graphql" }, "the GraphQL API"), "."],
       form({ label: "Create token", submit },
         field("name", "Name", { autocomplete: "off" }),
         choice("scope", "Rights", Object.entries(SCOPES)),

@@ -1,8 +1,8 @@
 import { request } from "../../api/client.js";
 import { USER, session } from "../../state/session.js";
 import { confirmFirst } from "../../ui/dialogs.js";
-import { h } from "../../ui/dom.js";
-import { checkbox } from "../../ui/forms.js";
+import { fill, h } from "../../ui/dom.js";
+import { checkbox, confirmed, field, newPassword } from "../../ui/forms.js";
 import { iconButton } from "../../ui/icons.js";
 import { complain, notify } from "../../ui/notices.js";
 import { card, entry, pill } from "../../ui/panels.js";
@@ -12,8 +12,51 @@ import { pagedList } from "./paged.js";
 const USERS = `query($after: String) { list: users(after: $after) { nodes { ${USER} createdAt } pageInfo { hasNextPage endCursor } } }`;
 const UPDATE = `mutation($id: ID!, $plan: Plan, $isAdmin: Boolean) { updateUser(id: $id, plan: $plan, isAdmin: $isAdmin) { ${USER} } }`;
 
+const CREATE = `mutation($email: String!, $password: String!, $isAdmin: Boolean!) {
+  createUser(email: $email, password: $password, isAdmin: $isAdmin) { email } }`;
+const SET_PASSWORD = "mutation($id: ID!, $password: String!) { setUserPassword(id: $id, password: $password) }";
+
 export function users(signal) {
-  return card("Users", "Pro allows 300 requests a minute instead of 60.", pagedList(USERS, row, "No users.", signal));
+  const list = h("div");
+  const redraw = () => fill(list, pagedList(USERS, row, "No users.", signal));
+  redraw();
+  return card("Users", "Pro allows more requests a minute.",
+    list,
+    h("div.buttons", h("button.button", { onclick: () => addUser(redraw) }, "Add a user")),
+  );
+}
+
+function addUser(redraw) {
+  confirmFirst({
+    title: "Add a user",
+    text: "Give them the password yourself: Feedloom sends no e-mail.",
+    label: "Add",
+    isDangerous: false,
+    fields: [
+      field("email", "E-mail", { type: "email", autocomplete: "off" }),
+      newPassword("password", "Password"),
+      checkbox("Admin", { name: "isAdmin" }),
+    ],
+    async submit(values) {
+      const variables = { email: values.get("email"), password: confirmed(values, "password"), isAdmin: values.has("isAdmin") };
+      notify(`Added ${(await request(CREATE, variables)).createUser.email}.`);
+      redraw();
+    },
+  });
+}
+
+function setPassword(id, email) {
+  confirmFirst({
+    title: "Set a password",
+    text: [h("strong", email), " is signed out of other browsers and apps. Tokens stay."],
+    label: "Set password",
+    isDangerous: false,
+    fields: newPassword("password", "New password"),
+    async submit(values) {
+      await request(SET_PASSWORD, { id, password: confirmed(values, "password") });
+      notify("Password set.");
+    },
+  });
 }
 
 function row({ id, email, plan, isAdmin, createdAt }, redraw) {
@@ -23,7 +66,7 @@ function row({ id, email, plan, isAdmin, createdAt }, redraw) {
     const { updateUser } = await request(UPDATE, { id, ...changes });
     notify("Saved.");
     if (isMe) session.user = updateUser;
-    if (!session.user.isAdmin) location.replace("/");
+    if (!session.user.isAdmin) location.replace("./");
   }
 
   function stepDown() {
@@ -61,6 +104,7 @@ function row({ id, email, plan, isAdmin, createdAt }, redraw) {
   return entry([h("span", email), isMe && pill("plain", "You")], ["Joined ", when(createdAt)],
     flag("Pro", plan === "PRO", (isOn) => ({ plan: isOn ? "PRO" : "FREE" })),
     flag("Admin", isAdmin, (isOn) => ({ isAdmin: isOn })),
+    iconButton("edit", `Set a password for ${email}`, { onclick: () => setPassword(id, email) }),
     iconButton("remove", `Delete ${email}`, { onclick }),
   );
 }

@@ -18,7 +18,7 @@ const PLAIN = words("alt colspan datetime dir display height lang reversed rowsp
 const APP_LINK = /^(ed2k|ftp|gemini|geo|gopher|ircs?|magnet|mailto|matrix|sms|tel|xmpp):/i;
 // In an <img>, even SVG can neither run nor load anything.
 const INLINE_PICTURE = /^data:image\/(avif|gif|jpeg|png|svg\+xml|webp);base64,/;
-const KEPT_PICTURE = /^\/pictures\/\d+\/[\w-]+$/;
+const KEPT_PICTURE = /^(\/[\w.~-]+)*\/pictures\/\d+\/[\w-]+$/;
 // The server starts an article's IDs with this, and the page starts none of its own so.
 const OWN_ID = "in-article-";
 const PLAYER = { controls: true, preload: "none" };
