@@ -23,7 +23,7 @@ from tests.support.origin import Origin, rss
 
 STREAM = "subscription($f: ArticleFilter) { articleArrived(filter: $f) { title feed { title } } }"
 QUERY = "{ articles(first: 20) { nodes { id title link read feed { title } } } }"
-TURNS, QUERIES_A_TURN, ARTICLES_A_TURN = 4, 150, 2
+QUERIES_A_TURN, ARTICLES_A_TURN = 150, 2
 
 
 def open_stream(port: int, token: str, query: str | None) -> socket.socket:
@@ -61,12 +61,13 @@ class Publisher:
         self._titles.append(title := f"News {self._path} {len(self._titles)}.")
         self._origin.put(self._path, rss(*self._titles))
         api("mutation($id: ID!) { refresh(feedIds: [$id]) { queued } }", id=self._feed_id)
-        heard_at = []
+        heard_at, deadline = [], time.time() + 30
         with selectors.DefaultSelector() as waiting:
             for connection in connections:
                 waiting.register(connection, selectors.EVENT_READ)
             while len(heard_at) < self.readers:
-                for key, _ in waiting.select():
+                assert time.time() < deadline, f"only {len(heard_at)} readers got the article"
+                for key, _ in waiting.select(1):
                     if title.encode() in key.fileobj.recv(65_536):
                         heard_at.append(time.time())
         with self._ours.db.read() as tx:
@@ -80,7 +81,7 @@ def proportional_megabytes(pids: list[int]) -> float:
     return sum(int(line.split()[1]) for line in lines if line.startswith("Pss:")) * 1024 / 1e6
 
 
-def measure(ours: Product, origin: Origin, count: int, query: str | None) -> dict[str, str]:
+def measure(ours: Product, origin: Origin, count: int, query: str | None, turns: int) -> dict[str, str]:
     ids = [users.create(ours.db, f"{n}@example.com", "benchmark").id for n in range(count)]
     secrets = [tokens.create(ours.db, user_id, "Bot")[0] for user_id in ids]
     publishers = [Publisher(ours, origin, f"/{n}", ids[:n]) for n in (1, count // 10, count)]
@@ -97,7 +98,7 @@ def measure(ours: Product, origin: Origin, count: int, query: str | None) -> dic
         ]
         before, without, beside = proportional_megabytes(web), [], []
         delays = {one: [] for one in publishers}
-        for _ in range(TURNS):
+        for _ in range(turns):
             without += query_times()
             with streams(ours.port, secrets, query) as connections:
                 time.sleep(1)
@@ -131,13 +132,14 @@ def main() -> None:
     parser.add_argument("--streams", type=int, default=500, help="each of another user")
     parser.add_argument("--database", choices=["sqlite", "postgres"], default="sqlite")
     parser.add_argument("--query", help="a filter for each stream; `news` matches every article")
+    parser.add_argument("--turns", type=int, default=4, help="each without streams, then with them")
     options = parser.parse_args()
     passwords.hasher = PasswordHasher.from_parameters(profiles.CHEAPEST)
     with ExitStack() as stack:
         server = stack.enter_context(Postgres().running()) if options.database != "sqlite" else None
         ours = stack.enter_context(product(server))
         origin = stack.enter_context(closing(Origin()))
-        for name, figure in measure(ours, origin, options.streams, options.query).items():
+        for name, figure in measure(ours, origin, options.streams, options.query, options.turns).items():
             print(f"| {name} | {figure} |")
 
 
