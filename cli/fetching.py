@@ -127,6 +127,7 @@ def parse(file: BinaryIO, url: str, content_type: str) -> None:
     from fetcher import parsing
     from fetcher.http import compression, failures
     from fetcher.polling import drafts
+    from models.articles.ingest import EXTRAS
     from models.base import urls
     from models.base.settings import load_settings
 
@@ -147,10 +148,14 @@ def parse(file: BinaryIO, url: str, content_type: str) -> None:
     def camel(fields: dict[str, Any]) -> dict[str, Any]:
         return {to_camel(name): value for name, value in fields.items()}
 
-    articles = [
-        camel(draft.fields) | {"enclosures": [*map(camel, draft.fields["enclosures"])]}
-        for draft in drafts.contents_of(document, 0, {}).fresh.values()
-    ]
+    def printed(fields: dict[str, Any]) -> dict[str, Any]:
+        """A draft holds its lists as they are stored."""
+        return camel(fields) | {
+            name: json.loads(fields[name] or "[]", object_hook=camel) for name in EXTRAS
+        }
+
+    fresh = drafts.contents_of(document, 0, {}).fresh
+    articles = [printed(draft.fields) for draft in fresh.values()]
     feed = {"title": document.title, "siteUrl": document.site_url, "articles": articles}
     click.echo(json.dumps(feed, indent=2, ensure_ascii=False, default=datetime.isoformat).encode())
 
