@@ -81,10 +81,14 @@ def proportional_megabytes(pids: list[int]) -> float:
     return sum(int(line.split()[1]) for line in lines if line.startswith("Pss:")) * 1024 / 1e6
 
 
-def measure(ours: Product, origin: Origin, count: int, query: str | None, turns: int) -> dict[str, str]:
+def measure(
+    ours: Product, origin: Origin, count: int, query: str | None, turns: int
+) -> dict[str, str]:
     ids = [users.create(ours.db, f"{n}@example.com", "benchmark").id for n in range(count)]
     secrets = [tokens.create(ours.db, user_id, "Bot")[0] for user_id in ids]
-    publishers = [Publisher(ours, origin, f"/{n}", ids[:n]) for n in (1, count // 10, count)]
+    publishers = [
+        Publisher(ours, origin, f"/{n}", ids[:n]) for n in sorted({1, count // 10 or 1, count})
+    ]
     with stopping(ours.start("serve", "--port", str(ours.port))) as server:
         until(lambda: (ours.folder / "log").read_text().count("event=attempt") >= len(publishers))
         api = Api(ours.port, ours.token)
@@ -139,7 +143,9 @@ def main() -> None:
         server = stack.enter_context(Postgres().running()) if options.database != "sqlite" else None
         ours = stack.enter_context(product(server))
         origin = stack.enter_context(closing(Origin()))
-        for name, figure in measure(ours, origin, options.streams, options.query, options.turns).items():
+        for name, figure in measure(
+            ours, origin, options.streams, options.query, options.turns
+        ).items():
             print(f"| {name} | {figure} |")
 
 

@@ -66,7 +66,7 @@ class Watcher:
         self._is_running = False
         self._lock = threading.Lock()  # for the two above
         self._attempts: live.AttemptReader | None = None
-        self._attempts_lock = threading.RLock()
+        self._attempts_lock = threading.Lock()
         self._working = threading.Semaphore(WORKING_AT_ONCE)
 
     def add(self, listener: Listener) -> None:
@@ -118,9 +118,8 @@ class Watcher:
             pause = PAUSE_AFTER_FAILURE
             with telemetry.surviving("watching"):
                 self._check_connections(listeners)
-                with self.db.read() as tx:
-                    self._tell_of_changes(tx, listeners)
                 with self._attempts_lock, self.db.read() as tx:
+                    self._tell_of_changes(tx, listeners)
                     self._tell_of_attempts(tx)
                 pause = POLL_SECONDS
             time.sleep(pause)
