@@ -5,7 +5,7 @@ from flask_compress import Compress
 from werkzeug.exceptions import HTTPException
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from api import dashboard, errors, greader, monitoring, pictures, public, site
+from api import dashboard, errors, greader, monitoring, moving, pictures, public, site
 from api.graphql import endpoint
 from models.database import Database
 from models.system.tallies import Tallies
@@ -35,6 +35,7 @@ def create_app(db: Database, *, is_one_of_many: bool = False) -> Flask:
     if proxies := db.settings.trusted_proxies:
         app.wsgi_app = ProxyFix(app.wsgi_app, x_for=proxies, x_proto=1, x_host=1)  # type: ignore[method-assign]
     app.register_blueprint(endpoint.routes(db))
+    app.register_blueprint(moving.routes(db))
     app.register_blueprint(pictures.routes(db))
     app.register_blueprint(public.routes(db))
     app.register_blueprint(dashboard.routes())

@@ -1,9 +1,8 @@
 from pathlib import Path
-from typing import BinaryIO
 
 import click
 
-whose = click.option("--user", "email", required=True, metavar="EMAIL", help="Whose feeds.")
+from cli.moving import export, import_
 
 
 @click.command()
@@ -42,36 +41,6 @@ def backup(file: Path) -> None:
     # Not migrated first: the copy to take before an upgrade is one of the old format.
     Database(load_settings()).backend.back_up(file)
     click.echo(f"Copied the database to {file}.")
-
-
-@click.command("import")
-@click.argument("file", type=click.File("rb"))
-@whose
-def import_(file: BinaryIO, email: str) -> None:
-    """Follow the feeds of an OPML file."""
-    from models.accounts import users
-    from models.feeds import opml
-    from models.workflows.startup import open_database
-
-    db = open_database()
-    done = opml.import_feeds(db, users.with_email(db, email).id, file.read())
-    for row in done.rejected:
-        click.echo(f"Rejected {row.url!r}: {row.reason}", err=True)
-    click.echo(
-        f"{done.added:,} added, {done.existing:,} existing, {len(done.rejected):,} rejected."
-    )
-
-
-@click.command()
-@whose
-def export(email: str) -> None:
-    """Print a user's feeds as OPML."""
-    from models.accounts import users
-    from models.feeds import opml
-    from models.workflows.startup import open_database
-
-    db = open_database()
-    click.echo(opml.export_feeds(db, users.with_email(db, email).id).encode(), nl=False)
 
 
 @click.command()

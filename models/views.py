@@ -72,7 +72,7 @@ def _lock(tx: Transaction, user_id: int, view_id: int) -> View:
     raise NotFound("You have no view with this id.")
 
 
-def _checked(wanted: Definition) -> dict[str, Any]:
+def checked(wanted: Definition) -> dict[str, Any]:
     parsing.parse(wanted.query)  # as typed, so that an error has the right place
     parsing.parse(query := inputs.line("query", wanted.query, parsing.MAX_LENGTH) or "")
     if len(names := tags.checked("addTags", wanted.add_tags)) > MAX_TAGS:
@@ -88,7 +88,7 @@ def _checked(wanted: Definition) -> dict[str, Any]:
 
 def save(db: Database, user_id: int, wanted: Definition, view_id: int | None = None) -> View:
     """Without an ID, it is a new one."""
-    values = _checked(wanted)
+    values = checked(wanted)
     with db.write() as tx:
         if view_id is None:
             tx.lock_rows(users, [user_id])

@@ -127,8 +127,12 @@ class Client:
 
 
 def for_model(settings: Settings) -> Client:
+    return for_operator(settings, settings.llm_url)
+
+
+def for_operator(settings: Settings, url: str) -> Client:
     """The operator chose this endpoint, so it may be private, and then needs no proxy."""
-    host = urls.host_of(settings.llm_url)
+    host = urls.host_of(url)
     try:
         is_local = not addresses.may_connect(host)
     except ValueError:

@@ -1,11 +1,21 @@
 """Background work. Each kind of job is a module, with a line in this table."""
 
-from fetcher.jobs import discovery, full_text, icons, page_images, pictures, summaries, webhooks
+from fetcher.jobs import (
+    discovery,
+    full_text,
+    icons,
+    importing,
+    page_images,
+    pictures,
+    summaries,
+    webhooks,
+)
 
 KINDS = {
     "discovery": discovery.KIND,
     "full_text": full_text.KIND,
     "icon": icons.KIND,
+    "import": importing.KIND,
     "page_image": page_images.KIND,
     "picture": pictures.KIND,
     "summary": summaries.KIND,

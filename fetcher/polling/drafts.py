@@ -26,11 +26,11 @@ def contents_of(
         if item.raw_hash in listing:
             known[item.raw_hash] = listing[item.raw_hash]
             if reread and (versions := finish_versions(item)):
-                again[listing[item.raw_hash]] = _draft(versions, source_id)
+                again[listing[item.raw_hash]] = draft_of(versions, source_id)
         elif (versions := finish_versions(item)) is None:
             known[item.raw_hash] = 0
         else:
-            draft = _draft(versions, source_id)
+            draft = draft_of(versions, source_id)
             if (key := identity.sameness(draft.fingerprint)) not in seen:
                 seen.add(key)
                 fresh[item.raw_hash] = draft
@@ -40,7 +40,7 @@ def contents_of(
     )
 
 
-def _draft(versions: Versions, source_id: int) -> Draft:
+def draft_of(versions: Versions, source_id: int) -> Draft:
     article, fingerprint = versions.shown, identity.fingerprint(versions)
     values = {name: getattr(article, name) for name in FIELDS}
     values["enclosures"] = [each._asdict() for each in article.enclosures]

@@ -14,6 +14,7 @@ from models.database.tables import articles, tombstones
 from models.database.tables.columns import pack_ids, unpack_ids
 
 LISTING_ENTRY = struct.Struct("<2q")
+LATEST = 500
 
 # A source's last document: the hash of each raw item, and the ID of its article (0: unreadable).
 Listing = dict[int, int]
@@ -26,11 +27,15 @@ class Traits(NamedTuple):
     title: int
     date: int
     text: int  # with the audio
-    whole: int  # differs after any edit
+    whole: int  # differs after any edit; 0 if the article was imported, and so is never edited
     prose: int  # the text alone
     audio: int
     # Like `whole`, but of the article as shown. Its last byte is the version of the cleaning.
     shown: int = 0
+
+    @property
+    def is_imported(self) -> bool:
+        return not self.whole
 
     def is_edit_of(self, old: "Traits") -> bool:
         """What two versions of the cleaning show may differ though the publisher did nothing."""
@@ -109,6 +114,28 @@ def resembling(
         lambda t: tx.among(t.c.source_id, wanted) & tx.among(t.c.likeness, likenesses),
         lambda t: tx.among(t.c.id, also),
     )
+
+
+def likely(
+    tx: Transaction, source_ids: Collection[int], prints: Sequence[Fingerprint]
+) -> list[Stored]:
+    """What these may be twins of: the sources' latest, and all that share a hash with one.
+
+    So the cost follows the number asked about, however many years the sources hold.
+    """
+    latest = [
+        id_
+        for table in (articles, tombstones)
+        for source_id in source_ids
+        for id_ in tx.column(
+            select(table.c.id)
+            .where(table.c.source_id == source_id)
+            .order_by(tx.unindexed(table.c.id).desc())
+            .limit(LATEST + 2 * len(prints))
+        )
+    ]
+    found = resembling(tx, dict.fromkeys(source_ids, prints), latest)
+    return [one for of_source in found.values() for one in of_source]
 
 
 def refresh(tx: Transaction, unchanged: Mapping[int, Fingerprint]) -> None:

@@ -41,14 +41,13 @@ def repeats(tx: Transaction, offered: Mapping[int, Collection[int]]) -> set[tupl
     left: defaultdict[int, dict[int, int]] = defaultdict(dict)
     for row in tx.rows(select(former_sources).where(tx.among(former.feed_id, offered))):
         left[row.feed_id][row.source_id] = row.last_article_id
-    return {
-        (feed_id, article_id)
-        for feed_id, last_ids in left.items()
-        for article_id in twins(
-            with_ids(tx, offered[feed_id]),
-            [one for one in had(tx, feed_id, last_ids) if one.id not in offered[feed_id]],
-        )
-    }
+    found: set[tuple[int, int]] = set()
+    for feed_id, last_ids in left.items():
+        new = with_ids(tx, offered[feed_id])
+        likely = fingerprints.likely(tx, last_ids, [one.fingerprint for one in new])
+        earlier = had(tx, feed_id, last_ids, {one.id for one in likely} - {*offered[feed_id]})
+        found.update((feed_id, article_id) for article_id in twins(new, earlier))
+    return found
 
 
 def with_ids(tx: Transaction, ids: Collection[int]) -> list[Stored]:
@@ -56,13 +55,25 @@ def with_ids(tx: Transaction, ids: Collection[int]) -> list[Stored]:
     return [one for of_source in by_source.values() for one in of_source]
 
 
-def had(tx: Transaction, feed_id: int, last_ids: Mapping[int, int]) -> list[Stored]:
+def had(
+    tx: Transaction, feed_id: int, last_ids: Mapping[int, int], among: Collection[int] | None = None
+) -> list[Stored]:
     """What a feed got from sources that it has left, pruned or not."""
+    by_source = fingerprints.load(
+        tx,
+        lambda t: tx.among(t.c.source_id, last_ids) if among is None else tx.among(t.c.id, among),
+    )
+    ids = [one.id for of_source in by_source.values() for one in of_source]
     held, missed = (
-        set(tx.column(select(table.c.article_id).where(table.c.feed_id == feed_id)))
+        set(
+            tx.column(
+                select(table.c.article_id).where(
+                    tx.among(table.c.article_id, ids), tx.unindexed(table.c.feed_id) == feed_id
+                )
+            )
+        )
         for table in (marks, missed_articles)
     )
-    by_source = fingerprints.load(tx, lambda table: tx.among(table.c.source_id, last_ids))
     return [
         one
         for source_id, of_source in by_source.items()
@@ -77,12 +88,14 @@ def twins(these: Sequence[Stored], those: Sequence[Stored]) -> dict[int, int]:
     editions = Counter[Hashable]()
     for one in {_exactly(one.fingerprint): one for one in those}.values():
         found[_exactly(one.fingerprint)] = one.id
-        found |= dict.fromkeys(_signs(one.fingerprint), one.id)
-        editions.update(_signs(one.fingerprint))
+        signs = _signs(one.fingerprint, one.fingerprint.traits.is_imported)
+        found |= dict.fromkeys(signs, one.id)
+        editions.update(signs)
     pairs = {}
     for one in these:
         # A sign that several different articles bear, such as a shared guid, tells nothing.
-        telling = [sign for sign in _signs(one.fingerprint) if editions[sign] == 1]
+        signs = _signs(one.fingerprint, not one.fingerprint.traits.is_imported)
+        telling = [sign for sign in signs if editions[sign] == 1]
         if known := [key for key in (_exactly(one.fingerprint), *telling) if key in found]:
             pairs[one.id] = found[known[0]]
     return pairs
@@ -92,8 +105,12 @@ def _exactly(one: Fingerprint) -> Hashable:
     return one.identity, *one.traits[:4]
 
 
-def _signs(one: Fingerprint) -> list[Hashable]:
-    """A guid alone is not enough between sources, since two sites may both count from 1."""
+def _signs(one: Fingerprint, side: bool) -> list[Hashable]:
+    """A guid alone is not enough between sources, since two sites may both count from 1.
+
+    Another reader drops guids, rewrites links and text, and makes up a missing title or date. So
+    less is asked of a pair of which one was imported: such signs agree only in the same `side`.
+    """
     traits = one.traits
     signs = {
         "title": (one.identity, traits.title),
@@ -104,4 +121,15 @@ def _signs(one: Fingerprint) -> list[Hashable]:
         "story": (traits.title or -1, traits.date, traits.prose),
         "episode": (traits.title, traits.date or -1, traits.audio),
     }
-    return [(name, *parts) for name, parts in signs.items() if all(parts)]
+    may_be_undated = traits.is_imported or not traits.date
+    weak = {
+        "guid and link": (one.identity, traits.link),
+        "link and date": (traits.link, traits.date),
+        "title and date": (traits.title, traits.date),
+        "link and title": (traits.link or -1, traits.title, may_be_undated),
+        "link and text": (traits.link or -1, traits.prose, may_be_undated),
+    }
+    return [
+        *((name, *parts) for name, parts in signs.items() if all(parts)),
+        *((name, side, *parts) for name, parts in weak.items() if all(parts)),
+    ]

@@ -102,14 +102,17 @@ def already_here(tx: Transaction, article_id: int, url: str) -> Picture | None:
 def store(tx: Transaction, user_id: int, article_id: int, url: str, picture: Picture) -> None:
     tx.lock_name(LOCK)
     tx.lock_rows(users, [user_id])
-    if (size := len(picture.content)) <= room(tx, user_id, article_id):
-        name = hashlib.sha256(picture.content).hexdigest()
-        tx.run(tx.upsert(pictures).values(name=name, **vars(picture)).on_conflict_do_nothing())
-        row = {"article_id": article_id, "user_id": user_id, "url_key": urls.key_of(url)}
-        tx.run(
-            tx.upsert(kept_pictures).values(**row, name=name, size=size).on_conflict_do_nothing()
-        )
-        change_log.note_articles(tx, [(user_id, article_id)])
+    if len(picture.content) <= room(tx, user_id, article_id):
+        add(tx, user_id, article_id, urls.key_of(url), picture)
+
+
+def add(tx: Transaction, user_id: int, article_id: int, url_key: bytes, picture: Picture) -> None:
+    tx.assert_name_locked(LOCK)
+    name, size = hashlib.sha256(picture.content).hexdigest(), len(picture.content)
+    tx.run(tx.upsert(pictures).values(name=name, **vars(picture)).on_conflict_do_nothing())
+    row = {"article_id": article_id, "user_id": user_id, "url_key": url_key}
+    tx.run(tx.upsert(kept_pictures).values(**row, name=name, size=size).on_conflict_do_nothing())
+    change_log.note_articles(tx, [(user_id, article_id)])
 
 
 def in_bodies(db: Database, user_id: int, bodies: Mapping[int, str]) -> dict[int, str]:

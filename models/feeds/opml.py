@@ -1,5 +1,6 @@
 """A user's feeds, in from and out to other readers."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from models.base import inputs, urls
@@ -10,7 +11,30 @@ from models.database import Database
 from models.feeds import feed_edits, feeds, folders, subscriptions
 from models.feeds.subscriptions import Subscription
 from models.sources import blocklist
+from models.sources.addresses import checked_headers
 from models.system import events
+
+# Miniflux's and FreshRSS's attributes that are a header's value.
+HEADERS = {
+    "useragent": "User-Agent",
+    "curlopt_useragent": "User-Agent",
+    "curlopt_cookie": "Cookie",
+}
+SCRAPED = ("xpath", "dotnotation")  # in the type of FreshRSS's rows that are no feeds
+
+
+@dataclass(frozen=True, kw_only=True)
+class Listed:
+    """A feed as a list has it, unchecked."""
+
+    url: str
+    title: str | None = None
+    folders: tuple[str, ...] = ()
+    paused: bool = False
+    full_text: bool = False
+    interval_minutes: int | None = None
+    keep_days: int | None = None
+    headers: Mapping[str, str] | None = None
 
 
 @dataclass(frozen=True)
@@ -27,29 +51,54 @@ class Imported:
 
 
 def import_feeds(db: Database, user_id: int, document: str | bytes) -> Imported:
-    """Feeds that the user already follows stay as they are."""
+    return follow(db, user_id, [listed_in(outline) for outline in outlines_of(document)])
+
+
+def outlines_of(document: str | bytes) -> list[Outline]:
     try:
-        outlines = read_opml(document)
+        return read_opml(document)
     except OpmlError as error:
         raise BadInput("opml", f"cannot be read. {error}") from None
+
+
+def listed_in(outline: Outline) -> Listed | Rejected:
+    """With those of Miniflux's and FreshRSS's settings that a feed has here too."""
+    row = outline.attributes
+    if not outline.url:
+        name = f'The row "{outline.title[: inputs.MAX_NAME]}"' if outline.title else "A row"
+        return Rejected("", f"{name} has no feed address: its xmlUrl is empty.")
+    if any(word in row.get("type", "").lower() for word in SCRAPED):
+        reason = "url is a page that FreshRSS scrapes, not a feed."
+        return Rejected(storable(outline.url[: urls.MAX_URL]), reason)
+    lines = (line.partition(":") for line in row.get("curlopt_httpheader", "").splitlines())
+    headers = {name.strip().title(): value for name, _, value in lines if value.strip()}
+    return Listed(
+        url=outline.url,
+        title=outline.title,
+        folders=outline.folders,
+        paused=row.get("disabled", "").lower() == "true",
+        full_text=row.get("crawler", "").lower() == "true" or bool(row.get("cssfullcontent")),
+        headers=headers | {name: row[key] for key, name in HEADERS.items() if row.get(key)},
+    )
+
+
+def follow(db: Database, user_id: int, rows: Iterable[Listed | Rejected]) -> Imported:
+    """Feeds that the user already follows stay as they are."""
     with db.read() as tx:
         blocked = blocklist.load(tx)
     wanted: dict[str, Subscription] = {}
     rejected = []
-    for outline in outlines:
-        if not outline.url:
-            row = f'The row "{outline.title[: inputs.MAX_NAME]}"' if outline.title else "A row"
-            rejected.append(Rejected("", f"{row} has no feed address: its xmlUrl is empty."))
+    for row in rows:
+        if isinstance(row, Rejected):
+            rejected.append(row)
             continue
         try:
-            url = urls.normalise(outline.url)
+            url = urls.normalise(row.url)
             blocked.refuse(url)
-            first = wanted.get(url) or Subscription(url, _shortened(outline.title))
-            names = filter(None, map(_shortened, outline.folders))
-            unique = tuple(dict.fromkeys([*first.folders, *names]))
-            wanted[url] = replace(first, folders=unique[: folders.MAX_PER_FEED])
+            first = wanted.get(url) or _checked(url, row)
+            wanted[url] = replace(first, folders=_folders([*first.folders, *row.folders]))
         except BadInput as error:
-            rejected.append(Rejected(storable(outline.url[: urls.MAX_URL]), str(error)))
+            rejected.append(Rejected(storable(row.url[: urls.MAX_URL]), str(error)))
     with db.write() as tx:
         tx.lock_name(subscriptions.LOCK)
         existing = subscriptions.followed(tx, user_id, wanted)
@@ -62,7 +111,38 @@ def import_feeds(db: Database, user_id: int, document: str | bytes) -> Imported:
     return Imported(len(added), len(existing), rejected)
 
 
-def _shortened(name: str | None) -> str | None:
+def _checked(url: str, row: Listed) -> Subscription:
+    minutes, days = row.interval_minutes, row.keep_days
+    if minutes is not None:
+        inputs.within("interval_minutes", minutes, 1, feed_edits.MAX_INTERVAL_MINUTES)
+    return Subscription(
+        url,
+        shortened(row.title),
+        interval_minutes=minutes,
+        headers=usable_headers(row)[0],
+        full_text=row.full_text,
+        paused=row.paused,
+        keep_days=days and inputs.within("keep_days", days, 0, feed_edits.MAX_KEEP_DAYS),
+    )
+
+
+def usable_headers(row: Listed) -> tuple[str | None, list[str]]:
+    """In their stored form, and what is wrong with the others. That turns no feed away."""
+    good, problems = list[tuple[str, str]](), []
+    for pair in (row.headers or {}).items():
+        try:
+            checked_headers([*good, pair])
+            good.append(pair)
+        except BadInput as error:
+            problems.append(str(error))
+    return checked_headers(good), problems
+
+
+def _folders(names: Sequence[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, map(shortened, names))))[: folders.MAX_PER_FEED]
+
+
+def shortened(name: str | None) -> str | None:
     """A long name is no reason to turn a feed away."""
     return inputs.line("title", " ".join((name or "").split())[: inputs.MAX_NAME])
 

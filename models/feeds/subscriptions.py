@@ -51,6 +51,8 @@ class Subscription:
     interval_minutes: int | None = None
     headers: str | None = field(default=None, repr=False)
     full_text: bool = False
+    paused: bool = False
+    keep_days: int | None = None
 
 
 @contextmanager
@@ -89,7 +91,8 @@ def subscribe(tx: Transaction, user_id: int, wanted: Sequence[Subscription]) -> 
             "source_id": source_id,
             **titled(one.title),
             "interval_minutes": one.interval_minutes,
-            "paused": False,
+            "paused": one.paused,
+            "keep_days": one.keep_days,
             "full_text": one.full_text,
             "unread_count": 0,
             "created_at": tx.now,
@@ -161,6 +164,21 @@ def sources_for(
     tx.insert_many(sources, created)
     tx.update_many(sources, revived)
     return ids
+
+
+def private_sources(tx: Transaction, keys: Sequence[bytes]) -> list[int]:
+    """Locked sources without an address, which nobody can follow and no worker fetches."""
+    tx.assert_name_locked(LOCK)
+    tx.lock_rows(sources, [row.id for row in _with_keys(tx, keys).values()])
+    ids = {key: row.id for key, row in _with_keys(tx, keys).items()}
+    missing = [key for key in keys if key not in ids]
+    new = dict(zip(missing, tx.new_ids(sources, len(missing)), strict=True))
+    rows = [
+        {**_blank(tx, n, Address("")), "key": key, "has_stored": True} for key, n in new.items()
+    ]
+    tx.insert_many(sources, rows)
+    tx.lock_rows(sources, new.values())
+    return [ids.get(key) or new[key] for key in keys]
 
 
 def _with_keys(tx: Transaction, keys: Sequence[bytes]) -> dict[bytes, AnyRow]:

@@ -150,8 +150,12 @@ def _is_held(one: Job) -> Condition:
 
 
 def finish(tx: Transaction, one: Job) -> bool:
-    """False, here and in `put_back`, if the job was cancelled or its lease has passed on."""
+    """False, here and in the next two, if the job was cancelled or its lease has passed on."""
     return bool(tx.run(delete(jobs).where(_is_held(one))).rowcount)
+
+
+def renew(tx: Transaction, one: Job, until: datetime) -> bool:
+    return bool(tx.run(update(jobs).where(_is_held(one)).values(due_at=until)).rowcount)
 
 
 def put_back(tx: Transaction, one: Job, due_at: datetime, tries: int) -> bool:

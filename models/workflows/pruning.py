@@ -28,6 +28,7 @@ from models.sources import health, icons, sync_logs
 from models.system import change_log, events, global_settings
 from models.system.global_settings import GlobalSettings
 from models.workflows import discoveries
+from models.workflows.moving import uploads
 
 DAILY_AT = time(2)  # UTC
 TOMBSTONE_LIFE = timedelta(days=90)
@@ -107,6 +108,7 @@ def _steps(db: Database, chosen: GlobalSettings) -> Iterator[int]:
         icons.purge_unused,
         kept_pictures.purge_unstarred,
         queue.purge_old,
+        uploads.purge_old,
     ):
         with db.write() as tx:
             purge(tx)

@@ -12,7 +12,7 @@ def opml(*rows):
 
 def upload(user, content):
     file = {"name": "feeds.opml", "mimeType": "text/xml", "buffer": content}
-    user.field("OPML file").set_input_files(file)
+    user.field("File").set_input_files(file)
     user.press("Import")
 
 
@@ -134,9 +134,9 @@ def test_opml_is_imported_with_progress_and_exported(visit, loom, reader, origin
         f'<outline text="Café" xmlUrl="{good}"/>', '<outline xmlUrl="ftp://example.com/feed"/>'
     )
     user = visit(reader)
-    user.press("Import OPML")
+    user.press("Import")
     upload(user, b"no list of feeds")
-    user.sees_error("OPML file", "is not OPML", kept=re.compile("feeds.opml"))
+    user.sees_error("File", "is not OPML", kept=re.compile("feeds.opml"))
 
     upload(user, document.encode("latin-1"))
     user.sees("1 feed added, 0 already followed, 1 rejected.")
@@ -148,6 +148,7 @@ def test_opml_is_imported_with_progress_and_exported(visit, loom, reader, origin
     expect(user.titles).to_have_text(["Tides"])
 
     user.follow("Manage feeds")
+    user.press("Export")
     with user.page.expect_download() as download:
-        user.press("Export")
+        user.press("Download OPML")
     assert f'title="Café" xmlUrl="{good}"' in download.value.path().read_text("utf-8")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from lxml import etree
 
@@ -17,6 +17,7 @@ MAX_FOLDER_CHARACTERS = 1000
 _ROW = re.compile(
     r"(?P<start><outline)(?P<rest>\s.*?)(?=(?P<end></outline)|<outline|</body|<!--|\Z)", re.I | re.S
 )
+_PREFIX = re.compile(r".*[}:]")
 _ESCAPED_AGAIN = re.compile("&(?:amp;)+")
 
 
@@ -29,6 +30,8 @@ class Outline:
     url: str
     title: str | None
     folders: tuple[str, ...]
+    # By name in lower case, without namespace. Other readers keep their settings here.
+    attributes: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
 
 
 def read_opml(document: bytes | str) -> list[Outline]:
@@ -102,7 +105,8 @@ def _outlines(parent: Element, folder: str) -> Iterator[Outline]:
         # Some programs give their folders an empty xmlUrl too.
         if url or (not len(element) and ("xmlurl" in row or _has_feed_type(row))):
             folders = (folder,) if folder else _categories(row.get("category", ""))
-            yield Outline(url, title or None, folders)
+            plain = {_PREFIX.sub("", name): value for name, value in row.items()}
+            yield Outline(url, title or None, folders, plain)
         inner = "/".join(filter(None, (folder, title))) if title and not url else folder
         yield from _outlines(element, inner[:MAX_FOLDER_CHARACTERS])
 

@@ -3,34 +3,51 @@ import { poll } from "../../api/polling.js";
 import { feedsEdited } from "../../state/sync.js";
 import { cancelButton, openDialog } from "../../ui/dialogs.js";
 import { h } from "../../ui/dom.js";
-import { badInput, field, form } from "../../ui/forms.js";
+import { badInput, checkbox, field, form } from "../../ui/forms.js";
+import { action } from "../../ui/notices.js";
 import { entry } from "../../ui/panels.js";
 import { count } from "../../ui/wording.js";
+import { followImport, needsWorker, runningImport, upload } from "./moving.js";
 
 const MOST_BYTES = 4 * 2 ** 20; // JSON's escapes have to fit in the server's 5 MB too
 const MOST_REJECTED_SHOWN = 100;
 const IMPORT = "mutation($opml: String!) { importOpml(opml: $opml) { added existing rejected { url reason } } }";
 const PENDING = "{ feeds(filter: { status: [PENDING] }, first: 200) { totalCount nodes { paused } } }";
 
-export async function exportOpml() {
+async function exportOpml() {
   const { opml } = await request("{ opml }");
   const href = URL.createObjectURL(new Blob([opml], { type: "text/x-opml" }));
   h("a", { href, download: "feedloom.opml" }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
+export function offerExports() {
+  openDialog("Export", ({ close }) => h("div",
+    h("p", "OPML lists your feeds and folders, for any other reader."),
+    h("p", "The archive is your whole account, for another Feedloom. Keep it private: it holds the passwords and headers of your feeds, and your webhooks' secrets."),
+    h("div.buttons",
+      h("button.button", { onclick: action(exportOpml) }, "Download OPML"),
+      h("a.button", { href: "archive", download: "" }, "Download archive"),
+      h("button.button.primary", { onclick: close }, "Done"),
+    ),
+  ));
+}
+
 export function importOpml() {
-  openDialog("Import OPML", (dialog) => {
+  openDialog("Import", (dialog) => {
+    runningImport(dialog.signal).then((state) => state && followImport(state, dialog), () => {});
     async function submit(values) {
       const file = values.get("opml");
       if (!file.name) throw badInput("opml", "is missing. Choose one first.");
-      if (file.size > MOST_BYTES) throw badInput("opml", "is larger than 4 MB.");
-      const { importOpml: result } = await request(IMPORT, { opml: await textOf(file) });
+      const opml = file.size > MOST_BYTES ? null : await textOf(file);
+      if (opml === null || needsWorker(opml)) return followImport(await upload(file, values.has("keep")), dialog);
+      const { importOpml: result } = await request(IMPORT, { opml });
       feedsEdited({ expectArticles: true });
       report(result, dialog);
     }
     return form({ label: "Import", submit, beside: cancelButton(dialog.close) },
-      field("opml", "OPML file", { type: "file", hint: "Other readers export one. Its folders are kept." }),
+      field("opml", "File", { type: "file", hint: "OPML from any reader, FreshRSS's ZIP, a starred.json, or a Feedloom archive." }),
+      checkbox("Keep the file's articles for ever, also old ones that are read", { name: "keep" }),
     );
   });
 }

@@ -6,11 +6,10 @@ import { library } from "../../state/library.js";
 import { sync } from "../../state/sync.js";
 import { fill, h } from "../../ui/dom.js";
 import { icon } from "../../ui/icons.js";
-import { action } from "../../ui/notices.js";
 import { afterTyping, blank, loaded, page, searchBox, tabs } from "../../ui/panels.js";
 import { welcome } from "../reading/empty.js";
 import { addFeed } from "./adding.js";
-import { exportOpml, importOpml } from "./opml.js";
+import { importOpml, offerExports } from "./opml.js";
 import { PAGE, STATUSES, feedPages } from "./pages.js";
 import { feedRow } from "./row.js";
 
@@ -53,7 +52,7 @@ export function feeds(signal) {
   setTitle("Feeds");
   const tools = [
     h("button.button", { onclick: importOpml }, icon("import"), "Import"),
-    h("button.button", { onclick: action(exportOpml) }, icon("export"), "Export"),
+    h("button.button", { onclick: offerExports }, icon("export"), "Export"),
     h("button.button.primary", { onclick: addFeed }, icon("add"), "Add feed"),
   ];
   const element = page("Feeds", tools, h("div.filters", search.element, filters), list);

@@ -12,7 +12,7 @@ const importOpml = action(async () => (await import("../feeds/opml.js")).importO
 export function welcome() {
   return blank("feeds", "Welcome to Feedloom", "Follow a site by its address, or bring your feeds from another reader.",
     h("button.button.primary", { onclick: addFeed, "data-key": "first feed" }, icon("add"), "Add your first feed"),
-    h("button.button", { onclick: importOpml, "data-key": "first import" }, icon("import"), "Import OPML"),
+    h("button.button", { onclick: importOpml, "data-key": "first import" }, icon("import"), "Import"),
   );
 }
 

@@ -1,0 +1,76 @@
+// Files that hold more than a list of feeds. The worker imports them, and this follows it.
+import { ApiError } from "../../api/client.js";
+import { poll } from "../../api/polling.js";
+import { session } from "../../state/session.js";
+import { feedsEdited } from "../../state/sync.js";
+import { h } from "../../ui/dom.js";
+import { badInput } from "../../ui/forms.js";
+import { entry } from "../../ui/panels.js";
+import { count } from "../../ui/wording.js";
+
+const MOST_BYTES = 512 * 2 ** 20;
+
+/** A ZIP, gzip or JSON, or OPML with another reader's settings. */
+export function needsWorker(text) {
+  return /^(PK|\x1f|\s*[[{])|\s(miniflux|frss):\w+=/.test(text);
+}
+
+async function call(query, options) {
+  let reply;
+  try {
+    const response = await fetch(`import${query}`, { headers: { "Feedloom-User": session.user.id }, ...options });
+    reply = response.status === 413 ? { errors: [{ message: "The proxy in front of the server takes no file of this size." }] } : await response.json();
+  } catch {
+    options.signal?.throwIfAborted();
+    throw new ApiError("The server cannot be reached. Check your connection and try again.", { code: "UNAVAILABLE" });
+  }
+  if (reply.errors) throw new ApiError(reply.errors[0].message, reply.errors[0].extensions);
+  return reply.data;
+}
+
+export function upload(file, keepsHistory) {
+  if (file.size > MOST_BYTES) throw badInput("opml", "is larger than 512 MB. The command feedloom import takes more.");
+  return call(keepsHistory ? "?keep_history=1" : "", { method: "PUT", body: file });
+}
+
+export async function runningImport(signal) {
+  const state = await call("", { signal });
+  return state?.status === "PENDING" ? state : null;
+}
+
+export function followImport(first, { show, close, signal }) {
+  const status = h("p", { role: "status" }, counts(first));
+  const done = () => h("div.buttons", h("button.button.primary", { onclick: close }, "Done"));
+  show(status, h("progress", { "aria-label": "Importing" }), h("p.details", "Importing. You need not wait."), done());
+
+  async function look() {
+    const state = await call("", { signal });
+    if (!state) return true; // another tab is sending a file in its place
+    status.textContent = counts(state);
+    if (state.status === "PENDING") return false;
+    feedsEdited({ expectArticles: true });
+    show(status, ...outcome(state), done());
+    return true;
+  }
+
+  poll(look, signal, { first: 500, longest: 4000 });
+}
+
+function counts(state) {
+  const [followed, rejected, had] = [state.feeds_existing, state.feeds_rejected, state.articles_existing].map((n) => n.toLocaleString());
+  return `${count(state.feeds_added, "feed")} added, ${followed} already followed, ${rejected} rejected. `
+    + `${count(state.articles_added, "article")} added, ${had} already here.`;
+}
+
+function outcome({ error, notes, rejected, left_behind }) {
+  const left = [
+    ...Object.entries(left_behind).map(([reason, one]) => entry(`${reason} (${one.count.toLocaleString()})`, one.examples.join("; "))),
+    ...rejected.map(({ url, reason }) => entry(url, reason.replace(/^url /, "The address "))),
+  ];
+  return [
+    error && h("p.error", { role: "alert" }, error.replace(/^(file|opml) /, "The file ")),
+    left.length > 0 && h("h3", "Left behind"),
+    left.length > 0 && h("ul.entries.short", { tabindex: 0, "aria-label": "Left behind" }, left),
+    ...notes.map((note) => h("p.details", note)),
+  ];
+}

@@ -1,0 +1,126 @@
+"""Moving an account in and out."""
+
+import shutil
+import sys
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from tempfile import TemporaryFile
+from typing import IO, TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from models.workflows.moving.report import Report
+
+whose = click.option("--user", "email", required=True, metavar="EMAIL", help="Whose account.")
+SECONDS_BETWEEN_LINES = 2
+
+
+@click.command("import")
+@click.argument("file", type=click.File("rb"), required=False)
+@whose
+@click.option("--from", "url", metavar="URL", help="Copy an account from this server instead.")
+@click.option("--login", metavar="NAME", help="The account's name there.")
+@click.option("--password-stdin", is_flag=True, help="Read its password from standard input.")
+@click.option("--keep-history", is_flag=True, help="Never prune the feeds that bring articles.")
+def import_(
+    file: IO[bytes] | None,
+    email: str,
+    url: str | None,
+    login: str | None,
+    password_stdin: bool,
+    keep_history: bool,
+) -> None:
+    """Bring in feeds, articles and marks.
+
+    FILE is OPML, FreshRSS's ZIP, a starred.json or an archive of Feedloom's. The server of --from
+    is Miniflux, or any with the Google Reader API. Running it again adds only what is missing.
+    """
+    from fetcher.jobs.importing import cleaning, files, servers
+    from models.accounts import users
+    from models.workflows.moving.writer import Writer
+    from models.workflows.startup import open_database
+
+    if bool(file) == bool(url):
+        raise click.UsageError("Give either a FILE or --from URL.")
+    if bool(url) != bool(login):
+        raise click.UsageError("--from and --login go together.")
+    db = open_database()
+    writer = Writer(db, users.with_email(db, email).id, keep_history, _progress())
+    with ExitStack() as stack:
+        if file is None:
+            password = _password(password_stdin, login)
+            stream = servers.records_at(db.settings, url or "", login or "", password)
+        elif file.seekable():
+            stream = files.records_in(file)
+        else:
+            shutil.copyfileobj(file, copy := stack.enter_context(TemporaryFile()))
+            stream = files.records_in(copy)
+        try:
+            writer.write(cleaning.cleaned(stream))
+        except BaseException:
+            if writer.report.feeds_added or writer.report.articles_added:
+                _show(writer.report)
+            raise
+    _show(writer.report)
+
+
+def _password(from_stdin: bool, login: str | None) -> str:
+    if from_stdin:
+        return sys.stdin.readline().rstrip("\r\n")
+    return str(click.prompt(f"Password of {login}", hide_input=True, err=True))
+
+
+def _progress() -> Callable[["Report"], None]:
+    shown_at = time.monotonic()
+
+    def show(report: "Report") -> None:
+        nonlocal shown_at
+        articles = report.articles_added + report.articles_existing
+        if articles and time.monotonic() - shown_at >= SECONDS_BETWEEN_LINES:
+            shown_at, feeds = time.monotonic(), report.feeds_added + report.feeds_existing
+            click.echo(f"So far: {feeds:,} feeds, {articles:,} articles", err=True)
+
+    return show
+
+
+def _show(report: "Report") -> None:
+    for row in report.rejected:
+        click.echo(f"Rejected {row.url!r}: {row.reason}", err=True)
+    feeds = f"{report.feeds_added:,} added, {report.feeds_existing:,} existing"
+    has_articles = report.articles_added or report.articles_existing
+    click.echo(f"{'Feeds: ' if has_articles else ''}{feeds}, {len(report.rejected):,} rejected.")
+    if has_articles:
+        click.echo(
+            f"Articles: {report.articles_added:,} added, {report.articles_existing:,} existing."
+        )
+    for reason, left in report.left_behind.items():
+        examples = f" Such as: {'; '.join(left.examples)}" if left.examples else ""
+        click.echo(f"Left behind ({left.count:,}): {reason}{examples}", err=True)
+    for note in report.notes:
+        click.echo(note, err=True)
+
+
+@click.command()
+@whose
+@click.option("--all", "everything", is_flag=True, help="An archive of the whole account instead.")
+def export(email: str, everything: bool) -> None:
+    """Print a user's feeds as OPML.
+
+    The archive of --all is JSON Lines in gzip. It holds the secrets of feeds and webhooks.
+    """
+    from models.accounts import users
+    from models.feeds import opml
+    from models.workflows.moving import archive
+    from models.workflows.startup import open_database
+
+    if everything and sys.stdout.isatty():
+        raise click.UsageError("The archive is no text. Send it to a file: > account.jsonl.gz")
+    db = open_database()
+    user_id = users.with_email(db, email).id
+    chunks = (
+        archive.packed(db, user_id) if everything else [opml.export_feeds(db, user_id).encode()]
+    )
+    for chunk in chunks:
+        click.echo(chunk, nl=False)

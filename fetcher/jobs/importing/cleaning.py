@@ -1,0 +1,111 @@
+"""An imported article is cleaned as a feed's item is, whoever claims to have cleaned it before."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import lru_cache
+
+from fetcher.jobs.pictures import as_picture
+from fetcher.parsing import finish
+from fetcher.parsing.articles import finish_versions
+from fetcher.parsing.fields import urls as links
+from fetcher.parsing.items import Attachment, File, Item, Text
+from fetcher.parsing.markup.footnotes import PREFIX
+from fetcher.polling.drafts import draft_of
+from models.articles import indexing
+from models.articles.ingest import Row
+from models.articles.kept_pictures import MOST_IN_AN_ARTICLE
+from models.base import urls
+from models.database.tables.job import JobStatus
+from models.feeds.opml import shortened
+from models.workflows.moving import records, writer
+from models.workflows.moving.history import Entry
+
+EMPTY = "The article is empty."
+NO_PICTURE = "A kept picture is not an image of a safe kind."
+_origin_of = lru_cache(16)(writer.origin_of)
+
+
+def cleaned(stream: Iterable[records.Record]) -> Iterator[records.Record | Entry]:
+    for record in stream:
+        if not isinstance(record, records.Article):
+            yield record
+        elif entry := _entry(record):
+            yield entry
+            if len(entry.pictures) < len(record.pictures):
+                yield records.Left(NO_PICTURE, record.title or "")
+        else:
+            yield records.Left(EMPTY, record.feed_title or "")
+
+
+def _entry(record: records.Article) -> Entry | None:
+    origin = _origin_of(record.feed, record.feed_title, record.feed_key)
+    item = _item(record, urls.without_userinfo(origin.url) if origin.url else "")
+    if not (versions := finish_versions(item, needs_basic=False)):
+        return None
+    draft = draft_of(versions, 0)
+    fingerprint = replace(draft.fingerprint, traits=draft.fingerprint.traits._replace(whole=0))
+    if record.guid_hash:
+        identity = int.from_bytes(bytes.fromhex(record.guid_hash)[:8], signed=True)
+        fingerprint = replace(fingerprint, identity=identity)
+    fields = draft.fields | {"page_image_url": links.first_url([record.page_image_url or ""], "")}
+    full_text, words = record.full_text and _full_text(item, record.full_text), draft.words
+    if full_text or fields["page_image_url"]:
+        words = indexing.words_of(fields | {"full_content": (full_text or {}).get("content")})
+    pictures = (
+        (one.url_key, as_picture(one.content)) for one in record.pictures[:MOST_IN_AN_ARTICLE]
+    )
+    return Entry(
+        origin,
+        replace(draft, fingerprint=fingerprint, fields=fields, words=words),
+        record.created_at,
+        record.read,
+        record.starred,
+        [*filter(None, map(shortened, record.tags))],
+        record.played_seconds,
+        full_text or None,
+        {bytes.fromhex(key): picture for key, picture in pictures if picture},
+    )
+
+
+def _body(html: str | None) -> tuple[Text, ...]:
+    """The footnotes of our own archive get their prefix again."""
+    html = (html or "").replace(f' id="{PREFIX}', ' id="').replace(f' href="#{PREFIX}', ' href="#')
+    return (Text(html, "html"),)
+
+
+def _item(record: records.Article, base: str) -> Item:
+    files = [
+        File(
+            one.url, one.mime_type or "", str(one.size_bytes or ""), str(one.duration_seconds or "")
+        )
+        for one in record.enclosures
+    ]
+    named = (
+        Attachment(record.image_url or "", "image"),
+        Attachment(record.audio_url or "", "audio"),
+    )
+    return Item(
+        base=base,
+        guid=record.guid or "",
+        titles=(Text(record.title or "", "plain"),),
+        bodies=_body(record.html),
+        summaries=(Text(record.description, "plain"),) if record.description else (),
+        links=(record.link,) if record.link else (),
+        comment_links=(record.comment_link,) if record.comment_link else (),
+        authors=(record.author,) if record.author else (),
+        dates=(record.published_at.isoformat(),) if record.published_at else (),
+        attachments=(*(one for one in named if one.url), *(Attachment(*one[:2]) for one in files)),
+        extras={"categories": tuple(record.categories)},
+        files=tuple(files),
+    )
+
+
+def _full_text(item: Item, given: records.FullText) -> Row:
+    page = finish(replace(item, bodies=_body(given.html), summaries=()))
+    error = shortened(given.error) or (None if page and page.html else EMPTY)
+    return {
+        "status": JobStatus.FAILED if error else JobStatus.READY,
+        "error": error,
+        "html": page.html or None if page else None,
+        "content": page.content if page and not error else None,
+    }

@@ -1,0 +1,88 @@
+"""An account on any server with the Google Reader API.
+
+It asks for IDs and then their contents, as apps do, since not every server fills `stream/contents`.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from pyroaring import BitMap64
+
+from fetcher.jobs.importing.reader_items import MISSHAPEN, OWN, UNREADABLE, article_of, name_of
+from fetcher.jobs.importing.remote import Remote
+from models.workflows.moving.records import Feed, Record
+
+IDS_AT_ONCE, AT_ONCE = 1000, 200
+STARRED = "user/-/state/com.google/starred"
+
+
+def records_at(remote: Remote) -> Iterator[Record]:
+    listed = remote.json("/subscription/list", output="json")["subscriptions"]
+    feeds = {one["id"]: _feed(one) for one in listed}
+    token = remote.send("/token").body.decode(errors="replace").strip()[:200]
+    seen = BitMap64()
+    for stream, feed in feeds.items():
+        yield feed
+        yield from _articles(remote, token, stream, feeds, seen)
+    # A star or a tag may have outlived its feed.
+    folders = {name for feed in feeds.values() for name in feed.folders}
+    labels = [one["id"] for one in remote.json("/tag/list", output="json")["tags"]]
+    tags = [one for one in labels if "/label/" in one and _label(one) not in folders]
+    for stream in (STARRED, *tags):
+        yield from _articles(remote, token, stream, feeds, seen, is_optional=stream != STARRED)
+
+
+def _label(stream: str) -> str:
+    return own[2] if (own := OWN.fullmatch(stream)) else stream
+
+
+def _feed(listed: dict[str, Any]) -> Feed:
+    return Feed(
+        url=listed.get("url") or listed["id"].removeprefix("feed/"),
+        title=name_of(listed.get("title")),
+        folders=tuple(_label(one["id"]) for one in listed.get("categories") or ()),
+    )
+
+
+def _articles(
+    remote: Remote,
+    token: str,
+    stream: str,
+    feeds: Mapping[str, Feed],
+    seen: BitMap64,
+    is_optional: bool = False,
+) -> Iterator[Record]:
+    """Miniflux lists an empty folder among the tags, and refuses to be asked for it."""
+    path, query = "/stream/items/ids", {"s": stream, "r": "o", "output": "json"}
+    if is_optional and remote.send(path, None, n=1, **query).status in (400, 404, 500):
+        return
+    continuations = set()
+    while True:
+        page = remote.json(path, None, n=IDS_AT_ONCE, **query)
+        ids = [one["id"] for one in page.get("itemRefs") or () if _number(one["id"]) not in seen]
+        seen.update(map(_number, ids))
+        for start in range(0, len(ids), AT_ONCE):
+            form = [("T", token), *(("i", id_) for id_ in ids[start : start + AT_ONCE])]
+            items = remote.json("/stream/items/contents", [*form, ("output", "json")])["items"]
+            yield from (_record(item, feeds) for item in sorted(items or (), key=_time))
+        if not (more := page.get("continuation")) or more in continuations:
+            return
+        continuations.add(more)
+        query["c"] = str(more)
+
+
+def _number(item_id: str) -> int:
+    """Most servers' IDs are numbers, which a bitmap holds in a few bytes."""
+    return (int(item_id) if str(item_id).isdecimal() else hash(item_id)) % 2**64
+
+
+def _time(item: Any) -> int:
+    return int(item.get("published") or 0)
+
+
+def _record(item: Any, feeds: Mapping[str, Feed]) -> Record:
+    try:
+        feed = feeds.get((item.get("origin") or {}).get("streamId", ""))
+        return article_of(item, feed.url if feed else None, feed.folders if feed else ())
+    except MISSHAPEN:
+        return UNREADABLE

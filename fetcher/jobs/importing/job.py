@@ -1,0 +1,61 @@
+"""Importing a file that was sent to the API."""
+
+import json
+from tempfile import TemporaryFile
+
+from sqlalchemy.exc import IntegrityError
+
+from fetcher.http.messages import RequestFlow
+from fetcher.jobs.importing import cleaning, files
+from fetcher.jobs.kind import Kind
+from models.base.errors import UserError
+from models.database import Database
+from models.jobs.queue import Job
+from models.workflows.moving import uploads
+from models.workflows.moving.report import Report
+from models.workflows.moving.writer import Writer
+
+
+class _Withdrawn(Exception):
+    """The worker is stopping, or the account is gone."""
+
+
+def run(db: Database, job: Job) -> RequestFlow[None]:
+    """It makes no request. A try that is cut short starts again, and adds what is missing."""
+    yield from ()
+    try:
+        if uploads.is_waiting(db, job.subject_id):
+            _import(db, job)
+    except _Withdrawn:
+        return
+    except IntegrityError:
+        if uploads.is_waiting(db, job.subject_id):  # else the account was deleted meanwhile
+            raise
+    uploads.discard_file(db, job.subject_id)
+
+
+def _import(db: Database, job: Job) -> None:
+    def progress(report: Report) -> None:
+        if not uploads.note_progress(db, job, report):
+            raise _Withdrawn
+
+    writer, problem = Writer(db, job.owner_id, json.loads(job.details)["keeps_all"], progress), None
+    with TemporaryFile() as file:
+        file.writelines(uploads.parts(db, job.subject_id))
+        try:
+            writer.write(cleaning.cleaned(files.records_in(file)))
+        except UserError as error:
+            problem = str(error)
+    uploads.finish(db, job.subject_id, writer.report, problem)
+
+
+KIND = Kind(
+    run,
+    max_tries=3,
+    backoff=lambda *_: 60,
+    lease=lambda _: uploads.LEASE.total_seconds(),
+    on_failure=lambda tx, job, reason, _: uploads.give_up(tx, job.subject_id, reason),
+    asks_publishers=False,
+    at_once=2,
+    per_user=1,
+)

@@ -1,0 +1,95 @@
+"""An account on Miniflux, through its own API, which has the settings too."""
+
+import base64
+import re
+from collections.abc import Iterator
+from hashlib import sha256
+from typing import Any
+
+from fetcher.jobs.importing import rules
+from fetcher.jobs.importing.reader_items import MISSHAPEN, UNREADABLE
+from fetcher.jobs.importing.remote import Remote
+from models.articles.marks import LONGEST_RECORDING
+from models.workflows.moving.records import Article, Enclosure, Feed, Record
+
+AT_ONCE = 250
+# Its media proxy: a signature, and then the real address in base64.
+PROXIED = re.compile(r"""(?<![^\s"',])[^\s"',<>]*/proxy/[\w-]{43}=/([\w-]+=*)""", re.ASCII)
+
+
+def basic(login: str, password: str) -> str:
+    return "Basic " + base64.b64encode(f"{login}:{password}".encode()).decode()
+
+
+def records_at(remote: Remote, me: dict[str, Any]) -> Iterator[Record]:
+    yield from rules.of_account(me)
+    for feed in remote.json("/v1/feeds"):
+        yield from rules.of_feed(feed["title"], feed)
+        yield _feed(feed)
+        path, last = f"/v1/feeds/{int(feed['id'])}/entries", 0
+        while True:
+            page = remote.json(
+                path, order="id", direction="asc", limit=AT_ONCE, after_entry_id=last
+            )
+            entries = [one for one in page["entries"] or () if one["id"] > last]
+            for entry in entries:
+                try:
+                    yield _article(entry, feed)
+                except MISSHAPEN:
+                    yield UNREADABLE
+            if not entries or len(entries) == page["total"]:
+                break
+            last = entries[-1]["id"]
+
+
+def _feed(feed: dict[str, Any]) -> Feed:
+    headers = {"User-Agent": feed.get("user_agent"), "Cookie": feed.get("cookie")}
+    if feed.get("username") or feed.get("password"):
+        headers["Authorization"] = basic(feed["username"], feed["password"])
+    return Feed(
+        url=feed["feed_url"],
+        title=feed["title"],
+        folders=(feed["category"]["title"],) if feed.get("category") else (),
+        paused=bool(feed.get("disabled")),
+        full_text=bool(feed.get("crawler")),
+        headers={name: value for name, value in headers.items() if value},
+    )
+
+
+def _article(entry: dict[str, Any], feed: dict[str, Any]) -> Article:
+    """Its `tags` are the publisher's. Its `hash` is of the guid, or else of the link."""
+    files, link = entry.get("enclosures") or (), entry["url"]
+    played = max((one.get("media_progression") or 0 for one in files), default=0)
+    has_guid = len(entry["hash"]) == 64 and entry["hash"] != sha256(link.encode()).hexdigest()
+    return Article(
+        feed=feed["feed_url"],
+        feed_title=feed["title"],
+        guid_hash=entry["hash"] if has_guid else None,
+        title=entry["title"],
+        link=link,
+        author=entry.get("author"),
+        published_at=entry["published_at"],
+        created_at=entry.get("created_at"),
+        html=_direct(entry["content"]),
+        comment_link=entry.get("comments_url"),
+        categories=entry.get("tags") or [],
+        enclosures=[
+            Enclosure(url=_direct(one["url"]), mime_type=one["mime_type"], size_bytes=one["size"])
+            for one in files
+        ],
+        read=entry["status"] != "unread",
+        starred=entry["starred"],
+        played_seconds=min(played, LONGEST_RECORDING) if played > 0 else None,
+    )
+
+
+def _direct(text: str) -> str:
+    """The proxy will be gone with the server."""
+
+    def real(found: re.Match[str]) -> str:
+        try:
+            return base64.urlsafe_b64decode(found[1]).decode().replace('"', "%22")
+        except ValueError:
+            return found[0]
+
+    return PROXIED.sub(real, text) if "/proxy/" in text else text

@@ -1,0 +1,76 @@
+"""Articles in Google Reader's JSON, which exports and servers alike still use."""
+
+import html
+import re
+from collections.abc import Collection
+from datetime import timedelta
+from typing import Any
+
+from models.base.paging import EPOCH
+from models.workflows.moving.records import Article, Enclosure, Left
+
+MISSHAPEN = (AttributeError, LookupError, OverflowError, TypeError, ValueError)
+UNREADABLE = Left("An article is not in the form that its kind of file or server has.")
+OWN = re.compile(r"user/[^/]*/(label|tag|state/com\.google|state)/(.*)", re.S)
+# FreshRSS and Feedloom serve these in full width, so that no app takes a title for markup.
+FULL_WIDTH = str.maketrans("＆＜＞", "&<>")
+
+
+def name_of(served: Any) -> str:
+    return html.unescape(served or "").translate(FULL_WIDTH)
+
+
+def record_of(item: Any, *, is_starred: bool = False) -> Article | Left:
+    """From a file."""
+    try:
+        origin = item.get("origin") or {}
+        stream = origin.get("streamId") or ""
+        url = origin.get("feedUrl") or (stream.removeprefix("feed/") if "://" in stream else None)
+        article = article_of(item, url, ())
+    except MISSHAPEN:
+        return UNREADABLE
+    # A list that tells nothing of its items' state can only be one of stars.
+    article.starred |= is_starred or "categories" not in item
+    return article
+
+
+def article_of(item: Any, feed: str | None, folders: Collection[str]) -> Article:
+    """Servers give an article its feed's folders as labels too. Those are no tags."""
+    states, tags, categories = set(), [], []
+    for name in item.get("categories") or ():
+        if not (own := OWN.fullmatch(name)):
+            categories.append(name)
+        elif own[1].startswith("state"):
+            states.add(own[2])
+        elif own[2] not in folders:
+            tags.append(own[2])
+    links = [one.get("href") for key in ("alternate", "canonical") for one in item.get(key) or ()]
+    body = item.get("content") or item.get("summary") or {}
+    published, crawled = int(item.get("published") or 0), int(item.get("crawlTimeMsec") or 0)
+    if published > 10**11:  # Feedly counts in milliseconds
+        published //= 1000
+    return Article(
+        feed=feed,
+        feed_title=name_of((item.get("origin") or {}).get("title")),
+        guid=html.unescape(item.get("guid") or ""),
+        title=name_of(item.get("title")),
+        link=next(filter(None, links), item.get("url")),
+        author=name_of(item.get("author")),
+        published_at=EPOCH + timedelta(seconds=published) if published else None,
+        created_at=EPOCH + timedelta(milliseconds=crawled) if crawled else None,
+        html=body if isinstance(body, str) else body.get("content"),
+        categories=categories,
+        enclosures=[_enclosure(one) for one in item.get("enclosure") or ()],
+        read="read" in states,
+        starred="starred" in states,
+        tags=tags,
+    )
+
+
+def _enclosure(file: Any) -> Enclosure:
+    size = str(file.get("length") or "")
+    return Enclosure(
+        url=file.get("href") or file.get("url") or "",
+        mime_type=file.get("type"),
+        size_bytes=int(size) if size.isdecimal() else None,
+    )

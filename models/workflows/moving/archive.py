@@ -1,0 +1,188 @@
+"""All that is one user's, as an archive. It is read a page at a time, and holds no connection."""
+
+import json
+import zlib
+from collections.abc import Iterator, Sequence
+
+from pydantic import TypeAdapter
+from sqlalchemy import exists, literal, select, tuple_
+
+from models import views
+from models.articles import fingerprints, former_sources, tags
+from models.articles.details import UNTITLED
+from models.articles.fingerprints import Traits
+from models.base.version import VERSION
+from models.database import Database, Transaction, tables
+from models.database.backend import AnyRow, Condition
+from models.database.tables.columns import unpack_ids
+from models.database.tables.job import JobStatus, SummaryStatus
+from models.database.tables.source import FeedStatus
+from models.feeds import feeds, folders
+from models.system import events
+from models.workflows.moving import records
+
+AT_ONCE = 100
+GZIP = 16 + zlib.MAX_WBITS
+UNFETCHED = "The page had not been fetched when the account was exported."
+LINE = TypeAdapter[records.Archived](records.Archived)
+article, mark, text = tables.articles.c, tables.marks.c, tables.full_texts.c
+_AS_THEY_ARE = (
+    *("guid", "link", "author", "published_at", "created_at", "description", "html"),
+    *("image_url", "page_image_url", "audio_url", "comment_link"),
+    *("read", "starred", "played_seconds"),
+)
+_ARTICLES = (
+    select(
+        tables.articles,
+        *mark["read", "starred", "played_seconds", "wants_full_text", "feed_title", "feed_url_key"],
+        text.status,
+        text.error,
+        text.html.label("full_html"),
+    )
+    .join_from(tables.marks, tables.articles)
+    .outerjoin(tables.full_texts)
+)
+
+
+def packed(db: Database, user_id: int) -> Iterator[bytes]:
+    """JSON Lines in gzip."""
+    with db.write() as tx:
+        events.record(tx, "account_exported", user_id)
+    packer = zlib.compressobj(3, wbits=GZIP)
+    for record in _records(db, user_id):
+        if chunk := packer.compress(LINE.dump_json(record, exclude_none=True) + b"\n"):
+            yield chunk
+    yield packer.flush()
+
+
+def _records(db: Database, user_id: int) -> Iterator[records.Archived]:
+    yield records.Header(type="feedloom-archive", format=records.FORMAT, version=VERSION)
+    for view in views.listed(db, user_id):
+        yield records.View(**vars(view), key=view.id, is_public=bool(view.public_name))
+    followed = feeds.every(db, user_id)
+    for feed in followed:
+        yield _feed(db, feed)
+        yield from _articles(db, user_id, mark.feed_id == feed.id, feed.url)
+        yield from _pruned(db, feed)
+    yield from _articles(db, user_id, (mark.user_id == user_id) & mark.feed_id.is_(None), None)
+    yield from _the_rest(db, user_id, {feed.id: feed.url for feed in followed})
+    yield records.End(type="end")
+
+
+def _feed(db: Database, feed: feeds.Feed) -> records.Feed:
+    """A feed that the next server may never fetch takes its name along."""
+    with db.read() as tx:
+        names = folders.of_feeds(tx, [feed.id])[feed.id]
+    may_stay_unnamed = feed.last_success_at and (feed.paused or feed.status is not FeedStatus.OK)
+    return records.Feed(
+        url=feed.url,
+        title=feed.title if may_stay_unnamed else feed.custom_title,
+        folders=tuple(names),
+        paused=feed.paused,
+        full_text=feed.full_text,
+        interval_minutes=feed.interval_minutes,
+        keep_days=feed.keep_days,
+        headers=feed.address.header_values() or None,
+    )
+
+
+def _articles(
+    db: Database, user_id: int, which: Condition, url: str | None
+) -> Iterator[records.Article]:
+    order = (mark.timeline_at, mark.article_id)
+    rest = first = select(*order).where(which).order_by(*order).limit(AT_ONCE)
+    while True:
+        with db.read() as tx:
+            if not (page := tx.rows(rest)):
+                return
+            ids = [row.article_id for row in page]
+            theirs = (tx.unindexed(mark.user_id) == user_id, tx.among(mark.article_id, ids))
+            rows = {row.id: row for row in tx.rows(_ARTICLES.where(*theirs))}
+            tagged = tags.of_articles(tx, user_id, ids)
+        for row in (rows[id_] for id_ in ids if id_ in rows):
+            pictures = _pictures(db, user_id, row.id) if row.starred else []
+            yield _article(row, url, tagged[row.id], pictures)
+        last = (literal(value, column.type) for value, column in zip(page[-1], order, strict=True))
+        rest = first.where(tuple_(*order) > tuple_(*last))
+
+
+def _article(
+    row: AnyRow, url: str | None, names: Sequence[str], pictures: list[records.Picture]
+) -> records.Article:
+    full_text = None
+    if row.wants_full_text and row.status is JobStatus.READY:
+        full_text = records.FullText(html=row.full_html)
+    elif row.wants_full_text and row.status:
+        kept = row.full_html if row.starred else None
+        full_text = records.FullText(html=kept, error=row.error or UNFETCHED)
+    has_title = row.title != UNTITLED or Traits.unpacked(row.traits).title
+    return records.Article(
+        **{name: getattr(row, name) for name in _AS_THEY_ARE},
+        feed=url,
+        feed_title=None if url else row.feed_title,
+        feed_key=None if url or not row.feed_url_key else row.feed_url_key.hex(),
+        guid_hash=f"{row.identity % 2**64:016x}",
+        title=row.title if has_title else None,
+        categories=json.loads(row.categories or "[]"),
+        enclosures=json.loads(row.enclosures or "[]"),
+        tags=list(names),
+        full_text=full_text,
+        pictures=pictures,
+    )
+
+
+def _pictures(db: Database, user_id: int, article_id: int) -> list[records.Picture]:
+    kept, picture = tables.kept_pictures.c, tables.pictures.c
+    query = select(kept.url_key, picture.content).where(
+        kept.article_id == article_id, kept.user_id == user_id, picture.name == kept.name
+    )
+    with db.read() as tx:
+        rows = tx.rows(query.order_by(kept.url_key))
+    return [records.Picture(url_key=key.hex(), content=content) for key, content in rows]
+
+
+def _pruned(db: Database, feed: feeds.Feed) -> list[records.Pruned]:
+    """Without these, the next server's first fetch would bring them all back unread."""
+    stone, miss = tables.tombstones.c, tables.missed_articles.c
+    is_missed = exists().where(miss.feed_id == feed.id, miss.article_id == stone.id)
+    listed = select(stone.id).where(stone.source_id == feed.source_id, stone.unlisted_at.is_(None))
+    with db.read() as tx:
+        gone = former_sources.with_ids(tx, tx.column(listed.where(~is_missed)))
+        still_held = _held_elsewhere(tx, feed, gone)
+    return [
+        records.Pruned(
+            feed=feed.url,
+            identity=one.fingerprint.identity,
+            likeness=one.fingerprint.likeness,
+            traits=list(one.fingerprint.traits),
+        )
+        for one in gone
+        if one.id not in still_held
+    ]
+
+
+def _held_elsewhere(
+    tx: Transaction, feed: feeds.Feed, gone: Sequence[fingerprints.Stored]
+) -> dict[int, int]:
+    formers = former_sources.of_feeds(tx, [feed.id])
+    likely = fingerprints.likely(tx, formers, [one.fingerprint for one in gone])
+    return former_sources.twins(gone, [one for one in likely if not one.is_pruned])
+
+
+def _the_rest(db: Database, user_id: int, url_of: dict[int, str]) -> Iterator[records.Archived]:
+    hook, digest, user = tables.webhooks.c, tables.summaries.c, tables.users.c
+    written = select(*digest["created_at", "content", "article_count", "is_cut_off"]).where(
+        digest.user_id == user_id, digest.status == SummaryStatus.READY
+    )
+    with db.read() as tx:
+        hooks = tx.rows(select(tables.webhooks).where(hook.user_id == user_id).order_by(hook.id))
+        digests = tx.rows(written.order_by(digest.id))
+        fold_copies = tx.value(select(user.fold_copies).where(user.id == user_id))
+    for row in hooks:
+        chosen = row.feed_ids and [url_of[n] for n in unpack_ids(row.feed_ids) if n in url_of]
+        yield records.Webhook(
+            url=row.url, secret=row.secret, feeds=chosen, view=row.view_id, enabled=not row.is_off
+        )
+    for row in digests:
+        yield records.Digest(**row._asdict())
+    yield records.Preferences(fold_copies=bool(fold_copies))

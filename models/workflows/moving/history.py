@@ -1,0 +1,249 @@
+"""Storing imported articles with their marks. No rule, webhook or download follows."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from sqlalchemy import delete, func, select, update
+
+from models.articles import (
+    arrival_times,
+    fingerprints,
+    former_sources,
+    kept_pictures,
+    marks,
+    stories,
+    tags,
+)
+from models.articles.fingerprints import Fingerprint, Stored
+from models.articles.ingest import Draft, Row
+from models.articles.offers import Offer
+from models.base.paging import EPOCH
+from models.database import Transaction, tables
+from models.database.backend import AnyRow
+from models.sources.icons import Picture
+from models.system import change_log
+from models.workflows.moving import places
+from models.workflows.moving.places import Origin, Place
+
+article, feed, mark = tables.articles.c, tables.feeds.c, tables.marks.c
+NO_FEED = "An article is kept without its feed only if it has a star or a tag."
+NO_ROOM = "The pictures of these articles would pass this server's limit for kept pictures."
+FULL = f"An article can have {tags.MAX_PER_ARTICLE} tags."
+
+
+@dataclass(frozen=True)
+class Entry:
+    """An article that has been cleaned, with what the user has done to it."""
+
+    origin: Origin
+    draft: Draft
+    created_at: datetime | None
+    read: bool
+    starred: bool
+    tags: Sequence[str]
+    played_seconds: int | None
+    full_text: Row | None  # by column
+    pictures: Mapping[bytes, Picture]  # by the hash of their addresses
+
+    @property
+    def size(self) -> int:
+        texts = (self.draft.fields["html"], (self.full_text or {}).get("html") or "")
+        return sum(map(len, texts)) + sum(len(one.content) for one in self.pictures.values())
+
+
+@dataclass
+class Outcome:
+    added: int = 0
+    existing: int = 0
+    left: list[tuple[str, str]] = field(default_factory=list)  # a reason and a title
+
+
+class History:
+    """Of one import."""
+
+    def __init__(self, user_id: int, keeps_all: bool) -> None:
+        self._user_id, self._keeps_all = user_id, keeps_all
+        self.first_id: int | None = None  # of the articles that it has added
+
+    def store(self, tx: Transaction, entries: Sequence[Entry]) -> Outcome:
+        """An article that the user has gains marks, and loses none."""
+        if any(one.pictures for one in entries):
+            tx.lock_name(kept_pictures.LOCK)
+        by_origin, outcome = defaultdict(list), Outcome()
+        for one in entries:
+            by_origin[one.origin].append(one)
+        for place in places.lock(tx, self._user_id, by_origin):
+            self._store_at(tx, place, by_origin[place.origin], outcome)
+        return outcome
+
+    def store_pruned(self, tx: Transaction, origin: Origin, prints: Sequence[Fingerprint]) -> None:
+        """These are not to come with the next fetch. Any that have just come count as read."""
+        [place] = places.lock(tx, self._user_id, [origin])
+        if place.feed_id is None:
+            return
+        known = {
+            one.fingerprint.traits for one in fingerprints.likely(tx, [place.source_id], prints)
+        }
+        if not (prints := [one for one in prints if one.traits not in known]):
+            return
+        # A tombstone has an article's ID, and SQLite hands one out only for a row.
+        texts = dict.fromkeys(["guid", "title", "content", "html"], "")
+        blank = texts | dict.fromkeys(["created_at", "timeline_at"], tx.now)
+        rows = [
+            one.as_row() | {"id": id_, "source_id": place.source_id, "ordinal": -1 - n}
+            for n, (id_, one) in enumerate(
+                zip(tx.new_ids(tables.articles, len(prints)), prints, strict=True)
+            )
+        ]
+        tx.insert_many(tables.articles, [row | blank for row in rows])
+        tx.run(delete(tables.articles).where(tx.among(article.id, [row["id"] for row in rows])))
+        tx.insert_many(tables.tombstones, [row | {"unlisted_at": tx.now} for row in rows])
+        places.attach(tx, place, rows[-1]["id"])
+        held, _ = places.held(tx, place, prints, [])
+        fetched = [one for one in held if not one.fingerprint.traits.is_imported]
+        twins = former_sources.twins(fetched, [Stored(0, one) for one in prints])
+        marks.set_read(tx, self._user_id, twins, True)
+
+    def _store_at(
+        self, tx: Transaction, place: Place, entries: list[Entry], outcome: Outcome
+    ) -> None:
+        if place.feed_id is None:
+            unkept = [one for one in entries if not (one.starred or one.tags)]
+            outcome.left += [(NO_FEED, place.origin.title)] * len(unkept)
+            if not (entries := [one for one in entries if one.starred or one.tags]):
+                return
+        prints = [one.draft.fingerprint for one in entries]
+        dates = [_row(tx, one, 0)["timeline_at"] for one in entries]
+        held, held_marks = places.held(tx, place, prints, dates)
+        twins, ids = (
+            places.twins(prints, held, self.first_id),
+            iter(tx.new_ids(tables.articles, len(entries))),
+        )
+        new: dict[int, Entry] = {}
+        targets, replaced, repeated = list[int](), dict[int, int](), dict[object, int]()
+        for n, one in enumerate(entries):
+            twin, key = twins.get(n), (prints[n].identity, *prints[n].traits[:4])
+            if key in repeated or twin in replaced:
+                targets.append(repeated.get(key) or replaced[twins[n]])
+            elif twin and not _brings_more(one, held_marks[twin]):
+                targets.append(twin)
+            else:
+                targets.append(repeated.setdefault(key, next(ids)))
+                new[targets[-1]] = one
+                if twin:
+                    replaced[twin] = targets[-1]
+        targets = [replaced.get(id_, id_) for id_ in targets]
+        outcome.added += len(new) - len(replaced)
+        outcome.existing += len(entries) - len(new) + len(replaced)
+        given = self._insert(tx, place, new)
+        self._replace(tx, {heir: held_marks[old] for old, heir in replaced.items()})
+        self._mark(tx, list(zip(targets, entries, strict=True)), outcome)
+        self._keep_pictures(tx, new, outcome)
+        keyed = {id_: (place.source_id, one.draft.keys) for id_, one in new.items()}
+        contents = {id_: one.draft.fields["content"] for id_, one in new.items()}
+        stories.gather(tx, given, stories.look_up(tx, keyed, and_index=True), contents)
+        if place.feed_id and new:
+            places.attach(tx, place, max(new))
+            marks.recount(tx, [place.feed_id])
+        if place.feed_id and self._keeps_all:
+            unkept_feed = (feed.id == place.feed_id, feed.keep_days.is_distinct_from(0))
+            kept = update(tables.feeds).where(*unkept_feed).values(keep_days=0).returning(feed.id)
+            change_log.note_feeds(tx, self._user_id, tx.column(kept))
+
+    def _insert(self, tx: Transaction, place: Place, new: Mapping[int, Entry]) -> list[Offer]:
+        """What is unread arrives now, and so has all the time that unread articles are kept."""
+        if not new:
+            return []
+        self.first_id = self.first_id or min(new)
+        last = select(article.identity, func.max(article.ordinal)).where(
+            article.source_id == place.source_id,
+            tx.among(article.identity, {one.draft.fingerprint.identity for one in new.values()}),
+        )
+        ordinals, now = tx.pairs(last.group_by(article.identity)), arrival_times.stamp(tx)
+        rows, mark_rows = list[Row](), []
+        for id_, one in new.items():
+            row = _row(tx, one, id_) | {"source_id": place.source_id}
+            row["ordinal"] = ordinals[row["identity"]] = ordinals.get(row["identity"], -1) + 1
+            rows.append(row | {"story_keys": one.draft.keys.packed()})
+            mark_rows.append(
+                {
+                    "article_id": id_,
+                    "user_id": self._user_id,
+                    "feed_id": place.feed_id,
+                    "timeline_at": row["timeline_at"],
+                    "arrived_at": row["created_at"] if one.read else now,
+                    "read": one.read,
+                    "starred": one.starred,
+                    "wants_full_text": one.full_text is not None,
+                    "feed_title": None if place.feed_id else place.origin.title,
+                    "feed_url_key": None if place.feed_id else place.origin.key,
+                }
+            )
+        tx.insert_many(tables.articles, rows)
+        tx.insert_many(tables.marks, mark_rows)
+        texts = [one.full_text | {"article_id": n} for n, one in new.items() if one.full_text]
+        tx.insert_many(tables.full_texts, texts)
+        tx.index_words({id_: one.draft.words for id_, one in new.items()})
+        change_log.note_articles(tx, ((self._user_id, id_) for id_ in new))
+        return [Offer(place.feed_id or 0, self._user_id, r["id"], r["timeline_at"]) for r in rows]
+
+    def _replace(self, tx: Transaction, old: Mapping[int, AnyRow]) -> None:
+        """The user's marks for shared articles pass to the imported ones, which are the keys."""
+        if old:
+            heirs = {row.article_id: heir for heir, row in old.items()}
+            tags.hand_over(tx, self._user_id, heirs)
+            marks.set_read(tx, self._user_id, [n for n, row in old.items() if row.read], True)
+            self._set_played(tx, {heir: row.played_seconds for heir, row in old.items()})
+            theirs = (mark.user_id == self._user_id, tx.among(mark.article_id, heirs))
+            change_log.note_articles(
+                tx, tx.rows(delete(tables.marks).where(*theirs).returning(*marks.KEY))
+            )
+
+    def _mark(self, tx: Transaction, pairs: list[tuple[int, Entry]], outcome: Outcome) -> None:
+        marks.set_read(tx, self._user_id, [id_ for id_, one in pairs if one.read], True)
+        marks.set_starred(tx, self._user_id, [id_ for id_, one in pairs if one.starred], True)
+        self._set_played(tx, {id_: one.played_seconds for id_, one in pairs})
+        tagged = defaultdict(list)
+        for id_, one in pairs:
+            for name in one.tags:
+                tagged[name].append(id_)
+        full = set(tags.add(tx, self._user_id, tagged))
+        outcome.left += [(FULL, one.draft.fields["title"]) for id_, one in pairs if id_ in full]
+
+    def _set_played(self, tx: Transaction, seconds: Mapping[int, int | None]) -> None:
+        unplayed = update(tables.marks).where(
+            mark.user_id == self._user_id, mark.played_seconds.is_(None)
+        )
+        for id_, played in seconds.items():
+            if played is not None:
+                moved = unplayed.where(mark.article_id == id_).values(played_seconds=played)
+                change_log.note_articles(tx, tx.rows(moved.returning(*marks.KEY)))
+
+    def _keep_pictures(self, tx: Transaction, new: Mapping[int, Entry], outcome: Outcome) -> None:
+        if not (pictured := {n: one for n, one in new.items() if one.starred and one.pictures}):
+            return
+        kept = tables.kept_pictures.c
+        used = int(tx.value(select(func.sum(kept.size)).where(kept.user_id == self._user_id)) or 0)
+        for id_, one in pictured.items():
+            size = sum(len(picture.content) for picture in one.pictures.values())
+            limits = (tx.settings.kept_bytes_per_article, tx.settings.kept_bytes_per_user - used)
+            if size > min(limits):
+                outcome.left.append((NO_ROOM, one.draft.fields["title"]))
+                continue
+            used += size
+            for url_key, picture in one.pictures.items():
+                kept_pictures.add(tx, self._user_id, id_, url_key, picture)
+
+
+def _row(tx: Transaction, one: Entry, id_: int) -> Row:
+    came = one.created_at or one.draft.fields["published_at"] or tx.now
+    return one.draft.as_row(id_, max(EPOCH, min(came, tx.now)))
+
+
+def _brings_more(one: Entry, held: AnyRow) -> bool:
+    """A page or pictures cannot be added to an article that other users may have too."""
+    if held.starred or (held.wants_full_text and not one.starred):
+        return False
+    return bool(one.full_text or one.pictures)

@@ -1,0 +1,189 @@
+"""From one Feedloom to another, through the routes that the dashboard uses."""
+
+import gzip
+import json
+from contextlib import closing
+from datetime import timedelta
+
+import pytest
+from standardwebhooks import Webhook
+
+from models.accounts import tokens
+from models.database.tables import jobs, upload_parts
+from models.database.tables import uploads as upload_table
+from models.database.tables.accounts import TokenScope
+from models.workflows import pruning
+from models.workflows.moving import uploads
+from tests.support import databases
+from tests.support.loom import PASSWORD, START, Loom
+from tests.support.origin import item, rss
+from tests.support.pages import PNG, PROSE, web_page
+
+ARTICLE = """title link author publishedAt description content html keptHtml imageUrl audioUrl
+    categories enclosures { url mimeType sizeBytes } read starred tags playedSeconds
+    fullText { status html } feed { url } copies { title }"""
+ACCOUNT = {
+    "me": "foldCopies",
+    "feeds": "nodes { url title folders paused fullText intervalMinutes keepDays unreadCount }",
+    "views": "name query markRead star addTags unreadCount",
+    "webhooks": "url enabled",
+    "summaries": "content articleCount createdAt",
+}
+sqlite_only = pytest.mark.parametrize("kind", ["sqlite"])
+
+
+def call(loom, user, method, path, data=None):
+    headers = {"Authorization": f"Bearer {user.token}"} if user else {}
+    return loom.app.test_client().open(
+        path, method=method, data=data, headers=headers, buffered=True
+    )
+
+
+def imported(loom, user, content):
+    assert call(loom, user, "PUT", "/import", content).json["data"]["status"] == "PENDING"
+    loom.work()
+    return call(loom, user, "GET", "/import").json["data"]
+
+
+def account(user):
+    articles = user.articles(f"id {ARTICLE}", first=10)
+    for one in articles:
+        one["keptHtml"] = one["keptHtml"].replace(f"/pictures/{one.pop('id')}/", "/pictures/")
+    rest = {name: user(f"{{ {name} {{ {fields} }} }}") for name, fields in ACCOUNT.items()}
+    return rest | {"articles": sorted(articles, key=lambda one: (one["title"], str(one["feed"])))}
+
+
+@pytest.fixture
+def second(kind, templates, tmp_path, clock):
+    with databases.scratch(kind, tmp_path, templates[kind]) as url:
+        loom = Loom(url, clock)
+        with closing(loom.db):
+            yield loom
+
+
+@pytest.fixture
+def lived_in(loom, admin, reader, origin):
+    """The feed's items, and the webhook's secret."""
+    loom.configure(og_images=True, llm_url=origin.url)
+    origin.put("/chat/completions", b'{"choices": [{"message": {"content": "Calm seas."}}]}')
+    picture = f'<img src="{origin.put("/a.png", PNG)}">'
+    page = origin.put("/tide", web_page(f"<p>{PROSE}</p>{picture}<p>Later. {PROSE}</p>"))
+    notes = '<p>A &lt;b&gt; <a href="#n">1</a></p><p id="n">Note</p>'
+    extra = f'<enclosure url="{origin.url}/1.mp3" type="audio/mpeg" length="9"/>'
+    items = [
+        item("Tide", link=page, text="One sentence.", date=START),
+        item("Q&A <b>", text=notes, extra=f"{extra}<category>Sea</category><author>Ada</author>"),
+        item(None, guid=None, text="Neither title nor guid"),
+        item("Pruned", date=START - timedelta(days=400)),
+    ]
+    url = origin.put("/feed", rss(*items))
+    headers = [{"name": "X-Key", "value": "feed secret"}]
+    feed_id = reader.add(url, folders=["Coast/North", "Daily"], intervalMinutes=30, headers=headers)
+    copy = item("Tide again", link=page, date=START)
+    paused = reader.add(origin.put("/paused", rss(copy, title="Paused")))
+    gone = reader.add(origin.put("/gone", rss("Orphan", title="Gone")))
+    loom.work()
+    reader.update(paused, paused=True, keepDays=90)
+    reader.mark(reader.ids("Tide"), starred=True)
+    reader.mark(reader.ids("Pruned", "Q&A <b>"), read=True)
+    reader.tag(reader.ids("Orphan", "Tide"), add=["Later"])
+    reader.remove(gone)
+    play = "mutation($id: ID!) { setPlayed(articleId: $id, seconds: 75) { id } }"
+    reader(play, id=reader.ids("Q&A <b>")[0])
+    view = reader.view("news OR tide", name="Watch", addTags=["seen"])
+    scope = f'url: "{origin.put("/hook")}", feedIds: [{feed_id}], viewId: {view}'
+    secret = reader(f"mutation {{ addWebhook({scope}) {{ secret }} }}")["secret"]
+    reader("mutation { generateSummary { id } }")
+    reader.fold_copies()
+    loom.work()
+    admin.configure(keepPerFeed=0)
+    assert pruning.prune(loom.db) == 1
+    return items, secret
+
+
+def test_archive_gives_the_same_account_on_another_server(loom, reader, second, origin, lived_in):
+    (items, secret), moved = lived_in, second.user("moved@example.com")
+    archive, before = call(loom, reader, "GET", "/archive").data, account(reader)
+    assert "/pictures/" in str(before)
+    assert before["summaries"][0]["content"] == "Calm seas."
+    origin.seen.clear()
+
+    report = imported(second, moved, archive)
+    assert (report["status"], report["articles_added"], report["left_behind"]) == ("READY", 5, {})
+    assert account(moved) == before
+    assert sorted(moved.titles(search="barnacles")) == ["Tide"]
+    assert [(one.path, one.headers["X-Key"]) for one in origin.seen] == [("/feed", "feed secret")]
+    for server, user in ((second, moved), (loom, reader)):
+        assert imported(server, user, gzip.decompress(archive))["articles_added"] == 0
+        assert account(user) == before
+
+    origin.put("/feed", rss("News", "Not in the view", *items))
+    second.work(hours=1)
+    [post] = [one for one in origin.seen if one.path == "/hook"]
+    assert [one["title"] for one in json.loads(post.body)["data"]["articles"]] == ["News"]
+    sent_at = second.clock.now
+    signature = Webhook(secret).sign(post.headers["webhook-id"], sent_at, post.body.decode())
+    assert post.headers["webhook-signature"] == signature
+
+
+def test_kept_page_comes_along_and_reaches_no_other_follower(
+    loom, reader, second, origin, lived_in
+):
+    moved, neighbour = second.user("moved@example.com"), second.user("neighbour@example.com")
+    neighbour.add(f"{origin.url}/feed", headers=[{"name": "X-Key", "value": "feed secret"}])
+    second.work()
+    theirs = account(neighbour)
+    imported(second, moved, call(loom, reader, "GET", "/archive").data)
+    assert account(neighbour) == theirs
+    assert neighbour.titles(search="barnacles") == []
+    assert sorted(moved.titles(read=False)) == sorted(reader.titles(read=False))
+    [star] = moved.articles("keptHtml", starred=True)
+    assert "barnacles" in star["keptHtml"]
+    assert "/pictures/" in star["keptHtml"]
+
+
+@sqlite_only
+def test_archive_is_not_trusted(loom, reader):
+    script = "<p>Safe</p><script>steal()</script>"
+    star = {"type": "article", "starred": True, "title": "A\0", "link": "javascript:steal()"}
+    picture = {"url_key": "ab" * 8, "content": "PHN2Zz4="}
+    lines = [
+        {"type": "feedloom-archive", "format": 1},
+        star | {"html": script, "full_text": {"html": script}, "pictures": [picture]},
+        star | {"played_seconds": -1},
+        {"type": "view", "key": 1, "name": "Broken", "query": "(a"},
+        {"type": "webhook", "url": "https://example.com/", "secret": "whsec_AAAA", "view": 1},
+        {"type": "feed", "url": "https://example.com/", "keep_days": -1},
+        {"type": "end"},
+    ]
+    report = imported(loom, reader, "\n".join(map(json.dumps, lines)))
+    assert reader.articles("title link html keptHtml") == [
+        {"title": "A", "link": None, "html": "<p>Safe</p>", "keptHtml": "<p>Safe</p>"}
+    ]
+    assert (len(report["left_behind"]), report["feeds_rejected"]) == (4, 1)
+    assert reader("{ webhooks { id } }") == []
+
+
+@sqlite_only
+def test_routes_need_a_token_of_full_rights(loom, reader):
+    lesser = loom.client(tokens.create(loom.db, reader.id, "Script", TokenScope.WRITE)[0])
+    for route in (("GET", "/archive"), ("GET", "/import"), ("PUT", "/import")):
+        assert [call(loom, user, *route).status_code for user in (None, lesser)] == [401, 403]
+
+
+def test_upload_is_one_users_one_at_a_time_and_is_not_kept(loom, reader, other, monkeypatch):
+    monkeypatch.setattr(uploads, "PART_BYTES", 4)
+    monkeypatch.setattr(uploads, "MAX_BYTES", 20)
+    assert call(loom, reader, "PUT", "/import", b"x" * 21).status_code == 400
+    statuses = [call(loom, reader, "PUT", "/import", b'{"feeds": []}').status_code for _ in "12"]
+    assert statuses == [202, 409]
+    assert call(loom, other, "GET", "/import").json == {"data": None}
+    call(loom, other, "PUT", "/import", b"<opml></opml>")
+    other("mutation($p: String!) { deleteAccount(password: $p) }", p=PASSWORD)
+    loom.work()
+    assert "neither an archive nor" in call(loom, reader, "GET", "/import").json["data"]["error"]
+    loom.clock.advance(days=8)
+    with loom.db.read() as tx:
+        assert (tx.count(upload_parts), tx.count(jobs), tx.count(upload_table)) == (0, 0, 1)
+    pruning.prune(loom.db)
+    assert call(loom, reader, "GET", "/import").json == {"data": None}

@@ -1,0 +1,146 @@
+"""Other readers' files."""
+
+import gzip
+from datetime import timedelta
+
+import pytest
+
+from fetcher.jobs.importing import files, rules
+from models.articles.queries import parsing
+from models.base.errors import BadInput
+from models.workflows import pruning
+from tests.support.loom import START
+from tests.support.origin import item, rss
+from tests.support.other_readers import STATE, item_list, reader_item, zipped
+
+DAY = START - timedelta(days=1)
+STARS = item_list(reader_item("Café", "http://dead.example/feed", "starred", date=DAY))
+HEADER = b'{"type": "feedloom-archive", "format": 1}\n'
+sqlite_only = pytest.mark.parametrize("kind", ["sqlite"])
+
+
+def test_freshrss_zip(bring, loom, reader, origin):
+    url = origin.put("/feed", rss("Q&A", "Seen", "Sponsored post"))
+    listed = f"""<opml xmlns:frss="https://freshrss.org/opml"><body><outline text="Sea">
+        <outline text="Harbour" xmlUrl="{url}" frss:CURLOPT_COOKIE="a=b"
+            frss:CURLOPT_HTTPHEADER="X-Key: 1&#10;Host: x" frss:filtersActionRead="intitle:sponsored"/>
+        <outline text="Shop" type="HTML+XPath" xmlUrl="{origin.url}/shop"/></outline></body></opml>"""
+    of_feed, of_shop = ({"streamId": "feed/7", "feedUrl": at} for at in (url, f"{origin.url}/shop"))
+    star = reader_item("Q&amp;A", 7, "starred", guid="Q&amp;A", labels=["later"], origin=of_feed)
+    packed = {
+        "export/feed_1_7.json": item_list(
+            star, reader_item("Seen", 7, "read", guid="Seen", origin=of_feed)
+        ),
+        "export/feed_1_8.json": item_list(reader_item("Soap", 8, origin=of_shop), "no item"),
+        "export/starred.json": item_list(star, reader_item("Hat", 8, "starred", origin=of_shop)),
+        "export/feeds.opml.xml": listed,
+        "export/notes.txt": "Mine",
+        "__MACOSX/export/._starred.json": b"\0\5",
+    }
+    report = bring(reader, zipped(packed))
+    loom.work()
+    assert sorted(reader.titles()) == ["Hat", "Q&A", "Seen", "Sponsored post"]
+    assert sorted(reader.titles(read=True)) == ["Seen", "Sponsored post"]
+    assert reader.titles(query="is:starred tag:later folder:Sea") == ["Q&A"]
+    assert (origin.seen[0].headers["Cookie"], origin.seen[0].headers["X-Key"]) == ("a=b", "1")
+    assert ["scrapes" in one.reason for one in report.rejected] == [True]
+    for words in ("cannot set Host", "star or a tag", "not in the form", "neither OPML"):
+        assert [one.count for why, one in report.left_behind.items() if words in why] == [1]
+    assert bring(reader, zipped(packed)).articles_added == 0
+
+
+@pytest.mark.parametrize("declared", ["", 'xmlns:miniflux="https://miniflux.app/opml"'])
+def test_miniflux_opml_keeps_a_disabled_feed_paused(loom, reader, origin, declared):
+    row = f'xmlUrl="{origin.url}/feed" miniflux:disabled="true" miniflux:crawler="true"'
+    document = f"<opml {declared}><body><outline {row}/></body></opml>"
+    reader("mutation($o: String!) { importOpml(opml: $o) { added } }", o=document)
+    loom.work()
+    feeds = reader("{ feeds { nodes { paused fullText } } }")["nodes"]
+    assert (feeds, origin.seen) == ([{"paused": True, "fullText": True}], [])
+
+
+def test_star_of_a_dead_feed_is_kept_and_rejoins_it(bring, loom, reader, origin):
+    url, then = f"{origin.url}/feed", START - timedelta(days=5000)
+    stars = item_list(reader_item("Tides", url, link=url, date=then), id=f"{STATE}/starred")
+    assert [bring(reader, stars).articles_added for _ in range(2)] == [1, 0]
+    pruning.prune(loom.db)
+    assert (reader.feeds(), reader.titles(starred=True)) == ([], ["Tides"])
+    feed_id = reader.add(origin.put("/feed", rss(item("Tides", link=url, date=then))))
+    loom.work()
+    assert bring(reader, stars).articles_added == 0
+    assert reader.articles("starred feed { id }") == [{"starred": True, "feed": {"id": feed_id}}]
+
+
+def test_later_item_with_an_imported_ones_link_and_title_is_news(bring, loom, reader, origin):
+    url = origin.put("/feed", rss(item("Status", guid="2", link=origin.url, date=START)))
+    reader.add(url)
+    bring(reader, item_list(reader_item("Status", url, "read", link=origin.url, date=DAY)))
+    loom.work()
+    assert [one["read"] for one in reader.articles()] == [False, True]
+
+
+@sqlite_only
+def test_file_reads_the_same_however_it_was_saved(bring, reader):
+    text = STARS.decode()
+    for saved in (
+        text.encode("utf-8-sig"),
+        text.encode("utf-16"),
+        b"\r\n " + STARS + b"\r\n",
+        text.removeprefix('{"items": ').removesuffix("}").encode(),
+        gzip.compress(STARS),
+        zipped({"Reader/starred.json": STARS, "Reader/followers.json": "{}"}),
+    ):
+        report = bring(reader, saved)
+        assert report.articles_added + report.articles_existing == 1
+    assert reader.titles() == ["Café"]
+
+
+@sqlite_only
+def test_bad_file_is_refused_with_its_cause(bring, reader, monkeypatch):
+    for name in ("ALWAYS_ALLOWED", "MAX_ITEM", "MAX_LINE"):
+        monkeypatch.setattr(files, name, 100_000)
+    padded = STARS + b" " * 5_000_000
+    for content, words in [
+        (b"", "is empty"),
+        (b'{"feeds": []}', "neither an archive nor"),
+        (STARS[:50], "cut off, or is not JSON"),
+        (STARS.decode().encode("cp1252"), "not in UTF-8"),
+        (zipped({"starred.json": STARS})[:-30], "cut off or damaged"),
+        (gzip.compress(STARS)[:-5], "cut off or damaged"),
+        (zipped({"photo.png": "PNG"}), "neither OPML nor"),
+        (zipped({"starred.json": padded}), "unpacks to over the limit"),
+        (gzip.compress(padded), "unpacks to over the limit"),
+        (item_list({"title": "x" * 500_000}), "has an item that is over"),
+        (HEADER + b"x" * 500_000, "line, number 2, that is over"),
+        (HEADER, "cut off before its end"),
+        (HEADER.replace(b"1", b"2"), "later Feedloom"),
+    ]:
+        with pytest.raises(BadInput, match=words):
+            bring(reader, content)
+    assert reader.titles() == []
+
+
+@pytest.mark.parametrize(
+    ("settings", "query"),
+    [
+        ({"block_filter_entry_rules": r"EntryTitle=(?i)\b(a b|c)\b"}, 'title:"a b" OR title:"c"'),
+        (
+            {"keepfilterentryrules": "EntryAuthor=Ada\nEntryTag=x"},
+            '-(author:"Ada" OR category:"x")',
+        ),
+        (
+            {"filtersactionread": "intitle:'a b' !c\n#d OR e"},
+            'title:"a b" -"c" OR category:"d" OR "e"',
+        ),
+        ({"keepfilterentryrules": "EntryAuthor=Ada\nEntryTitle=^x"}, None),
+        ({"blocklistrules": r"\d+ tips"}, None),
+        ({"filtersactionread": "pubdate:P1W"}, None),
+    ],
+)
+def test_filter_becomes_a_view_only_if_it_is_words(settings, query):
+    [record] = rules.of_feed("Sea", settings)
+    if query:
+        assert record.query == f'feed:"Sea" ({query})'
+        assert parsing.parse(record.query)
+    else:
+        assert record.reason == rules.NOT_SIMPLE
