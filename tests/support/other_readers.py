@@ -111,6 +111,11 @@ def serve_freshrss(origin, subscriptions, items):
         more = {"continuation": str(start + 2)} if found[start + 2 :] else {}
         return {"itemRefs": found[start : start + 2], **more}
 
+    def contents(request):
+        """Strict about the long form of an ID, as Miniflux is."""
+        asked = parse_qs(request.body.decode())["i"]
+        return {"items": [items[int(one.split("reader/item/")[1], 16)] for one in asked]}
+
     def serve(path, answer):
         def route(request):
             is_known = request.headers["Authorization"] == "GoogleLogin auth=ada/1"
@@ -122,7 +127,4 @@ def serve_freshrss(origin, subscriptions, items):
     serve("subscription/list", lambda _: {"subscriptions": subscriptions})
     serve("tag/list", lambda _: {"tags": [{"id": f"{STATE}/starred"}]})
     serve("stream/items/ids", ids)
-    serve(
-        "stream/items/contents",
-        lambda request: {"items": [items[int(n)] for n in parse_qs(request.body.decode())["i"]]},
-    )
+    serve("stream/items/contents", contents)

@@ -8,11 +8,13 @@ from typing import Any
 
 from pyroaring import BitMap64
 
+from fetcher.jobs.importing.miniflux import without_proxy
 from fetcher.jobs.importing.reader_items import MISSHAPEN, OWN, UNREADABLE, article_of, name_of
 from fetcher.jobs.importing.remote import Remote
-from models.workflows.moving.records import Feed, Record
+from models.workflows.moving.records import Feed, Left, Record
 
-IDS_AT_ONCE, AT_ONCE = 1000, 200
+IDS_AT_ONCE, AT_ONCE = 10_000, 200
+NOT_SENT = Left("The server listed an article, and then did not send it.")
 STARRED = "user/-/state/com.google/starred"
 
 
@@ -52,7 +54,7 @@ def _articles(
     seen: BitMap64,
     is_optional: bool = False,
 ) -> Iterator[Record]:
-    """Miniflux lists an empty folder among the tags, and refuses to be asked for it."""
+    """`is_optional` is for labels: Miniflux lists an empty folder as one, and refuses it here."""
     path, query = "/stream/items/ids", {"s": stream, "r": "o", "output": "json"}
     if is_optional and remote.send(path, None, n=1, **query).status in (400, 404, 500):
         return
@@ -62,13 +64,21 @@ def _articles(
         ids = [one["id"] for one in page.get("itemRefs") or () if _number(one["id"]) not in seen]
         seen.update(map(_number, ids))
         for start in range(0, len(ids), AT_ONCE):
-            form = [("T", token), *(("i", id_) for id_ in ids[start : start + AT_ONCE])]
-            items = remote.json("/stream/items/contents", [*form, ("output", "json")])["items"]
-            yield from (_record(item, feeds) for item in sorted(items or (), key=_time))
+            wanted = [("i", _long_form(id_)) for id_ in ids[start : start + AT_ONCE]]
+            form = [("T", token), ("output", "json"), *wanted]
+            items = remote.json("/stream/items/contents", form)["items"] or []
+            yield from (_record(item, feeds) for item in sorted(items, key=_time))
+            yield from [NOT_SENT] * (len(wanted) - len(items))
         if not (more := page.get("continuation")) or more in continuations:
             return
         continuations.add(more)
         query["c"] = str(more)
+
+
+def _long_form(item_id: str) -> str:
+    """Some versions of Miniflux list IDs in decimal, and read a bare one as hexadecimal."""
+    is_number = str(item_id).removeprefix("-").isdecimal()
+    return f"tag:google.com,2005:reader/item/{int(item_id) % 2**64:016x}" if is_number else item_id
 
 
 def _number(item_id: str) -> int:
@@ -83,6 +93,7 @@ def _time(item: Any) -> int:
 def _record(item: Any, feeds: Mapping[str, Feed]) -> Record:
     try:
         feed = feeds.get((item.get("origin") or {}).get("streamId", ""))
-        return article_of(item, feed.url if feed else None, feed.folders if feed else ())
+        article = article_of(item, feed.url if feed else None, feed.folders if feed else ())
+        return without_proxy(article)
     except MISSHAPEN:
         return UNREADABLE

@@ -34,7 +34,7 @@ def records_at(remote: Remote, me: dict[str, Any]) -> Iterator[Record]:
             entries = [one for one in page["entries"] or () if one["id"] > last]
             for entry in entries:
                 try:
-                    yield _article(entry, feed)
+                    yield without_proxy(_article(entry, feed))
                 except MISSHAPEN:
                     yield UNREADABLE
             if not entries or len(entries) == page["total"]:
@@ -70,11 +70,11 @@ def _article(entry: dict[str, Any], feed: dict[str, Any]) -> Article:
         author=entry.get("author"),
         published_at=entry["published_at"],
         created_at=entry.get("created_at"),
-        html=_direct(entry["content"]),
+        html=entry["content"],
         comment_link=entry.get("comments_url"),
         categories=entry.get("tags") or [],
         enclosures=[
-            Enclosure(url=_direct(one["url"]), mime_type=one["mime_type"], size_bytes=one["size"])
+            Enclosure(url=one["url"], mime_type=one["mime_type"], size_bytes=one["size"])
             for one in files
         ],
         read=entry["status"] != "unread",
@@ -83,9 +83,15 @@ def _article(entry: dict[str, Any], feed: dict[str, Any]) -> Article:
     )
 
 
-def _direct(text: str) -> str:
+def without_proxy(article: Article) -> Article:
     """The proxy will be gone with the server."""
+    article.html = _direct(article.html or "")
+    for one in article.enclosures:
+        one.url = _direct(one.url)
+    return article
 
+
+def _direct(text: str) -> str:
     def real(found: re.Match[str]) -> str:
         try:
             return base64.urlsafe_b64decode(found[1]).decode().replace('"', "%22")

@@ -23,8 +23,10 @@ def test_freshrss_zip(bring, loom, reader, origin):
     url = origin.put("/feed", rss("Q&A", "Seen", "Sponsored post"))
     listed = f"""<opml xmlns:frss="https://freshrss.org/opml"><body><outline text="Sea">
         <outline text="Harbour" xmlUrl="{url}" frss:CURLOPT_COOKIE="a=b"
-            frss:CURLOPT_HTTPHEADER="X-Key: 1&#10;Host: x" frss:filtersActionRead="intitle:sponsored"/>
-        <outline text="Shop" type="HTML+XPath" xmlUrl="{origin.url}/shop"/></outline></body></opml>"""
+            frss:CURLOPT_HTTPHEADER="X-Key: 1&#10;Host: x"
+            frss:filtersActionRead="intitle:sponsored"/>
+        <outline text="Shop" type="HTML+XPath" xmlUrl="{origin.url}/shop"/>
+        </outline></body></opml>"""
     of_feed, of_shop = ({"streamId": "feed/7", "feedUrl": at} for at in (url, f"{origin.url}/shop"))
     star = reader_item("Q&amp;A", 7, "starred", guid="Q&amp;A", labels=["later"], origin=of_feed)
     packed = {

@@ -36,6 +36,7 @@ def harbour(origin, miniflux):
         item(None, guid=page("?id=4"), link=page("4"), date=DAY + 2 * hour, text="No title"),
         item("Rewritten", guid=page("?id=5"), link=page("5?ref=rss"), date=DAY + 3 * hour),
         item("No link", guid="g-6"),
+        item(None, guid=page("?id=7"), link=page("7"), text="Neither title nor date"),
     ]
     miniflux.feed(origin.put("/feed", rss(*items)))
     miniflux.entry("Left the feed", page("0"), LONG_AGO, status="read")
@@ -45,6 +46,8 @@ def harbour(origin, miniflux):
     miniflux.entry("No title", page("4"), DAY + 2 * hour, page("?id=4"), status="removed")
     miniflux.entry("Rewritten", page("5"), DAY + 3 * hour, page("?id=5"), status="read")
     miniflux.entry("No link", origin.url, DAY, "g-6")
+    text = "Neither title nor date"
+    miniflux.entry(text, page("7"), DAY, page("?id=7"), status="read", content=text)
     return items
 
 
@@ -60,14 +63,14 @@ def test_nothing_is_doubled_whoever_fetched_first(
     assert marked(other) == others
     origin.put("/feed", rss(item("News", link=f"{origin.url}/news", date=START), *harbour))
     loom.work(days=1)
-    assert len(reader.titles()) == 8
+    assert len(reader.titles()) == 9
     assert sorted(reader.titles(read=False)) == ["News", "No link"]
     assert reader.titles(starred=True) == ["Guid"]
     assert reader.feeds()[0]["unreadCount"] == 2
 
     cursor = reader("{ changes { cursor } }")["cursor"]
     again = bring(reader, miniflux.url)
-    assert (again.feeds_existing, again.articles_added, again.articles_existing) == (1, 0, 7)
+    assert (again.feeds_existing, again.articles_added, again.articles_existing) == (1, 0, 8)
     assert reader("{ changes { cursor } }")["cursor"] == cursor
 
 
@@ -78,11 +81,11 @@ def test_what_is_imported_is_its_users_alone_and_goes_with_them(
     other.add(f"{origin.url}/feed")
     loom.work()
     assert other.titles(search="page") == other.titles(read=True) == []
-    assert len(other.titles()) == 6
+    assert len(other.titles()) == 7
     assert sorted(reader.titles(search="page")) == ["Guid", "Undated"]
     reader("mutation($p: String!) { deleteAccount(password: $p) }", p=looms.PASSWORD)
     with loom.db.read() as tx:
-        assert (tx.count(articles), tx.count(sources)) == (6, 1)
+        assert (tx.count(articles), tx.count(sources)) == (7, 1)
 
 
 def test_settings_and_simple_rules_come_along(bring, loom, reader, origin, miniflux):
@@ -143,7 +146,7 @@ def test_import_starts_no_download_and_no_post(bring, loom, reader, origin, mini
     bring(reader, miniflux.url)
     with loom.db.read() as tx:
         assert tx.count(jobs) == 0
-    assert len(reader(f'{{ changes(after: "{cursor}") {{ articles {{ id }} }} }}')["articles"]) == 7
+    assert len(reader(f'{{ changes(after: "{cursor}") {{ articles {{ id }} }} }}')["articles"]) == 8
 
 
 @pytest.mark.parametrize("keeps_all", [False, True])
