@@ -127,6 +127,7 @@ def _signs(one: Fingerprint, side: bool) -> list[Hashable]:
         "link and date": (traits.link, traits.date),
         "title and date": (traits.title, traits.date),
         "link and title": (traits.link or -1, traits.title, may_be_undated),
+        "title and text": (traits.title, traits.prose, may_be_undated),
         "link and text": (traits.link or -1, traits.prose, may_be_undated),
     }
     return [

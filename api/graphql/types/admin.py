@@ -117,7 +117,8 @@ class Server:
 class Event:
     type: str = field(
         description="`user_registered`, `user_login`, `password_changed`, `feed_added`,"
-        " `feeds_imported`, `summary_generated`, `user_updated`, `user_deleted`,"
+        " `feeds_imported`, `articles_imported`, `account_exported`,"
+        " `summary_generated`, `user_updated`, `user_deleted`,"
         " `settings_updated`, `domain_blocked`, `domain_unblocked`, `source_reset`,"
         " `outage_began` or `outage_ended`."
     )

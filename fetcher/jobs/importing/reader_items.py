@@ -23,6 +23,8 @@ def name_of(served: Any) -> str:
 def record_of(item: Any, *, is_starred: bool = False) -> Article | Left:
     """From a file."""
     try:
+        if not item.keys() & {"origin", "alternate", "canonical"}:
+            return UNREADABLE
         origin = item.get("origin") or {}
         stream = origin.get("streamId") or ""
         url = origin.get("feedUrl") or (stream.removeprefix("feed/") if "://" in stream else None)

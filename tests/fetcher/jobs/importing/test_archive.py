@@ -8,15 +8,19 @@ from datetime import timedelta
 import pytest
 from standardwebhooks import Webhook
 
+from fetcher.worker.job_runner import JobRunner
 from models.accounts import tokens
 from models.database.tables import jobs, upload_parts
 from models.database.tables import uploads as upload_table
 from models.database.tables.accounts import TokenScope
+from models.jobs import hosts
+from models.system.tallies import Tallies
 from models.workflows import pruning
-from models.workflows.moving import uploads
+from models.workflows.moving import uploads, writer
 from tests.support import databases
 from tests.support.loom import PASSWORD, START, Loom
 from tests.support.origin import item, rss
+from tests.support.other_readers import item_list, reader_item
 from tests.support.pages import PNG, PROSE, web_page
 
 ARTICLE = """title link author publishedAt description content html keptHtml imageUrl audioUrl
@@ -187,3 +191,22 @@ def test_upload_is_one_users_one_at_a_time_and_is_not_kept(loom, reader, other, 
         assert (tx.count(upload_parts), tx.count(jobs), tx.count(upload_table)) == (0, 0, 1)
     pruning.prune(loom.db)
     assert call(loom, reader, "GET", "/import").json == {"data": None}
+
+
+@sqlite_only
+def test_import_that_a_stopping_worker_gives_back_is_finished_by_the_next(
+    loom, reader, monkeypatch
+):
+    monkeypatch.setattr(writer, "AT_ONCE", 1)
+    stars = (reader_item(f"Star {n}", "http://dead.example/", "starred") for n in range(3))
+    call(loom, reader, "PUT", "/import", item_list(*stars))
+    runner = JobRunner(loom.db, Tallies(loom.db, saves_itself=False))
+    with loom.db.write() as tx:
+        tx.lock_name(hosts.QUEUE_LOCK)
+        runner.started(tasks := runner.claim(tx, 1))
+        runner.release(tx)
+    assert [list(task.flow) for task in tasks] == [[]]
+    assert len(reader.titles()) == 1
+    loom.work()
+    assert len(reader.titles()) == 3
+    assert call(loom, reader, "GET", "/import").json["data"]["status"] == "READY"

@@ -35,7 +35,7 @@ def harbour(origin, miniflux):
         item("Undated", guid=page("?id=3"), link=page("3"), text="Short"),
         item(None, guid=page("?id=4"), link=page("4"), date=DAY + 2 * hour, text="No title"),
         item("Rewritten", guid=page("?id=5"), link=page("5?ref=rss"), date=DAY + 3 * hour),
-        item("No link", guid="g-6"),
+        item("No link", guid=None, text="Nor guid, nor date"),
         item(None, guid=page("?id=7"), link=page("7"), text="Neither title nor date"),
     ]
     miniflux.feed(origin.put("/feed", rss(*items)))
@@ -45,7 +45,7 @@ def harbour(origin, miniflux):
     miniflux.entry("Undated", page("3"), DAY, page("?id=3"), status="read", content="The page")
     miniflux.entry("No title", page("4"), DAY + 2 * hour, page("?id=4"), status="removed")
     miniflux.entry("Rewritten", page("5"), DAY + 3 * hour, page("?id=5"), status="read")
-    miniflux.entry("No link", origin.url, DAY, "g-6")
+    miniflux.entry("No link", origin.url, DAY, "its own", content="Nor guid, nor date")
     text = "Neither title nor date"
     miniflux.entry(text, page("7"), DAY, page("?id=7"), status="read", content=text)
     return items
