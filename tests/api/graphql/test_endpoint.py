@@ -97,7 +97,7 @@ def test_document_that_cannot_run_is_bad_input(send, reader, query, variables, f
 @pytest.mark.parametrize(
     "query",
     [
-        "query($n: Int = 5) { feeds(first: $n) { totalCount } }",
+        "query($n: Int = 5) { summaries(first: $n) { id } }",
         "query($n: Boolean = true) { me @include(if: $n) { id } }",
         "query($n: Boolean = true) { me { id @include(if: $n) } }",
     ],

@@ -30,7 +30,7 @@ import os
 from models.accounts import users
 from wsgi import app
 
-def buggy(db, first, after):
+def buggy(db, window):
     password = os.environ["PASSWORD"]
     raise RuntimeError(f"answering bug for {os.environ['TOKEN']}")
 
