@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from models.sources.addresses import Address
@@ -16,8 +16,11 @@ UNBROKEN = re.compile(r"""[^\s"'<>]+""")  # such as a URL, in text or in an attr
 class Redactor:
     """Takes out each address, or word, that holds one of the secrets."""
 
-    def __init__(self, address: Address, *also: str) -> None:
-        patterns = (*_patterns(address), *map(re.escape, also))
+    def __init__(self, addresses: Iterable[Address], *also: str) -> None:
+        patterns = [
+            *(one for address in addresses for one in _patterns(address)),
+            *map(re.escape, also),
+        ]
         self._secret = re.compile("|".join(patterns), re.IGNORECASE)
 
     def _tells(self, text: str) -> bool:
@@ -36,7 +39,8 @@ def _patterns(address: Address) -> Iterator[str]:
     url = urlsplit(address.url)
     page = unquote(url.netloc.rpartition("@")[2] + url.path)
     whole = f"{page}?{unquote(url.query)}" if url.query else page.rstrip("/")
-    yield re.escape(whole) + r"/?(?![\w/.~?=-])"
+    if whole:  # a source that nobody follows, or an import's, has no address
+        yield re.escape(whole) + r"/?(?![\w/.~?=-])"
     # A relative link in a feed repeats the feed's path, and with it any token in that.
     parts = page.split("/")
     for depth, part in enumerate(parts[1:], start=2):

@@ -17,6 +17,7 @@ from models.base.paging import EPOCH, Window
 from models.database import Database
 from models.database.tables import articles as article_table
 from models.database.tables import sources
+from models.feeds import feeds
 from models.sources.addresses import Address
 from models.sources.redaction import Redactor
 
@@ -58,11 +59,11 @@ def named(db: Database, name: str) -> PublicFeed:
     with db.snapshot() as db:
         wanted = ArticleFilter(query=view.query, fold=True)
         rows = articles.page(db, owner.id, wanted, Window(NEWEST)).rows
-        return PublicFeed(feed_id.urn, view.name, list(_entries(db, rows, feed_id, owner.email)))
+        return PublicFeed(feed_id.urn, view.name, list(_entries(db, rows, feed_id, owner)))
 
 
 def _entries(
-    db: Database, rows: Sequence[articles.Article], feed_id: uuid.UUID, email: str
+    db: Database, rows: Sequence[articles.Article], feed_id: uuid.UUID, owner: users.User
 ) -> Iterator[Entry]:
     """The feed's own body: a full text or a kept picture would tell of a mark."""
     query = select(*article_table.c["id", "html"], *sources.c["url", "headers", "title"])
@@ -71,6 +72,9 @@ def _entries(
         stored = {
             one.id: one for one in tx.rows(query.join_from(article_table, sources).where(these))
         }
+    # An article may have come from a former address of its feed, or by an import.
+    followed = feeds.with_ids(db, owner.id, {row.feed_id for row in rows if row.feed_id})
+    present: dict[int | None, list[Address]] = {one.id: [one.address] for one in followed}
     categories, files = details.categories(db, rows), details.enclosures(db, rows)
     first_words, room = details.first_words(db, rows), MOST_CHARACTERS
     for row in rows:
@@ -78,7 +82,7 @@ def _entries(
             return
         own = stored[row.id]
         room -= len(own.html)
-        hide = Redactor(Address(own.url, own.headers), email)
+        hide = Redactor({Address(own.url, own.headers), *present.get(row.feed_id, ())}, owner.email)
         yield Entry(
             # Not the guid, which may be a private address, nor the ID, which tells of other users.
             id=uuid.uuid5(feed_id, str(row.id)).urn,

@@ -85,6 +85,16 @@ def test_each_has_its_own_rate_by_its_owners_plan(loom, clock, admin, reader, ge
     assert get(free).status_code == 200
 
 
+def test_an_older_article_does_not_tell_its_feeds_present_address(loom, reader, origin, get):
+    new = origin.put("/members?key=opensesame", rss())
+    feed_id = reader.add(origin.put("/old", rss(item("Tide", text=f"We have moved to {new}"))))
+    loom.work()
+    reader.update(feed_id, url=new)
+    loom.work(hours=1)
+    shown = get(publish(reader, "tide")[1] + ".rss").text
+    assert ("moved to" in shown, "opensesame" in shown) == (True, False)
+
+
 def test_nothing_private_is_given_away(loom, reader, origin, get):
     path = "/members/3f9a1c77b2e04d58aa/feed?auth=opensesame"
     text = (
@@ -106,6 +116,7 @@ def test_nothing_private_is_given_away(loom, reader, origin, get):
 @pytest.mark.parametrize(
     ("feed", "url", "is_kept"),
     [
+        ("", "https://a.test/1", True),
         ("https://a.test/feed/", "http://a.test/feed#top", False),
         ("https://a.test/feed", "https://a.test/feedback", True),
         ("https://a.test/blog", "https://a.test/blog/post", True),
@@ -120,4 +131,4 @@ def test_nothing_private_is_given_away(loom, reader, origin, get):
     ],
 )
 def test_which_addresses_tell_of_a_feed(feed, url, is_kept):
-    assert Redactor(Address(feed)).url(url) == (url if is_kept else None)
+    assert Redactor([Address(feed)], "me@example.org").url(url) == (url if is_kept else None)
