@@ -2,8 +2,9 @@
 
 import html
 import re
-from collections.abc import Iterable, Iterator
-from urllib.parse import parse_qsl, unquote, urlsplit
+from collections.abc import Collection, Iterator
+from itertools import chain
+from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
 from models.sources.addresses import Address
 
@@ -11,20 +12,27 @@ SHORTEST_SECRET = 6
 LOOKS_RANDOM = re.compile(r"(?=.*([a-z]\d|\d[a-z]|[a-z][A-Z].*[a-z][A-Z]|[A-Z]\d))[\w.=~+%-]{12,}")
 NAMES_A_SECRET = re.compile(r"auth|key|pass|secret|sig|token|session|cookie", re.IGNORECASE)
 UNBROKEN = re.compile(r"""[^\s"'<>]+""")  # such as a URL, in text or in an attribute
+URL = re.compile(r"""https?://[^\s"'<>]+""", re.IGNORECASE)
 
 
 class Redactor:
-    """Takes out each address, or word, that holds one of the secrets."""
+    """Takes out each address, or word, that holds one of the secrets.
 
-    def __init__(self, addresses: Iterable[Address], *also: str) -> None:
-        patterns = [
-            *(one for address in addresses for one in _patterns(address)),
-            *map(re.escape, also),
-        ]
-        self._secret = re.compile("|".join(patterns), re.IGNORECASE)
+    A source that nobody follows has lost its address. Any URL that seems to hold a secret may then
+    be of it.
+    """
+
+    def __init__(self, addresses: Collection[Address], *also: str) -> None:
+        known = [one for one in addresses if one.url]
+        patterns = [*map(_whole, known), *chain(*map(_secrets, known)), *map(re.escape, also)]
+        self._secret = re.compile("|".join(patterns) or "(?!)", re.IGNORECASE)
+        self._has_to_guess = len(known) < len(addresses)
 
     def _tells(self, text: str) -> bool:
-        return bool(self._secret.search(unquote(html.unescape(text))))
+        text = html.unescape(text)
+        if self._has_to_guess and any(map(_seems_secret, URL.findall(text))):
+            return True
+        return bool(self._secret.search(unquote(text)))
 
     def text(self, text: str) -> str:
         if not self._tells(text):
@@ -35,14 +43,27 @@ class Redactor:
         return None if not url or self._tells(url) else url
 
 
-def _patterns(address: Address) -> Iterator[str]:
-    url = urlsplit(address.url)
-    page = unquote(url.netloc.rpartition("@")[2] + url.path)
+def _seems_secret(url: str) -> bool:
+    try:
+        return any(_secrets(Address(url)))
+    except ValueError:
+        return True
+
+
+def _page(url: SplitResult) -> str:
+    return unquote(url.netloc.rpartition("@")[2] + url.path)
+
+
+def _whole(address: Address) -> str:
+    page = _page(url := urlsplit(address.url))
     whole = f"{page}?{unquote(url.query)}" if url.query else page.rstrip("/")
-    if whole:  # a source that nobody follows, or an import's, has no address
-        yield re.escape(whole) + r"/?(?![\w/.~?=-])"
+    return re.escape(whole) + r"/?(?![\w/.~?=-])"
+
+
+def _secrets(address: Address) -> Iterator[str]:
+    url = urlsplit(address.url)
     # A relative link in a feed repeats the feed's path, and with it any token in that.
-    parts = page.split("/")
+    parts = _page(url).split("/")
     for depth, part in enumerate(parts[1:], start=2):
         if LOOKS_RANDOM.fullmatch(part):
             yield re.escape("/".join(parts[:depth]))

@@ -113,10 +113,42 @@ def test_nothing_private_is_given_away(loom, reader, origin, get):
         assert [secret for secret in secrets if secret in shown] == []
 
 
+@pytest.mark.parametrize("change", ["removed", "moved"])
+def test_a_star_from_a_forgotten_address_shows_without_its_secrets(
+    loom, reader, origin, get, change
+):
+    text = '<a href="https://cdn.test/x?a=1&amp;auth=opensesame">Kept</a> words'
+    star = item("Spring tide", link="https://news.test/2026/tide?p=1", text=text)
+    feed_id = reader.add(origin.put("/feed?auth=opensesame", rss(star)))
+    loom.work()
+    reader.mark(reader.ids("Spring tide"), starred=True)
+    if change == "moved":
+        reader.update(feed_id, url=origin.put("/new", rss("Neap")))
+    else:
+        reader("mutation($id: ID!) { removeFeed(id: $id) }", id=feed_id)
+    loom.work()
+    [shown] = get(publish(reader, "is:starred")[1] + ".json").json["items"]
+    assert (shown["title"], shown["url"]) == ("Spring tide", "https://news.test/2026/tide?p=1")
+    assert shown["content_html"] == '<a href="" rel="noopener noreferrer">Kept</a> words'
+
+
+@pytest.mark.parametrize(
+    ("url", "is_kept"),
+    [
+        ("https://a.test/2026/top-10-stories?page=2", True),
+        ("https://a.test/members/3f9a1c77b2e04d58aa/1", False),
+        ("https://me:hunter22@a.test/1", False),
+        ("https://a.test/1?token=opensesame", False),
+        ("https://[broken/1", False),
+    ],
+)
+def test_which_addresses_may_tell_of_a_forgotten_one(url, is_kept):
+    assert Redactor([Address("")]).url(url) == (url if is_kept else None)
+
+
 @pytest.mark.parametrize(
     ("feed", "url", "is_kept"),
     [
-        ("", "https://a.test/1", True),
         ("https://a.test/feed/", "http://a.test/feed#top", False),
         ("https://a.test/feed", "https://a.test/feedback", True),
         ("https://a.test/blog", "https://a.test/blog/post", True),
@@ -131,4 +163,4 @@ def test_nothing_private_is_given_away(loom, reader, origin, get):
     ],
 )
 def test_which_addresses_tell_of_a_feed(feed, url, is_kept):
-    assert Redactor([Address(feed)], "me@example.org").url(url) == (url if is_kept else None)
+    assert Redactor([Address(feed)]).url(url) == (url if is_kept else None)
