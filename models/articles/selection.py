@@ -50,6 +50,7 @@ class ArticleFilter:
     query: str | None = None
     view_id: int | None = None
     fold: bool = False
+    has_feed: bool = False
 
 
 @dataclass
@@ -88,7 +89,7 @@ def check_ids(name: str, ids: Sequence[int], most: int = MAX_IDS) -> None:
 
 
 def tree_of(tx: Transaction, user_id: int, wanted: ArticleFilter) -> Expression:
-    """All that the filter asks, but for its lists of IDs, `folder` and `fold`."""
+    """All that the filter asks, but for its lists of IDs, `folder`, `fold` and `has_feed`."""
     names, parts = Names(tx, user_id), list[Expression]()
     for flag, value in (("read", wanted.read), ("starred", wanted.starred)):
         if value is not None:
@@ -120,8 +121,8 @@ def selection(
 
     def unfolded(among: Collection[int] | None) -> Selection:
         chosen = Selection(user_id, _feed_ids(tx, user_id, wanted), wanted.ids)
-        if wanted.read is False and not wanted.starred and wanted.tag is None:
-            # No unread count includes what has outlived its feed.
+        # No unread count includes what has outlived its feed.
+        if wanted.has_feed or (wanted.read is False and not wanted.starred and wanted.tag is None):
             chosen.conditions.append(tx.unindexed(mark.feed_id).is_not(None))
         if among is not None:
             chosen.narrow_to(among)

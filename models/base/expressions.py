@@ -62,6 +62,18 @@ def leaves(tree: Expression) -> Iterator[Expression]:
             yield tree
 
 
+def excluded(tree: Expression, *, is_negated: bool = False) -> Iterator[Expression]:
+    """The leaves that can only count against a match."""
+    match tree:
+        case AllOf(parts) | AnyOf(parts):
+            for part in parts:
+                yield from excluded(part, is_negated=is_negated)
+        case Not(part):
+            yield from excluded(part, is_negated=not is_negated)
+        case _ if is_negated:
+            yield tree
+
+
 def with_leaves(tree: Expression, replace: Callable[[Expression], Expression]) -> Expression:
     match tree:
         case AllOf(parts):

@@ -1,10 +1,12 @@
 """What a user does to their feeds."""
 
 from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from typing import Any
 
 from sqlalchemy import update
 
+from models.articles.queries.names import following_title
 from models.base import inputs, urls
 from models.base.errors import Conflict, Forbidden
 from models.base.inputs import KEEP, Keep
@@ -142,7 +144,8 @@ def _change(
         values = {**values, "address_key": urls.key_of(address.url)}
     with subscriptions.changing(tx, {before.source_id, source_id}, [user_id]):
         if values:
-            tx.run(update(feed_table).where(feed.id == before.id).values(values))
+            with following_title(tx, user_id, before.id) if "title" in values else nullcontext():
+                tx.run(update(feed_table).where(feed.id == before.id).values(values))
             change_log.note_feeds(tx, user_id, [before.id])
         if refile:
             names = refile(folders.of_feeds(tx, [before.id])[before.id])

@@ -11,8 +11,9 @@ from models import views
 from models.accounts import throttle, users
 from models.articles import articles, details
 from models.articles.details import Enclosure
+from models.articles.queries.names import Names
 from models.articles.selection import ArticleFilter
-from models.base.errors import NotFound
+from models.base.errors import Conflict, NotFound
 from models.base.paging import EPOCH, Window
 from models.database import Database
 from models.database.tables import articles as article_table
@@ -57,9 +58,20 @@ def named(db: Database, name: str) -> PublicFeed:
     throttle.count_public_request(db, owner, view.id)
     feed_id = uuid.uuid5(uuid.NAMESPACE_URL, name)
     with db.snapshot() as db:
-        wanted = ArticleFilter(query=view.query, fold=True)
-        rows = articles.page(db, owner.id, wanted, Window(NEWEST)).rows
+        rows = articles.page(db, owner.id, _filter(db, view), Window(NEWEST)).rows
         return PublicFeed(feed_id.urn, view.name, list(_entries(db, rows, feed_id, owner)))
+
+
+def _filter(db: Database, view: views.View) -> ArticleFilter:
+    """What a view leaves out may be private, so it stays out when its name or its feed is gone."""
+    with db.read() as tx:
+        names = Names(tx, view.user_id)
+        if not all(left_out := names.left_out(view.query)):
+            raise Conflict(
+                "This view leaves out a feed or folder that its owner does not have by that name."
+                " It is served again once its query is corrected."
+            )
+        return ArticleFilter(query=view.query, fold=True, has_feed=bool(left_out))
 
 
 def _entries(

@@ -113,6 +113,33 @@ def test_nothing_private_is_given_away(loom, reader, origin, get):
         assert [secret for secret in secrets if secret in shown] == []
 
 
+def test_what_is_left_out_stays_out_when_its_name_or_feed_goes(loom, reader, origin, get):
+    def shown():
+        replies = [get(f"{url}.json") for url in urls]
+        return [
+            [item["title"] for item in one.json["items"]]
+            if one.status_code == 200
+            else one.status_code
+            for one in replies
+        ]
+
+    reader.add(origin.put("/open", rss("Tide")))
+    reader.add(origin.put("/bank", rss(title="Bank")), folders=["Private"])
+    feed_id = reader.add(origin.put("/pay", rss("Wages", title="Payroll")), folders=["Private"])
+    loom.work()
+    reader.mark(reader.ids("Tide", "Wages"), starred=True)
+    queries = ("is:starred -feed:payroll", "-(folder:Private OR is:read)", "-(-feed:payroll)")
+    urls = [publish(reader, query)[1] for query in queries]
+    assert shown() == [["Tide"], ["Tide"], ["Wages"]]
+    origin.put("/pay", rss("Wages", title="Salaries"))
+    loom.work(hours=1)
+    assert shown() == [409, ["Tide"], []]
+    reader("mutation($id: ID!) { removeFeed(id: $id) }", id=feed_id)
+    assert shown() == [409, ["Tide"], []]
+    reader('mutation { removeFolder(name: "Private") }')
+    assert shown() == [409, 409, []]
+
+
 @pytest.mark.parametrize("change", ["removed", "moved"])
 def test_a_star_from_a_forgotten_address_shows_without_its_secrets(
     loom, reader, origin, get, change

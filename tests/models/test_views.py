@@ -130,6 +130,24 @@ def test_views_follow_a_renamed_tag_or_folder(loom, reader, origin):
     ]
 
 
+def test_views_follow_a_feed_that_the_user_renames(loom, reader, origin):
+    def after_renaming(title):
+        reader.update(feed_id, title=title)
+        return [one["query"] for one in reader("{ views { query } }")]
+
+    feed_id = reader.add(origin.put("/feed", rss("Tides", title="Sea News")))
+    reader.add(origin.put("/town", rss("Market", title="Town News")))
+    loom.work()
+    view_id = reader.view("-feed:sea")
+    reader.view("feed:news OR feed:town")
+    others = "feed:news OR feed:town"
+    assert after_renaming("Sea Mail") == ["-feed:sea", others]
+    assert after_renaming('The "Quay"') == ['-feed:"The Quay"', others]
+    assert reader.titles(viewId=view_id) == ["Market"]
+    assert after_renaming(None) == ['-feed:"Sea News"', others]
+    assert after_renaming("Town News") == ['-feed:"Sea News"', others]
+
+
 def test_a_view_narrows_a_webhook_which_is_off_once_it_goes(loom, reader, origin, elsewhere):
     view_id = reader.view("storm is:unread")
     reader.view("teacup", markRead=True)

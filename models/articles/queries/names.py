@@ -1,7 +1,8 @@
 """What a query's names and ages stand for, for one user at one moment."""
 
 import json
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 
 from sqlalchemy import func, select
@@ -11,7 +12,8 @@ from models.articles.queries import parsing
 from models.articles.queries.terms import InFeeds, Named, Since, Tagged, Within, tag_key
 from models.articles.search import name_key
 from models.base.errors import NotFound
-from models.base.expressions import Expression, with_leaves
+from models.base.expressions import Expression, excluded, with_leaves
+from models.base.text.characters import one_line
 from models.database import Transaction
 from models.database.tables import feed_folders, feeds, sources, views
 from models.system import change_log
@@ -30,6 +32,11 @@ class Names:
         tree = with_leaves(parsing.parse(typed), self._leaf)
         return tree if but_for_ages else with_leaves(tree, self._date)
 
+    def left_out(self, typed: str) -> list[frozenset[int]]:
+        """The feeds of each `feed:` and `folder:` that the query excludes."""
+        terms = map(self._leaf, excluded(parsing.parse(typed)))
+        return [term.ids for term in terms if isinstance(term, InFeeds)]
+
     def _date(self, term: Expression) -> Expression:
         return Since(self._tx.now - term.age) if isinstance(term, Within) else term
 
@@ -40,7 +47,7 @@ class Names:
             case Named("folder", name):
                 return InFeeds(self.under(name, str.casefold))
             case Named("feed", name):
-                return InFeeds(self._titled(name))
+                return InFeeds(self.titled(name))
         return term
 
     def under(self, parent: str, key: Callable[[str], str] = str) -> frozenset[int]:
@@ -49,7 +56,7 @@ class Names:
         )
         return frozenset().union(*inside)
 
-    def _titled(self, name: str) -> frozenset[int]:
+    def titled(self, name: str) -> frozenset[int]:
         """The feeds of that title, else those with these words in theirs."""
         key = name_key(name)
         if name.endswith("*"):
@@ -80,10 +87,29 @@ def query_of_view(tx: Transaction, user_id: int, view_id: int) -> str:
     return str(query)
 
 
+@contextmanager
+def following_title(tx: Transaction, user_id: int, feed_id: int) -> Iterator[None]:
+    """Around a change of a feed's title. A `feed:` that meant it alone goes on doing so."""
+    before = Names(tx, user_id)
+    queries = tx.column(select(view.query).where(view.user_id == user_id))
+    typed = {one.text for query in queries for one in parsing.tokens(query) if one.field == "feed"}
+    meant = [name for name in typed if before.titled(one_line(name)) == {feed_id}]
+    yield
+    if meant:
+        after = Names(tx, user_id)
+        shown = select(func.coalesce(feed.title, sources.c.title, sources.c.host))
+        title = parsing.quotable(
+            tx.value(shown.join_from(feeds, sources).where(feed.id == feed_id))
+        )
+        lost = [name for name in meant if feed_id not in after.titled(one_line(name))]
+        if after.titled(title) == {feed_id}:
+            follow_renaming(tx, user_id, "feed", dict.fromkeys(lost, title).get)
+
+
 def follow_renaming(
     tx: Transaction, user_id: int, kind: str, renamed: Callable[[str], str | None]
 ) -> None:
-    """Folders or tags got new names, which the user's views take too. None leaves a name alone."""
+    """The user's views take the new names of feeds, folders or tags. None leaves a name alone."""
     rows = []
     theirs = select(*view["id", "query", "add_tags"]).where(view.user_id == user_id)
     for id_, before, added in tx.rows(theirs):

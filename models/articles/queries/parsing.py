@@ -66,6 +66,11 @@ def can_quote(name: str) -> bool:
     return '"' not in name.translate(LOOK_ALIKES)
 
 
+def quotable(title: str) -> str:
+    """A feed's title as a query can name it, since its punctuation does not count there."""
+    return one_line("".join(one if can_quote(one) else " " for one in title)).rstrip("*")
+
+
 def count_terms(typed: str) -> int:
     return sum(token.mark is None for token in tokens(typed))
 
