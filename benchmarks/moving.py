@@ -17,7 +17,7 @@ from sqlalchemy import select
 
 from benchmarks.rig import corpus
 from benchmarks.rig.postgres import Postgres
-from benchmarks.rig.processes import megabytes
+from benchmarks.rig.processes import family, megabytes
 from models.accounts import users
 from models.articles import marks
 from models.base.settings import Settings
@@ -43,7 +43,7 @@ def write_archive(path: Path, feeds: int, each: int) -> None:
                 feed=url,
                 title=f"{title} {n}",
                 link=f"{url}/{n}",
-                html=html.replace(" ", f" {n} ", 12),  # or every body would have 100 copies
+                html=html.replace(" ", f" {n} ", 24),  # or every body would have 100 copies
                 published_at=(now - timedelta(hours=7 * (each - n % each))).isoformat(),
                 read=bool(n % 10),
                 starred=not n % 100,
@@ -78,8 +78,8 @@ def measure(url: str, folder: Path, feeds: int, each: int, steps: list[str]) -> 
             asked = time.perf_counter()
             marks.set_marks(db, other.id, theirs, len(waits) % 2 == 0, None)
             waits.append(1000 * (time.perf_counter() - asked))
-            with suppress(StopIteration):  # it has just ended
-                peak = megabytes(process.pid, "VmHWM")
+            with suppress(StopIteration, OSError):  # it has just ended
+                peak = max(peak, sum(map(megabytes, family(process.pid))))
             time.sleep(0.1)
         took, cpu = time.perf_counter() - began, sum(os.times()[2:4]) - sum(before[2:4])
         with db.read() as tx:

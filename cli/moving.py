@@ -37,7 +37,7 @@ def import_(
     FILE is OPML, FreshRSS's ZIP, a starred.json or an archive of Feedloom's. The server of --from
     is Miniflux, or any with the Google Reader API. Running it again adds only what is missing.
     """
-    from fetcher.jobs.importing import cleaning, files, servers
+    from fetcher.jobs.importing import files, parallel, servers
     from models.accounts import users
     from models.workflows.moving.writer import Writer
     from models.workflows.startup import open_database
@@ -58,7 +58,7 @@ def import_(
             shutil.copyfileobj(file, copy := stack.enter_context(TemporaryFile()))
             stream = files.records_in(copy)
         try:
-            writer.write(cleaning.cleaned(stream))
+            writer.write(parallel.cleaned(stream))
         except BaseException:
             if writer.report.feeds_added or writer.report.articles_added:
                 _show(writer.report)

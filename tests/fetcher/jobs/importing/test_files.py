@@ -33,7 +33,9 @@ def test_freshrss_zip(bring, loom, reader, origin):
         "export/feed_1_7.json": item_list(
             star, reader_item("Seen", 7, "read", guid="Seen", origin=of_feed)
         ),
-        "export/feed_1_8.json": item_list(reader_item("Soap", 8, origin=of_shop), {"title": "No item"}),
+        "export/feed_1_8.json": item_list(
+            reader_item("Soap", 8, origin=of_shop), {"title": "No item"}
+        ),
         "export/starred.json": item_list(star, reader_item("Hat", 8, "starred", origin=of_shop)),
         "export/feeds.opml.xml": listed,
         "export/notes.txt": "Mine",

@@ -1,0 +1,50 @@
+"""Cleaning in a second process while this one writes, since each is half of an import's work."""
+
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from itertools import islice
+from multiprocessing import get_context
+
+from fetcher.jobs.importing import cleaning
+from models.base.errors import UserError
+from models.workflows.moving.history import Entry
+from models.workflows.moving.records import Article, Record
+
+ALONE = 1000  # records, which take about as long as starting the process
+AT_ONCE, BYTES_AT_ONCE, AHEAD = 100, 2**20, 5
+
+
+def cleaned(stream: Iterator[Record]) -> Iterator[Record | Entry]:
+    """What `cleaning.cleaned` gives, in the same order, also of a stream that breaks off."""
+    yield from cleaning.cleaned(islice(stream, ALONE))
+    pending = deque[Future[list[Record | Entry]]]()
+    batch, size, failure = list[Record](), 0, None
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        try:
+            for record in stream:
+                batch.append(record)
+                size += _size(record)
+                if len(batch) >= AT_ONCE or size >= BYTES_AT_ONCE:
+                    pending.append(pool.submit(_all_cleaned, batch))
+                    batch, size = [], 0
+                if len(pending) > AHEAD:
+                    yield from pending.popleft().result()
+        except UserError as error:
+            failure = error
+        for future in pending:
+            yield from future.result()
+    yield from cleaning.cleaned(batch)
+    if failure:
+        raise failure
+
+
+def _all_cleaned(batch: list[Record]) -> list[Record | Entry]:
+    return list(cleaning.cleaned(batch))
+
+
+def _size(record: Record) -> int:
+    if not isinstance(record, Article):
+        return 0
+    texts = (record.html, record.full_text and record.full_text.html)
+    return sum(len(text or "") for text in texts) + sum(len(p.content) for p in record.pictures)
