@@ -18,6 +18,7 @@ SHINGLE = 5  # words in a row
 OPENING = 40  # words that the MinHash covers, so that a footer leaves it alone
 TEXT_KEYS = 3
 FEWEST_WORDS, FEWEST_BYTES = 20, 100  # an unspaced script has a word for each character
+LONGEST_NOTICE = 60  # words of a text that may stand in for an article, as a paywall's does
 LONGEST_COMPARED = 50_000  # characters
 LEAST_SHARED = 0.9  # of the shorter text, up to its own footer
 LONGEST_OWN_FOOTER = 0.2  # of the shorter text
@@ -74,6 +75,19 @@ def keys_of(link: str | None, content: str) -> Keys:
     is_long_enough = len(words) >= FEWEST_WORDS and sum(map(len, words)) >= FEWEST_BYTES
     least = sorted(set(_shingles(words)), key=crc32)[:TEXT_KEYS] if is_long_enough else ()
     return Keys(_hash(page.encode()) if page else 0, sorted(map(_hash, least)))
+
+
+def may_be_a_notice(titles: Sequence[str], texts: Sequence[str]) -> bool:
+    """One short text under two unrelated titles, with none of their words, is not their news."""
+    words, others = (_words(text[: 32 * LONGEST_NOTICE]) for text in texts)
+    if words != others or len(words) > LONGEST_NOTICE:
+        return False
+    one, other = map(_stems, map(_words, titles))
+    return bool(one and other) and not one & other and not (one | other) & _stems(words)
+
+
+def _stems(words: Sequence[bytes]) -> set[bytes]:
+    return {word[:5] for word in words if len(word) > 3 or not word.isalpha()}
 
 
 def are_copies(one: str, other: str) -> bool:

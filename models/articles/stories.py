@@ -132,16 +132,20 @@ class _Stories:
 class _Texts(dict[int, str]):
     def __init__(self, tx: Transaction, known: Mapping[int, str]) -> None:
         super().__init__(known)
-        self._tx = tx
+        self._tx, self._titles = tx, dict[int, str]()
 
     def load(self, ids: Collection[int]) -> None:
         if missing := set(ids) - self.keys():
             wanted = self._tx.among(article.id, missing)
             self.update(self._tx.pairs(select(article.id, article.content).where(wanted)))
+        if missing := set(ids) - self._titles.keys():
+            wanted = self._tx.among(article.id, missing)
+            self._titles |= self._tx.pairs(select(article.id, article.title).where(wanted))
 
     def are_copies(self, one: int, other: int) -> bool:
         self.load([one, other])
-        return resemblance.are_copies(self[one], self[other])
+        titles, texts = (self._titles[one], self._titles[other]), (self[one], self[other])
+        return resemblance.are_copies(*texts) and not resemblance.may_be_a_notice(titles, texts)
 
 
 def gather(

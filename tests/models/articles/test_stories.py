@@ -91,6 +91,26 @@ def folded(client, **wanted):
     return {one["title"]: [copy["title"] for copy in one["copies"]] for one in found}
 
 
+PAYWALL = (
+    "This post is for paying subscribers only. Subscribe now to keep reading, and get seven days"
+    " of free access to the full archives. Already a member? Sign in."
+)
+
+
+@pytest.mark.parametrize(
+    ("titles", "stories_shown"),
+    [
+        (("Cats win the cup", "The rates fall"), 2),
+        (("Cats win the cup", "Cup goes to Cats"), 1),
+        (("Our archives open", "Good news"), 1),
+    ],
+)
+def test_a_short_text_has_to_bear_on_a_title(reader, publish, titles, stories_shown):
+    for title in titles:
+        publish(reader, item(title, text=PAYWALL))
+    assert len(folded(reader)) == stories_shown
+
+
 def test_a_list_shows_the_first_copy_that_it_has(reader, three):
     assert folded(reader) == {"First": ["Second", "Third"], "Other": []}
     assert len(reader.titles()) == 4
