@@ -54,7 +54,7 @@ def tokens(typed: str) -> Iterator[Token]:
         part = "word" if found["quoted"] is None else "quoted"
         if part == "quoted" and not found["end"]:
             _fail(found.start(part) - 1, "this quotation mark is never closed")
-        if found["mark"] or found["field"] or found[part]:
+        if found["mark"] or found["field"] or found[part] is not None:
             text = typed[found.start(part) : found.end(part)] if found[part] else ""
             is_prefix = found[0].endswith("*")
             field = found["field"] and found["field"].lower()

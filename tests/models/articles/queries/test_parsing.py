@@ -20,6 +20,7 @@ from tests.support.origin import rss
         ("a AND NOT b", "a -b"),
         ("a OR(b)", "a OR b"),
         ("-(-a)", "a"),
+        ('a -"" b', "a b"),
         ("\ufeff（a\u3000OR\u00a0b）\r\n–c", "(a OR b) -c"),
         ("TITLE：“Spring  Tide”", 'title:"spring tide"'),
         ("rust & python - !", "rust python"),
