@@ -1,5 +1,6 @@
 """What a published view shows to anyone who has its address. Nothing here is the owner's own."""
 
+import re
 import uuid
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ from models.sources.redaction import Redactor
 
 NEWEST = 50
 MOST_CHARACTERS = 2_000_000  # of bodies; past it, older articles are left out
+EMAIL = re.compile(r"[^\s@]{1,100}@[^\s@.]{1,63}\.\S+")
 
 
 @dataclass(frozen=True)
@@ -95,12 +97,14 @@ def _entries(
         own = stored[row.id]
         room -= len(own.html)
         hide = Redactor({Address(own.url, own.headers), *present.get(row.feed_id, ())}, owner.email)
+        # A private feed is often named for its subscriber, who may have several addresses.
+        author = EMAIL.sub("", row.author or own.title or "")
         yield Entry(
             # Not the guid, which may be a private address, nor the ID, which tells of other users.
             id=uuid.uuid5(feed_id, str(row.id)).urn,
             title=hide.text(first_words.get(row.id) or row.title),
             link=hide.url(row.link),
-            author=hide.text(row.author or own.title or "").strip() or None,
+            author=hide.text(author).strip() or None,
             date=row.timeline_at,
             html=hide.text(own.html),
             image_url=hide.url(row.image_url),

@@ -95,6 +95,13 @@ def test_an_older_article_does_not_tell_its_feeds_present_address(loom, reader, 
     assert ("moved to" in shown, "opensesame" in shown) == (True, False)
 
 
+def test_no_email_address_stands_as_an_author(loom, reader, origin, get):
+    reader.add(origin.put("/feed", rss("Tide", title="Members' feed (ann@work.example)")))
+    loom.work()
+    [shown] = get(publish(reader, "tide")[1] + ".json").json["items"]
+    assert shown["authors"] == [{"name": "Members' feed"}]
+
+
 def test_nothing_private_is_given_away(loom, reader, origin, get):
     path = "/members/3f9a1c77b2e04d58aa/feed?auth=opensesame"
     text = (
