@@ -1,3 +1,4 @@
+import gc
 import os
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -33,6 +34,10 @@ def pytest_collection_modifyitems(items):
     if PASSED_LIST:
         passed = set(Path(PASSED_LIST).read_text().splitlines())
         items[:] = [item for item in items if item.nodeid not in passed]
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection walks every module and test again
 
 
 def pytest_runtest_setup(item):

@@ -45,7 +45,9 @@ class Names:
             case Named("tag", name):
                 return Tagged(tag_key(name))
             case Named("folder", name):
-                return InFeeds(self.under(name, str.casefold))
+                return InFeeds(
+                    self.under(name, str.casefold) or self.under(name.strip("/"), _plain)
+                )
             case Named("feed", name):
                 return InFeeds(self.titled(name))
         return term
@@ -78,6 +80,10 @@ class Names:
         for name, id_ in self._tx.rows(filed.where(feed_folders.c.user_id == self._user_id)):
             found.setdefault(name, []).append(id_)
         return found.items()
+
+
+def _plain(folder: str) -> str:
+    return "/".join(map(name_key, folder_names.parts(folder)))
 
 
 def query_of_view(tx: Transaction, user_id: int, view_id: int) -> str:

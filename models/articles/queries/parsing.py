@@ -16,10 +16,10 @@ from models.base.text.characters import one_line
 MAX_LENGTH, MAX_DEPTH, MAX_TERMS = 1000, 10, 100
 SHORTEST_PREFIX = 2
 # As phones, word processors and East Asian keyboards write them.
-LOOK_ALIKES = str.maketrans("“”„‟＂（）：＊－–−\ufeff\u200b", '"""""():*---  ')
+LOOK_ALIKES = str.maketrans("“”„‟＂（）：＊－–−｜ＯＲ\ufeff\u200b", '"""""():*---|OR  ')
 PREFIXES = "title|author|category|link|feed|folder|tag|is|has|after|before"
 TOKEN = re.compile(
-    rf"""(?P<mark>[()]|-(?=[^\s)-])|(?:OR|AND|NOT)(?![^\s()"]))
+    rf"""(?P<mark>[()]|-(?=[^\s)-])|(?:OR|AND|NOT|\|\|?)(?![^\s()"]))
     |(?:(?P<field>(?i:{PREFIXES})):)?(?:
         "(?P<quoted>[^"]*)(?P<end>"\*?)?
         |(?P<word>[^\s"()]+(?:\([^\s"()]*\)[^\s"()]*)*)  # an address may hold brackets
@@ -58,7 +58,8 @@ def tokens(typed: str) -> Iterator[Token]:
             text = typed[found.start(part) : found.end(part)] if found[part] else ""
             is_prefix = found[0].endswith("*")
             field = found["field"] and found["field"].lower()
-            yield Token(*found.span(), found["mark"], field, text, is_prefix)
+            mark = "OR" if found["mark"] in ("|", "||") else found["mark"]
+            yield Token(*found.span(), mark, field, text, is_prefix)
     yield Token(len(typed), len(typed), "")
 
 
@@ -145,6 +146,8 @@ def _term(token: Token) -> Expression | None:
     if field and not text:
         _fail(token.start, f'{field}: needs a word or a "phrase" right after the colon')
     match field:
+        case "folder" if text.endswith("/*"):  # which it means anyway
+            return Named(field, text.removesuffix("/*"))
         case "feed" | "folder" | "tag":
             return Named(field, text)
         case "is" | "has":

@@ -108,6 +108,7 @@ OTHER_TERMS = {
     "feed:unknown": lambda one: False,
     "folder:nature": lambda one: one.feed != "Code Notes",
     "folder:Nature/Water": lambda one: one.feed == "Sea",
+    "folder:natüre/water/": lambda one: one.feed == "Sea",
     "tag:Later": lambda one: "later" in one.tags,
     "tag:work": lambda one: "work" in one.tags,
     "is:read": lambda one: one.read,

@@ -19,6 +19,8 @@ from tests.support.origin import rss
         ("a b OR c", "(a b) OR c"),
         ("a AND NOT b", "a -b"),
         ("a OR(b)", "a OR b"),
+        ("a | b || c ＯＲ d", "a OR b OR c OR d"),
+        ("folder:Tech/*", "folder:Tech"),
         ("-(-a)", "a"),
         ('a -"" b', "a b"),
         ("\ufeff（a\u3000OR\u00a0b）\r\n–c", "(a OR b) -c"),
