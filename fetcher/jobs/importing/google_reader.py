@@ -4,13 +4,22 @@ It asks for IDs and then their contents, as apps do, since not every server fill
 """
 
 from collections.abc import Iterator, Mapping
+from datetime import datetime
 from typing import Any
 
 from pyroaring import BitMap64
 
 from fetcher.jobs.importing.miniflux import without_proxy
-from fetcher.jobs.importing.reader_items import MISSHAPEN, OWN, UNREADABLE, article_of, name_of
+from fetcher.jobs.importing.reader_items import (
+    MISSHAPEN,
+    OWN,
+    article_of,
+    name_of,
+    time_of,
+    unreadable,
+)
 from fetcher.jobs.importing.remote import Remote
+from models.base.paging import EPOCH
 from models.workflows.moving.records import Feed, Left, Record
 
 IDS_AT_ONCE, AT_ONCE = 10_000, 200
@@ -86,8 +95,8 @@ def _number(item_id: str) -> int:
     return (int(item_id) if str(item_id).isdecimal() else hash(item_id)) % 2**64
 
 
-def _time(item: Any) -> int:
-    return int(item.get("published") or 0)
+def _time(item: Any) -> datetime:
+    return time_of(item.get("published")) or EPOCH
 
 
 def _record(item: Any, feeds: Mapping[str, Feed]) -> Record:
@@ -96,4 +105,4 @@ def _record(item: Any, feeds: Mapping[str, Feed]) -> Record:
         article = article_of(item, feed.url if feed else None, feed.folders if feed else ())
         return without_proxy(article)
     except MISSHAPEN:
-        return UNREADABLE
+        return unreadable(item)

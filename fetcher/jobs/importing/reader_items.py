@@ -3,9 +3,10 @@
 import html
 import re
 from collections.abc import Collection
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
+from fetcher.parsing.fields.dates import parse_date
 from models.base.paging import EPOCH
 from models.workflows.moving.records import Article, Enclosure, Left
 
@@ -17,20 +18,35 @@ FULL_WIDTH = str.maketrans("＆＜＞", "&<>")
 
 
 def name_of(served: Any) -> str:
-    return html.unescape(served or "").translate(FULL_WIDTH)
+    return html.unescape(str(served or "")).translate(FULL_WIDTH)
+
+
+def time_of(served: Any) -> datetime | None:
+    """A count of seconds, milliseconds or microseconds, or a date. A bad one loses no article."""
+    try:
+        count = int(float(served or 0))
+        while count > 10**11:
+            count //= 1000
+        return EPOCH + timedelta(seconds=count) if count else None
+    except MISSHAPEN:
+        return parse_date(served) if isinstance(served, str) else None
+
+
+def unreadable(item: Any) -> Left:
+    return Left(UNREADABLE.reason, name_of(item.get("title")) if isinstance(item, dict) else "")
 
 
 def record_of(item: Any, *, is_starred: bool = False) -> Article | Left:
     """From a file."""
     try:
         if not item.keys() & {"origin", "alternate", "canonical"}:
-            return UNREADABLE
+            return unreadable(item)
         origin = item.get("origin") or {}
         stream = origin.get("streamId") or ""
         url = origin.get("feedUrl") or (stream.removeprefix("feed/") if "://" in stream else None)
         article = article_of(item, url, ())
     except MISSHAPEN:
-        return UNREADABLE
+        return unreadable(item)
     # A list that tells nothing of its items' state can only be one of stars.
     article.starred |= is_starred or "categories" not in item
     return article
@@ -40,6 +56,8 @@ def article_of(item: Any, feed: str | None, folders: Collection[str]) -> Article
     """Servers give an article its feed's folders as labels too. Those are no tags."""
     states, tags, categories = set(), [], []
     for name in item.get("categories") or ():
+        if not isinstance(name, str):
+            continue
         if not (own := OWN.fullmatch(name)):
             categories.append(name)
         elif own[1].startswith("state"):
@@ -48,18 +66,15 @@ def article_of(item: Any, feed: str | None, folders: Collection[str]) -> Article
             tags.append(own[2])
     links = [one.get("href") for key in ("alternate", "canonical") for one in item.get(key) or ()]
     body = item.get("content") or item.get("summary") or {}
-    published, crawled = int(item.get("published") or 0), int(item.get("crawlTimeMsec") or 0)
-    if published > 10**11:  # Feedly counts in milliseconds
-        published //= 1000
     return Article(
         feed=feed,
         feed_title=name_of((item.get("origin") or {}).get("title")),
-        guid=html.unescape(item.get("guid") or ""),
+        guid=html.unescape(str(item.get("guid") or "")),
         title=name_of(item.get("title")),
         link=next(filter(None, links), item.get("url")),
         author=name_of(item.get("author")),
-        published_at=EPOCH + timedelta(seconds=published) if published else None,
-        created_at=EPOCH + timedelta(milliseconds=crawled) if crawled else None,
+        published_at=time_of(item.get("published")),
+        created_at=time_of(item.get("crawlTimeMsec")),
         html=body if isinstance(body, str) else body.get("content"),
         categories=categories,
         enclosures=[_enclosure(one) for one in item.get("enclosure") or ()],

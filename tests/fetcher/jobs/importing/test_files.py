@@ -1,11 +1,11 @@
 """Other readers' files."""
 
 import gzip
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from fetcher.jobs.importing import files, rules
+from fetcher.jobs.importing import files, reader_items, rules
 from models.articles.queries import parsing
 from models.base.errors import BadInput
 from models.workflows import pruning
@@ -97,6 +97,26 @@ def test_file_reads_the_same_however_it_was_saved(bring, reader):
         report = bring(reader, saved)
         assert report.articles_added + report.articles_existing == 1
     assert reader.titles() == ["Café"]
+
+
+@pytest.mark.parametrize(
+    ("published", "is_date"),
+    [
+        *((one, True) for one in (1600000000, "1600000000.5", 16 * 10**11, 16 * 10**14)),
+        ("2020-09-13T14:26:40+02:00", True),
+        *((one, False) for one in (0, "soon", -(10**12), "inf", [1])),
+    ],
+)
+def test_odd_field_loses_no_star(published, is_date):
+    odd = {"published": published, "crawlTimeMsec": "x", "categories": [None, f"{STATE}/starred"]}
+    found = reader_items.record_of(reader_item(1984, 7, guid=12, **odd))
+    assert (found.title, found.guid, found.starred) == ("1984", "12", True)
+    date = datetime(2020, 9, 13, 12, 26, 40, tzinfo=UTC)
+    assert found.published_at == (date if is_date else None)
+
+
+def test_unreadable_item_is_named():
+    assert reader_items.record_of(reader_item("Tides", 7, alternate=5)).name == "Tides"
 
 
 @sqlite_only
