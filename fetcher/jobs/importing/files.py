@@ -29,7 +29,8 @@ LINE = TypeAdapter[records.Archived](Annotated[records.Archived, Field(discrimin
 IS_ARCHIVE = re.compile(r'\s*\{[^{}]*"type"\s*:\s*"feedloom-archive"')
 ALL_STARRED = re.compile(r'[^\[]*"id"\s*:\s*"[^"]*com\.google\\?/starred"')
 UNKNOWN = "This file in the ZIP is neither OPML nor a list of articles."
-DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError)
+AFTER_END = "What follows the end of the archive. Import each archive by itself."
+DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError)
 
 
 class _NoItems(BadInput):
@@ -79,6 +80,8 @@ def _zip(file: IO[bytes], room: int) -> Iterator[Record]:
     with zipfile.ZipFile(file) as packed:
         if len(members := packed.infolist()) > MAX_MEMBERS:
             raise BadInput("file", f"holds over {MAX_MEMBERS:,} files.")
+        if any(one.header_offset < 0 for one in members):  # bytes are missing before the index
+            raise zipfile.BadZipFile
         if sum(one.file_size for one in members) > room:
             raise _too_large("unpacks to", room)
         lists, articles, unknown = (list[zipfile.ZipInfo]() for _ in range(3))
@@ -89,7 +92,8 @@ def _zip(file: IO[bytes], room: int) -> Iterator[Record]:
                 is_opml = start.startswith("<") and "<opml" in start.lower()
                 (lists if is_opml else articles if start.startswith("{") else unknown).append(one)
         if not (lists or articles):
-            raise BadInput("file", "is a ZIP with neither OPML nor a list of articles in it.")
+            problem = "is a ZIP with neither OPML nor a list of articles in it."
+            raise BadInput("file", f"{problem} If it holds a packed export, unpack it first.")
         for one in lists + articles:
             try:
                 with _opened(packed, one) as member:
@@ -122,7 +126,7 @@ def _document(file: IO[bytes]) -> Iterator[Record]:
         return
     text = io.TextIOWrapper(file, json.detect_encoding(head))
     try:
-        yield from _archive(text) if IS_ARCHIVE.match(start) else _items(text, start)
+        yield from _archive(text, start) if IS_ARCHIVE.match(start) else _items(text, start)
     finally:
         if not file.closed:
             text.detach()
@@ -155,17 +159,24 @@ class _Metered:
 
 def _items(text: IO[str], start: str) -> Iterator[Record]:
     metered, number, all_starred = _Metered(text), 0, bool(ALL_STARRED.match(start))
+    is_any_read = False
     try:
         for item in ijson.items(metered, "item" if start.lstrip()[0] == "[" else "items.item"):
             metered.used, number = 0, number + 1
-            yield reader_items.record_of(item, is_starred=all_starred)
+            record = reader_items.record_of(item, is_starred=all_starred)
+            is_any_read |= not isinstance(record, Left)
+            yield record
     except ijson.JSONError:
         raise BadInput("file", f"is cut off, or is not JSON, after {number:,} items.") from None
     if not number and '"items"' not in start:
         raise _NoItems
+    if number and not is_any_read:
+        raise BadInput("file", "is JSON, but none of its items is in Google Reader's form.")
 
 
-def _archive(text: IO[str]) -> Iterator[Record]:
+def _archive(text: IO[str], start: str) -> Iterator[Record]:
+    if "}" not in start.lstrip().partition("\n")[0]:
+        raise BadInput("file", "is an archive without one whole record a line, as jq -c writes.")
     for number in count(1):
         if not (line := text.readline(MAX_LINE + 1)):
             raise BadInput("file", "is an archive that is cut off before its end. Export it again.")
@@ -182,6 +193,8 @@ def _archive(text: IO[str]) -> Iterator[Record]:
             yield Left(f"A line of the archive: {why}.", f"line {number:,}")
             continue
         if isinstance(record, records.End):
+            if text.read(HEAD_BYTES).strip():
+                yield Left(AFTER_END, f"after line {number:,}")
             return
         if isinstance(record, records.Header) and record.format > records.FORMAT:
             raise BadInput("file", "is an archive of a later Feedloom. Upgrade this server first.")

@@ -115,6 +115,13 @@ def test_odd_field_loses_no_star(published, is_date):
     assert found.published_at == (date if is_date else None)
 
 
+@sqlite_only
+def test_second_archive_in_a_file_is_reported(bring, reader):
+    whole = gzip.compress(HEADER + b'{"type": "end"}\n\n')
+    assert bring(reader, whole).left_behind == {}
+    assert list(bring(reader, whole * 2).left_behind) == [files.AFTER_END]
+
+
 def test_unreadable_item_is_named():
     assert reader_items.record_of(reader_item("Tides", 7, alternate=5)).name == "Tides"
 
@@ -124,12 +131,19 @@ def test_bad_file_is_refused_with_its_cause(bring, reader, monkeypatch):
     for name in ("ALWAYS_ALLOWED", "MAX_ITEM", "MAX_LINE"):
         monkeypatch.setattr(files, name, 100_000)
     padded = STARS + b" " * 5_000_000
+    packed = zipped({"starred.json": STARS})
+    version = packed.index(b"PK\1\2") + 6
     for content, words in [
         (b"", "is empty"),
         (b'{"feeds": []}', "neither an archive nor"),
         (STARS[:50], "cut off, or is not JSON"),
         (STARS.decode().encode("cp1252"), "not in UTF-8"),
-        (zipped({"starred.json": STARS})[:-30], "cut off or damaged"),
+        (packed[:-30], "cut off or damaged"),
+        (packed[:50] + packed[90:], "cut off or damaged"),
+        (packed[:version] + b"\xff" + packed[version + 1 :], "cut off or damaged"),
+        (zipped({"export.zip": packed}), "unpack it first"),
+        (item_list({"id": "1", "content_text": "Of a JSON Feed"}), "none of its items"),
+        (HEADER.replace(b",", b",\n"), "one whole record a line"),
         (gzip.compress(STARS)[:-5], "cut off or damaged"),
         (zipped({"photo.png": "PNG"}), "neither OPML nor"),
         (zipped({"starred.json": padded}), "unpacks to over the limit"),
