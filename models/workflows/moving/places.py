@@ -46,10 +46,17 @@ def lock(tx: Transaction, user_id: int, origins: Collection[Origin]) -> list[Pla
     source_ids = subscriptions.private_sources(tx, keys)
     tx.lock_rows(tables.users, [user_id])
     feed_at = subscriptions.followed(tx, user_id, [o.url for o in origins if o.url])
+    by_key = {} if all(one.url for one in origins) else _followed_by_key(tx, user_id)
     return [
-        Place(user_id, one, source_id, feed_at.get(one.url or ""))
+        Place(user_id, one, source_id, feed_at.get(one.url) if one.url else by_key.get(one.key))
         for one, source_id in zip(origins, source_ids, strict=True)
     ]
+
+
+def _followed_by_key(tx: Transaction, user_id: int) -> dict[bytes, int]:
+    """An archive names a feed that was removed only by the hash of its URL."""
+    query = select(tables.sources.c.url, feed.id).join_from(tables.feeds, tables.sources)
+    return {urls.key_of(url): id_ for url, id_ in tx.rows(query.where(feed.user_id == user_id))}
 
 
 def attach(tx: Transaction, place: Place, last_id: int) -> None:

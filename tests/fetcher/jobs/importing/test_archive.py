@@ -16,7 +16,7 @@ from models.database.tables.accounts import TokenScope
 from models.jobs import hosts
 from models.system.tallies import Tallies
 from models.workflows import pruning
-from models.workflows.moving import uploads, writer
+from models.workflows.moving import archive, uploads, writer
 from tests.support import databases
 from tests.support.loom import PASSWORD, START, Loom
 from tests.support.origin import item, rss
@@ -210,3 +210,17 @@ def test_import_that_a_stopping_worker_gives_back_is_finished_by_the_next(
     loom.work()
     assert len(reader.titles()) == 3
     assert call(loom, reader, "GET", "/import").json["data"]["status"] == "READY"
+
+
+def test_star_of_a_removed_feed_joins_that_feed_where_it_is_followed(bring, loom, reader, origin):
+    url = origin.put("/feed", rss("Tides"))
+    feed_id = reader.add(url)
+    loom.work()
+    bring(reader, item_list(reader_item("Tides", url, "starred", guid="Tides")))
+    reader("mutation($id: ID!) { removeFeed(id: $id) }", id=feed_id)
+    packed = b"".join(archive.packed(loom.db, reader.id))
+    for user in (reader, loom.user("other@example.com")):
+        feed_id = user.add(url)
+        loom.work()
+        assert [bring(user, packed).articles_added for _ in range(2)] == [0, 0]
+        assert user.articles("starred feed { id }") == [{"starred": True, "feed": {"id": feed_id}}]
