@@ -1,10 +1,13 @@
 """Cleaning in a second process while this one writes, since each is half of an import's work."""
 
+import os
+import signal
+import threading
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from itertools import islice
-from multiprocessing import get_context
+from multiprocessing import get_context, parent_process
 
 from fetcher.jobs.importing import cleaning
 from models.base.errors import UserError
@@ -20,7 +23,7 @@ def cleaned(stream: Iterator[Record]) -> Iterator[Record | Entry]:
     yield from cleaning.cleaned(islice(stream, ALONE))
     pending = deque[Future[list[Record | Entry]]]()
     batch, size, failure = list[Record](), 0, None
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+    with ProcessPoolExecutor(1, get_context("spawn"), _follow_parent) as pool:
         try:
             for record in stream:
                 batch.append(record)
@@ -37,6 +40,18 @@ def cleaned(stream: Iterator[Record]) -> Iterator[Record | Entry]:
     yield from cleaning.cleaned(batch)
     if failure:
         raise failure
+
+
+def _follow_parent() -> None:
+    """Ctrl-C is for the parent to answer. If that is killed, the pool would wait for ever."""
+
+    def watch() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _all_cleaned(batch: list[Record]) -> list[Record | Entry]:

@@ -1,8 +1,20 @@
+import subprocess
+import sys
+
 import pytest
 
 from fetcher.jobs.importing import cleaning, parallel
 from models.base.errors import Unavailable
 from models.workflows.moving.records import Article, Feed
+
+KILLED_MIDWAY = """
+import itertools, os, signal
+from fetcher.jobs.importing import parallel
+from models.workflows.moving.records import Article
+parallel.ALONE = 0
+for _ in parallel.cleaned(itertools.repeat(Article(title="Tides"))):
+    os.kill(os.getpid(), signal.SIGKILL)
+"""
 
 
 def test_second_process_gives_the_same_up_to_where_the_stream_breaks_off(monkeypatch):
@@ -18,3 +30,11 @@ def test_second_process_gives_the_same_up_to_where_the_stream_breaks_off(monkeyp
     with pytest.raises(Unavailable):
         found.extend(parallel.cleaned(breaking()))
     assert found == list(cleaning.cleaned(records))
+
+
+def test_second_process_ends_when_the_first_is_killed():
+    """The output ends only when no process holds it open."""
+    ended = subprocess.run(
+        [sys.executable, "-c", KILLED_MIDWAY], capture_output=True, timeout=60, check=False
+    )
+    assert ended.returncode == -9
