@@ -66,6 +66,7 @@ class History:
     def __init__(self, user_id: int, keeps_all: bool) -> None:
         self._user_id, self._keeps_all = user_id, keeps_all
         self.first_id: int | None = None  # of the articles that it has added
+        self.source_ids = set[int]()  # which also hold what an earlier run added
 
     def store(self, tx: Transaction, entries: Sequence[Entry]) -> Outcome:
         """An article that the user has gains marks, and loses none."""
@@ -75,6 +76,7 @@ class History:
         for one in entries:
             by_origin[one.origin].append(one)
         for place in places.lock(tx, self._user_id, by_origin):
+            self.source_ids.add(place.source_id)
             self._store_at(tx, place, by_origin[place.origin], outcome)
         return outcome
 

@@ -57,6 +57,7 @@ class Writer:
         if added := self.report.articles_added:
             with self._db.write() as tx:
                 events.record(tx, "articles_imported", self._user_id, f"{added} articles")
+        if self._history.source_ids:
             self._warn_of_pruning()
         return self.report
 
@@ -144,14 +145,14 @@ class Writer:
             self.report.leave(f"A {record.type}: {error}")
 
     def _warn_of_pruning(self) -> None:
-        mark, feed = tables.marks.c, tables.feeds.c
+        article, mark, feed = tables.articles.c, tables.marks.c, tables.feeds.c
         with self._db.read() as tx:
             chosen = global_settings.load(tx)
             old = select(func.count()).join_from(tables.marks, tables.feeds)
             count = tx.value(
-                old.where(
+                old.join(tables.articles, mark.article_id == article.id).where(
                     mark.user_id == self._user_id,
-                    mark.article_id >= (self._history.first_id or 0),
+                    tx.among(article.source_id, self._history.source_ids),
                     mark.timeline_at < tx.now - timedelta(days=chosen.prune_days),
                     mark.read | (not chosen.keep_unread_days),
                     ~marks.IS_KEPT,

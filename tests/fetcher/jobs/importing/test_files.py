@@ -75,6 +75,17 @@ def test_star_of_a_dead_feed_is_kept_and_rejoins_it(bring, loom, reader, origin)
     assert reader.articles("starred feed { id }") == [{"starred": True, "feed": {"id": feed_id}}]
 
 
+def test_warning_of_pruning_counts_what_an_interrupted_run_brought(bring, reader, origin):
+    url = origin.put("/feed", rss())
+    reader.add(url)
+    old = [reader_item(f"No. {n}", url, "read", date=START - timedelta(99 + n)) for n in range(3)]
+    with pytest.raises(BadInput, match="after 2 items"):
+        bring(reader, item_list(*old)[:-20])
+    for _ in range(2):
+        assert ["up to 3 of" in note for note in bring(reader, item_list(*old)).notes] == [True]
+    assert bring(reader, item_list(*old), keeps_all=True).notes == []
+
+
 def test_later_item_with_an_imported_ones_link_and_title_is_news(bring, loom, reader, origin):
     url = origin.put("/feed", rss(item("Status", guid="2", link=origin.url, date=START)))
     reader.add(url)
