@@ -139,7 +139,7 @@ def _opml(file: IO[bytes]) -> Iterator[Record]:
         if isinstance(listed := opml.listed_in(outline), opml.Rejected):
             yield listed
         else:
-            yield from rules.of_feed(outline.title, outline.attributes)
+            yield from rules.of_feed(outline.url, outline.title, outline.attributes)
             yield records.Feed(**vars(listed))
 
 

@@ -24,7 +24,7 @@ def basic(login: str, password: str) -> str:
 def records_at(remote: Remote, me: dict[str, Any]) -> Iterator[Record]:
     yield from rules.of_account(me)
     for feed in remote.json("/v1/feeds"):
-        yield from rules.of_feed(feed["title"], feed)
+        yield from rules.of_feed(feed["feed_url"], feed["title"], feed)
         yield _feed(feed)
         path, last = f"/v1/feeds/{int(feed['id'])}/entries", 0
         while True:

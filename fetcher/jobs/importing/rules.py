@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from models.articles.queries.parsing import can_quote
 from models.feeds.opml import shortened
-from models.workflows.moving.records import Left, View
+from models.workflows.moving.records import FeedRule, Left, View
 
 # The names of settings are in lower case and without underscores, as both OPML and API allow.
 WITHOUT_EQUAL = {
@@ -43,15 +42,17 @@ FRESHRSS_TERM = re.compile(
 )
 
 
-def of_feed(title: str | None, settings: Mapping[str, object]) -> Iterator[View | Left]:
+def of_feed(
+    url: str, title: str | None, settings: Mapping[str, object]
+) -> Iterator[FeedRule | Left]:
     name = shortened(title) or ""
     given = _set_in(settings)
     yield from (Left(reason, name) for key, reason in WITHOUT_EQUAL.items() if key in given)
-    yield from _views(name, f'feed:"{name}" ' if name and can_quote(name) else None, given)
+    yield from (one if isinstance(one, Left) else FeedRule(url, one) for one in _views(name, given))
 
 
 def of_account(settings: Mapping[str, object]) -> Iterator[View | Left]:
-    return _views("all feeds", "", _set_in(settings))
+    return _views("all feeds", _set_in(settings))
 
 
 def _set_in(settings: Mapping[str, object]) -> dict[str, str]:
@@ -59,7 +60,7 @@ def _set_in(settings: Mapping[str, object]) -> dict[str, str]:
     return {key: value for key, value in plain.items() if value not in ("", "false", "0")}
 
 
-def _views(name: str, scope: str | None, given: Mapping[str, str]) -> Iterator[View | Left]:
+def _views(name: str, given: Mapping[str, str]) -> Iterator[View | Left]:
     def lines(key: str) -> list[str]:
         return [line.strip() for line in given.get(key, "").splitlines() if line.strip()]
 
@@ -69,13 +70,13 @@ def _views(name: str, scope: str | None, given: Mapping[str, str]) -> Iterator[V
     keeps = {line: _field_rule(line) for line in lines("keepfilterentryrules")}
     keeps = keeps or {line: _pattern(line, ANYWHERE) for line in lines("keeplistrules")}
     for line, query in (blocks | keeps).items():
-        if query is None or scope is None:
+        if query is None:
             yield Left(NOT_SIMPLE, f"{name}: {line}")
     parts = [query for query in blocks.values() if query]
     if keeps and all(keeps.values()):  # with a part missing, it would mute what was wanted
         parts.append(f"-({' OR '.join(filter(None, keeps.values()))})")
-    if parts and scope is not None:
-        query = f"{scope}({' OR '.join(parts)})"
+    if parts:
+        query = f"({' OR '.join(parts)})"
         yield View(name=shortened(f"Muted in {name}") or "", query=query, mark_read=True)
 
 

@@ -2,10 +2,14 @@
 
 import base64
 import json
+from collections import Counter
+from collections.abc import Sequence
 
-from sqlalchemy import insert, select, update
+from sqlalchemy import func, insert, select, update
 
 from models import summaries, views, webhooks
+from models.articles.queries.parsing import quotable
+from models.articles.search import name_key
 from models.base import urls
 from models.base.errors import BadInput, Conflict
 from models.base.paging import EPOCH
@@ -13,7 +17,7 @@ from models.base.text.characters import storable
 from models.database import Database, tables
 from models.database.tables.columns import pack_ids
 from models.database.tables.job import SummaryStatus
-from models.feeds import subscriptions
+from models.feeds import opml, subscriptions
 from models.sources import blocklist
 from models.workflows.moving import records
 
@@ -33,6 +37,26 @@ def add_view(db: Database, user_id: int, wanted: records.View) -> tuple[int, boo
     if wanted.is_public:
         views.publish(db, user_id, view_id, True)
     return view_id, True
+
+
+def feed_terms(db: Database, user_id: int, coming: Sequence[opml.Listed]) -> dict[str, str]:
+    """By URL, the term of a query that will name one of these feeds and no other, if any does."""
+    feed, source = tables.feeds.c, tables.sources.c
+    valid = {one.url: url for one in coming if (url := urls.if_valid(one.url))}
+    shown = select(feed.id, func.coalesce(feed.title, source.title, source.host))
+    shown = shown.join_from(tables.feeds, tables.sources).where(feed.user_id == user_id)
+    with db.read() as tx:
+        feed_at = subscriptions.followed(tx, user_id, set(valid.values()))
+        titles: dict[int | str, str] = dict(tx.pairs(shown))
+    which: dict[str, int | str] = {given: feed_at.get(url, url) for given, url in valid.items()}
+    for one in coming:
+        if one.url in which:
+            titles.setdefault(which[one.url], opml.shortened(one.title) or "")
+    keys = Counter(map(name_key, titles.values()))
+    names = {url: quotable(titles[one]) for url, one in which.items()}
+    return {
+        url: f'feed:"{name}"' for url, name in names.items() if name and keys[name_key(name)] == 1
+    }
 
 
 def add_webhook(db: Database, user_id: int, wanted: records.Webhook, view_id: int | None) -> bool:

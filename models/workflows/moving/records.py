@@ -128,5 +128,13 @@ class Left:
     name: str = ""
 
 
+@dataclass(frozen=True)
+class FeedRule:
+    """A view that is for one feed, which its query does not name yet. It precedes that feed."""
+
+    url: str
+    view: View
+
+
 Archived = Header | Preferences | View | Feed | Article | Pruned | Webhook | Digest | End
-Record = Archived | Left | Rejected
+Record = Archived | FeedRule | Left | Rejected

@@ -21,6 +21,7 @@ from models.workflows.moving.report import Report
 
 AT_ONCE, BYTES_AT_ONCE, FEEDS_AT_ONCE = 200, 2 * 2**20, 20
 MOST_FEED_ROWS = 100_000
+UNNAMED = "A feed's filters, since no title names that feed alone. Rename it, and import again."
 Progress = Callable[[Report], object]
 
 
@@ -39,6 +40,7 @@ class Writer:
         self._db, self._user_id, self._progress = db, user_id, progress
         self._history = History(user_id, keeps_all)
         self._feeds: list[Listed | Rejected] = []
+        self._rules: list[records.FeedRule] = []
         self._entries: list[Entry] = []
         self._pruned: list[records.Pruned] = []
         self._bytes = self._feed_rows = 0
@@ -76,6 +78,8 @@ class Writer:
                 self._pruned.append(record)
             case records.Left():
                 self.report.leave(record.reason, record.name)
+            case records.FeedRule():
+                self._rules.append(record)
             case records.View():
                 self._add_view(record)
             case records.Webhook() | records.Digest() | records.Preferences():
@@ -110,6 +114,7 @@ class Writer:
         self._progress(report)
 
     def _follow(self, feeds: list[Listed | Rejected]) -> None:
+        self._add_rules([one for one in feeds if isinstance(one, Listed)])
         done = opml.follow(self._db, self._user_id, feeds)
         self.report.feeds_added += done.added
         self.report.feeds_existing += done.existing
@@ -117,6 +122,16 @@ class Writer:
         for one in feeds:
             for problem in opml.usable_headers(one)[1] if isinstance(one, Listed) else ():
                 self.report.leave(f"A feed's header: {problem}", origin_of(one.url).title)
+
+    def _add_rules(self, coming: list[Listed]) -> None:
+        """Before their feeds are followed, so that they meet the first articles too."""
+        rules, self._rules = self._rules, []
+        terms = account.feed_terms(self._db, self._user_id, coming) if rules else {}
+        for rule in rules:
+            if term := terms.get(rule.url):
+                self._add_view(rule.view.model_copy(update={"query": f"{term} {rule.view.query}"}))
+            else:
+                self.report.leave(UNNAMED, rule.view.name)
 
     def _add_view(self, view: records.View) -> None:
         try:

@@ -86,6 +86,22 @@ def test_warning_of_pruning_counts_what_an_interrupted_run_brought(bring, reader
     assert bring(reader, item_list(*old), keeps_all=True).notes == []
 
 
+def test_feeds_filter_mutes_no_other_feed(bring, loom, reader, origin):
+    def row(path, title, rule=""):
+        url = origin.put(f"/{path}", rss(f"{path} golf"))
+        return f'<outline text="{title}" xmlUrl="{url}" miniflux:blocklistRules="{rule}"/>'
+
+    def listing(*rows):
+        return f"<opml><body>{''.join(rows)}</body></opml>".encode()
+
+    bring(reader, listing(row("renamed", "Mine"), row("other", "Harbour News")))
+    rows = (row("renamed", "News", "golf"), row("one", "Blog", "golf"), row("two", "blog"))
+    report = bring(reader, listing(*rows))
+    loom.work()
+    assert reader.titles(read=True) == ["renamed golf"]
+    assert [one.examples for one in report.left_behind.values()] == [["Muted in Blog"]]
+
+
 def test_later_item_with_an_imported_ones_link_and_title_is_news(bring, loom, reader, origin):
     url = origin.put("/feed", rss(item("Status", guid="2", link=origin.url, date=START)))
     reader.add(url)
@@ -187,9 +203,9 @@ def test_bad_file_is_refused_with_its_cause(bring, reader, monkeypatch):
     ],
 )
 def test_filter_becomes_a_view_only_if_it_is_words(settings, query):
-    [record] = rules.of_feed("Sea", settings)
+    [record] = rules.of_feed("http://sea.example/", "Sea", settings)
     if query:
-        assert record.query == f'feed:"Sea" ({query})'
-        assert parsing.parse(record.query)
+        assert record.view.query == f"({query})"
+        assert parsing.parse(record.view.query)
     else:
         assert record.reason == rules.NOT_SIMPLE
