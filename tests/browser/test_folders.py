@@ -14,7 +14,12 @@ def test_tree_adds_up_folds_by_keyboard_and_is_remembered(visit, loom, reader, o
     expect(rows).to_have_text(["Tech3 unread", "Technology1 unread"])
     expect(user.titles).to_have_count(3)
 
-    rows.first.focus()
+    def focus(row):
+        """While the feeds load, a row may be drawn anew between being found and being focused."""
+        user.page.wait_for_load_state("networkidle")
+        user.until(lambda: row.focus() or row.evaluate("row => row === document.activeElement"))
+
+    focus(rows.first)
     user.keys("ArrowRight", "ArrowDown", "ArrowRight", "ArrowDown")
     expect(user.sidebar.get_by_role("link", name="Both")).to_be_focused()
     user.follow("Wheels")
@@ -22,7 +27,7 @@ def test_tree_adds_up_folds_by_keyboard_and_is_remembered(visit, loom, reader, o
     expect(rows).to_have_text([f"{row} unread" for row in unfolded])
     user.page.reload()
     expect(rows).to_have_text([f"{row} unread" for row in unfolded])
-    rows.nth(3).focus()
+    focus(rows.nth(3))
     user.keys(*["ArrowLeft"] * 4)
     expect(rows).to_have_count(2)
     expect(rows.first).to_be_focused()
