@@ -90,6 +90,11 @@ def name_key(name: str) -> str:
     return unicodedata.normalize("NFC", " ".join(fold(name).split()) or name)
 
 
+def name_order(name: str) -> tuple[str, str]:
+    """For sorting folders and tags. Names with one key go by their spelling."""
+    return name_key(name), name
+
+
 def _cut(text: str, sign: re.Pattern[str]) -> list[list[str]]:
     """The text's words, and then for each sign a few of them with the sign in its place.
 

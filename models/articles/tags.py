@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, delete, func, select
 from models.articles import marks
 from models.articles.queries.names import follow_renaming
 from models.articles.queries.terms import tag_key
-from models.articles.search import name_key
+from models.articles.search import name_order
 from models.articles.selection import check_ids
 from models.base import inputs
 from models.base.errors import BadInput, NotFound
@@ -38,15 +38,11 @@ def checked(field: str, names: Iterable[str]) -> list[str]:
     return list(unique.values())
 
 
-def _in_order(name: str) -> tuple[str, str]:
-    return name_key(name), name
-
-
 def listed(db: Database, user_id: int) -> list[Tag]:
     query = select(func.min(tag.name).label("name"), func.count().label("article_count"))
     with db.read() as tx:
         found = tx.all_as(Tag, query.where(tag.user_id == user_id).group_by(tag.key))
-    return sorted(found, key=lambda one: _in_order(one.name))
+    return sorted(found, key=lambda one: name_order(one.name))
 
 
 def of_articles(tx: Transaction, user_id: int, ids: Collection[int]) -> dict[int, list[str]]:
@@ -54,7 +50,7 @@ def of_articles(tx: Transaction, user_id: int, ids: Collection[int]) -> dict[int
     theirs = select(tag.article_id, tag.name).where(
         tx.unindexed(tag.user_id) == user_id, tx.among(tag.article_id, ids)
     )
-    for id_, name in sorted(tx.rows(theirs), key=lambda row: _in_order(row.name)):
+    for id_, name in sorted(tx.rows(theirs), key=lambda row: name_order(row.name)):
         names[id_].append(name)
     return names
 

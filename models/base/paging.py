@@ -100,8 +100,3 @@ def _part(kind: type, part: Any) -> int | str | datetime:
     if kind is not str and type(part) is int and abs(part) <= inputs.MAX_ID:
         return EPOCH + part * MICROSECOND if kind is datetime else part
     raise ValueError(part)
-
-
-def rows_to_read(first: int, most: int = MAX_FIRST) -> int:
-    """One more than the page, to learn whether another follows."""
-    return inputs.within("first", first, 1, most) + 1

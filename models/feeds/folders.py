@@ -9,7 +9,7 @@ from sqlalchemy import delete, select
 
 from models.articles.folder_names import is_under, parts
 from models.articles.queries.names import follow_renaming
-from models.articles.search import name_key
+from models.articles.search import name_order
 from models.base import inputs
 from models.base.errors import BadInput, NotFound
 from models.database import Database, Transaction
@@ -39,10 +39,6 @@ def checked(names: Iterable[str]) -> tuple[str, ...]:
     if len(unique) > MAX_PER_FEED:
         raise BadInput("folders", f"holds {len(unique):,} names; the limit is {MAX_PER_FEED}.")
     return unique
-
-
-def _in_order(name: str) -> tuple[str, str]:
-    return name_key(name), name
 
 
 def _path(name: str, nested: bool) -> Path:
@@ -76,7 +72,7 @@ def listed(db: Database, user_id: int, *, nested: bool = False) -> list[Folder]:
             feed_ids=list(unread[path]),
             unread_count=sum(unread[path].values()),
         )
-        for path in sorted(unread, key=lambda path: [_in_order(part) for part in path])
+        for path in sorted(unread, key=lambda path: [name_order(part) for part in path])
     ]
 
 
@@ -88,7 +84,7 @@ def of_feeds(tx: Transaction, feed_ids: Collection[int]) -> dict[int, list[str]]
         names[feed_id].append(name)
     for of_feed in names.values():
         if len(of_feed) > 1:
-            of_feed.sort(key=_in_order)
+            of_feed.sort(key=name_order)
     return names
 
 
