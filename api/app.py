@@ -5,7 +5,7 @@ from flask_compress import Compress
 from werkzeug.exceptions import HTTPException
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from api import dashboard, errors, greader, monitoring, moving, pictures, public, site
+from api import dashboard, errors, greader, monitoring, moving, pictures, public, site, websub
 from api.graphql import endpoint
 from models.database import Database
 from models.system.tallies import Tallies
@@ -38,6 +38,7 @@ def create_app(db: Database, *, is_one_of_many: bool = False) -> Flask:
     app.register_blueprint(moving.routes(db))
     app.register_blueprint(pictures.routes(db))
     app.register_blueprint(public.routes(db))
+    app.register_blueprint(websub.routes(db))
     app.register_blueprint(dashboard.routes())
     greader.register(app, db)
 

@@ -9,6 +9,7 @@ from fetcher.jobs import (
     pictures,
     summaries,
     webhooks,
+    websub,
 )
 
 KINDS = {
@@ -20,4 +21,5 @@ KINDS = {
     "picture": pictures.KIND,
     "summary": summaries.KIND,
     "webhook": webhooks.KIND,
+    "websub": websub.KIND,
 }

@@ -41,6 +41,8 @@ class Document:
     items: tuple[Item, ...]
     icon_url: str | None = None
     moved_to: str | None = None  # the address that the feed says it now has
+    hub: str | None = None  # for WebSub
+    topic: str | None = None  # the feed's link to itself, as it is written
 
 
 def read_document(body: bytes, url: str = "", content_type: str = "") -> Document:
@@ -56,6 +58,8 @@ def read_document(body: bytes, url: str = "", content_type: str = "") -> Documen
         items=tuple({item.raw_hash: item for item in channel.items}.values()),
         icon_url=urls.first_url(channel.icons, base),
         moved_to=urls.first_url(channel.new_addresses, base),
+        hub=urls.first_url(channel.hubs, base),
+        topic=next(iter(channel.topics), None),
     )
 
 

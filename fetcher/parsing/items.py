@@ -83,6 +83,8 @@ class Channel:
     items: list[Item]
     icons: tuple[str, ...] = ()
     new_addresses: tuple[str, ...] = ()
+    hubs: tuple[str, ...] = ()
+    topics: tuple[str, ...] = ()
 
 
 def check_count(count: int) -> None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from fetcher.http import headers
 from fetcher.http.messages import Failure, FailureKind, RequestFlow
 from fetcher.http.redirects import Arrival
-from fetcher.polling import drafts, locating, validators
+from fetcher.polling import drafts, hubs, locating, validators
 from fetcher.polling.locating import Found, Locator
 from fetcher.polling.outcomes import Attempt, Outcome, Success
 from models.articles import fingerprints
@@ -74,7 +74,8 @@ def _parsed(lease: Lease, locator: Locator, found: Found) -> Success:
     with locating.parsing_turn, telemetry.span("parse", source=lease.id):
         listing = fingerprints.unpack_listing(lease.listing)
         contents = drafts.contents_of(found.document, lease.id, listing, lease.reread)
-    contents = replace(contents, image_url=found.document.icon_url)
+    hub = hubs.named_by(found, lease.address)
+    contents = replace(contents, image_url=found.document.icon_url, hub=hub)
     return replace(_unparsed(found.arrival, locator), contents=contents)
 
 

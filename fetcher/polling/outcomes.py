@@ -6,6 +6,7 @@ from fetcher.http.messages import Failure
 from models.articles.fingerprints import Listing
 from models.articles.ingest import Draft
 from models.sources.leases import Lease
+from models.sources.websub import Hub
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +20,7 @@ class Contents:
     # The known ones by article ID, if the lease asks for them.
     reread: dict[int, Draft] = field(default_factory=dict)
     image_url: str | None = None
+    hub: Hub | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,11 +1,13 @@
 """What an outcome does to a source. Pure; docs/polling.md has it as a table."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
 from fetcher.http.messages import Failure, FailureKind
 from fetcher.polling.outcomes import Outcome, Success
 from models.database.tables.source import FeedStatus
+from models.sources import rhythm
 from models.sources.state import MAX_STRIKES, PollingRules, SourceState
 
 MAX_JITTER = 0.1
@@ -31,6 +33,15 @@ def after(
     if outcome.kind is FailureKind.BLOCKED:
         return replace(state, status=FeedStatus.BLOCKED, asked_at=None)
     return _failed(state, outcome, now, rules)
+
+
+def with_rhythm(state: SourceState, dates: Sequence[datetime | None], now: datetime) -> SourceState:
+    """After a success, whose new articles have these dates."""
+    if state.rhythm_since is None:
+        return replace(state, rhythm_since=rhythm.first(list(filter(None, dates)), now))
+    if not dates:
+        return state
+    return replace(state, rhythm_since=rhythm.after(state.rhythm_since, len(dates), now))
 
 
 def _succeeded(state: SourceState, success: Success, now: datetime) -> SourceState:

@@ -17,7 +17,7 @@ from models.database import Database, Transaction
 from models.database.tables import sources
 from models.database.tables.source import SyncStatus
 from models.feeds import redirects
-from models.sources import blocklist, icons, leases, schedule, sync_logs
+from models.sources import blocklist, icons, leases, schedule, sync_logs, websub
 from models.sources.leases import Lease
 from models.sources.state import SourceState
 from models.sources.sync_logs import SyncLog
@@ -49,6 +49,9 @@ def record(db: Database, attempts: Sequence[Attempt]) -> list[Recorded]:
         for one in attempts:
             locked, plan = held[one.lease], plans.get(one.lease.id)
             state = policy.after(locked.state, one.outcome, tx.now, rules, random.random())
+            if isinstance(one.outcome, Success):
+                dates = [new.fields["published_at"] for new in plan.new.values()] if plan else []
+                state = policy.with_rhythm(state, dates, tx.now)
             row = schedule.as_row(one.lease.id, state, locked.turn, rules)
             if isinstance(one.outcome, Success):
                 row |= _learned(tx, one.lease, one.outcome, plan)
@@ -61,6 +64,7 @@ def record(db: Database, attempts: Sequence[Attempt]) -> list[Recorded]:
             recorded.append(Recorded(one.lease.url, _log(tx, one, locked.state, plan)))
         leases.settle(tx, rows)
         icons.seek(tx, in_need_of_icons)
+        websub.note(tx, {lease.id: contents.hub for lease, contents in documents.items()})
         change_log.note_for_subscribers(tx, noticeable)
         sync_logs.add(tx, [one.log for one in recorded])
     for done in recorded:

@@ -10,7 +10,7 @@ from models.base import telemetry
 from models.base.errors import Conflict
 from models.database import Database
 from models.jobs import queue
-from models.sources import outages
+from models.sources import outages, websub
 from models.workflows import pruning, reindexing
 
 
@@ -25,6 +25,7 @@ class Maintenance:
         self._timers.every().minute.do(self.prune_if_due)
         self._timers.every().minute.do(self.spread_backlogs)
         self._timers.every(10).seconds.do(self.reindex)
+        self._timers.every(10).seconds.do(self.tend_hubs)
         self._thread = threading.Thread(target=self._run, name="maintenance", daemon=True)
 
     def start(self) -> None:
@@ -53,6 +54,10 @@ class Maintenance:
         if self._db.settings.host_spacing_seconds:
             with self._db.write() as tx:
                 queue.spread_backlogs(tx, [name for name in KINDS if KINDS[name].asks_publishers])
+
+    @telemetry.surviving("tend_hubs")
+    def tend_hubs(self) -> None:
+        websub.do_what_is_due(self._db)
 
     @telemetry.surviving("reindex")
     def reindex(self) -> None:

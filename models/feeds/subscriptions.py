@@ -29,7 +29,7 @@ from models.database.tables import marks as mark_table
 from models.database.tables.source import ROUTINE, QueueState
 from models.feeds import backlog, folders
 from models.feeds.feeds import Feed
-from models.sources import schedule
+from models.sources import schedule, websub
 from models.sources.addresses import Address
 from models.sources.leases import ENDED
 from models.sources.state import SourceState
@@ -231,6 +231,7 @@ def clear_abandoned(tx: Transaction, source_ids: Collection[int]) -> int:
     )
     unwanted = tx.column(unheld.limit(ARTICLES_AT_ONCE))
     ingest.remove(tx, unwanted)
+    websub.end(tx, found)
     tx.run(delete(sync_logs).where(tx.among(sync_logs.c.source_id, found)))
     tx.run(delete(tombstones).where(tx.among(tombstones.c.source_id, ids)))
     listed = (tx.among(tombstones.c.source_id, found), tombstones.c.unlisted_at.is_(None))

@@ -37,6 +37,7 @@ def rules(tx: Transaction) -> PollingRules:
         probe_interval=timedelta(hours=chosen.broken_retry_hours) or None,
         refresh_gap=timedelta(seconds=tx.settings.refresh_gap_seconds),
         retry_base=timedelta(seconds=tx.settings.retry_base_seconds),
+        is_adaptive=chosen.adaptive_interval,
     )
 
 
@@ -121,6 +122,16 @@ def ask(tx: Transaction, user_id: int, ids: Sequence[int]) -> list[int]:
     return _amend(tx, ids, asked, _turns(tx, user_id, ids))
 
 
+def hasten(tx: Transaction, ids: Collection[int]) -> None:
+    """Make working sources due now. They keep to the routine lane, and others to their backoff."""
+
+    def asked(_: int, state: SourceState) -> SourceState | None:
+        is_wanted = state.is_active and state.status in (FeedStatus.OK, FeedStatus.PENDING)
+        return replace(state, asked_at=tx.now) if is_wanted and not state.asked_at else None
+
+    _amend(tx, ids, asked)
+
+
 def ask_anew(tx: Transaction, user_id: int, ids: Sequence[int]) -> None:
     """For new followers: fetch the sources that are not working, whatever they did for others."""
     failed = (FeedStatus.PENDING, FeedStatus.FAILING, FeedStatus.BROKEN)
@@ -184,7 +195,7 @@ def change_settings(db: Database, admin_id: int, changes: Mapping[str, int | boo
     """Store global settings, and move the due times that rest on them."""
     with db.write() as tx:
         global_settings.store(tx, admin_id, changes)
-    if changes.keys() & {"fetch_interval_minutes", "broken_retry_hours"}:
+    if changes.keys() & {"fetch_interval_minutes", "broken_retry_hours", "adaptive_interval"}:
         _amend_all(db, lambda _, state: state)
 
 

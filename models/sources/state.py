@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from models.database.tables.source import FeedStatus, FetchErrorCode
+from models.sources import rhythm
 
 LONGEST_HINT = timedelta(hours=6)
 MAX_STRIKES = 10
@@ -16,6 +17,7 @@ class PollingRules:
     probe_interval: timedelta | None
     refresh_gap: timedelta
     retry_base: timedelta
+    is_adaptive: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +41,7 @@ class SourceState:
     ttl_seconds: int = 0
     chosen_minutes: int | None = None  # the shortest interval that an active subscriber has set
     follows_default: bool = False  # an active subscriber has set none
+    rhythm_since: datetime | None = None  # see `rhythm`
 
     @property
     def is_active(self) -> bool:
@@ -78,7 +81,10 @@ def interval(state: SourceState, rules: PollingRules) -> timedelta | None:
         wishes.append(timedelta(minutes=state.chosen_minutes))
     if state.follows_default:
         hint = timedelta(seconds=max(state.cache_seconds, state.ttl_seconds))
-        wishes.append(max(rules.default_interval, min(hint, LONGEST_HINT)))
+        usual = rules.default_interval
+        if rules.is_adaptive and state.rhythm_since and state.last_success_at:
+            usual = rhythm.interval(state.rhythm_since, state.last_success_at, usual)
+        wishes.append(max(usual, min(hint, LONGEST_HINT)))
     return min(wishes, default=None)
 
 

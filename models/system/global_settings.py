@@ -22,6 +22,7 @@ class GlobalSettings:
     broken_retry_hours: int
     allow_registration: bool
     keep_starred_pages: bool
+    adaptive_interval: bool
     last_prune_at: datetime | None
 
 

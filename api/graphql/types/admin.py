@@ -20,6 +20,10 @@ KEEP_UNREAD = (
 )
 PROBE = "Hours between probes of a broken feed; 0 is never; 24 at first."
 STARS = "Whether a star keeps its article's full text and pictures here; on at first."
+ADAPTIVE = (
+    "Whether feeds that set no interval are fetched more often than `fetchIntervalMinutes` if they"
+    " publish much, and less often if they publish little; off at first."
+)
 REGISTRATION = "Whether anyone may `register`; off at first."
 
 
@@ -32,6 +36,7 @@ class GlobalSettings:
     broken_retry_hours: int = field(description=PROBE)
     allow_registration: bool = field(description=REGISTRATION)
     keep_starred_pages: bool = field(description=STARS)
+    adaptive_interval: bool = field(description=ADAPTIVE)
     last_fetch_at: datetime | None = field(description="The last attempt at any source.")
     last_prune_at: datetime | None
 
@@ -45,6 +50,7 @@ class GlobalSettingsInput:
     broken_retry_hours: int | None = field(default=None, description=PROBE)
     allow_registration: bool | None = field(default=None, description=REGISTRATION)
     keep_starred_pages: bool | None = field(default=None, description=STARS)
+    adaptive_interval: bool | None = field(default=None, description=ADAPTIVE)
 
 
 @strawberry.type(description="No request goes to this domain or its subdomains.")

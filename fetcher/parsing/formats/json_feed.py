@@ -12,6 +12,7 @@ from models.base.text.lenient_xml import MAX_NODES
 Json = dict[str, Any]
 
 _MAX_JUNK_CHARACTERS = 4096
+_WEBSUB = ("websub", "pubsubhubbub")
 _FILE_KEYS = ("mime_type", "size_in_bytes", "duration_in_seconds")
 # Numbers stay as written, so that the ids 41 and "41" are one. Raw line breaks are let through.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
@@ -45,7 +46,14 @@ def read(text: str, base: str) -> Channel:
         ttl="",
         items=[_item(entry, base, authors) for entry in entries],
         icons=_strings(feed, "favicon", "icon"),
+        hubs=_hubs(feed),
+        topics=_strings(feed, "feed_url"),
     )
+
+
+def _hubs(feed: Json) -> tuple[str, ...]:
+    hubs = [hub for hub in _objects(feed.get("hubs")) if str(hub.get("type")).lower() in _WEBSUB]
+    return tuple(url for hub in hubs for url in _strings(hub, "url"))
 
 
 def _load(text: str) -> object:

@@ -74,7 +74,8 @@ def read(root: Element, address: str) -> Channel:
     if channel is not top:
         base = base_at(channel.parent, base, address)
     authors = _Authors(usual := _authors(channel), () if usual else _other_authors(channel))
-    links = _links(channel, _relations(channel), base, address)
+    related = _relations(channel)
+    links = _links(channel, related, base, address)
     # A file read from disk has no address; its site is the next best base.
     address = address or urls.first_url(links, base) or ""
     return Channel(
@@ -85,6 +86,8 @@ def read(root: Element, address: str) -> Channel:
         items=[_item(Children(each, top.default), base, address, authors) for each in entries],
         icons=xml_channel.icons(channel, top, base),
         new_addresses=xml_channel.new_addresses(channel),
+        hubs=tuple(_url(link, base, address) for link in related.get("hub", ())),
+        topics=tuple(link.get("href", "").strip() for link in related.get("self", ())),
     )
 
 

@@ -40,6 +40,7 @@ class User(SQLModel, table=True):
     plan: Plan = one_of(Plan)
     created_at: datetime
     fold_copies: bool = added_flag()
+    is_deleted: bool = added_flag()  # and the row goes once all that it owns has
 
 
 class Token(SQLModel, table=True):

@@ -106,6 +106,7 @@ class Source(SQLModel, table=True):
     chosen_minutes: int | None
     follows_default: bool
     interval_seconds: int | None
+    rhythm_since: datetime | None
 
     # What the last document was.
     etag: str | None
@@ -122,6 +123,22 @@ class Source(SQLModel, table=True):
     image_url: str | None  # the icon that the feed names
     icon_name: str | None
     icon_sought_at: datetime | None
+
+
+class HubSubscription(SQLModel, table=True):
+    """A source's subscription at the WebSub hub that it names."""
+
+    __tablename__ = "hub_subscriptions"
+
+    source_id: int = belongs_to("sources", primary_key=True, autoincrement=False)
+    name: str = Field(unique=True)  # random; the end of the callback's URL
+    secret: str
+    hub: str
+    topic: str
+    requests: int  # since the hub last verified one
+    renew_at: datetime = Field(index=True)
+    pushed_at: datetime | None  # when a push last made the source due
+    held_until: datetime | None = Field(index=True)  # a later push waits for this time
 
 
 class Icon(SQLModel, table=True):

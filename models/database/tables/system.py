@@ -3,7 +3,7 @@ from datetime import datetime
 from sqlalchemy import Index, PrimaryKeyConstraint, true
 from sqlmodel import Field, SQLModel
 
-from models.database.tables.columns import NEVER_REUSE_IDS, int64, own_id
+from models.database.tables.columns import NEVER_REUSE_IDS, added_flag, int64, own_id
 
 
 class GlobalSettings(SQLModel, table=True):
@@ -23,6 +23,7 @@ class GlobalSettings(SQLModel, table=True):
     keep_starred_pages: bool = Field(sa_column_kwargs={"server_default": true()})
     has_duplicate_feeds: bool  # left by 1.0.0, and merged at the next start
     reindex_up_to: int | None = int64(nullable=True)  # the last article that 1.0.0 indexed
+    adaptive_interval: bool = added_flag()
 
 
 class BlockedDomain(SQLModel, table=True):
