@@ -122,6 +122,7 @@ def long_list(ours: Product, _: Bodies) -> Jobs:
 
 
 def large_account(ours: Product, _: Bodies) -> Jobs:
+    new_user(ours, "caught-up")
     library.fill_ours(ours, ACCOUNT_ARTICLES)
     admin = users.create(ours.db, "admin@example.com", "benchmark password", is_admin=True)
     neighbour, urls = 3, library.URLS[: library.FEEDS]

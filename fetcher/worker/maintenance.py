@@ -6,6 +6,7 @@ from contextlib import suppress
 import schedule as timers
 
 from fetcher.jobs import KINDS
+from models.accounts import deletion
 from models.base import telemetry
 from models.base.errors import Conflict
 from models.database import Database
@@ -23,6 +24,7 @@ class Maintenance:
         self._timers = timers.Scheduler()
         self._timers.every(10).seconds.do(self.watch_for_outage)
         self._timers.every().minute.do(self.prune_if_due)
+        self._timers.every(10).minutes.do(self.finish_deletions)
         self._timers.every().minute.do(self.spread_backlogs)
         self._timers.every(10).seconds.do(self.reindex)
         self._timers.every(10).seconds.do(self.tend_hubs)
@@ -48,6 +50,12 @@ class Maintenance:
             )
             if removed is not None:
                 telemetry.log.info(telemetry.fields("pruned", articles=removed))
+
+    @telemetry.surviving("finish_deletions")
+    def finish_deletions(self) -> None:
+        for _ in deletion.erase_closed(self._db):
+            if self._stopping.is_set():
+                return
 
     @telemetry.surviving("spread_backlogs")
     def spread_backlogs(self) -> None:

@@ -146,7 +146,7 @@ def authenticate(db: Database, secret: str) -> Caller | None:
     query = select(tokens.c.id.label("token_id"), *tokens.c["last_used_at", "scope"], *USER_COLUMNS)
     query = query.join_from(tokens, users).where(tokens.c.secret_hash == _hash(secret))
     with db.read() as tx:
-        found = tx.rows(query.where(is_in_force(tx)))
+        found = tx.rows(query.where(is_in_force(tx), ~users.c.is_deleted))
     if not found:
         return None
     token_id, last_used_at = found[0].token_id, found[0].last_used_at

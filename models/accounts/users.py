@@ -1,19 +1,19 @@
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from sqlalchemy import delete, insert, select, update
+from sqlalchemy import insert, select, update
 
-from models.accounts import passwords
-from models.articles import former_sources
+from models.accounts import deletion, passwords
+from models.base.database_errors import OUTAGES
 from models.base.errors import BadInput, Conflict, NotFound
 from models.base.paging import Keyset, Page, Window
 from models.base.text.characters import storable
 from models.database import Database, Transaction
 from models.database.backend import columns_for
-from models.database.tables import feeds, marks, users
+from models.database.tables import users
 from models.database.tables.accounts import Plan
-from models.feeds import subscriptions
 from models.system import events
 
 EMAIL = re.compile(r"[^@\s]+@[^@\s]+")
@@ -31,6 +31,7 @@ class User:
 
 
 COLUMNS = columns_for(User, users)
+QUERY = select(*COLUMNS).where(~users.c.is_deleted)
 BY_ID = Keyset[User]("users", (int,), lambda user: (user.id,))
 
 
@@ -48,7 +49,7 @@ def create(
     password_hash = passwords.hash_new(password)
     with db.write() as tx:
         tx.lock_name("users")
-        if tx.count(users, *([] if only_first else [users.c.email == email])):
+        if tx.count(users, ~users.c.is_deleted if only_first else users.c.email == email):
             raise Conflict(f"email {email} has an account already.", field="email")
         new = insert(users).values(
             email=email,
@@ -64,7 +65,7 @@ def create(
 
 def with_email(db: Database, email: str) -> User:
     with db.read() as tx:
-        user = tx.first_as(User, select(*COLUMNS).where(users.c.email == email_key(email)))
+        user = tx.first_as(User, QUERY.where(users.c.email == email_key(email)))
     if user is None:
         raise NotFound(f"No user has the address {email_key(email)}.")
     return user
@@ -72,19 +73,17 @@ def with_email(db: Database, email: str) -> User:
 
 def with_id(db: Database, user_id: int) -> User | None:
     with db.read() as tx:
-        return tx.first_as(User, select(*COLUMNS).where(users.c.id == user_id))
+        return tx.first_as(User, QUERY.where(users.c.id == user_id))
 
 
 def page(db: Database, window: Window) -> Page[User]:
     with db.read() as tx:
-        return BY_ID.within(
-            window, tx.all_as(User, BY_ID.cut(select(*COLUMNS), window, users.c.id))
-        )
+        return BY_ID.within(window, tx.all_as(User, BY_ID.cut(QUERY, window, users.c.id)))
 
 
 def count(db: Database) -> int:
     with db.read() as tx:
-        return tx.count(users)
+        return tx.count(users, ~users.c.is_deleted)
 
 
 def change(db: Database, by: User, user_id: int, plan: Plan | None, is_admin: bool | None) -> User:
@@ -106,18 +105,16 @@ def set_folding(db: Database, user: User, fold_copies: bool) -> User:
 def remove(db: Database, by: User, user_id: int) -> None:
     with db.write() as tx:
         _lock(tx, user_id, loses_admin=True)
-        tx.lock_name(subscriptions.LOCK)
-        source_of = tx.pairs(select(*feeds.c["id", "source_id"]).where(feeds.c.user_id == user_id))
-        followed = [*source_of.values(), *former_sources.of_feeds(tx, source_of)]
-        with subscriptions.changing(tx, followed, [user_id]):
-            tx.run(delete(marks).where(marks.c.user_id == user_id))
-            tx.run(delete(users).where(users.c.id == user_id))
+        deletion.close(tx, user_id)
         events.record(tx, "user_deleted", by.id, f"user {user_id}")
+    with suppress(*OUTAGES):  # it is deleted for all that anyone sees, and a worker finishes it
+        for _ in deletion.erase(db, user_id):
+            pass
 
 
 def _lock(tx: Transaction, user_id: int, *, loses_admin: bool) -> User:
     tx.lock_name("users")
-    user = tx.first_as(User, select(*COLUMNS).where(users.c.id == user_id))
+    user = tx.first_as(User, QUERY.where(users.c.id == user_id))
     if user is None:
         raise NotFound("There is no user with this id.")
     if loses_admin and user.is_admin and tx.count(users, users.c.is_admin) == 1:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Any, cast
+from typing import IO, Any, cast
 
 from sqlalchemy import (
     JSON,
@@ -273,16 +273,22 @@ def _sole_writer(engine: Engine, path: Path, timeout: float) -> Iterator[Connect
     commits. It is also released before the checkpoint, which in versions up to 3.51.2 can race
     with the next writer and corrupt the database.
     """
+    deadline = time.monotonic() + timeout
     with open(f"{path}-lock", "a") as lock:
-        deadline = time.monotonic() + timeout
-        while True:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                if time.monotonic() > deadline:
-                    raise TimeoutError("another process has been writing for too long") from None
-                time.sleep(0.001)
+        # Whoever is next holds this, so a writer that has just committed cannot go again first.
+        with open(f"{path}-next", "a") as next_in_line:
+            _wait_for(next_in_line, deadline)
+            _wait_for(lock, deadline)
         with engine.begin() as connection:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
+
+
+def _wait_for(lock: IO[str], deadline: float) -> None:
+    while True:
+        try:
+            return fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            if time.monotonic() > deadline:
+                raise TimeoutError("another process has been writing for too long") from None
+            time.sleep(0.001)

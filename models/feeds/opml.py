@@ -1,6 +1,6 @@
 """A user's feeds, in from and out to other readers."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from models.base import inputs, urls
@@ -21,6 +21,7 @@ HEADERS = {
     "curlopt_cookie": "Cookie",
 }
 SCRAPED = ("xpath", "dotnotation")  # in the type of FreshRSS's rows that are no feeds
+FEEDS_AT_ONCE, ARTICLES_AT_ONCE = 200, 500
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,7 +84,7 @@ def listed_in(outline: Outline) -> Listed | Rejected:
 
 
 def follow(db: Database, user_id: int, rows: Iterable[Listed | Rejected]) -> Imported:
-    """Feeds that the user already follows stay as they are."""
+    """Feeds that the user already follows stay as they are, so a broken-off list can be rerun."""
     with db.read() as tx:
         blocked = blocklist.load(tx)
     wanted: dict[str, Subscription] = {}
@@ -99,16 +100,37 @@ def follow(db: Database, user_id: int, rows: Iterable[Listed | Rejected]) -> Imp
             wanted[url] = replace(first, folders=_folders([*first.folders, *row.folders]))
         except BadInput as error:
             rejected.append(Rejected(storable(row.url[: urls.MAX_URL]), str(error)))
-    with db.write() as tx:
-        tx.lock_name(subscriptions.LOCK)
-        existing = subscriptions.followed(tx, user_id, wanted)
-        new = [one for url, one in wanted.items() if url not in existing]
-        room = feed_edits.room_left(tx, user_id)
-        rejected += [Rejected(one.url, feed_edits.no_room(tx)) for one in new[room:]]
-        if added := new[:room]:
-            subscriptions.subscribe(tx, user_id, added)
-            events.record(tx, "feeds_imported", user_id, f"{len(added)} feeds")
-    return Imported(len(added), len(existing), rejected)
+    added = existing = 0
+    for step in _in_steps(db, list(wanted.values())):
+        with db.write() as tx:
+            tx.lock_name(subscriptions.LOCK)
+            followed = subscriptions.followed(tx, user_id, [one.url for one in step])
+            new = [one for one in step if one.url not in followed]
+            room = feed_edits.room_left(tx, user_id)
+            rejected += [Rejected(one.url, feed_edits.no_room(tx)) for one in new[room:]]
+            if fitting := new[:room]:
+                subscriptions.subscribe(tx, user_id, fitting, ahead=added)
+        added, existing = added + len(fitting), existing + len(followed)
+    if added:
+        with db.write() as tx:
+            events.record(tx, "feeds_imported", user_id, f"{added} feeds")
+    return Imported(added, existing, rejected)
+
+
+def _in_steps(db: Database, wanted: Sequence[Subscription]) -> Iterator[list[Subscription]]:
+    """Parts for one short transaction each. A feed is never parted from its articles."""
+    for start in range(0, len(wanted), FEEDS_AT_ONCE):
+        part = wanted[start : start + FEEDS_AT_ONCE]
+        with db.read() as tx:
+            sizes = subscriptions.articles_waiting(tx, part)
+        step, total = list[Subscription](), 0
+        for one, size in zip(part, sizes, strict=True):
+            if step and total + size > ARTICLES_AT_ONCE:
+                yield step
+                step, total = [], 0
+            step.append(one)
+            total += size
+        yield step
 
 
 def _checked(url: str, row: Listed) -> Subscription:

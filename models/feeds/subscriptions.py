@@ -8,12 +8,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import delete, exists, select, update
+from sqlalchemy import delete, exists, func, select, update
 
 from models.articles import former_sources, ingest, marks
 from models.articles.search import name_key
 from models.base import urls
-from models.database import Transaction
+from models.database import Database, Transaction
 from models.database.backend import AnyRow
 from models.database.tables import (
     articles,
@@ -38,6 +38,8 @@ from models.system import change_log
 LOCK = "subscriptions"
 # Past this many, a source's leftover articles, which nobody can see, wait for the pruning.
 ARTICLES_AT_ONCE = 2000
+ARTICLES_IN_A_STEP = 100
+KEYS_AT_ONCE = 500
 feed, source = feeds.c, sources.c
 
 
@@ -57,7 +59,10 @@ class Subscription:
 
 @contextmanager
 def changing(
-    tx: Transaction, source_ids: Collection[int], user_ids: Collection[int]
+    tx: Transaction,
+    source_ids: Collection[int],
+    user_ids: Collection[int],
+    clear_at_most: int = ARTICLES_AT_ONCE,
 ) -> Iterator[None]:
     """Around any change to these users' feeds of these sources."""
     tx.assert_name_locked(LOCK)
@@ -65,14 +70,14 @@ def changing(
     tx.lock_rows(users, user_ids)
     yield
     schedule.follow_subscribers(tx, source_ids)
-    clear_abandoned(tx, source_ids)
+    _clear_abandoned(tx, source_ids, clear_at_most)
 
 
 def followed(tx: Transaction, user_id: int, wanted: Collection[str]) -> dict[str, int]:
     """The user's feed for each URL that one is at, or else was added under."""
     keys = {urls.key_of(url): url for url in wanted}
     query = select(feed.id, feed.address_key, source.url).join_from(feeds, sources)
-    if len(keys) == 1:
+    if len(keys) <= KEYS_AT_ONCE:
         query = query.where(feed.address_key.in_(keys) | source.url.in_(wanted))
     rows = tx.rows(query.where(feed.user_id == user_id))
     found = {keys[row.address_key]: row.id for row in rows if row.address_key in keys}
@@ -80,8 +85,13 @@ def followed(tx: Transaction, user_id: int, wanted: Collection[str]) -> dict[str
     return {url: found[url] for url in wanted if url in found}
 
 
-def subscribe(tx: Transaction, user_id: int, wanted: Sequence[Subscription]) -> list[int]:
-    """The user follows none of these yet. Returns the new feeds' IDs."""
+def subscribe(
+    tx: Transaction, user_id: int, wanted: Sequence[Subscription], ahead: int = 0
+) -> list[int]:
+    """The user follows none of these yet. Returns the new feeds' IDs.
+
+    `ahead` counts the feeds of the same list that were added before, and are fetched first.
+    """
     source_ids = sources_for(tx, [Address(one.url, one.headers) for one in wanted])
     feed_ids = list(tx.new_ids(feeds, len(wanted)))
     rows = [
@@ -105,8 +115,17 @@ def subscribe(tx: Transaction, user_id: int, wanted: Sequence[Subscription]) -> 
         folders.file(tx, user_id, {n: one.folders for n, one in zip(feed_ids, wanted, strict=True)})
         backlog.attach(tx, user_id, feed_ids, log=False)  # clients list a new feed themselves
         change_log.note_feeds(tx, user_id, feed_ids)
-    schedule.ask_anew(tx, user_id, source_ids)
+    schedule.ask_anew(tx, user_id, source_ids, ahead)
     return feed_ids
+
+
+def articles_waiting(tx: Transaction, wanted: Sequence[Subscription]) -> list[int]:
+    """How many stored articles a new follower of each would get."""
+    keys = [Address(one.url, one.headers).key for one in wanted]
+    ids = {key: row.id for key, row in _with_keys(tx, keys).items()}
+    query = select(articles.c.source_id, func.count()).group_by(articles.c.source_id)
+    counts = tx.pairs(query.where(tx.among(articles.c.source_id, ids.values())))
+    return [counts.get(ids.get(key), 0) for key in keys]
 
 
 def titled(title: str | None) -> dict[str, str | None]:
@@ -185,8 +204,8 @@ def _with_keys(tx: Transaction, keys: Sequence[bytes]) -> dict[bytes, AnyRow]:
     query = select(source.key, source.id, source.url)
     return {
         row.key: row
-        for start in range(0, len(keys), 500)
-        for row in tx.rows(query.where(source.key.in_(keys[start : start + 500])))
+        for start in range(0, len(keys), KEYS_AT_ONCE)
+        for row in tx.rows(query.where(source.key.in_(keys[start : start + KEYS_AT_ONCE])))
     }
 
 
@@ -210,7 +229,16 @@ def _blank(tx: Transaction, source_id: int, address: Address) -> dict[str, Any]:
     }
 
 
-def clear_abandoned(tx: Transaction, source_ids: Collection[int]) -> int:
+def clear_in_steps(db: Database, source_ids: Collection[int]) -> Iterator[int]:
+    """Clear those of the sources that are abandoned. Yields how many articles each commit took."""
+    count = ARTICLES_IN_A_STEP
+    while count == ARTICLES_IN_A_STEP:
+        with db.write() as tx:
+            count = _clear_abandoned(tx, source_ids, ARTICLES_IN_A_STEP)
+        yield count
+
+
+def _clear_abandoned(tx: Transaction, source_ids: Collection[int], most: int) -> int:
     """Of sources that nobody follows, keep only the articles that someone has, and the key.
 
     One that a feed has moved away from is left to the pruning, since the feed may come back.
@@ -229,7 +257,7 @@ def clear_abandoned(tx: Transaction, source_ids: Collection[int]) -> int:
         tx.among(articles.c.source_id, ids),
         *(~exists().where(t.c.article_id == articles.c.id) for t in (mark_table, dropped_stars)),
     )
-    unwanted = tx.column(unheld.limit(ARTICLES_AT_ONCE))
+    unwanted = tx.column(unheld.limit(most))
     ingest.remove(tx, unwanted)
     websub.end(tx, found)
     tx.run(delete(sync_logs).where(tx.among(sync_logs.c.source_id, found)))

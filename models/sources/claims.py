@@ -22,6 +22,7 @@ from models.database.tables.source import ROUTINE, QueueState
 from models.jobs import hosts
 
 ROUNDS = 4  # each parks the hosts that stood in the way of the last
+PARKED_AT_ONCE = 500  # in a round and lane; a longer backlog is left to the next claims
 source, host = sources.c, host_table.c
 LANES = (source.turn < ROUTINE, source.turn == ROUTINE)
 
@@ -126,16 +127,19 @@ def _parked(tx: Transaction, room: int, per_host: int) -> list[Candidate]:
 def _park(tx: Transaction, names: Collection[str], due_by: datetime) -> int:
     if not names:
         return 0
-    parked = 0
+    ids: list[int] = []
     for lane in LANES:
-        due = select(source.id).where(
-            tx.among(source.host, names),
-            source.place == QueueState.OPEN,
-            lane,
-            source.due_at <= due_by,
-        )
-        theirs = source.id.in_(due.with_for_update(key_share=True, skip_locked=True))
-        parked += tx.run(update(sources).where(theirs).values(place=QueueState.PARKED)).rowcount
+
+        def due(name: ColumnElement[Any], lane: Condition = lane) -> AnySelect:
+            theirs = queue_at(QueueState.OPEN, source.host == name, lane, source.due_at <= due_by)
+            return theirs.limit(max(1, PARKED_AT_ONCE // len(names)))
+
+        with tx.in_index_order():
+            ids += [one.id for one in tx.all_as(Candidate, tx.for_each(names, due))]
+    still_due = (tx.unindexed(source.place) == QueueState.OPEN, source.due_at <= due_by)
+    free = select(source.id).where(tx.among(source.id, ids), *still_due)
+    unlocked = source.id.in_(free.with_for_update(key_share=True, skip_locked=True))
+    parked = tx.run(update(sources).where(unlocked).values(place=QueueState.PARKED)).rowcount
     tx.run(update(host_table).where(tx.among(host.name, names)).values(has_parked=True))
     return parked
 

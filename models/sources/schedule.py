@@ -99,9 +99,9 @@ def _amend_all(
             _amend(tx, ids, change)
 
 
-def _turns(tx: Transaction, user_id: int, ids: Sequence[int]) -> dict[int, int]:
-    if len(ids) != 1:
-        return {source_id: BULK_TURN + n for n, source_id in enumerate(ids)}
+def _turns(tx: Transaction, user_id: int, ids: Sequence[int], ahead: int = 0) -> dict[int, int]:
+    if ahead or len(ids) != 1:
+        return {source_id: BULK_TURN + n for n, source_id in enumerate(ids, ahead)}
     waiting = tx.count(
         sources.join(feeds),
         sources.c.place.in_([QueueState.OPEN, QueueState.PARKED]),
@@ -132,7 +132,7 @@ def hasten(tx: Transaction, ids: Collection[int]) -> None:
     _amend(tx, ids, asked)
 
 
-def ask_anew(tx: Transaction, user_id: int, ids: Sequence[int]) -> None:
+def ask_anew(tx: Transaction, user_id: int, ids: Sequence[int], ahead: int = 0) -> None:
     """For new followers: fetch the sources that are not working, whatever they did for others."""
     failed = (FeedStatus.PENDING, FeedStatus.FAILING, FeedStatus.BROKEN)
     query = select(sources.c.id).where(tx.among(sources.c.id, ids), sources.c.status.in_(failed))
@@ -140,7 +140,7 @@ def ask_anew(tx: Transaction, user_id: int, ids: Sequence[int]) -> None:
         tx.column(query.where(sources.c.deaths == 0, sources.c.place != QueueState.LEASED))
     )
     in_order = [source_id for source_id in ids if source_id in wanted]
-    _amend(tx, wanted, lambda _, state: _afresh(tx, state), _turns(tx, user_id, in_order))
+    _amend(tx, wanted, lambda _, state: _afresh(tx, state), _turns(tx, user_id, in_order, ahead))
 
 
 def _afresh(tx: Transaction, state: SourceState) -> SourceState | None:

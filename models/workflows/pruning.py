@@ -5,7 +5,7 @@ from datetime import datetime, time, timedelta
 
 from sqlalchemy import delete, exists, func, or_, select, update
 
-from models.accounts import throttle
+from models.accounts import deletion, throttle
 from models.articles import arrival_times, fingerprints, ingest, kept_pictures, marks
 from models.base.errors import Conflict
 from models.database import Database, Transaction
@@ -34,7 +34,7 @@ DAILY_AT = time(2)  # UTC
 TOMBSTONE_LIFE = timedelta(days=90)
 LEASE = timedelta(minutes=10)
 SOURCES_AT_ONCE = 100
-ARTICLES_AT_ONCE = 500
+ARTICLES_AT_ONCE = 100
 
 
 def is_due(last: datetime | None, now: datetime) -> bool:
@@ -73,6 +73,7 @@ def _extend_lease(tx: Transaction) -> None:
 
 
 def _steps(db: Database, chosen: GlobalSettings) -> Iterator[int]:
+    yield from (0 for _ in deletion.erase_closed(db))
     with db.write() as tx:
         marks.purge_dropped_stars(tx)
     for source_ids in _batches_of_sources(db):
@@ -84,12 +85,7 @@ def _steps(db: Database, chosen: GlobalSettings) -> Iterator[int]:
                 )
                 _extend_lease(tx)
             yield count
-        while True:
-            with db.write() as tx:
-                count = subscriptions.clear_abandoned(tx, source_ids)
-            yield count
-            if not count:
-                break
+        yield from subscriptions.clear_in_steps(db, source_ids)
         with db.write() as tx:
             tx.lock_rows(sources, source_ids)
             sync_logs.purge_old(tx, source_ids)

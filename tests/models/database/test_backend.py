@@ -1,3 +1,4 @@
+import fcntl
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import timedelta
@@ -16,6 +17,7 @@ from models.database.tables import feed_folders, global_settings, sources, users
 from models.feeds import feed_edits, feeds
 from models.jobs import hosts
 from models.sources.tickets import Ticket
+from tests.support.loom import until
 from tests.support.origin import rss
 
 KEEP = select(global_settings.c.keep_per_feed)
@@ -127,3 +129,25 @@ def test_a_missing_lock_is_caught(loom):
 def test_rows_are_bound_by_name(loom):
     with loom.db.read() as tx:
         assert tx.first_as(Ticket, text("SELECT 0 AS other, 2 AS token, 1 AS source_id")) == (1, 2)
+
+
+@pytest.mark.parametrize("kind", ["sqlite"])
+def test_a_writer_that_waits_goes_before_one_that_comes_straight_back(loom):
+    def write(name):
+        with loom.db.write():
+            order.append(name)
+
+    def is_waiting():
+        with open(f"{loom.db.backend.path}-next") as next_in_line:
+            try:
+                return fcntl.flock(next_in_line, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return True
+
+    order = []
+    with ThreadPoolExecutor(1) as thread:
+        with loom.db.write():
+            thread.submit(write, "waiting")
+            until(is_waiting)
+        write("back")
+    assert order == ["waiting", "back"]

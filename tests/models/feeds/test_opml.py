@@ -1,6 +1,7 @@
 from xml.sax.saxutils import quoteattr
 
 from tests.support.origin import rss
+from tests.support.workers import claim
 
 IMPORT = """mutation($opml: String!) {
     importOpml(opml: $opml) { added existing rejected { url reason } } }"""
@@ -102,3 +103,17 @@ def test_row_without_an_address_is_reported(reader):
         'The row "Lost" has no feed address: its xmlUrl is empty.',
         "A row has no feed address: its xmlUrl is empty.",
     ]
+
+
+def test_a_list_in_steps_keeps_its_order_and_the_limit(loom, reader, other, origin, monkeypatch):
+    monkeypatch.setattr("models.feeds.opml.FEEDS_AT_ONCE", 3)
+    monkeypatch.setattr("models.feeds.opml.ARTICLES_AT_ONCE", 1)
+    loom.configure(max_feeds=6)
+    known = [origin.put(f"/{n}", rss(f"A{n}", f"B{n}")) for n in range(2)]
+    other(IMPORT, opml=opml(*map(row, known)))
+    loom.work()
+    new = [f"https://{n}.test/" for n in range(6)]
+    done = reader(IMPORT, opml=opml(*map(row, known + new)))
+    assert (done["added"], [one["url"] for one in done["rejected"]]) == (6, new[4:])
+    assert sorted(reader.titles()) == ["A0", "A1", "B0", "B1"]
+    assert [claim(loom.db)[0].url for _ in range(4)] == new[:4]

@@ -131,3 +131,16 @@ def test_a_source_due_after_the_cut_off_keeps_no_host_from_its_turn(loom, clock,
         finish(loom.db, granted, rest=3)
         fetched += urls(granted)
     assert sorted(fetched) == on_one_host("a", 2) + on_one_host("b", 3)
+
+
+def test_a_long_backlog_is_parked_over_several_claims(loom, clock, reader, monkeypatch):
+    monkeypatch.setattr(claims, "PARKED_AT_ONCE", 2)
+    loom.configure(host_spacing_seconds=3)
+    import_urls(loom.db, reader.id, [*on_one_host("big", 15), "https://small.test/"])
+    first = claim(loom.db, 2)
+    assert (urls(first), urls(claim(loom.db, 2))) == (
+        ["https://big.test/0"],
+        ["https://small.test/"],
+    )
+    finish(loom.db, first)
+    assert urls(claim(loom.db, 2)) == ["https://big.test/1"]

@@ -1,0 +1,50 @@
+from itertools import islice
+
+import pytest
+
+from fetcher.worker.maintenance import Maintenance
+from models.accounts import deletion, tokens
+from models.database.tables import articles, feeds, marks, sources, tags, users
+from models.feeds import subscriptions
+from models.workflows import pruning
+from tests.support.loom import PASSWORD
+from tests.support.origin import rss
+
+LOG_IN = "mutation($e: String!, $p: String!) { login(email: $e, password: $p) { token } }"
+DELETE = "mutation($id: ID!) { deleteUser(id: $id) }"
+
+
+@pytest.mark.parametrize(
+    ("steps", "finish"), [(1, pruning.prune), (6, lambda db: Maintenance(db).finish_deletions())]
+)
+def test_a_deletion_that_breaks_off_holds_at_once_and_is_finished_later(
+    loom, admin, reader, other, origin, monkeypatch, steps, finish
+):
+    monkeypatch.setattr(deletion, "MARKS_AT_ONCE", 2)
+    monkeypatch.setattr(deletion, "FEEDS_AT_ONCE", 1)
+    monkeypatch.setattr(subscriptions, "ARTICLES_IN_A_STEP", 2)
+    reader.add(origin.put("/own", rss("A", "B", "C")))
+    for user in (reader, other):
+        user.add(origin.put("/shared", rss("Tides")))
+    loom.work()
+    reader.tag(reader.ids("A"), add=["Mine"])
+    with monkeypatch.context() as patch:
+        whole = deletion.erase
+        patch.setattr(deletion, "erase", lambda *given: islice(whole(*given), steps))
+        assert admin(DELETE, id=reader.id) is True
+
+    def left():
+        with loom.db.read() as tx:
+            return [tx.count(table) for table in (users, feeds, sources, articles, marks, tags)]
+
+    assert left()[0] == 3
+    late = loom.client(tokens.create(loom.db, reader.id, "A sign-in that was under way")[0])
+    assert {user.error("{ me { id } }").code for user in (reader, late)} == {"UNAUTHENTICATED"}
+    for email in ("reader@example.com", f"deleted {reader.id}"):
+        assert loom.client().error(LOG_IN, e=email, p=PASSWORD).code == "UNAUTHENTICATED"
+    listed = admin("{ users { totalCount nodes { id } } }")
+    assert (listed["totalCount"], len(listed["nodes"])) == (2, 2)
+    assert admin.error(DELETE, id=reader.id).code == "NOT_FOUND"
+    assert loom.user("reader@example.com").feeds() == []
+    finish(loom.db)
+    assert (left(), other.titles()) == ([3, 1, 1, 1, 1, 0], ["Tides"])
