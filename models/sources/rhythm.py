@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 MEMORY = 5
-USUAL_GAP = timedelta(hours=4)  # a feed with this much between articles keeps the default interval
+USUAL_GAP = timedelta(hours=3)  # a feed with this much between articles keeps the default interval
 SHORTEST = timedelta(minutes=5)
-MOST_SPEED_UP, MOST_SLOW_DOWN = 3, 12
+MOST_SPEED_UP, MOST_SLOW_DOWN = 2, 12
 LONGEST = timedelta(hours=24)
 
 
