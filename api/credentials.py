@@ -1,6 +1,7 @@
 """Who a request is from: a bearer token, or what a browser brings to our own pages alone."""
 
 import re
+from dataclasses import replace
 from datetime import timedelta
 from ipaddress import ip_address
 from urllib.parse import urlsplit
@@ -23,6 +24,10 @@ def client() -> str:
     return throttle.client_of(request.remote_addr)
 
 
+def user_agent() -> str:
+    return request.headers.get("User-Agent", "")
+
+
 def caller(db: Database, by_cookie: bool = True) -> Caller | None:
     scheme, _, given = request.headers.get("Authorization", "").partition(" ")
     secret = given.strip() if scheme.lower() == "bearer" else None
@@ -30,8 +35,9 @@ def caller(db: Database, by_cookie: bool = True) -> Caller | None:
     # An authenticating proxy may pass on a bearer token of its own.
     if is_browser and not (secret or "").startswith(tokens.PREFIX) and (email := vouched_for(db)):
         return sign_in.by_proxy(db, email)
-    if secret is None and is_browser:
-        secret = request.cookies.get(COOKIE)
+    if secret is None and is_browser and (cookie := request.cookies.get(COOKIE)):
+        found = tokens.authenticate(db, cookie)
+        return replace(found, is_by_cookie=True) if found else None
     return tokens.authenticate(db, secret) if secret else None
 
 

@@ -28,7 +28,7 @@ def routes(db: Database) -> Blueprint:
     def owner() -> int:
         """An archive holds secrets, and an import can add webhooks: both take full rights."""
         caller = credentials.caller(db)
-        throttle.count_request(db, caller.user if caller else None, credentials.client())
+        throttle.count_request(db, caller, credentials.client())
         if caller is None:
             raise Unauthenticated("Sign in, or send a token as `Authorization: Bearer TOKEN`.")
         credentials.check_named_user(caller)

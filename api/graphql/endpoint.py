@@ -32,7 +32,7 @@ def routes(db: Database) -> Blueprint:
         context = Context(
             db, credentials.caller(db, by_cookie=is_post), credentials.client(), site.url()
         )
-        throttle.count_request(db, context.caller.user if context.caller else None, context.client)
+        throttle.count_request(db, context.caller, context.client)
         credentials.check_named_user(context.caller)
         try:
             operation = requests.read(context)

@@ -16,16 +16,20 @@ from models.database.tables.accounts import TokenKind
 from models.system import events, global_settings
 
 
-def register(db: Database, email: str, password: str, client: str) -> tuple[str, Caller]:
+def register(
+    db: Database, email: str, password: str, client: str, user_agent: str = ""
+) -> tuple[str, Caller]:
     with db.read() as tx:
         if not global_settings.load(tx).allow_registration:
             raise Forbidden("Registration is closed. Ask an admin for an account.")
     throttle.REGISTRATIONS.spend(db, client)
-    return tokens.start_sign_in(db, users.create(db, email, password))
+    return tokens.start_sign_in(db, users.create(db, email, password), user_agent)
 
 
-def log_in(db: Database, email: str, password: str, client: str) -> tuple[str, Caller]:
-    return tokens.start_sign_in(db, _authenticate(db, email, password, client))
+def log_in(
+    db: Database, email: str, password: str, client: str, user_agent: str = ""
+) -> tuple[str, Caller]:
+    return tokens.start_sign_in(db, _authenticate(db, email, password, client), user_agent)
 
 
 def log_in_app(db: Database, email: str, password: str, client: str) -> str:
@@ -91,6 +95,8 @@ def delete_account(db: Database, user: User, password: str, client: str) -> None
 
 def _user_with_password(db: Database, email: str, password: str, client: str) -> User | None:
     """None if it is wrong. A guess counts until it proves right, so parallel ones all count."""
+    if not password:  # a slip, and nobody's password
+        return None
     email = users.email_key(email)
     limits = [
         (throttle.GUESSES_AT_ACCOUNT_BY_CLIENT, f"{client} {email}"),

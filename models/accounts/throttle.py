@@ -8,6 +8,7 @@ from ipaddress import IPv6Address, ip_address, ip_network
 
 from sqlalchemy import case, delete, update
 
+from models.accounts.tokens import Caller
 from models.accounts.users import User
 from models.base.errors import RateLimited
 from models.database import Database
@@ -69,13 +70,17 @@ GUESSES_BY_CLIENT = Limit("client guesses", 30, 5 * MINUTE, _GUESSES)
 GUESSES_AT_ACCOUNT = Limit("account guesses", 50, 15 * MINUTE, _GUESSES)
 
 
-def count_request(db: Database, user: User | None, client: str) -> None:
-    if user is None:
+def count_request(db: Database, caller: Caller | None, client: str) -> None:
+    """A user's browsers have an allowance of their own, which their scripts cannot use up."""
+    if caller is None:
         STRANGERS.spend(db, client)
-    else:
-        hits = db.settings.pro_rate if user.plan is Plan.PRO else db.settings.free_rate
-        message = f"The {user.plan} plan allows {hits} requests a minute."
-        Limit("requests", hits, MINUTE, message).spend(db, str(user.id))
+        return
+    user = caller.user
+    hits = db.settings.pro_rate if user.plan is Plan.PRO else db.settings.free_rate
+    name, whose = "requests", f"The {user.plan} plan"
+    if caller.is_by_cookie or caller.is_by_proxy:
+        name, whose, hits = "dashboard", "The dashboard", max(hits, db.settings.dashboard_rate)
+    Limit(name, hits, MINUTE, f"{whose} allows {hits} requests a minute.").spend(db, str(user.id))
 
 
 def count_public_request(db: Database, owner: User, view_id: int) -> None:

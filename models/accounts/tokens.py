@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import delete, func, insert, select, update
 
-from models.accounts import passwords
+from models.accounts import browsers, passwords
 from models.accounts.users import COLUMNS as USER_COLUMNS
 from models.accounts.users import User
 from models.base import inputs
@@ -41,6 +41,7 @@ class Caller:
     token_id: int
     scope: TokenScope = TokenScope.ADMIN
     is_by_proxy: bool = False
+    is_by_cookie: bool = False
 
     def require(self, scope: TokenScope) -> None:
         if SCOPES.index(self.scope) < SCOPES.index(scope):
@@ -91,7 +92,7 @@ def create(
         return _issue(tx, user_id, TokenKind.NAMED, name, scope=scope, expires_at=expires_at)
 
 
-def start_sign_in(db: Database, user: User) -> tuple[str, Caller]:
+def start_sign_in(db: Database, user: User, user_agent: str = "") -> tuple[str, Caller]:
     """Returns its secret too. Past the limit, the sign-in that was unused longest ends."""
     idle = (
         select(tokens.c.id)
@@ -101,7 +102,7 @@ def start_sign_in(db: Database, user: User) -> tuple[str, Caller]:
     )
     with db.write() as tx:
         tx.run(delete(tokens).where(tokens.c.id.in_(idle)))
-        secret, token = _issue(tx, user.id, TokenKind.SIGN_IN, "Sign-in")
+        secret, token = _issue(tx, user.id, TokenKind.SIGN_IN, browsers.name_of(user_agent))
     return secret, Caller(user, token.id)
 
 

@@ -6,12 +6,13 @@ from datetime import datetime
 from sqlalchemy import insert, select, update
 
 from models.accounts import deletion, passwords
+from models.base import inputs
 from models.base.database_errors import OUTAGES
 from models.base.errors import BadInput, Conflict, NotFound
 from models.base.paging import Keyset, Page, Window
 from models.base.text.characters import storable
 from models.database import Database, Transaction
-from models.database.backend import columns_for
+from models.database.backend import Condition, columns_for
 from models.database.tables import users
 from models.database.tables.accounts import Plan
 from models.system import events
@@ -76,14 +77,20 @@ def with_id(db: Database, user_id: int) -> User | None:
         return tx.first_as(User, QUERY.where(users.c.id == user_id))
 
 
-def page(db: Database, window: Window) -> Page[User]:
-    with db.read() as tx:
-        return BY_ID.within(window, tx.all_as(User, BY_ID.cut(QUERY, window, users.c.id)))
+def _matching(search: str | None) -> list[Condition]:
+    typed = inputs.line("search", search)
+    return [users.c.email.contains(email_key(typed), autoescape=True)] if typed else []
 
 
-def count(db: Database) -> int:
+def page(db: Database, window: Window, search: str | None = None) -> Page[User]:
+    query = BY_ID.cut(QUERY.where(*_matching(search)), window, users.c.id)
     with db.read() as tx:
-        return tx.count(users, ~users.c.is_deleted)
+        return BY_ID.within(window, tx.all_as(User, query))
+
+
+def count(db: Database, search: str | None = None) -> int:
+    with db.read() as tx:
+        return tx.count(users, ~users.c.is_deleted, *_matching(search))
 
 
 def change(db: Database, by: User, user_id: int, plan: Plan | None, is_admin: bool | None) -> User:

@@ -104,9 +104,10 @@ def mark_all_read(
     up_to: datetime | None,
     *,
     in_app: bool = False,
-) -> int:
+) -> list[int]:
+    """Returns the articles that changed."""
     if wanted.read:
-        return 0
+        return []
     with db.read() as tx:
         unread = selection(tx, user_id, replace(wanted, read=False, fold=False)).where(tx)
         if up_to:
@@ -114,7 +115,7 @@ def mark_all_read(
         if in_app:
             unread.append(arrival_times.has_reached_apps(tx))
         ids = tx.column(select(mark.article_id).where(*unread))
-    changed = 0
+    changed = []
     for start in range(0, len(ids), MARKS_AT_ONCE):
         with db.write() as tx:
             tx.lock_rows(users, [user_id])
@@ -123,14 +124,15 @@ def mark_all_read(
     return changed
 
 
-def set_read(tx: Transaction, user_id: int, ids: Collection[int], read: bool) -> int:
+def set_read(tx: Transaction, user_id: int, ids: Collection[int], read: bool) -> list[int]:
+    """Returns those that changed."""
     theirs = update(marks).where(mark.user_id == user_id, tx.among(mark.article_id, ids))
     differing = theirs.where(tx.unindexed(mark.read) != read)
     rows = tx.rows(differing.values(read=read).returning(mark.article_id, mark.feed_id))
     change_log.note_articles(tx, ((user_id, article_id) for article_id, _ in rows))
     changed = Counter(feed_id for _, feed_id in rows)
     add_unread(tx, {feed_id: -n if read else n for feed_id, n in changed.items() if feed_id})
-    return changed.total()
+    return [article_id for article_id, _ in rows]
 
 
 def add_unread(tx: Transaction, amounts: Mapping[int, int]) -> None:

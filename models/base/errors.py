@@ -3,6 +3,14 @@
 import math
 
 
+def in_words(seconds: int) -> str:
+    """A wait, rounded up so that it is over by then."""
+    units = (("hour", 3600), ("minute", 60))
+    unit, length = next((one for one in units if seconds >= 2 * one[1]), ("second", 1))
+    number = math.ceil(seconds / length)
+    return f"{number} {unit}{'' if number == 1 else 's'}"
+
+
 class UserError(Exception):
     code: str
 
@@ -40,7 +48,8 @@ class RateLimited(UserError):
 
     def __init__(self, what: str, seconds: float) -> None:
         self.retry_after = max(1, math.ceil(seconds))
-        super().__init__(f"{what} Try again in {self.retry_after} s.", retryAfter=self.retry_after)
+        message = f"{what} Try again in {in_words(self.retry_after)}."
+        super().__init__(message, retryAfter=self.retry_after)
 
 
 class TooComplex(UserError):

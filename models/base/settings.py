@@ -56,6 +56,7 @@ class Settings(BaseSettings):
     rate_limits: bool = True
     free_rate: int = Field(60, ge=1)
     pro_rate: int = Field(300, ge=1)
+    dashboard_rate: int = Field(300, ge=1)
     free_public_rate: int = Field(17, ge=1)
     pro_public_rate: int = Field(167, ge=1)
     cors_origins: Annotated[tuple[str, ...], NoDecode] = ()

@@ -1,14 +1,15 @@
 """What a user does to their feeds."""
 
-from collections.abc import Callable, Iterable
-from contextlib import nullcontext
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext, suppress
 from typing import Any
 
 from sqlalchemy import update
 
 from models.articles.queries.names import following_title
+from models.articles.selection import check_ids
 from models.base import inputs, urls
-from models.base.errors import Conflict, Forbidden
+from models.base.errors import Conflict, Forbidden, NotFound
 from models.base.inputs import KEEP, Keep
 from models.database import Database, Transaction
 from models.database.tables import feeds as feed_table
@@ -22,6 +23,7 @@ from models.system import change_log, events
 
 MAX_INTERVAL_MINUTES = 10_080
 MAX_KEEP_DAYS = 36_500
+MAX_AT_ONCE = 200
 IN_TROUBLE = (FeedStatus.FAILING, FeedStatus.BROKEN, FeedStatus.BLOCKED)
 feed = feed_table.c
 # From a feed's folders to its new ones. It runs under the user's lock, so no edit undoes another.
@@ -164,6 +166,37 @@ def remove(db: Database, user_id: int, feed_id: int) -> None:
     with db.write() as tx:
         tx.lock_name(subscriptions.LOCK)
         subscriptions.unsubscribe(tx, user_id, feeds.one(tx, user_id, feed_id))
+
+
+def change_many(
+    db: Database,
+    user_id: int,
+    feed_ids: Sequence[int],
+    paused: bool | None,
+    in_folders: Sequence[str] | None,
+    also_in: Sequence[str],
+) -> list[Feed]:
+    def refile(now: list[str]) -> list[str]:
+        return [*(now if in_folders is None else in_folders), *also_in]
+
+    refiling = refile if in_folders is not None or also_in else None
+    done = _each(feed_ids, lambda one: change(db, user_id, one, paused=paused, refile=refiling))
+    return feeds.with_ids(db, user_id, done)
+
+
+def remove_many(db: Database, user_id: int, feed_ids: Sequence[int]) -> list[int]:
+    return _each(feed_ids, lambda one: remove(db, user_id, one))
+
+
+def _each(feed_ids: Sequence[int], edit: Callable[[int], object]) -> list[int]:
+    """Returns the feeds that were found. Each commits alone, so that no other user waits long."""
+    check_ids("ids", feed_ids, MAX_AT_ONCE)
+    done = []
+    for feed_id in dict.fromkeys(feed_ids):
+        with suppress(NotFound):
+            edit(feed_id)
+            done.append(feed_id)
+    return done
 
 
 def reset(db: Database, user_id: int, feed_id: int) -> Feed:

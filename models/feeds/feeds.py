@@ -8,12 +8,13 @@ from enum import StrEnum
 from sqlalchemy import bindparam, case, func, select
 
 from models.articles import search
+from models.articles.selection import check_ids
 from models.base import inputs
 from models.base.errors import NotFound
 from models.base.paging import Keyset, Page, Window
 from models.database import Database, Transaction
 from models.database.backend import AnySelect, Condition
-from models.database.tables import feed_folders, feeds, sources
+from models.database.tables import feed_folders, feeds, marks, sources
 from models.database.tables.source import FeedStatus, FetchErrorCode, QueueState
 from models.sources.addresses import Address
 
@@ -90,6 +91,7 @@ class FeedFilter:
     search: str | None = None
     status: Sequence[FeedStatus] | None = None
     folder: str | None = None
+    ids: Sequence[int] | None = None
 
 
 TITLE = func.coalesce(feed.title, source.title, source.host)
@@ -115,6 +117,9 @@ def _matching(user_id: int, wanted: FeedFilter) -> list[Condition]:
     if typed := inputs.line("search", wanted.search, search.MAX_QUERY):
         in_title = TITLE_KEY.contains(search.name_key(typed), autoescape=True)
         conditions.append(in_title | source.url.icontains(typed, autoescape=True))
+    if wanted.ids is not None:
+        check_ids("ids", wanted.ids)
+        conditions.append(feed.id.in_(wanted.ids))
     if wanted.status is not None:
         conditions.append(source.status.in_(wanted.status))
     if wanted.folder is not None:
@@ -160,6 +165,21 @@ def _with_ids(tx: Transaction, user_id: int, ids: Collection[int]) -> list[Feed]
 def _by_ids(tx: Transaction) -> AnySelect:
     theirs = tx.unindexed(feed.user_id) == bindparam("user")
     return QUERY.where(theirs, tx.among_named(feed.id, "ids")).order_by(feed.id)
+
+
+def last_article_dates(db: Database, feed_ids: Collection[int]) -> dict[int, datetime | None]:
+    """By feed, of feeds that the caller was already allowed to list."""
+    newest = select(func.max(marks.c.timeline_at)).where(marks.c.feed_id == feed.id)
+    with db.read() as tx:
+        return tx.pairs(
+            select(feed.id, newest.scalar_subquery()).where(tx.among(feed.id, feed_ids))
+        )
+
+
+def unnamed(tx: Transaction, user_id: int) -> set[int]:
+    """The feeds whose title is only their host, as neither user nor publisher has named them."""
+    nameless = (feed.user_id == user_id, feed.title.is_(None), source.title.is_(None))
+    return set(tx.column(select(feed.id).select_from(JOINED).where(*nameless)))
 
 
 def unread_counts(db: Database, user_ids: Collection[int]) -> dict[int, int]:

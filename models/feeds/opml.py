@@ -173,7 +173,11 @@ def export_feeds(db: Database, user_id: int) -> str:
     listed = feeds.every(db, user_id)
     with db.read() as tx:
         names = folders.of_feeds(tx, [feed.id for feed in listed])
+        unnamed = feeds.unnamed(tx, user_id)  # an import would keep the host as their name
     return write_opml(
-        [Outline(feed.url, feed.title, tuple(names[feed.id])) for feed in listed],
+        [
+            Outline(feed.url, None if feed.id in unnamed else feed.title, tuple(names[feed.id]))
+            for feed in listed
+        ],
         {feed.url: feed.site_url for feed in listed if feed.site_url},
     )

@@ -1,20 +1,22 @@
 """Domains that no request may go to."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, func, select
 
 from models.base import inputs, urls
 from models.base.errors import BadInput, NotFound
 from models.database import Database, Transaction
-from models.database.backend import columns_for
-from models.database.tables import blocked_domains, sources
+from models.database.backend import Condition, columns_for
+from models.database.tables import blocked_domains, feeds, sources
 from models.database.tables.source import FeedStatus
 from models.sources import schedule
 from models.system import events
 
 LOCK = "blocklist"
+NETWORK = re.compile(r"([\d.]+|\[?[\da-f]*:[\da-f:.]*\]?)/[\d.]+", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,21 @@ def listed(db: Database) -> list[BlockedDomain]:
         return tx.all_as(BlockedDomain, select(*COLUMNS).order_by(blocked_domains.c.domain))
 
 
+@dataclass(frozen=True)
+class Preview:
+    domain: str
+    feed_count: int
+    user_count: int
+
+
+def preview(db: Database, typed: str) -> Preview:
+    domain = _domain(typed)
+    counts = select(func.count(), func.count(feeds.c.user_id.distinct())).join_from(feeds, sources)
+    with db.read() as tx:
+        [(feed_count, user_count)] = tx.rows(counts.where(_is_under(domain)))
+    return Preview(domain, feed_count, user_count)
+
+
 def block(
     db: Database, admin_id: int, admin_email: str, typed: str, reason: str | None, notes: str | None
 ) -> BlockedDomain:
@@ -67,16 +84,16 @@ def block(
         new = new.on_conflict_do_update(index_elements=["domain"], set_=why)
         [blocked] = tx.all_as(BlockedDomain, new.returning(*COLUMNS))
         # The worker marks these blocked, as it does those that only redirect there.
-        under = (sources.c.host == domain) | sources.c.host.endswith(f".{domain}", autoescape=True)
-        schedule.make_due(tx, under)
+        schedule.make_due(tx, _is_under(domain))
         events.record(tx, "domain_blocked", admin_id, domain)
         return blocked
 
 
 def unblock(db: Database, admin_id: int, typed: str) -> None:
-    domain = _domain(typed)
     with db.write() as tx:
         tx.lock_name(LOCK)
+        # Blocking www.www.example.com lists a name that itself starts with www.
+        domain = host if (host := _host(typed)) in load(tx).domains else _domain(typed)
         if not tx.run(delete(blocked_domains).where(blocked_domains.c.domain == domain)).rowcount:
             raise NotFound(f"{domain} is not on the list of blocked domains.")
         rest = load(tx)
@@ -85,7 +102,17 @@ def unblock(db: Database, admin_id: int, typed: str) -> None:
         events.record(tx, "domain_unblocked", admin_id, domain)
 
 
-def _domain(typed: str) -> str:
+def _is_under(domain: str) -> Condition:
+    return (sources.c.host == domain) | sources.c.host.endswith(f".{domain}", autoescape=True)
+
+
+def _host(typed: str) -> str:
     bare = typed.strip().removeprefix("*").removeprefix(".")
-    host = urls.host_of(urls.normalise(bare, "domain"))
+    if NETWORK.fullmatch(bare):
+        raise BadInput("domain", "must be one name or address, not a range of addresses.")
+    return urls.host_of(urls.normalise(bare, "domain"))
+
+
+def _domain(typed: str) -> str:
+    host = _host(typed)
     return host.removeprefix("www.") if host.count(".") > 1 else host

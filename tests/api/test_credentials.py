@@ -148,3 +148,35 @@ def test_forwarded_address_counts_only_from_trusted_proxies(
         send(LOGIN.replace(PASSWORD, "wrong"), headers={"X-Forwarded-For": first})
     response = send(LOGIN, headers={"X-Forwarded-For": second})
     assert code_of(response) == ("RATE_LIMITED" if are_one_client else None)
+
+
+def test_browser_and_scripts_each_have_an_allowance(loom, reader):
+    loom.configure(rate_limits=True, free_rate=2, dashboard_rate=3)
+    browser = loom.app.test_client()
+    browser.set_cookie(COOKIE, reader.token)
+
+    def statuses(**headers):
+        return [
+            browser.post("/graphql", json={"query": ME}, headers=headers).status_code
+            for _ in range(4)
+        ]
+
+    assert statuses(Authorization=f"Bearer {reader.token}") == [200, 200, 429, 429]
+    assert statuses() == [200, 200, 200, 429]
+
+
+def test_sign_ins_are_named_by_browser_and_the_current_one_is_marked(loom, reader):
+    agents = {
+        "Sign-in": "curl/8.5.0",
+        "Safari on iPhone": "(iPhone; CPU iPhone OS 17_5 like Mac OS X) Version/17.5 Safari/604.1",
+        "Chrome on Android": "(Linux; Android 10; K) Chrome/126.0.0.0 Mobile Safari/537.36",
+        "Edge on Windows": "(Windows NT 10.0) Chrome/126.0.0.0 Safari/537.36 Edg/126.0.0.0",
+        "Firefox on Linux": "(X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0",
+    }
+    browser = loom.app.test_client()
+    for agent in agents.values():
+        browser.post("/graphql", json={"query": LOGIN}, headers={"User-Agent": agent})
+    reply = browser.post("/graphql", json={"query": "{ me { tokens { name isCurrent } } }"})
+    assert reply.json["data"]["me"]["tokens"] == [
+        {"name": name, "isCurrent": name == "Firefox on Linux"} for name in ("Tests", *agents)
+    ]

@@ -3,6 +3,7 @@ from datetime import datetime
 import strawberry
 from strawberry import ID, field
 
+from api import credentials
 from api.graphql.binding import bind
 from api.graphql.context import Info
 from api.graphql.cost import priced
@@ -43,7 +44,9 @@ class Mutations:
         metadata=priced(takes_password=True),
     )
     def register(self, info: Info, email: str, password: str) -> SignIn:
-        secret, caller = sign_in.register(info.context.db, email, password, info.context.client)
+        secret, caller = sign_in.register(
+            info.context.db, email, password, info.context.client, credentials.user_agent()
+        )
         info.context.switch_to(secret, caller)
         return SignIn(token=secret, user=User.of(caller.user))
 
@@ -52,7 +55,9 @@ class Mutations:
         metadata=priced(takes_password=True),
     )
     def login(self, info: Info, email: str, password: str) -> SignIn:
-        secret, caller = sign_in.log_in(info.context.db, email, password, info.context.client)
+        secret, caller = sign_in.log_in(
+            info.context.db, email, password, info.context.client, credentials.user_agent()
+        )
         info.context.switch_to(secret, caller)
         return SignIn(token=secret, user=User.of(caller.user))
 

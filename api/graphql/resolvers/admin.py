@@ -7,6 +7,7 @@ from api.graphql.cost import priced
 from api.graphql.types.accounts import User
 from api.graphql.types.admin import (
     BlockedDomain,
+    BlockPreview,
     Event,
     FetcherStats,
     GlobalSettings,
@@ -40,6 +41,13 @@ class Queries:
     def blocked_domains(self, info: Info) -> list[BlockedDomain]:
         return [bind(BlockedDomain, row) for row in blocklist.listed(info.context.admins_db)]
 
+    @field(
+        description="Admins only. What `blockDomain` would do with this text.",
+        metadata=priced(flat=2000),
+    )
+    def block_preview(self, info: Info, domain: str) -> BlockPreview:
+        return bind(BlockPreview, blocklist.preview(info.context.admins_db, domain))
+
     @field(description="Admins only.")
     def fetcher_stats(self, info: Info) -> FetcherStats:
         return bind(FetcherStats, health.measure(info.context.admins_db))
@@ -61,7 +69,7 @@ class Queries:
         nodes = [Source.of(row) for row in page.rows]
         return Connection(nodes=nodes, page=page, count=lambda: sources.count(db, status))
 
-    @field(description="Admins only. Oldest first.")
+    @field(description="Admins only. Oldest first. `search` is a part of the e-mail address.")
     def users(
         self,
         info: Info,
@@ -69,10 +77,13 @@ class Queries:
         after: After = None,
         last: Last = None,
         before: Before = None,
+        search: str | None = None,
     ) -> Connection[User]:
         db = info.context.admins_db
-        page = users.page(db, window(first, after, last, before))
-        return Connection(nodes=User.all_of(page.rows), page=page, count=lambda: users.count(db))
+        page = users.page(db, window(first, after, last, before), search)
+        return Connection(
+            nodes=User.all_of(page.rows), page=page, count=lambda: users.count(db, search)
+        )
 
     @field(description="Admins only. Newest first.")
     def events(

@@ -124,7 +124,19 @@ class Mutations:
         self, info: Info, filter: ArticleFilter | None = None, up_to: datetime | None = None
     ) -> int:
         db, user_id = info.context.db, info.context.user.id
-        return marks.mark_all_read(db, user_id, checked(filter), in_utc("upTo", up_to))
+        return len(marks.mark_all_read(db, user_id, checked(filter), in_utc("upTo", up_to)))
+
+    @field(
+        description="Like `markAllRead`, but returns the articles that changed, so that"
+        " `markArticles` can undo it.",
+        metadata=priced(flat=10_000),
+    )
+    def mark_all_read_with_ids(
+        self, info: Info, filter: ArticleFilter | None = None, up_to: datetime | None = None
+    ) -> list[ID]:
+        db, user_id = info.context.db, info.context.user.id
+        changed = marks.mark_all_read(db, user_id, checked(filter), in_utc("upTo", up_to))
+        return [ID(str(one)) for one in changed]
 
     @field(
         description="Queues a digest of the last 24 hours; watch `latestSummary`. While one is"

@@ -11,6 +11,7 @@ from api.graphql.types.inputs import (
     FeedFilter,
     HeaderInput,
     UpdateFeedInput,
+    UpdateFeedsInput,
     pairs,
     row_ids,
 )
@@ -46,7 +47,8 @@ class Queries:
         before: Before = None,
     ) -> Connection[Feed]:
         db, user_id = info.context.db, info.context.user.id
-        wanted = feeds.FeedFilter(**vars(filter or FeedFilter()))
+        given = filter or FeedFilter()
+        wanted = feeds.FeedFilter(given.search, given.status, given.folder, row_ids(given.ids))
         page = feeds.page(db, user_id, wanted, window(first, after, last, before))
         return Connection(
             nodes=Feed.all_of(page.rows), page=page, count=lambda: feeds.count(db, user_id, wanted)
@@ -119,6 +121,26 @@ class Mutations:
     def remove_feed(self, info: Info, id: ID) -> bool:
         feed_edits.remove(info.context.db, info.context.user.id, row_id(id))
         return True
+
+    @field(
+        description="At most 200 ids; unknown ones are passed over. Returns the feeds as they now"
+        " are.",
+        metadata=priced(flat=20_000, length_of="ids"),
+    )
+    def update_feeds(self, info: Info, ids: list[ID], input: UpdateFeedsInput) -> list[Feed]:
+        db, user_id, wanted = info.context.db, info.context.user.id, [row_id(one) for one in ids]
+        added = input.add_folders or ()
+        changed = feed_edits.change_many(db, user_id, wanted, input.paused, input.folders, added)
+        return Feed.all_of(changed)
+
+    @field(
+        description="Like `removeFeed`. At most 200 ids; unknown ones are passed over. Returns"
+        " those that were removed.",
+        metadata=priced(flat=20_000),
+    )
+    def remove_feeds(self, info: Info, ids: list[ID]) -> list[ID]:
+        db, user_id, wanted = info.context.db, info.context.user.id, [row_id(one) for one in ids]
+        return [ID(str(one)) for one in feed_edits.remove_many(db, user_id, wanted)]
 
     @field(
         description="Follows the feeds of an OPML document. Importing twice changes nothing.",

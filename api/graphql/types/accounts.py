@@ -29,11 +29,15 @@ strawberry.enum(
 @strawberry.type(description="A sign-in or an API token. Its secret is not stored.")
 class Token:
     id: ID
-    name: str
+    name: str = field(description='A sign-in is named after its browser: "Firefox on Linux".')
     created_at: datetime
     last_used_at: datetime | None = field(description="To within five minutes.")
     scope: TokenScope
     expires_at: datetime | None = field(description="Null is never.")
+
+    @field(description="Whether this request came with it.")
+    def is_current(self, info: Info) -> bool:
+        return info.context.caller is not None and info.context.caller.token_id == int(self.id)
 
 
 @strawberry.type(description="An account.")

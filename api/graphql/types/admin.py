@@ -62,6 +62,13 @@ class BlockedDomain:
     created_at: datetime
 
 
+@strawberry.type(description="The reach of a block. It leaves out feeds that only redirect there.")
+class BlockPreview:
+    domain: str = field(description="As it would be stored.")
+    feed_count: int = field(description="Of all users, on the domain and its subdomains.")
+    user_count: int = field(description="Those who have any of these feeds.")
+
+
 @strawberry.type(description="One URL, fetched once for all its subscribers.")
 class Source:
     id: ID

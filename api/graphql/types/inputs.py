@@ -100,6 +100,7 @@ class FeedFilter:
     search: str | None = field(default=None, description="Part of the title or the address.")
     status: list[FeedStatus] | None = field(default=None, description="Any of these.")
     folder: str | None = None
+    ids: list[ID] | None = field(default=None, description="At most 1,000.")
 
 
 @strawberry.input(description="Sent to the feed's own origin alone. The value is never given back.")
@@ -137,3 +138,10 @@ class UpdateFeedInput:
         default=None,
         description="Replaces them all. If absent, a `url` in another origin drops them.",
     )
+
+
+@strawberry.input(description="An absent field stays as it is.")
+class UpdateFeedsInput:
+    paused: bool | None = field(default=None, description=PAUSED)
+    folders: list[str] | None = field(default=None, description="Replaces each feed's list.")
+    add_folders: list[str] | None = field(default=None, description="Adds to each feed's list.")

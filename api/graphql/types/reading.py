@@ -192,6 +192,12 @@ class Feed(Node):
 
         return self.loader.load("folders", for_all)[self.row.id]
 
+    @field(description="The timeline date of its newest article.")
+    def last_article_at(self, info: Info) -> datetime | None:
+        return self.loader.load(
+            "last", lambda rows: feeds.last_article_dates(info.context.db, [r.id for r in rows])
+        ).get(self.row.id)
+
     @field(description="The values are never given back.")
     def header_names(self) -> list[str]:
         return list(self.row.address.header_values())

@@ -28,7 +28,7 @@ from tests.support.origin import item, rss
 PUBLIC = {"server", "login", "register"}
 ADMINS = {
     *("globalSettings", "blockedDomains", "fetcherStats", "sources", "users", "events"),
-    *("updateGlobalSettings", "blockDomain", "unblockDomain"),
+    *("updateGlobalSettings", "blockPreview", "blockDomain", "unblockDomain"),
     *("resetSource", "updateUser", "deleteUser", "createUser", "setUserPassword"),
 }
 # They take an ADMIN token, of any user.
@@ -37,6 +37,8 @@ ACCOUNT = {"changePassword", "createToken", "revokeToken", "deleteAccount"}
 USERS = {
     **dict.fromkeys(["feed", "updateFeed", "removeFeed", "resetFeed"], "feed"),
     **dict.fromkeys(["article", "articles", "markArticles", "markAllRead"], "article"),
+    **dict.fromkeys(["updateFeeds", "removeFeeds"], "feed"),
+    "markAllReadWithIds": "article",
     **dict.fromkeys(["me", "feeds", "folders", "opml", "latestSummary", "changes", "webhooks"]),
     **dict.fromkeys(["addFeed", "importOpml", "renameFolder", "removeFolder", "refresh"]),
     **dict.fromkeys(["logout", "changePassword", "createToken", "deleteAccount"]),
@@ -142,6 +144,8 @@ def aimed(world, name):
         "url": world.url,
     }
     known |= {"read": name == "markArticles", "paused": True, "filter": None, "first": 5}
+    if name == "feeds":
+        known["ids"] = world.ids["feed"]
     if name == "changes":
         known["after"] = world.cursor
     if name.endswith("Folder"):
@@ -199,5 +203,5 @@ def test_nobody_else_sees_or_changes_what_is_the_owners(world, send):
         assert code_of(response) != "INTERNAL", name
         assert code_of(response) != "UNAUTHENTICATED" or name == "login", name
         assert send(OWNERS_VIEW, token=world.owner.token).json == before, name
-        if USERS.get(name) and not name.endswith("AllRead") and name != "articles":
+        if USERS.get(name) and "AllRead" not in name and name != "articles":
             assert code_of(response) == "NOT_FOUND" or not response.json["data"][name], name

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from models.accounts import sign_in, throttle
-from models.base.errors import UserError
+from models.base.errors import RateLimited, UserError
 from tests.support.loom import PASSWORD
 
 READER = "reader@example.com"
@@ -26,6 +26,20 @@ def outcome(action, *arguments):
 
 def guess(loom, email=READER, client="one", password="wrong"):
     return outcome(sign_in.log_in, loom.db, email, password, client)
+
+
+@pytest.mark.parametrize("kind", ["sqlite"])
+def test_empty_password_costs_no_try(loom, reader):
+    assert {guess(loom, password="") for _ in range(6)} == {"UNAUTHENTICATED"}
+    assert guess(loom, password=PASSWORD) == "OK"
+
+
+@pytest.mark.parametrize(
+    ("seconds", "words"),
+    [(0.2, "1 second"), (60, "60 seconds"), (241, "5 minutes"), (86_386, "24 hours")],
+)
+def test_wait_is_in_words(seconds, words):
+    assert str(RateLimited("Too many.", seconds)) == f"Too many. Try again in {words}."
 
 
 def test_parallel_guesses_all_count(loom, reader):

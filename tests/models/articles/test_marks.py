@@ -144,7 +144,7 @@ class History:
     def mark_all(self, user, path):
         wanted = ArticleFilter(feed_ids=[self.feed_ids.get((user, path), 0)])
         unread = self.model.of(path, self.model.unread(user))
-        assert marks.mark_all_read(self.db, user, wanted, None) == len(unread)
+        assert len(marks.mark_all_read(self.db, user, wanted, None)) == len(unread)
         self.model.read |= {(user, title) for title in unread}
 
     def prune(self, *_):

@@ -117,3 +117,10 @@ def test_a_list_in_steps_keeps_its_order_and_the_limit(loom, reader, other, orig
     assert (done["added"], [one["url"] for one in done["rejected"]]) == (6, new[4:])
     assert sorted(reader.titles()) == ["A0", "A1", "B0", "B1"]
     assert [claim(loom.db)[0].url for _ in range(4)] == new[:4]
+
+
+def test_export_leaves_an_unfetched_feed_for_its_publisher_to_name(loom, reader, other, origin):
+    reader.add(origin.put("/feed", rss()))
+    other(IMPORT, opml=reader("{ opml }"))
+    loom.work()
+    assert [feed["title"] for feed in other.feeds()] == ["Harbour Notes"]

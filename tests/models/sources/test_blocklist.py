@@ -50,13 +50,38 @@ def test_every_spelling_names_one_domain(admin):
 
 
 def test_bad_requests_are_refused(admin, reader):
-    for typed in ("", "*", "*.", "a*b.test", "two words.test", "a\0.test", "a" * 64 + ".test"):
+    ranges = ("10.0.0.0/8", "10/8", "192.168.0.0/255.255.0.0", "[fc00::]/7")
+    for typed in (
+        *ranges,
+        "",
+        "*",
+        "*.",
+        "a*b.test",
+        "two words.test",
+        "a\0.test",
+        "a" * 64 + ".test",
+    ):
         error = admin.error(BLOCK, d=typed)
         assert (error.code, error.field) == ("BAD_INPUT", "domain")
     assert admin.error(UNBLOCK, d="example.com").code == "NOT_FOUND"
     for query in (BLOCK, UNBLOCK, LISTED):
         assert reader.error(query, d="example.com").code == "FORBIDDEN"
     assert admin(LISTED) == []
+
+
+def test_each_listed_name_unblocks_itself(admin):
+    listed = [admin(BLOCK, d=typed)["domain"] for typed in ("www.www.x.test", "www.x.test")]
+    assert listed == ["www.x.test", "x.test"]
+    admin(UNBLOCK, d="www.x.test")
+    assert [one["domain"] for one in admin(LISTED)] == ["x.test"]
+
+
+def test_preview_counts_what_a_block_would_hit(admin, reader):
+    for url in ("a.co.uk/1", "a.co.uk/2", "disco.uk"):
+        reader.add(url)
+    admin.add("a.co.uk/1")
+    hit = admin('{ blockPreview(domain: "www.co.uk") { domain feedCount userCount } }')
+    assert (hit, admin(LISTED)) == ({"domain": "co.uk", "feedCount": 3, "userCount": 2}, [])
 
 
 def test_adding_a_blocked_feed_is_refused(admin, reader):

@@ -97,3 +97,9 @@ def test_global_settings_keep_to_their_bounds(admin):
         "brokenRetryHours": 24,
         "allowRegistration": False,
     }
+
+
+def test_users_are_searched_by_address(admin, reader):
+    query = "query($s: String) { users(search: $s) { totalCount nodes { email } } }"
+    assert admin(query, s=" READ") == {"totalCount": 1, "nodes": [{"email": "reader@example.com"}]}
+    assert admin(query, s="%") == {"totalCount": 0, "nodes": []}

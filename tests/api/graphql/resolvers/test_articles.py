@@ -129,3 +129,11 @@ def test_oversized_lists_and_impossible_times_name_their_field(reader):
         (MARK_ALL, {"upTo": "9999-12-31T23:00:00-02:00"}, "upTo"),
     ]:
         assert reader.error(query, **variables).extensions == {"code": "BAD_INPUT", "field": field}
+
+
+def test_mark_all_read_can_name_what_it_changed(loom, reader, origin):
+    reader.add(origin.put("/feed", rss("One", "Two")))
+    loom.work()
+    reader.mark(reader.ids("One"), read=True)
+    assert reader("mutation { markAllReadWithIds }") == reader.ids("Two")
+    assert reader.titles(read=False) == []

@@ -225,3 +225,26 @@ def test_text_that_is_no_id_behaves_like_an_unknown_id(reader):
         assert reader("query($id: ID!) { article(id: $id) { id } }", id=text) is None
         assert reader.error(UPDATE, id=text, input={}).code == "NOT_FOUND"
         assert (reader.mark([text], read=True), reader.refresh(text)) == ([], 0)
+
+
+def test_many_feeds_are_changed_and_removed_at_once(loom, reader, other, origin):
+    dated = rss(item("Old", date="1 Feb 2026 08:00 GMT"), item("New", date="2 Mar 2026 08:00 GMT"))
+    ids = [
+        reader.add(origin.put(f"/{n}", body), folders=["A"])
+        for n, body in enumerate([dated, rss()])
+    ]
+    spared, theirs = reader.add(origin.put("/2", rss())), other.add(f"{origin.url}/0")
+    loom.work()
+    update = """mutation($ids: [ID!]!, $input: UpdateFeedsInput!) {
+        updateFeeds(ids: $ids, input: $input) { folders paused lastArticleAt } }"""
+    remove = "mutation($ids: [ID!]!) { removeFeeds(ids: $ids) }"
+
+    assert reader(update, ids=[*ids, theirs], input={"addFolders": ["B"], "paused": True}) == [
+        {"folders": ["A", "B"], "paused": True, "lastArticleAt": date}
+        for date in ("2026-03-02T08:00:00+00:00", None)
+    ]
+    reader(update, ids=ids[:1], input={"folders": []})
+    assert [part(one, "folders", "paused") for one in reader.feeds(ids=ids[:1])] == [([], True)]
+    assert reader.error(remove, ids=[spared] * 201).field == "ids"
+    assert reader(remove, ids=[theirs, *ids, *ids]) == ids
+    assert [one["id"] for one in reader.feeds() + other.feeds()] == [spared, theirs]
