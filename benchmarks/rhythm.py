@@ -40,7 +40,7 @@ def dates_in(path: Path, most_days: int) -> list[datetime]:
 
 
 def replay(dates: list[datetime], rules: PollingRules, chance: random.Random) -> Replay:
-    start = now = dates[KNOWN_AT_FIRST - 1] + chance.random() * timedelta(minutes=1)
+    start = now = dates[KNOWN_AT_FIRST - 1] + chance.random() * rules.default_interval
     state, seen, done = SourceState(now, follows_default=True), 0, Replay()
     while seen < len(dates):
         new = dates[seen : bisect_right(dates, now)]
@@ -59,7 +59,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--minutes", type=int, default=30, help="the global interval")
     parser.add_argument("--days", type=int, default=365, help="of each feed's history, at most")
-    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--runs", type=int, default=5)
     options = parser.parse_args()
     found = {tuple(dates_in(path, options.days)) for path in options.folder.iterdir()}
     feeds = sorted(list(dates) for dates in found if _is_long_enough(dates))

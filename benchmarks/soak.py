@@ -1,5 +1,6 @@
-"""Web and two workers against origins that misbehave, while clients read and mark, processes are
-killed and PostgreSQL crashes. Exits 1 if an article or a mark is wrong, or anything leaks.
+"""Web and two workers, with the shipped settings, against origins that misbehave. Clients read,
+mark, stream and import, rules and jobs run, articles are pruned, processes are killed and
+PostgreSQL crashes. Exits 1 if anything is lost, doubled or leaked.
 """
 
 import argparse
@@ -7,75 +8,30 @@ import random
 import sys
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import ExitStack, suppress
-from http.client import HTTPException
+from datetime import timedelta
 from statistics import median
+from subprocess import CalledProcessError, Popen
+from threading import Thread
 
-from benchmarks.rig import processes
+from sqlalchemy import update
+
+from benchmarks.rig import processes, visitors
 from benchmarks.rig.postgres import Postgres
-from benchmarks.rig.processes import kill, until
-from benchmarks.rig.product import EMAIL, Api, ApiError, Product, product
-from benchmarks.rig.unruly import Timetable, UnrulyOrigin
+from benchmarks.rig.processes import is_listening, kill, until
+from benchmarks.rig.product import EMAIL, SETTINGS, Product, product
+from benchmarks.rig.unruly import AT_FIRST, FEEDS, HOSTS, Timetable, UnrulyOrigin
+from benchmarks.rig.visitors import Mover, Reader
+from models.database import tables
+from models.database.tables import global_settings, jobs, sources
+from models.database.tables.source import QueueState
 
-FEEDS, HOSTS = 210, 30
-SETTINGS = {
-    "threads": 16,
-    "fetch_timeout_seconds": 2,
-    "lease_seconds": 6,
-    "host_spacing_seconds": 0.2,
-    "retry_base_seconds": 1,
-    "refresh_gap_seconds": 2,
-}
-MARK = """mutation($ids: [ID!]!, $read: Boolean, $starred: Boolean) {
-    markArticles(ids: $ids, read: $read, starred: $starred) { id read starred } }"""
+SHIPPED = dict.fromkeys(SETTINGS.keys() - {"allowed_networks"}, "")  # empty is unset
+STREAMS_EACH = 5
 GROWTH_ALLOWED, FILES_ALLOWED = 1.1, 15
-
-
-class Reader:
-    def __init__(self, api: Api) -> None:
-        self.api = api
-        self.marks: dict[str, tuple[bool, bool]] = {}  # those that the server has acknowledged
-        self.answers: Counter[str] = Counter()
-
-    def browse(self, timetable: Timetable) -> None:
-        while not timetable.is_over:
-            time.sleep(0.2)
-            try:
-                self._read_and_mark()
-                if random.random() < 0.1:
-                    self.refresh()
-                self.answers["ok"] += 1
-            except ApiError as error:
-                self.answers[str(error)] += 1
-            except (OSError, HTTPException):
-                self.answers["no answer"] += 1
-
-    def _read_and_mark(self) -> None:
-        page = self.api("{ articles(first: 100) { nodes { id description } } }")["nodes"]
-        ids = [article["id"] for article in page if random.random() < 0.05]
-        for unsure in ids:  # until the answer comes, either state is right
-            self.marks.pop(unsure, None)
-        done = self.api(MARK, ids=ids, read=random.random() < 0.7, starred=random.random() < 0.2)
-        self.marks |= {one["id"]: (one["read"], one["starred"]) for one in done}
-
-    def refresh(self) -> None:
-        for feed in self.api("{ feeds(filter: {status: [BROKEN]}) { nodes { id } } }")["nodes"]:
-            self.api("mutation($id: ID!) { resetFeed(id: $id) { id } }", id=feed["id"])
-        self.api("mutation { refresh { queued } }")
-
-    def faults(self, published: int) -> dict[str, int]:
-        articles = self.api.every("articles", "id title read starred")
-        stored = Counter(article["title"] for article in articles)
-        expected = Counter(f"{feed}.{n}" for feed in range(FEEDS) for n in range(published))
-        marks = {one["id"]: (one["read"], one["starred"]) for one in articles}
-        unread = sum(not article["read"] for article in articles)
-        return {
-            "articles missing": (expected - stored).total(),
-            "articles doubled": (stored - expected).total(),
-            "marks lost": sum(marks.get(id_) != mark for id_, mark in self.marks.items()),
-            "unread count off by": abs(self.api("{ me { unreadCount } }")["unreadCount"] - unread),
-        }
+SECONDS_TO_SETTLE = 300
 
 
 class Chaos:
@@ -83,39 +39,67 @@ class Chaos:
 
     def __init__(self, ours: Product, server: Postgres | None, stack: ExitStack) -> None:
         self._ours, self._server = ours, server
-        self.running = {"web": ours.start_web()}
-        self.running |= {name: ours.start("worker") for name in ("worker", "victim")}
+        self.running: dict[str, Popen] = {}
         stack.callback(lambda: [kill(process) for process in self.running.values()])
+        self.running["web"] = self._start_web()
         self.blows: Counter[str] = Counter()
+        self._last_blow_at = ours.db.now()
         self.samples: dict[str, list[tuple[float, int]]] = {"web": [], "worker": []}
 
-    def rage(self, timetable: Timetable, seconds: float) -> None:
+    def _start_web(self) -> Popen:
+        options = [f"--bind=127.0.0.1:{self._ours.port}", "--config=python:cli.web_server"]
+        web = self._ours.start("wsgi:app", *options, "--preload", module="gunicorn")
+        until(lambda: is_listening(self._ours.port))
+        return web
+
+    def start_workers(self) -> None:
+        self.running |= {name: self._ours.start("worker") for name in ("worker", "victim")}
+
+    def rage(self, timetable: Timetable) -> None:
+        """The last third is calm, for leases to run out."""
+        seconds = timetable.seconds
         for tick in range(1, int(seconds)):
             time.sleep(max(0, tick - timetable.elapsed))
-            if tick % 20 == 7:
+            if tick % 40 == 7 and tick < seconds * 2 / 3:
                 self._replace("victim", lambda: self._ours.start("worker"))
-            if tick % 45 == 15 and tick < seconds / 2 - 30:
-                self._replace("web", self._ours.start_web)
-            if tick % 120 == 40 and self._server:
+            if tick % 90 == 15 and tick < seconds / 2 - 30:
+                self._replace("web", self._start_web)
+            if tick % 180 == 40 and tick < seconds * 2 / 3 and self._server:
                 self._server.crash()
                 time.sleep(2)
                 self._server.start()
-                self.blows["PostgreSQL"] += 1
+                self._note("PostgreSQL")
             for name, samples in self.samples.items() if tick > seconds / 2 else ():
-                pids = processes.family(self.running[name].pid)
-                files = sum(map(processes.open_files, pids))
-                samples.append((sum(map(processes.megabytes, pids)), files))
+                with suppress(FileNotFoundError, ProcessLookupError, StopIteration):  # one ended
+                    pids = processes.family(self.running[name].pid)
+                    files = sum(map(processes.open_files, pids))
+                    samples.append((sum([processes.megabytes(pid) for pid in pids]), files))
 
-    def _replace(self, name: str, start) -> None:
+    def _replace(self, name: str, start: Callable[[], Popen]) -> None:
         assert self.running[name].poll() is None, f"the {name} died by itself"
         time.sleep(random.random())
         kill(self.running[name])
+        self._note(name)
         self.running[name] = start()
-        self.blows[name] += 1
 
-    def leaks(self) -> dict[str, int]:
-        """Compares the first and the last third of the second half."""
-        found = {}
+    def _note(self, name: str) -> None:
+        self.blows[name] += 1
+        self._last_blow_at = self._ours.db.now()
+
+    def end_old_leases(self) -> None:
+        """Those from before the last blow, which may last an hour. Later ones are not excused."""
+        db = self._ours.db
+        with db.write() as tx:
+            old = (jobs.c.lease_token.is_not(None), jobs.c.created_at < self._last_blow_at)
+            tx.run(update(jobs).where(*old).values(due_at=tx.now))
+        with db.write() as tx:
+            ends_by = self._last_blow_at + timedelta(seconds=db.settings.lease_seconds)
+            held = update(sources).where(sources.c.lease_expires_at < ends_by)
+            tx.run(held.values(lease_expires_at=tx.now))
+
+    def faults(self) -> dict[str, int]:
+        """Leaks compare the first and the last third of the second half."""
+        found = {"processes dead": sum(one.poll() is not None for one in self.running.values())}
         for name, samples in self.samples.items():
             third = len(samples) // 3
             (early_mb, early_files), (late_mb, late_files) = (
@@ -129,47 +113,135 @@ class Chaos:
         return found
 
 
+def in_background(work: Callable[..., object], *arguments: object) -> Future:
+    """On a thread that cannot keep a failed run from ending."""
+    done = Future()
+
+    def run() -> None:
+        try:
+            done.set_result(work(*arguments))
+        except Exception as error:
+            done.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    return done
+
+
+def keep_pruning(ours: Product, timetable: Timetable) -> None:
+    """The worker does it only daily. One that a crash breaks off keeps its lease for a while."""
+    while timetable.is_running:
+        with suppress(CalledProcessError):
+            ours.run("prune")
+        resume_at = timetable.elapsed + 60
+        until(lambda at=resume_at: timetable.elapsed > at or not timetable.is_running, 90)
+
+
+def count(ours: Product, table: object, *where: object) -> int:
+    with ours.db.read() as tx:
+        return tx.count(table, *where)
+
+
+def unfinished(ours: Product) -> int:
+    """Fetches and jobs. An icon whose site was busy is rightly put off for hours."""
+    now = ours.db.now()
+    is_put_off = (jobs.c.kind == "icon") & jobs.c.lease_token.is_(None) & (jobs.c.due_at > now)
+    is_queued = (sources.c.place != QueueState.OPEN) | sources.c.asked_at.is_not(None)
+    return count(ours, jobs, ~is_put_off) + count(ours, sources, is_queued)
+
+
+def settle(ours: Product, reader: Reader) -> None:
+    """Until every feed has been fetched since the end, and the jobs that came of it are done."""
+    end = ours.db.now()
+    is_behind = (sources.c.url != "") & (sources.c.last_success_at < end)
+    with suppress(TimeoutError):
+        until(lambda: time.sleep(1) or not unfinished(ours), SECONDS_TO_SETTLE)
+    for _ in range(3):
+        if count(ours, sources, is_behind):
+            reader.refresh()
+            with suppress(TimeoutError):
+                until(lambda: time.sleep(1) or not unfinished(ours), SECONDS_TO_SETTLE)
+
+
+def leftovers(ours: Product, readers: list[Reader]) -> dict[str, int]:
+    """What the deleted accounts and the pruning have left, which no client can see."""
+    seen = readers[0].api("{ articles { totalCount } }")["totalCount"]
+    each = {tables.users: 1, tables.feeds: FEEDS, tables.marks: seen, tables.uploads: 0}
+    wanted = {table: n * len(readers) for table, n in each.items()}
+    wanted |= {tables.articles: seen, sources: FEEDS}
+    return {f"stray {table.name}": abs(count(ours, table) - n) for table, n in wanted.items()}
+
+
 def soak(server: Postgres | None, seconds: float) -> Counter[str]:
-    with product(server, **SETTINGS) as ours, ExitStack() as stack:
+    with product(server, **SHIPPED) as ours, ExitStack() as stack:
         tokens = {EMAIL: ours.token, "b@example.com": ours.add_user("b@example.com")}
         timetable = Timetable(seconds)
         origins = [UnrulyOrigin(f"127.2.0.{n + 1}", timetable) for n in range(HOSTS)]
+        urls = [f"{origins[n % HOSTS].url}/{n}" for n in range(FEEDS)]
         for email in tokens:
-            ours.follow([f"{origins[n % HOSTS].url}/{n}" for n in range(FEEDS)], email)
+            ours.follow(urls, email)
         chaos = Chaos(ours, server, stack)
-        readers = [Reader(Api(ours.port, token)) for token in tokens.values()]
-        with ThreadPoolExecutor() as threads:
-            browsing = [threads.submit(reader.browse, timetable) for reader in readers]
-            chaos.rage(timetable, seconds)
-            for one in browsing:
-                one.result()
-
-        def is_complete() -> bool:
-            readers[0].refresh()
-            time.sleep(2)
-            count = readers[0].api("{ articles { totalCount } }")["totalCount"]
-            return count >= FEEDS * timetable.published
-
-        def leases() -> int:
-            return sum(readers[0].api("{ fetcherStats { queued fetching stuck } }").values())
-
-        with suppress(TimeoutError):
-            until(is_complete, 120)
-            until(lambda: not leases(), 60)
-        answers = sum((reader.answers for reader in readers), Counter())
-        print(
-            f"{FEEDS * timetable.published:,} articles; replies by fault:", dict(timetable.faults)
-        )
-        print(f"{sum(len(reader.marks) for reader in readers):,} marks; rounds:", dict(answers))
-        print("killed:", dict(chaos.blows))
-        log = (ours.folder / "log").read_text()
-        if (bug := log.find("event=bug")) >= 0:
-            print(log[bug : bug + 5000])
-        faults = Counter({"leases left": leases(), "bugs logged": log.count("event=bug")})
-        faults.update(chaos.leaks())
+        readers = [Reader(ours.port, token) for token in tokens.values()]
         for reader in readers:
-            faults.update(reader.faults(timetable.published))
-        return faults
+            in_background(reader.keep_copy)
+        chaos.start_workers()
+        until(lambda: time.sleep(1) or not unfinished(ours), SECONDS_TO_SETTLE)
+        readers[0].api(f'mutation {{ addWebhook(url: "{origins[0].url}/hook") {{ secret }} }}')
+        mover = Mover(ours.port, ours.token, urls)
+
+        timetable.start()
+        clients = [
+            in_background(mover.move_in_and_out, timetable),
+            in_background(keep_pruning, ours, timetable),
+            *(in_background(one.browse, timetable) for one in readers),
+            *(in_background(one.come_and_go, timetable) for one in readers * STREAMS_EACH),
+        ]
+        chaos.rage(timetable)
+        chaos.end_old_leases()
+        for client in clients:
+            client.result(SECONDS_TO_SETTLE)
+        settle(ours, readers[0])
+        with ours.db.write() as tx:
+            tx.run(update(global_settings).values(pruning_until=None))
+        ours.run("prune")
+        time.sleep(3)  # for the streams
+        return verdict(ours, timetable, chaos, readers, mover)
+
+
+def verdict(
+    ours: Product, timetable: Timetable, chaos: Chaos, readers: list[Reader], mover: Mover
+) -> Counter[str]:
+    stories, posts = timetable.stories(), timetable.posts
+    work = {
+        "articles": len(stories),
+        "pruned": count(ours, tables.tombstones),
+        "marks": sum(len(reader.marks) for reader in readers),
+        "articles posted": len(posts),
+        "page images": sum(story.has_page for story in stories),
+        "events": sum(reader.arrivals.total() for reader in readers),
+        "imports": mover.imports,
+    }
+    print("done:", work, "\nreplies by fault:", dict(timetable.faults))
+    print("killed:", dict(chaos.blows), "\nanswers:", dict(visitors.answers))
+    log = (ours.folder / "log").read_text()
+    if (bug := log.find("event=bug")) >= 0:
+        print(log[bug : bug + 5000])
+    to_post = {story.title for story in stories if story.n >= AT_FIRST}
+    faults = Counter(
+        {
+            "kinds of work that never happened": sum(not n for n in work.values()),
+            "fetches and jobs left": unfinished(ours),
+            "bugs logged": log.count("event=bug"),
+            "wrong answers": visitors.wrong_answers(),
+            "imports wrong": mover.wrong,
+            "posts missing": len(to_post - posts.keys()),
+            "posts doubled": sum(len(message_ids) > 1 for message_ids in posts.values()),
+        }
+    )
+    faults.update(chaos.faults() | leftovers(ours, readers))
+    keep_per_feed = readers[0].api("{ globalSettings { keepPerFeed } }")["keepPerFeed"]
+    for reader in readers:
+        faults.update(reader.faults(timetable, keep_per_feed))
+    return faults
 
 
 def main() -> None:

@@ -99,7 +99,10 @@ class Http:
         self._headers = {"Content-Type": "application/json", **headers}
 
     def __call__(self, path: str, body: object = None) -> bytes:
-        method, text = ("GET", None) if body is None else ("POST", json.dumps(body).encode())
+        """Bytes are sent with PUT, and any other body as JSON with POST."""
+        method, text = "GET" if body is None else "PUT", body
+        if not isinstance(body, bytes | None):
+            method, text = "POST", json.dumps(body).encode()
         for is_last_try in (False, True):  # the server closes a connection that has been idle
             try:
                 self._connection.request(method, path, text, self._headers)
@@ -121,10 +124,14 @@ class Api:
 
     def __call__(self, query: str, **variables: object):
         """The value of the document's first field."""
-        reply = json.loads(self._http("/graphql", {"query": query, "variables": variables}))
+        data = self.rest("/graphql", {"query": query, "variables": variables})
+        return next(iter(data.values()))
+
+    def rest(self, path: str, body: object = None):
+        reply = json.loads(self._http(path, body))
         if "errors" in reply:
             raise ApiError(reply["errors"][0]["extensions"]["code"])
-        return next(iter(reply["data"].values()))
+        return reply["data"]
 
     def every(self, field: str, selection: str) -> list[dict]:
         query = f"""query($after: String) {{ {field}(first: 200, after: $after) {{

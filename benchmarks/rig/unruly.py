@@ -1,37 +1,86 @@
-"""Origins that publish known articles on a timetable, and misbehave at random."""
+"""Origins that publish known articles on a timetable, take webhooks, and misbehave at random."""
 
+import json
 import random
 import threading
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
+from dataclasses import dataclass
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 
-SECONDS_BETWEEN_ARTICLES = 10
-WINDOW = 30
+FEEDS, HOSTS = 120, 40
+SECONDS_BETWEEN_ARTICLES = 60
+AT_FIRST, WINDOW = 15, 40
 FAULTS = ("slow", "dripping", "truncated", "5xx", "429", "redirecting", "flapping")
-FAULT_RATE = 0.3
+FAULT_RATE, REFUSED_POSTS = 0.3, 0.03
+YEAR_AGO = int(time.time()) - 365 * 86_400
+PAGE = b'<html><head><meta property="og:image" content="/picture.png"></head></html>'
+
+
+@dataclass(frozen=True)
+class Story:
+    """What a feed's nth article is like."""
+
+    feed: int
+    n: int
+
+    @property
+    def title(self) -> str:
+        return f"{self.feed}.{self.n}"
+
+    @property
+    def is_old(self) -> bool:
+        return self.feed % 3 == 0
+
+    @property
+    def has_page(self) -> bool:
+        return self.n >= AT_FIRST and self.feed % 3 == 1
+
+    @property
+    def words(self) -> set[str]:
+        """For rules to go by."""
+        chosen = {"lucky": self.n % 7 == 0, "stale": self.is_old and self.n % 7 != 1}
+        return {word for word, is_there in chosen.items() if is_there}
+
+    def as_item(self, site: str) -> str:
+        link = f"<link>{site}/page/{self.title}</link>" * self.has_page
+        date = f"<pubDate>{formatdate(YEAR_AGO + self.n)}</pubDate>" * self.is_old
+        text = f"{' '.join(sorted(self.words))} {'Some words. ' * 100}"
+        return (
+            f"<item><title>{self.title}</title><guid isPermaLink='false'>{self.n}</guid>"
+            f"{link}{date}<description>{text}</description></item>"
+        )
 
 
 class Timetable:
-    """Every feed has the same number of articles, which grows until the end."""
+    """From `start` until the end, each feed gains articles at the same pace, out of step."""
 
     def __init__(self, seconds: float) -> None:
-        self._start, self._seconds = time.monotonic(), seconds
+        self._start: float | None = None
+        self.seconds = seconds
         self.faults: Counter[str] = Counter()
+        self.posts: defaultdict[str, set[str]] = defaultdict(set)  # message IDs, by article title
+
+    def start(self) -> None:
+        self._start = time.monotonic()
 
     @property
     def elapsed(self) -> float:
-        return time.monotonic() - self._start
+        return time.monotonic() - self._start if self._start else 0
 
     @property
-    def is_over(self) -> bool:
-        return self.elapsed >= self._seconds
+    def is_running(self) -> bool:
+        return 0 < self.elapsed < self.seconds
 
-    @property
-    def published(self) -> int:
-        return 1 + int(min(self.elapsed, self._seconds) / SECONDS_BETWEEN_ARTICLES)
+    def published(self, feed: int) -> list[Story]:
+        more = min(self.elapsed, self.seconds) / SECONDS_BETWEEN_ARTICLES + feed / FEEDS
+        return [Story(feed, n) for n in range(AT_FIRST + int(more))]
+
+    def stories(self) -> list[Story]:
+        return [story for feed in range(FEEDS) for story in self.published(feed)]
 
 
 class UnrulyOrigin(ThreadingTCPServer):
@@ -54,17 +103,34 @@ class _Handler(BaseHTTPRequestHandler):
     def log_message(self, *_: object) -> None:
         pass
 
-    def do_GET(self) -> None:
+    def do_POST(self) -> None:
         timetable = self.server.timetable
-        number, published = int(self.path[1:].partition("?")[0]), timetable.published
-        is_faulty = not timetable.is_over and random.random() < FAULT_RATE
+        length = int(self.headers["Content-Length"])
+        if len(body := self.rfile.read(length)) < length:  # its sender was killed
+            self.close_connection = True
+        elif timetable.is_running and random.random() < REFUSED_POSTS:
+            self._head(500)
+        else:
+            for article in json.loads(body)["data"]["articles"]:
+                timetable.posts[article["title"]].add(self.headers["webhook-id"])
+            self._head(200)
+
+    def do_GET(self) -> None:
+        if (name := self.path[1:].partition("?")[0]).isdigit():
+            self._feed(int(name))
+        elif name.startswith("page/"):
+            self._head(200, {"Content-Type": "text/html"}, len(PAGE))
+            self.wfile.write(PAGE)
+        else:
+            self._head(404)
+
+    def _feed(self, number: int) -> None:
+        timetable = self.server.timetable
+        published = len(stories := timetable.published(number))
+        is_faulty = timetable.is_running and random.random() < FAULT_RATE
         fault = FAULTS[number % len(FAULTS)] if is_faulty else "none"
         timetable.faults[fault] += 1
-        items = "".join(
-            f"<item><title>{number}.{n}</title><description>{'Some words. ' * 100}</description>"
-            f"<guid isPermaLink='false'>{n}</guid></item>"
-            for n in reversed(range(published)[-WINDOW:])
-        )
+        items = "".join(story.as_item(self.server.url) for story in reversed(stories[-WINDOW:]))
         body = (
             f"<rss version='2.0'><channel><title>{number}</title>{items}</channel></rss>".encode()
         )

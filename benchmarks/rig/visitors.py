@@ -1,0 +1,235 @@
+"""The soak's clients. Each remembers what it was told, and then counts what differs."""
+
+import itertools
+import json
+import random
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection, HTTPException
+from typing import TypeVar
+
+from benchmarks.rig.product import Api, ApiError
+from benchmarks.rig.unruly import Timetable
+
+T = TypeVar("T")
+FIELDS = "id title read starred tags imageUrl"
+MARK = """mutation($ids: [ID!]!, $read: Boolean, $starred: Boolean) {
+    markArticles(ids: $ids, read: $read, starred: $starred) { id read starred } }"""
+RECENT = '{ articles(first: 100, filter: {query: "after:7d -lucky"}) { nodes { id description } } }'
+CHANGED = f"""subscription($after: String) {{ changed(after: $after) {{
+    cursor removedArticleIds articles {{ {FIELDS} }} }} }}"""
+RULES = [
+    {"name": "Stale", "query": "stale", "markRead": True},
+    {"name": "Lucky", "query": "lucky", "star": True, "addTags": ["Lucky"]},
+]
+PASSWORD = "benchmark password"
+IMPORTED_FEEDS, IMPORTED_ARTICLES, SECONDS_BETWEEN_IMPORTS = 10, 200, 45
+answers: Counter[str] = Counter()
+
+
+@contextmanager
+def surviving() -> Iterator[None]:
+    """A killed server or a crashed database may fail a request. Anything else is a fault."""
+    try:
+        yield
+        answers["ok"] += 1
+    except ApiError as error:
+        answers[str(error)] += 1
+    except (OSError, HTTPException):
+        answers["no answer"] += 1
+
+
+def wrong_answers() -> int:
+    return sum(n for name, n in answers.items() if name not in ("ok", "no answer", "UNAVAILABLE"))
+
+
+def insisting(request: Callable[[], T]) -> T:
+    for _ in range(60):
+        with surviving():
+            return request()
+        time.sleep(1)
+    raise TimeoutError(f"no answer for a minute: {dict(answers)}")
+
+
+def events(port: int, token: str, query: str, **variables: object) -> Iterator[dict | None]:
+    """A stream's values, and None for each sign of life between them."""
+    headers = {"Authorization": f"Bearer {token}", "Accept": "text/event-stream"}
+    body = json.dumps({"query": query, "variables": variables})
+    with closing(HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
+        connection.request("POST", "/graphql", body, headers | {"Content-Type": "application/json"})
+        with connection.getresponse() as response:
+            for line in response:
+                if not line.startswith((b"data: {", b"{")) or not line.endswith(b"\n"):
+                    yield None
+                elif "errors" in (event := json.loads(line.removeprefix(b"data: "))):
+                    raise ApiError(event["errors"][0]["extensions"]["code"])
+                else:
+                    yield next(iter(event["data"].values()))
+
+
+class Reader:
+    """Follows every feed, has two rules, reads and marks, and keeps a copy through a stream."""
+
+    def __init__(self, port: int, token: str) -> None:
+        self.api, self._stream = Api(port, token), (port, token)
+        self.marks: dict[str, tuple[bool, bool]] = {}  # those that the server has acknowledged
+        self.copy: dict[str, dict] = {}
+        self.ids: defaultdict[str, set[str]] = defaultdict(set)  # all that a title has had
+        self.arrivals: Counter[tuple[object, str]] = Counter()  # by stream and article
+        for rule in RULES:
+            self.api("mutation($i: ViewInput!) { createView(input: $i) { id } }", i=rule)
+        self._cursor = self.api("{ changes { cursor } }")["cursor"]
+
+    def browse(self, timetable: Timetable) -> None:
+        while timetable.is_running:
+            time.sleep(1)
+            with surviving():
+                self._read_and_mark()
+                if random.random() < 0.05:
+                    self.api("{ views { unreadCount } }")
+                    self.refresh()
+
+    def _read_and_mark(self) -> None:
+        ids = [one["id"] for one in self.api(RECENT)["nodes"] if random.random() < 0.03]
+        for unsure in ids:  # until the answer comes, either state is right
+            self.marks.pop(unsure, None)
+        done = self.api(MARK, ids=ids, read=random.random() < 0.7, starred=random.random() < 0.1)
+        self.marks |= {one["id"]: (one["read"], one["starred"]) for one in done}
+
+    def refresh(self) -> None:
+        for feed in self.api("{ feeds(filter: {status: [BROKEN]}) { nodes { id } } }")["nodes"]:
+            self.api("mutation($id: ID!) { resetFeed(id: $id) { id } }", id=feed["id"])
+        self.api("mutation { refresh { queued } }")
+
+    def keep_copy(self) -> None:
+        """For as long as the process lives."""
+        while True:
+            with surviving():
+                for changes in events(*self._stream, CHANGED, after=self._cursor):
+                    if changes:
+                        self._apply(changes)
+            time.sleep(1)
+
+    def _apply(self, changes: dict) -> None:
+        for article in changes["articles"]:
+            self.copy[article["id"]] = article
+            self.ids[article["title"]].add(article["id"])
+        for gone in changes["removedArticleIds"]:
+            self.copy.pop(gone, None)
+        self._cursor = changes["cursor"]
+
+    def come_and_go(self, timetable: Timetable) -> None:
+        """Opens stream after stream, and drops each without a word."""
+        while timetable.is_running:
+            stream, until = object(), time.monotonic() + random.uniform(5, 30)
+            with surviving():
+                for article in events(*self._stream, "subscription { articleArrived { id } }"):
+                    if article:
+                        self.arrivals[stream, article["id"]] += 1
+                    if time.monotonic() > until:
+                        break
+            time.sleep(1)
+
+    def faults(self, timetable: Timetable, keep_per_feed: int) -> dict[str, int]:
+        """After a pruning."""
+        articles = self.api.every("articles", FIELDS)
+        by_id, by_title = ({one[key]: one for one in articles} for key in ("id", "title"))
+        stories = {one.title: one for one in timetable.stories()}
+        prunable = {
+            one.title
+            for one in stories.values()
+            if one.words == {"stale"} and one not in timetable.published(one.feed)[-keep_per_feed:]
+        }
+        pairs = [(stories[title], one) for title, one in by_title.items() if title in stories]
+        marks = {one["id"]: (one["read"], one["starred"]) for one in articles}
+        unread = [stories[one["title"]] for one in articles if not one["read"]]
+        counted = {
+            one["query"]: one["unreadCount"] for one in self.api("{ views { query unreadCount } }")
+        }
+        return {
+            "articles missing": len(stories.keys() - prunable - by_title.keys()),
+            "articles doubled": len(articles) - len(pairs),
+            "articles that came twice": sum(len(ids) > 1 for ids in self.ids.values()),
+            "articles not pruned": len(prunable & by_title.keys()),
+            "marks lost": sum(marks.get(id_) != mark for id_, mark in self.marks.items()),
+            "rules misapplied": sum(not _obeys_rules(story.words, one) for story, one in pairs),
+            "page images wrong": sum(s.has_page != bool(one["imageUrl"]) for s, one in pairs),
+            "unread counts off by": abs(
+                self.api("{ me { unreadCount } }")["unreadCount"] - len(unread)
+            )
+            + sum(abs(n - sum(word in s.words for s in unread)) for word, n in counted.items()),
+            "streamed copy differs in": sum(
+                self.copy.get(id_) != by_id.get(id_) for id_ in {*self.copy, *by_id}
+            ),
+            "events doubled": sum(n > 1 for n in self.arrivals.values()),
+        }
+
+
+def _obeys_rules(words: set[str], article: dict) -> bool:
+    if "lucky" in words and not article["starred"]:
+        return False
+    is_read_if_stale = article["read"] or "stale" not in words
+    return is_read_if_stale and article["tags"] == ["Lucky"] * ("lucky" in words)
+
+
+class Mover:
+    """Again and again: a new account imports an archive, is checked, and is deleted."""
+
+    def __init__(self, port: int, admin_token: str, urls: list[str]) -> None:
+        self._port, self._admin, self._urls = port, Api(port, admin_token), urls
+        self.imports = self.wrong = 0
+
+    def move_in_and_out(self, timetable: Timetable) -> None:
+        for number in itertools.count():
+            if not timetable.is_running:
+                return
+            self._visit(f"mover{number}@example.com")
+            while timetable.is_running and timetable.elapsed < SECONDS_BETWEEN_IMPORTS * (
+                number + 1
+            ):
+                time.sleep(1)
+
+    def _visit(self, email: str) -> None:
+        account = f'(email: "{email}", password: "{PASSWORD}")'
+        self._once(f"mutation {{ createUser{account} {{ id }} }}", done_if="CONFLICT")
+        token = insisting(lambda: self._admin(f"mutation {{ login{account} {{ token }} }}"))[
+            "token"
+        ]
+        api, urls = Api(self._port, token), random.sample(self._urls, IMPORTED_FEEDS)
+        titles = [f"Imported {n}" for n in range(IMPORTED_ARTICLES)]
+        records = [
+            {"type": "feedloom-archive", "format": 1},
+            *({"type": "feed", "url": url} for url in urls),
+            *(
+                {"type": "article", "feed": url, "guid": title, "title": title, "starred": True}
+                for title, url in zip(titles, itertools.cycle(urls))
+            ),
+            {"type": "end"},
+        ]
+        file = "".join(f"{json.dumps(record)}\n" for record in records).encode()
+        while (status := insisting(lambda: self._import(api, file))) == "PENDING":
+            time.sleep(3)
+        got = insisting(lambda: api.every("articles", "title starred"))
+        self.imports += 1
+        starred = sorted(one["title"] for one in got if one["starred"])
+        self.wrong += (status, starred) != ("READY", sorted(titles))
+        user_id = insisting(lambda: api("{ me { id } }"))["id"]
+        self._once(f"mutation {{ deleteUser(id: {user_id}) }}", done_if="NOT_FOUND")
+
+    def _import(self, api: Api, file: bytes) -> str:
+        """Sends the file unless the server has it already."""
+        return (api.rest("/import") or api.rest("/import", file))["status"]
+
+    def _once(self, mutation: str, done_if: str) -> None:
+        """It may have worked though its answer was lost."""
+
+        def send() -> None:
+            try:
+                self._admin(mutation)
+            except ApiError as error:
+                if str(error) != done_if:
+                    raise
+
+        insisting(send)
