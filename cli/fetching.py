@@ -127,7 +127,7 @@ def parse(file: BinaryIO, url: str, content_type: str) -> None:
     from fetcher import parsing
     from fetcher.http import compression, failures
     from fetcher.polling import drafts
-    from models.articles.ingest import EXTRAS
+    from models.articles.drafts import EXTRAS
     from models.base import urls
     from models.base.settings import load_settings
 

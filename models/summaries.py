@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import delete, func, insert, select, update
 
-from models.articles.articles import DESCRIPTION
+from models.articles import texts
 from models.articles.queries.names import query_of_view
 from models.articles.selection import ArticleFilter, selection
 from models.base import inputs
@@ -110,7 +110,11 @@ def request(db: Database, user_id: int, view_id: int | None = None) -> Summary:
 def excerpts(db: Database, job: Job) -> list[Excerpt]:
     with db.read() as tx:
         query = json.loads(job.details).get("query")
-        return tx.all_as(Excerpt, _drawn(_of_the_day(tx, job.owner_id, job.created_at, query)))
+        rows = tx.rows(_drawn(_of_the_day(tx, job.owner_id, job.created_at, query)))
+    return [
+        Excerpt(title=row.title, feed=row.feed, date=row.timeline_at, text=text[:MAX_EXCERPT])
+        for row, text in zip(rows, map(texts.description_of, rows), strict=True)
+    ]
 
 
 def _drawn(conditions: list[Condition]) -> AnySelect:
@@ -124,9 +128,8 @@ def _drawn(conditions: list[Condition]) -> AnySelect:
         .limit(MAX_ARTICLES)
         .subquery()
     )
-    excerpt = func.substr(DESCRIPTION, 1, MAX_EXCERPT).label("text")
     return (
-        select(articles.c.title, TITLE.label("feed"), drawn.c.timeline_at.label("date"), excerpt)
+        select(articles.c.title, TITLE.label("feed"), drawn.c.timeline_at, *texts.DESCRIPTION)
         .join_from(drawn, articles, articles.c.id == drawn.c.article_id)
         .join(feeds, feeds.c.id == drawn.c.feed_id)
         .join(sources, sources.c.id == feeds.c.source_id)

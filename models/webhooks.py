@@ -15,10 +15,10 @@ from models.articles.selection import MAX_FEED_IDS, check_ids
 from models.base import urls
 from models.base.errors import BadInput, Conflict, NotFound
 from models.base.inputs import KEEP, Keep
+from models.base.packing import pack_ids, unpack_ids
 from models.database import Database, Transaction
 from models.database.backend import columns_for
 from models.database.tables import feeds, jobs, users, webhooks
-from models.database.tables.columns import pack_ids, unpack_ids
 from models.jobs import hosts, queue
 from models.sources import blocklist
 

@@ -13,8 +13,8 @@ from fetcher.parsing.fields import urls
 from fetcher.parsing.fields.bodies import Body
 from fetcher.parsing.items import Item, Text
 from fetcher.parsing.markup import embeds
-from fetcher.parsing.markup.plain_text import text_of
 from models.base.text.decoding import decode
+from models.base.text.plain_text import text_of
 
 CAPTIONS = "figcaption, .wp-caption-text, .caption"
 # Captions, and the links that players become.

@@ -6,9 +6,8 @@ from fetcher import parsing
 from fetcher.parsing.articles import Versions, finish_versions
 from fetcher.polling import identity
 from fetcher.polling.outcomes import Contents
-from models.articles.details import UNTITLED
+from models.articles.drafts import UNTITLED, Draft
 from models.articles.fingerprints import Listing
-from models.articles.ingest import Draft
 
 LONGEST_TTL_MINUTES = 10_080
 FIELDS = [field.name for field in fields(parsing.Article)]  # each has a column of its name

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 
 from fetcher.polling import identity
 from fetcher.polling.outcomes import Contents
-from models.articles import fingerprints, ingest
+from models.articles import fingerprints, ingest, stored_fingerprints
+from models.articles.drafts import Draft
 from models.articles.fingerprints import Fingerprint, Listing, Stored
-from models.articles.ingest import Draft
 from models.database import Transaction
 from models.database.tables import articles
 from models.sources.leases import Lease
@@ -71,7 +71,7 @@ def merge(tx: Transaction, documents: Mapping[Lease, Contents]) -> dict[int, Pla
     """Store the documents' articles. Returns what was done, by source."""
     listed = {one.id: set(fingerprints.unpack_listing(one.listing).values()) for one in documents}
     changed = {one.id: new for one, new in documents.items() if one.has_stored and new.fresh}
-    stored = fingerprints.resembling(
+    stored = stored_fingerprints.resembling(
         tx,
         {id_: [draft.fingerprint for draft in new.fresh.values()] for id_, new in changed.items()},
         [n for id_, new in changed.items() for n in listed[id_].difference(new.known.values())],
@@ -86,10 +86,12 @@ def merge(tx: Transaction, documents: Mapping[Lease, Contents]) -> dict[int, Pla
     for one in done:
         one.listing |= zip(one.new, ids, strict=False)
     left = [n for id_, one in plans.items() for n in listed[id_].difference(one.listing.values())]
-    fingerprints.unlist(tx, left)
+    stored_fingerprints.unlist(tx, left)
     pruned = {id_: draft for one in done for id_, draft in one.pruned.items()}
-    fingerprints.relist(tx, {id_: draft.fingerprint for id_, draft in pruned.items()})
-    fingerprints.refresh(tx, {id_: new for one in done for id_, new in one.refreshed.items()})
+    stored_fingerprints.relist(tx, {id_: draft.fingerprint for id_, draft in pruned.items()})
+    stored_fingerprints.refresh(
+        tx, {id_: new for one in done for id_, new in one.refreshed.items()}
+    )
     reread = {id_: draft for one in documents.values() for id_, draft in one.reread.items()}
     ingest.rename(tx, [pair for one in done for pair in one.renamed])
     ingest.complete(tx, reread | {id_: new for one in done for id_, new in one.matched.items()})

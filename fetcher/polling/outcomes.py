@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from fetcher.http.messages import Failure
+from models.articles.drafts import Draft
 from models.articles.fingerprints import Listing
-from models.articles.ingest import Draft
 from models.sources.leases import Lease
 from models.sources.websub import Hub
 

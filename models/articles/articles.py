@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, case, func, select
+from sqlalchemy import ColumnElement, bindparam, func, select
 
+from models.articles import texts
 from models.articles.selection import ArticleFilter, Selection, check_ids, in_stories, selection
 from models.base.paging import Keyset, Page, Window
-from models.base.text.characters import MAX_DESCRIPTION, SPACES
 from models.database import Database, Transaction
 from models.database.backend import AnySelect, Condition
 from models.database.tables import articles, marks
@@ -64,12 +64,6 @@ ARTICLE_COLUMNS = (
     func.coalesce(article.image_url, article.page_image_url).label("image_url"),
     *article["audio_url", "comment_link", "published_at", "created_at"],
 )
-# `characters.shorten`, in SQL.
-_START_OF_CONTENT = case(
-    (func.substr(article.content, MAX_DESCRIPTION + 1, 1) == "", article.content),
-    else_=func.rtrim(func.substr(article.content, 1, MAX_DESCRIPTION - 1), SPACES).concat("…"),
-)
-DESCRIPTION = func.coalesce(article.description, _START_OF_CONTENT)
 
 
 def _read(tx: Transaction, chosen_marks: AnySelect) -> list[Article]:
@@ -187,6 +181,7 @@ def copies(db: Database, user_id: int, rows: Sequence[Article]) -> dict[int, lis
 
 def column(db: Database, ids: Collection[int], name: str) -> dict[int, Any]:
     """One column, such as a body, of articles that the caller was already allowed to list."""
-    wanted = DESCRIPTION if name == "description" else article[name]
     with db.read() as tx:
-        return tx.pairs(select(article.id, wanted).where(tx.among(article.id, ids)))
+        if name in ("content", "description"):
+            return texts.column(tx, ids, name)
+        return tx.pairs(select(article.id, article[name]).where(tx.among(article.id, ids)))

@@ -4,16 +4,16 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 
-from models.articles import articles, full_text
-from models.articles.articles import DESCRIPTION, Article
+from models.articles import articles, full_text, texts
+from models.articles.articles import Article
+from models.articles.drafts import UNTITLED
 from models.articles.fingerprints import Traits
 from models.base.text.characters import one_line
 from models.database import Database
 from models.database.tables import articles as article_table
 
-UNTITLED = "Untitled"
 FIRST_WORDS = 100  # characters
 
 
@@ -45,13 +45,13 @@ def first_words(db: Database, rows: Sequence[Article]) -> dict[int, str]:
     if not (ids := [row.id for row in rows if row.title == UNTITLED]):
         return {}
     article = article_table.c
-    query = select(article.id, article.traits, func.substr(DESCRIPTION, 1, 2 * FIRST_WORDS))
+    query = select(article.id, article.traits, *texts.DESCRIPTION)
     with db.read() as tx:
         found = tx.rows(query.where(tx.among(article.id, ids)))
     return {
-        id_: _cut(one_line(start))
-        for id_, traits, start in found
-        if not Traits.unpacked(traits).title
+        row.id: _cut(one_line(texts.description_of(row)[: 2 * FIRST_WORDS]))
+        for row in found
+        if not Traits.unpacked(row.traits).title
     }
 
 

@@ -11,9 +11,9 @@ from sqlalchemy import select
 from models.articles import rules
 from models.articles.offers import Offer, by_feed
 from models.base import urls
+from models.base.packing import unpack_ids
 from models.database import Transaction
 from models.database.tables import feeds, webhooks
-from models.database.tables.columns import unpack_ids
 from models.jobs import queue
 from models.jobs.queue import NewJob
 

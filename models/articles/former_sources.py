@@ -9,7 +9,7 @@ from collections.abc import Collection, Hashable, Mapping, Sequence
 
 from sqlalchemy import func, select
 
-from models.articles import fingerprints
+from models.articles import stored_fingerprints
 from models.articles.fingerprints import Fingerprint, Stored
 from models.database import Transaction
 from models.database.tables import articles, former_sources, marks, missed_articles, tombstones
@@ -44,14 +44,14 @@ def repeats(tx: Transaction, offered: Mapping[int, Collection[int]]) -> set[tupl
     found: set[tuple[int, int]] = set()
     for feed_id, last_ids in left.items():
         new = with_ids(tx, offered[feed_id])
-        likely = fingerprints.likely(tx, last_ids, [one.fingerprint for one in new])
+        likely = stored_fingerprints.likely(tx, last_ids, [one.fingerprint for one in new])
         earlier = had(tx, feed_id, last_ids, {one.id for one in likely} - {*offered[feed_id]})
         found.update((feed_id, article_id) for article_id in twins(new, earlier))
     return found
 
 
 def with_ids(tx: Transaction, ids: Collection[int]) -> list[Stored]:
-    by_source = fingerprints.load(tx, lambda table: tx.among(table.c.id, ids))
+    by_source = stored_fingerprints.load(tx, lambda table: tx.among(table.c.id, ids))
     return [one for of_source in by_source.values() for one in of_source]
 
 
@@ -59,7 +59,7 @@ def had(
     tx: Transaction, feed_id: int, last_ids: Mapping[int, int], among: Collection[int] | None = None
 ) -> list[Stored]:
     """What a feed got from sources that it has left, pruned or not."""
-    by_source = fingerprints.load(
+    by_source = stored_fingerprints.load(
         tx,
         lambda t: tx.among(t.c.source_id, last_ids) if among is None else tx.among(t.c.id, among),
     )

@@ -1,52 +1,26 @@
 """Keeping the search index in step with the articles."""
 
-import json
-import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from typing import Any
-from urllib.parse import unquote
 
 from sqlalchemy import select
 
-from models.articles import resemblance, search
+from models.articles import resemblance, search, texts
+from models.articles.drafts import Row, words_of
 from models.database import Transaction
 from models.database.tables import articles, full_texts
 
-VIDEO_PAGE = re.compile(
-    r"https?://(www\.|m\.)?(youtube\.com/(watch|shorts/)|youtu\.be/|vimeo\.com/\d)"
-)
 article = articles.c
 _STORED = select(
     *article["id", "title", "author", "link", "image_url", "page_image_url", "audio_url"],
     *article["content", "html", "categories", "enclosures", "story_keys"],
     full_texts.c.content.label("full_content"),
 ).outerjoin_from(articles, full_texts)
-Row = Mapping[str, Any]
-
-
-def words_of(row: Row) -> str:
-    """From an article's columns, as they are stored."""
-    link, html = row["link"] or "", row["html"]
-    files = json.loads(row["enclosures"] or "[]")
-    kinds = {(one["mime_type"] or "").partition("/")[0] for one in files}
-    media = {
-        "audio": row["audio_url"] or "<audio" in html,
-        "video": VIDEO_PAGE.match(link) or "<video" in html,
-        "image": row["image_url"] or row.get("page_image_url"),
-    }
-    fields = {
-        "has": [kind for kind, is_there in media.items() if is_there or kind in kinds],
-        "title": [row["title"]],
-        "author": [row["author"]],
-        "link": [unquote(link)],
-        "category": json.loads(row["categories"] or "[]"),
-    }
-    return search.words_of((row["title"], row["content"], row.get("full_content")), fields)
 
 
 def _stored(tx: Transaction, ids: Collection[int]) -> list[Row]:
-    return [row._asdict() for row in tx.rows(_STORED.where(tx.among(article.id, ids)))]
+    rows = tx.rows(_STORED.where(tx.among(article.id, ids)))
+    return [row._asdict() | {"content": texts.content_of(row)} for row in rows]
 
 
 def stored_words(tx: Transaction, ids: Collection[int]) -> dict[int, str]:

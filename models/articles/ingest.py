@@ -1,11 +1,8 @@
 """Storing, editing and removing articles, and the steps that follow."""
 
-import json
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
-from typing import Any
 
 from sqlalchemy import delete, select, update
 
@@ -15,48 +12,15 @@ from models.articles import (
     full_text,
     indexing,
     marks,
-    resemblance,
     rules,
     stories,
 )
-from models.articles.fingerprints import Fingerprint
+from models.articles.drafts import EXTRAS, Draft, Row
 from models.articles.offers import Offer
-from models.base.text.characters import MAX_DESCRIPTION, shorten
 from models.database import Transaction
 from models.database.tables import articles, feeds, missed_articles, sources, tombstones, users
 from models.jobs import queue
 from models.system import change_log
-
-Row = dict[str, Any]
-EXTRAS = ("categories", "enclosures")
-
-
-@dataclass(frozen=True, slots=True)
-class Draft:
-    """An article as it will be stored."""
-
-    source_id: int
-    fingerprint: Fingerprint
-    fields: Row  # what the feed says of it, by column
-    words: str  # to index. Like the keys, they are worked out before the transaction
-    keys: resemblance.Keys
-
-    @staticmethod
-    def of(source_id: int, fingerprint: Fingerprint, fields: Row) -> "Draft":
-        """`fields` has the extras as lists."""
-        for name in EXTRAS:
-            stored = json.dumps(fields[name], ensure_ascii=False, separators=(",", ":"))
-            fields = fields | {name: stored if fields[name] else None}
-        keys = resemblance.keys_of(fields["link"], fields["content"])
-        return Draft(source_id, fingerprint, fields, indexing.words_of(fields), keys)
-
-    def as_row(self, article_id: int, created_at: datetime) -> Row:
-        row = self.fields | self.fingerprint.as_row()
-        if row["description"] == shorten(row["content"], MAX_DESCRIPTION):
-            row["description"] = None
-        timeline_at = min(row["published_at"] or created_at, created_at)
-        times = {"created_at": created_at, "timeline_at": timeline_at}
-        return row | times | {"id": article_id, "source_id": self.source_id}
 
 
 @dataclass
@@ -99,9 +63,8 @@ def _apply_views(tx: Transaction, batch: Batch) -> None:
 def _find_copies(tx: Transaction, batch: Batch) -> None:
     """With the users locked, so that of two workers with a copy each, the later sees both."""
     keyed = {id_: (draft.source_id, draft.keys) for id_, draft in batch.drafts.items()}
-    contents = {id_: draft.fields["content"] for id_, draft in batch.drafts.items()}
     candidates = stories.look_up(tx, keyed, and_index=True)
-    batch.views.note_read(stories.gather(tx, batch.given, candidates, contents))
+    batch.views.note_read(stories.gather(tx, batch.given, candidates))
 
 
 def _log_changes(tx: Transaction, batch: Batch) -> None:

@@ -11,6 +11,7 @@ from sqlalchemy import delete, select
 from models.articles import marks, resemblance
 from models.articles.offers import Offer
 from models.articles.resemblance import Keys
+from models.articles.texts import CONTENT, content_of
 from models.database import Transaction
 from models.database.backend import columns_for
 from models.database.tables import articles, sources, story_keys, users
@@ -129,27 +130,26 @@ class _Stories:
                 self.changed.append(one)
 
 
-class _Texts(dict[int, str]):
-    def __init__(self, tx: Transaction, known: Mapping[int, str]) -> None:
-        super().__init__(known)
-        self._tx, self._titles = tx, dict[int, str]()
+class _Texts:
+    """Each article's title and plain text."""
+
+    def __init__(self, tx: Transaction) -> None:
+        self._tx, self._known = tx, dict[int, tuple[str, str]]()
 
     def load(self, ids: Collection[int]) -> None:
-        if missing := set(ids) - self.keys():
-            wanted = self._tx.among(article.id, missing)
-            self.update(self._tx.pairs(select(article.id, article.content).where(wanted)))
-        if missing := set(ids) - self._titles.keys():
-            wanted = self._tx.among(article.id, missing)
-            self._titles |= self._tx.pairs(select(article.id, article.title).where(wanted))
+        if missing := set(ids) - self._known.keys():
+            query = select(article.id, article.title, *CONTENT)
+            rows = self._tx.rows(query.where(self._tx.among(article.id, missing)))
+            self._known |= {row.id: (row.title, content_of(row)) for row in rows}
 
     def are_copies(self, one: int, other: int) -> bool:
         self.load([one, other])
-        titles, texts = (self._titles[one], self._titles[other]), (self[one], self[other])
+        titles, texts = zip(self._known[one], self._known[other], strict=True)
         return resemblance.are_copies(*texts) and not resemblance.may_be_a_notice(titles, texts)
 
 
 def gather(
-    tx: Transaction, given: Collection[Offer], candidates: Candidates, contents: Mapping[int, str]
+    tx: Transaction, given: Collection[Offer], candidates: Candidates
 ) -> dict[int, list[int]]:
     """Put new marks in their stories. Returns, by user, those that were read on that account."""
     if not (given := [one for one in given if candidates.get(one.article_id)]):
@@ -157,7 +157,7 @@ def gather(
     ids = {n for one in given for n in (one.article_id, *candidates[one.article_id])}
     stories = _Stories(tx, {one.user_id for one in given}, ids)
     arrivals = [stories.members[one.user_id, one.article_id] for one in sorted(given)]
-    texts, likely = _Texts(tx, contents), set[int]()
+    texts, likely = _Texts(tx), set[int]()
     for new in arrivals:  # to read them in one statement
         others = islice(stories.open_to(new, candidates[new.article_id]), MOST_COMPARED)
         likely.update(id_ for other in others for id_ in (new.article_id, other.article_id))

@@ -100,7 +100,7 @@ def catch_up(
         ids = [one.article_id for one in part]
         views = rules.apply(tx, part, partial(indexing.stored_words, tx, ids))
         candidates = stories.look_up(tx, stories.keys_of(tx, ids), and_index=False)
-        views.note_read(stories.gather(tx, part, candidates, {}))
+        views.note_read(stories.gather(tx, part, candidates))
         follow_ups.queue_posts(tx, part if post else [], views)
     full_text.want_for_feeds(tx, given)
     if log:

@@ -4,12 +4,12 @@ from sqlalchemy import delete, func, literal, select, update
 
 from models.articles import former_sources, marks, tags
 from models.articles.fingerprints import Stored
+from models.base.packing import pack_ids, unpack_ids
 from models.database import Database, Transaction
 from models.database.backend import AnyRow
 from models.database.tables import feeds, global_settings, missed_articles, sources, webhooks
 from models.database.tables import former_sources as former_table
 from models.database.tables import marks as mark_table
-from models.database.tables.columns import pack_ids, unpack_ids
 from models.feeds import backlog, folders, subscriptions
 from models.system import change_log
 

@@ -12,9 +12,9 @@ from datetime import timedelta
 from sqlalchemy import bindparam, delete, exists, select
 
 from models.base.errors import ResyncRequired
+from models.base.packing import pack_ids, unpack_ids
 from models.database import Transaction
 from models.database.tables import change_heads, changes, feeds, marks, users
-from models.database.tables.columns import pack_ids, unpack_ids
 
 KEEP_FOR = timedelta(days=30)
 KEEP_AT_MOST = 500_000  # entries of each user

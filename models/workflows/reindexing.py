@@ -30,9 +30,7 @@ def next_batch(db: Database) -> bool:
         with indexing.reindexing(tx, ids):
             held = select(*columns_for(Offer, mark_table)).where(tx.among(mark.article_id, ids))
             offers = tx.all_as(Offer, held.where(tx.unindexed(mark.feed_id).is_not(None)))
-        stories.gather(
-            tx, offers, stories.look_up(tx, stories.keys_of(tx, ids), and_index=True), {}
-        )
+        stories.gather(tx, offers, stories.look_up(tx, stories.keys_of(tx, ids), and_index=True))
         tx.run(update(global_settings).values(reindex_up_to=min(ids) - 1 if ids else None))
         return bool(ids)
 

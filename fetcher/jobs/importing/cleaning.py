@@ -11,8 +11,7 @@ from fetcher.parsing.fields import urls as links
 from fetcher.parsing.items import Attachment, File, Item, Text
 from fetcher.parsing.markup.footnotes import PREFIX
 from fetcher.polling.drafts import draft_of
-from models.articles import indexing
-from models.articles.ingest import Row
+from models.articles.drafts import Row, words_of
 from models.articles.kept_pictures import MOST_IN_AN_ARTICLE
 from models.base import urls
 from models.database.tables.job import JobStatus
@@ -50,7 +49,7 @@ def _entry(record: records.Article) -> Entry | None:
     fields = draft.fields | {"page_image_url": links.first_url([record.page_image_url or ""], "")}
     full_text, words = record.full_text and _full_text(item, record.full_text), draft.words
     if full_text or fields["page_image_url"]:
-        words = indexing.words_of(fields | {"full_content": (full_text or {}).get("content")})
+        words = words_of(fields | {"full_content": (full_text or {}).get("content")})
     pictures = (
         (one.url_key, as_picture(one.content)) for one in record.pictures[:MOST_IN_AN_ARTICLE]
     )

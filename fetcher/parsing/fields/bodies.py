@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from fetcher.parsing.fields import characters
 from fetcher.parsing.items import Text
-from fetcher.parsing.markup.plain_text import text_of
 from fetcher.parsing.markup.sanitiser import MAX_HTML_BYTES, TAGS, sanitise
+from models.base.text.plain_text import text_of
 
 _UNSAFE_TAGS = "center|embed|font|form|html|iframe|noscript|object|script|style|svg"
 _TAG = re.compile(

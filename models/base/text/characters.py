@@ -3,7 +3,6 @@
 import re
 
 MAX_DESCRIPTION = 5000
-SPACES = " \t\n"
 _UNSTORABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _ASCII_CONTROLS = bytes(code for code in range(0x80) if _UNSTORABLE.match(chr(code)))
 _C1 = re.compile(rb"\xc2[\x80-\x9f]")
@@ -34,4 +33,4 @@ def one_line(text: str) -> str:
 
 
 def shorten(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1].rstrip(SPACES) + "…"
+    return text if len(text) <= limit else text[: limit - 1].rstrip(" \t\n") + "…"

@@ -44,7 +44,7 @@ class Article(SQLModel, table=True):
     comment_link: str | None
     # The long ones come last, where SQLite need not read past them for a list.
     description: str | None  # null when it is just `content`, shortened
-    content: str
+    content: str  # empty when it is just the text of `html`; see models.articles.texts
     html: str
     categories: str | None  # JSON, like the next; null where there are none
     enclosures: str | None

@@ -1,7 +1,5 @@
 """Kinds of column that several tables have."""
 
-import struct
-from collections.abc import Sequence
 from enum import StrEnum
 from typing import Any
 
@@ -53,12 +51,3 @@ def sort_key(*, nullable: bool = False) -> Any:
     """Text that both databases order alike, whatever the server's locale."""
     kind = Text().with_variant(Text(collation="C"), "postgresql")
     return Field(sa_column=Column(kind, nullable=nullable))
-
-
-def pack_ids(ids: Sequence[int]) -> bytes:
-    """For a list of IDs that is only ever read whole."""
-    return struct.pack(f"<{len(ids)}q", *ids)
-
-
-def unpack_ids(packed: bytes) -> Sequence[int]:
-    return struct.unpack(f"<{len(packed) // 8}q", packed)

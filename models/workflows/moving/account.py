@@ -12,10 +12,10 @@ from models.articles.queries.parsing import quotable
 from models.articles.search import name_key
 from models.base import urls
 from models.base.errors import BadInput, Conflict
+from models.base.packing import pack_ids
 from models.base.paging import EPOCH
 from models.base.text.characters import storable
 from models.database import Database, tables
-from models.database.tables.columns import pack_ids
 from models.database.tables.job import SummaryStatus
 from models.feeds import opml, subscriptions
 from models.sources import blocklist

@@ -8,13 +8,13 @@ from pydantic import TypeAdapter
 from sqlalchemy import exists, literal, select, tuple_
 
 from models import views
-from models.articles import fingerprints, former_sources, tags
-from models.articles.details import UNTITLED
+from models.articles import fingerprints, former_sources, stored_fingerprints, tags
+from models.articles.drafts import UNTITLED
 from models.articles.fingerprints import Traits
+from models.base.packing import unpack_ids
 from models.base.version import VERSION
 from models.database import Database, Transaction, tables
 from models.database.backend import AnyRow, Condition
-from models.database.tables.columns import unpack_ids
 from models.database.tables.job import JobStatus, SummaryStatus
 from models.database.tables.source import FeedStatus
 from models.feeds import feeds, folders
@@ -165,7 +165,7 @@ def _held_elsewhere(
     tx: Transaction, feed: feeds.Feed, gone: Sequence[fingerprints.Stored]
 ) -> dict[int, int]:
     formers = former_sources.of_feeds(tx, [feed.id])
-    likely = fingerprints.likely(tx, formers, [one.fingerprint for one in gone])
+    likely = stored_fingerprints.likely(tx, formers, [one.fingerprint for one in gone])
     return former_sources.twins(gone, [one for one in likely if not one.is_pruned])
 
 

@@ -9,15 +9,15 @@ from sqlalchemy import delete, func, select, update
 
 from models.articles import (
     arrival_times,
-    fingerprints,
     former_sources,
     kept_pictures,
     marks,
+    stored_fingerprints,
     stories,
     tags,
 )
+from models.articles.drafts import Draft, Row
 from models.articles.fingerprints import Fingerprint, Stored
-from models.articles.ingest import Draft, Row
 from models.articles.offers import Offer
 from models.base.paging import EPOCH
 from models.database import Transaction, tables
@@ -86,7 +86,8 @@ class History:
         if place.feed_id is None:
             return
         known = {
-            one.fingerprint.traits for one in fingerprints.likely(tx, [place.source_id], prints)
+            one.fingerprint.traits
+            for one in stored_fingerprints.likely(tx, [place.source_id], prints)
         }
         if not (prints := [one for one in prints if one.traits not in known]):
             return
@@ -144,8 +145,7 @@ class History:
         self._mark(tx, list(zip(targets, entries, strict=True)), outcome)
         self._keep_pictures(tx, new, outcome)
         keyed = {id_: (place.source_id, one.draft.keys) for id_, one in new.items()}
-        contents = {id_: one.draft.fields["content"] for id_, one in new.items()}
-        stories.gather(tx, given, stories.look_up(tx, keyed, and_index=True), contents)
+        stories.gather(tx, given, stories.look_up(tx, keyed, and_index=True))
         if place.feed_id and new:
             places.attach(tx, place, max(new))
             marks.recount(tx, [place.feed_id])

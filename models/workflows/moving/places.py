@@ -11,7 +11,7 @@ from datetime import datetime
 
 from sqlalchemy import select
 
-from models.articles import fingerprints, former_sources
+from models.articles import former_sources, stored_fingerprints
 from models.articles.fingerprints import Fingerprint, Stored
 from models.base import urls
 from models.database import Transaction, tables
@@ -74,8 +74,10 @@ def held(
         source_ids.add(tx.value(select(feed.source_id).where(feed.id == place.feed_id)))
         source_ids.update(former_sources.of_feeds(tx, [place.feed_id]))
         is_here = mark.feed_id == place.feed_id
-    found = fingerprints.likely(tx, source_ids - {place.source_id}, prints)
-    found += fingerprints.resembling(tx, {place.source_id: prints}, ()).get(place.source_id, [])
+    found = stored_fingerprints.likely(tx, source_ids - {place.source_id}, prints)
+    found += stored_fingerprints.resembling(tx, {place.source_id: prints}, ()).get(
+        place.source_id, []
+    )
     dated = select(mark.article_id).where(is_here, mark.timeline_at.in_(set(dates)))
     same_time = tx.column(dated if place.feed_id else dated.where(mark.user_id == place.user_id))
     found += former_sources.with_ids(tx, set(same_time) - {one.id for one in found})

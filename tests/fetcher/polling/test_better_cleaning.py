@@ -7,7 +7,7 @@ import pytest
 from fetcher import parsing
 from fetcher.polling import drafts, merging
 from models.articles.fingerprints import Fingerprint, Stored, Traits
-from models.database.tables.columns import pack_ids
+from models.base.packing import pack_ids
 from tests.fetcher.parsing.feeds import URL, rss
 
 PNG = "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAkAAAAJ"

@@ -1,10 +1,12 @@
 """Sanitised HTML to plain text.
 
 nh3 writes lower-case tags, no angle bracket outside them and only four entities, so its output
-needs no second parse.
+needs no second parse. Stored articles get their text from this whenever they are read, and were
+indexed under that text, so the result for any HTML must never change.
 """
 
 import re
+from functools import lru_cache
 
 _BLOCKS = """address article aside blockquote br caption center dd details div dl dt fieldset
     figcaption figure footer h1 h2 h3 h4 h5 h6 header hgroup hr legend li main nav ol p pre section
@@ -27,6 +29,7 @@ class _Gaps(dict[str, str]):
 _GAPS = _Gaps()
 
 
+@lru_cache(2)  # a body that has just been cleaned is asked about again, to be stored
 def text_of(html: str) -> str:
     """One line for each block. White space collapses, except in code blocks."""
     parts = _CODE_BLOCK.split(html) if "</pre>" in html else [html]

@@ -1,0 +1,73 @@
+"""An article that is ready to store, worked out before the transaction. Pure."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from urllib.parse import unquote
+
+from models.articles import resemblance, search
+from models.articles.fingerprints import Fingerprint
+from models.base.text.characters import MAX_DESCRIPTION, shorten
+from models.base.text.plain_text import text_of
+
+Row = dict[str, Any]
+EXTRAS = ("categories", "enclosures")
+UNTITLED = "Untitled"
+LONGEST_DERIVED = 50_000  # characters of HTML; the text of a longer body is too slow to work out
+VIDEO_PAGE = re.compile(
+    r"https?://(www\.|m\.)?(youtube\.com/(watch|shorts/)|youtu\.be/|vimeo\.com/\d)"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    source_id: int
+    fingerprint: Fingerprint
+    fields: Row  # what the feed says of it, by column
+    words: str  # to index
+    keys: resemblance.Keys
+    left_out: Row  # blanks for the columns that follow from others; see `texts`
+
+    @staticmethod
+    def of(source_id: int, fingerprint: Fingerprint, fields: Row) -> "Draft":
+        """`fields` has the extras as lists."""
+        for name in EXTRAS:
+            stored = json.dumps(fields[name], ensure_ascii=False, separators=(",", ":"))
+            fields = fields | {name: stored if fields[name] else None}
+        html, left_out = fields["html"], Row()
+        content = fields["content"] = fields["content"] or text_of(html)
+        if len(html) <= LONGEST_DERIVED and content == text_of(html):
+            left_out["content"] = ""
+        if fields["description"] == shorten(content, MAX_DESCRIPTION):
+            left_out["description"] = None
+        keys = resemblance.keys_of(fields["link"], content)
+        return Draft(source_id, fingerprint, fields, words_of(fields), keys, left_out)
+
+    def as_row(self, article_id: int, created_at: datetime) -> Row:
+        row = self.fields | self.left_out | self.fingerprint.as_row()
+        timeline_at = min(row["published_at"] or created_at, created_at)
+        times = {"created_at": created_at, "timeline_at": timeline_at}
+        return row | times | {"id": article_id, "source_id": self.source_id}
+
+
+def words_of(row: Mapping[str, Any]) -> str:
+    """What an article is indexed under, from its columns and with its whole `content`."""
+    link, html = row["link"] or "", row["html"]
+    files = json.loads(row["enclosures"] or "[]")
+    kinds = {(one["mime_type"] or "").partition("/")[0] for one in files}
+    media = {
+        "audio": row["audio_url"] or "<audio" in html,
+        "video": VIDEO_PAGE.match(link) or "<video" in html,
+        "image": row["image_url"] or row.get("page_image_url"),
+    }
+    fields = {
+        "has": [kind for kind, is_there in media.items() if is_there or kind in kinds],
+        "title": [row["title"]],
+        "author": [row["author"]],
+        "link": [unquote(link)],
+        "category": json.loads(row["categories"] or "[]"),
+    }
+    return search.words_of((row["title"], row["content"], row.get("full_content")), fields)

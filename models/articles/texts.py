@@ -1,0 +1,35 @@
+"""An article's plain text and description. Where they follow from its HTML, they are not stored."""
+
+from collections.abc import Collection
+
+from sqlalchemy import case, select
+
+from models.base.text.characters import MAX_DESCRIPTION, shorten
+from models.base.text.plain_text import text_of
+from models.database import Transaction
+from models.database.backend import AnyRow
+from models.database.tables import articles
+
+article = articles.c
+CONTENT = (article.content, case((article.content == "", article.html), else_="").label("html"))
+DESCRIPTION = (
+    article.description,
+    *(case((article.description.is_(None), one), else_="").label(one.name) for one in CONTENT),
+)
+
+
+def content_of(row: AnyRow) -> str:
+    """From a row with the columns of `CONTENT`."""
+    return str(row.content or text_of(row.html))
+
+
+def description_of(row: AnyRow) -> str:
+    """From a row with the columns of `DESCRIPTION`."""
+    stored: str | None = row.description
+    return shorten(content_of(row), MAX_DESCRIPTION) if stored is None else stored
+
+
+def column(tx: Transaction, ids: Collection[int], name: str) -> dict[int, str]:
+    columns, read = (CONTENT, content_of) if name == "content" else (DESCRIPTION, description_of)
+    rows = tx.rows(select(article.id, *columns).where(tx.among(article.id, ids)))
+    return {row.id: read(row) for row in rows}
