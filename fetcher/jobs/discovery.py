@@ -2,16 +2,19 @@
 
 import heapq
 import json
+from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 
 from fetcher.http.failures import RETRIED
 from fetcher.http.messages import Failure, RequestFlow
 from fetcher.jobs.kind import Kind, Save
+from fetcher.parsing import Document, read_document
 from fetcher.parsing.fields import bodies, lines
 from fetcher.parsing.fields.dates import parse_date
 from fetcher.parsing.items import Item
 from fetcher.polling.locating import MAX_LINKS, Found, Locator
+from fetcher.polling.parsers import parsing_turn
 from models.base import urls
 from models.base.paging import EPOCH
 from models.base.text.characters import one_line, shorten
@@ -30,10 +33,9 @@ def run(db: Database, job: Job) -> RequestFlow[Save]:
     timeout = min(TIMEOUT_SECONDS, db.settings.fetch_timeout_seconds)
     address, limit = Address(**json.loads(job.details)), db.settings.max_feed_bytes
     finish = partial(discoveries.finish, discovery_id=job.subject_id)
+    locator = Locator(address, timeout, limit, db.now, _headlines, db.now() + PATIENCE)
     try:
-        found = yield from Locator(address, timeout, limit, db.now, db.now() + PATIENCE).search(
-            MAX_LINKS
-        )
+        found = yield from locator.search(MAX_LINKS)
     except Failure as failure:
         message = failure.message.replace(f" {RETRIED}", "")
         return partial(
@@ -42,15 +44,21 @@ def run(db: Database, job: Job) -> RequestFlow[Save]:
     return partial(finish, candidates=list(map(_candidate, found)))
 
 
-def _candidate(found: Found) -> dict[str, object]:
-    url, document = found.arrival.home, found.document
+def _candidate(found: Found[list[str]]) -> dict[str, object]:
+    url = found.arrival.home
+    title = found.document.title or urls.host_of(url)
+    return {"url": url, "title": title, "latest_titles": found.contents}
+
+
+def _headlines(body: bytes, url: str, content_type: str) -> tuple[Document, list[str]]:
+    with parsing_turn:
+        document = read_document(body, url, content_type)
     newest = heapq.nlargest(
         HEADLINES,
         document.items,
         lambda item: next(filter(None, map(parse_date, item.dates)), EPOCH),
     )
-    titles = list(filter(None, map(_headline, newest)))
-    return {"url": url, "title": document.title or urls.host_of(url), "latest_titles": titles}
+    return replace(document, items=()), list(filter(None, map(_headline, newest)))
 
 
 def _headline(item: Item) -> str:

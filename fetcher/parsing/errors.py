@@ -14,8 +14,8 @@ class NotAFeed(ParseError):
 
 
 class CutOff(NotAFeed):
-    def __init__(self) -> None:
-        super().__init__("The feed is cut off before its end. Try again later.")
+    def __init__(self, message: str = "The feed is cut off before its end. Try again later."):
+        super().__init__(message)
 
 
 class OverLimit(ParseError):

@@ -7,10 +7,11 @@ from dataclasses import replace
 from fetcher.http import headers
 from fetcher.http.messages import Failure, FailureKind, RequestFlow
 from fetcher.http.redirects import Arrival
+from fetcher.parsing import Document
 from fetcher.polling import drafts, hubs, locating, validators
-from fetcher.polling.locating import Found, Locator
+from fetcher.polling.drafts import Contents
 from fetcher.polling.outcomes import Attempt, Outcome, Success
-from models.articles import fingerprints
+from fetcher.polling.parsers import Parsers
 from models.base import telemetry, urls
 from models.base.settings import Settings
 from models.database import Clock
@@ -18,11 +19,18 @@ from models.database.tables.source import FetchErrorCode
 from models.sources.leases import Lease
 
 MAX_MOVES = 3
+Found = locating.Found[Contents]
+Locator = locating.Locator[Contents]
 
 
-def attempt(lease: Lease, settings: Settings, now: Clock) -> RequestFlow[Attempt]:
-    started = time.monotonic()
-    locator = Locator(lease.address, settings.fetch_timeout_seconds, settings.max_feed_bytes, now)
+def attempt(lease: Lease, settings: Settings, now: Clock, parsers: Parsers) -> RequestFlow[Attempt]:
+    def parse(body: bytes, url: str, content_type: str) -> tuple[Document, Contents]:
+        with telemetry.span("parse", source=lease.id):
+            known = (lease.id, lease.listing, lease.reread)
+            return parsers.run(drafts.read, body, url, content_type, *known)
+
+    started, timeout = time.monotonic(), settings.fetch_timeout_seconds
+    locator = locating.Locator(lease.address, timeout, settings.max_feed_bytes, now, parse)
     outcome: Outcome
     try:
         if lease.last_success_at is None:
@@ -71,12 +79,8 @@ def _unparsed(arrival: Arrival, locator: Locator) -> Success:
 
 
 def _parsed(lease: Lease, locator: Locator, found: Found) -> Success:
-    with locating.parsing_turn, telemetry.span("parse", source=lease.id):
-        listing = fingerprints.unpack_listing(lease.listing)
-        contents = drafts.contents_of(found.document, lease.id, listing, lease.reread)
-    hub = hubs.named_by(found, lease.address)
-    contents = replace(contents, image_url=found.document.icon_url, hub=hub)
-    return replace(_unparsed(found.arrival, locator), contents=contents)
+    hub = hubs.named_by(found.arrival, found.document, lease.address)
+    return replace(_unparsed(found.arrival, locator), contents=found.contents, hub=hub)
 
 
 def _accept(lease: Lease, locator: Locator, found: Found) -> RequestFlow[Success]:
@@ -84,15 +88,15 @@ def _accept(lease: Lease, locator: Locator, found: Found) -> RequestFlow[Success
     success = _parsed(lease, locator, found)
     # Private podcasts often carry their public edition's tags.
     is_private = lease.headers or urls.without_userinfo(lease.url) != lease.url
-    if not _next_home(found) or (is_private and found.document.items):
+    if not _next_home(found) or (is_private and found.contents.has_items):
         return success
     unsettled = replace(success, body_hash=None)  # so the next fetch reads the document again
-    if lease.has_stored and success.contents and success.contents.fresh:
+    if lease.has_stored and found.contents.fresh:
         return unsettled  # its last words here are stored first
     try:
         return _parsed(lease, locator, (yield from _follow_moves(locator, found)))
     except Failure as failure:
-        if not found.document.items:
+        if not found.contents.has_items:
             raise
         return success if failure.kind is FailureKind.PERMANENT else unsettled
 
@@ -109,7 +113,7 @@ def _follow_moves(locator: Locator, found: Found) -> RequestFlow[Found]:
         arrival = yield from locator.download(url)
         if arrival.url == found.arrival.url:  # the tag is stale, and redirects back
             return found
-        found = Found(arrival, locator.read(arrival))
+        found = locator.read(arrival)
     if _next_home(found):
         message = "The feed says that it has moved, in a loop. Look for its address on the site."
         raise Failure(FetchErrorCode.TOO_MANY_REDIRECTS, FailureKind.PERMANENT, message, 200)

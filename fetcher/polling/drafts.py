@@ -1,16 +1,44 @@
-"""From parsed items to articles that are ready to store."""
+"""From parsed items to articles that are ready to store.
 
-from dataclasses import fields
+Pure, and it imports no database, so that it is quick to start in another process.
+"""
+
+from dataclasses import dataclass, field, fields, replace
 
 from fetcher import parsing
 from fetcher.parsing.articles import Versions, finish_versions
 from fetcher.polling import identity
-from fetcher.polling.outcomes import Contents
 from models.articles.drafts import UNTITLED, Draft
-from models.articles.fingerprints import Listing
+from models.articles.fingerprints import Listing, unpack_listing
 
 LONGEST_TTL_MINUTES = 10_080
-FIELDS = [field.name for field in fields(parsing.Article)]  # each has a column of its name
+FIELDS = [one.name for one in fields(parsing.Article)]  # each has a column of its name
+
+
+@dataclass(frozen=True, slots=True)
+class Contents:
+    title: str | None
+    site_url: str | None
+    description: str | None
+    ttl_seconds: int
+    known: Listing  # items that the last document had too, byte for byte
+    fresh: dict[int, Draft]  # the others, by raw hash, in the document's order
+    # The known ones by article ID, if the lease asks for them.
+    reread: dict[int, Draft] = field(default_factory=dict)
+    image_url: str | None = None
+
+    @property
+    def has_items(self) -> bool:
+        return bool(self.known or self.fresh)
+
+
+def read(
+    body: bytes, url: str, content_type: str, source_id: int, listing: bytes, reread: bool
+) -> tuple[parsing.Document, Contents]:
+    """The document comes without its raw items, which would be slow to send."""
+    document = parsing.read_document(body, url, content_type)
+    contents = contents_of(document, source_id, unpack_listing(listing), reread)
+    return replace(document, items=()), contents
 
 
 def contents_of(
@@ -34,9 +62,8 @@ def contents_of(
                 seen.add(key)
                 fresh[item.raw_hash] = draft
     ttl_seconds = 60 * min(document.ttl_minutes or 0, LONGEST_TTL_MINUTES)
-    return Contents(
-        document.title, document.site_url, document.description, ttl_seconds, known, fresh, again
-    )
+    about = (document.title, document.site_url, document.description, ttl_seconds)
+    return Contents(*about, known, fresh, again, document.icon_url)
 
 
 def draft_of(versions: Versions, source_id: int) -> Draft:

@@ -4,7 +4,9 @@ from urllib.parse import parse_qsl, urlsplit
 
 from requests.utils import parse_header_links
 
-from fetcher.polling.locating import Found, resolved
+from fetcher.http.redirects import Arrival
+from fetcher.parsing import Document
+from fetcher.polling.locating import resolved
 from models.base import urls
 from models.sources.addresses import Address
 from models.sources.websub import Hub
@@ -13,9 +15,8 @@ from models.sources.websub import Hub
 PUBLIC_PARAMETERS = {"alt", "channel_id", "feed", "format", "playlist_id"}
 
 
-def named_by(found: Found, address: Address) -> Hub | None:
+def named_by(arrival: Arrival, document: Document, address: Address) -> Hub | None:
     """The topic is what the publisher calls the feed, and never the URL that a user gave."""
-    arrival, document = found.arrival, found.document
     header = arrival.reply.headers.get("Link", "")
     link, topic = _linked(header, "hub") or document.hub, _linked(header, "self") or document.topic
     hub = resolved(urls.without_userinfo(arrival.url), link)

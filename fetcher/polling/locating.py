@@ -1,15 +1,17 @@
 """From an address to the feeds behind it: redirects, other signs of a move, and web pages."""
 
-import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Generic, TypeVar
 
 from fetcher import parsing
+from fetcher.child import Died
 from fetcher.http import failures, headers, redirects
 from fetcher.http.messages import Failure, FailureKind, Request, RequestFlow
 from fetcher.http.redirects import Arrival
 from fetcher.parsing import pages
+from fetcher.polling.parsers import parsing_turn
 from models.base import urls
 from models.database import Clock
 from models.database.tables.source import FetchErrorCode
@@ -24,8 +26,7 @@ USUAL_PATHS = ("feed", "rss", "feed.xml", "rss.xml", "atom.xml", "index.xml", "f
 FINAL = (FailureKind.PERMANENT, FailureKind.GONE)
 MAX_LINKS = 10
 MAX_REFRESHES = 2
-# More threads than this would only fight over the GIL, each with a tree in memory.
-parsing_turn = threading.Semaphore(2)
+T = TypeVar("T")  # what is made of a feed's items
 
 
 class WebPage(Failure):
@@ -33,19 +34,21 @@ class WebPage(Failure):
 
 
 @dataclass(frozen=True, slots=True)
-class Found:
+class Found(Generic[T]):
     arrival: Arrival
     document: parsing.Document
+    contents: T
 
 
 @dataclass(frozen=True)
-class Locator:
+class Locator(Generic[T]):
     """Makes requests on behalf of one address, whose secrets stay in its origin."""
 
     address: Address
     timeout: float
     max_bytes: int
     now: Clock
+    parse: Callable[[bytes, str, str], tuple[parsing.Document, T]]  # body, URL, content type
     give_up_at: datetime | None = None  # on further links
 
     def download(self, url: str, validators: dict[str, str] | None = None) -> RequestFlow[Arrival]:
@@ -59,23 +62,24 @@ class Locator:
             return (yield from redirects.follow(replace(request, headers=plainly), self.address))
         return arrival
 
-    def read(self, arrival: Arrival) -> parsing.Document:
+    def read(self, arrival: Arrival) -> Found[T]:
         reply = arrival.reply
         if reply.status >= 300:
             raise failures.of_status(reply, self.now())
         try:
-            with parsing_turn:
-                return parsing.read_document(reply.body, arrival.url, reply.content_type)
+            return Found(arrival, *self.parse(reply.body, arrival.url, reply.content_type))
+        except Died:
+            raise failures.internal("Reading this feed took too much time or memory") from None
         except parsing.ParseError as error:
             if reply.status not in (200, 203):
                 raise failures.of_status(reply, self.now()) from None
             raise _explained(error, arrival) from None
 
-    def feeds_at(self, arrival: Arrival, most: int) -> RequestFlow[list[Found]]:
+    def feeds_at(self, arrival: Arrival, most: int) -> RequestFlow[list[Found[T]]]:
         """The feed that has arrived, or that its page refreshes to; else `most` of the page's."""
         for _ in range(MAX_REFRESHES + 1):
             try:
-                return [Found(arrival, self.read(arrival))]
+                return [self.read(arrival)]
             except Failure as failure:
                 if (
                     failure.code is not FetchErrorCode.NOT_A_FEED
@@ -102,9 +106,9 @@ class Locator:
             raise failed[-1 if is_passing else 0] if failed else no_feed
         return found
 
-    def search(self, most: int) -> RequestFlow[list[Found]]:
+    def search(self, most: int) -> RequestFlow[list[Found[T]]]:
         """Up to `most` feeds, best first. It raises a `Failure` rather than find none."""
-        found: list[Found] = []
+        found: list[Found[T]] = []
         for place in known_sites.places_to_look(self.address.url)[:most]:
             try:
                 found += yield from self.feeds_at((yield from self.download(place)), most)
@@ -117,16 +121,15 @@ class Locator:
 
     def _try(
         self, base: str, links: Iterable[str], most: int
-    ) -> RequestFlow[tuple[list[Found], list[Failure]]]:
-        found: dict[str, Found] = {}
+    ) -> RequestFlow[tuple[list[Found[T]], list[Failure]]]:
+        found: dict[str, Found[T]] = {}
         failed: list[Failure] = []
         for url in filter(None, (resolved(base, link) for link in links)):
             if len(found) >= most or (self.give_up_at and self.now() > self.give_up_at):
                 break
             try:
                 arrival = yield from self.download(url)
-                document = self.read(arrival)
-                found.setdefault(arrival.url, Found(arrival, document))
+                found.setdefault(arrival.url, self.read(arrival))
             except Failure as failure:
                 failed.append(failure)
                 # Going on could pick the comments while the main feed is down for a moment.

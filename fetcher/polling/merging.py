@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from fetcher.polling import identity
-from fetcher.polling.outcomes import Contents
+from fetcher.polling.drafts import Contents
 from models.articles import fingerprints, ingest, stored_fingerprints
 from models.articles.drafts import Draft
 from models.articles.fingerprints import Fingerprint, Listing, Stored
@@ -89,9 +89,7 @@ def merge(tx: Transaction, documents: Mapping[Lease, Contents]) -> dict[int, Pla
     stored_fingerprints.unlist(tx, left)
     pruned = {id_: draft for one in done for id_, draft in one.pruned.items()}
     stored_fingerprints.relist(tx, {id_: draft.fingerprint for id_, draft in pruned.items()})
-    stored_fingerprints.refresh(
-        tx, {id_: new for one in done for id_, new in one.refreshed.items()}
-    )
+    stored_fingerprints.refresh(tx, {n: new for one in done for n, new in one.refreshed.items()})
     reread = {id_: draft for one in documents.values() for id_, draft in one.reread.items()}
     ingest.rename(tx, [pair for one in done for pair in one.renamed])
     ingest.complete(tx, reread | {id_: new for one in done for id_, new in one.matched.items()})

@@ -8,8 +8,9 @@ from typing import Any
 from fetcher.http.failures import Blocked
 from fetcher.http.messages import Failure
 from fetcher.polling import merging, policy, validators
+from fetcher.polling.drafts import Contents
 from fetcher.polling.merging import Plan
-from fetcher.polling.outcomes import Attempt, Contents, Success
+from fetcher.polling.outcomes import Attempt, Success
 from models.articles import fingerprints
 from models.articles.search import name_key
 from models.base import telemetry, urls
@@ -37,11 +38,12 @@ def record(db: Database, attempts: Sequence[Attempt]) -> list[Recorded]:
         attempts = _without_lifted_blocks(tx, attempts)
         held = leases.still_held(tx, [one.lease for one in attempts])
         attempts = list({one.lease: one for one in attempts if one.lease in held}.values())
-        documents = {
-            one.lease: one.outcome.contents
+        parsed = {
+            one.lease: one.outcome
             for one in attempts
             if isinstance(one.outcome, Success) and one.outcome.contents
         }
+        documents = {lease: one.contents for lease, one in parsed.items() if one.contents}
         rules = schedule.rules(tx)
         _store_titles(tx, documents)
         plans = merging.merge(tx, documents) if documents else {}
@@ -64,7 +66,7 @@ def record(db: Database, attempts: Sequence[Attempt]) -> list[Recorded]:
             recorded.append(Recorded(one.lease.url, _log(tx, one, locked.state, plan)))
         leases.settle(tx, rows)
         icons.seek(tx, in_need_of_icons)
-        websub.note(tx, {lease.id: contents.hub for lease, contents in documents.items()})
+        websub.note(tx, {lease.id: one.hub for lease, one in parsed.items()})
         change_log.note_for_subscribers(tx, noticeable)
         sync_logs.add(tx, [one.log for one in recorded])
     for done in recorded:

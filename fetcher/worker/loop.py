@@ -6,9 +6,11 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
+from functools import partial
 
 from fetcher.polling import recording
 from fetcher.polling.attempt import attempt
+from fetcher.polling.parsers import Parsers
 from fetcher.polling.recording import Recorded
 from fetcher.worker import quarantine, redirects
 from fetcher.worker.capacity import Capacity
@@ -49,6 +51,7 @@ class Worker:
         self._tallies = Tallies(db, saves_itself=True)
         self._capacity, self._jobs = Capacity(db.settings.threads), JobRunner(db, self._tallies)
         self._pool = Pool(db, self._capacity.threads + self._jobs.threads, self._events.put)
+        self._parsers = Parsers(db.settings.parsers)
         self._recorder = Recorder(db, self._events.put)
         self._politeness, self._redirects = Politeness(db.settings), redirects.Redirects()
         self._tasks: set[Task] = set()
@@ -166,10 +169,8 @@ class Worker:
             granted = quarantine.claim(tx, due_by, token)
         if room > len(granted):
             granted += self._provider.claim(tx, room - len(granted), due_by, token)
-        return [
-            Fetch(attempt(lease, tx.settings, self._db.now), lease.host, token, lease=lease)
-            for lease in granted
-        ]
+        flow = partial(attempt, settings=tx.settings, now=self._db.now, parsers=self._parsers)
+        return [Fetch(flow(lease), lease.host, token, lease=lease) for lease in granted]
 
     def _heartbeat(self) -> None:
         """Say that we are alive, and keep the leases of long attempts from running out."""
@@ -236,6 +237,7 @@ class Worker:
             self._pool.interrupt()
             self._wait_for_tasks(GRACE_SECONDS / 2)
             self._recorder.close()
+            self._parsers.close()
             self._tallies.save()
             with suppress(*OUTAGES):  # the leases and locks would run out by themselves
                 with self._db.write() as tx:

@@ -17,6 +17,7 @@ Row = dict[str, Any]
 EXTRAS = ("categories", "enclosures")
 UNTITLED = "Untitled"
 LONGEST_DERIVED = 50_000  # characters of HTML; the text of a longer body is too slow to work out
+_JSON = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 VIDEO_PAGE = re.compile(
     r"https?://(www\.|m\.)?(youtube\.com/(watch|shorts/)|youtu\.be/|vimeo\.com/\d)"
 )
@@ -34,9 +35,8 @@ class Draft:
     @staticmethod
     def of(source_id: int, fingerprint: Fingerprint, fields: Row) -> "Draft":
         """`fields` has the extras as lists."""
-        for name in EXTRAS:
-            stored = json.dumps(fields[name], ensure_ascii=False, separators=(",", ":"))
-            fields = fields | {name: stored if fields[name] else None}
+        lists = {name: _JSON.encode(fields[name]) if fields[name] else None for name in EXTRAS}
+        fields = fields | lists
         html, left_out = fields["html"], Row()
         content = fields["content"] = fields["content"] or text_of(html)
         if len(html) <= LONGEST_DERIVED and content == text_of(html):
@@ -56,7 +56,7 @@ class Draft:
 def words_of(row: Mapping[str, Any]) -> str:
     """What an article is indexed under, from its columns and with its whole `content`."""
     link, html = row["link"] or "", row["html"]
-    files = json.loads(row["enclosures"] or "[]")
+    files = json.loads(row["enclosures"]) if row["enclosures"] else []
     kinds = {(one["mime_type"] or "").partition("/")[0] for one in files}
     media = {
         "audio": row["audio_url"] or "<audio" in html,
@@ -68,6 +68,6 @@ def words_of(row: Mapping[str, Any]) -> str:
         "title": [row["title"]],
         "author": [row["author"]],
         "link": [unquote(link)],
-        "category": json.loads(row["categories"] or "[]"),
+        "category": json.loads(row["categories"]) if row["categories"] else [],
     }
     return search.words_of((row["title"], row["content"], row.get("full_content")), fields)

@@ -1,5 +1,6 @@
 """What the environment configures. docs/configuration.md describes each variable."""
 
+import os
 import re
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from typing import Annotated, Any
@@ -36,6 +37,7 @@ class Settings(BaseSettings):
     admin_password: SecretStr | None = None
 
     threads: int = Field(32, ge=1, le=1024)
+    parsers: int = Field(min(os.cpu_count() or 1, 4), ge=0, le=64)
     fetch_timeout_seconds: Seconds = 30
     host_spacing_seconds: SecondsOrZero = 3
     retry_base_seconds: Seconds = 300

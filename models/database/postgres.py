@@ -4,7 +4,6 @@ import zlib
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
-from itertools import chain, repeat
 from pathlib import Path
 from typing import Any, cast
 
@@ -34,13 +33,13 @@ from sqlalchemy.dialects.postgresql import ARRAY, REGCLASS, TSQUERY, insert
 from sqlalchemy.exc import DBAPIError
 
 from models.base.errors import SetupError
-from models.base.expressions import LONGEST_WORD, Expression, Phrase, spelt
+from models.base.expressions import Expression, Phrase, spelt
 from models.database.backend import AnySelect, Backend, Condition, T, Transaction, Values
 
 search_index = table("article_search", column("article_id"), column("words"))
 OLDEST_VERSION = 12  # MATERIALIZED
 WAIT_SECONDS = 60  # for a connection of the pool
-POSITIONS = [f":{n}" for n in range(1, 2**14)]  # all that a tsvector has
+POSITIONS = [f":{n} " for n in range(1, 2**14)]  # all that a tsvector has
 # Without these, a server that vanished holds a thread for as long as the kernel retries.
 CONNECTION_DEFAULTS = {
     "connect_timeout": "5",
@@ -173,10 +172,11 @@ def _sequence(table: Table) -> ColumnElement[Any]:
 
 def _with_positions(words: str) -> str:
     """A tsvector as text. PostgreSQL's own parser would cut some words again, by its locale."""
-    positions = chain(POSITIONS, repeat(POSITIONS[-1]))
-    return " ".join(
-        [word[:LONGEST_WORD] + at for word, at in zip(words.split(), positions, strict=False)]
-    )
+    cut = words.split()
+    parts = [POSITIONS[-1]] * (2 * len(cut))
+    parts[::2] = cut
+    parts[1 : 2 * len(POSITIONS) : 2] = POSITIONS[: len(cut)]
+    return "".join(parts)
 
 
 def _phrase(phrase: Phrase) -> str:

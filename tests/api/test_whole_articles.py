@@ -1,6 +1,6 @@
 """Enclosures, categories, posts without a title, and playback positions."""
 
-from sqlalchemy import update
+from sqlalchemy import select, update
 
 from models.database.tables import articles, sources
 from tests.api.greader.protocol import App
@@ -68,3 +68,16 @@ def test_the_position_is_each_users_own(loom, admin, reader, other, origin):
     assert other.articles("playedSeconds") == [{"playedSeconds": None}]
     assert reader.error(PLAY, id=episode, s=-1).field == "seconds"
     assert admin.error(PLAY, id=episode, s=1).code == "NOT_FOUND"
+
+
+def test_plain_text_is_stored_only_where_the_html_does_not_give_it_quickly(loom, reader, origin):
+    bodies = {"Short": "High water", "Long": "ebb " * 20_000 + "flood"}
+    reader.add(origin.put("/feed", rss(*(item(name, text=text) for name, text in bodies.items()))))
+    loom.work()
+    read = {one["title"]: one for one in reader.articles("title content description")}
+    assert {name: one["content"] for name, one in read.items()} == bodies
+    assert read["Short"]["description"] == "High water"
+    assert read["Long"]["description"] == bodies["Long"][:4999] + "…"
+    with loom.db.read() as tx:
+        stored = tx.pairs(select(articles.c.title, articles.c.content))
+    assert stored == bodies | {"Short": ""}

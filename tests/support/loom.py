@@ -19,6 +19,7 @@ TEST_SETTINGS = {
     "host_spacing_seconds": 0,
     "refresh_gap_seconds": 0,
     "threads": 4,
+    "parsers": 0,
 }
 FEED = """id url title siteUrl folders intervalMinutes keepDays paused status activity attempts
     stale unreadCount lastFetchedAt lastSuccessAt nextFetchAt error { code message httpStatus }

@@ -85,10 +85,8 @@ class History:
         [place] = places.lock(tx, self._user_id, [origin])
         if place.feed_id is None:
             return
-        known = {
-            one.fingerprint.traits
-            for one in stored_fingerprints.likely(tx, [place.source_id], prints)
-        }
+        likely = stored_fingerprints.likely(tx, [place.source_id], prints)
+        known = {one.fingerprint.traits for one in likely}
         if not (prints := [one for one in prints if one.traits not in known]):
             return
         # A tombstone has an article's ID, and SQLite hands one out only for a row.

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from fetcher.http import failures
 from fetcher.http.messages import Failure, FailureKind, Reply
 from fetcher.polling import policy
-from fetcher.polling.outcomes import Contents, Success
+from fetcher.polling.drafts import Contents
+from fetcher.polling.outcomes import Success
 from models.sources.state import PollingRules, SourceState, due_at
 from tests.support.loom import START
 

@@ -1,0 +1,78 @@
+"""Feeds that are parsed in other processes."""
+
+import logging
+import os
+
+import pytest
+
+from fetcher.child import Child, Died
+from fetcher.polling import parsers
+from tests.support.origin import item, rss
+
+pytestmark = pytest.mark.parametrize("kind", ["sqlite"])
+WHOLE = "title content description html categories publishedAt"
+
+
+def process_of(_body):
+    return os.getpid()
+
+
+def grumble(text):
+    logging.getLogger("fetcher.parsing").warning("about %s", text)
+    logging.getLogger("library").warning("a secret")
+    raise KeyError(text)
+
+
+def test_another_process_gives_the_same_articles_and_errors(
+    loom, reader, other, origin, monkeypatch
+):
+    feed = rss(item("Tide", guid="1", text="High &lt;b&gt;water&lt;/b&gt; at Rødby"), "Ebb")
+    bodies = {"feed": feed, "cut": feed[:-60], "page": b"<html><body>Hello</body></html>"}
+    loom.configure(parsers=1)
+    seen = []
+    for user in (reader, other):
+        ids = [user.add(origin.put(f"/{user.id}/{name}", body)) for name, body in bodies.items()]
+        loom.work()
+        seen.append((user.articles(WHOLE), [user.feed(id_)["error"] for id_ in ids]))
+        monkeypatch.setattr(parsers, "BURST_BYTES", 1)
+        monkeypatch.setattr(parsers, "parsing_turn", None)  # which this process would need
+    assert seen[0] == seen[1]
+    assert len(seen[0][0]) == 2
+    assert [error and error["code"] for error in seen[0][1]] == [None, "NOT_A_FEED", "NOT_A_FEED"]
+
+
+def test_a_feed_that_ends_its_parser_fails_alone_and_is_tried_again(
+    loom, reader, origin, monkeypatch
+):
+    loom.configure(parsers=1)
+    monkeypatch.setattr(parsers, "BURST_BYTES", 1)
+    with monkeypatch.context() as patch:
+        patch.setattr(parsers, "LONGEST_SECONDS", 0.001)
+        feed_id = reader.add(origin.put("/feed", rss(*map(str, range(300)))))
+        loom.work()
+    assert "too much time or memory" in reader.feed(feed_id)["error"]["message"]
+    loom.clock.advance(hours=1)
+    loom.work()
+    assert reader.feed(feed_id)["unreadCount"] == 300
+
+
+def test_processes_start_only_for_much_work_and_none_outlives_a_huge_feed(kind):
+    pool, here = parsers.Parsers(2), os.getpid()
+    assert pool.run(process_of, b"small") == here
+    first = pool.run(process_of, bytes(parsers.BURST_BYTES * 2))
+    assert pool.run(process_of, bytes(parsers.HUGE_BYTES + 1)) == first != here
+    with pytest.raises(ProcessLookupError):
+        os.kill(first, 0)
+    assert parsers.Parsers(0).run(process_of, bytes(parsers.BURST_BYTES * 2)) == here
+
+
+def test_a_child_passes_on_our_log_and_errors_and_is_replaced_when_it_dies(kind, caplog, capfd):
+    child = Child(idle_seconds=30, niceness=0)
+    with pytest.raises(Died):
+        child.call("os:_exit", 1)
+    with pytest.raises(KeyError, match="tides") as caught:
+        child.call(f"{__name__}:grumble", "tides")
+    child.end()
+    assert "in grumble" in caught.value.__notes__[0]
+    assert caplog.messages == ["about tides"]
+    assert "secret" not in capfd.readouterr().err
