@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import click
 
 from cli import signals
+from models.base import runtime
 
 if TYPE_CHECKING:
     from fetcher.broker.node import Node
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
 @signals.supervised
 def worker(role: str) -> None:
     """Keep the feeds fresh, until stopped."""
-    from fetcher.worker import runtime
     from fetcher.worker.loop import Worker
     from models.base import telemetry
     from models.workflows.startup import open_database
@@ -57,7 +57,6 @@ def _node(db: "Database", role: str) -> "Node":
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
 def fetch(everything: bool, as_json: bool) -> None:
     """Fetch what is due, then exit."""
-    from fetcher.worker import runtime
     from fetcher.worker.loop import Worker
     from models.sources import next_due, schedule
     from models.workflows.startup import open_database

@@ -5,12 +5,14 @@ from typing import Any
 import click
 
 from cli import accounts, copying, data, fetching, serving
+from models.base import runtime
 from models.base.errors import SetupError, UserError
 from models.base.version import VERSION
 
 
 class _Group(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        runtime.collect_less_often()
         try:
             return super().invoke(ctx)
         except (UserError, SetupError) as error:

@@ -15,6 +15,8 @@ from pkgutil import resolve_name
 from queue import SimpleQueue
 from typing import Any
 
+from models.base import runtime
+
 
 class Died(Exception):
     """The process ended amid a call: it ran out of time or memory, or a library crashed."""
@@ -71,6 +73,7 @@ class Child:
 def _serve(idle_seconds: int, niceness: int) -> None:
     """The timers end this process, whatever a library is doing."""
     os.nice(niceness)
+    runtime.collect_less_often()
     logged = SimpleQueue[logging.LogRecord]()
     logging.getLogger("fetcher").addHandler(QueueHandler(logged))
     logging.root.addHandler(logging.NullHandler())  # libraries would quote pages and addresses

@@ -1,6 +1,7 @@
 """From the records of `models` to GraphQL objects."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar
 
 from models.database.backend import field_names
@@ -10,5 +11,11 @@ T = TypeVar("T")
 
 def bind(kind: Callable[..., T], row: object, /, **given: Any) -> T:
     """Each field that is not `given` is the row's attribute of the same name."""
-    same = {name: getattr(row, name) for name in field_names(kind) if name not in given}
-    return kind(**same, **given)
+    for name in _other_fields(kind, *given):
+        given[name] = getattr(row, name)
+    return kind(**given)
+
+
+@cache
+def _other_fields(kind: Callable[..., object], *given: str) -> list[str]:
+    return [name for name in field_names(kind) if name not in given]

@@ -17,6 +17,10 @@ class _Overflow(BaseException):
     """Not an Exception, which would make one field null and let the others go on."""
 
 
+def _size(value: object) -> int:
+    return len(encode_basestring_ascii(value)) if isinstance(value, str) else SHORT_VALUE
+
+
 class BoundedExecutor(StrawberryGraphQLCoreExecutionContext):
     _bytes = 0
     _path: Path
@@ -41,8 +45,13 @@ class BoundedExecutor(StrawberryGraphQLCoreExecutionContext):
 
     def complete_leaf_value(self, return_type: Any, result: Any) -> Any:  # type: ignore[override]
         value = super().complete_leaf_value(return_type, result)
-        self._spend(len(encode_basestring_ascii(value)) if isinstance(value, str) else SHORT_VALUE)
+        self._spend(_size(value))
         return value
+
+    def count_field(self, parent: Path, key: str, value: object) -> None:
+        """For a field that the library does not see."""
+        self._path = parent
+        self._spend(len(key) + PUNCTUATION + _size(value))
 
     def _spend(self, count: int) -> None:
         self._bytes += count

@@ -11,7 +11,7 @@ from strawberry.types import ExecutionContext
 from strawberry.types.graphql import OperationType
 
 from api.graphql import cost, guards
-from api.graphql.reply_size import BoundedExecutor
+from api.graphql.plain_fields import Executor
 from api.graphql.resolvers import accounts, admin, articles, feeds, nodes, views, webhooks
 from api.graphql.resolvers.live import Subscription
 from models.base.errors import TooComplex
@@ -114,6 +114,6 @@ schema = _Schema(
     Mutation,
     Subscription,
     extensions=[_Admission, _OneMoment],
-    execution_context_class=BoundedExecutor,
+    execution_context_class=Executor,
 )
 guards.install(schema._schema)

@@ -1,12 +1,17 @@
 """What a web page says about its feeds, its pictures and its new address."""
 
-import re
+from __future__ import annotations
 
-from bs4 import BeautifulSoup, Tag
+import re
+from typing import TYPE_CHECKING
+
 from requests.utils import parse_header_links
 
 from fetcher.parsing.fields import urls
 from models.base.text.decoding import decode
+
+if TYPE_CHECKING:  # it is slow to load, and most runs meet no page
+    from bs4 import Tag
 
 MAX_PAGE_BYTES = 2_000_000
 MAX_FEED_LINKS = 20
@@ -39,6 +44,8 @@ _MAX_TAG_CHARACTERS = 8192
 
 def feed_links(body: bytes, url: str, content_type: str, link_header: str = "") -> list[str]:
     """The feeds that a page declares, and failing a main one its plain links. Comments last."""
+    from bs4 import Tag
+
     tags, base = _read(body, url, content_type, _FEED_WORD.pattern + "|xml")
     for link in parse_header_links(link_header):
         href = urls.absolute(link.pop("url"), urls.base_of(url)) or ""
@@ -105,6 +112,8 @@ def _read(body: bytes, url: str, content_type: str, wanted: str) -> tuple[list[T
     ]
     chosen.sort(key=lambda tag: tag[1] in "aA")  # so that anchors crowd nothing out
     page = "<body>" + "</a>".join(chosen[:_MAX_TAGS])
+    from bs4 import BeautifulSoup
+
     soup = BeautifulSoup(page, "lxml", multi_valued_attributes=None)
     address = urls.base_of(url)
     base = urls.first_url((_value(tag, "href") for tag in soup.find_all("base")), address)

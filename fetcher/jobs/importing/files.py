@@ -25,7 +25,9 @@ MAX_GROWTH, ALWAYS_ALLOWED = 100, 64 * MB
 MAX_MEMBERS = 20_000
 MAX_OPML, MAX_ITEM, MAX_LINE = 32 * MB, 16 * MB, 64 * MB
 HEAD_BYTES = 4096
-LINE = TypeAdapter[records.Archived](Annotated[records.Archived, Field(discriminator="type")])
+LINE = TypeAdapter[records.Archived](
+    Annotated[records.Archived, Field(discriminator="type")], config={"defer_build": True}
+)
 IS_ARCHIVE = re.compile(r'\s*\{[^{}]*"type"\s*:\s*"feedloom-archive"')
 ALL_STARRED = re.compile(r'[^\[]*"id"\s*:\s*"[^"]*com\.google\\?/starred"')
 UNKNOWN = "This file in the ZIP is neither OPML nor a list of articles."

@@ -11,6 +11,7 @@ NEVER_REUSE_IDS = {"sqlite_autoincrement": True}
 # SQLite counts only in a key declared INTEGER, which there has 64 bits.
 ID = BigInteger().with_variant(Integer(), "sqlite")
 
+SQLModel.model_config["defer_build"] = True  # the classes only declare tables, and validate nothing
 SQLModel.metadata.naming_convention = {
     "pk": "pk_%(table_name)s",
     "fk": "fk_%(table_name)s_%(column_0_name)s",
