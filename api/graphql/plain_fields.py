@@ -40,10 +40,13 @@ def _plain_fields(parent: GraphQLObjectType) -> dict[str, _Plain]:
 def _value(source: object, plain: _Plain) -> Any:
     """`Undefined` if anything is amiss, which the library then reports."""
     try:
-        value = getattr(source, plain.attribute)
-        return None if value is None and plain.may_be_null else plain.coerce(value)
+        if (value := getattr(source, plain.attribute)) is not None:
+            return plain.coerce(value)
+        if plain.may_be_null:
+            return None
     except Exception:
-        return Undefined
+        pass
+    return Undefined
 
 
 class Executor(BoundedExecutor):

@@ -61,7 +61,7 @@ def test_batched_fields_reach_the_right_rows(admin):
 
 
 @pytest.mark.parametrize(
-    ("field", "columns"), [("title", set()), ("html", {"html"}), ("content", {"content"})]
+    ("field", "columns"), [("title", set()), ("html", {"html"}), ("content", {"content", "html"})]
 )
 def test_bodies_and_totals_are_read_only_when_asked_for(admin, recording_sql, field, columns):
     page = f"articles {{ nodes {{ {field} }} }}"
