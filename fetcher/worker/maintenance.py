@@ -73,6 +73,7 @@ class Maintenance:
         for _ in range(reindexing.BATCHES_IN_A_ROW):
             if not reindexing.next_batch(self._db) or self._stopping.wait(0.05):
                 return
+        telemetry.log.info(telemetry.fields("reindexing", at_most_left=reindexing.left(self._db)))
 
     def _run(self) -> None:
         self._timers.run_all()

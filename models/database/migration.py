@@ -3,11 +3,13 @@
 Alembic is loaded only when there is work for it: it would cost every process time and memory.
 """
 
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection, inspect
 
+from models.base import telemetry
 from models.base.errors import SetupError
 from models.database import Database
 
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
 
 # The last migration; they are numbered in order.
 FORMAT = max(path.name[:4] for path in Path(__file__).parent.glob("migrations/versions/0*.py"))
+SAFE = "A large database takes minutes. If this is interrupted, nothing has changed: start again."
 
 
 def alembic_config(connection: Connection | None = None) -> "Config":
@@ -27,28 +30,39 @@ def alembic_config(connection: Connection | None = None) -> "Config":
 
 
 def migrate(db: Database) -> None:
-    """Safe to run from several processes at once; those that lose the race find nothing to do."""
+    """In one transaction. Of processes that run it at once, all but one find nothing to do."""
     from alembic import command
 
     with db.backend.migrating() as connection:
-        if not _is_current(connection):
-            command.upgrade(alembic_config(connection), "head")
+        found, started = _format_of(connection), time.monotonic()
+        steps = range(int(found or 0) + 1, int(FORMAT) + 1)
+        for done, number in enumerate(steps):
+            if found:
+                _tell("upgrading", step=f"{done + 1}/{len(steps)}", message=None if done else SAFE)
+            command.upgrade(alembic_config(connection), f"{number:04}")
+    if found and steps:
+        _tell("upgraded", seconds=round(time.monotonic() - started))
+
+
+def _tell(event: str, **values: object) -> None:
+    """As a warning, which every command shows."""
+    telemetry.log.warning(telemetry.fields(event, **values))
 
 
 def ensure_migrated(db: Database) -> None:
     """Like `migrate`, but takes no lock when there is nothing to do."""
     with db.backend.reading() as connection:
-        if _is_current(connection):
+        if _format_of(connection) == FORMAT:
             return
     migrate(db)
 
 
-def _is_current(connection: Connection) -> bool:
+def _format_of(connection: Connection) -> str:
     if not inspect(connection).has_table("alembic_version"):
-        return False
+        return ""
     found: str = connection.exec_driver_sql("SELECT * FROM alembic_version").scalar() or ""
     if found > FORMAT:
         raise SetupError(
             f"The database (format {found}) was written by a later release. Upgrade Feedloom."
         )
-    return found == FORMAT
+    return found

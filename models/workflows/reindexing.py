@@ -14,11 +14,16 @@ BATCHES_IN_A_ROW = 25
 article, mark, LAST = articles.c, mark_table.c, global_settings.c.reindex_up_to
 
 
+def left(db: Database) -> int:
+    """The ID of the next article, and so the most that can be left."""
+    with db.read() as tx:
+        return tx.value(select(LAST)) or 0
+
+
 def next_batch(db: Database) -> bool:
     """Returns whether there may be more."""
-    with db.read() as tx:
-        if not tx.value(select(LAST)):
-            return False
+    if not left(db):
+        return False
     with db.write() as tx:
         tx.lock_name("reindexing")
         rest = select(article.id, article.source_id).where(

@@ -1,11 +1,14 @@
 """What 1.0.0 left behind by its faults is put right by the upgrade."""
 
 import json
+import re
+import signal
+import sys
 from contextlib import closing
 from pathlib import Path
 
 import pytest
-from sqlalchemy import MetaData, insert, select, update
+from sqlalchemy import MetaData, insert, select, text, update
 
 from fetcher import parsing
 from fetcher.parsing.articles import finish_versions
@@ -15,10 +18,12 @@ from models.articles.fingerprints import Traits
 from models.articles.search import fold
 from models.base import urls
 from models.base.expressions import Phrase
+from models.database.migration import migrate
 from models.workflows import reindexing, startup
 from tests.releases import sample
 from tests.support.loom import Loom
 from tests.support.origin import item, rss
+from tests.support.processes import Commands
 
 FOLDER = Path(__file__).parent / "1.0.0"
 
@@ -155,3 +160,34 @@ def test_what_1_0_0_indexed_is_found_before_and_after_it_is_indexed_anew(old, mo
         old.admin.remove(feed["id"])
     with old.loom.db.read() as tx:
         assert tx.column(tx.having_words(Phrase("cafe"))) == []
+
+
+KILLED_AMID_THE_UPGRADE = """
+import os, signal
+from alembic import command
+from cli.main import main
+real = command.upgrade
+def upgrade(config, number):
+    real(config, number)
+    if number == "0004":
+        os.kill(os.getpid(), signal.SIGKILL)
+command.upgrade = upgrade
+main(["migrate"])
+"""
+
+
+def test_an_upgrade_shows_its_steps_and_can_be_killed(kind, empty_database_url, tmp_path, clock):
+    release = Path(__file__).parent / "1.0.0"
+    sample.restore(release, kind, empty_database_url)
+    with closing(Commands(tmp_path, empty_database_url)) as commands:
+        killed = commands.start("-c", KILLED_AMID_THE_UPGRADE, program=[sys.executable])
+        assert killed.wait(60) == -signal.SIGKILL
+    assert re.findall(r"event=upgrading step=(\d)/", killed.log.read_text()) == ["1", "2", "3"]
+    clock.advance(hours=1)
+    loom = Loom(empty_database_url, clock)
+    with closing(loom.db):
+        with loom.db.read() as tx:
+            assert tx.value(text("SELECT * FROM alembic_version")) == "0001"
+        migrate(loom.db)
+        kept = json.loads((release / f"{kind}.json").read_text())
+        assert sample.ask(loom, kept) == kept["answer"]

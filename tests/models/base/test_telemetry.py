@@ -30,7 +30,7 @@ import os
 from models.accounts import users
 from wsgi import app
 
-def buggy(db, window):
+def buggy(*arguments):
     password = os.environ["PASSWORD"]
     raise RuntimeError(f"answering bug for {os.environ['TOKEN']}")
 
