@@ -30,8 +30,9 @@ from models.database.tables.source import QueueState
 
 SHIPPED = dict.fromkeys(SETTINGS.keys() - {"allowed_networks"}, "")  # empty is unset
 STREAMS_EACH = 5
-GROWTH_ALLOWED, FILES_ALLOWED = 1.1, 15
+GROWTH_ALLOWED, FILES_ALLOWED, PROCESSES_ALLOWED = 1.1, 15, 3
 SECONDS_TO_SETTLE = 300
+Usage = dict[int, tuple[float, int]]  # megabytes and open files, by process
 
 
 class Chaos:
@@ -44,7 +45,7 @@ class Chaos:
         self.running["web"] = self._start_web()
         self.blows: Counter[str] = Counter()
         self._last_blow_at = ours.db.now()
-        self.samples: dict[str, list[tuple[float, int]]] = {"web": [], "worker": []}
+        self.samples: dict[str, list[Usage]] = {"web": [], "worker": []}
 
     def _start_web(self) -> Popen:
         options = [f"--bind=127.0.0.1:{self._ours.port}", "--config=python:cli.web_server"]
@@ -70,10 +71,8 @@ class Chaos:
                 self._server.start()
                 self._note("PostgreSQL")
             for name, samples in self.samples.items() if tick > seconds / 2 else ():
-                with suppress(FileNotFoundError, ProcessLookupError, StopIteration):  # one ended
-                    pids = processes.family(self.running[name].pid)
-                    files = sum(map(processes.open_files, pids))
-                    samples.append((sum([processes.megabytes(pid) for pid in pids]), files))
+                with suppress(FileNotFoundError, ProcessLookupError):  # one ended just then
+                    samples.append(usage_of_family(self.running[name].pid))
 
     def _replace(self, name: str, start: Callable[[], Popen]) -> None:
         assert self.running[name].poll() is None, f"the {name} died by itself"
@@ -98,19 +97,31 @@ class Chaos:
             tx.run(held.values(lease_expires_at=tx.now))
 
     def faults(self) -> dict[str, int]:
-        """Leaks compare the first and the last third of the second half."""
         found = {"processes dead": sum(one.poll() is not None for one in self.running.values())}
-        for name, samples in self.samples.items():
-            third = len(samples) // 3
-            (early_mb, early_files), (late_mb, late_files) = (
-                map(median, zip(*part, strict=True)) for part in (samples[:third], samples[-third:])
-            )
-            print(
-                f"{name}: {early_mb:.0f} to {late_mb:.0f} MB, {early_files} to {late_files} files"
-            )
-            grew = late_mb > early_mb * GROWTH_ALLOWED or late_files > early_files + FILES_ALLOWED
-            found[f"{name} leaks"] = int(grew)
-        return found
+        return found | {f"{name} leaks": leaks(name, one) for name, one in self.samples.items()}
+
+
+def usage_of_family(pid: int) -> Usage:
+    usage = dict.fromkeys(processes.family(pid), (0.0, 0))
+    for one in usage:
+        with suppress(StopIteration):  # it has ended, and was not yet waited for
+            usage[one] = (processes.megabytes(one), processes.open_files(one))
+    return usage
+
+
+def leaks(name: str, samples: list[Usage]) -> int:
+    """Compares the first third with the last. Processes that come and go are only counted."""
+    lasting, third = samples[0].keys() & samples[-1].keys(), len(samples) // 3
+
+    def usual(part: list[Usage]) -> list[float]:
+        megabytes, files = ([sum(one[pid][n] for pid in lasting) for one in part] for n in (0, 1))
+        return [median(megabytes), median(files), median(map(len, part))]
+
+    early, late = usual(samples[:third]), usual(samples[-third:])
+    units = zip(early, late, ("MB", "files", "processes"), strict=True)
+    print(f"{name}:", ", ".join(f"{old:.0f} to {new:.0f} {unit}" for old, new, unit in units))
+    allowed = (early[0] * GROWTH_ALLOWED, early[1] + FILES_ALLOWED, early[2] + PROCESSES_ALLOWED)
+    return sum(now > most for now, most in zip(late, allowed, strict=True))
 
 
 def in_background(work: Callable[..., object], *arguments: object) -> Future:
