@@ -24,7 +24,7 @@ RENEW_AFTER = 0.8  # of the lease
 SHORTEST_RENEWAL = timedelta(minutes=10)
 FIRST_RETRY, LONGEST_RETRY = timedelta(minutes=15), timedelta(days=7)
 AFTER_DENIAL = timedelta(days=30)
-WHILE_PAUSED = timedelta(hours=6)
+WHILE_UNWANTED = timedelta(hours=6)
 WHILE_QUEUED = 2 * queue.KEEP_FOR  # by then the job has run, or was dropped
 PUSH_GAP = timedelta(minutes=5)
 AT_ONCE = 200
@@ -55,12 +55,14 @@ def note(tx: Transaction, hubs: Mapping[int, Hub | None]) -> None:
     """What the new documents of these locked sources name. Another hub gets another callback."""
     if not (hubs and tx.settings.base_url):
         return
-    stored = tx.rows(select(row.source_id, row.hub, row.topic).where(tx.among(row.source_id, hubs)))
-    known = {source_id: Hub(url, topic) for source_id, url, topic in stored}
+    stored = tx.all_as(Subscription, select(*COLUMNS).where(tx.among(row.source_id, hubs)))
+    known = {one.source_id: Hub(one.hub, one.topic) for one in stored}
+    pushed_at = {one.source_id: one.pushed_at for one in stored}  # or a change would lift the gap
     end(tx, [source_id for source_id, hub in known.items() if hub != hubs[source_id]])
     new = {source_id: hub for source_id, hub in hubs.items() if hub and hub != known.get(source_id)}
     rows = [
-        {"source_id": source_id, "hub": hub.url, "topic": hub.topic, "renew_at": tx.now} | _keys()
+        {"source_id": source_id, "hub": hub.url, "topic": hub.topic, "renew_at": tx.now}
+        | {"pushed_at": pushed_at.get(source_id), **_keys()}
         for source_id, hub in new.items()
     ]
     tx.insert_many(hub_subscriptions, rows)
@@ -80,8 +82,14 @@ def end(tx: Transaction, source_ids: Collection[int]) -> None:
 def _queue_requests(tx: Transaction, source_ids: Collection[int]) -> None:
     if not source_ids:
         return
-    readers = select(func.min(feeds.c.user_id)).where(
-        feeds.c.source_id == row.source_id, ~feeds.c.paused
+    readers = (
+        select(func.min(feeds.c.user_id))
+        .join_from(feeds, sources)
+        .where(
+            feeds.c.source_id == row.source_id,
+            ~feeds.c.paused,
+            sources.c.status.not_in(schedule.OUT_OF_ROTATION),
+        )
     )
     query = select(row.source_id, row.name, row.hub, readers.label("owner_id"))
     jobs, times = [], []
@@ -89,7 +97,7 @@ def _queue_requests(tx: Transaction, source_ids: Collection[int]) -> None:
         if one.owner_id:
             host = urls.host_of(one.hub)
             jobs.append(NewJob("websub", one.source_id, one.owner_id, host, {"name": one.name}))
-        wait = WHILE_QUEUED if one.owner_id else WHILE_PAUSED
+        wait = WHILE_QUEUED if one.owner_id else WHILE_UNWANTED
         times.append({"source_id": one.source_id, "renew_at": tx.now + wait})
     queue.add(tx, jobs)
     tx.update_many(hub_subscriptions, times)

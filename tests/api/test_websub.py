@@ -115,7 +115,9 @@ def test_a_flood_costs_two_fetches_and_no_push_is_lost(loom, origin, hub, feed_i
     assert len(origin.seen) == 5
 
 
-def test_it_renews_in_time_and_backs_off_from_silence_and_denial(loom, reader, hub, feed_id):
+def test_it_renews_in_time_and_backs_off_from_silence_and_denial(
+    loom, reader, origin, hub, feed_id
+):
     def requests_after(**time):
         before = len(hub.forms)
         later(loom, **time)
@@ -131,6 +133,9 @@ def test_it_renews_in_time_and_backs_off_from_silence_and_denial(loom, reader, h
     assert requests_after(days=1) == 0
     reader.update(feed_id, paused=False)
     assert (requests_after(hours=6), hub.push()) == (1, 202)
+    origin.put("/feed", status=410)
+    later(loom)
+    assert requests_after(days=1) == 0
 
 
 @sqlite_only

@@ -13,6 +13,7 @@ const NUMBERS = [
   ["keepPerFeed", "Articles always kept", "Each feed's newest, however old."],
 ];
 const SWITCHES = [
+  ["adaptiveInterval", "Fetch busy feeds more often, and quiet ones less"],
   ["keepStarredPages", "Keep the full text and pictures of starred articles"],
   ["allowRegistration", "Anyone may create an account"],
 ];
