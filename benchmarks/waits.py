@@ -45,18 +45,19 @@ def keep_writing(database_url: str, user_id: int, pipe: Connection) -> None:
     with db.read() as tx:
         theirs = select(mark_table.c.article_id).where(mark_table.c.user_id == user_id)
         ids = tx.column(theirs.limit(1))
+    added, reads = [], itertools.cycle([True, False])
 
     def add_feed() -> None:
-        added = feed_edits.add(db, user_id, f"http://127.0.0.1:1/own/{next(numbers)}")
-        feed_edits.remove(db, user_id, added.id)
+        added.append(feed_edits.add(db, user_id, f"http://127.0.0.1:1/own/{next(numbers)}").id)
 
     def claim() -> None:
         with db.write() as tx:
             tx.lock_name(hosts.QUEUE_LOCK)
 
     writes = {
-        "a mark": lambda: marks.set_marks(db, user_id, ids, next(numbers) % 4 < 2, None),
-        "addFeed and removeFeed": add_feed,
+        "a mark": lambda: marks.set_marks(db, user_id, ids, next(reads), None),
+        "addFeed": add_feed,
+        "removeFeed": lambda: feed_edits.remove(db, user_id, added.pop()),
         "a worker's claim": claim,
     }
     for write in writes.values():

@@ -21,7 +21,7 @@ HEADERS = {
     "curlopt_cookie": "Cookie",
 }
 SCRAPED = ("xpath", "dotnotation")  # in the type of FreshRSS's rows that are no feeds
-FEEDS_AT_ONCE, ARTICLES_AT_ONCE = 200, 500
+FEEDS_AT_ONCE, ARTICLES_AT_ONCE = 100, 300
 
 
 @dataclass(frozen=True, kw_only=True)
