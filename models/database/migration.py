@@ -34,13 +34,13 @@ def migrate(db: Database) -> None:
     from alembic import command
 
     with db.backend.migrating() as connection:
-        found, started = _format_of(connection), time.monotonic()
-        steps = range(int(found or 0) + 1, int(FORMAT) + 1)
+        if not (found := _format_of(connection)):
+            return command.upgrade(alembic_config(connection), "head")
+        steps, started = range(int(found) + 1, int(FORMAT) + 1), time.monotonic()
         for done, number in enumerate(steps):
-            if found:
-                _tell("upgrading", step=f"{done + 1}/{len(steps)}", message=None if done else SAFE)
+            _tell("upgrading", step=f"{done + 1}/{len(steps)}", message=None if done else SAFE)
             command.upgrade(alembic_config(connection), f"{number:04}")
-    if found and steps:
+    if steps:
         _tell("upgraded", seconds=round(time.monotonic() - started))
 
 
