@@ -19,7 +19,7 @@ from benchmarks.scale import claim_milliseconds
 from fetcher.worker.lease_providers import TableLeases
 from models.database.tables import articles, sources
 from models.jobs import hosts
-from models.sources import health
+from models.sources import health, schedule
 from models.system import global_settings
 
 FEEDS, THREADS, MILLION = 5000, 32, 1_000_000
@@ -99,15 +99,17 @@ def main() -> None:
         start_up = spent(ours, server, "fetch")
 
         def show(name: str, count: int, *command: str) -> None:
+            with ours.db.write() as tx:
+                schedule.make_due(tx)  # which otherwise time does, at no cost
             costs = zip(spent(ours, server, *command), start_up, strict=True)
             print(f"| {name} |", *(f"{(cost - idle) / count:.2f} |" for cost, idle in costs))
 
         print("| |", " | ".join(HEADINGS), "|")
         ours.follow(farm.urls(FEEDS))
-        show("First fetch", FEEDS, "fetch", "--all")
-        show("Nothing changed", FEEDS, "fetch", "--all")
+        show("First fetch", FEEDS, "fetch")
+        show("Nothing changed", FEEDS, "fetch")
         farm.publish()
-        show("One new article", FEEDS, "fetch", "--all")
+        show("One new article", FEEDS, "fetch")
         with ours.db.write() as tx:
             global_settings.store(tx, 0, {"keep_unread_days": 0})
             kept = global_settings.load(tx).keep_per_feed

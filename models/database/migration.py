@@ -35,7 +35,8 @@ def migrate(db: Database) -> None:
 
     with db.backend.migrating() as connection:
         if not (found := _format_of(connection)):
-            return command.upgrade(alembic_config(connection), "head")
+            command.upgrade(alembic_config(connection), "head")
+            return
         steps, started = range(int(found) + 1, int(FORMAT) + 1), time.monotonic()
         for done, number in enumerate(steps):
             _tell("upgrading", step=f"{done + 1}/{len(steps)}", message=None if done else SAFE)
