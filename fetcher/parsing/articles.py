@@ -7,13 +7,14 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from fetcher.parsing import improvements
-from fetcher.parsing.fields import attachments, authors, bodies, extras, lines, urls
+from fetcher.parsing.fields import attachments, authors, bodies, characters, extras, lines, urls
 from fetcher.parsing.fields.dates import parse_date
 from fetcher.parsing.items import Item
 from fetcher.parsing.markup import footnotes
 from fetcher.parsing.markup.held import Held
 from fetcher.parsing.markup.sanitiser import MAX_HTML_BYTES
-from models.base.text.characters import MAX_DESCRIPTION, shorten, storable
+from models.base.text.characters import MAX_DESCRIPTION, is_storable, shorten, storable
+from models.base.text.plain_text import text_of
 
 MAX_GUID_CHARACTERS = 2048
 
@@ -73,7 +74,7 @@ def _versions(item: Item, needs_basic: bool) -> Versions:
     held = Held()
     better = improvements.improved(item, held)
     article = _cleaned(better)
-    shown = _with_html(article, _shown_html(article, item, held))
+    shown = _without_controls(_with_html(article, _shown_html(article, item, held)))
     if not needs_basic:
         return Versions(shown, shown)
     basic = article if better is item else _cleaned(item)
@@ -86,6 +87,14 @@ def _shown_html(article: Article, item: Item, held: Held) -> str:
     if html != article.html and len(html.encode()) > MAX_HTML_BYTES:
         html = footnotes.without_ids(article.html)
     return held.restored(html)
+
+
+def _without_controls(article: Article) -> Article:
+    """The basic cleaning lets "&#1;" through where it rebuilds a body for a lazy picture."""
+    if is_storable(article.html) and is_storable(article.description):
+        return article
+    html, description = characters.clean(article.html), characters.clean(article.description)
+    return replace(article, html=html, content=text_of(html), description=description)
 
 
 def _with_html(article: Article, html: str) -> Article:

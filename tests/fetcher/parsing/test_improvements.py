@@ -208,6 +208,14 @@ def test_colour_codes_leave_nothing_in_xml(escape):
     assert found.title == r"OK, not \e[0m or [1m]"
 
 
+@pytest.mark.parametrize("reference", ["&#1;", "&#x7f;", "&#xFFFE;"])
+def test_a_lazy_picture_lets_no_control_character_through(reference):
+    html = f"<p>Oats{reference}</p><img data-src='a.png'>"
+    found = article(json_feed({"url": PAGE, "content_html": html}))
+    assert found.html == f'<p>Oats</p><img src="{PAGE}a.png">'
+    assert found.content == found.description == "Oats"
+
+
 def test_dc_author_goes_before_the_feeds_author():
     head, own = "<dc:creator>Mill</dc:creator>", "<title>A</title><dc:author>Ada</dc:author>"
     assert article(rss(own, head=head)).author == "Ada"
