@@ -2,7 +2,7 @@
 import { onSignedOut, request } from "./api/client.js";
 import { shell } from "./shell/shell.js";
 import { library } from "./state/library.js";
-import { applyTheme } from "./state/preferences.js";
+import { applyLook } from "./state/preferences.js";
 import { SERVER, USER, session } from "./state/session.js";
 import { fill, h } from "./ui/dom.js";
 import { failure, spinner } from "./ui/panels.js";
@@ -71,5 +71,5 @@ function showFailure(error) {
 onSignedOut(leave);
 signIns.onmessage = ({ data: id }) => isSomeoneElse(id) && leave();
 
-applyTheme();
+applyLook();
 start();

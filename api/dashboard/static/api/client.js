@@ -2,6 +2,7 @@
 import { session } from "../state/session.js";
 import { notify } from "../ui/notices.js";
 import { sleep } from "./polling.js";
+import { withoutSettingsNames } from "./settings_names.js";
 
 export class ApiError extends Error {
   constructor(message, extensions = {}) {
@@ -17,14 +18,17 @@ export function onSignedOut(listener) {
   signedOut = listener;
 }
 
+export function userHeader() {
+  return session.user && { "Feedloom-User": session.user.id };
+}
+
 /**
  * A query `waits` out the rate limit. A mutation fails at once, as nobody expects it to act later.
  * The server refuses the request if the cookie is no longer this page's user's, unless `asAnyone`.
  */
 export async function request(query, variables = {}, options = {}) {
   const { signal, keepalive, asAnyone, waits = !query.startsWith("mutation") } = options;
-  const headers = { "Content-Type": "application/json", ...options.headers };
-  if (session.user && !asAnyone) headers["Feedloom-User"] = session.user.id;
+  const headers = { "Content-Type": "application/json", ...(!asAnyone && userHeader()), ...options.headers };
   for (;;) {
     if (waits && limitedUntil > Date.now()) await sleep(limitedUntil - Date.now(), signal);
     const { data, errors } = await post({ query, variables }, { headers, signal, keepalive });
@@ -34,7 +38,7 @@ export async function request(query, variables = {}, options = {}) {
     if (error.code === "UNAUTHENTICATED") signedOut();
     if (error.code !== "RATE_LIMITED" || !waits) throw error;
     limitedUntil = Date.now() + error.retryAfter * 1000;
-    notify("Too many requests for your plan. Feedloom will carry on within a minute.");
+    notify("Too many requests. Feedloom will carry on within a minute.");
   }
 }
 
@@ -42,7 +46,8 @@ async function post(body, options) {
   let response;
   try {
     response = await fetch("graphql", { method: "POST", body: JSON.stringify(body), ...options });
-    const reply = await response.json();
+    const text = await response.text();
+    const reply = JSON.parse(text, text.includes("FEEDLOOM_") && !session.user?.isAdmin ? withoutSettingsNames : undefined);
     if (reply.data || reply.errors) return reply;
   } catch {
     options.signal?.throwIfAborted();

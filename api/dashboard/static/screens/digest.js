@@ -4,7 +4,7 @@ import { session } from "../state/session.js";
 import { h, set } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { action } from "../ui/notices.js";
-import { blank, noWorker, page, pill, spinner, trouble, watched } from "../ui/panels.js";
+import { asking, blank, noWorker, page, pill, spinner, trouble, watched } from "../ui/panels.js";
 import { count, dotted, fullDate } from "../ui/wording.js";
 import { viewPicker } from "./views/picker.js";
 
@@ -16,7 +16,7 @@ export function digest(signal) {
   const problem = h("p.error", { role: "alert" });
   const view = viewPicker("Sum up", signal);
   const button = h("button.button.primary", { onclick: action(generate) }, icon("digest"), "New digest");
-  const { element, redraw } = watched({ query: LOOK, isWaiting: isPending, draw }, signal);
+  const { element, redraw } = watched({ look: asking(LOOK), isWaiting: isPending, draw }, signal);
 
   function draw(known) {
     set(button, { "aria-disabled": isPending(known) });
@@ -46,7 +46,7 @@ function isPending({ summaries }) {
 function shown({ summaries, server }) {
   const [latest] = summaries;
   if (!latest && !session.server.summariesEnabled) {
-    return blank("digest", "Digests are off", "They need a language model. The operator can name one with FEEDLOOM_LLM_KEY or FEEDLOOM_LLM_URL.");
+    return blank("digest", "Digests are off", `They need a language model. ${session.user.isAdmin ? "Name one with FEEDLOOM_LLM_KEY or FEEDLOOM_LLM_URL." : "The operator of this server can connect one."}`);
   }
   if (!latest) return blank("digest", "Your day in a few paragraphs", "A digest sums up what your feeds published in the last 24 hours.");
   const good = summaries.find(({ status }) => status === "READY");

@@ -2,7 +2,7 @@ import { request } from "../api/client.js";
 import { setTitle } from "../shell/router.js";
 import { USER, session } from "../state/session.js";
 import { fill, h } from "../ui/dom.js";
-import { confirmed, field, form, newPassword } from "../ui/forms.js";
+import { badInput, confirmed, field, form, newPassword } from "../ui/forms.js";
 import { brand } from "../ui/icons.js";
 
 const MODES = {
@@ -15,6 +15,7 @@ export function signIn(app, enter, newcomer, mode = "login", email = session.use
   const isNew = mode === "register";
 
   async function submit(values) {
+    if (!values.get("password")) throw badInput("password", "is missing.");
     const mutation = `mutation($email: String!, $password: String!) {
       signedIn: ${mode}(email: $email, password: $password) { user { ${USER} } } }`;
     const variables = { email: values.get("email"), password: isNew ? confirmed(values, "password") : values.get("password") };

@@ -6,11 +6,17 @@ import { checkbox } from "../ui/forms.js";
 const MEANINGS = [
   ["j", "Next article"],
   ["k", "Previous article"],
+  ["n", "Next feed with unread articles"],
+  ["p", "Previous such feed"],
   ["s", "Star or unstar"],
   ["m", "Mark read or unread"],
   ["t", "Tag"],
   ["f", "Fetch the full text"],
   ["o", "Open the original"],
+  ["r", "Refresh"],
+  ["Shift A", "Mark all read"],
+  ["z", "Undo Mark all read"],
+  ["+ -", "Larger or smaller text"],
   ["/", "Search"],
   ["Esc", "Back to the list"],
   ["?", "These keys"],
@@ -21,8 +27,9 @@ export function onKeys(handlers, signal) {
   const onkeydown = (event) => {
     const isForUs = Object.hasOwn(handlers, event.key) && (preferences.keys || event.key === "Escape");
     const isChord = event.ctrlKey || event.metaKey || event.altKey;
-    const isTaken = event.target.matches("input, select, textarea") || document.querySelector("dialog[open], main[inert]");
-    if (!isForUs || isChord || isTaken) return;
+    const isTaken = event.target.matches("input:not([type=checkbox]), select, textarea") || document.querySelector("dialog[open], main[inert]");
+    const isCapsLock = event.key === "A" && !event.shiftKey;
+    if (!isForUs || isChord || isTaken || isCapsLock) return;
     event.preventDefault();
     handlers[event.key]();
   };
@@ -32,7 +39,7 @@ export function onKeys(handlers, signal) {
 export function showKeys() {
   const onchange = (event) => prefer({ keys: event.target.checked });
   openDialog("Keyboard", () => [
-    h("dl.keys", MEANINGS.map(([key, meaning]) => [h("dt", h("kbd", key)), h("dd", meaning)])),
+    h("dl.keys", MEANINGS.map(([key, meaning]) => [h("dt", key.split(" ").map((one) => h("kbd", one))), h("dd", meaning)])),
     checkbox("Use single-key shortcuts", { checked: preferences.keys, onchange }),
   ]);
 }

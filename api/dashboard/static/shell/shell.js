@@ -2,13 +2,16 @@
 import { successive } from "../api/polling.js";
 import { reading } from "../screens/reading/screen.js";
 import { library } from "../state/library.js";
+import { beforePageGoes, recall, remember } from "../state/places.js";
 import { keepInSync } from "../state/sync.js";
 import { fill, h, set } from "../ui/dom.js";
 import { brand, iconButton } from "../ui/icons.js";
 import { blank, failure, page } from "../ui/panels.js";
+import { scrollWhenReady } from "../ui/scrolling.js";
+import { refreshTimes } from "../ui/wording.js";
 import { onKeys, showKeys } from "./keys.js";
 import { dock } from "./player.js";
-import { link, route, setTitle } from "./router.js";
+import { link, placeKey, route, setTitle } from "./router.js";
 import { sidebar } from "./sidebar.js";
 
 // A screen takes a signal for when it is left, and returns `{ element, update }`.
@@ -27,8 +30,9 @@ export function shell(app, signal) {
   const skip = h("button.button.skip", { onclick: () => main.focus() }, "Skip to the content");
   const scrim = h("div.scrim", { onclick: () => showMenu(false) });
   const frame = h("div.shell", skip, h("header.topbar", menu, brand()), side, scrim, main);
-  const nextSignal = successive(signal);
+  const [nextSignal, nextScrollSignal] = [successive(signal), successive(signal)];
   let shown = {};
+  let saveScroll = () => {};
 
   function showMenu(isOpen) {
     if (isOpen === main.inert) return;
@@ -40,27 +44,38 @@ export function shell(app, signal) {
 
   async function navigate() {
     const { path } = route();
+    saveScroll();
     if (shown.path === path) {
       shown.update?.();
+      if (shown.element) restoreScroll();
       // Or the way to the content would lead through every feed below the chosen one.
       if (side.contains(document.activeElement)) main.querySelector("h1")?.focus();
       return;
     }
     const left = nextSignal();
-    shown = { path };
+    [shown, saveScroll] = [{ path }, () => {}];
     const screen = await (SCREENS.get(path)?.() ?? Promise.resolve(nowhere)).catch(() => unreachable);
     if (left.aborted) return;
     shown = { path, ...screen(left) };
     fill(main, shown.element);
+    restoreScroll();
+    main.querySelector("h1")?.focus({ preventScroll: true });
+  }
+
+  function restoreScroll() {
+    const key = placeKey();
     main.scrollTop = 0;
-    main.querySelector("h1")?.focus();
+    const scrolled = scrollWhenReady(main, recall(key).top, nextScrollSignal());
+    saveScroll = () => remember(key, { top: scrolled() });
   }
 
   side.addEventListener("click", (event) => event.target.closest("a") && showMenu(false));
   library.addEventListener("saved view", () => showMenu(false), { signal });
   frame.addEventListener("keydown", (event) => event.key === "Escape" && showMenu(false));
   addEventListener("resize", () => menu.checkVisibility() || showMenu(false), { signal });
-  addEventListener("hashchange", navigate, { signal });
+  addEventListener("navigated", navigate, { signal });
+  library.addEventListener("loaded", refreshTimes, { signal });
+  beforePageGoes(() => saveScroll(), signal);
   onKeys({ "?": showKeys }, signal);
   fill(app, frame, dock);
   keepInSync(signal);

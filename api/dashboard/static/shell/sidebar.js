@@ -1,4 +1,5 @@
 import { request } from "../api/client.js";
+import { library } from "../state/library.js";
 import { sendMarks } from "../state/marks.js";
 import { session } from "../state/session.js";
 import { h, set } from "../ui/dom.js";
@@ -18,13 +19,16 @@ const signOut = action(async () => {
 
 export function sidebar(signal) {
   const places = tree(drawCurrent, signal);
+  const admin = place({ href: link("admin") }, icon("admin"), "Admin");
+  const trouble = h("p.out-of-date", { role: "status" });
   const element = h("nav.sidebar", { "aria-label": "Main" },
     h("div.sidebar-head", brand(), iconButton("add", "Add a feed", { onclick: addFeed })),
     places.element,
+    trouble,
     h("div.sidebar-foot",
       place({ href: link("feeds") }, icon("feeds"), "Manage feeds"),
       place({ href: link("account") }, icon("account"), "Account"),
-      session.user.isAdmin && place({ href: link("admin") }, icon("admin"), "Admin"),
+      admin,
       h("div.signed-in",
         h("span.label", session.user.email),
         iconButton("keys", "Keyboard shortcuts", { onclick: showKeys }),
@@ -42,7 +46,20 @@ export function sidebar(signal) {
     }
   }
 
-  addEventListener("hashchange", drawCurrent, { signal });
+  function drawFoot() {
+    admin.hidden = !session.user.isAdmin;
+    const text = library.error ? `Not up to date. ${library.error.message}` : "";
+    if (trouble.textContent !== text) trouble.textContent = text;
+  }
+
+  function onNavigated() {
+    drawCurrent();
+    places.element.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
+  }
+
+  addEventListener("navigated", onNavigated, { signal });
+  library.addEventListener("loaded", drawFoot, { signal });
+  drawFoot();
   places.draw();
   return element;
 }

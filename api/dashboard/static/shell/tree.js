@@ -1,10 +1,12 @@
 // The sidebar's places to read, in groups and folders that fold.
-import { feedsIn, isComplete, library, loadMore } from "../state/library.js";
+import { folderTree, isFailing, library, viewWithId } from "../state/library.js";
 import { toggle, toggled } from "../state/toggles.js";
-import { fill, h, spoken } from "../ui/dom.js";
+import { fill, h, redrawer, spoken } from "../ui/dom.js";
 import { feedIcon, icon, iconButton } from "../ui/icons.js";
-import { action, complain } from "../ui/notices.js";
+import { action } from "../ui/notices.js";
 import { link } from "./router.js";
+
+const FEEDS_AT_ONCE = 200;
 
 const newView = action(async () => (await import("../screens/views/editor.js")).newView());
 
@@ -22,7 +24,9 @@ export function tree(onDrawn, signal) {
   const element = h("div.tree", { onkeydown });
   /** `[element, the number now, what it counts]`, so that a mark changes numbers and redraws nothing. */
   let counters = [];
-  let children;
+  const redraw = redrawer(element);
+  /** By folder, how many of its feeds are listed, once the user has asked for more. */
+  const lengths = new Map();
 
   function counter(number, what = "unread") {
     counters.push([h("span.count"), number, what]);
@@ -30,42 +34,38 @@ export function tree(onDrawn, signal) {
   }
 
   function feedRow(feed) {
-    const isFailing = !["OK", "PENDING"].includes(feed.status);
-    const note = isFailing && h("span.failing", { title: "Failing" }, icon("warning"), spoken("failing"));
-    return h("li", place({ href: link("read", { feed: feed.id }) }, feedIcon(feed), feed.title, note, counter(() => feed.unreadCount)));
+    const note = isFailing(feed) && h("span.failing", { title: "Failing" }, icon("warning"), spoken("failing"));
+    const unread = counter(() => library.feeds.get(feed.id)?.unreadCount);
+    return h("li", place({ href: link("read", { feed: feed.id }) }, feedIcon(feed), feed.title, note, unread));
   }
 
-  function feedRows(folder) {
-    const { feeds, more } = feedsIn(folder);
-    const listed = folder === null && isComplete() ? feeds.filter((feed) => !feed.folders.length) : feeds;
-    const onclick = action(() => loadMore(folder));
-    return [listed.map(feedRow), more && h("li", h("button.place.more", { onclick, "data-key": `more ${folder}` }, "Show more"))];
-  }
-
-  function folderRows(parent) {
-    return (children.get(parent) ?? []).map(folderRow);
+  function feedRows({ name, feeds }) {
+    const length = lengths.get(name) ?? FEEDS_AT_ONCE;
+    const onclick = () => {
+      lengths.set(name, 2 * length);
+      draw();
+    };
+    const more = feeds.length > length && h("li", h("button.place.more", { onclick, "data-key": `more ${name}` }, "Show more"));
+    return [feeds.slice(0, length).map(feedRow), more];
   }
 
   function folderRow(folder) {
-    const { name, parent, spellings } = folder;
+    const { name, parent } = folder;
     const isOpen = toggled("folders").includes(name);
     const onclick = () => {
       toggle("folders", name);
-      for (const spelling of spellings) {
-        const { feeds, more } = feedsIn(spelling);
-        if (!isOpen && more && !feeds.length) loadMore(spelling).catch(complain);
-      }
       draw();
     };
     const opener = iconButton("right", `Feeds in ${name}`, { onclick, "aria-expanded": isOpen, "data-key": `open ${name}` });
     const ownPart = parent === null ? name : name.split("/").at(-1).trim();
-    const own = place({ href: link("read", { folder: name }), title: parent && name }, null, ownPart, counter(() => folder.unreadCount));
-    return h("li", h("div.folder", opener, own), isOpen && h("ul.inside", folderRows(name), spellings.map(feedRows)));
+    const unread = counter(() => library.folders.find((one) => one.name === name)?.unreadCount);
+    const own = place({ href: link("read", { folder: name }), title: parent && name }, null, ownPart, unread);
+    return h("li", h("div.folder", opener, own), isOpen && h("ul.inside", folder.folders.map(folderRow), feedRows(folder)));
   }
 
   function viewRow(view) {
     const address = { href: viewLink(view), key: link("read", { view: view.id }) };
-    return h("li", place(address, icon(view.markRead ? "muted" : "view"), view.name, view.markRead && spoken("muted"), counter(() => view.unreadCount)));
+    return h("li", place(address, icon(view.markRead ? "muted" : "view"), view.name, view.markRead && spoken("muted"), counter(() => viewWithId(view.id)?.unreadCount)));
   }
 
   function tagRow({ name, articleCount }) {
@@ -84,19 +84,26 @@ export function tree(onDrawn, signal) {
     return [h("div.group", h("h2", opener), tool), isOpen && h("ul", rows)];
   }
 
-  function draw() {
+  function rows() {
+    const top = folderTree();
     counters = [];
-    children = Map.groupBy(library.folders, ({ parent }) => parent);
-    fill(element,
+    return [
       place({ href: link("read") }, icon("unread"), "Unread", counter(() => library.unread)),
       place({ href: link("read", { show: "all" }) }, icon("all"), "All articles"),
       place({ href: link("read", { show: "starred" }) }, icon("star"), "Starred"),
       place({ href: link("digest") }, icon("digest"), "Digest"),
-      group("Views", library.views.map(viewRow), library.feedCount > 0 && iconButton("add", "New view", { onclick: newView, "data-key": "new view" })),
+      group("Views", library.views.map(viewRow), library.feeds.size > 0 && iconButton("add", "New view", { onclick: newView, "data-key": "new view" })),
       group("Tags", library.tags.map(tagRow)),
-      group("Folders", folderRows(null)),
-      group(isComplete() ? "Feeds" : "All feeds", feedRows(null)),
-    );
+      group("Folders", top.folders.map(folderRow)),
+      group("Feeds", feedRows(top)),
+    ];
+  }
+
+  /** The rows stay, under the pointer and the focus, unless more than their counts has changed. */
+  function draw() {
+    const feeds = [...library.feeds.values()].map((feed) => [feed.id, feed.title, feed.iconUrl, feed.folders, isFailing(feed)]);
+    const [folders, views] = [library.folders.map(({ name }) => name), library.views.map(({ id, name, markRead }) => [id, name, markRead])];
+    redraw([feeds, folders, views, library.tags, toggled("folders"), toggled("groups"), [...lengths]], rows);
     drawCounts();
     onDrawn();
   }

@@ -14,6 +14,7 @@ const MOST_AT_ONCE = 1000;
 const refusals = new BroadcastChannel("feedloom.refusals");
 let timer = null;
 let sending = Promise.resolve();
+let batchesSent = 0;
 
 /** `viewId` is a view that is known to hold the article. */
 export function mark(article, name, value, viewId) {
@@ -26,6 +27,7 @@ export function mark(article, name, value, viewId) {
     for (const copy of copies) copy.read = value;
     Object.assign(change, { feed: feedOf(article), copies: copies.map((copy) => ({ id: copy.id, feed: feedOf(copy) })), viewId });
     countMark(change);
+    announce("counts");
   }
   outbox.add(change);
   timer ??= setTimeout(sendMarks, BATCH_MS);
@@ -65,11 +67,19 @@ export function sendMarks() {
   return sending;
 }
 
+/** Waits for the batch on its way. Gives a function that tells whether another has left since. */
+export async function watchBatches() {
+  await sending;
+  const before = batchesSent;
+  return () => batchesSent !== before;
+}
+
 async function send() {
   clearTimeout(timer);
   timer = null;
   const batch = outbox.waiting().slice(0, MOST_AT_ONCE);
   if (!batch.length) return;
+  batchesSent++;
   const meanwhile = [];
   const stopWatching = outbox.watch((one) => meanwhile.push(one));
   try {

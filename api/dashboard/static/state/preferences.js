@@ -1,7 +1,7 @@
 // Choices that belong to this browser. They last for the visit alone where storage is refused.
 const KEY = "feedloom";
 
-export const preferences = { theme: "system", keys: true, speed: 1, ...stored() };
+export const preferences = { theme: "system", keys: true, speed: 1, textSize: 1, oldestFirst: false, readOnScroll: false, ...stored() };
 
 function stored() {
   try {
@@ -14,12 +14,15 @@ function stored() {
 /** Stores the changes alone, as another tab may have made others. */
 export function prefer(changes) {
   Object.assign(preferences, changes);
-  applyTheme();
+  applyLook();
   try {
     localStorage.setItem(KEY, JSON.stringify({ ...stored(), ...changes }));
   } catch {}
 }
 
-export function applyTheme() {
-  document.documentElement.dataset.theme = preferences.theme;
+export function applyLook() {
+  const root = document.documentElement;
+  root.dataset.theme = preferences.theme;
+  root.style.setProperty("--text-size", preferences.textSize);
+  root.classList.toggle("read-on-scroll", preferences.readOnScroll);
 }

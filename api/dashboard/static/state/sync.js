@@ -1,49 +1,84 @@
-// Keeps the library current: once a minute, and sooner after the user has changed something.
-import { poll, successive } from "../api/polling.js";
-import { complain } from "../ui/notices.js";
-import { announce, library, preload, reload } from "./library.js";
+// When the library is pulled: after an edit, when the stream has news, and else now and then.
+import { isMoot } from "../ui/notices.js";
+import { announce, library } from "./library.js";
+import { listen } from "./listening.js";
 import { sendMarks } from "./marks.js";
-import { waiting } from "./outbox.js";
-import { session } from "./session.js";
-import { toggled } from "./toggles.js";
+import { isAt, pull } from "./pulling.js";
 
-const CALM_MS = 60_000;
-const RECOUNT_MS = 10_000;
-let nextSignal;
-let recount = null;
-let recountedAt = 0;
+const POLL_MS = { busy: 3000, visible: 20_000, hidden: 120_000 };
+// However fast changes come, a tab rests ten times as long as its last pull took, within these bounds.
+const [SHORTEST_REST_MS, LONGEST_REST_MS] = [1000, 20_000];
 
-export function keepInSync(signal) {
-  nextSignal = successive(signal);
-  preload(toggled("folders"));
-  library.addEventListener("sent", () => recountSoon(signal), { signal });
-  sync();
+let signal, timer, queued;
+let running = Promise.resolve();
+let [isPulling, dueAt, restUntil] = [false, Infinity, 0];
+/** Whether news came during the present pull that it may have missed. */
+let isBehind = () => false;
+let detailedIds = [];
+
+export function keepInSync(untilLeft) {
+  signal = untilLeft;
+  library.addEventListener("sent", () => onChange(), { signal });
+  document.addEventListener("visibilitychange", () => document.hidden || onChange(), { signal });
+  addEventListener("online", () => onChange(), { signal });
+  sync().then(() => untilLeft.aborted || listen(onChange, untilLeft));
 }
 
-/** Only the server knows all that a mark does to the counts of views and of folded stories. */
-function recountSoon(signal) {
-  if (!library.views.length && !session.user.foldCopies) return;
-  const wait = Math.max(0, Math.min(RECOUNT_MS, recountedAt + RECOUNT_MS - Date.now()));
-  recount ??= setTimeout(() => {
-    [recount, recountedAt] = [null, Date.now()];
-    reload(waiting, signal).catch(() => {}); // the next round tries again
-  }, wait);
+/** Resolves once the library shows all that was done before the call. Never rejects. */
+export async function sync() {
+  await sendMarks();
+  return pullNext();
 }
 
-/** With `expectArticles`, it looks again soon, as the worker is about to fetch. */
-export async function sync({ expectArticles = false } = {}) {
-  const signal = nextSignal();
-  const once = async () => {
-    await sendMarks();
-    clearTimeout(recount);
-    recount = null;
-    await reload(waiting, signal);
-  };
-  poll(once, signal, { first: expectArticles ? 4000 : CALM_MS, longest: CALM_MS });
-  await once().catch(complain);
+/** Keeps the details of these feeds current too, in place of any others. */
+export function detailFeeds(ids) {
+  const hasNew = ids.some((id) => !detailedIds.includes(id));
+  detailedIds = ids;
+  if (hasNew) pullNext();
 }
 
-export function feedsEdited(options) {
-  announce("edited");
-  return sync(options);
+function onChange(cursor) {
+  if (isPulling) isBehind = () => !cursor || !isAt(cursor);
+  else if (!cursor || !isAt(cursor)) pullIn(0);
+}
+
+function pullIn(ms) {
+  const at = Math.max(Date.now() + ms, restUntil);
+  if (at >= dueAt) return;
+  clearTimeout(timer);
+  dueAt = at;
+  if (at <= Date.now()) pullNext();
+  else timer = setTimeout(pullNext, at - Date.now());
+}
+
+function pullNext() {
+  queued ??= running = running.then(pullNow);
+  return queued;
+}
+
+async function pullNow() {
+  clearTimeout(timer);
+  [queued, dueAt] = [null, Infinity];
+  if (signal.aborted) return;
+  [isPulling, isBehind] = [true, () => false];
+  const started = Date.now();
+  let isDone = true;
+  try {
+    isDone = await pull(detailedIds, signal);
+    library.error = null;
+  } catch (error) {
+    if (isMoot(error)) return;
+    if (!error.code) reportError(error);
+    library.error = error;
+  } finally {
+    isPulling = false;
+  }
+  restUntil = Date.now() + Math.min(LONGEST_REST_MS, Math.max(SHORTEST_REST_MS, 10 * (Date.now() - started)));
+  announce("loaded");
+  pullIn(isDone && !isBehind() ? POLL_MS[pace()] : 0);
+}
+
+function pace() {
+  if (document.hidden) return "hidden";
+  return detailedIds.some((id) => ["QUEUED", "FETCHING"].includes(library.feeds.get(id)?.activity)) ? "busy" : "visible";
 }

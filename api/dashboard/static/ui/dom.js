@@ -43,6 +43,17 @@ export function fill(parent, ...children) {
   (heir ?? parent).focus({ preventScroll: true });
 }
 
+/** Gives a function that fills `parent` by `draw`, unless what it `shows` is the same as last time. */
+export function redrawer(parent) {
+  let shown = null;
+  return (shows, draw) => {
+    const text = JSON.stringify(shows);
+    if (text === shown) return;
+    shown = text;
+    fill(parent, draw());
+  };
+}
+
 export function withKey(parent, key) {
   return key ? parent.querySelector(`[data-key="${CSS.escape(key)}"]`) : null;
 }

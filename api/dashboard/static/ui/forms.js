@@ -53,7 +53,7 @@ export function form({ label, submit, isDangerous, beside }, ...fields) {
     try {
       await submit(new FormData(element), element);
     } catch (error) {
-      showError(element, error);
+      if (error.name !== "AbortError") showError(element, error);
     } finally {
       set(button, { "aria-disabled": null });
     }

@@ -1,21 +1,24 @@
 // Short messages at the foot of the window, which screen readers speak.
 import { h } from "./dom.js";
 
-const SHOWN_MS = 6000;
+const [SHOWN_MS, SHOWN_WITH_BUTTON_MS] = [6000, 20_000];
+const region = document.getElementById("notices");
 let timer;
 
-export function notify(text) {
-  const region = document.getElementById("notices");
-  region.replaceChildren(h("p.notice", text));
-  clearTimeout(timer);
-  // In a hidden tab it waits to be seen.
-  if (!document.hidden) timer = setTimeout(() => region.replaceChildren(), SHOWN_MS);
+/** An `offer` is `{ label, run }`, for a button. */
+export function notify(text, offer) {
+  region.replaceChildren(h("p.notice", h("span", text), offer && h("button", { onclick: offer.run }, offer.label)));
+  hideLater();
 }
 
-document.addEventListener("visibilitychange", () => {
-  const text = document.getElementById("notices").textContent;
-  if (text) notify(text);
-});
+/** It waits while its tab is hidden, and while the user is at its button. */
+function hideLater() {
+  const hide = () => (region.matches(":hover, :focus-within") ? hideLater() : region.replaceChildren());
+  clearTimeout(timer);
+  if (!document.hidden) timer = setTimeout(hide, region.querySelector("button") ? SHOWN_WITH_BUTTON_MS : SHOWN_MS);
+}
+
+document.addEventListener("visibilitychange", hideLater);
 
 /** Whether an error is no news: the user has moved on, or is being asked to sign in. */
 export function isMoot(error) {

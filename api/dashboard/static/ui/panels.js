@@ -1,7 +1,8 @@
 // The parts that pages are made of.
 import { request } from "../api/client.js";
 import { poll, successive } from "../api/polling.js";
-import { fill, h } from "./dom.js";
+import { library } from "../state/library.js";
+import { fill, h, redrawer } from "./dom.js";
 import { icon } from "./icons.js";
 import { isMoot } from "./notices.js";
 
@@ -69,23 +70,41 @@ export function loaded(draw) {
   return { element, redraw };
 }
 
-/** Like `loaded`, but asks `query` again while its answer `isWaiting`, and draws each change. */
-export function watched({ query, isWaiting, draw }, signal) {
+/**
+ * Like `loaded`, for what the library does not hold. It calls `look` again whenever the library is
+ * pulled, and sooner while the answer `isWaiting`, and draws each change.
+ */
+export function watched({ look, isWaiting = () => false, draw }, signal) {
   const nextSignal = successive(signal);
-  const panel = loaded(async () => {
+  const element = h("div.stack", spinner());
+  const show = redrawer(element);
+  let isLooking = false;
+
+  async function redraw({ isQuiet } = {}) {
+    if (isQuiet && (isLooking || document.hidden)) return;
     const current = nextSignal();
-    const look = () => request(query, {}, { signal: current });
-    let known = await look();
-    async function isDone() {
-      const before = JSON.stringify(known);
-      known = await look();
-      if (JSON.stringify(known) !== before) fill(panel.element, draw(known));
+    const isDone = async () => {
+      const known = await look(current);
+      show(known, () => draw(known));
       return !isWaiting(known);
+    };
+    isLooking = true;
+    try {
+      if (!(await isDone())) poll(isDone, current, { longest: 10_000 });
+    } catch (error) {
+      if (!isMoot(error) && !isQuiet) show(error.message, () => failure(error, redraw));
     }
-    if (isWaiting(known)) poll(isDone, current, { longest: 10_000 });
-    return draw(known);
-  });
-  return panel;
+    if (!current.aborted) isLooking = false;
+  }
+
+  library.addEventListener("loaded", () => redraw({ isQuiet: true }), { signal });
+  redraw();
+  return { element, redraw };
+}
+
+/** A `look` for `watched`. */
+export function asking(query) {
+  return (signal) => request(query, {}, { signal });
 }
 
 export function searchBox(label, attributes, onsearch) {

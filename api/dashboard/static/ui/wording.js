@@ -16,7 +16,15 @@ export function fullDate(iso) {
 }
 
 export function when(iso) {
-  return h("time", { datetime: iso, title: fullDate(iso) }, fromNow(new Date(iso)));
+  return h("time.when", { datetime: iso, title: fullDate(iso) }, fromNow(new Date(iso)));
+}
+
+/** Keeps true what `when` has said, in a tab that stays open. */
+export function refreshTimes() {
+  for (const time of document.querySelectorAll("time.when")) {
+    const text = fromNow(new Date(time.dateTime));
+    if (time.textContent !== text) time.textContent = text;
+  }
 }
 
 function fromNow(date) {
@@ -45,6 +53,11 @@ export function masked(url) {
 export function runningTime(seconds) {
   const minutes = Math.max(1, Math.round(seconds / 60));
   return seconds > 0 && (minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`);
+}
+
+export function duration(seconds) {
+  const [unit, length] = UNITS.find(([, length]) => seconds >= 2 * length) ?? ["second", 1];
+  return count(Math.round(seconds / length), unit);
 }
 
 export function fileSize(bytes) {

@@ -60,7 +60,7 @@ async function changePassword(values, element) {
 function deleteAccount() {
   confirmFirst({
     title: "Delete your account?",
-    text: "This cannot be undone. Export your feeds first if you want to keep them.",
+    text: [h("strong", session.user.email), " will go, with your feeds and stars. This cannot be undone, so export first what you want to keep."],
     label: "Delete for good",
     fields: field("password", "Password", { type: "password", autocomplete: "current-password" }),
     async submit(values) {

@@ -2,7 +2,7 @@ import { request } from "../../api/client.js";
 import { confirmFirst } from "../../ui/dialogs.js";
 import { h } from "../../ui/dom.js";
 import { field, form } from "../../ui/forms.js";
-import { card, entries, entry, loaded } from "../../ui/panels.js";
+import { asking, card, entries, entry, pill, watched } from "../../ui/panels.js";
 import { dotted, when } from "../../ui/wording.js";
 import { showSecret } from "./secret.js";
 
@@ -18,15 +18,13 @@ function choice(name, label, options) {
 }
 
 export function tokens(signal) {
-  const { element, redraw } = loaded(async () => {
-    const { me } = await request("{ me { tokens { id name createdAt lastUsedAt scope expiresAt } } }", {}, { signal });
-    return entries(me.tokens.map(row), "No tokens yet.");
-  });
+  const look = asking("{ me { tokens { id name isCurrent createdAt lastUsedAt scope expiresAt } } }");
+  const { element, redraw } = watched({ look, draw: ({ me }) => entries(me.tokens.map(row), "No tokens yet.") }, signal);
 
-  function row({ id, name, createdAt, lastUsedAt, scope, expiresAt }) {
+  function row({ id, name, isCurrent, createdAt, lastUsedAt, scope, expiresAt }) {
     const onclick = () => confirmFirst({
-      title: "Revoke this token?",
-      text: ["Whatever uses ", h("strong", h("bdi", name)), " is signed out at once."],
+      title: isCurrent ? "End this sign-in?" : "Revoke this token?",
+      text: isCurrent ? "This browser is signed out at once." : ["Whatever uses ", h("strong", h("bdi", name)), " is signed out at once."],
       label: "Revoke",
       submit: () => request("mutation($id: ID!) { revokeToken(id: $id) }", { id }).then(redraw),
     });
@@ -36,7 +34,9 @@ export function tokens(signal) {
       lastUsedAt ? h("span", "used ", when(lastUsedAt)) : "never used",
       expiresAt && h("span", "expires ", when(expiresAt)),
     );
-    return entry(name, details, h("button.button", { onclick, "aria-label": `Revoke ${name}` }, "Revoke"));
+    return entry([h("bdi", name), isCurrent && pill("good", "This browser")], details,
+      h("button.button", { onclick, "aria-label": `Revoke ${name}`, "data-key": `revoke ${id}` }, "Revoke"),
+    );
   }
 
   async function submit(values, filled) {

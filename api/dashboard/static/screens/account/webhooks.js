@@ -1,7 +1,7 @@
 import { request } from "../../api/client.js";
 import { ADDRESS, field, form } from "../../ui/forms.js";
 import { notify } from "../../ui/notices.js";
-import { card, entries, noWorker, watched } from "../../ui/panels.js";
+import { asking, card, entries, noWorker, watched } from "../../ui/panels.js";
 import { viewPicker } from "../views/picker.js";
 import { feedPicker } from "./feed_picker.js";
 import { showSecret } from "./secret.js";
@@ -15,7 +15,7 @@ export function webhooks(signal) {
   const picker = feedPicker(signal);
   const view = viewPicker("Only this view", signal);
   const testing = new Map(); // by webhook, its last delivery before the test
-  const { element, redraw } = watched({ query: LIST, isWaiting, draw }, signal);
+  const { element, redraw } = watched({ look: asking(LIST), isWaiting, draw }, signal);
 
   function draw(known) {
     known.webhooks.forEach(reportTest);

@@ -1,18 +1,18 @@
 import { request } from "../../api/client.js";
+import { confirmFirst } from "../../ui/dialogs.js";
 import { h } from "../../ui/dom.js";
 import { ADDRESS, field, form } from "../../ui/forms.js";
 import { action, notify } from "../../ui/notices.js";
-import { card, entries, entry, loaded } from "../../ui/panels.js";
-import { dotted, when } from "../../ui/wording.js";
+import { asking, card, entries, entry, watched } from "../../ui/panels.js";
+import { count, dotted, when } from "../../ui/wording.js";
 
+const PREVIEW = "query($domain: String!) { blockPreview(domain: $domain) { domain feedCount userCount } }";
 const BLOCK = `mutation($domain: String!, $reason: String, $notes: String) {
   blockDomain(domain: $domain, reason: $reason, notes: $notes) { domain } }`;
 
 export function domains(signal) {
-  const { element, redraw } = loaded(async () => {
-    const { blockedDomains } = await request("{ blockedDomains { domain reason notes createdBy createdAt } }", {}, { signal });
-    return entries(blockedDomains.map(row), "No domain is blocked.");
-  });
+  const look = asking("{ blockedDomains { domain reason notes createdBy createdAt } }");
+  const { element, redraw } = watched({ look, draw: ({ blockedDomains }) => entries(blockedDomains.map(row), "No domain is blocked.") }, signal);
 
   function row({ domain, reason, notes, createdBy, createdAt }) {
     const onclick = action(async () => {
@@ -20,15 +20,24 @@ export function domains(signal) {
       notify(`Unblocked ${domain}.`);
       await redraw();
     });
-    const unblock = h("button.button", { onclick, "aria-label": `Unblock ${domain}` }, "Unblock");
+    const unblock = h("button.button", { onclick, "aria-label": `Unblock ${domain}`, "data-key": domain }, "Unblock");
     return entry(domain, dotted(reason, notes, createdBy, when(createdAt)), unblock);
   }
 
   async function submit(values, filled) {
-    const { blockDomain } = await request(BLOCK, Object.fromEntries(values));
-    filled.reset();
-    notify(`Blocked ${blockDomain.domain}.`);
-    await redraw();
+    const { domain, feedCount, userCount } = (await request(PREVIEW, { domain: values.get("domain") }, { waits: false })).blockPreview;
+    const reach = feedCount ? `That stops ${count(feedCount, "feed")} of ${count(userCount, "user")}.` : "No feed is there now.";
+    confirmFirst({
+      title: `Block ${domain}?`,
+      text: ["No request will go to ", h("strong", domain), " or to any name under it. ", reach],
+      label: "Block",
+      async submit() {
+        await request(BLOCK, Object.fromEntries(values));
+        filled.reset();
+        notify(`Blocked ${domain}.`);
+        await redraw();
+      },
+    });
   }
 
   return [

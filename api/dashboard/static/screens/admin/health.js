@@ -1,15 +1,14 @@
-import { request } from "../../api/client.js";
-import { poll } from "../../api/polling.js";
 import { barChart } from "../../ui/charts.js";
 import { h } from "../../ui/dom.js";
-import { card, loaded, pill } from "../../ui/panels.js";
+import { asking, card, pill, watched } from "../../ui/panels.js";
+import { duration } from "../../ui/wording.js";
 
 const FIGURES = {
   workers: "Workers",
   sources: "Sources",
   queued: "Queued",
   fetching: "Fetching",
-  lagSeconds: "Longest wait, s",
+  lagSeconds: "Longest wait",
   stuck: "Stuck",
   stale: "Stale",
   failing: "Failing",
@@ -20,21 +19,18 @@ const STATS = `{ fetcherStats { healthy problems ${Object.keys(FIGURES).join(" "
 const hour = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
 
 export function health(signal) {
-  const { element, redraw } = loaded(async () => {
-    const { fetcherStats: stats } = await request(STATS, {}, { signal });
-    const figures = Object.entries(FIGURES).map(([name, label]) =>
-      h("div", h("dt", label), h("dd", Math.round(stats[name]).toLocaleString())),
-    );
-    return [
-      card(["Worker", stats.healthy ? pill("good", "Healthy") : pill("bad", "Needs attention")], null,
-        stats.problems.map((problem) => h("p.trouble", withCode(problem))),
-        h("dl.figures", figures),
-      ),
-      lastDay(stats.lastDay),
-    ];
-  });
-  poll(redraw, signal, { first: 15_000 });
-  return element;
+  return watched({ look: asking(STATS), draw }, signal).element;
+}
+
+function draw({ fetcherStats: stats }) {
+  const figure = (name) => (name === "lagSeconds" ? duration(stats[name]) : stats[name].toLocaleString());
+  return [
+    card(["Worker", stats.healthy ? pill("good", "Healthy") : pill("bad", "Needs attention")], null,
+      stats.problems.map((problem) => h("p.trouble", withCode(problem))),
+      h("dl.figures", Object.entries(FIGURES).map(([name, label]) => h("div", h("dt", label), h("dd", figure(name))))),
+    ),
+    lastDay(stats.lastDay),
+  ];
 }
 
 /** The server puts commands in backticks. */

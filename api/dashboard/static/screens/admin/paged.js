@@ -1,30 +1,42 @@
 import { request } from "../../api/client.js";
 import { h } from "../../ui/dom.js";
-import { entries, loaded } from "../../ui/panels.js";
+import { entries, watched } from "../../ui/panels.js";
 
-/** One page at a time of the connection that `query` calls `list`. `row` also gets a way to redraw. */
+/**
+ * One page at a time of the connection that `query` calls `list`. `row` also gets a way to redraw.
+ * `restart` goes to the first page, with other variables.
+ */
 export function pagedList(query, row, whenEmpty, signal) {
-  const starts = [null];
-  return loaded(async function draw(redraw) {
-    const { nodes, pageInfo } = (await request(query, { after: starts.at(-1) }, { signal })).list;
-    if (!nodes.length && starts.length > 1) {
-      starts.pop();
-      return draw(redraw);
-    }
-    const before = starts.slice();
-    const turn = (text, to) => {
-      const onclick = () => {
-        starts.splice(0, Infinity, ...to);
-        redraw();
-      };
-      return h("button.button", { onclick, "data-key": text }, text);
-    };
+  let [starts, variables] = [[null], {}];
+  const { element, redraw } = watched({ look, draw }, signal);
+
+  async function look(current) {
+    const { list } = await request(query, { ...variables, after: starts.at(-1) }, { signal: current });
+    if (list.nodes.length || starts.length === 1) return list;
+    starts.pop();
+    return look(current);
+  }
+
+  function turnTo(others) {
+    starts = others;
+    redraw();
+  }
+
+  function draw({ nodes, pageInfo }) {
+    const turn = (text, to) => h("button.button", { onclick: () => turnTo(to), "data-key": text }, text);
     return [
       entries(nodes.map((node) => row(node, redraw)), whenEmpty),
       h("div.buttons",
-        before.length > 1 && turn("Previous", before.slice(0, -1)),
-        pageInfo.hasNextPage && turn("Next", [...before, pageInfo.endCursor]),
+        starts.length > 1 && turn("Previous", starts.slice(0, -1)),
+        pageInfo.hasNextPage && turn("Next", [...starts, pageInfo.endCursor]),
       ),
     ];
-  }).element;
+  }
+
+  function restart(others) {
+    variables = others;
+    turnTo([null]);
+  }
+
+  return { element, redraw, restart };
 }

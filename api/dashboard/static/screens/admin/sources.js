@@ -10,7 +10,7 @@ const BROKEN = `query($after: String) { list: sources(status: BROKEN, after: $af
 
 export function sources(signal) {
   const about = "Feedloom has given up on these, whoever follows them, but for an occasional probe.";
-  return card("Broken sources", about, pagedList(BROKEN, row, "Nothing is broken.", signal));
+  return card("Broken sources", about, pagedList(BROKEN, row, "Nothing is broken.", signal).element);
 }
 
 function row({ id, url, attempts, subscriberCount, lastFetchedAt, error }, redraw) {
@@ -20,5 +20,5 @@ function row({ id, url, attempts, subscriberCount, lastFetchedAt, error }, redra
     await redraw();
   });
   const facts = dotted(count(subscriberCount, "subscriber"), count(attempts, "failure"), lastFetchedAt && h("span", "tried ", when(lastFetchedAt)));
-  return entry(url, [error?.message, h("br"), facts], h("button.button", { onclick, "aria-label": `Reset ${url}` }, "Reset"));
+  return entry(url, [error?.message, h("br"), facts], h("button.button", { onclick, "aria-label": `Reset ${url}`, "data-key": `reset ${id}` }, "Reset"));
 }

@@ -1,28 +1,29 @@
 import { request } from "../../api/client.js";
 import { USER, session } from "../../state/session.js";
+import { sync } from "../../state/sync.js";
 import { confirmFirst } from "../../ui/dialogs.js";
-import { fill, h } from "../../ui/dom.js";
+import { h } from "../../ui/dom.js";
 import { checkbox, confirmed, field, newPassword } from "../../ui/forms.js";
-import { iconButton } from "../../ui/icons.js";
+import { icon, iconButton } from "../../ui/icons.js";
 import { complain, notify } from "../../ui/notices.js";
-import { card, entry, pill } from "../../ui/panels.js";
+import { afterTyping, card, entry, pill, searchBox } from "../../ui/panels.js";
 import { when } from "../../ui/wording.js";
 import { pagedList } from "./paged.js";
 
-const USERS = `query($after: String) { list: users(after: $after) { nodes { ${USER} createdAt } pageInfo { hasNextPage endCursor } } }`;
-const UPDATE = `mutation($id: ID!, $plan: Plan, $isAdmin: Boolean) { updateUser(id: $id, plan: $plan, isAdmin: $isAdmin) { ${USER} } }`;
-
+const USERS = `query($after: String, $search: String) {
+  list: users(after: $after, search: $search) { nodes { ${USER} createdAt } pageInfo { hasNextPage endCursor } } }`;
+const UPDATE = `mutation($id: ID!, $plan: Plan, $isAdmin: Boolean) { updateUser(id: $id, plan: $plan, isAdmin: $isAdmin) { id } }`;
 const CREATE = `mutation($email: String!, $password: String!, $isAdmin: Boolean!) {
   createUser(email: $email, password: $password, isAdmin: $isAdmin) { email } }`;
 const SET_PASSWORD = "mutation($id: ID!, $password: String!) { setUserPassword(id: $id, password: $password) }";
 
 export function users(signal) {
-  const list = h("div");
-  const redraw = () => fill(list, pagedList(USERS, row, "No users.", signal));
-  redraw();
+  const list = pagedList(USERS, row, "No user has such an address.", signal);
+  const searchFor = () => list.restart({ search: search.input.value });
+  const search = searchBox("Search users", { oninput: afterTyping(searchFor, signal) }, searchFor);
   return card("Users", "Pro allows more requests a minute.",
-    list,
-    h("div.buttons", h("button.button", { onclick: () => addUser(redraw) }, "Add a user")),
+    h("div.filters", search.element, h("button.button", { onclick: () => addUser(list.redraw) }, icon("add"), "Add a user")),
+    list.element,
   );
 }
 
@@ -63,10 +64,9 @@ function row({ id, email, plan, isAdmin, createdAt }, redraw) {
   const isMe = id === session.user.id;
 
   async function save(changes) {
-    const { updateUser } = await request(UPDATE, { id, ...changes });
+    await request(UPDATE, { id, ...changes });
     notify("Saved.");
-    if (isMe) session.user = updateUser;
-    if (!session.user.isAdmin) location.replace("./");
+    await sync(); // which redraws this list too
   }
 
   function stepDown() {
@@ -92,7 +92,7 @@ function row({ id, email, plan, isAdmin, createdAt }, redraw) {
         complain(error);
       }
     }
-    return checkbox(label, { checked, onchange, "aria-label": `${label}: ${email}` });
+    return checkbox(label, { checked, onchange, "aria-label": `${label}: ${email}`, "data-key": `${label} ${id}` });
   }
 
   const onclick = () => confirmFirst({
@@ -104,7 +104,7 @@ function row({ id, email, plan, isAdmin, createdAt }, redraw) {
   return entry([h("span", email), isMe && pill("plain", "You")], ["Joined ", when(createdAt)],
     flag("Pro", plan === "PRO", (isOn) => ({ plan: isOn ? "PRO" : "FREE" })),
     flag("Admin", isAdmin, (isOn) => ({ isAdmin: isOn })),
-    iconButton("edit", `Set a password for ${email}`, { onclick: () => setPassword(id, email) }),
-    iconButton("remove", `Delete ${email}`, { onclick }),
+    iconButton("edit", `Set a password for ${email}`, { onclick: () => setPassword(id, email), "data-key": `password ${id}` }),
+    iconButton("remove", `Delete ${email}`, { onclick, "data-key": `delete ${id}` }),
   );
 }

@@ -1,18 +1,18 @@
 // Finds the feeds behind an address, adds the chosen one, then watches its first fetch.
 import { ApiError, request } from "../../api/client.js";
-import { poll } from "../../api/polling.js";
 import { link } from "../../shell/router.js";
-import { feedsEdited } from "../../state/sync.js";
+import { library } from "../../state/library.js";
+import { sync } from "../../state/sync.js";
 import { cancelButton, openDialog } from "../../ui/dialogs.js";
-import { fill, h } from "../../ui/dom.js";
+import { fill, h, redrawer } from "../../ui/dom.js";
 import { form, showError } from "../../ui/forms.js";
+import { action } from "../../ui/notices.js";
 import { spinner } from "../../ui/panels.js";
 import { count, masked } from "../../ui/wording.js";
+import { discover } from "./discovering.js";
 import { editFeed, feedFields, feedInput } from "./editing.js";
 import { statusPill } from "./status.js";
 
-const FEED = "id url title customTitle folders intervalMinutes keepDays fullText headerNames status unreadCount error { message }";
-const FOUND = "id status error { code message } candidates { url title latestTitles feed { id } }";
 // With any other failure, the site may only be down for the moment.
 const FINAL = ["NOT_FOUND", "NOT_A_FEED", "GONE", "UNAUTHORIZED", "PRIVATE_ADDRESS", "BLOCKED_DOMAIN"];
 
@@ -26,9 +26,8 @@ export function addFeed() {
     async function submit(values) {
       const { url, headers } = feedInput(values);
       fill(found);
-      const mutation = "mutation($url: String!, $headers: [HeaderInput!]) { discover(url: $url, headers: $headers) { id } }";
-      const { id } = (await request(mutation, { url, headers })).discover;
-      const { error, candidates } = await result(id, found, dialog.signal);
+      const onWaiting = (hasWorker) => fill(found, h("p.details", hasWorker ? "Looking for feeds." : "No worker is running, so the search has to wait for one."), spinner());
+      const { error, candidates } = await discover(url, headers, onWaiting, dialog.signal);
       if (error) {
         fill(found, !FINAL.includes(error.code) && followButton("Follow it anyway", null, url));
         throw new ApiError(error.message, { field: "url" });
@@ -55,7 +54,9 @@ export function addFeed() {
         const typed = feedInput(new FormData(element));
         // Secrets are for the site that the user named, not for one that its page links to.
         const input = { ...typed, url, headers: isSameSite(typed.url, url) ? typed.headers : null };
-        watch((await request(`mutation($input: AddFeedInput!) { addFeed(input: $input) { ${FEED} } }`, { input })).addFeed, dialog);
+        const { addFeed: added } = await request("mutation($input: AddFeedInput!) { addFeed(input: $input) { id } }", { input });
+        await sync();
+        watch(added, dialog);
       } catch (error) {
         showError(element, error);
       }
@@ -66,47 +67,28 @@ export function addFeed() {
   });
 }
 
-function result(id, progress, signal) {
-  const show = (text) => fill(progress, h("p.details", text), spinner());
-  show("Looking for feeds.");
-  return new Promise((resolve) => poll(async () => {
-    const query = `query($id: ID!) { discovery(id: $id) { ${FOUND} } server { hasWorker } }`;
-    const { discovery, server } = await request(query, { id }, { signal });
-    if (discovery.status !== "PENDING") resolve(discovery);
-    else show(server.hasWorker ? "Looking for feeds." : "No worker is running, so the search has to wait for one.");
-    return discovery.status !== "PENDING";
-  }, signal, { first: 400, longest: 3000 }));
-}
-
 function isSameSite(typed, url) {
   const [from, to] = [typed.includes("://") ? typed : `https://${typed}`, url].map((one) => URL.canParse(one) && new URL(one));
   return typed === url || (from && from.host === to.host && [from.protocol, "https:"].includes(to.protocol));
 }
 
-function watch(added, { show, close, signal }) {
-  const progress = h("div.outcome", { role: "status" });
-  const next = h("span");
-  let isSettled = false;
+function watch({ id }, { show, close, signal }) {
+  const [progress, next] = [h("div.outcome", { role: "status" }), h("span")];
+  const [drawProgress, drawNext] = [progress, next].map(redrawer);
 
-  function draw(feed) {
-    isSettled = feed?.status !== "PENDING";
-    fill(progress, outcome(feed));
-    fill(next, feed && isSettled && nextStep(feed, close));
-    if (isSettled) feedsEdited();
-    return isSettled;
+  function draw() {
+    const feed = library.feeds.get(id);
+    drawProgress(feed, () => outcome(feed));
+    drawNext(feed?.status, () => feed && feed.status !== "PENDING" && nextStep(feed, close));
   }
 
-  async function look() {
-    return draw((await request(`query($id: ID!) { feed(id: $id) { ${FEED} } }`, { id: added.id }, { signal })).feed);
-  }
-
-  if (signal.aborted) return feedsEdited({ expectArticles: true });
   show(progress, h("div.buttons", next, h("button.button", { onclick: close }, "Done")));
-  signal.addEventListener("abort", () => isSettled || feedsEdited({ expectArticles: true }));
-  if (!draw(added)) poll(look, signal);
+  library.addEventListener("loaded", draw, { signal });
+  draw();
 }
 
 function outcome(feed) {
+  if (!feed && library.error) return h("p", "The feed is added.");
   if (!feed) return h("p", "That address leads to a feed that you already follow.");
   const head = h("p.entry-title", h("bdi", feed.title), statusPill(feed));
   if (feed.status === "PENDING") return [head, h("p.details", "Fetching it now. You need not wait."), spinner()];
@@ -115,9 +97,9 @@ function outcome(feed) {
 
 function nextStep(feed, close) {
   if (!feed.error) return h("a.button.primary", { href: link("read", { feed: feed.id }), onclick: close }, "Start reading");
-  const onclick = () => {
+  const onclick = action(() => {
     close();
-    editFeed(feed);
-  };
+    return editFeed(feed);
+  });
   return h("button.button.primary", { onclick }, "Change the address");
 }

@@ -1,26 +1,40 @@
 // The fields of a feed, and the dialogs that change or delete one.
 import { request } from "../../api/client.js";
 import { library } from "../../state/library.js";
-import { feedsEdited } from "../../state/sync.js";
+import { sync } from "../../state/sync.js";
 import { cancelButton, confirmFirst, openDialog } from "../../ui/dialogs.js";
 import { h } from "../../ui/dom.js";
 import { ADDRESS, badInput, changed, checkbox, field, form, wholeNumber } from "../../ui/forms.js";
 import { notify } from "../../ui/notices.js";
 import { masked } from "../../ui/wording.js";
+import { followedAt } from "./discovering.js";
+
+const SETTINGS = "query($id: ID!) { feed(id: $id) { url title customTitle folders intervalMinutes keepDays fullText headerNames } }";
+export const NEW_FOLDER = { autocomplete: "off", placeholder: "Name, or Outer/Inner" };
+
+export function folderChoices(ticked) {
+  const names = [...new Set([...library.folders.map(({ name }) => name), ...ticked])];
+  const choices = names.map((name) => checkbox(name, { name: "folder", value: name, checked: ticked.includes(name) }));
+  return names.length > 0 && h("fieldset", h("legend", "Folders"), h("div.choices", choices));
+}
+
+export function foldersIn(values) {
+  return [...values.getAll("folder"), values.get("folders").trim()].filter(Boolean);
+}
 
 /** Empty, for a new feed, if none is given. */
 export function feedFields(feed, belowAddress) {
   const { url, customTitle, folders = [], intervalMinutes, keepDays, fullText = false, headerNames = [] } = feed ?? {};
-  const aboutAddress = feed ? "The feed keeps its articles and marks if you change it." : "A site, a feed, a channel or profile, or @name@host.";
-  const names = [...new Set([...library.folders.map(({ name }) => name), ...folders])];
-  const choices = names.map((name) => checkbox(name, { name: "folder", value: name, checked: folders.includes(name) }));
+  const aboutAddress = feed
+    ? "The feed keeps its articles and marks if you change it. If it then leads to another of your feeds, the two are merged."
+    : "A site, a feed, a channel or profile, or @name@host.";
   return [
     field("url", "Address", { ...ADDRESS, value: url && masked(url), hint: aboutAddress }),
     belowAddress,
     field("title", "Name", { value: customTitle, autocomplete: "off", hint: "Leave it empty for the publisher's." }),
-    names.length > 0 && h("fieldset", h("legend", "Folders"), h("div.choices", choices)),
+    folderChoices(folders),
     h("div.pair",
-      field("folders", "New folder", { autocomplete: "off", placeholder: "Name, or Outer/Inner" }),
+      field("folders", "New folder", NEW_FOLDER),
       field("intervalMinutes", "Minutes between fetches", { inputmode: "numeric", value: intervalMinutes, placeholder: "Default" }),
     ),
     feed && field("keepDays", "Days to keep articles", {
@@ -48,7 +62,7 @@ export function feedInput(values) {
   return {
     url: values.get("url").trim(),
     title: values.get("title").trim() || null,
-    folders: [...values.getAll("folder"), values.get("folders").trim()].filter(Boolean),
+    folders: foldersIn(values),
     intervalMinutes: numberOrNull(values, "intervalMinutes"),
     fullText: values.has("fullText"),
     headers: headersIn(values.get("headers")) ?? (values.has("noHeaders") ? [] : null),
@@ -78,18 +92,35 @@ export function updateFeed(id, input) {
   return request("mutation($id: ID!, $input: UpdateFeedInput!) { updateFeed(id: $id, input: $input) { id } }", { id, input });
 }
 
-export function editFeed(feed) {
-  openDialog("Edit feed", ({ close }) => {
+/** Reads the feed afresh, as the library holds few of its settings. */
+export async function editFeed({ id }) {
+  const { feed } = await request(SETTINGS, { id }, { waits: false });
+  if (!feed) return notify("That feed has been removed.");
+  openDialog("Edit feed", ({ close, signal }) => {
     const element = form({ label: "Save", submit, beside: cancelButton(close) }, feedFields(feed));
     const shown = feedInput(new FormData(element));
 
+    async function save(input) {
+      await updateFeed(id, input);
+      await sync();
+      close();
+    }
+
     async function submit(values) {
       const { folders, ...others } = feedInput(values);
-      const input = { ...changed(shown, others), ...(await folderInput(feed.id, shown.folders, folders)) };
+      const input = { ...changed(shown, others), ...(await folderInput(id, shown.folders, folders)) };
       input.url &&= withPassword(input.url, feed.url);
-      await updateFeed(feed.id, input);
-      close();
-      feedsEdited({ expectArticles: "url" in input || "headers" in input });
+      // The server refuses the very address of another feed, but merges with one that it leads to.
+      const isOwnAddress = [...library.feeds.values()].some(({ url }) => url === input.url);
+      const other = input.url && !isOwnAddress && (await followedAt(input.url, input.headers, signal));
+      if (!other || other.id === id) return save(input);
+      confirmFirst({
+        title: "Merge the two feeds?",
+        text: ["That address leads to ", h("strong", h("bdi", other.title)), ", which you follow. ", h("strong", h("bdi", feed.title)),
+          " becomes part of it, with its articles, marks and folders. This cannot be undone."],
+        label: "Merge",
+        submit: () => save(input),
+      });
     }
 
     return element;
@@ -104,17 +135,4 @@ async function folderInput(id, shown, wanted) {
   const { feed } = await request("query($id: ID!) { feed(id: $id) { folders } }", { id }, { waits: false });
   const kept = (feed?.folders ?? []).filter((name) => !removed.includes(name));
   return { folders: [...new Set([...kept, ...added])] };
-}
-
-export function deleteFeed({ id, title }) {
-  confirmFirst({
-    title: "Delete this feed?",
-    text: [h("strong", h("bdi", title)), " and its articles will go. Those that you starred stay, read or unread as they are."],
-    label: "Delete",
-    async submit() {
-      await request("mutation($id: ID!) { removeFeed(id: $id) }", { id });
-      notify("Feed deleted.");
-      feedsEdited();
-    },
-  });
 }

@@ -1,7 +1,7 @@
 import { request } from "../../api/client.js";
 import { amended, go, link } from "../../shell/router.js";
 import { library } from "../../state/library.js";
-import { feedsEdited } from "../../state/sync.js";
+import { sync } from "../../state/sync.js";
 import { confirmFirst, openDialog } from "../../ui/dialogs.js";
 import { h } from "../../ui/dom.js";
 import { field, form } from "../../ui/forms.js";
@@ -11,8 +11,8 @@ export function editFolder(name) {
     async function submit(values) {
       const mutation = "mutation($name: String!, $to: String!) { renameFolder(name: $name, to: $to, nested: true) { name } }";
       const { renameFolder } = await request(mutation, { name, to: values.get("to") });
+      await sync();
       close();
-      feedsEdited();
       go(amended({ folder: renameFolder.name }), { replace: true });
     }
     const onclick = () => {
@@ -33,7 +33,7 @@ function removeFolder(name) {
     label: "Remove",
     async submit() {
       await request("mutation($name: String!) { removeFolder(name: $name, nested: true) }", { name });
-      feedsEdited();
+      sync();
       go(link("read"), { replace: true });
     },
   });

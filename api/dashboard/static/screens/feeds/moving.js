@@ -1,8 +1,6 @@
 // Files that hold more than a list of feeds. The worker imports them, and this follows it.
-import { ApiError } from "../../api/client.js";
+import { ApiError, userHeader } from "../../api/client.js";
 import { poll } from "../../api/polling.js";
-import { session } from "../../state/session.js";
-import { feedsEdited } from "../../state/sync.js";
 import { h } from "../../ui/dom.js";
 import { badInput } from "../../ui/forms.js";
 import { entry } from "../../ui/panels.js";
@@ -18,7 +16,7 @@ export function needsWorker(text) {
 async function call(query, options) {
   let reply;
   try {
-    const response = await fetch(`import${query}`, { headers: { "Feedloom-User": session.user.id }, ...options });
+    const response = await fetch(`import${query}`, { headers: userHeader(), ...options });
     reply = response.status === 413 ? { errors: [{ message: "The proxy in front of the server takes no file of this size." }] } : await response.json();
   } catch {
     options.signal?.throwIfAborted();
@@ -29,7 +27,7 @@ async function call(query, options) {
 }
 
 export function upload(file, keepsHistory) {
-  if (file.size > MOST_BYTES) throw badInput("opml", "is larger than 512 MB. The command feedloom import takes more.");
+  if (file.size > MOST_BYTES) throw badInput("opml", "is larger than 512 MB. The operator can import a larger one on the server.");
   return call(keepsHistory ? "?keep_history=1" : "", { method: "PUT", body: file });
 }
 
@@ -38,7 +36,7 @@ export async function runningImport(signal) {
   return state?.status === "PENDING" ? state : null;
 }
 
-export function followImport(first, { show, close, signal }) {
+export function followImport(first, drawFetches, { show, close, signal }) {
   const status = h("p", { role: "status" }, counts(first));
   const done = () => h("div.buttons", h("button.button.primary", { onclick: close }, "Done"));
   show(status, h("progress", { "aria-label": "Importing" }), h("p.details", "Importing. You need not wait."), done());
@@ -48,8 +46,7 @@ export function followImport(first, { show, close, signal }) {
     if (!state) return true; // another tab is sending a file in its place
     status.textContent = counts(state);
     if (state.status === "PENDING") return false;
-    feedsEdited({ expectArticles: true });
-    show(status, ...outcome(state), done());
+    show(status, drawFetches(), ...outcome(state), done());
     return true;
   }
 
@@ -62,10 +59,14 @@ function counts(state) {
     + `${count(state.articles_added, "article")} added, ${had} already here.`;
 }
 
+export function rejectedRow({ url, reason }) {
+  return entry(url, reason.replace(/^url /, "The address "));
+}
+
 function outcome({ error, notes, rejected, left_behind }) {
   const left = [
     ...Object.entries(left_behind).map(([reason, one]) => entry(`${reason} (${one.count.toLocaleString()})`, one.examples.join("; "))),
-    ...rejected.map(({ url, reason }) => entry(url, reason.replace(/^url /, "The address "))),
+    ...rejected.map(rejectedRow),
   ];
   return [
     error && h("p.error", { role: "alert" }, error.replace(/^(file|opml) /, "The file ")),

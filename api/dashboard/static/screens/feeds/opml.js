@@ -1,18 +1,15 @@
 import { request } from "../../api/client.js";
-import { poll } from "../../api/polling.js";
-import { feedsEdited } from "../../state/sync.js";
+import { sync } from "../../state/sync.js";
 import { cancelButton, openDialog } from "../../ui/dialogs.js";
 import { h } from "../../ui/dom.js";
 import { badInput, checkbox, field, form } from "../../ui/forms.js";
 import { action } from "../../ui/notices.js";
-import { entry } from "../../ui/panels.js";
 import { count } from "../../ui/wording.js";
-import { followImport, needsWorker, runningImport, upload } from "./moving.js";
+import { firstFetches } from "./first_fetches.js";
+import { followImport, needsWorker, rejectedRow, runningImport, upload } from "./moving.js";
 
 const MOST_BYTES = 4 * 2 ** 20; // JSON's escapes have to fit in the server's 5 MB too
-const MOST_REJECTED_SHOWN = 100;
 const IMPORT = "mutation($opml: String!) { importOpml(opml: $opml) { added existing rejected { url reason } } }";
-const PENDING = "{ feeds(filter: { status: [PENDING] }, first: 200) { totalCount nodes { paused } } }";
 
 async function exportOpml() {
   const { opml } = await request("{ opml }");
@@ -35,15 +32,16 @@ export function offerExports() {
 
 export function importOpml() {
   openDialog("Import", (dialog) => {
-    runningImport(dialog.signal).then((state) => state && followImport(state, dialog), () => {});
+    runningImport(dialog.signal).then((state) => state && followImport(state, firstFetches(dialog), dialog), () => {});
     async function submit(values) {
       const file = values.get("opml");
       if (!file.name) throw badInput("opml", "is missing. Choose one first.");
       const opml = file.size > MOST_BYTES ? null : await textOf(file);
-      if (opml === null || needsWorker(opml)) return followImport(await upload(file, values.has("keep")), dialog);
+      await sync();
+      const drawFetches = firstFetches(dialog);
+      if (opml === null || needsWorker(opml)) return followImport(await upload(file, values.has("keep")), drawFetches, dialog);
       const { importOpml: result } = await request(IMPORT, { opml });
-      feedsEdited({ expectArticles: true });
-      report(result, dialog);
+      report(result, drawFetches, dialog);
     }
     return form({ label: "Import", submit, beside: cancelButton(dialog.close) },
       field("opml", "File", { type: "file", hint: "OPML from any reader, FreshRSS's ZIP, a starred.json, or a Feedloom archive." }),
@@ -65,25 +63,11 @@ async function textOf(file) {
   return new TextDecoder("windows-1252").decode(bytes);
 }
 
-function report({ added, existing, rejected }, { show, close, signal }) {
-  const bar = h("progress", { max: added, "aria-label": "Feeds fetched" });
-  const progress = h("p.details", { role: "status" }, "Fetching them now. You need not wait.");
-  const refused = rejected.slice(0, MOST_REJECTED_SHOWN).map(({ url, reason }) => entry(url, reason.replace(/^url /, "The address ")));
+function report({ added, existing, rejected }, drawFetches, { show, close }) {
   show(
     h("p", `${count(added, "feed")} added, ${existing.toLocaleString()} already followed, ${rejected.length.toLocaleString()} rejected.`),
-    added > 0 && h("div", bar, progress),
-    refused.length > 0 && h("ul.entries.short", { tabindex: 0, "aria-label": "Rejected feeds" }, refused),
+    drawFetches(),
+    rejected.length > 0 && h("ul.entries.short", { tabindex: 0, "aria-label": "Rejected feeds" }, rejected.map(rejectedRow)),
     h("div.buttons", h("button.button.primary", { onclick: close }, "Done")),
   );
-
-  async function look() {
-    const { feeds } = await request(PENDING, {}, { signal });
-    const waiting = feeds.totalCount - feeds.nodes.filter(({ paused }) => paused).length;
-    bar.value = Math.max(0, added - waiting);
-    progress.textContent = `Fetched ${bar.value.toLocaleString()} of ${added.toLocaleString()}.`;
-    if (!waiting) feedsEdited();
-    return !waiting;
-  }
-
-  if (added) poll(look, signal, { longest: 10_000 });
 }

@@ -1,25 +1,26 @@
 // One feed, with what can be done about it.
 import { request } from "../../api/client.js";
 import { link } from "../../shell/router.js";
-import { feedsEdited } from "../../state/sync.js";
+import { sync } from "../../state/sync.js";
 import { barChart } from "../../ui/charts.js";
 import { h } from "../../ui/dom.js";
 import { iconButton, feedIcon } from "../../ui/icons.js";
 import { action, notify } from "../../ui/notices.js";
 import { pill } from "../../ui/panels.js";
 import { count, dotted, fullDate, masked, when } from "../../ui/wording.js";
-import { deleteFeed, editFeed, updateFeed } from "./editing.js";
+import { deleteFeeds } from "./bulk.js";
+import { editFeed, updateFeed } from "./editing.js";
 import { statusPill } from "./status.js";
 
-export const FEED = `id url title customTitle folders intervalMinutes keepDays paused status activity attempts stale
-  fullText headerNames iconUrl unreadCount lastFetchedAt nextFetchAt error { message } syncLogs(first: 16) { status httpStatus durationMs createdAt }`;
 const ACTIVITIES = { QUEUED: "Queued", FETCHING: "Fetching now" };
 
-export function feedRow(feed) {
+/** Until the library has the feed's details, the row does without them. */
+export function feedRow(feed, tick) {
   const { id, title, paused } = feed;
   const tool = (iconName, label, key, run) =>
     iconButton(iconName, `${label} ${title}`, { title: label, onclick: action(() => run(feed)), "data-key": `${key} ${id}` });
   return h("li.feed",
+    tick,
     feedIcon(feed),
     h("div.feed-text",
       h("p.entry-title",
@@ -31,6 +32,7 @@ export function feedRow(feed) {
       h("p.details", dotted(
         feed.folders.length > 0 && h("bdi", feed.folders.join(", ")),
         `${feed.unreadCount.toLocaleString()} unread`,
+        feed.lastArticleAt ? h("span", "Last article ", when(feed.lastArticleAt)) : "No articles",
         ACTIVITIES[feed.activity] ?? (feed.lastFetchedAt && h("span", "Checked ", when(feed.lastFetchedAt))),
       )),
     ),
@@ -38,7 +40,7 @@ export function feedRow(feed) {
       !feed.error && tool("refresh", "Refresh", "refresh", refresh),
       tool(paused ? "resume" : "pause", paused ? "Resume" : "Pause", "pause", togglePause),
       tool("edit", "Edit", "edit", editFeed),
-      tool("remove", "Delete", "delete", deleteFeed),
+      tool("remove", "Delete", "delete", () => deleteFeeds([feed])),
     ),
     feed.error && trouble(feed),
   );
@@ -46,11 +48,11 @@ export function feedRow(feed) {
 
 function trouble(feed) {
   const button = (label, key, run) => h("button.button", { onclick: action(() => run(feed)), "data-key": `${key} ${feed.id}` }, label);
-  const next = feed.nextFetchAt ? h("span", "Next try ", when(feed.nextFetchAt)) : "No further try is planned";
+  const next = feed.nextFetchAt ? h("span", "Next try ", when(feed.nextFetchAt)) : feed.syncLogs && "No further try is planned";
   return h("div.trouble",
     h("p", feed.error.message),
     h("div.trouble-foot",
-      attempts(feed.syncLogs),
+      attempts(feed.syncLogs ?? []),
       h("p.details", dotted(feed.attempts > 0 && `${count(feed.attempts, "failure")} in a row`, next)),
       h("div.buttons", button("Refresh", "refresh", refresh), button("Reset", "reset", reset)),
     ),
@@ -71,7 +73,7 @@ async function refresh({ id, paused, status }) {
   const { refresh } = await request("mutation($id: ID!) { refresh(feedIds: [$id]) { queued } }", { id });
   if (refresh.queued) {
     notify("Queued.");
-    feedsEdited({ expectArticles: true });
+    sync();
   } else if (paused) notify("This feed is paused. Resume it first.");
   else if (status === "BLOCKED") notify("This feed stays blocked until an admin unblocks its domain.");
   else notify("A broken feed is not refreshed. Reset it to try again.");
@@ -80,11 +82,11 @@ async function refresh({ id, paused, status }) {
 async function reset({ id }) {
   const { resetFeed } = await request("mutation($id: ID!) { resetFeed(id: $id) { status waitingBecause } }", { id });
   notify(resetFeed.status === "BLOCKED" ? "This feed stays blocked until an admin unblocks its domain." : (resetFeed.waitingBecause ?? "Its failures are forgotten."));
-  feedsEdited({ expectArticles: true });
+  sync();
 }
 
 async function togglePause({ id, paused }) {
   await updateFeed(id, { paused: !paused });
   notify(paused ? "Resumed. It gets the articles that it missed." : "Paused. It gets nothing new until you resume it.");
-  feedsEdited({ expectArticles: paused });
+  sync();
 }

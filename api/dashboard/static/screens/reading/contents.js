@@ -6,18 +6,20 @@ import { NEW_TAB, fill, h, webUrl } from "../../ui/dom.js";
 import { icon } from "../../ui/icons.js";
 import { loaded } from "../../ui/panels.js";
 import { dotted, fileSize, runningTime } from "../../ui/wording.js";
+import { BODY } from "./bodies.js";
 import { articleNodes } from "./body.js";
-import { picture, pictureOf } from "./list.js";
-import { BODY } from "./timeline.js";
+import { picture, pictureOf } from "./row.js";
 
-export function articleContents(article, timeline, signal) {
+/** `onLoaded` is called whenever the text has come. */
+export function articleContents(article, bodies, onLoaded, signal) {
   const note = h("p.hint.full-text", { role: "status" });
   // A failure is news only to someone who asked; a star asks too, for articles that are whole.
   let wasAsked = false;
   let isWatching = false;
 
   const { element, redraw } = loaded(async () => {
-    const body = await timeline.bodyOf(article);
+    const body = await bodies.of(article);
+    onLoaded();
     if (body?.fullText?.status === "PENDING") watch();
     drawNote(body?.fullText);
     return body ? drawn(article, body) : h("div.prose", missing(article, "This article is no longer kept. "));
@@ -28,7 +30,7 @@ export function articleContents(article, timeline, signal) {
   }
 
   function take(body) {
-    timeline.replaceBody(article.id, body);
+    bodies.replace(article.id, body);
     const isDone = body?.fullText?.status !== "PENDING";
     if (isDone) redraw();
     return isDone;

@@ -1,24 +1,23 @@
 // A timeline's rows, with more of them as the end scrolls near.
-import { amended } from "../../shell/router.js";
-import { fill, h, set, webUrl } from "../../ui/dom.js";
-import { icon, feedIcon } from "../../ui/icons.js";
+import { preferences } from "../../state/preferences.js";
+import { h, redrawer, set } from "../../ui/dom.js";
 import { isMoot } from "../../ui/notices.js";
 import { failure, spinner } from "../../ui/panels.js";
-import { tagLabel } from "../../ui/tags.js";
-import { listed, when } from "../../ui/wording.js";
-import { dateOf } from "./timeline.js";
+import { languageGuide } from "../views/language.js";
+import { emptiness } from "./empty.js";
+import { drawRowMarks, row } from "./row.js";
 
-const EXCERPT = 240;
-
-export function articleList(timeline, { onLoaded, onBadQuery }) {
+/** `saved` is what `save` once gave, if the list is to start there. */
+export function articleList(timeline, saved, { onFirstPage, onDrawn, onScrolledPast, onBadQuery }) {
   const rows = new Map();
   const list = h("ol.rows", { "aria-label": "Articles" });
-  const foot = h("div.list-foot", spinner());
-  const element = h("div.scroller", list, foot);
-  const nearEnd = new IntersectionObserver((seen) => seen.at(-1).isIntersecting && loadMore(), {
-    root: element,
-    rootMargin: "600px",
-  });
+  const foot = h("div.list-foot");
+  const element = h("div.scroller", { onscroll }, list, foot);
+  const drawFoot = redrawer(foot);
+  const nearEnd = new IntersectionObserver((seen) => seen.at(-1).isIntersecting && loadMore(), { root: element, rootMargin: "1200px" });
+  let [selected, error, hasStarted] = [null, null, false];
+  /** How many rows the user has scrolled out at the top. */
+  let passed = 0;
   timeline.signal.addEventListener("abort", () => nearEnd.disconnect());
 
   async function loadMore() {
@@ -26,70 +25,82 @@ export function articleList(timeline, { onLoaded, onBadQuery }) {
     nearEnd.disconnect();
     try {
       await timeline.loadMore();
-    } catch (error) {
-      if (error.field === "query" && timeline.filter.query) onBadQuery(error, foot);
-      else if (!isMoot(error)) fill(foot, failure(error, loadMore));
-      return;
+      error = null;
+    } catch (failed) {
+      if (isMoot(failed)) return;
+      error = failed;
+      if (error.field === "query") onBadQuery(error);
+      return drawEnd();
     }
     for (const article of timeline.articles.slice(rows.size)) {
       rows.set(article.id, row(article));
       list.append(h("li", rows.get(article.id)));
-      drawMarks(article);
     }
-    fill(foot, timeline.hasMore && spinner());
     if (timeline.hasMore) nearEnd.observe(foot);
-    onLoaded(foot);
+    onDrawn();
+    if (hasStarted) return;
+    hasStarted = true;
+    if (saved) scrollTo(saved);
+    await onFirstPage();
   }
 
-  function drawMarks({ id, read, starred, tags }) {
-    const shown = rows.get(id);
-    if (!shown) return;
-    shown.classList.toggle("read", read);
-    shown.classList.toggle("starred", starred);
-    shown.querySelector(".marks").textContent = [!read && "Unread.", starred && "Starred."].filter(Boolean).join(" ");
-    fill(shown.querySelector(".row-tags"), tags.map((name) => h("span.tag", tagLabel(name))));
+  function drawEnd() {
+    if (error?.field === "query") return drawFoot("guide", languageGuide);
+    if (error) return drawFoot(error.message, () => failure(error, loadMore));
+    if (timeline.hasMore) return drawFoot("more", spinner);
+    if (rows.size) return drawFoot("end", () => h("p.list-end", "That is all."));
+    const { name, draw } = emptiness(timeline.filter);
+    drawFoot(name, draw);
   }
 
-  function select(id) {
-    list.querySelector("[aria-current]")?.removeAttribute("aria-current");
-    if (!rows.has(id)) return;
-    set(rows.get(id), { "aria-current": true });
-    rows.get(id).scrollIntoView({ block: "nearest" });
+  /** The index of the first row that is not wholly above the top. */
+  function firstShown() {
+    let [low, high] = [0, rows.size];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      const { offsetTop, offsetHeight } = list.children[middle];
+      [low, high] = offsetTop + offsetHeight <= element.scrollTop + 1 ? [middle + 1, high] : [low, middle];
+    }
+    return low;
   }
 
-  return { element, loadMore, drawMarks, select, focus: (id) => rows.get(id)?.focus() };
-}
+  function onscroll() {
+    const from = passed;
+    passed = firstShown();
+    if (preferences.readOnScroll) timeline.articles.slice(from, passed).forEach(onScrolledPast);
+  }
 
-function row(article) {
-  const { id, title, hasTitle, description, feed, feedTitle, audioUrl, copies = [] } = article;
-  return h("a.row", { href: amended({ article: id }) },
-    h("span.row-title", { dir: "auto" }, title),
-    h("span.spoken.marks"),
-    h("span.row-source",
-      feed && feedIcon(feed),
-      h("span.label", { dir: "auto" }, feed?.title ?? feedTitle ?? "Removed feed"),
-      audioUrl && icon("audio"),
-      icon("star"),
-      when(dateOf(article)),
-    ),
-    hasTitle && h("span.row-excerpt", { dir: "auto", "aria-hidden": true }, description.slice(0, EXCERPT)),
-    copies.length > 0 && h("span.row-copies", icon("copies"), h("span.label", "also in ", feedsOf(copies))),
-    h("span.row-tags"),
-    picture(pictureOf(article)),
-  );
-}
+  /** By the top row, as the rows above it may be fewer or of another height next time. */
+  function save() {
+    const at = Math.min(firstShown(), rows.size - 1);
+    return at < 0 ? {} : { at, id: timeline.articles[at].id, offset: element.scrollTop - list.children[at].offsetTop };
+  }
 
-function feedsOf(copies) {
-  const names = copies.map(({ feedTitle }) => h("bdi", feedTitle ?? "a removed feed"));
-  return listed(names.length > 2 ? [names[0], `${names.length - 1} more`] : names);
-}
+  function scrollTo({ at, id, offset }) {
+    const item = rows.get(id)?.parentElement ?? list.children[at] ?? list.lastElementChild;
+    if (item) element.scrollTop = item.offsetTop + offset;
+    passed = firstShown();
+  }
 
-/** An episode with no picture has its feed's. */
-export function pictureOf({ imageUrl, audioUrl, feed }) {
-  return imageUrl ?? (audioUrl && feed?.imageUrl);
-}
+  function select(id, isScrolledTo) {
+    selected?.removeAttribute("aria-current");
+    selected = rows.get(id);
+    if (!selected) return;
+    set(selected, { "aria-current": true });
+    if (!isScrolledTo) return;
+    selected.scrollIntoView({ block: "nearest" });
+    if (preferences.readOnScroll) passed = firstShown(); // a jump is not reading
+  }
 
-/** Leaves no gap if it does not load. */
-export function picture(url) {
-  return webUrl(url) && h("img.picture", { loading: "lazy", src: url, alt: "", onerror: ({ target }) => target.remove() });
+  return {
+    element,
+    timeline,
+    loadMore,
+    save,
+    select,
+    drawEnd,
+    drawMarks: (article) => rows.has(article.id) && drawRowMarks(rows.get(article.id), article),
+    focusSelected: () => selected?.focus(),
+    lastScrolledPast: () => timeline.articles[firstShown() - 1],
+  };
 }

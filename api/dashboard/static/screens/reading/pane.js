@@ -4,29 +4,33 @@ import { NEW_TAB, fill, h, set, webUrl } from "../../ui/dom.js";
 import { icon, iconButton, feedIcon } from "../../ui/icons.js";
 import { action } from "../../ui/notices.js";
 import { blank } from "../../ui/panels.js";
+import { scrollWhenReady } from "../../ui/scrolling.js";
 import { tagLabel } from "../../ui/tags.js";
 import { dotted, fullDate, listed } from "../../ui/wording.js";
 import { articleContents } from "./contents.js";
 
-export function articlePane(article, timeline, { close, step, toggle, tag }, signal) {
+export function articlePane(article, reader, bodies, signal) {
   const { title, hasTitle, feed, feedTitle, author, publishedAt, createdAt, copies = [] } = article;
-  const star = iconButton("star", "Star", { onclick: () => toggle("starred") });
-  const unread = iconButton("unread", "Keep unread", { onclick: () => toggle("read") });
+  const star = iconButton("star", "Star", { onclick: () => reader.toggle("starred") });
+  const unread = iconButton("unread", "Keep unread", { onclick: () => reader.toggle("read") });
   const tags = h("p.tags");
-  const contents = articleContents(article, timeline, signal);
+  const arrival = Promise.withResolvers();
+  let hasArrived = false;
+  let scrolled;
+  const contents = articleContents(article, bodies, () => arrival.resolve((hasArrived = true)), signal);
   const fetchFullText = action(contents.fetchFullText);
   // Without a title, the heading would only repeat the first words of the text.
   const heading = h(hasTitle ? "h2" : "h2.spoken", { tabindex: -1, dir: "auto" }, title);
   const element = h("article.article", { "aria-label": title },
     h("div.toolbar",
-      iconButton("back", "Back to the list", { onclick: close }),
-      iconButton("up", "Previous article", { onclick: () => step(-1) }),
-      iconButton("down", "Next article", { onclick: () => step(1) }),
+      iconButton("back", "Back to the list", { onclick: () => reader.close() }),
+      iconButton("up", "Previous article", { onclick: () => reader.step(-1) }),
+      iconButton("down", "Next article", { onclick: () => reader.step(1) }),
       h("span.gap"),
       webUrl(article.link) && iconButton("fullText", "Fetch the full text", { onclick: fetchFullText }),
       unread,
       star,
-      iconButton("tag", "Tag", { onclick: tag }),
+      iconButton("tag", "Tag", { onclick: () => reader.tag() }),
       outward(article.commentLink, "comments", "Comments"),
       outward(article.link, "open", "Open the original"),
     ),
@@ -49,11 +53,18 @@ export function articlePane(article, timeline, { close, step, toggle, tag }, sig
     fill(tags, article.tags.map((name) => h("a.tag", { href: link("read", { tag: name, show: "all" }), "data-key": name }, tagLabel(name))));
   }
 
-  return { article, element, heading, drawMarks, fetchFullText };
+  /** Once it is on the page. */
+  function start(top) {
+    drawMarks();
+    heading.focus({ preventScroll: true });
+    scrolled = scrollWhenReady(element.querySelector(".scroller"), top, signal);
+  }
+
+  return { article, element, start, drawMarks, fetchFullText, arrived: arrival.promise, hasArrived: () => hasArrived, scrolled: () => scrolled() };
 }
 
 function copyLink({ id, feedTitle }) {
-  return h("a", { href: amended({ article: id }) }, h("bdi", feedTitle ?? "a removed feed"));
+  return h("a", { href: amended({ article: id }), "data-article": id }, h("bdi", feedTitle ?? "a removed feed"));
 }
 
 function outward(url, iconName, label) {

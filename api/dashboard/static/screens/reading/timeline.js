@@ -1,98 +1,135 @@
-// The articles of one list, a page at a time, and their bodies a few ahead of the reader.
+// The articles of one list, a page at a time. New ones never join it: they wait for the next list.
+import { inChunks } from "../../api/chunks.js";
 import { request } from "../../api/client.js";
 import { sendMarks, withUnsentMarks } from "../../state/marks.js";
+import { preferences } from "../../state/preferences.js";
 import { session } from "../../state/session.js";
 
 const PAGE = 40;
+const LARGEST_PAGE = 200;
 const MOST_PAGES_TO_A_PLACE = 10;
-const BODIES_AT_ONCE = 15;
-const BODIES_AHEAD = 4;
 const ARTICLE = `id title: headline hasTitle link author description imageUrl audioUrl commentLink publishedAt createdAt
   read starred tags feedTitle feed { id title iconUrl imageUrl folders }
   copies @include(if: $copies) { id read feedTitle feed { id title iconUrl folders } }`;
-export const BODY = "keptHtml categories playedSeconds fullText { status error } enclosures { url mimeType sizeBytes durationSeconds }";
-const LIST = `query($filter: ArticleFilter, $after: String, $feed: ID!, $withFeed: Boolean!, $view: ID!, $withView: Boolean!, $copies: Boolean!) {
-  server { now }
-  articles(filter: $filter, first: ${PAGE}, after: $after) { nodes { ${ARTICLE} } pageInfo { hasNextPage endCursor } }
-  feed(id: $feed) @include(if: $withFeed) { id title status error { message } }
-  view(id: $view) @include(if: $withView) { name query } }`;
-const BODIES = `query($ids: [ID!]) { articles(filter: { ids: $ids }, first: ${BODIES_AT_ONCE}) { nodes { id ${BODY} } } }`;
+const LIST = `query($filter: ArticleFilter, $order: ArticleOrder!, $after: String, $copies: Boolean!) { server { now }
+  articles(filter: $filter, order: $order, first: ${PAGE}, after: $after) { nodes { ${ARTICLE} } pageInfo { hasNextPage endCursor } } }`;
+const BY_ID = `query($ids: [ID!], $copies: Boolean!) { articles(filter: { ids: $ids }, first: ${LARGEST_PAGE}) { nodes { ${ARTICLE} } } }`;
+const MARKS = `query($ids: [ID!]) { articles(filter: { ids: $ids }, first: ${LARGEST_PAGE}) { nodes { id read starred tags } } }`;
+const NEWEST = `query($filter: ArticleFilter) { articles(filter: $filter, first: 100) { nodes { id publishedAt createdAt } pageInfo { hasNextPage } } }`;
 
 /** The date that lists go by. */
 export function dateOf({ publishedAt, createdAt }) {
   return publishedAt && new Date(publishedAt) < new Date(createdAt) ? publishedAt : createdAt;
 }
 
-function comesAfter(article, other) {
-  return (new Date(dateOf(other)) - new Date(dateOf(article)) || other.id - article.id) > 0;
-}
-
 export class Timeline {
   articles = [];
   hasMore = true;
-  /** Undefined until loaded and outside a feed's list; null if there is no such feed. */
-  feed;
-  /** Likewise. */
-  view;
+  order = preferences.oldestFirst ? "OLDEST" : "NEWEST";
+  /** The server's time before the first page was read, as text: a Date would cut its microseconds. */
+  loadedAt = null;
+  #byId = new Map();
   #copies = session.user.foldCopies;
   #after = null;
   #loading = null;
-  /** The server's time before the first page was read, as text: a Date would cut its microseconds. */
-  #loadedAt = null;
-  #bodies = new Map();
+  #saved;
 
-  constructor({ show, feed, folder, view, tag, q }, signal) {
+  /** With what `save` once gave, it starts as that list, though its articles no longer match. */
+  constructor({ show, feed, folder, view, tag, q }, signal, saved) {
     this.signal = signal;
     this.filter = { feedIds: feed ? [feed] : null, underFolder: folder || null, viewId: view || null, tag: tag || null, query: q || null };
     // A star or a tag is on one copy, and a feed holds only one.
     this.filter.fold = this.#copies && !feed && !tag && show !== "starred";
     if (show === "starred") this.filter.starred = true;
     else if (show !== "all") this.filter.read = false;
+    this.isRestored = saved?.ids.length > 0 && saved.order === this.order && saved.fold === this.filter.fold;
+    this.#saved = saved;
+  }
+
+  save() {
+    const { order, hasMore, loadedAt } = this;
+    return { ids: [...this.#byId.keys()], order, hasMore, loadedAt, fold: this.filter.fold, after: this.#after };
+  }
+
+  withId(id) {
+    return this.#byId.get(id);
   }
 
   loadMore() {
-    this.#loading ??= this.#loadPage().finally(() => (this.#loading = null));
+    this.#loading ??= (this.isRestored && !this.loadedAt ? this.#restore() : this.#loadPage()).finally(() => (this.#loading = null));
     return this.#loading;
   }
 
   async #loadPage() {
-    const isFirst = !this.#loadedAt;
-    if (isFirst) await sendMarks(); // they decide what is unread or starred
-    const [feed = ""] = this.filter.feedIds ?? [];
-    const view = this.filter.viewId ?? "";
-    const scope = { feed, withFeed: isFirst && feed !== "", view, withView: isFirst && view !== "" };
-    const variables = { filter: this.filter, after: this.#after, copies: this.#copies, ...scope };
-    const data = await request(LIST, variables, { signal: this.signal }).catch((error) => {
-      if (!view || error.code !== "NOT_FOUND") throw error;
+    if (!this.loadedAt) await sendMarks(); // they decide what is unread or starred
+    const data = await this.#ask(LIST, { filter: this.filter, order: this.order, after: this.#after }).catch((error) => {
+      if (!this.filter.viewId || error.code !== "NOT_FOUND") throw error;
     });
-    if (!data) return void Object.assign(this, { view: null, hasMore: false });
+    if (!data) return void (this.hasMore = false);
     const { nodes, pageInfo } = data.articles;
-    if (isFirst) [this.#loadedAt, this.feed, this.view] = [data.server.now, data.feed, data.view];
-    // An article whose date was edited can turn up on two pages.
-    const known = new Set(this.articles.map(({ id }) => id));
-    this.articles.push(...withUnsentMarks(nodes.filter(({ id }) => !known.has(id))));
+    this.loadedAt ??= data.server.now;
+    this.#append(nodes);
     [this.hasMore, this.#after] = [pageInfo.hasNextPage, pageInfo.endCursor];
   }
 
-  /** From the list if it is there. Null if the server has none. */
-  async find(id) {
-    const listed = this.articles.find((article) => article.id === id);
-    if (listed) return listed;
-    const query = `query($id: ID!, $copies: Boolean!) { article(id: $id) { ${ARTICLE} } }`;
-    const { article } = await request(query, { id, copies: this.#copies }, { signal: this.signal });
-    return article && withUnsentMarks([article])[0];
+  async #restore() {
+    await sendMarks();
+    const { ids, hasMore, loadedAt, after } = this.#saved;
+    const found = new Map((await this.#askById(BY_ID, ids)).map((article) => [article.id, article]));
+    this.#append(ids.map((id) => found.get(id)).filter(Boolean));
+    [this.hasMore, this.loadedAt, this.#after] = [hasMore, loadedAt, after];
+  }
+
+  #append(articles) {
+    // An article whose date was edited can turn up on two pages.
+    for (const article of withUnsentMarks(articles.filter(({ id }) => !this.#byId.has(id)))) {
+      this.articles.push(article);
+      this.#byId.set(article.id, article);
+    }
+  }
+
+  #ask(query, variables) {
+    return request(query, { copies: this.#copies, ...variables }, { signal: this.signal });
+  }
+
+  async #askById(query, ids) {
+    const pages = await Promise.all(inChunks(ids, LARGEST_PAGE).map((some) => this.#ask(query, { ids: some })));
+    return pages.flatMap(({ articles }) => articles.nodes);
+  }
+
+  /** One that is not in the list. Undefined if the server has none. */
+  async fetch(id) {
+    return withUnsentMarks(await this.#askById(BY_ID, [id]))[0];
+  }
+
+  /** The marks and tags of the listed articles, as they are now. */
+  async currentMarks() {
+    return withUnsentMarks(await this.#askById(MARKS, [...this.#byId.keys()]));
+  }
+
+  /** The articles, `among` these IDs or any, that match and have come too late to be listed. */
+  async newcomers(among) {
+    const { nodes, pageInfo } = (await this.#ask(NEWEST, { filter: { ...this.filter, ids: among } })).articles;
+    const isPassed = (article) => !this.hasMore || (this.articles.length > 0 && this.#comesAfter(this.articles.at(-1), article));
+    const isLate = (article) => new Date(article.createdAt) > new Date(this.loadedAt) || isPassed(article);
+    const late = nodes.filter((article) => !this.#byId.has(article.id) && isLate(article));
+    return { ids: late.map(({ id }) => id), hasMore: pageInfo.hasNextPage && late.includes(nodes.at(-1)) };
+  }
+
+  #comesAfter(article, other) {
+    const isOlder = (new Date(dateOf(other)) - new Date(dateOf(article)) || other.id - article.id) > 0;
+    return isOlder === (this.order === "NEWEST");
   }
 
   /**
-   * The listed article after `from`, or before it if `by` is -1. After a reload `from` may be on a
-   * later page, or read and so no longer listed: then its date gives its place.
+   * The listed article after `from`, or before it if `by` is -1. One that was opened by a link may be
+   * on a later page, or read and so not listed: then its date gives its place.
    */
   async beside(from, by, loadMore) {
     const place = () => {
-      const story = from ? this.storyOf(from) : [];
-      const at = this.articles.indexOf(story.find(({ id }) => id === from.id) ?? story[0]);
+      const at = from ? this.articles.indexOf(this.withId(from.id) ?? this.storyOf(from)[0]) : -1;
       if (at >= 0 || !from) return at + by;
-      const next = this.articles.findIndex((article) => comesAfter(article, from));
+      const next = this.articles.findIndex((article) => this.#comesAfter(article, from));
       return next < 0 && this.hasMore ? Infinity : (next < 0 ? this.articles.length : next) - (by < 0);
     };
     for (let pages = 0; pages < MOST_PAGES_TO_A_PLACE && this.hasMore && place() >= this.articles.length; pages++) {
@@ -105,42 +142,6 @@ export class Timeline {
 
   /** The listed articles that tell the same story as this one, which may be among them. */
   storyOf(article) {
-    const ids = [article, ...(article.copies ?? [])].map(({ id }) => id);
-    return this.articles.filter(({ id }) => ids.includes(id));
-  }
-
-  /** Resolves to undefined if the article has been pruned meanwhile. */
-  bodyOf(article) {
-    const at = this.articles.indexOf(article);
-    const coming = at < 0 ? [article] : this.articles.slice(at);
-    const isMissing = ({ id }) => !this.#bodies.has(id);
-    if (coming.slice(0, BODIES_AHEAD).some(isMissing)) {
-      const before = this.articles.slice(0, Math.max(at, 0)).reverse();
-      const nearest = [...coming.slice(0, BODIES_AT_ONCE + BODIES_AHEAD), ...before];
-      this.#loadBodies(nearest.filter(isMissing).slice(0, BODIES_AT_ONCE).map(({ id }) => id));
-    }
-    return this.#bodies.get(article.id).then((bodies) => bodies.get(article.id));
-  }
-
-  replaceBody(id, body) {
-    this.#bodies.set(id, Promise.resolve(new Map([[id, body]])));
-  }
-
-  forgetBody(id) {
-    this.#bodies.delete(id);
-  }
-
-  #loadBodies(ids) {
-    const asked = request(BODIES, { ids }, { signal: this.signal });
-    const bodies = asked.then(({ articles }) => new Map(articles.nodes.map((body) => [body.id, body])));
-    for (const id of ids) this.#bodies.set(id, bodies);
-    bodies.catch(() => ids.forEach((id) => this.#bodies.delete(id)));
-  }
-
-  /** Leaves unread what arrived after the list was loaded. Resolves to how many changed. */
-  async markAllRead() {
-    await sendMarks();
-    const mutation = "mutation($filter: ArticleFilter, $upTo: DateTime) { markAllRead(filter: $filter, upTo: $upTo) }";
-    return (await request(mutation, { filter: this.filter, upTo: this.#loadedAt })).markAllRead;
+    return [article, ...(article.copies ?? [])].map(({ id }) => this.withId(id)).filter(Boolean);
   }
 }

@@ -47,7 +47,7 @@ function openEditor(view) {
       try {
         if (values.has("apply") && hasActions(input)) await applyView(id);
       } finally {
-        sync();
+        await sync();
       }
       close();
       announce("saved view", saved);

@@ -21,9 +21,8 @@ export function tagArticle(article, onSaved) {
       await sendMarks(); // with its last tag, an article of a removed feed needs its star to stay
       const [saved] = (await request(TAG, { id: article.id, add, remove })).tagArticles;
       if (!saved) throw new Error("This article is no longer on the server.");
-      article.tags = saved.tags;
       close();
-      onSaved();
+      onSaved(saved.tags);
       sync();
     }
     return form({ label: "Save", submit, beside: cancelButton(close) },

@@ -1,0 +1,31 @@
+// Finding the feeds behind an address, and whether one of them is followed already.
+import { request } from "../../api/client.js";
+import { poll } from "../../api/polling.js";
+
+const START = "mutation($url: String!, $headers: [HeaderInput!]) { discover(url: $url, headers: $headers) { id } query { server { hasWorker } } }";
+const LOOK = `query($id: ID!) { server { hasWorker }
+  discovery(id: $id) { status error { code message } candidates { url title latestTitles feed { id title } } } }`;
+const LONGEST_CHECK_MS = 15_000;
+
+/** Resolves to `{ error, candidates }`. While it waits, `onWaiting` hears whether a worker is running. */
+export async function discover(url, headers, onWaiting, signal) {
+  const started = await request(START, { url, headers }, { signal });
+  onWaiting(started.query.server.hasWorker);
+  let found;
+  await poll(async () => {
+    const { discovery, server } = await request(LOOK, { id: started.discover.id }, { signal });
+    if (discovery.status === "PENDING") onWaiting(server.hasWorker);
+    else found = discovery;
+    return found;
+  }, signal, { first: 400, longest: 3000 });
+  signal.throwIfAborted();
+  return found;
+}
+
+/** The user's feed that an address leads to, if that can be found out soon. */
+export async function followedAt(url, headers, signal) {
+  const noWorker = new AbortController();
+  const patience = AbortSignal.any([signal, noWorker.signal, AbortSignal.timeout(LONGEST_CHECK_MS)]);
+  const found = await discover(url, headers, (hasWorker) => hasWorker || noWorker.abort(), patience).catch(() => signal.throwIfAborted());
+  return found?.candidates[0]?.feed;
+}

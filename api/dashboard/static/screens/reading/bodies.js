@@ -1,0 +1,35 @@
+// The bodies of a list's articles, loaded a few ahead of the reader.
+import { request } from "../../api/client.js";
+
+const AT_ONCE = 15;
+const AHEAD = 4;
+export const BODY = "keptHtml categories playedSeconds fullText { status error } enclosures { url mimeType sizeBytes durationSeconds }";
+const BODIES = `query($ids: [ID!]) { articles(filter: { ids: $ids }, first: ${AT_ONCE}) { nodes { id ${BODY} } } }`;
+
+/** `listed` gives the list's articles as they are at the time. */
+export function bodyCache(listed, signal) {
+  /** By article, the promise of a map that has its body. */
+  const batches = new Map();
+  const isMissing = ({ id }) => !batches.has(id);
+
+  function load(ids) {
+    const batch = request(BODIES, { ids }, { signal }).then(({ articles }) => new Map(articles.nodes.map((body) => [body.id, body])));
+    for (const id of ids) batches.set(id, batch);
+    batch.catch(() => ids.forEach((id) => batches.delete(id)));
+  }
+
+  return {
+    /** Resolves to undefined if the article has been pruned meanwhile. */
+    async of(article) {
+      const at = listed().indexOf(article);
+      const coming = at < 0 ? [article] : listed().slice(at, at + AT_ONCE + AHEAD);
+      if (coming.slice(0, AHEAD).some(isMissing)) {
+        const before = listed().slice(0, Math.max(at, 0)).slice(-AT_ONCE).reverse();
+        load([...coming, ...before].filter(isMissing).slice(0, AT_ONCE).map(({ id }) => id));
+      }
+      return (await batches.get(article.id)).get(article.id);
+    },
+    replace: (id, body) => batches.set(id, Promise.resolve(new Map([[id, body]]))),
+    forget: (id) => batches.delete(id),
+  };
+}

@@ -1,0 +1,72 @@
+// What stands above a list: its name, its tools, the search box, and its feed's trouble.
+import { amended, go, link, route, setTitle } from "../../shell/router.js";
+import { library, viewWithId } from "../../state/library.js";
+import { h, redrawer } from "../../ui/dom.js";
+import { iconButton } from "../../ui/icons.js";
+import { action, notify } from "../../ui/notices.js";
+import { tabs } from "../../ui/panels.js";
+import { asQuery } from "../views/language.js";
+import { editTag } from "../views/tags.js";
+import { querySearch } from "./search.js";
+
+const SHOWS = [[undefined, "Unread"], ["all", "All"], ["starred", "Starred"]];
+const TITLES = new Map([["all", "All articles"], ["starred", "Starred"]]);
+
+const editFolder = action(async () => (await import("../feeds/folders.js")).editFolder(route().params.folder));
+const editView = action(async () => (await import("../views/editor.js")).editView(route().params.view));
+
+export function listHead({ refresh, markAllRead, showOptions }) {
+  const heading = h("h1.label", { tabindex: -1, dir: "auto" });
+  const [tools, shows, banner] = [h("div.buttons"), h("div.shows"), h("div.banner")];
+  const [drawTools, drawShows, drawBanner] = [tools, shows, banner].map(redrawer);
+  const allRead = iconButton("checks", "Mark all read", { onclick: markAllRead });
+  const always = [iconButton("refresh", "Refresh", { onclick: refresh }), allRead, iconButton("options", "Reading options", { onclick: showOptions })];
+  const search = querySearch({
+    onsearch: searchFor,
+    onclear: () => route().params.q && searchFor(""),
+    onsave: action(saveAsView),
+    onleave: () => heading.focus(),
+  });
+
+  function searchFor(q) {
+    // Whoever searches is mostly after something that they have read.
+    const { show = q && "all" } = route().params;
+    go(amended({ q, show, article: null }));
+    if (q) heading.focus(); // frees the keys, and puts a phone's keyboard away
+  }
+
+  function draw({ articles }) {
+    const { article, ...params } = route().params;
+    const { feed, view } = scope();
+    const name = (params.feed && (feed?.title ?? "Feed")) || (params.view && (view?.name ?? "View"));
+    heading.textContent = name || params.tag || params.folder || (TITLES.get(params.show) ?? "Unread");
+    setTitle(heading.textContent);
+    allRead.disabled = !articles.length;
+    drawTools([params, Boolean(view)], () => [
+      params.folder && iconButton("edit", "Edit this folder", { onclick: editFolder, "data-key": "folder" }),
+      view && iconButton("edit", "Edit this view", { onclick: editView, "data-key": "view" }),
+      params.tag && iconButton("edit", "Edit this tag", { onclick: () => editTag(params.tag), "data-key": "tag" }),
+      always,
+    ]);
+    drawShows(params, () => tabs("Show", SHOWS.map(([show, text]) => [text, link("read", { ...params, show }), show === params.show])));
+    drawBanner(feed?.error, () => feed?.error && trouble(feed));
+  }
+
+  const head = h("header.list-head", h("div.list-title", heading, tools), h("div.list-filters", search.elements, shows, search.save));
+  return { elements: [head, banner], heading, search, draw };
+}
+
+function scope() {
+  const { feed, view } = route().params;
+  return { feed: library.feeds.get(feed), view: viewWithId(view) };
+}
+
+function trouble({ title, error }) {
+  return h("p.trouble", error.message, " ", h("a", { href: link("feeds", { status: "error", q: title }) }, "See its attempts"));
+}
+
+async function saveAsView(q) {
+  const [{ params }, { feed, view }] = [route(), scope()];
+  if ((params.feed && !feed) || (params.view && !view)) return notify("This list has not loaded, so it cannot be saved yet.");
+  (await import("../views/editor.js")).newView(asQuery({ ...params, q }, { feed, view }));
+}

@@ -1,0 +1,144 @@
+// Which article of the list is open, moving from one to the next, and marking them.
+import { successive } from "../../api/polling.js";
+import { closeLayer, openLayer } from "../../shell/router.js";
+import { mark } from "../../state/marks.js";
+import { fill, h, webUrl } from "../../ui/dom.js";
+import { complain, notify } from "../../ui/notices.js";
+import { tagArticle } from "../views/tags.js";
+import { bodyCache } from "./bodies.js";
+import { articlePane, emptyPane } from "./pane.js";
+
+export class Reader {
+  element = h("div.pane", emptyPane());
+  /** The pane, while an article is open. */
+  open = null;
+  #list;
+  #bodies;
+  #nextSignal;
+  #onToggled;
+  /** The article that steps start from: the open one, or the one that was. */
+  #last = null;
+  /** The articles that the user has made unread here, which neither a reload nor scrolling undoes. */
+  #keptUnread = new Set();
+  /** Resolves, once the steps that were asked for are made, to whether the last one got anywhere. */
+  #stepping = Promise.resolve(true);
+  #wantedId;
+
+  constructor(onToggled, signal) {
+    [this.#onToggled, this.#nextSignal] = [onToggled, successive(signal)];
+    this.#bodies = bodyCache(() => this.#list.timeline.articles, signal);
+  }
+
+  /** Goes on in another list, once it is done `loading`. The open article stays as it is. */
+  moveTo(list, loading) {
+    [this.#list, this.#last, this.#stepping] = [list, this.open?.article, loading.then(() => true)];
+  }
+
+  save() {
+    return { lastId: this.#last?.id, top: this.open?.scrolled(), keptUnread: [...this.#keptUnread] };
+  }
+
+  /** Once the list has loaded: shows the article of `id`, if any, and goes back to what `save` gave. */
+  async resume(id, { lastId, top, keptUnread } = {}) {
+    if (keptUnread) this.#keptUnread = new Set(keptUnread);
+    this.#last ??= this.#list.timeline.withId(lastId);
+    if (this.#last) this.#select();
+    if (id) await this.show(id, { top: id === lastId ? top : 0, scrollsList: !this.#list.timeline.isRestored });
+  }
+
+  /** As the address asks. Without an ID, it closes the article. */
+  async show(id, { top = 0, scrollsList = true } = {}) {
+    this.#wantedId = id;
+    if (id === this.open?.article.id) return;
+    const { timeline } = this.#list;
+    const article = id && (timeline.withId(id) ?? (await timeline.fetch(id).then((found) => found ?? notify("That article is no longer here."), complain)));
+    if (id !== this.#wantedId || timeline.signal.aborted) return;
+    const [hadFocus, signal] = [this.element.contains(document.activeElement), this.#nextSignal()];
+    this.open = article ? articlePane(article, this, this.#bodies, signal) : null;
+    fill(this.element, this.open?.element ?? emptyPane());
+    this.#onToggled(Boolean(article));
+    if (!article) return hadFocus && this.#list.focusSelected();
+    this.#last = article;
+    this.#select(scrollsList);
+    this.open.start(top);
+    this.open.arrived.then(() => this.#keptUnread.has(id) || this.#setMark(article, "read", true));
+  }
+
+  #select(isScrolledTo = false) {
+    this.#list.select(this.#list.timeline.storyOf(this.#last)[0]?.id, isScrolledTo);
+  }
+
+  /** As the user asks. */
+  choose(id) {
+    this.#keptUnread.delete(id);
+    openLayer("article", id);
+    return this.show(id);
+  }
+
+  close() {
+    if (!this.open) return;
+    closeLayer("article");
+    this.show(undefined);
+  }
+
+  step(by) {
+    const list = this.#list;
+    const stepped = (this.#stepping = this.#stepping.then(async () => {
+      const next = await list.timeline.beside(this.#last ?? (by > 0 && list.lastScrolledPast()), by, list.loadMore);
+      if (!next || list.timeline.signal.aborted) return false;
+      await this.choose(next.id);
+      return true;
+    }));
+    stepped.then(() => this.#stepping === stepped && (this.#stepping = Promise.resolve(true)));
+  }
+
+  /** A key that is pressed while a step waits for its page is meant for the article that it leads to. */
+  onArrival(run) {
+    return () => this.#stepping.then((hasArrived) => hasArrived && this.open && run());
+  }
+
+  toggle(name) {
+    const { article, hasArrived } = this.open;
+    // An article whose text is still loading is about to be read.
+    const value = !(article[name] || (name === "read" && !hasArrived() && !this.#keptUnread.has(article.id)));
+    if (name === "read") this.#keptUnread[value ? "delete" : "add"](article.id);
+    else this.#bodies.forget(article.id); // a star fetches the full text
+    this.#setMark(article, name, value);
+    if (document.activeElement.matches("button")) return; // which speaks its own state
+    notify({ read: ["Marked unread", "Marked read"], starred: ["Star removed", "Starred"] }[name][Number(value)]);
+  }
+
+  scrolledPast(article) {
+    if (!article.read && !this.#keptUnread.has(article.id)) this.#setMark(article, "read", true);
+  }
+
+  #setMark(article, name, value) {
+    if (article[name] === value) return;
+    const { timeline } = this.#list;
+    const story = timeline.storyOf(article);
+    mark(article, name, value, story.length ? timeline.filter.viewId : null);
+    const marked = name === "read" ? [article, ...story] : [article];
+    for (const copy of name === "read" ? story.flatMap(({ copies = [] }) => copies) : []) copy.read = value;
+    this.take(marked.map(({ id }) => ({ id, [name]: value })));
+  }
+
+  /** Shows marks or tags that have changed. Each change is `{ id, ...fields }`. */
+  take(changes) {
+    for (const { id, feed, ...fields } of changes) {
+      const [listed, opened] = [this.#list.timeline.withId(id), this.open?.article.id === id && this.open.article];
+      for (const article of [listed, opened].filter(Boolean)) Object.assign(article, fields);
+      if (listed) this.#list.drawMarks(listed);
+      if (opened) this.open.drawMarks();
+    }
+  }
+
+  tag() {
+    const { article } = this.open;
+    tagArticle(article, (tags) => this.take([{ id: article.id, tags }]));
+  }
+
+  openOriginal() {
+    const { link } = this.open.article;
+    if (webUrl(link)) window.open(link, "_blank", "noopener,noreferrer");
+  }
+}

@@ -1,0 +1,52 @@
+// One article in a list.
+import { amended } from "../../shell/router.js";
+import { fill, h, webUrl } from "../../ui/dom.js";
+import { feedIcon, icon } from "../../ui/icons.js";
+import { tagLabel } from "../../ui/tags.js";
+import { listed, when } from "../../ui/wording.js";
+import { dateOf } from "./timeline.js";
+
+const EXCERPT = 240;
+
+export function drawRowMarks(element, { read, starred, tags }) {
+  element.classList.toggle("read", read);
+  element.classList.toggle("starred", starred);
+  element.querySelector(".marks").textContent = [!read && "Unread.", starred && "Starred."].filter(Boolean).join(" ");
+  fill(element.querySelector(".row-tags"), tags.map((name) => h("span.tag", tagLabel(name))));
+}
+
+export function row(article) {
+  const { id, title, hasTitle, description, feed, feedTitle, audioUrl, copies = [] } = article;
+  const element = h("a.row", { href: amended({ article: id }), "data-article": id },
+    h("span.row-title", { dir: "auto" }, title),
+    h("span.spoken.marks"),
+    h("span.row-source",
+      feed && feedIcon(feed),
+      h("span.label", { dir: "auto" }, feed?.title ?? feedTitle ?? "Removed feed"),
+      audioUrl && icon("audio"),
+      icon("star"),
+      when(dateOf(article)),
+    ),
+    hasTitle && h("span.row-excerpt", { dir: "auto", "aria-hidden": true }, description.slice(0, EXCERPT)),
+    copies.length > 0 && h("span.row-copies", icon("copies"), h("span.label", "also in ", feedsOf(copies))),
+    h("span.row-tags"),
+    picture(pictureOf(article)),
+  );
+  drawRowMarks(element, article);
+  return element;
+}
+
+function feedsOf(copies) {
+  const names = copies.map(({ feedTitle }) => h("bdi", feedTitle ?? "a removed feed"));
+  return listed(names.length > 2 ? [names[0], `${names.length - 1} more`] : names);
+}
+
+/** An episode with no picture has its feed's. */
+export function pictureOf({ imageUrl, audioUrl, feed }) {
+  return imageUrl ?? (audioUrl && feed?.imageUrl);
+}
+
+/** Leaves no gap if it does not load. */
+export function picture(url) {
+  return webUrl(url) && h("img.picture", { loading: "lazy", src: url, alt: "", onerror: ({ target }) => target.remove() });
+}
