@@ -67,7 +67,7 @@ def test_no_screen_has_a_serious_violation(visit, stocked, admin, theme, size):
 
     user = visit()
     user.submit("Sign in", {"E-mail": "nobody@example.com"})
-    audit("is wrong")
+    audit("Password is missing")
     user.press("Create an account")
     audit("At least 8 characters")
 
@@ -88,6 +88,8 @@ def test_no_screen_has_a_serious_violation(visit, stocked, admin, theme, size):
     for fragment, text in SCREENS.items():
         user.go(fragment)
         audit(text, "main")  # the frame around it is the same as above
+    user.field("Select Echo").check()
+    audit("1 selected", ".selection")
     user.press("Add feed")
     user.press("Find feeds")
     audit("must not be blank", "dialog")

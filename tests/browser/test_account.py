@@ -40,6 +40,7 @@ def test_account_from_registration_to_deletion(visit, loom, admin):
     expect(user.page.locator("html")).to_have_css("color-scheme", "dark")
 
     user.follow("Tokens")
+    expect(user.page.locator(".entry", has_text="This browser")).to_contain_text("Chrome on ")
     user.field("Rights").select_option("Read only")
     user.field("Expires").select_option("In 7 days")
     user.submit("Create token", {"Name": "Script"})

@@ -35,9 +35,14 @@ def test_admin_runs_the_service(visit, loom, admin, reader, origin):
     assert reader.feed(broken)["status"] == "PENDING"
 
     user.follow("Blocked")
-    user.submit("Block", {"Domain": "not a domain", "Reason": "Spam"})
-    user.sees_error("Domain", "Domain ", kept="not a domain")
+    user.submit("Block", {"Domain": "10.0.0.0/8", "Reason": "Spam"})
+    user.sees_error("Domain", "not a range", kept="10.0.0.0/8")
+    user.submit("Block", {"Domain": "127.0.0.1"})
+    user.sees("That stops 2 feeds of 1 user.")
+    user.press("Cancel")
     user.submit("Block", {"Domain": "www.ads.example"})
+    user.sees("Block ads.example?")
+    user.press("Block")
     user.sees("Blocked ads.example.")
     blocked = admin("{ blockedDomains { domain reason } }")
     assert blocked == [{"domain": "ads.example", "reason": "Spam"}]
@@ -61,3 +66,5 @@ def test_admin_runs_the_service(visit, loom, admin, reader, origin):
     user.press("Delete")
     user.sees("reader@example.com")
     assert admin("{ users { totalCount } }") == {"totalCount": 20}
+    user.field("Search users").fill("USER17")
+    expect(user.page.locator(".entry-title")).to_have_text(["user17@example.com"])

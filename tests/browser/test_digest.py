@@ -7,7 +7,7 @@ from models.sources import health
 GENERATE = "mutation { generateSummary { id } }"
 
 
-def test_a_pending_or_failed_one_hides_no_good_one(visit, loom, reader, publish, model):
+def test_a_pending_or_failed_one_hides_no_good_one(visit, loom, reader, origin, publish, model):
     publish(1)
     for text in ("The tide is high.", *[""] * 12):
         model(text)
@@ -25,19 +25,11 @@ def test_a_pending_or_failed_one_hides_no_good_one(visit, loom, reader, publish,
     user.sees("Writing your digest")
     expect(user.article).to_contain_text("The tide is high.")
 
-    model("Frost is coming.")
-    loom.work()
-    expect(user.article).to_contain_text("Frost is coming.")
-    for gone in ("Writing your digest", "Your last digest", "Cut off"):
-        expect(user.page.locator("main")).not_to_contain_text(gone)
-
-
-def test_one_that_was_cut_off_is_marked(visit, loom, reader, origin, publish, model):
-    publish(1)
-    choice = {"message": {"content": "The tide is"}, "finish_reason": "length"}
+    choice = {"message": {"content": "Frost is"}, "finish_reason": "length"}
+    expect(user.article.locator(".pill")).to_have_count(0)
     origin.put("/v1/chat/completions", json.dumps({"choices": [choice]}).encode())
-    reader(GENERATE)
     loom.work()
-    user = visit(reader, "/#/digest")
+    expect(user.article.locator(".prose")).to_have_text("Frost is […]")
     expect(user.article.locator(".pill")).to_have_text("Cut off")
-    expect(user.article.locator(".prose")).to_have_text("The tide is […]")
+    for gone in ("Writing your digest", "Your last digest"):
+        expect(user.page.locator("main")).not_to_contain_text(gone)

@@ -2,8 +2,9 @@ import re
 
 from playwright.sync_api import expect
 
+from models.sources import health
 from tests.browser.visit import PHONE
-from tests.support.origin import rss
+from tests.support.origin import item, rss
 
 
 def opml(*rows):
@@ -30,6 +31,7 @@ def test_feed_is_edited_paused_and_deleted(visit, loom, reader, origin):
         ("Address", taken, "already follow", url),
         ("Minutes between fetches", "soon", "must be a whole number", ""),
         ("Minutes between fetches", "0", "must be from 1 to 10,080", "90"),
+        ("Days to keep articles", "36501", "must be from 0 to 36,500", "0"),
         ("Name", "n" * 256, "the limit is 255", "Quay"),
     ]:
         user.submit("Save", {label: typed})
@@ -42,6 +44,20 @@ def test_feed_is_edited_paused_and_deleted(visit, loom, reader, origin):
     feed = reader.feed(feed_id)
     assert (feed["title"], feed["intervalMinutes"], feed["paused"]) == ("Quay", 90, True)
     assert (feed["folders"], feed["status"]) == (["Coast, north", "Daily"], "OK")
+
+    user.press("Edit Quay")
+    expect(user.field("Days to keep articles")).to_have_value("0")
+    with loom.db.write() as tx:
+        health.beat(tx, 1)
+    origin.redirect("/moved", 301, taken)
+    with user.page.expect_response(lambda reply: "discover(" in (reply.request.post_data or "")):
+        user.submit("Save", {"Address": f"{origin.url}/moved"})
+    loom.work()
+    user.sees("That address leads to Sky, which you follow.")
+    user.keys("Escape")
+    user.submit("Save", {"Address": url, "Days to keep articles": ""})
+    expect(user.dialog).to_have_count(0)
+    assert [reader.feed(feed_id)[name] for name in ("url", "keepDays")] == [url, None]
 
     user.follow("Daily")
     user.press("Edit this folder")
@@ -64,74 +80,59 @@ def test_feed_is_edited_paused_and_deleted(visit, loom, reader, origin):
     assert [feed["title"] for feed in reader.feeds()] == ["Sky"]
 
 
-def test_days_to_keep_are_set_and_cleared(visit, loom, reader, origin):
-    reader.add(origin.put("/harbour", rss("Tides")))
+def test_large_library_is_paged_sorted_and_changed_in_bulk(visit, loom, reader, origin):
+    old = item("Old", date="1 Feb 2020 08:00 GMT")
+    reader.add(origin.put("/fresh", rss("New", title="Fresh")))
+    reader.add(origin.put("/quiet", rss(old, title="Quiet")))
     loom.work()
-    user = visit(reader, "/#/feeds")
-    days, shown = "Days to keep articles", ""
-
-    for typed, saved in [("0", 0), ("36500", 36_500), ("", None)]:
-        user.press("Edit Harbour Notes")
-        expect(user.field(days)).to_have_value(shown)
-        user.submit("Save", {days: "36501"})
-        user.sees_error(days, "must be from 0 to 36,500", kept="36501")
-        user.submit("Save", {days: typed})
-        expect(user.dialog).to_have_count(0)
-        assert reader("{ feeds { nodes { keepDays } } }") == {"nodes": [{"keepDays": saved}]}
-        user.page.reload()
-        shown = typed
-
-
-def test_large_library_is_paged_filtered_and_kept_in_the_address(visit, loom, reader, origin):
-    reader.add(f"{origin.url}/missing", title="Missing")
-    loom.work()
-    rows = [
-        f'<outline text="Feed {n:03}" xmlUrl="{origin.url}/{n}" category="Shelf {n // 10:02}"/>'
-        for n in range(250)
-    ]
+    rows = [f'<outline text="Feed {n:03}" xmlUrl="{origin.url}/{n}"/>' for n in range(210)]
     reader("mutation($opml: String!) { importOpml(opml: $opml) { added } }", opml=opml(*rows))
     visit.page.set_viewport_size(PHONE)
-    user = visit(reader, "/#/feeds?page=12", time_stands_still=True)
-    titles = user.page.locator(".feed a")
+    user = visit(reader, "/#/feeds?page=4", time_stands_still=True)
+    titles, main = user.page.locator(".feed a"), user.page.locator("main")
 
-    expect(titles).to_have_text([f"Feed {n}" for n in range(220, 240)])
-    user.follow("Next")
-    user.sees("241–251 of 251")
+    expect(titles).to_have_text([f"Feed {n}" for n in range(150, 200)])
+    user.page.get_by_role("link", name="Next").scroll_into_view_if_needed()
+    top = main.evaluate("one => one.scrollTop")
+    user.page.get_by_role("link", name="Next").dispatch_event("click")
+    user.sees("201–212 of 212")
     user.page.go_back()
-    user.sees("221–240 of 251")
-    user.follow("Error 1")
-    expect(titles).to_have_text(["Missing"])
-    user.follow("Pending 250")
-    user.field("Search feeds").fill("feed 24")
-    user.keys("Enter")
-    expect(user.page).to_have_url(re.compile(r"#/feeds\?status=pending&q=feed\+24$"))
-    user.page.reload()
-    expect(titles).to_have_text([f"Feed {n}" for n in range(240, 250)])
-    expect(user.field("Search feeds")).to_have_value("feed 24")
+    expect(main).to_have_js_property("scrollTop", top)
+    user.follow("Working 2")
+    user.field("Order").select_option("Oldest last article")
+    expect(titles).to_have_text(["Quiet", "Fresh"])
+
+    user.go("#/feeds?status=pending&q=feed+1")
+    user.field("Select Feed 100").check()
+    user.field("Select Feed 102").click(modifiers=["Shift"])
+    user.press("Move")
+    user.submit("Move", {"New folder": "Shelf"})
+    user.sees("Moved 3 feeds.")
+    user.press("Pause")
+    user.sees("Paused 3 feeds.")
+    assert [feed["paused"] for feed in reader.feeds(folder="Shelf")] == [True] * 3
 
     user.press("Menu")
     user.press("Show more")
-    every_feed = user.sidebar.locator("ul:not(.inside) > li > a .label")
-    expect(every_feed).to_have_count(251)
+    listed = user.page.locator(".tree li > a .label")
+    expect(listed).to_have_count(209)
+    user.keys("Escape")
     reader.update(reader.feeds(search="Feed 001")[0]["id"], title="Last")
-    user.page.clock.run_for(60_000)
-    moved = [f"Feed {n:03}" for n in range(250) if n != 1]
-    expect(every_feed).to_have_text([*moved, "Last", "Missing"])
-
-    # Each open folder is one more page for the sidebar to keep current, within the cost limit.
-    listed = user.page.locator(".inside a")
-    expect(user.page.locator(".folder")).to_have_count(25)
-    user.page.evaluate("for (const one of document.querySelectorAll('.folder button')) one.click()")
-    expect(listed).to_have_count(250)
-    reader.update(reader.feeds(search="Feed 000")[0]["id"], title="Feed 000, renamed")
-    user.page.clock.run_for(60_000)
-    expect(listed.first).to_have_text("Feed 000, renamed")
+    user.field("Select the feeds on this page").check()
+    user.press("Select all 97")
+    user.press("Delete")
+    user.sees("and 92 more will go")
+    user.press("Delete")
+    user.sees("Deleted 97 feeds.")
+    left = [f"Feed {n:03}" for n in (0, *range(2, 100), *range(200, 210))]
+    expect(listed).to_have_text([*left, "Fresh", "Last", "Quiet"])
 
 
 def test_opml_is_imported_with_progress_and_exported(visit, loom, reader, origin):
     good = origin.put("/cafe", rss("Tides"))
     document = '<?xml version="1.0" encoding="ISO-8859-1"?>' + opml(
-        f'<outline text="Café" xmlUrl="{good}"/>', '<outline xmlUrl="ftp://example.com/feed"/>'
+        f'<outline text="Café" xmlUrl="{good}"/><outline xmlUrl="{good}/gone"/>',
+        *(f'<outline xmlUrl="ftp://example.com/{n}"/>' for n in range(120)),
     )
     user = visit(reader)
     user.press("Import")
@@ -139,11 +140,11 @@ def test_opml_is_imported_with_progress_and_exported(visit, loom, reader, origin
     user.sees_error("File", "is not OPML", kept=re.compile("feeds.opml"))
 
     upload(user, document.encode("latin-1"))
-    user.sees("1 feed added, 0 already followed, 1 rejected.")
-    user.sees("ftp://example.com/feed")
-    user.sees("Fetched 0 of 1.")
+    user.sees("2 feeds added, 0 already followed, 120 rejected.")
+    user.sees("ftp://example.com/119")
+    user.sees("Fetched 0 of 2.")
     loom.work()
-    user.sees("Fetched 1 of 1.")
+    user.sees("Of 2 new feeds, 1 failed.")
     user.press("Done")
     expect(user.titles).to_have_text(["Tides"])
 

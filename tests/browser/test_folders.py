@@ -14,12 +14,7 @@ def test_tree_adds_up_folds_by_keyboard_and_is_remembered(visit, loom, reader, o
     expect(rows).to_have_text(["Tech3 unread", "Technology1 unread"])
     expect(user.titles).to_have_count(3)
 
-    def focus(row):
-        """While the feeds load, a row may be drawn anew between being found and being focused."""
-        user.page.wait_for_load_state("networkidle")
-        user.until(lambda: row.focus() or row.evaluate("row => row === document.activeElement"))
-
-    focus(rows.first)
+    rows.first.focus()
     user.keys("ArrowRight", "ArrowDown", "ArrowRight", "ArrowDown")
     expect(user.sidebar.get_by_role("link", name="Both")).to_be_focused()
     user.follow("Wheels")
@@ -27,7 +22,7 @@ def test_tree_adds_up_folds_by_keyboard_and_is_remembered(visit, loom, reader, o
     expect(rows).to_have_text([f"{row} unread" for row in unfolded])
     user.page.reload()
     expect(rows).to_have_text([f"{row} unread" for row in unfolded])
-    focus(rows.nth(3))
+    rows.nth(3).focus()
     user.keys(*["ArrowLeft"] * 4)
     expect(rows).to_have_count(2)
     expect(rows.first).to_be_focused()

@@ -14,7 +14,7 @@ def test_from_sign_in_to_a_digest(visit, loom, reader, origin, model):
 
     user.press("Add your first feed")
     user.submit("Find feeds", {"Address": origin.put("/harbour", harbour), "New folder": "Coast"})
-    user.sees("Looking for feeds")
+    user.sees("No worker is running")
     loom.work()
     user.press("Follow Harbour Notes")
     expect(user.dialog).to_contain_text("Pending")

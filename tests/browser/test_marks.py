@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from api.credentials import COOKIE, RECEIPT_COOKIE
-from tests.browser.visit import shows
+from tests.browser.visit import shows, use_up_allowance
 
 
 @pytest.fixture
@@ -32,9 +32,7 @@ def close_offline(*tabs):
 
 
 def test_marks_outlive_a_reload_at_the_rate_limit(user, loom, reader):
-    loom.configure(rate_limits=True)
-    for _ in range(60):
-        loom.app.test_client().post("/graphql", headers={"Authorization": f"Bearer {reader.token}"})
+    use_up_allowance(loom, reader)
     user.keys("s")
 
     user.page.reload()
@@ -86,7 +84,14 @@ def test_marks_sent_by_a_closing_tab_are_not_sent_again(visit, user, reader):
 
 def test_slow_batch_does_not_undo_another_tabs_newer_mark(visit, user, reader):
     held = []
-    user.page.route("**/graphql", lambda route: route.continue_() if held else held.append(route))
+    user.page.route(
+        "**/graphql",
+        lambda route: (
+            held.append(route)
+            if not held and "markArticles" in route.request.post_data
+            else route.continue_()
+        ),
+    )
     user.keys("s")
     user.page.clock.run_for(3000)
     user.until(lambda: held)
@@ -98,7 +103,7 @@ def test_slow_batch_does_not_undo_another_tabs_newer_mark(visit, user, reader):
     expect(second.titles).to_have_count(2)
     assert reader.titles(starred=True) == []
 
-    with user.page.expect_response("**/graphql"):
+    with user.page.expect_response(lambda reply: reply.request == held[0].request):
         held[0].continue_()
     user.follow("Starred")
 
@@ -115,28 +120,6 @@ def test_marks_are_sent_where_storage_is_refused(visit, publish, reader):
     user.press("Star")
     user.follow("Starred")
     user.until(lambda: reader.titles(read=True, starred=True) == ["Note 0"])
-
-
-def test_keep_unread_outlasts_a_reload_and_back(user, reader):
-    user.press("Keep unread")
-
-    user.page.reload()
-    is_pressed(user, "Keep unread", True)
-    user.follow("Note 1")
-    shows(user, 1)
-    user.page.go_back()
-    shows(user, 0)
-    is_pressed(user, "Keep unread", True)
-
-    user.follow("Starred")
-    user.sees("No stars yet")
-    assert reader.titles(read=False) == ["Note 0"]
-
-
-def test_link_to_an_article_marks_it_read(visit, publish, reader):
-    publish(1)
-    user = visit(reader, f"/#/read?article={reader.ids('Note 0')[0]}")
-    is_pressed(user, "Keep unread", False)
 
 
 @pytest.mark.parametrize("sender", ["this tab", "another tab"])

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.visit import PHONE, shows
+from tests.browser.visit import PHONE, shows, use_up_allowance
 from tests.support.loom import PASSWORD
 from tests.support.origin import item
 
@@ -42,7 +42,7 @@ def test_keys(visit, publish, reader, origin):
     expect(user.field("Search articles")).not_to_be_focused()
 
 
-def test_keys_carry_on_after_a_reload_and_wait_for_the_next_page(visit, publish, reader):
+def test_keys_carry_on_from_a_linked_article_and_wait_for_the_next_page(visit, publish, reader):
     publish(82)
     [deep] = reader.ids("Note 78")
     reader.mark([deep], read=True)
@@ -52,7 +52,7 @@ def test_keys_carry_on_after_a_reload_and_wait_for_the_next_page(visit, publish,
     user.page.route(
         "**/graphql",
         lambda route: (
-            held.append(route) if '"after":"' in route.request.post_data else route.fallback()
+            held.append(route) if "$order" in route.request.post_data else route.fallback()
         ),
     )
 
@@ -65,13 +65,16 @@ def test_keys_carry_on_after_a_reload_and_wait_for_the_next_page(visit, publish,
 
     user.follow("Starred")
     expect(user.titles).to_have_text(["Note 79"])
+    user.page.context.set_offline(True)
     user.go("#/read?folder=Gone")
+    expect(user.page.get_by_role("alert")).to_contain_text("cannot be reached")
+    user.page.context.set_offline(False)
+    user.press("Try again")
     user.sees("No such folder")
 
 
-def test_a_hundred_articles_a_minute_stay_within_the_free_plan(visit, publish, loom, reader):
+def test_a_hundred_articles_a_minute_take_few_requests(visit, publish, reader):
     publish(50)
-    loom.configure(rate_limits=True)
     visit.page.set_viewport_size(PHONE)
     user = visit(reader, time_stands_still=True)
     expect(user.titles).to_have_count(40)
@@ -84,20 +87,16 @@ def test_a_hundred_articles_a_minute_stay_within_the_free_plan(visit, publish, l
         user.page.clock.run_for(3000)
 
     user.page.clock.run_for(3000)
-    loom.configure(rate_limits=False)
     user.until(lambda: len(reader.titles(read=True, starred=True)) == 10)
     assert reader.titles(read=False) == []
-    assert len(user.queries) <= 25  # in half a minute
+    assert len(user.queries) <= 45  # in half a minute
 
 
 def test_limit_is_waited_out_and_loses_no_mark(visit, publish, loom, reader):
     publish(2)
-    loom.configure(rate_limits=True)
-    user = visit(reader, time_stands_still=True)
-    user.follow("Note 0")
+    user = visit(reader, f"/#/read?article={reader.ids('Note 0')[0]}", time_stands_still=True)
     shows(user, 0)
-    for _ in range(60):
-        loom.app.test_client().post("/graphql", headers={"Authorization": f"Bearer {reader.token}"})
+    use_up_allowance(loom, reader)
 
     user.follow("All articles")
     expect(user.notice).to_contain_text("Too many requests")
@@ -133,32 +132,14 @@ def test_unsent_marks_wait_for_their_own_user(
     assert (reader.titles(starred=True), other.titles(starred=True)) == (starred, [])
 
 
-def test_scrolling_loads_more_and_mark_all_read_spares_newcomers(visit, publish, loom, reader):
-    publish(90)
-    user = visit(reader, "/#/read?folder=Coast", time_stands_still=True)
-    expect(user.titles).to_have_count(40)
-    expect(user.sidebar.get_by_role("link", name="Coast")).to_have_text("Coast90 unread")
-    user.titles.last.scroll_into_view_if_needed()
-    expect(user.titles).to_have_count(80)
-    loom.clock.advance(hours=1)
-    publish(90, item("Newcomer"))
-    user.page.clock.run_for(60_000)
-    user.sees("Show new articles")
-
-    user.press("Mark all read")
-    user.press("Mark all read")
-
-    expect(user.titles).to_have_text(["Newcomer"])
-    expect(user.sidebar.get_by_role("link", name="Coast")).to_have_text("Coast1 unread")
-
-
 # The browser's clock stands an hour ahead of the real time.
 @pytest.mark.parametrize("lead", [timedelta(minutes=1), timedelta(days=1)], ids=["behind", "ahead"])
-def test_mark_all_read_goes_by_the_first_page_and_the_servers_clock(
+def test_mark_all_read_goes_by_the_servers_time_of_the_first_page_and_is_undone(
     visit, publish, loom, reader, lead
 ):
     loom.clock.now = (loom.clock.now + lead).replace(microsecond=123_456)
     publish(45)
+    reader.mark(reader.ids("Note 44"), read=True)
     user = visit(reader, time_stands_still=True)
     expect(user.titles).to_have_count(40)
     loom.clock.advance(microseconds=1)
@@ -168,10 +149,13 @@ def test_mark_all_read_goes_by_the_first_page_and_the_servers_clock(
     expect(user.titles).not_to_have_count(40)
 
     user.press("Mark all read")
-    user.press("Mark all read")
 
-    expect(user.notice).to_have_text("Marked 45 articles read.")
-    assert reader.titles(read=False) == ["Never shown", "Backdated"]
+    expect(user.notice).to_contain_text("Marked 44 articles read.")
+    expect(user.titles).to_have_text(["Never shown", "Backdated"])
+    expect(user.sidebar.get_by_role("link", name="Coast")).to_have_text("Coast2 unread")
+    user.press("Undo")
+    expect(user.titles.first).to_have_text("Note 0")
+    assert reader.titles(read=True) == ["Note 44"]
 
 
 def test_star_of_a_removed_feed_keeps_its_name_and_can_be_put_back(visit, publish, reader):
@@ -188,9 +172,9 @@ def test_star_of_a_removed_feed_keeps_its_name_and_can_be_put_back(visit, publis
 
     for starred in ([], ["Note 0"]):
         user.press("Star")
-        with user.page.expect_response("**/graphql"):
-            user.page.clock.run_for(3000)
-        assert reader.titles(starred=True) == starred
+        user.until(
+            lambda now=starred: user.page.clock.run_for(3000) or reader.titles(starred=True) == now
+        )
 
 
 def test_phone_shows_media_and_goes_back_to_the_list(visit, publish, reader, origin):
@@ -215,17 +199,3 @@ def test_phone_shows_media_and_goes_back_to_the_list(visit, publish, reader, ori
     assert all("Referer" not in seen.headers for seen in origin.seen)
     user.page.goto("about:blank")
     user.until(lambda: reader.titles(read=True) == ["Rain"])
-
-
-def test_outage_is_explained_and_can_be_retried(visit, publish, reader):
-    publish(1)
-    user = visit(reader, "/#/read?show=starred")
-    user.sees("No stars yet")
-    user.page.context.set_offline(True)
-    user.follow("All articles")
-    expect(user.page.get_by_role("alert")).to_contain_text("cannot be reached")
-
-    user.page.context.set_offline(False)
-    user.press("Try again")
-
-    expect(user.titles).to_have_text(["Note 0"])

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from api.credentials import COOKIE
+
 NODE_MODULES = Path(__file__).parent / "node_modules"
 DESK = {"width": 1120, "height": 600}  # the least for three columns: drawing is most of the cost
 PHONE = {"width": 375, "height": 740}
@@ -40,6 +42,9 @@ class Visit:
     def follow(self, name):
         self._reachable.get_by_role("link", name=name).first.click()
 
+    def row(self, title):
+        return self.page.locator(".row", has=self.page.get_by_text(title, exact=True))
+
     def field(self, label):
         return self.page.get_by_label(label, exact=True)
 
@@ -66,6 +71,10 @@ class Visit:
         """Timers then fire only in `page.clock.run_for`, however slow the machine is."""
         self.page.clock.pause_at(datetime.now(UTC) + timedelta(hours=1))
 
+    def in_time(self, locator, step=1000):
+        """Lets the stopped time pass until it is there."""
+        self.until(lambda: self.page.clock.run_for(step) or locator.count())
+
     def until(self, check):
         """Like `loom.until`, but lets the browser's requests through meanwhile."""
         for _ in range(300):
@@ -77,3 +86,11 @@ class Visit:
 
 def shows(user, number):
     expect(user.article.locator(".prose")).to_have_text(f"Body {number}.")
+
+
+def use_up_allowance(loom, reader):
+    loom.configure(rate_limits=True, free_rate=1, dashboard_rate=30)
+    browser = loom.app.test_client()
+    browser.set_cookie(COOKIE, reader.token)
+    for _ in range(30):
+        browser.post("/graphql")

@@ -27,13 +27,18 @@ export function onKeys(handlers, signal) {
   const onkeydown = (event) => {
     const isForUs = Object.hasOwn(handlers, event.key) && (preferences.keys || event.key === "Escape");
     const isChord = event.ctrlKey || event.metaKey || event.altKey;
-    const isTaken = event.target.matches("input:not([type=checkbox]), select, textarea") || document.querySelector("dialog[open], main[inert]");
+    const isTaken = event.target.matches("input:not([type=checkbox]), select, textarea") || isCovered();
     const isCapsLock = event.key === "A" && !event.shiftKey;
     if (!isForUs || isChord || isTaken || isCapsLock) return;
     event.preventDefault();
     handlers[event.key]();
   };
   document.addEventListener("keydown", onkeydown, { signal, capture: true });
+}
+
+/** By a dialog or the menu. It does not search the page, which may hold thousands of rows. */
+function isCovered() {
+  return [...document.body.children].some(({ open }) => open) || document.querySelector("main").inert;
 }
 
 export function showKeys() {

@@ -79,13 +79,15 @@ export function watched({ look, isWaiting = () => false, draw }, signal) {
   const element = h("div.stack", spinner());
   const show = redrawer(element);
   let isLooking = false;
+  let timesAsked = 0; // what the user has asked for is drawn even if it is the same
 
   async function redraw({ isQuiet } = {}) {
     if (isQuiet && (isLooking || document.hidden)) return;
+    if (!isQuiet) timesAsked++;
     const current = nextSignal();
     const isDone = async () => {
       const known = await look(current);
-      show(known, () => draw(known));
+      show([known, timesAsked], () => draw(known));
       return !isWaiting(known);
     };
     isLooking = true;

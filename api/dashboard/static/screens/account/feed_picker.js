@@ -1,52 +1,50 @@
 // Chooses some of a user's feeds, however many there are.
-import { request } from "../../api/client.js";
-import { successive } from "../../api/polling.js";
-import { h } from "../../ui/dom.js";
+import { library } from "../../state/library.js";
+import { h, redrawer } from "../../ui/dom.js";
 import { checkbox } from "../../ui/forms.js";
-import { afterTyping, loaded } from "../../ui/panels.js";
 
-const MATCHES = "feeds(filter: { search: $search }, first: 30) { nodes { id title } pageInfo { hasNextPage } }";
-const MOST_NAMED = 30;
+const MOST_OFFERED = 30;
 const ALL_IF_NONE = "With none chosen, it gets all your feeds.";
 
 /** Starts with the feeds of `initial` chosen. A chosen feed stays listed through any search. */
 export function feedPicker(signal, initial = [], footer = h("p.hint", ALL_IF_NONE)) {
-  const nextSignal = successive(signal);
   const chosen = new Set(initial);
-  const titles = new Map();
+  const choices = h("div.choices");
+  const redraw = redrawer(choices);
   const search = h("input", {
     type: "search",
     "aria-label": "Find a feed",
     placeholder: "Find a feed",
-    oninput: afterTyping(() => redraw(), signal),
+    oninput: draw,
     onkeydown: (event) => event.key === "Enter" && event.preventDefault(),
   });
 
-  function choice(id) {
+  function choice([id, title]) {
     const onchange = ({ target }) => (target.checked ? chosen.add(id) : chosen.delete(id));
-    return checkbox(titles.get(id), { checked: chosen.has(id), onchange });
+    const element = checkbox(title, { onchange, "data-key": id });
+    element.control.checked = chosen.has(id); // not the attribute, which a form's reset goes back to
+    return element;
   }
 
-  const { element, redraw } = loaded(async () => {
-    const unnamed = titles.size ? [] : initial.slice(0, MOST_NAMED);
-    const { feeds, ...named } = await request(matches(unnamed), { search: search.value }, { signal: nextSignal() });
-    for (const feed of [...Object.values(named), ...feeds.nodes]) if (feed) titles.set(feed.id, feed.title);
-    const listed = [...new Set([...chosen, ...feeds.nodes.map(({ id }) => id)])].filter((id) => titles.has(id));
-    return h("div.choices", listed.map(choice), feeds.pageInfo.hasNextPage && h("span.hint", "Search to see others."));
-  });
+  function draw() {
+    const feeds = [...library.feeds.values()];
+    const found = feeds.filter(({ title }) => title.toLowerCase().includes(search.value.trim().toLowerCase()));
+    const offered = new Set(found.slice(0, MOST_OFFERED));
+    const listed = feeds.filter((feed) => offered.has(feed) || chosen.has(feed.id)).map(({ id, title }) => [id, title]);
+    const hasMore = found.length > MOST_OFFERED;
+    redraw([listed, hasMore], () => [listed.map(choice), hasMore && h("span.hint", "Search to see others.")]);
+  }
 
+  library.addEventListener("loaded", draw, { signal });
+  draw();
   return {
-    element: h("fieldset", h("legend", "Only these feeds"), search, element, footer),
+    element: h("fieldset", h("legend", "Only these feeds"), search, choices, footer),
     /** Null stands for all feeds, as in the API. */
     ids: () => (chosen.size ? [...chosen] : null),
     isChanged: () => chosen.size !== initial.length || initial.some((id) => !chosen.has(id)),
-    clear: () => chosen.clear(),
-    redraw,
+    clear() {
+      chosen.clear();
+      draw();
+    },
   };
-}
-
-/** A query for the feeds that match a search, and for the titles of these others. */
-function matches(ids) {
-  const others = ids.map((id, n) => `feed${n}: feed(id: ${JSON.stringify(id)}) { id title }`);
-  return `query($search: String) { ${MATCHES} ${others.join(" ")} }`;
 }

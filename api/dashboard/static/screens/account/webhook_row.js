@@ -1,5 +1,6 @@
 // One webhook: its state, and what can be done to it.
 import { request } from "../../api/client.js";
+import { viewWithId } from "../../state/library.js";
 import { cancelButton, confirmFirst, openDialog } from "../../ui/dialogs.js";
 import { h } from "../../ui/dom.js";
 import { ADDRESS, changed, checkbox, field, form } from "../../ui/forms.js";
@@ -11,13 +12,13 @@ import { feedPicker } from "./feed_picker.js";
 
 const UPDATE = "mutation($id: ID!, $input: UpdateWebhookInput!) { updateWebhook(id: $id, input: $input) { id } }";
 
-export function webhookRow(webhook, views, { test, redraw }) {
+export function webhookRow(webhook, { test, redraw }) {
   const { id, url, feedIds, enabled, isTesting, lastDeliveredAt, lastError } = webhook;
   const button = (key, label, onclick) =>
     h("button.button", { onclick, "aria-label": `${label} ${url}`, "data-key": `${key} ${id}` }, label);
   const toggle = () => request(UPDATE, { id, input: { enabled: !enabled } }).then(redraw);
   const hasNoFeed = feedIds?.length === 0;
-  const view = views.find((one) => one.id === webhook.viewId);
+  const view = viewWithId(webhook.viewId);
   const title = [
     h("span", url),
     !enabled && pill(lastError ? "bad" : "warn", "Off"),

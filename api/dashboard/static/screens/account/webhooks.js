@@ -1,13 +1,14 @@
 import { request } from "../../api/client.js";
+import { library } from "../../state/library.js";
 import { ADDRESS, field, form } from "../../ui/forms.js";
 import { notify } from "../../ui/notices.js";
-import { asking, card, entries, noWorker, watched } from "../../ui/panels.js";
+import { card, entries, noWorker, watched } from "../../ui/panels.js";
 import { viewPicker } from "../views/picker.js";
 import { feedPicker } from "./feed_picker.js";
 import { showSecret } from "./secret.js";
 import { webhookRow } from "./webhook_row.js";
 
-const LIST = "{ webhooks { id url feedIds viewId enabled isTesting lastDeliveredAt lastError } views { id name } server { hasWorker } }";
+const LIST = "{ webhooks { id url feedIds viewId enabled isTesting lastDeliveredAt lastError } server { hasWorker } }";
 const ADD = "mutation($url: String!, $feedIds: [ID!], $viewId: ID) { addWebhook(url: $url, feedIds: $feedIds, viewId: $viewId) { secret } }";
 const TEST = "mutation($id: ID!) { testWebhook(id: $id) { lastDeliveredAt } }";
 
@@ -15,13 +16,17 @@ export function webhooks(signal) {
   const picker = feedPicker(signal);
   const view = viewPicker("Only this view", signal);
   const testing = new Map(); // by webhook, its last delivery before the test
-  const { element, redraw } = watched({ look: asking(LIST), isWaiting, draw }, signal);
+  const { element, redraw } = watched({ look, isWaiting, draw }, signal);
+
+  async function look(current) {
+    return { ...(await request(LIST, {}, { signal: current })), viewNames: library.views.map(({ name }) => name) };
+  }
 
   function draw(known) {
     known.webhooks.forEach(reportTest);
     return [
       isWaiting(known) && !known.server.hasWorker && noWorker("The test is sent"),
-      entries(known.webhooks.map((webhook) => webhookRow(webhook, known.views, { test, redraw })), "No webhooks yet."),
+      entries(known.webhooks.map((webhook) => webhookRow(webhook, { test, redraw })), "No webhooks yet."),
     ];
   }
 
@@ -43,7 +48,6 @@ export function webhooks(signal) {
     filled.reset();
     view.clear();
     picker.clear();
-    picker.redraw();
     showSecret("Your webhook's secret", addWebhook.secret, "Check each delivery's signature with it, as Standard Webhooks describes.");
     redraw();
   }

@@ -23,7 +23,7 @@ export function health(signal) {
 }
 
 function draw({ fetcherStats: stats }) {
-  const figure = (name) => (name === "lagSeconds" ? duration(stats[name]) : stats[name].toLocaleString());
+  const figure = (name) => (name === "lagSeconds" ? (stats[name] < 1 ? "None" : duration(stats[name])) : stats[name].toLocaleString());
   return [
     card(["Worker", stats.healthy ? pill("good", "Healthy") : pill("bad", "Needs attention")], null,
       stats.problems.map((problem) => h("p.trouble", withCode(problem))),

@@ -4,6 +4,7 @@ import { cancelButton, openDialog } from "../../ui/dialogs.js";
 import { h } from "../../ui/dom.js";
 import { badInput, checkbox, field, form } from "../../ui/forms.js";
 import { action } from "../../ui/notices.js";
+import { entry } from "../../ui/panels.js";
 import { count } from "../../ui/wording.js";
 import { firstFetches } from "./first_fetches.js";
 import { followImport, needsWorker, rejectedRow, runningImport, upload } from "./moving.js";
@@ -19,15 +20,15 @@ async function exportOpml() {
 }
 
 export function offerExports() {
-  openDialog("Export", ({ close }) => h("div",
-    h("p", "OPML lists your feeds and folders, for any other reader."),
-    h("p", "The archive is your whole account, for another Feedloom. Keep it private: it holds the passwords and headers of your feeds, and your webhooks' secrets."),
-    h("div.buttons",
-      h("button.button", { onclick: action(exportOpml) }, "Download OPML"),
-      h("a.button", { href: "archive", download: "" }, "Download archive"),
-      h("button.button.primary", { onclick: close }, "Done"),
+  openDialog("Export", ({ close }) => [
+    h("ul.entries",
+      entry("OPML", "Your feeds and folders, for any other reader.", h("button.button", { onclick: action(exportOpml) }, "Download OPML")),
+      entry("Archive", "Your whole account, for another Feedloom. Keep it private: it holds your feeds' passwords and headers, and your webhooks' secrets.",
+        h("a.button", { href: "archive", download: "" }, "Download archive"),
+      ),
     ),
-  ));
+    h("div.buttons", h("button.button.primary", { onclick: close }, "Done")),
+  ]);
 }
 
 export function importOpml() {

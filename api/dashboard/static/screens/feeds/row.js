@@ -31,7 +31,7 @@ export function feedRow(feed, tick) {
       h("p.details.label", masked(feed.url)),
       h("p.details", dotted(
         feed.folders.length > 0 && h("bdi", feed.folders.join(", ")),
-        `${feed.unreadCount.toLocaleString()} unread`,
+        feed.unreadCount > 0 && `${feed.unreadCount.toLocaleString()} unread`,
         feed.lastArticleAt ? h("span", "Last article ", when(feed.lastArticleAt)) : "No articles",
         ACTIVITIES[feed.activity] ?? (feed.lastFetchedAt && h("span", "Checked ", when(feed.lastFetchedAt))),
       )),

@@ -6,7 +6,7 @@ const AHEAD = 4;
 export const BODY = "keptHtml categories playedSeconds fullText { status error } enclosures { url mimeType sizeBytes durationSeconds }";
 const BODIES = `query($ids: [ID!]) { articles(filter: { ids: $ids }, first: ${AT_ONCE}) { nodes { id ${BODY} } } }`;
 
-/** `listed` gives the list's articles as they are at the time. */
+/** `listed` are the list's articles, which grow as it is scrolled. */
 export function bodyCache(listed, signal) {
   /** By article, the promise of a map that has its body. */
   const batches = new Map();
@@ -21,10 +21,10 @@ export function bodyCache(listed, signal) {
   return {
     /** Resolves to undefined if the article has been pruned meanwhile. */
     async of(article) {
-      const at = listed().indexOf(article);
-      const coming = at < 0 ? [article] : listed().slice(at, at + AT_ONCE + AHEAD);
+      const at = listed.indexOf(article);
+      const coming = at < 0 ? [article] : listed.slice(at, at + AT_ONCE + AHEAD);
       if (coming.slice(0, AHEAD).some(isMissing)) {
-        const before = listed().slice(0, Math.max(at, 0)).slice(-AT_ONCE).reverse();
+        const before = listed.slice(0, Math.max(at, 0)).slice(-AT_ONCE).reverse();
         load([...coming, ...before].filter(isMissing).slice(0, AT_ONCE).map(({ id }) => id));
       }
       return (await batches.get(article.id)).get(article.id);

@@ -15,7 +15,7 @@ export async function markAllRead({ filter, loadedAt }, onUndone) {
   await sendMarks();
   const { markAllReadWithIds: ids } = await request(MARK, { filter, upTo: loadedAt });
   if (ids.length) last = { ids, onUndone };
-  notify(`Marked ${count(ids.length, "article")} read.`, last && { label: "Undo", run: undoMarkAllRead });
+  notify(`Marked ${count(ids.length, "article")} read.`, ids.length > 0 && { label: "Undo", run: undoMarkAllRead });
   sync();
 }
 

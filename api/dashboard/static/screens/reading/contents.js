@@ -15,10 +15,10 @@ export function articleContents(article, bodies, onLoaded, signal) {
   const note = h("p.hint.full-text", { role: "status" });
   // A failure is news only to someone who asked; a star asks too, for articles that are whole.
   let wasAsked = false;
-  let isWatching = false;
+  let [isWatching, isLoading] = [false, true];
 
   const { element, redraw } = loaded(async () => {
-    const body = await bodies.of(article);
+    const body = await bodies.of(article).finally(() => (isLoading = false));
     onLoaded();
     if (body?.fullText?.status === "PENDING") watch();
     drawNote(body?.fullText);
@@ -52,7 +52,7 @@ export function articleContents(article, bodies, onLoaded, signal) {
     if (!take(body)) watch();
   }
 
-  return { elements: [note, element], fetchFullText };
+  return { elements: [note, element], fetchFullText, isLoading: () => isLoading };
 }
 
 function drawn(article, { keptHtml, enclosures, categories, playedSeconds }) {

@@ -7,10 +7,13 @@ import { languageGuide } from "../views/language.js";
 import { emptiness } from "./empty.js";
 import { drawRowMarks, row } from "./row.js";
 
+// Rows stand in groups, which the browser skips while they are out of sight. See reading.css.
+const GROUP = 40;
+
 /** `saved` is what `save` once gave, if the list is to start there. */
 export function articleList(timeline, saved, { onFirstPage, onDrawn, onScrolledPast, onBadQuery }) {
   const rows = new Map();
-  const list = h("ol.rows", { "aria-label": "Articles" });
+  const list = h("div.rows", { role: "list", "aria-label": "Articles" });
   const foot = h("div.list-foot");
   const element = h("div.scroller", { onscroll }, list, foot);
   const drawFoot = redrawer(foot);
@@ -33,8 +36,9 @@ export function articleList(timeline, saved, { onFirstPage, onDrawn, onScrolledP
       return drawEnd();
     }
     for (const article of timeline.articles.slice(rows.size)) {
+      if (rows.size % GROUP === 0) list.append(h("div"));
       rows.set(article.id, row(article));
-      list.append(h("li", rows.get(article.id)));
+      list.lastElementChild.append(h("div", { role: "listitem" }, rows.get(article.id)));
     }
     if (timeline.hasMore) nearEnd.observe(foot);
     onDrawn();
@@ -55,13 +59,14 @@ export function articleList(timeline, saved, { onFirstPage, onDrawn, onScrolledP
 
   /** The index of the first row that is not wholly above the top. */
   function firstShown() {
-    let [low, high] = [0, rows.size];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      const { offsetTop, offsetHeight } = list.children[middle];
-      [low, high] = offsetTop + offsetHeight <= element.scrollTop + 1 ? [middle + 1, high] : [low, middle];
-    }
-    return low;
+    const { top } = element.getBoundingClientRect();
+    const firstIn = (parent) => [...parent.children].findIndex((one) => one.getBoundingClientRect().bottom > top + 1);
+    const group = firstIn(list);
+    return group < 0 ? rows.size : group * GROUP + Math.max(0, firstIn(list.children[group]));
+  }
+
+  function depthOf(shown) {
+    return shown.getBoundingClientRect().top - element.getBoundingClientRect().top;
   }
 
   function onscroll() {
@@ -73,12 +78,16 @@ export function articleList(timeline, saved, { onFirstPage, onDrawn, onScrolledP
   /** By the top row, as the rows above it may be fewer or of another height next time. */
   function save() {
     const at = Math.min(firstShown(), rows.size - 1);
-    return at < 0 ? {} : { at, id: timeline.articles[at].id, offset: element.scrollTop - list.children[at].offsetTop };
+    const id = timeline.articles[at]?.id;
+    return id ? { at, id, depth: depthOf(rows.get(id)) } : {};
   }
 
-  function scrollTo({ at, id, offset }) {
-    const item = rows.get(id)?.parentElement ?? list.children[at] ?? list.lastElementChild;
-    if (item) element.scrollTop = item.offsetTop + offset;
+  function scrollTo({ at, id, depth }) {
+    const shown = rows.get(id) ?? rows.get((timeline.articles[at] ?? timeline.articles.at(-1))?.id);
+    if (!shown) return;
+    const group = shown.closest(".rows > *");
+    for (const near of [group.previousElementSibling, group, group.nextElementSibling]) near?.classList.add("laid-out");
+    element.scrollTop += depthOf(shown) - depth;
     passed = firstShown();
   }
 

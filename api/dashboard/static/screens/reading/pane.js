@@ -15,9 +15,8 @@ export function articlePane(article, reader, bodies, signal) {
   const unread = iconButton("unread", "Keep unread", { onclick: () => reader.toggle("read") });
   const tags = h("p.tags");
   const arrival = Promise.withResolvers();
-  let hasArrived = false;
   let scrolled;
-  const contents = articleContents(article, bodies, () => arrival.resolve((hasArrived = true)), signal);
+  const contents = articleContents(article, bodies, arrival.resolve, signal);
   const fetchFullText = action(contents.fetchFullText);
   // Without a title, the heading would only repeat the first words of the text.
   const heading = h(hasTitle ? "h2" : "h2.spoken", { tabindex: -1, dir: "auto" }, title);
@@ -60,7 +59,7 @@ export function articlePane(article, reader, bodies, signal) {
     scrolled = scrollWhenReady(element.querySelector(".scroller"), top, signal);
   }
 
-  return { article, element, start, drawMarks, fetchFullText, arrived: arrival.promise, hasArrived: () => hasArrived, scrolled: () => scrolled() };
+  return { article, element, start, drawMarks, fetchFullText, arrived: arrival.promise, isLoading: contents.isLoading, scrolled: () => scrolled() };
 }
 
 function copyLink({ id, feedTitle }) {

@@ -14,6 +14,7 @@ export class Reader {
   open = null;
   #list;
   #bodies;
+  #signal;
   #nextSignal;
   #onToggled;
   /** The article that steps start from: the open one, or the one that was. */
@@ -25,12 +26,12 @@ export class Reader {
   #wantedId;
 
   constructor(onToggled, signal) {
-    [this.#onToggled, this.#nextSignal] = [onToggled, successive(signal)];
-    this.#bodies = bodyCache(() => this.#list.timeline.articles, signal);
+    [this.#onToggled, this.#signal, this.#nextSignal] = [onToggled, signal, successive(signal)];
   }
 
   /** Goes on in another list, once it is done `loading`. The open article stays as it is. */
   moveTo(list, loading) {
+    this.#bodies = bodyCache(list.timeline.articles, this.#signal);
     [this.#list, this.#last, this.#stepping] = [list, this.open?.article, loading.then(() => true)];
   }
 
@@ -98,9 +99,9 @@ export class Reader {
   }
 
   toggle(name) {
-    const { article, hasArrived } = this.open;
+    const { article, isLoading } = this.open;
     // An article whose text is still loading is about to be read.
-    const value = !(article[name] || (name === "read" && !hasArrived() && !this.#keptUnread.has(article.id)));
+    const value = !(article[name] || (name === "read" && isLoading() && !this.#keptUnread.has(article.id)));
     if (name === "read") this.#keptUnread[value ? "delete" : "add"](article.id);
     else this.#bodies.forget(article.id); // a star fetches the full text
     this.#setMark(article, name, value);
