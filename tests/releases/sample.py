@@ -21,6 +21,8 @@ from models.workflows import pruning
 from tests.support import databases
 from tests.support.loom import START, Clock, Loom
 from tests.support.origin import Origin, item, rss
+from tests.support.other_readers import item_list, reader_item
+from tests.support.pages import PNG, PROSE, web_page
 
 ITEMS = (
     item("Café 潮汐", guid="a", link="http://127.0.0.1/a", text="<p>High water</p>", date=START),
@@ -44,11 +46,57 @@ QUERY = """query($cursor: String) {
     blockedDomains { domain reason }
     events { nodes { type userId } }
 }"""
+KEEPERS_QUERY = """query($cursor: String) {
+    me { nodeId foldCopies unreadCount tokens { name scope expiresAt } }
+    folders(nested: true) { name parent unreadCount }
+    feeds { nodes { id url fullText keepDays headerNames iconUrl lastArticleAt } }
+    views { id name query markRead star addTags publicUrl unreadCount }
+    tags { name articleCount }
+    articles(filter: {fold: false}) { edges { cursor node { nodeId title description content html
+        keptHtml categories read starred tags playedSeconds feedTitle copies { id }
+        enclosures { url mimeType sizeBytes } fullText { status html content } } } }
+    folded: articles { nodes { id } }
+    found: articles(filter: {query: "barnacles OR title:C++ OR has:audio"}) { nodes { id } }
+    changes(after: $cursor) { articles { id } newArticleIds views { id } }
+}"""
+
+
+def fill_keeper(loom, origin):
+    """A second user, with full text, kept pictures, copies, views, tags and an import."""
+    loom.configure(og_images=True, base_url="https://reader.test")
+    keeper = loom.user("keeper@example.com")
+    cursor = keeper("{ changes { cursor } }")["cursor"]
+    keeper('mutation { createToken(name: "Script", scope: READ) { secret } }')
+    keeper.fold_copies()
+    view = keeper.view("title:C++", star=True, addTags=["Code"])
+    keeper("mutation($id: ID!) { publishView(id: $id, published: true) { id } }", id=view)
+    picture = f'<img src="{origin.put("/a.png", PNG)}">'
+    page = origin.put("/tide", web_page(f"<p>{PROSE}</p>{picture}<p>Later. {PROSE}</p>"))
+    story = item("Tides in C++", link=page, text="<p>One &amp; <b>all</b></p><pre>a  b</pre>")
+    file = f'<enclosure url="{origin.url}/1.mp3" type="audio/mpeg" length="9"/>'
+    episode = item("Episode", text="Notes", extra=f"{file}<category>Sea</category>")
+    hub, atom = origin.put("/hub", status=202), 'xmlns="http://www.w3.org/2005/Atom"'
+    links = f'<link {atom} rel="hub" href="{hub}"/><link {atom} rel="self" href="{hub}/news"/>'
+    links += f"<image><url>{origin.url}/a.png</url></image>"
+    url = origin.put("/news", rss(story, episode, extra=links))
+    keeper.add(url, fullText=True, folders=["Sea/North"])
+    private = keeper.add(origin.put("/copy", rss(story)), headers=[{"name": "X-Key", "value": "k"}])
+    keeper.update(private, keepDays=0)
+    older = reader_item("Moved in", url, "starred", "read", text="Old", labels=["Code"])
+    headers = {"Authorization": f"Bearer {keeper.token}"}
+    loom.app.test_client().put("/import", data=item_list(older), headers=headers)
+    for _ in range(2):
+        loom.work(seconds=1)
+    [played] = keeper.ids("Episode")
+    keeper("mutation($id: ID!) { setPlayed(articleId: $id, seconds: 75) { id } }", id=played)
+    loom.configure(og_images=False, base_url=None)
+    return {"token": keeper.token, "cursor": cursor, "query": KEEPERS_QUERY}
 
 
 def fill(loom, origin):
     """Returns what a client would have kept, and what it would be told."""
     admin = loom.user("admin@example.com", is_admin=True)
+    keeper = fill_keeper(loom, origin)
     cursor = admin("{ changes { cursor } }")["cursor"]
     admin.configure(keepPerFeed=1, keepUnreadDays=0)
     admin('mutation { blockDomain(domain: "example.org", reason: "Spam") { domain } }')
@@ -69,7 +117,7 @@ def fill(loom, origin):
     loom.work(hours=1)
     pruning.prune(loom.db)
     kept = {"token": admin.token, "cursor": cursor, "secret": secret, "query": QUERY}
-    return kept | {"answer": ask(loom, kept)}
+    return kept | {"answer": ask(loom, kept), "others": [keeper | {"answer": ask(loom, keeper)}]}
 
 
 def ask(loom, kept):

@@ -49,8 +49,9 @@ def test_the_schema_breaks_no_released_one(release):
 
 def test_released_data_reads_as_it_did(upgraded):
     loom, kept = upgraded
-    assert "errors" not in kept["answer"]
-    assert sample.ask(loom, kept) == kept["answer"]
+    for client in (kept, *kept.get("others", ())):
+        assert "errors" not in client["answer"]
+        assert sample.ask(loom, client) == client["answer"]
     login = 'mutation($p: String!) { login(email: "admin@example.com", password: $p) { token } }'
     assert loom.client()(login, p=PASSWORD)["token"]
 
