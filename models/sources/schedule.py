@@ -124,10 +124,13 @@ def ask(tx: Transaction, user_id: int, ids: Sequence[int]) -> list[int]:
 
 def hasten(tx: Transaction, ids: Collection[int]) -> None:
     """Make working sources due now. They keep to the routine lane, and others to their backoff."""
+    current = rules(tx)
 
     def asked(_: int, state: SourceState) -> SourceState | None:
-        is_wanted = state.is_active and state.status in (FeedStatus.OK, FeedStatus.PENDING)
-        return replace(state, asked_at=tx.now) if is_wanted and not state.asked_at else None
+        is_working = state.status in (FeedStatus.OK, FeedStatus.PENDING)
+        if state.asked_at or not is_working or not (due := due_at(state, current)):
+            return None
+        return replace(state, asked_at=min(due, tx.now))  # one that is overdue keeps its place
 
     _amend(tx, ids, asked)
 

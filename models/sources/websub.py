@@ -133,7 +133,7 @@ def note_denial(db: Database, one: Subscription) -> None:
 
 def note_push(db: Database, one: Subscription) -> None:
     """One that follows another closely is held back, and any more then write nothing."""
-    if one.held_until:
+    if one.held_until and db.now() < one.held_until:
         return
     with db.write() as tx:
         if one.pushed_at and tx.now < one.pushed_at + PUSH_GAP:

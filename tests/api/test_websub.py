@@ -188,3 +188,20 @@ def test_a_hub_is_out_of_reach(loom, admin, origin, hub, obstacle):
     with loom.db.read() as tx:
         tried = tx.count(hub_subscriptions, hub_subscriptions.c.requests == 1)
     assert (admin.titles(), hub.forms, tried) == (["One"], [], obstacle != "no base URL")
+
+
+def test_a_held_push_that_no_worker_took_up_does_not_swallow_later_ones(loom, origin, hub, feed_id):
+    for _ in range(2):
+        hub.push()
+        loom.work(minutes=1)  # as `feedloom fetch` does, with no maintenance
+    loom.clock.advance(minutes=5)
+    hub.push()
+    loom.work()
+    assert len(origin.seen) == 3
+
+
+def test_a_push_does_not_cost_an_overdue_feed_its_place(loom, reader, hub, feed_id):
+    due_at = reader.feed(feed_id)["nextFetchAt"]
+    loom.clock.advance(days=2)
+    hub.push()
+    assert reader.feed(feed_id)["nextFetchAt"] == due_at
