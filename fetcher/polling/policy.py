@@ -45,6 +45,9 @@ def with_rhythm(state: SourceState, dates: Sequence[datetime | None], now: datet
 
 
 def _succeeded(state: SourceState, success: Success, now: datetime) -> SourceState:
+    if state.last_success_at and not state.rhythm_since:
+        # It was fetched before rhythms were kept, so its new articles are not all that it lists.
+        state = replace(state, rhythm_since=rhythm.first([], now))
     return replace(
         state.without_failures(FeedStatus.OK),
         deaths=0,

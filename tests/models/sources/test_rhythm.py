@@ -1,8 +1,10 @@
 from datetime import timedelta
 
 import pytest
+from sqlalchemy import update
 
 from fetcher.polling import policy
+from models.database.tables import sources
 from models.sources.state import PollingRules, SourceState, interval
 from tests.support.loom import START
 from tests.support.origin import item, rss
@@ -51,3 +53,14 @@ def test_once_on_it_slows_in_silence_and_quickens_with_news(loom, clock, admin, 
     assert is_due_in(15)
     admin.configure(adaptiveInterval=False)
     assert is_due_in(30)
+
+
+def test_a_feed_from_an_earlier_release_starts_at_the_global_interval(loom, clock, admin, origin):
+    admin.configure(adaptiveInterval=True)
+    feed_id = admin.add(origin.put("/feed", rss("Old")))
+    loom.work()
+    with loom.db.write() as tx:
+        tx.run(update(sources).values(rhythm_since=None))
+    origin.put("/feed", rss(item("Backdated", date=START - 9000 * HOUR), "Old"))
+    loom.work(hours=1)
+    assert 25 <= minutes_to_next(admin.feed(feed_id), clock) <= 33
