@@ -41,6 +41,9 @@ class Child:
         except (EOFError, BrokenPipeError, pickle.UnpicklingError):
             self.end()
             raise Died from None
+        except BaseException:
+            self.end()  # or the next call would read the rest of this one
+            raise
         self._last_used = time.monotonic()
         for record in records:
             logging.getLogger(record.name).handle(record)
@@ -72,6 +75,8 @@ class Child:
 
 def _serve(idle_seconds: int, niceness: int) -> None:
     """The timers end this process, whatever a library is doing."""
+    # systemd and Heroku stop every process at once, and the parent may be waiting for this call.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
     os.nice(niceness)
     runtime.collect_less_often()
     logged = SimpleQueue[logging.LogRecord]()

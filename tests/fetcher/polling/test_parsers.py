@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 
 import pytest
 
@@ -21,6 +22,18 @@ def grumble(text):
     logging.getLogger("fetcher.parsing").warning("about %s", text)
     logging.getLogger("library").warning("a secret")
     raise KeyError(text)
+
+
+class Fussy(Exception):
+    """It can be pickled, but not unpickled."""
+
+    def __init__(self, what, why):
+        super().__init__(what)
+
+
+def fuss():
+    logging.getLogger("fetcher").warning("x" * 200_000)
+    raise Fussy("tides", "moon")
 
 
 def test_another_process_gives_the_same_articles_and_errors(
@@ -76,3 +89,18 @@ def test_a_child_passes_on_our_log_and_errors_and_is_replaced_when_it_dies(kind,
     assert "in grumble" in caught.value.__notes__[0]
     assert caplog.messages == ["about tides"]
     assert "secret" not in capfd.readouterr().err
+
+
+def test_a_reply_that_cannot_be_read_spoils_no_later_one(kind):
+    child = Child(idle_seconds=30, niceness=0)
+    assert child.call("builtins:len", "ebb") == 3
+    with pytest.raises(TypeError):
+        child.call(f"{__name__}:fuss")
+    assert child.call("builtins:len", "tides") == 5
+    child.end()
+
+
+def test_a_child_finishes_its_call_when_a_host_stops_every_process(kind):
+    child = Child(idle_seconds=30, niceness=0)
+    assert child.call("signal:raise_signal", signal.SIGTERM) is None
+    child.end()
