@@ -6,12 +6,12 @@ import socket
 import subprocess
 import sys
 import time
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from cli import signals
+from models.base import runtime
 
 if TYPE_CHECKING:
     from models.database import Database
@@ -77,11 +77,9 @@ def _greet(db: "Database", host: str, port: int) -> None:
 
 
 def _start(*arguments: str, keep_open: int | None = None) -> subprocess.Popen[bytes]:
-    # -P and PYTHONPATH make the child run this very code, whatever the working folder holds.
-    paths = [os.environ.get("PYTHONPATH"), str(Path(__file__).parent.parent)]
     return subprocess.Popen(
         [sys.executable, "-P", "-m", "cli", *arguments, "--supervised"],
-        env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, paths))},
+        env=runtime.child_environment(),
         stdin=subprocess.PIPE,
         pass_fds=[] if keep_open is None else [keep_open],
     )

@@ -10,7 +10,6 @@ import time
 import traceback
 from contextlib import suppress
 from logging.handlers import QueueHandler
-from pathlib import Path
 from pkgutil import resolve_name
 from queue import SimpleQueue
 from typing import Any
@@ -39,10 +38,10 @@ class Child:
             process.stdin.flush()
             result, error, records = pickle.load(process.stdout)
         except (EOFError, BrokenPipeError, pickle.UnpicklingError):
-            self.end()
+            self.close()
             raise Died from None
         except BaseException:
-            self.end()  # or the next call would read the rest of this one
+            self.close()  # or the next call would read the rest of this one
             raise
         self._last_used = time.monotonic()
         for record in records:
@@ -51,7 +50,7 @@ class Child:
             raise error
         return result
 
-    def end(self) -> None:
+    def close(self) -> None:
         if self._process:
             with suppress(BrokenPipeError), self._process:
                 self._process.kill()
@@ -60,12 +59,11 @@ class Child:
     def _running(self) -> subprocess.Popen[bytes]:
         may_end_soon = time.monotonic() - self._last_used > self._idle_seconds * 0.8
         if may_end_soon or not self._process or self._process.poll() is not None:
-            self.end()
-            paths = [os.environ.get("PYTHONPATH"), str(Path(__file__).parents[1])]
+            self.close()
             options = map(str, (self._idle_seconds, self._niceness))
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-W", "ignore", "-m", __name__, *options],
-                env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, paths))},
+                env=runtime.child_environment(),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 start_new_session=True,  # it ends with its input, not at a Ctrl-C amid a call

@@ -38,7 +38,7 @@ class Parsers:
             return result
         finally:
             if len(body) > HUGE_BYTES:
-                child.end()
+                child.close()
             self._free.put(child)
 
     def close(self) -> None:
@@ -48,7 +48,7 @@ class Parsers:
             while True:
                 idle.append(self._free.get_nowait())
         for child in idle:
-            child.end()
+            child.close()
             self._free.put(child)
 
     def _is_much(self, size: int) -> bool:

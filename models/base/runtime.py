@@ -1,6 +1,8 @@
-"""Settings of the interpreter that suit a process of many threads which runs for months."""
+"""How the interpreter is set up: for many threads that run for months, and for other processes."""
 
 import gc
+import os
+from pathlib import Path
 
 M_ARENA_MAX = -8
 
@@ -19,3 +21,9 @@ def tune() -> None:
     if platform.libc_ver()[0] == "glibc":
         # By default threads get heaps of their own, and each keeps what it once needed.
         ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
+
+
+def child_environment() -> dict[str, str]:
+    """In which `python -P` runs this very code, whatever the working folder holds."""
+    paths = [os.environ.get("PYTHONPATH"), str(Path(__file__).parents[2])]
+    return {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, paths))}

@@ -1,14 +1,12 @@
 """Cleaning in a second process while this one writes, since each is half of an import's work."""
 
-import os
-import signal
-import threading
 from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from itertools import islice
-from multiprocessing import get_context, parent_process
 
+from fetcher.child import Child
 from fetcher.jobs.importing import cleaning
 from models.base.errors import UserError
 from models.workflows.moving.history import Entry
@@ -23,13 +21,13 @@ def cleaned(stream: Iterator[Record]) -> Iterator[Record | Entry]:
     yield from cleaning.cleaned(islice(stream, ALONE))
     pending = deque[Future[list[Record | Entry]]]()
     batch, size, failure = list[Record](), 0, None
-    with ProcessPoolExecutor(1, get_context("spawn"), _follow_parent) as pool:
+    with closing(Child(idle_seconds=300, niceness=0)) as child, ThreadPoolExecutor(1) as caller:
         try:
             for record in stream:
                 batch.append(record)
                 size += _size(record)
                 if len(batch) >= AT_ONCE or size >= BYTES_AT_ONCE:
-                    pending.append(pool.submit(_all_cleaned, batch))
+                    pending.append(caller.submit(child.call, f"{__name__}:_all_cleaned", batch))
                     batch, size = [], 0
                 if len(pending) > AHEAD:
                     yield from pending.popleft().result()
@@ -40,18 +38,6 @@ def cleaned(stream: Iterator[Record]) -> Iterator[Record | Entry]:
     yield from cleaning.cleaned(batch)
     if failure:
         raise failure
-
-
-def _follow_parent() -> None:
-    """Ctrl-C is for the parent to answer. If that is killed, the pool would wait for ever."""
-
-    def watch() -> None:
-        if parent := parent_process():
-            parent.join()
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
 
 
 def _all_cleaned(batch: list[Record]) -> list[Record | Entry]:

@@ -85,7 +85,7 @@ def test_a_child_passes_on_our_log_and_errors_and_is_replaced_when_it_dies(kind,
         child.call("os:_exit", 1)
     with pytest.raises(KeyError, match="tides") as caught:
         child.call(f"{__name__}:grumble", "tides")
-    child.end()
+    child.close()
     assert "in grumble" in caught.value.__notes__[0]
     assert caplog.messages == ["about tides"]
     assert "secret" not in capfd.readouterr().err
@@ -97,10 +97,10 @@ def test_a_reply_that_cannot_be_read_spoils_no_later_one(kind):
     with pytest.raises(TypeError):
         child.call(f"{__name__}:fuss")
     assert child.call("builtins:len", "tides") == 5
-    child.end()
+    child.close()
 
 
 def test_a_child_finishes_its_call_when_a_host_stops_every_process(kind):
     child = Child(idle_seconds=30, niceness=0)
     assert child.call("signal:raise_signal", signal.SIGTERM) is None
-    child.end()
+    child.close()
