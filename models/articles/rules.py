@@ -10,7 +10,7 @@ from sqlalchemy import exists, select
 
 from models.articles import full_text, marks, tags
 from models.articles.offers import Offer
-from models.articles.queries.matching import Candidates, Texts
+from models.articles.queries.matching import Matcher, Texts
 from models.articles.queries.names import Names
 from models.articles.queries.terms import Marked, Tagged, tag_key
 from models.base.expressions import Expression
@@ -31,7 +31,7 @@ _IN_USE = select(views).where(
 class Outcome:
     """For the views that have an action or a webhook."""
 
-    arrived: Mapping[int, Candidates]  # by user
+    arrived: Mapping[int, Matcher]  # by user
     trees: Mapping[int, Expression]  # by view
 
     def note_read(self, by_user: Mapping[int, Collection[int]]) -> None:
@@ -59,7 +59,7 @@ def apply(
     names = {rule.user_id: Names(tx, rule.user_id) for rule in rules}
     trees = {rule.id: names[rule.user_id].resolve(rule.query) for rule in rules}
     texts = Texts(words(), trees.values())
-    arrived = {user_id: Candidates(by_user[user_id], texts) for user_id in names}
+    arrived = {user_id: Matcher(by_user[user_id], texts) for user_id in names}
     tagged = defaultdict[int, defaultdict[str, set[int]]](lambda: defaultdict(set))
     for rule in rules:
         having = arrived[rule.user_id].having

@@ -117,22 +117,17 @@ def selection(
     """With `among`, those of the filter's articles. Unlike `ids`, it does not bear on folding."""
     check_ids("ids", wanted.ids or ())
     check_ids("feedIds", wanted.feed_ids or (), MAX_FEED_IDS)
-    tree = tree_of(tx, user_id, wanted)
-
-    def unfolded(among: Collection[int] | None) -> Selection:
-        chosen = Selection(user_id, _feed_ids(tx, user_id, wanted), wanted.ids)
-        # No unread count includes what has outlived its feed.
-        if wanted.has_feed or (wanted.read is False and not wanted.starred and wanted.tag is None):
-            chosen.conditions.append(tx.unindexed(mark.feed_id).is_not(None))
-        if among is not None:
-            chosen.narrow_to(among)
-        _narrow(tx, chosen, tree)
-        return chosen
-
-    chosen = unfolded(among)
+    chosen = Selection(user_id, _feed_ids(tx, user_id, wanted), wanted.ids)
+    # No unread count includes what has outlived its feed.
+    if wanted.has_feed or (wanted.read is False and not wanted.starred and wanted.tag is None):
+        chosen.conditions.append(tx.unindexed(mark.feed_id).is_not(None))
+    if among is not None:
+        chosen.narrow_to({*among, *with_copies(tx, user_id, among)} if wanted.fold else among)
+    _narrow(tx, chosen, tree_of(tx, user_id, wanted))
     if wanted.fold:
-        whole = chosen if among is None else unfolded(with_copies(tx, user_id, among))
-        chosen.conditions = [*chosen.conditions, _is_first_copy(tx, whole)]
+        chosen.conditions.append(_is_first_copy(tx, chosen))
+        if among is not None:  # the copies were needed only to tell which came first
+            chosen.narrow_to(among)
     return chosen
 
 

@@ -16,7 +16,7 @@ from sqlalchemy import false, func, select
 
 from models.articles import indexing, tags
 from models.articles.offers import Offer
-from models.articles.queries.matching import Candidates, Texts
+from models.articles.queries.matching import Matcher, Texts
 from models.articles.queries.names import Names
 from models.articles.queries.terms import Marked, Tagged, Within, tag_key
 from models.articles.selection import MAX_IDS, ArticleFilter, in_stories, selection
@@ -130,7 +130,7 @@ class _Counter:
             )
             rows = {row.article_id: row for row in tx.rows(theirs) if row.feed_id and not row.read}
             texts = Texts(indexing.stored_words(tx, rows), trees.values())
-            unread = Candidates([from_row(Offer, row) for row in rows.values()], texts)
+            unread = Matcher([from_row(Offer, row) for row in rows.values()], texts)
             unread.having[Marked("starred")] = {id_ for id_, row in rows.items() if row.starred}
             for id_, names in tags.of_articles(tx, self._user_id, rows).items():
                 for name in names:

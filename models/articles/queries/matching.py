@@ -35,7 +35,7 @@ def _whole_words(phrase: Phrase) -> list[str]:
 
 
 @dataclass
-class Candidates:
+class Matcher:
     """Some of one user's articles, and which of them have each `Marked` and `Tagged` term."""
 
     offers: Collection[Offer]

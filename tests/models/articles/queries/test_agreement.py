@@ -8,7 +8,7 @@ import pytest
 
 from models.articles import articles, indexing, selection, unread_counts
 from models.articles.offers import Offer
-from models.articles.queries.matching import Candidates, Texts
+from models.articles.queries.matching import Matcher, Texts
 from models.articles.queries.names import Names
 from models.articles.queries.terms import Marked, Tagged
 from models.articles.selection import ArticleFilter
@@ -157,7 +157,7 @@ def test_every_way_of_matching_agrees_with_the_reference(world, monkeypatch, see
         assert unread.articles == sum(not by_id[n].read for n in expected), typed
         with db.read() as tx:
             tree = Names(tx, user_id).resolve(typed)
-        arrived = Candidates(offers, Texts(words, [tree]))
+        arrived = Matcher(offers, Texts(words, [tree]))
         for id_, one in by_id.items():
             flags = [Marked(flag) for flag in ("read", "starred") if getattr(one, flag)]
             for term in (*flags, *map(Tagged, one.tags)):
