@@ -13,7 +13,7 @@ from api.greader import names
 from models.articles import articles, details, tags
 from models.articles.articles import Article
 from models.articles.details import Enclosure
-from models.base.paging import microseconds
+from models.base.times import microseconds
 from models.database import Database
 from models.workflows import streams
 from models.workflows.streams import FiledFeed

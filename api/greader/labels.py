@@ -10,7 +10,7 @@ from models.accounts.users import User
 from models.articles import tags
 from models.base import inputs
 from models.base.errors import NotFound
-from models.base.paging import microseconds
+from models.base.times import microseconds
 from models.database import Database
 from models.feeds import folders
 from models.workflows import streams

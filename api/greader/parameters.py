@@ -8,7 +8,7 @@ from werkzeug.datastructures import MultiDict
 from werkzeug.exceptions import RequestEntityTooLarge
 
 from models.base.errors import BadInput
-from models.base.paging import EPOCH, MICROSECOND
+from models.base.times import EPOCH, MICROSECOND
 
 MAX_VALUES = 10_000
 MAX_PARTS = MAX_VALUES + 100

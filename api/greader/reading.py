@@ -77,11 +77,9 @@ def _page(
         arrived_by=parameters.time("nt"),
     )
     try:
-        page = streams.page(db, user.id, wanted, span)
+        return streams.page(db, user.id, wanted, span)
     except BadInput as error:
         raise BadInput("c" if error.field == "after" else error.field, error.problem) from None
-    continuation = page.cursor_of(page.rows[-1]) if page.has_next else None
-    return [entry.id for entry in page.rows], continuation
 
 
 def _more(continuation: str | None) -> dict[str, str]:

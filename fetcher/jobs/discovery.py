@@ -16,8 +16,8 @@ from fetcher.parsing.items import Item
 from fetcher.polling.locating import MAX_LINKS, Found, Locator
 from fetcher.polling.parsers import parsing_turn
 from models.base import urls
-from models.base.paging import EPOCH
 from models.base.text.characters import one_line, shorten
+from models.base.times import EPOCH
 from models.database import Database, Transaction
 from models.database.tables.source import FetchErrorCode
 from models.jobs.queue import Job

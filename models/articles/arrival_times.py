@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import delete, func, insert, literal, select, update
 
-from models.base.paging import EPOCH, MICROSECOND
+from models.base.times import EPOCH, MICROSECOND
 from models.database import Transaction
 from models.database.backend import Condition
 from models.database.tables import arrivals, marks

@@ -1,25 +1,24 @@
 """Lists page by key, so that rows which come and go shift nothing."""
 
-import base64
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from typing import Any, Generic, TypeVar
 
 from sqlalchemy import ColumnElement, Select, literal, tuple_
 
 from models.base import inputs
 from models.base.errors import BadInput
+from models.base.packing import pack_text, unpack_text
 from models.base.text.characters import storable
+from models.base.times import EPOCH, MICROSECOND, microseconds
 
 T = TypeVar("T")
 AnySelect = Select[*tuple[Any, ...]]
 Key = tuple[int | str | datetime, ...]
 
 MAX_FIRST = 200
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-MICROSECOND = timedelta(microseconds=1)
 
 
 @dataclass(frozen=True)
@@ -70,28 +69,18 @@ class Keyset(Generic[T]):
             return Page(rows[-window.size :], window.before is not None, self.cursor_of, has_more)
         return Page(rows[: window.size], has_more, self.cursor_of, window.after is not None)
 
-    def page(self, rows: Sequence[T], first: int) -> Page[T]:
-        """`rows` holds one row beyond the page, if there is one."""
-        return Page(rows[:first], len(rows) > first, self.cursor_of)
-
     def cursor_of(self, row: T) -> str:
         key = [microseconds(v) if isinstance(v, datetime) else v for v in self.key_of(row)]
-        text = json.dumps([self.name, *key], separators=(",", ":"))
-        return base64.urlsafe_b64encode(text.encode()).decode().rstrip("=")
+        return pack_text(json.dumps([self.name, *key], separators=(",", ":")))
 
     def read(self, cursor: str, field: str = "after") -> Key:
         try:
-            padded = cursor + "=" * (-len(cursor) % 4)
-            name, *key = json.loads(base64.b64decode(padded, b"-_", validate=True))
+            name, *key = json.loads(unpack_text(cursor))
             if name == self.name:
                 return tuple(_part(kind, part) for kind, part in zip(self.types, key, strict=True))
         except (ValueError, TypeError, OverflowError, RecursionError):
             pass
         raise BadInput(field, "is not a cursor of this list. Pass one of its cursors unchanged.")
-
-
-def microseconds(time: datetime) -> int:
-    return (time - EPOCH) // MICROSECOND
 
 
 def _part(kind: type, part: Any) -> int | str | datetime:

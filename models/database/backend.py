@@ -18,18 +18,17 @@ from sqlalchemy import (
     Executable,
     FromClause,
     Row,
-    Select,
     Table,
     func,
     select,
 )
 
 from models.base.expressions import Expression
+from models.base.paging import AnySelect as AnySelect
 from models.base.settings import Settings
 
 T = TypeVar("T")
 Values = Mapping[str, Any]
-AnySelect = Select[*tuple[Any, ...]]
 AnyRow = Row[*tuple[Any, ...]]
 Condition = ColumnElement[bool]
 

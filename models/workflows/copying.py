@@ -8,7 +8,7 @@ from sqlalchemy import Table, delete, func, select
 
 from models.articles import indexing
 from models.base.errors import SetupError
-from models.base.paging import microseconds
+from models.base.times import microseconds
 from models.database import Database, Transaction
 from models.database.backend import AnyRow
 from models.database.migration import migrate

@@ -15,7 +15,8 @@ from models.articles.details import Enclosure
 from models.articles.queries.names import Names
 from models.articles.selection import ArticleFilter
 from models.base.errors import Conflict, NotFound
-from models.base.paging import EPOCH, Window
+from models.base.paging import Window
+from models.base.times import EPOCH
 from models.database import Database
 from models.database.tables import articles as article_table
 from models.database.tables import sources

@@ -12,7 +12,7 @@ from models.articles.queries.terms import tag_key
 from models.articles.selection import ArticleFilter, selection
 from models.base import inputs, urls
 from models.base.errors import BadInput
-from models.base.paging import Key, Keyset, Page
+from models.base.paging import Key, Keyset
 from models.database import Database
 from models.database.tables import feed_folders, marks, tags
 from models.database.tables import feeds as feed_table
@@ -61,12 +61,15 @@ BY_DATE = Keyset[Entry]("stream", (datetime, int), lambda one: (one.timeline_at,
 COLUMNS = (mark.arrived_at, mark.timeline_at, mark.article_id.label("id"))
 
 
-def page(db: Database, user_id: int, wanted: ArticleFilter, span: Span) -> Page[Entry]:
+def page(
+    db: Database, user_id: int, wanted: ArticleFilter, span: Span
+) -> tuple[list[int], str | None]:
+    """The IDs, and the cursor to go on from if there are more."""
     order, after = _read_cursor(span.after)
     with db.read() as tx:
         chosen = selection(tx, user_id, wanted)
         if chosen.feed_ids == [] or chosen.article_ids == []:
-            return order.page([], span.first)
+            return [], None
         # A short list is read from its own index and sorted. The others walk the user's arrivals.
         is_short = (
             chosen.article_ids is not None
@@ -90,7 +93,9 @@ def page(db: Database, user_id: int, wanted: ArticleFilter, span: Span) -> Page[
             )
             query = query.where(tuple_(*key) < last if span.newest_first else tuple_(*key) > last)
         query = query.order_by(*(part.desc() if span.newest_first else part for part in key))
-        return order.page(tx.all_as(Entry, query.limit(span.first + 1)), span.first)
+        found = tx.all_as(Entry, query.limit(span.first + 1))
+    cursor = order.cursor_of(found[-2]) if len(found) > span.first else None
+    return [one.id for one in found[: span.first]], cursor
 
 
 def _read_cursor(cursor: str | None) -> tuple[Keyset[Entry], Key | None]:

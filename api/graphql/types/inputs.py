@@ -1,5 +1,5 @@
 from collections.abc import Iterable
-from datetime import UTC, datetime
+from datetime import datetime
 from enum import Enum
 
 import strawberry
@@ -8,6 +8,7 @@ from strawberry import ID, UNSET, field
 from models.articles import selection
 from models.base.errors import BadInput
 from models.base.inputs import row_id
+from models.base.times import as_utc
 from models.database.tables.source import FeedStatus
 
 URL = "A feed's or a site's address, or a handle. Without a scheme, https:// is assumed."
@@ -32,7 +33,7 @@ def in_utc(name: str, time: datetime | None) -> datetime | None:
     if time is None:
         return None
     try:
-        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+        return as_utc(time)
     except OverflowError:
         raise BadInput(name, "is outside the years 1 to 9999.") from None
 

@@ -1,18 +1,18 @@
 """IDs that are unique across types, which Relay needs. `id` is unique only within its type."""
 
-import base64
 from contextlib import suppress
 
 import strawberry
 from strawberry import ID
+
+from models.base.packing import pack_text, unpack_text
 
 
 @strawberry.interface(description="Anything that `node` can fetch again.")
 class Node:
     @strawberry.field(description="Unique across all types, which `id` is not.")
     def node_id(self) -> ID:
-        text = f"{type(self).__name__}:{self.key()}"
-        return ID(base64.urlsafe_b64encode(text.encode()).decode().rstrip("="))
+        return ID(pack_text(f"{type(self).__name__}:{self.key()}"))
 
     def key(self) -> str:
         return str(vars(self)["id"])
@@ -21,7 +21,6 @@ class Node:
 def read_node_id(node_id: str) -> tuple[str, str]:
     """The type's name and the key. Both are empty for text that is no such ID."""
     with suppress(ValueError):
-        padded = node_id + "=" * (-len(node_id) % 4)
-        kind, _, key = base64.b64decode(padded, b"-_", validate=True).decode().partition(":")
+        kind, _, key = unpack_text(node_id).partition(":")
         return kind, key
     return "", ""

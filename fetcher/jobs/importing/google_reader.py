@@ -19,7 +19,7 @@ from fetcher.jobs.importing.reader_items import (
     unreadable,
 )
 from fetcher.jobs.importing.remote import Remote
-from models.base.paging import EPOCH
+from models.base.times import EPOCH
 from models.workflows.moving.records import Feed, Left, Record
 
 IDS_AT_ONCE, AT_ONCE = 10_000, 200

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from fetcher.parsing.fields.dates import parse_date
-from models.base.paging import EPOCH
+from models.base.times import EPOCH
 from models.workflows.moving.records import Article, Enclosure, Left
 
 MISSHAPEN = (AttributeError, LookupError, OverflowError, TypeError, ValueError)

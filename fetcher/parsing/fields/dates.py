@@ -8,9 +8,9 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from fetcher.parsing.fields.characters import decode_entities
 from fetcher.parsing.fields.date_names import CHINESE_MONTHS, LONG_ZONES, ZONE_HOURS, month_of
+from models.base.times import EPOCH, as_utc
 
 _MAX_CHARACTERS = 100
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _DAY = timedelta(days=1)
 
 _RFC_822 = re.compile(r"\w+, (\d\d?) (\w+) (\d{4}) (\d\d:\d\d:\d\d) (?:GMT|([+-]\d{4}))")
@@ -45,12 +45,11 @@ def parse_date(text: str) -> datetime | None:
     if len(text) > _MAX_CHARACTERS:
         return None
     try:
-        moment = _standard(text) or _loose(unicodedata.normalize("NFKC", text))
-        moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+        moment = as_utc(_standard(text) or _loose(unicodedata.normalize("NFKC", text)))
     except (ValueError, OverflowError):
         return None
     # Programs write the epoch, year 1 or year 9999, in their own zone, for "no date".
-    return moment if 1000 < moment.year < 9000 and abs(moment - _EPOCH) > _DAY else None
+    return moment if 1000 < moment.year < 9000 and abs(moment - EPOCH) > _DAY else None
 
 
 def _standard(text: str) -> datetime | None:
@@ -58,7 +57,7 @@ def _standard(text: str) -> datetime | None:
         day, _, year, time, offset = usual.groups("Z")
         text = f"{year}-{month:02}-{day:0>2}T{time}{offset}"
     elif unix := _UNIX_TIME.fullmatch(text):  # in seconds or milliseconds
-        return _EPOCH + timedelta(seconds=int(unix[1]))
+        return EPOCH + timedelta(seconds=int(unix[1]))
     elif not text[:4].isdigit() or _DAY_WITH_OFFSET.fullmatch(text):
         return None
     if text.isdigit() and len(text) == 14:

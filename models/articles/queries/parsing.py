@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import NamedTuple, NoReturn
 from urllib.parse import unquote
@@ -12,6 +12,7 @@ from models.articles.queries.terms import Marked, Named, Since, Within
 from models.base.errors import BadInput
 from models.base.expressions import Expression, Not, all_of, any_of, negated
 from models.base.text.characters import one_line
+from models.base.times import as_utc
 
 MAX_LENGTH, MAX_DEPTH, MAX_TERMS = 1000, 10, 100
 SHORTEST_PREFIX = 2
@@ -174,7 +175,6 @@ def _since(token: Token, text: str) -> Expression:
     if age := AGE.fullmatch(text.lower()):
         return Within(timedelta(hours=min(int(age[1]) * HOURS[age[2]], 1000 * HOURS["y"])))
     try:
-        time = datetime.fromisoformat(text)
-        return Since(time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC))
+        return Since(as_utc(datetime.fromisoformat(text)))
     except (ValueError, OverflowError):
         _fail(token.start, f"{token.field}: takes a date such as 2026-03-01, or an age such as 7d")

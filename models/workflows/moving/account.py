@@ -13,8 +13,8 @@ from models.articles.search import name_key
 from models.base import urls
 from models.base.errors import BadInput, Conflict
 from models.base.packing import pack_ids
-from models.base.paging import EPOCH
 from models.base.text.characters import storable
+from models.base.times import EPOCH
 from models.database import Database, tables
 from models.database.tables.job import SummaryStatus
 from models.feeds import opml, subscriptions

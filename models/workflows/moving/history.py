@@ -19,7 +19,7 @@ from models.articles import (
 from models.articles.drafts import Draft, Row
 from models.articles.fingerprints import Fingerprint, Stored
 from models.articles.offers import Offer
-from models.base.paging import EPOCH
+from models.base.times import EPOCH
 from models.database import Transaction, tables
 from models.database.backend import AnyRow
 from models.sources.icons import Picture

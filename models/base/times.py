@@ -1,0 +1,15 @@
+"""Moments, as numbers and in UTC."""
+
+from datetime import UTC, datetime, timedelta
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+MICROSECOND = timedelta(microseconds=1)
+
+
+def microseconds(time: datetime) -> int:
+    return (time - EPOCH) // MICROSECOND
+
+
+def as_utc(time: datetime) -> datetime:
+    """A time without a zone is in UTC. Near the years 1 and 9999, it may raise `OverflowError`."""
+    return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
