@@ -11,10 +11,9 @@ from sqlalchemy import delete, exists, insert, select, update
 
 from models.articles.follow_ups import post_job, webhook_key
 from models.articles.queries.names import query_of_view
-from models.articles.selection import MAX_FEED_IDS, check_ids
 from models.base import urls
 from models.base.errors import BadInput, Conflict, NotFound
-from models.base.inputs import KEEP, Keep
+from models.base.inputs import KEEP, MAX_FEED_IDS, Keep, check_ids
 from models.base.packing import pack_ids, unpack_ids
 from models.database import Database, Transaction
 from models.database.backend import columns_for

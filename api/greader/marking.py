@@ -5,8 +5,8 @@ from flask import Response
 from api.greader import names, parameters, replies
 from models.accounts.users import User
 from models.articles import marks, tags
-from models.articles.selection import MAX_IDS
 from models.base.errors import BadInput
+from models.base.inputs import MAX_IDS
 from models.database import Database
 
 

@@ -9,7 +9,8 @@ from typing import Any
 from sqlalchemy import ColumnElement, bindparam, func, select
 
 from models.articles import texts
-from models.articles.selection import ArticleFilter, Selection, check_ids, in_stories, selection
+from models.articles.selection import ArticleFilter, Selection, in_stories, selection
+from models.base.inputs import check_ids
 from models.base.paging import Keyset, Page, Window
 from models.database import Database, Transaction
 from models.database.backend import AnySelect, Condition

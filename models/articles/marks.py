@@ -8,9 +8,10 @@ from datetime import datetime, timedelta
 from sqlalchemy import delete, exists, false, func, select, update
 
 from models.articles import arrival_times, full_text
-from models.articles.selection import ArticleFilter, check_ids, selection, with_copies
+from models.articles.selection import ArticleFilter, selection, with_copies
 from models.base import inputs
 from models.base.errors import NotFound
+from models.base.inputs import check_ids
 from models.database import Database, Transaction
 from models.database.backend import Condition
 from models.database.tables import dropped_stars, feeds, marks, tags, users

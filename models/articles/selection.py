@@ -10,7 +10,6 @@ from models.articles import search
 from models.articles.queries.names import Names, query_of_view
 from models.articles.queries.terms import InFeeds, Marked, Since, Tagged, tag_key
 from models.base import inputs
-from models.base.errors import BadInput
 from models.base.expressions import (
     AllOf,
     AnyOf,
@@ -23,12 +22,11 @@ from models.base.expressions import (
     conjuncts,
     leaves,
 )
+from models.base.inputs import MAX_FEED_IDS, check_ids
 from models.database import Transaction
 from models.database.backend import AnySelect, Condition
 from models.database.tables import feed_folders, feeds, marks, tags
 
-MAX_IDS = 1000
-MAX_FEED_IDS = 10_000
 # Up to this many search hits are sorted by date. With more, it is quicker to walk the timeline.
 FEW_HITS = 2000
 COMMON = 0.04  # of all articles hold the word
@@ -81,11 +79,6 @@ class Selection:
         if self.feed_ids is not None:
             found.append(tx.among(tx.unindexed(mark.feed_id), self.feed_ids))
         return found
-
-
-def check_ids(name: str, ids: Sequence[int], most: int = MAX_IDS) -> None:
-    if len(ids) > most:
-        raise BadInput(name, f"holds {len(ids):,} IDs; the limit is {most:,}.")
 
 
 def tree_of(tx: Transaction, user_id: int, wanted: ArticleFilter) -> Expression:

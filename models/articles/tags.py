@@ -9,9 +9,9 @@ from models.articles import marks
 from models.articles.queries.names import follow_renaming
 from models.articles.queries.terms import tag_key
 from models.articles.search import name_order
-from models.articles.selection import check_ids
 from models.base import inputs
 from models.base.errors import BadInput, NotFound
+from models.base.inputs import check_ids
 from models.database import Database, Transaction
 from models.database.backend import AnySelect
 from models.database.tables import marks as mark_table

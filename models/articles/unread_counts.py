@@ -19,9 +19,10 @@ from models.articles.offers import Offer
 from models.articles.queries.matching import Matcher, Texts
 from models.articles.queries.names import Names
 from models.articles.queries.terms import Marked, Tagged, Within, tag_key
-from models.articles.selection import MAX_IDS, ArticleFilter, in_stories, selection
+from models.articles.selection import ArticleFilter, in_stories, selection
 from models.base.errors import ResyncRequired
 from models.base.expressions import Expression, leaves
+from models.base.inputs import MAX_IDS
 from models.database import Database, Transaction
 from models.database.backend import Condition, from_row
 from models.database.tables import feeds, marks

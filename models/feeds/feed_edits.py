@@ -7,10 +7,9 @@ from typing import Any
 from sqlalchemy import update
 
 from models.articles.queries.names import following_title
-from models.articles.selection import check_ids
 from models.base import inputs, urls
 from models.base.errors import Conflict, Forbidden, NotFound
-from models.base.inputs import KEEP, Keep
+from models.base.inputs import KEEP, Keep, check_ids
 from models.database import Database, Transaction
 from models.database.tables import feeds as feed_table
 from models.database.tables.source import FeedStatus

@@ -8,9 +8,9 @@ from enum import StrEnum
 from sqlalchemy import bindparam, case, func, select
 
 from models.articles import search
-from models.articles.selection import check_ids
 from models.base import inputs
 from models.base.errors import NotFound
+from models.base.inputs import check_ids
 from models.base.paging import Keyset, Page, Window
 from models.database import Database, Transaction
 from models.database.backend import AnySelect, Condition

@@ -1,18 +1,12 @@
 """A user's feeds, in from and out to other readers."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-
 from models.base import inputs, urls
 from models.base.errors import BadInput
 from models.base.text.characters import storable
 from models.base.text.opml import OpmlError, Outline, read_opml, write_opml
 from models.database import Database
-from models.feeds import feed_edits, feeds, folders, subscriptions
-from models.feeds.subscriptions import Subscription
-from models.sources import blocklist
-from models.sources.addresses import checked_headers
-from models.system import events
+from models.feeds import feeds, folders
+from models.feeds.lists import Imported, Listed, Rejected, follow
 
 # Miniflux's and FreshRSS's attributes that are a header's value.
 HEADERS = {
@@ -21,34 +15,6 @@ HEADERS = {
     "curlopt_cookie": "Cookie",
 }
 SCRAPED = ("xpath", "dotnotation")  # in the type of FreshRSS's rows that are no feeds
-FEEDS_AT_ONCE, ARTICLES_AT_ONCE = 100, 300
-
-
-@dataclass(frozen=True, kw_only=True)
-class Listed:
-    """A feed as a list has it, unchecked."""
-
-    url: str
-    title: str | None = None
-    folders: tuple[str, ...] = ()
-    paused: bool = False
-    full_text: bool = False
-    interval_minutes: int | None = None
-    keep_days: int | None = None
-    headers: Mapping[str, str] | None = None
-
-
-@dataclass(frozen=True)
-class Rejected:
-    url: str
-    reason: str
-
-
-@dataclass(frozen=True)
-class Imported:
-    added: int
-    existing: int
-    rejected: list[Rejected]
 
 
 def import_feeds(db: Database, user_id: int, document: str | bytes) -> Imported:
@@ -81,92 +47,6 @@ def listed_in(outline: Outline) -> Listed | Rejected:
         full_text=row.get("crawler", "").lower() == "true" or bool(row.get("cssfullcontent")),
         headers=headers | {name: row[key] for key, name in HEADERS.items() if row.get(key)},
     )
-
-
-def follow(db: Database, user_id: int, rows: Iterable[Listed | Rejected]) -> Imported:
-    """Feeds that the user already follows stay as they are, so a broken-off list can be rerun."""
-    with db.read() as tx:
-        blocked = blocklist.load(tx)
-    wanted: dict[str, Subscription] = {}
-    rejected = []
-    for row in rows:
-        if isinstance(row, Rejected):
-            rejected.append(row)
-            continue
-        try:
-            url = urls.normalise(row.url)
-            blocked.refuse(url)
-            first = wanted.get(url) or _checked(url, row)
-            wanted[url] = replace(first, folders=_folders([*first.folders, *row.folders]))
-        except BadInput as error:
-            rejected.append(Rejected(storable(row.url[: urls.MAX_URL]), str(error)))
-    added = existing = 0
-    for step in _in_steps(db, list(wanted.values())):
-        with db.write() as tx:
-            tx.lock_name(subscriptions.LOCK)
-            followed = subscriptions.followed(tx, user_id, [one.url for one in step])
-            new = [one for one in step if one.url not in followed]
-            room = feed_edits.room_left(tx, user_id)
-            rejected += [Rejected(one.url, feed_edits.no_room(tx)) for one in new[room:]]
-            if fitting := new[:room]:
-                subscriptions.subscribe(tx, user_id, fitting, ahead=added)
-        added, existing = added + len(fitting), existing + len(followed)
-    if added:
-        with db.write() as tx:
-            events.record(tx, "feeds_imported", user_id, f"{added} feeds")
-    return Imported(added, existing, rejected)
-
-
-def _in_steps(db: Database, wanted: Sequence[Subscription]) -> Iterator[list[Subscription]]:
-    """Parts for one short transaction each. A feed is never parted from its articles."""
-    for start in range(0, len(wanted), FEEDS_AT_ONCE):
-        part = wanted[start : start + FEEDS_AT_ONCE]
-        with db.read() as tx:
-            sizes = subscriptions.articles_waiting(tx, part)
-        step, total = list[Subscription](), 0
-        for one, size in zip(part, sizes, strict=True):
-            if step and total + size > ARTICLES_AT_ONCE:
-                yield step
-                step, total = [], 0
-            step.append(one)
-            total += size
-        yield step
-
-
-def _checked(url: str, row: Listed) -> Subscription:
-    minutes, days = row.interval_minutes, row.keep_days
-    if minutes is not None:
-        inputs.within("interval_minutes", minutes, 1, feed_edits.MAX_INTERVAL_MINUTES)
-    return Subscription(
-        url,
-        shortened(row.title),
-        interval_minutes=minutes,
-        headers=usable_headers(row)[0],
-        full_text=row.full_text,
-        paused=row.paused,
-        keep_days=days and inputs.within("keep_days", days, 0, feed_edits.MAX_KEEP_DAYS),
-    )
-
-
-def usable_headers(row: Listed) -> tuple[str | None, list[str]]:
-    """In their stored form, and what is wrong with the others. That turns no feed away."""
-    good, problems = list[tuple[str, str]](), []
-    for pair in (row.headers or {}).items():
-        try:
-            checked_headers([*good, pair])
-            good.append(pair)
-        except BadInput as error:
-            problems.append(str(error))
-    return checked_headers(good), problems
-
-
-def _folders(names: Sequence[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(filter(None, map(shortened, names))))[: folders.MAX_PER_FEED]
-
-
-def shortened(name: str | None) -> str | None:
-    """A long name is no reason to turn a feed away."""
-    return inputs.line("title", " ".join((name or "").split())[: inputs.MAX_NAME])
 
 
 def export_feeds(db: Database, user_id: int) -> str:

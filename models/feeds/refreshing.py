@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from sqlalchemy import select
 
-from models.articles.selection import MAX_FEED_IDS, check_ids
+from models.base.inputs import MAX_FEED_IDS, check_ids
 from models.database import Database
 from models.database.tables import feeds, sources
 from models.database.tables.source import FeedStatus

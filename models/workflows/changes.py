@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from models.articles import articles
-from models.articles.selection import MAX_IDS
 from models.base import inputs
+from models.base.inputs import MAX_IDS
 from models.base.paging import Keyset
 from models.database import Database
 from models.feeds import feeds

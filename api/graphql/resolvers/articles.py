@@ -16,9 +16,8 @@ from api.graphql.types.summaries import Summary
 from models import summaries
 from models.accounts import throttle
 from models.articles import articles, full_text, marks
-from models.articles.selection import MAX_IDS
 from models.base.errors import NotFound
-from models.base.inputs import row_id
+from models.base.inputs import MAX_IDS, row_id
 from models.workflows import changes
 
 

@@ -12,7 +12,7 @@ from api.graphql.live.topics import Arrivals, ChangePages, Fetches, Opened, Topi
 from api.graphql.types.changes import Changes
 from api.graphql.types.inputs import ArticleFilter, checked, row_ids
 from api.graphql.types.reading import Article, Feed
-from models.articles.selection import MAX_IDS
+from models.base.inputs import MAX_IDS
 
 T = TypeVar("T")
 

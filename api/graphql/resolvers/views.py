@@ -10,8 +10,7 @@ from api.graphql.types.reading import Article
 from api.graphql.types.views import Tag, View, ViewInput
 from models import views
 from models.articles import articles, tags
-from models.articles.selection import MAX_IDS
-from models.base.inputs import row_id
+from models.base.inputs import MAX_IDS, row_id
 
 
 @strawberry.type

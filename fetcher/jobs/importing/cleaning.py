@@ -14,8 +14,8 @@ from fetcher.polling.drafts import draft_of
 from models.articles.drafts import Row, words_of
 from models.articles.kept_pictures import MOST_IN_AN_ARTICLE
 from models.base import urls
+from models.base.inputs import shortened
 from models.database.tables.job import JobStatus
-from models.feeds.opml import shortened
 from models.workflows.moving import records, writer
 from models.workflows.moving.history import Entry
 

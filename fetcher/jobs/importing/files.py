@@ -16,6 +16,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 from fetcher.jobs.importing import reader_items, rules
 from models.base.errors import BadInput
 from models.feeds import opml
+from models.feeds.lists import Rejected
 from models.workflows.moving import records
 from models.workflows.moving.records import Left, Record
 
@@ -138,7 +139,7 @@ def _opml(file: IO[bytes]) -> Iterator[Record]:
     if len(document := file.read(MAX_OPML + 1)) > MAX_OPML:
         raise _too_large("is no archive, and as OPML it is", MAX_OPML)
     for outline in opml.outlines_of(document):
-        if isinstance(listed := opml.listed_in(outline), opml.Rejected):
+        if isinstance(listed := opml.listed_in(outline), Rejected):
             yield listed
         else:
             yield from rules.of_feed(outline.url, outline.title, outline.attributes)

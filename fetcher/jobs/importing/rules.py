@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from models.feeds.opml import shortened
+from models.base.inputs import shortened
 from models.workflows.moving.records import FeedRule, Left, View
 
 # The names of settings are in lower case and without underscores, as both OPML and API allow.

@@ -5,19 +5,19 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 
-from sqlalchemy import func, insert, select, update
+from sqlalchemy import insert, select, update
 
 from models import summaries, views, webhooks
 from models.articles.queries.parsing import quotable
 from models.articles.search import name_key
-from models.base import urls
+from models.base import inputs, urls
 from models.base.errors import BadInput, Conflict
 from models.base.packing import pack_ids
 from models.base.text.characters import storable
 from models.base.times import EPOCH
 from models.database import Database, tables
 from models.database.tables.job import SummaryStatus
-from models.feeds import opml, subscriptions
+from models.feeds import feeds, lists, subscriptions
 from models.sources import blocklist
 from models.workflows.moving import records
 
@@ -39,19 +39,18 @@ def add_view(db: Database, user_id: int, wanted: records.View) -> tuple[int, boo
     return view_id, True
 
 
-def feed_terms(db: Database, user_id: int, coming: Sequence[opml.Listed]) -> dict[str, str]:
+def feed_terms(db: Database, user_id: int, coming: Sequence[lists.Listed]) -> dict[str, str]:
     """By URL, the term of a query that will name one of these feeds and no other, if any does."""
-    feed, source = tables.feeds.c, tables.sources.c
+    feed = tables.feeds.c
     valid = {one.url: url for one in coming if (url := urls.if_valid(one.url))}
-    shown = select(feed.id, func.coalesce(feed.title, source.title, source.host))
-    shown = shown.join_from(tables.feeds, tables.sources).where(feed.user_id == user_id)
+    shown = select(feed.id, feeds.TITLE).select_from(feeds.JOINED).where(feed.user_id == user_id)
     with db.read() as tx:
         feed_at = subscriptions.followed(tx, user_id, set(valid.values()))
         titles: dict[int | str, str] = dict(tx.pairs(shown))
     which: dict[str, int | str] = {given: feed_at.get(url, url) for given, url in valid.items()}
     for one in coming:
         if one.url in which:
-            titles.setdefault(which[one.url], opml.shortened(one.title) or "")
+            titles.setdefault(which[one.url], inputs.shortened(one.title) or "")
     keys = Counter(map(name_key, titles.values()))
     names = {url: quotable(titles[one]) for url, one in which.items()}
     return {

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 from models.articles.marks import LONGEST_RECORDING
-from models.feeds.opml import Listed, Rejected
+from models.feeds.lists import Listed, Rejected
 
 FORMAT = 1
 Hash = Annotated[str, Field(pattern=r"^([0-9a-f]{2}){8,32}$")]

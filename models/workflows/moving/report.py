@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from models.base.text.characters import one_line, shorten
-from models.feeds.opml import Rejected
+from models.feeds.lists import Rejected
 
 MOST_REASONS, MOST_EXAMPLES, LONGEST_EXAMPLE = 100, 5, 100
 

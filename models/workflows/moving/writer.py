@@ -8,11 +8,11 @@ from sqlalchemy import func, select
 
 from models.articles import marks
 from models.articles.fingerprints import Fingerprint, Traits
-from models.base import urls
+from models.base import inputs, urls
 from models.base.errors import BadInput, UserError
 from models.database import Database, tables
-from models.feeds import opml
-from models.feeds.opml import Listed, Rejected
+from models.feeds import lists
+from models.feeds.lists import Listed, Rejected
 from models.system import events, global_settings
 from models.workflows.moving import account, records
 from models.workflows.moving.history import Entry, History
@@ -30,7 +30,7 @@ def origin_of(url: str | None, title: str | None = None, key: str | None = None)
         address = urls.normalise(url or "")
     except BadInput:
         address = None
-    name = opml.shortened(title) or (urls.host_of(address) if address else "Imported")
+    name = inputs.shortened(title) or (urls.host_of(address) if address else "Imported")
     return Origin(bytes.fromhex(key) if key else urls.key_of(address or name), address, name)
 
 
@@ -115,12 +115,12 @@ class Writer:
 
     def _follow(self, feeds: list[Listed | Rejected]) -> None:
         self._add_rules([one for one in feeds if isinstance(one, Listed)])
-        done = opml.follow(self._db, self._user_id, feeds)
+        done = lists.follow(self._db, self._user_id, feeds)
         self.report.feeds_added += done.added
         self.report.feeds_existing += done.existing
         self.report.rejected += done.rejected
         for one in feeds:
-            for problem in opml.usable_headers(one)[1] if isinstance(one, Listed) else ():
+            for problem in lists.usable_headers(one)[1] if isinstance(one, Listed) else ():
                 self.report.leave(f"A feed's header: {problem}", origin_of(one.url).title)
 
     def _add_rules(self, coming: list[Listed]) -> None:
@@ -140,7 +140,7 @@ class Writer:
             self.report.leave(f"A view: {error}", view.name)
             return
         if is_new:
-            name = opml.shortened(view.name)
+            name = inputs.shortened(view.name)
             public = " It is public, at a new address." if view.is_public else ""
             self.report.notes.append(f"Added the view “{name}”.{public}")
 

@@ -106,8 +106,8 @@ def test_row_without_an_address_is_reported(reader):
 
 
 def test_a_list_in_steps_keeps_its_order_and_the_limit(loom, reader, other, origin, monkeypatch):
-    monkeypatch.setattr("models.feeds.opml.FEEDS_AT_ONCE", 3)
-    monkeypatch.setattr("models.feeds.opml.ARTICLES_AT_ONCE", 1)
+    monkeypatch.setattr("models.feeds.lists.FEEDS_AT_ONCE", 3)
+    monkeypatch.setattr("models.feeds.lists.ARTICLES_AT_ONCE", 1)
     loom.configure(max_feeds=6)
     known = [origin.put(f"/{n}", rss(f"A{n}", f"B{n}")) for n in range(2)]
     other(IMPORT, opml=opml(*map(row, known)))
