@@ -4,7 +4,7 @@ import logging
 from dataclasses import dataclass, replace
 from datetime import datetime
 from hashlib import sha256
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fetcher.parsing import improvements
 from fetcher.parsing.fields import attachments, authors, bodies, characters, extras, lines, urls
@@ -73,7 +73,7 @@ def _article(item: Item) -> Article:
 def _versions(item: Item, needs_basic: bool) -> Versions:
     held = Held()
     better = improvements.improved(item, held)
-    article = _cleaned(better)
+    article = _cleaned(better, **_extras(item))
     shown = _without_controls(_with_html(article, _shown_html(article, item, held)))
     if not needs_basic:
         return Versions(shown, shown)
@@ -101,7 +101,7 @@ def _with_html(article: Article, html: str) -> Article:
     return article if html == article.html else replace(article, html=html)
 
 
-def _cleaned(item: Item) -> Article:
+def _cleaned(item: Item, **extra_fields: Any) -> Article:
     link = urls.first_url(item.links, item.base)
     # A body is a copy of the article's page, so its relative URLs were written for that page.
     base = link or item.base
@@ -122,9 +122,17 @@ def _cleaned(item: Item) -> Article:
         audio_url=attachments.first_of_kind("audio", item.attachments, item.base),
         comment_link=urls.first_url(item.comment_links, item.base),
         published_at=next(filter(None, map(parse_date, item.dates)), None),
-        categories=extras.categories(item.extras.get("categories", ())),
-        enclosures=extras.enclosures(item.files, item.base, *item.extras.get("duration", ())[:1]),
+        **extra_fields,
     )
+
+
+def _extras(item: Item) -> dict[str, Any]:
+    """The fields that are outside the hashes, which the basic cleaning can do without."""
+    duration = item.extras.get("duration", ())[:1]
+    return {
+        "categories": extras.categories(item.extras.get("categories", ())),
+        "enclosures": extras.enclosures(item.files, item.base, *duration),
+    }
 
 
 def _guid(raw: str) -> str | None:

@@ -58,7 +58,7 @@ def contents_of(
             known[item.raw_hash] = 0
         else:
             draft = draft_of(versions, source_id)
-            if (key := identity.sameness(draft.fingerprint)) not in seen:
+            if (key := draft.fingerprint.sameness) not in seen:
                 seen.add(key)
                 fresh[item.raw_hash] = draft
     ttl_seconds = 60 * min(document.ttl_minutes or 0, LONGEST_TTL_MINUTES)

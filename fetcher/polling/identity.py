@@ -77,11 +77,6 @@ def _whole(article: Article) -> int:
     )
 
 
-def sameness(one: Fingerprint) -> Hashable:
-    """Two items of one document that agree on this are one article."""
-    return one.identity, *one.traits[:4]
-
-
 def match(
     items: Sequence[Fingerprint],
     stored: Sequence[Stored],

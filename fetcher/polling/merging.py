@@ -33,9 +33,9 @@ def plan(contents: Contents, stored: Sequence[Stored], last_listed: Collection[i
     # Feeds list the newest first. Read backwards, IDs rise with time and order undated articles.
     fresh = []
     taken = set(contents.known.values())
-    listed = {identity.sameness(one.fingerprint): one.id for one in stored if one.id in taken}
+    listed = {one.fingerprint.sameness: one.id for one in stored if one.id in taken}
     for raw_hash, draft in reversed(contents.fresh.items()):
-        if twin := listed.get(identity.sameness(draft.fingerprint)):
+        if twin := listed.get(draft.fingerprint.sameness):
             result.listing[raw_hash] = twin  # the document has this article twice
         else:
             fresh.append((raw_hash, draft))

@@ -50,6 +50,11 @@ class Fingerprint:
     traits: Traits  # tell apart items that share an identity
     ordinal: int = 0  # numbers them
 
+    @property
+    def sameness(self) -> tuple[int, ...]:
+        """Two items that agree on this are one article."""
+        return self.identity, *self.traits[:4]
+
     def as_row(self) -> dict[str, Any]:
         return {
             "identity": self.identity,

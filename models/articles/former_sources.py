@@ -86,8 +86,8 @@ def twins(these: Sequence[Stored], those: Sequence[Stored]) -> dict[int, int]:
     """For each of these that is among those, which another source served, its ID there. Pure."""
     found: dict[Hashable, int] = {}
     editions = Counter[Hashable]()
-    for one in {_exactly(one.fingerprint): one for one in those}.values():
-        found[_exactly(one.fingerprint)] = one.id
+    for one in {one.fingerprint.sameness: one for one in those}.values():
+        found[one.fingerprint.sameness] = one.id
         signs = _signs(one.fingerprint, one.fingerprint.traits.is_imported)
         found |= dict.fromkeys(signs, one.id)
         editions.update(signs)
@@ -96,13 +96,9 @@ def twins(these: Sequence[Stored], those: Sequence[Stored]) -> dict[int, int]:
         # A sign that several different articles bear, such as a shared guid, tells nothing.
         signs = _signs(one.fingerprint, not one.fingerprint.traits.is_imported)
         telling = [sign for sign in signs if editions[sign] == 1]
-        if known := [key for key in (_exactly(one.fingerprint), *telling) if key in found]:
+        if known := [key for key in (one.fingerprint.sameness, *telling) if key in found]:
             pairs[one.id] = found[known[0]]
     return pairs
-
-
-def _exactly(one: Fingerprint) -> Hashable:
-    return one.identity, *one.traits[:4]
 
 
 def _signs(one: Fingerprint, side: bool) -> list[Hashable]:

@@ -125,7 +125,7 @@ class History:
         new: dict[int, Entry] = {}
         targets, replaced, repeated = list[int](), dict[int, int](), dict[object, int]()
         for n, one in enumerate(entries):
-            twin, key = twins.get(n), (prints[n].identity, *prints[n].traits[:4])
+            twin, key = twins.get(n), prints[n].sameness
             if key in repeated or twin in replaced:
                 targets.append(repeated.get(key) or replaced[twins[n]])
             elif twin and not _brings_more(one, held_marks[twin]):
