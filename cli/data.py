@@ -2,8 +2,6 @@ from pathlib import Path
 
 import click
 
-from cli.moving import export, import_
-
 
 @click.command()
 def migrate() -> None:
@@ -51,4 +49,4 @@ def schema() -> None:
     click.echo(schema.as_str().encode())
 
 
-COMMANDS = [migrate, prune, backup, import_, export, schema]
+COMMANDS = [migrate, prune, backup, schema]

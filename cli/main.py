@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from cli import accounts, copying, data, fetching, serving
+from cli import accounts, copying, data, fetching, moving, serving
 from models.base import runtime
 from models.base.errors import SetupError, UserError
 from models.base.version import VERSION
@@ -36,6 +36,7 @@ class _Group(click.Group):
         *fetching.COMMANDS,
         *accounts.COMMANDS,
         *data.COMMANDS,
+        *moving.COMMANDS,
         *copying.COMMANDS,
     ],
     context_settings={"help_option_names": ["-h", "--help"]},

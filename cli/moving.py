@@ -124,3 +124,6 @@ def export(email: str, everything: bool) -> None:
     )
     for chunk in chunks:
         click.echo(chunk, nl=False)
+
+
+COMMANDS = [import_, export]

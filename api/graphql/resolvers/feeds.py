@@ -15,8 +15,9 @@ from api.graphql.types.inputs import (
     pairs,
     row_ids,
 )
+from api.graphql.types.opml import ImportResult, RejectedFeed
 from api.graphql.types.paging import After, Before, Connection, Last, PageSize, window
-from api.graphql.types.reading import Feed, ImportResult, RejectedFeed
+from api.graphql.types.reading import Feed
 from api.graphql.types.refreshing import RefreshResult
 from models.base.inputs import KEEP, row_id
 from models.feeds import feed_edits, feeds, folders, refreshing

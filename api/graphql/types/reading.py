@@ -282,16 +282,3 @@ def _articles_of(
         return Connection(nodes=Article.all_of(page.rows, loader), page=page, count=count)
 
     return {feed_id: connection(feed_id, page) for feed_id, page in pages.items()}
-
-
-@strawberry.type(description="A row of an OPML document that was not imported.")
-class RejectedFeed:
-    url: str
-    reason: str
-
-
-@strawberry.type(description="What `importOpml` did.")
-class ImportResult:
-    added: int
-    existing: int = field(description="Already followed, and left as they were.")
-    rejected: list[RejectedFeed] = field(metadata=priced(length=1))  # in the import's flat price

@@ -8,7 +8,7 @@ from models.base.expressions import Expression
 
 @dataclass(frozen=True)
 class Named(Expression):
-    """As typed. `names.resolve` turns it into `InFeeds` or `Tagged`."""
+    """As typed. `Names.resolve` turns it into `InFeeds` or `Tagged`."""
 
     kind: str  # feed, folder or tag
     name: str
@@ -16,7 +16,7 @@ class Named(Expression):
 
 @dataclass(frozen=True)
 class Within(Expression):
-    """As typed. `names.resolve` turns it into `Since`."""
+    """As typed. `Names.resolve` turns it into `Since`."""
 
     age: timedelta
 

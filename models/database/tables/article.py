@@ -89,7 +89,7 @@ class Mark(SQLModel, table=True):
     timeline_at: datetime
     read: bool
     starred: bool
-    arrived_at: datetime  # for this user; see models.articles.arrivals
+    arrived_at: datetime  # for this user; see models.articles.arrival_times
     # Of the feed that a star has outlived: its name, and a hash of its URL.
     feed_title: str | None
     feed_url_key: bytes | None

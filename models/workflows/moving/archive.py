@@ -25,7 +25,7 @@ AT_ONCE = 100
 GZIP = 16 + zlib.MAX_WBITS
 UNFETCHED = "The page had not been fetched when the account was exported."
 LINE = TypeAdapter[records.Archived](records.Archived)
-article, mark, text = tables.articles.c, tables.marks.c, tables.full_texts.c
+mark, text = tables.marks.c, tables.full_texts.c
 _AS_THEY_ARE = (
     *("guid", "link", "author", "published_at", "created_at", "description", "html"),
     *("image_url", "page_image_url", "audio_url", "comment_link"),
