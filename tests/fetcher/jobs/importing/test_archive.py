@@ -112,7 +112,14 @@ def test_archive_gives_the_same_account_on_another_server(loom, reader, second, 
     assert before["summaries"][0]["content"] == "Calm seas."
     origin.seen.clear()
 
-    report = imported(second, moved, archive)
+    # A fetch amid the import would bring the pruned article back, as read.
+    call(second, moved, "PUT", "/import", archive)
+    with second.db.write() as tx:
+        tx.lock_name(hosts.QUEUE_LOCK)
+        [task] = JobRunner(second.db, Tallies(second.db, saves_itself=False)).claim(tx, 1)
+    assert list(task.flow) == []
+    second.work()
+    report = call(second, moved, "GET", "/import").json["data"]
     assert (report["status"], report["articles_added"], report["left_behind"]) == ("READY", 5, {})
     assert account(moved) == before
     assert sorted(moved.titles(search="barnacles")) == ["Tide"]
