@@ -10,7 +10,8 @@ BODY = f"""<p>Rye<sup id="ref"><a href="#app">1</a></sup> <a href="magnet:?xt=1"
     <p id="app">The note. <a href="#ref">Back</a></p>
     <ul><li><p>مرحبا <code>f(x);</code></p></li></ul><hgroup><p>Grouped</p></hgroup>
     <fieldset><legend>Legend</legend>Boxed</fieldset>
-    <math display="block">{"<mi>x</mi><mo>+</mo>" * 80}<mn>1</mn></math>"""
+    <math display="block">{"<mi>x</mi><mo>+</mo>" * 80}<mn>1</mn></math>
+    <p>Inline <math>{"<mi>y</mi><mo>+</mo>" * 80}<mn>1</mn></math></p>"""
 
 
 def test_pictures_show_and_footnotes_scroll_without_navigating(visit, loom, reader, origin):
@@ -28,8 +29,9 @@ def test_pictures_show_and_footnotes_scroll_without_navigating(visit, loom, read
         expect(user.article).to_contain_text(kept)
     for part, direction in [("p:has(sup)", "ltr"), ("li p", "rtl"), ("code", "ltr")]:
         expect(user.article.locator(part)).to_have_css("direction", direction)
-    formula = user.article.locator("math")
-    assert formula.evaluate("box => { box.scrollLeft = 1e5; return box.scrollLeft }") > 0
+    for formula in ("math[display=block]", "p:has(math)"):
+        scroll = "box => { box.scrollLeft = 1e5; return box.scrollLeft }"
+        assert user.article.locator(formula).evaluate(scroll) > 0
     address, note = user.page.url, user.article.get_by_text("The note.")
     mark = user.article.get_by_role("link", name="1", exact=True)
     expect(note).not_to_be_in_viewport()

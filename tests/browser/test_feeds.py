@@ -140,7 +140,7 @@ def test_opml_is_imported_with_progress_and_exported(visit, loom, reader, origin
     user.sees_error("File", "is not OPML", kept=re.compile("feeds.opml"))
 
     upload(user, document.encode("latin-1"))
-    user.sees("2 feeds added, 0 already followed, 120 rejected.")
+    user.sees("2 feeds added, 120 rejected.")
     user.sees("ftp://example.com/119")
     user.sees("Fetched 0 of 2.")
     loom.work()
@@ -152,4 +152,6 @@ def test_opml_is_imported_with_progress_and_exported(visit, loom, reader, origin
     user.press("Export")
     with user.page.expect_download() as download:
         user.press("Download OPML")
-    assert f'title="Café" xmlUrl="{good}"' in download.value.path().read_text("utf-8")
+    exported = download.value.path().read_text("utf-8")
+    assert f'title="Café" xmlUrl="{good}"' in exported
+    assert '"127.0.0.1"' not in exported

@@ -65,7 +65,7 @@ def test_hostile_text_stays_text_on_every_screen(visit, loom, admin, origin, mod
         expect(user.page.locator(ACTIVE)).to_have_count(0)
     user.go(f"#/read?view={view_id}")
     user.press("Edit this view")
-    expect(user.dialog.get_by_role("listitem")).to_have_text(f"{TEXT} {TEXT}")
+    expect(user.dialog.get_by_role("listitem")).to_have_text(f"{TEXT} · {TEXT}")
     expect(user.page.locator(ACTIVE)).to_have_count(0)
 
 

@@ -14,7 +14,7 @@ def test_file_is_imported_and_the_archive_downloaded(visit, loom, reader):
     user.press("Import")
     user.sees("Importing. You need not wait.")
     loom.work()
-    user.sees("1 article added, 0 already here.")
+    user.sees("0 feeds added. 1 article added.")
     expect(user.dialog.get_by_role("list", name="Left behind")).to_contain_text("notes.txt")
     user.press("Done")
 

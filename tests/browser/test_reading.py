@@ -71,6 +71,7 @@ def test_keys_carry_on_from_a_linked_article_and_wait_for_the_next_page(visit, p
     user.page.context.set_offline(False)
     user.press("Try again")
     user.sees("No such folder")
+    expect(user.page.get_by_role("button", name="Edit this folder")).to_have_count(0)
 
 
 def test_a_hundred_articles_a_minute_take_few_requests(visit, publish, reader):

@@ -28,6 +28,10 @@ export function isFailing({ status }) {
   return status !== "OK" && status !== "PENDING";
 }
 
+export function isFolder(wanted) {
+  return library.folders.some(({ name, spellings }) => name === wanted || spellings.includes(wanted));
+}
+
 export function viewWithId(id) {
   return library.views.find((view) => view.id === id);
 }

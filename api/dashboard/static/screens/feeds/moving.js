@@ -54,16 +54,26 @@ export function followImport(first, drawFetches, { show, close, signal }) {
 }
 
 function counts(state) {
-  const [followed, rejected, had] = [state.feeds_existing, state.feeds_rejected, state.articles_existing].map((n) => n.toLocaleString());
-  return `${count(state.feeds_added, "feed")} added, ${followed} already followed, ${rejected} rejected. `
-    + `${count(state.articles_added, "article")} added, ${had} already here.`;
+  const feeds = feedCounts(state.feeds_added, state.feeds_existing, state.feeds_rejected);
+  return `${feeds} ${added(state.articles_added, "article", { "already here": state.articles_existing })}`;
+}
+
+export function feedCounts(number, existing, rejected) {
+  return added(number, "feed", { "already followed": existing, rejected });
+}
+
+/** Of the `others`, it names only those that there are. */
+function added(number, noun, others) {
+  const rest = Object.entries(others).filter(([, n]) => n > 0).map(([what, n]) => `, ${n.toLocaleString()} ${what}`);
+  return `${count(number, noun)} added${rest.join("")}.`;
 }
 
 export function rejectedRow({ url, reason }) {
   return entry(url, reason.replace(/^url /, "The address "));
 }
 
-function outcome({ error, notes, rejected, left_behind }) {
+function outcome({ error, notes, rejected, feeds_rejected, left_behind }) {
+  const unlisted = feeds_rejected - rejected.length;
   const left = [
     ...Object.entries(left_behind).map(([reason, one]) => entry(`${reason} (${one.count.toLocaleString()})`, one.examples.join("; "))),
     ...rejected.map(rejectedRow),
@@ -72,6 +82,7 @@ function outcome({ error, notes, rejected, left_behind }) {
     error && h("p.error", { role: "alert" }, error.replace(/^(file|opml) /, "The file ")),
     left.length > 0 && h("h3", "Left behind"),
     left.length > 0 && h("ul.entries.short", { tabindex: 0, "aria-label": "Left behind" }, left),
+    unlisted > 0 && h("p.details", `And ${count(unlisted, "more rejected feed")}.`),
     ...notes.map((note) => h("p.details", note)),
   ];
 }

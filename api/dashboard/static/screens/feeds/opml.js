@@ -5,9 +5,8 @@ import { h } from "../../ui/dom.js";
 import { badInput, checkbox, field, form } from "../../ui/forms.js";
 import { action } from "../../ui/notices.js";
 import { entry } from "../../ui/panels.js";
-import { count } from "../../ui/wording.js";
 import { firstFetches } from "./first_fetches.js";
-import { followImport, needsWorker, rejectedRow, runningImport, upload } from "./moving.js";
+import { feedCounts, followImport, needsWorker, rejectedRow, runningImport, upload } from "./moving.js";
 
 const MOST_BYTES = 4 * 2 ** 20; // JSON's escapes have to fit in the server's 5 MB too
 const IMPORT = "mutation($opml: String!) { importOpml(opml: $opml) { added existing rejected { url reason } } }";
@@ -66,7 +65,7 @@ async function textOf(file) {
 
 function report({ added, existing, rejected }, drawFetches, { show, close }) {
   show(
-    h("p", `${count(added, "feed")} added, ${existing.toLocaleString()} already followed, ${rejected.length.toLocaleString()} rejected.`),
+    h("p", feedCounts(added, existing, rejected.length)),
     drawFetches(),
     rejected.length > 0 && h("ul.entries.short", { tabindex: 0, "aria-label": "Rejected feeds" }, rejected.map(rejectedRow)),
     h("div.buttons", h("button.button.primary", { onclick: close }, "Done")),

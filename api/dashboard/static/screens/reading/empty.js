@@ -1,7 +1,7 @@
 // What an empty list says.
 import { amended } from "../../shell/router.js";
 import { addFeed } from "../../shell/sidebar.js";
-import { hasNoFeeds, library, viewWithId } from "../../state/library.js";
+import { hasNoFeeds, isFolder, library, viewWithId } from "../../state/library.js";
 import { h } from "../../ui/dom.js";
 import { icon } from "../../ui/icons.js";
 import { action } from "../../ui/notices.js";
@@ -50,8 +50,4 @@ function reason({ feedIds, viewId, underFolder, query, tag, starred, read }) {
   if (feed?.status === "PENDING") return "pending";
   if (read === false) return "caughtUp";
   return viewId ? "emptyView" : "noArticles";
-}
-
-function isFolder(wanted) {
-  return library.folders.some(({ name, spellings }) => name === wanted || spellings.includes(wanted));
 }

@@ -1,6 +1,6 @@
 // What stands above a list: its name, its tools, the search box, and its feed's trouble.
 import { amended, go, link, route, setTitle } from "../../shell/router.js";
-import { library, viewWithId } from "../../state/library.js";
+import { isFolder, library, viewWithId } from "../../state/library.js";
 import { h, redrawer } from "../../ui/dom.js";
 import { iconButton } from "../../ui/icons.js";
 import { action, notify } from "../../ui/notices.js";
@@ -42,8 +42,9 @@ export function listHead({ refresh, markAllRead, showOptions }) {
     heading.textContent = name || params.tag || params.folder || (TITLES.get(params.show) ?? "Unread");
     setTitle(heading.textContent);
     allRead.disabled = !articles.length;
-    drawTools([params, Boolean(view)], () => [
-      params.folder && iconButton("edit", "Edit this folder", { onclick: editFolder, "data-key": "folder" }),
+    const hasFolder = isFolder(params.folder);
+    drawTools([params, Boolean(view), hasFolder], () => [
+      hasFolder && iconButton("edit", "Edit this folder", { onclick: editFolder, "data-key": "folder" }),
       view && iconButton("edit", "Edit this view", { onclick: editView, "data-key": "view" }),
       params.tag && iconButton("edit", "Edit this tag", { onclick: () => editTag(params.tag), "data-key": "tag" }),
       always,

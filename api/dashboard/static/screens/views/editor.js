@@ -12,7 +12,7 @@ import { checkbox, field, form } from "../../ui/forms.js";
 import { isMoot, notify } from "../../ui/notices.js";
 import { afterTyping } from "../../ui/panels.js";
 import { tagFields, tagsIn } from "../../ui/tags.js";
-import { count } from "../../ui/wording.js";
+import { count, dotted } from "../../ui/wording.js";
 import { aboutQuery, languageGuide } from "./language.js";
 import { publishing } from "./publishing.js";
 
@@ -108,7 +108,7 @@ function preview(signal) {
       const { totalCount, nodes } = (await request(MATCHES, { query }, { signal: current })).articles;
       fill(element,
         h("p", h("strong", totalCount ? `Matches ${count(totalCount, "article")} now` : "Matches nothing now")),
-        h("ul", nodes.map(({ headline, feedTitle }) => h("li.label", h("bdi", headline), " ", h("bdi.hint", feedTitle)))),
+        h("ul", nodes.map(({ headline, feedTitle }) => h("li.label", dotted(h("bdi", headline), feedTitle && h("bdi.hint", feedTitle))))),
       );
     } catch (error) {
       if (!isMoot(error)) fill(element, h("p.hint", aboutQuery(error)));
