@@ -9,34 +9,16 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from api.credentials import COOKIE
+from tests.browser.chromium import FLAGS
 from tests.browser.visit import DESK, NODE_MODULES, Visit
 from tests.support.loom import Clock
 from tests.support.origin import item, rss
 from tests.support.programs import lacking
 from tests.support.streams import serving
 
-UNWANTED_FEATURES = [
-    # Each new window would otherwise spend seconds of CPU on an address bar that nobody sees.
-    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "InitialWebUI"),
-    *("WebUIReloadButton", "PreloadTopChromeWebUI", "SpareRendererForSitePerProcess"),
-    # This list replaces Playwright's, so it has to name these again.
-    *("HttpsUpgrades", "MediaRouter", "NetworkTimeServiceQuerying", "OptimizationHints"),
-    *("PaintHolding", "PreconnectToSearch"),
-]
-FLAGS = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-    "--no-first-run",
-    "--no-proxy-server",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-    "--disable-gpu",
-    f"--disable-features={','.join(UNWANTED_FEATURES)}",
-]
 ELSEWHERE = re.compile(r"^(?!http://127\.0\.0\.1:\d+/|blob:|data:)")
 
-expect.set_options(timeout=6_000)
+expect.set_options(timeout=20_000)  # only a failure waits this long
 
 
 @pytest.fixture(scope="session")

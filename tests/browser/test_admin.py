@@ -20,6 +20,7 @@ def test_admin_runs_the_service(visit, loom, admin, reader, origin):
     user.submit("Save settings", {"Days to keep articles": "400"})
     user.sees_error("Days to keep articles", "must be from 0 to 365", kept="400")
     user.field("Anyone may create an account").check()
+    user.field("Fetch busy feeds more often, and quiet ones less").check()
     spared = "Days to spare unread articles"
     expect(user.field(spared)).to_have_value("180")
     user.submit("Save settings", {"Days to keep articles": "7", spared: "3651"})
@@ -28,6 +29,7 @@ def test_admin_runs_the_service(visit, loom, admin, reader, origin):
     user.sees("Settings saved.")
     saved = admin("{ globalSettings { pruneDays keepUnreadDays allowRegistration } }")
     assert saved == {"pruneDays": 7, "keepUnreadDays": 0, "allowRegistration": True}
+    assert admin("{ globalSettings { adaptiveInterval } }") == {"adaptiveInterval": True}
 
     user.follow("Broken")
     user.press(f"Reset {origin.url}/almanac")
@@ -40,13 +42,13 @@ def test_admin_runs_the_service(visit, loom, admin, reader, origin):
     user.submit("Block", {"Domain": "127.0.0.1"})
     user.sees("That stops 2 feeds of 1 user.")
     user.press("Cancel")
-    user.submit("Block", {"Domain": "www.ads.example"})
-    user.sees("Block ads.example?")
+    user.submit("Block", {"Domain": "www.www.ads.example"})
+    user.sees("Block www.ads.example?")
     user.press("Block")
-    user.sees("Blocked ads.example.")
+    user.sees("Blocked www.ads.example.")
     blocked = admin("{ blockedDomains { domain reason } }")
-    assert blocked == [{"domain": "ads.example", "reason": "Spam"}]
-    user.press("Unblock ads.example")
+    assert blocked == [{"domain": "www.ads.example", "reason": "Spam"}]
+    user.press("Unblock www.ads.example")
     user.sees("No domain is blocked.")
 
     user.follow("Users")

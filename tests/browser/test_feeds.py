@@ -122,9 +122,14 @@ def test_large_library_is_paged_sorted_and_changed_in_bulk(visit, loom, reader, 
     user.press("Select all 97")
     user.press("Delete")
     user.sees("and 92 more will go")
+    user.press("Cancel")
+    user.field("Select the feeds on this page").uncheck()
+    user.field("Select Feed 103").check()
+    user.field("Select Feed 117").click(modifiers=["Shift"])
     user.press("Delete")
-    user.sees("Deleted 97 feeds.")
-    left = [f"Feed {n:03}" for n in (0, *range(2, 100), *range(200, 210))]
+    user.press("Delete")
+    user.sees("Deleted 15 feeds.")
+    left = [f"Feed {n:03}" for n in (0, *range(2, 100), *range(118, 210))]
     expect(listed).to_have_text([*left, "Fresh", "Last", "Quiet"])
 
 

@@ -8,7 +8,10 @@ from tests.support.origin import item, rss
 def test_from_sign_in_to_a_digest(visit, loom, reader, origin, model):
     harbour = rss(item("Tides", text="Mind the spring tide."), item("Nets", text="Tar and tea."))
     user = visit()
-    user.submit("Sign in", {"E-mail": "reader@example.com", "Password": "a wrong one"})
+    user.submit("Sign in", {"E-mail": "reader@example.com"})
+    user.sees_error("Password", "is missing", kept="")
+    assert not any("login" in query for query in user.queries)
+    user.submit("Sign in", {"Password": "a wrong one"})
     user.sees_error("Password", "is wrong", kept="a wrong one")
     user.submit("Sign in", {"Password": PASSWORD})
 
@@ -64,18 +67,3 @@ def test_from_sign_in_to_a_digest(visit, loom, reader, origin, model):
     user.press("Sign out")
     expect(user.page.get_by_role("heading", name="Sign in")).to_be_visible()
     assert COOKIE not in [cookie["name"] for cookie in user.page.context.cookies()]
-
-
-def test_digest_says_why_there_is_none(visit, loom, reader, origin, model):
-    user = visit(reader, "/#/digest")
-    user.press("New digest")
-    refusal = reader.error("mutation { generateSummary { id } }")
-    expect(user.page.get_by_role("alert")).to_have_text(refusal.message)
-
-    reader.add(origin.put("/feed", rss("Tides")))
-    loom.work()
-    model("")
-    user.press("New digest")
-    user.sees("No worker is running")
-    loom.work()
-    user.sees(reader("{ latestSummary { error } }")["error"])

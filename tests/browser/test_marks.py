@@ -117,6 +117,7 @@ def test_marks_are_sent_where_storage_is_refused(visit, publish, reader):
     )
     user = visit(reader)
     user.follow("Note 0")
+    shows(user, 0)
     user.press("Star")
     user.follow("Starred")
     user.until(lambda: reader.titles(read=True, starred=True) == ["Note 0"])

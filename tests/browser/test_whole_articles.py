@@ -19,7 +19,7 @@ def test_a_star_reads_in_full_after_its_site_has_gone(visit, loom, reader, origi
     ]
     reader.add(origin.put("/feed", rss(*posts)))
     loom.work()
-    user = visit(reader)
+    user = visit(reader, time_stands_still=True)
     for title, outcome in (
         ("Paper", "No full text: The link leads to a PDF"),
         ("Tide", "barnacles"),
@@ -29,9 +29,9 @@ def test_a_star_reads_in_full_after_its_site_has_gone(visit, loom, reader, origi
         user.keys("f")
         user.sees("Fetching the full text")
         loom.work()
-        expect(user.article).to_contain_text(outcome)
+        user.in_time(user.article.get_by_text(outcome))
     user.press("Star")
-    user.until(lambda: reader.titles(starred=True))
+    user.until(lambda: user.page.clock.run_for(3000) or reader.titles(starred=True))
     loom.work()
     origin.close()
 
@@ -77,7 +77,7 @@ def podcast(loom, reader, origin):
     loom.work()
 
 
-def test_the_player_goes_on_and_resumes(visit, reader, origin, podcast):
+def test_recordings_files_galleries_and_posts_without_a_title(visit, reader, origin, podcast):
     [episode] = reader.ids("Episode")
     reader("mutation($id: ID!) { setPlayed(articleId: $id, seconds: 60) { id } }", id=episode)
     user = visit(reader)
@@ -93,9 +93,7 @@ def test_the_player_goes_on_and_resumes(visit, reader, origin, podcast):
     user.press("Close the player")
     user.until(lambda: reader.articles("playedSeconds", ids=[episode])[0]["playedSeconds"] >= 62)
 
-
-def test_missing_files_galleries_and_posts_without_a_title(visit, reader, podcast):
-    user = visit(reader)
+    user.follow("All articles")
     expect(user.titles).to_have_text(["Episode", "Lost", "Two pictures"])
     user.follow("Lost")
     user.press("Play video")
