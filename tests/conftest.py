@@ -8,7 +8,7 @@ from argon2 import PasswordHasher, profiles
 from hypothesis import settings
 
 from models.accounts import passwords
-from tests.support import databases, network_guard
+from tests.support import databases, network_guard, statements
 from tests.support.loom import Clock, Loom
 from tests.support.origin import Origin
 from tests.support.processes import Commands
@@ -16,6 +16,7 @@ from tests.support.programs import lacking
 from tests.support.publishers import SPACING
 
 network_guard.install()
+statements.compile_once()
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
