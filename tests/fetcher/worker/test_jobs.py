@@ -1,6 +1,7 @@
 """Jobs of two users, while workers stop or die and accounts go."""
 
 import json
+import sys
 from collections import Counter
 from datetime import UTC, datetime
 
@@ -20,6 +21,12 @@ GENERATE = "mutation { generateSummary { id } }"
 LATEST = "{ latestSummary { status } }"
 MODEL = "/v1/chat/completions"
 ANSWER = json.dumps({"choices": [{"message": {"content": "Tides."}}]}).encode()
+WITH_SHORT_GRACE = """
+from cli.main import main
+from fetcher.worker import loop
+loop.GRACE_SECONDS = 1
+main()
+"""
 
 
 @pytest.fixture
@@ -92,8 +99,8 @@ def test_after_sigterm_a_hanging_job_is_due_again_at_once(
 ):
     held = Held(ANSWER)
     origin.routes |= {"/reader": held, MODEL: held}
-    worker = commands.start("worker")
-    until(lambda: len(origin.seen) == 5, 60)
+    worker = commands.start("worker", program=[sys.executable, "-c", WITH_SHORT_GRACE])
+    until(lambda: len(origin.seen) == 5 and left(loom) == 3, 60)
     worker.terminate()
     assert worker.wait(25) == 0
     held.release()

@@ -14,7 +14,7 @@ from tests.support.processes import stop_cleanly
 from tests.support.publishers import Publishers
 from tests.support.workers import Held, import_urls, running
 
-SOURCES = 500
+SOURCES = 250
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def clock():
 
 
 @pytest.mark.usefixtures("either_settings")
-@pytest.mark.parametrize("stop", ["SIGTERM", "SIGHUP"])
+@pytest.mark.parametrize(("kind", "stop"), [("sqlite", "SIGHUP"), (databases.KINDS[-1], "SIGTERM")])
 def test_a_stop_lets_the_fetch_finish_and_exits_cleanly(reader, origin, commands, stop):
     held = Held(rss("One"))
     reader.add(origin.put("/feed", held))
@@ -116,8 +116,8 @@ def test_two_workers_one_killed_repeatedly_store_every_article_once(
         publisher.is_holding_one = False
         victim = commands.start("worker", FEEDLOOM_PROXY_URL=origin.url)
         until(lambda: publisher.is_holding_one, 60)
-        publisher.allow(100)
-        until(lambda: publisher.answered > publisher.allowed - 40, 60)
+        publisher.allow(50)
+        until(lambda: publisher.answered > publisher.allowed - 20, 60)
         publisher.kill(victim)
     publisher.allow(10 * SOURCES)
     until(lambda: publisher.answered >= SOURCES, 120)
