@@ -29,7 +29,7 @@ def test_pictures_show_and_footnotes_scroll_without_navigating(visit, loom, read
         expect(user.article).to_contain_text(kept)
     for part, direction in [("p:has(sup)", "ltr"), ("li p", "rtl"), ("code", "ltr")]:
         expect(user.article.locator(part)).to_have_css("direction", direction)
-    for formula in ("math[display=block]", "p:has(math)"):
+    for formula in (".formula", "p:has(math)"):
         scroll = "box => { box.scrollLeft = 1e5; return box.scrollLeft }"
         assert user.article.locator(formula).evaluate(scroll) > 0
     address, note = user.page.url, user.article.get_by_text("The note.")

@@ -1,5 +1,5 @@
 // An article's HTML as nodes. The server has sanitised it; still, only what is named here is copied.
-import { NEW_TAB, set, webUrl } from "../../ui/dom.js";
+import { NEW_TAB, h, set, webUrl } from "../../ui/dom.js";
 
 const words = (text) => new Set(text.split(/\s+/));
 const KEPT = words(`a abbr address audio b bdi bdo blockquote br caption cite code col colgroup dd del
@@ -55,13 +55,13 @@ function copy(original, name) {
   }
   // A direction goes by the text outside any element that has its own, so only the outermost gets one.
   if (PARAGRAPHS.has(name) && !original.closest("[dir]") && !original.parentElement.closest("blockquote, dd, ol, ul")) element.dir = "auto";
-  if (name === "math" && element.getAttribute("display") === "block") set(element, SCROLLER);
   copyChildren(original, element);
   if (name === "img") element.alt ||= "";
   if (name === "a" && element.href && !element.textContent.trim()) {
     set(element, { "aria-label": element.querySelector("img")?.alt || element.href });
   }
-  return element;
+  // Firefox does not scroll a formula itself.
+  return element.matches('math[display="block"]') ? h("span.formula", SCROLLER, element) : element;
 }
 
 function isSafe(name, key, value) {
