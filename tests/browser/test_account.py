@@ -3,6 +3,7 @@ import re
 from playwright.sync_api import expect
 from standardwebhooks import Webhook
 
+from tests.browser.visit import twice
 from tests.support.loom import PASSWORD
 from tests.support.origin import rss
 
@@ -13,10 +14,6 @@ def take_secret(user):
     secret = user.field("Secret").input_value()
     user.press("Done")
     return secret
-
-
-def twice(password):
-    return {"New password": password, "New password again": password}
 
 
 def test_account_from_registration_to_deletion(visit, loom, admin):
@@ -88,23 +85,3 @@ def test_webhook_is_added_for_chosen_feeds_and_removed(visit, loom, reader, orig
     user.press("Remove")
     user.sees("No webhooks yet.")
     assert reader("{ webhooks { id } }") == []
-
-
-def test_admin_adds_a_user_and_sets_a_forgotten_password(visit, loom, admin):
-    user = visit(admin, "/#/admin")
-    user.follow("Users")
-    user.press("Add a user")
-    user.submit(
-        "Add", {"E-mail": "New@example.com", "Password": PASSWORD, "Password again": PASSWORD}
-    )
-    user.sees("Added new@example.com.")
-    newcomer = loom.client(loom.client()(LOGIN, p=PASSWORD)["token"])
-    assert newcomer("{ me { isAdmin } }") == {"isAdmin": False}
-    user.press("Set a password for new@example.com")
-    user.submit("Set password", twice("another password"))
-    user.sees("Password set.")
-    assert newcomer.error("{ me { id } }").code == "UNAUTHENTICATED"
-    assert loom.client()(LOGIN, p="another password")["token"]
-    user.press("Sign out")
-    user.page.get_by_text("Forgot your password?").click()
-    user.sees("An admin of this server can set a new one")

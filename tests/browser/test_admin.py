@@ -1,6 +1,10 @@
 from playwright.sync_api import expect
 
+from tests.browser.visit import twice
+from tests.support.loom import PASSWORD
 from tests.support.origin import rss
+
+LOGIN = 'mutation($p: String!) { login(email: "new@example.com", password: $p) { token } }'
 
 
 def test_admin_runs_the_service(visit, loom, admin, reader, origin):
@@ -70,3 +74,20 @@ def test_admin_runs_the_service(visit, loom, admin, reader, origin):
     assert admin("{ users { totalCount } }") == {"totalCount": 20}
     user.field("Search users").fill("USER17")
     expect(user.page.locator(".entry-title")).to_have_text(["user17@example.com"])
+
+    user.press("Add a user")
+    user.submit(
+        "Add", {"E-mail": "New@example.com", "Password": PASSWORD, "Password again": PASSWORD}
+    )
+    user.sees("Added new@example.com.")
+    newcomer = loom.client(loom.client()(LOGIN, p=PASSWORD)["token"])
+    assert newcomer("{ me { isAdmin } }") == {"isAdmin": False}
+    user.field("Search users").fill("new")
+    user.press("Set a password for new@example.com")
+    user.submit("Set password", twice("another password"))
+    user.sees("Password set.")
+    assert newcomer.error("{ me { id } }").code == "UNAUTHENTICATED"
+    assert loom.client()(LOGIN, p="another password")["token"]
+    user.press("Sign out")
+    user.page.get_by_text("Forgot your password?").click()
+    user.sees("An admin of this server can set a new one")

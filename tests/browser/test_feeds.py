@@ -1,20 +1,8 @@
-import re
-
 from playwright.sync_api import expect
 
 from models.sources import health
-from tests.browser.visit import PHONE
+from tests.browser.visit import PHONE, opml
 from tests.support.origin import item, rss
-
-
-def opml(*rows):
-    return f"<opml><body>{''.join(rows)}</body></opml>"
-
-
-def upload(user, content):
-    file = {"name": "feeds.opml", "mimeType": "text/xml", "buffer": content}
-    user.field("File").set_input_files(file)
-    user.press("Import")
 
 
 def test_feed_is_edited_paused_and_deleted(visit, loom, reader, origin):
@@ -131,32 +119,3 @@ def test_large_library_is_paged_sorted_and_changed_in_bulk(visit, loom, reader, 
     user.sees("Deleted 15 feeds.")
     left = [f"Feed {n:03}" for n in (0, *range(2, 100), *range(118, 210))]
     expect(listed).to_have_text([*left, "Fresh", "Last", "Quiet"])
-
-
-def test_opml_is_imported_with_progress_and_exported(visit, loom, reader, origin):
-    good = origin.put("/cafe", rss("Tides"))
-    document = '<?xml version="1.0" encoding="ISO-8859-1"?>' + opml(
-        f'<outline text="Café" xmlUrl="{good}"/><outline xmlUrl="{good}/gone"/>',
-        *(f'<outline xmlUrl="ftp://example.com/{n}"/>' for n in range(120)),
-    )
-    user = visit(reader)
-    user.press("Import")
-    upload(user, b"no list of feeds")
-    user.sees_error("File", "is not OPML", kept=re.compile("feeds.opml"))
-
-    upload(user, document.encode("latin-1"))
-    user.sees("2 feeds added, 120 rejected.")
-    user.sees("ftp://example.com/119")
-    user.sees("Fetched 0 of 2.")
-    loom.work()
-    user.sees("Of 2 new feeds, 1 failed.")
-    user.press("Done")
-    expect(user.titles).to_have_text(["Tides"])
-
-    user.follow("Manage feeds")
-    user.press("Export")
-    with user.page.expect_download() as download:
-        user.press("Download OPML")
-    exported = download.value.path().read_text("utf-8")
-    assert f'title="Café" xmlUrl="{good}"' in exported
-    assert '"127.0.0.1"' not in exported

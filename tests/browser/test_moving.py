@@ -1,17 +1,51 @@
 import gzip
+import re
 
 from playwright.sync_api import expect
 
+from tests.browser.visit import opml
+from tests.support.origin import rss
 from tests.support.other_readers import item_list, reader_item, zipped
 
 
-def test_file_is_imported_and_the_archive_downloaded(visit, loom, reader):
-    stars = item_list(reader_item("Tides", "http://dead.example/", "starred"))
-    content = zipped({"starred.json": stars, "notes.txt": "Mine"})
-    user = visit(reader, "/#/feeds")
-    user.page.get_by_role("button", name="Import").first.click()
-    user.field("File").set_input_files({"name": "a.bin", "mimeType": "x/y", "buffer": content})
+def upload(user, content):
+    file = {"name": "feeds.opml", "mimeType": "text/xml", "buffer": content}
+    user.field("File").set_input_files(file)
     user.press("Import")
+
+
+def test_opml_and_a_zip_are_imported_and_exported(visit, loom, reader, origin):
+    good = origin.put("/cafe", rss("Tides"))
+    document = '<?xml version="1.0" encoding="ISO-8859-1"?>' + opml(
+        f'<outline text="Café" xmlUrl="{good}"/><outline xmlUrl="{good}/gone"/>',
+        *(f'<outline xmlUrl="ftp://example.com/{n}"/>' for n in range(120)),
+    )
+    user = visit(reader)
+    user.press("Import")
+    upload(user, b"no list of feeds")
+    user.sees_error("File", "is not OPML", kept=re.compile("feeds.opml"))
+
+    upload(user, document.encode("latin-1"))
+    user.sees("2 feeds added, 120 rejected.")
+    user.sees("ftp://example.com/119")
+    user.sees("Fetched 0 of 2.")
+    loom.work()
+    user.sees("Of 2 new feeds, 1 failed.")
+    user.press("Done")
+    expect(user.titles).to_have_text(["Tides"])
+
+    user.follow("Manage feeds")
+    user.press("Export")
+    with user.page.expect_download() as download:
+        user.press("Download OPML")
+    exported = download.value.path().read_text("utf-8")
+    assert f'title="Café" xmlUrl="{good}"' in exported
+    assert '"127.0.0.1"' not in exported
+    user.press("Done")
+
+    stars = item_list(reader_item("Wreck", "http://dead.example/", "starred"))
+    user.press("Import")
+    upload(user, zipped({"starred.json": stars, "notes.txt": "Mine"}))
     user.sees("Importing. You need not wait.")
     loom.work()
     user.sees("0 feeds added. 1 article added.")
@@ -22,4 +56,4 @@ def test_file_is_imported_and_the_archive_downloaded(visit, loom, reader):
     with user.page.expect_download() as download:
         user.follow("Download archive")
     assert download.value.suggested_filename.endswith(".jsonl.gz")
-    assert b'"title":"Tides"' in gzip.decompress(download.value.path().read_bytes())
+    assert b'"title":"Wreck"' in gzip.decompress(download.value.path().read_bytes())

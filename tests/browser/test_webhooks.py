@@ -27,10 +27,10 @@ def save(user):
     return sent.value.post_data_json["variables"]["input"]
 
 
-def test_an_edit_sends_only_what_changed(visit, reader, origin, feeds):
+def test_an_edit_sends_only_what_changed_and_keeps_unlisted_feeds(visit, reader, origin, feeds):
     url = origin.url.replace("//", "//me:***@")
     reader(ADD, url=url.replace("***", "hush") + "/old", feedIds=feeds[:1])
-    user = visit(reader, PAGE)
+    user = visit(reader, PAGE, time_stands_still=True)
     address = user.dialog.get_by_label("Address")
 
     user.press(f"Edit {url}/old")
@@ -51,11 +51,9 @@ def test_an_edit_sends_only_what_changed(visit, reader, origin, feeds):
         user.dialog.get_by_label(title).uncheck()
     assert save(user) == {"feedIds": None}
 
-
-def test_an_edit_keeps_chosen_feeds_that_it_does_not_list(visit, reader, origin):
     ids = [reader.add(f"{origin.url}/{n}", title=f"Feed {n:02}") for n in range(40)]
     reader(ADD, url=f"{origin.url}/hook", feedIds=ids)
-    user = visit(reader, PAGE)
+    user.in_time(user.page.locator(".entry", has_text="40 feeds"), step=20_000)
     user.press(f"Edit {origin.url}/hook")
     user.dialog.get_by_label("Feed 00").uncheck()
     assert save(user) == {"feedIds": ids[1:]}

@@ -88,6 +88,14 @@ def shows(user, number):
     expect(user.article.locator(".prose")).to_have_text(f"Body {number}.")
 
 
+def opml(*rows):
+    return f"<opml><body>{''.join(rows)}</body></opml>"
+
+
+def twice(password):
+    return {"New password": password, "New password again": password}
+
+
 def use_up_allowance(loom, reader):
     loom.configure(rate_limits=True, free_rate=1, dashboard_rate=30)
     browser = loom.app.test_client()
