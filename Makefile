@@ -8,7 +8,7 @@ run: .venv/installed
 	@exec $(BIN)/feedloom serve
 
 test: .venv/installed-dev
-	$(PYTEST) --numprocesses auto --maxprocesses 4
+	$(PYTEST) --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

@@ -35,6 +35,8 @@ def pytest_collection_modifyitems(items):
     if PASSED_LIST:
         passed = set(Path(PASSED_LIST).read_text().splitlines())
         items[:] = [item for item in items if item.nodeid not in passed]
+    # These mostly wait for a host's spacing. Left until last, they would leave the cores idle.
+    items.sort(key=lambda item: "shipped" not in item.name)
 
 
 def pytest_collection_finish():
