@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from models.base import inputs, urls
-from models.base.errors import BadInput
+from models.base.errors import BadInput, NotFound
 from models.base.inputs import shortened
 from models.base.text.characters import storable
 from models.database import Database
+from models.database.tables import users
 from models.feeds import feed_edits, folders, subscriptions
 from models.feeds.subscriptions import Subscription
 from models.sources import blocklist
@@ -65,6 +66,8 @@ def follow(db: Database, user_id: int, rows: Iterable[Listed | Rejected]) -> Imp
     for step in _in_steps(db, list(wanted.values())):
         with db.write() as tx:
             tx.lock_name(subscriptions.LOCK)
+            if not tx.count(users, users.c.id == user_id, ~users.c.is_deleted):
+                raise NotFound("The account was deleted during the import.")
             followed = subscriptions.followed(tx, user_id, [one.url for one in step])
             new = [one for one in step if one.url not in followed]
             room = feed_edits.room_left(tx, user_id)

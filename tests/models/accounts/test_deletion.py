@@ -4,8 +4,9 @@ import pytest
 
 from fetcher.worker.maintenance import Maintenance
 from models.accounts import deletion, tokens
+from models.base.errors import NotFound
 from models.database.tables import articles, feeds, marks, sources, tags, users
-from models.feeds import subscriptions
+from models.feeds import lists, subscriptions
 from models.workflows import pruning
 from tests.support.loom import PASSWORD
 from tests.support.origin import rss
@@ -48,3 +49,17 @@ def test_a_deletion_that_breaks_off_holds_at_once_and_is_finished_later(
     assert loom.user("reader@example.com").feeds() == []
     finish(loom.db)
     assert (left(), other.titles()) == ([3, 1, 1, 1, 1, 0], ["Tides"])
+
+
+@pytest.mark.parametrize("kind", ["sqlite"])
+@pytest.mark.parametrize("is_erased", [False, True])
+def test_an_import_stops_when_its_account_is_deleted(loom, reader, origin, is_erased):
+    def rows():
+        yield lists.Listed(url=origin.url)
+        with loom.db.write() as tx:
+            deletion.close(tx, reader.id)
+        if is_erased:
+            list(deletion.erase(loom.db, reader.id))
+
+    with pytest.raises(NotFound, match="deleted"):
+        lists.follow(loom.db, reader.id, rows())
