@@ -6,14 +6,18 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from itertools import islice
 
-from fetcher.child import Child
+from fetcher.child import Child, Died
 from fetcher.jobs.importing import cleaning
-from models.base.errors import UserError
+from models.base.errors import SetupError, UserError
 from models.workflows.moving.history import Entry
 from models.workflows.moving.records import Article, Record
 
 ALONE = 1000  # records, which take about as long as starting the process
 AT_ONCE, BYTES_AT_ONCE, AHEAD = 100, 2**20, 5
+DIED = (
+    "The process that cleans the articles has ended, maybe for want of memory."
+    " Run the import again: it adds only what is missing."
+)
 
 
 def cleaned(stream: Iterator[Record]) -> Iterator[Record | Entry]:
@@ -27,7 +31,7 @@ def cleaned(stream: Iterator[Record]) -> Iterator[Record | Entry]:
                 batch.append(record)
                 size += _size(record)
                 if len(batch) >= AT_ONCE or size >= BYTES_AT_ONCE:
-                    pending.append(caller.submit(child.call, f"{__name__}:_all_cleaned", batch))
+                    pending.append(caller.submit(_cleaned_by, child, batch))
                     batch, size = [], 0
                 if len(pending) > AHEAD:
                     yield from pending.popleft().result()
@@ -38,6 +42,14 @@ def cleaned(stream: Iterator[Record]) -> Iterator[Record | Entry]:
     yield from cleaning.cleaned(batch)
     if failure:
         raise failure
+
+
+def _cleaned_by(child: Child, batch: list[Record]) -> list[Record | Entry]:
+    try:
+        result: list[Record | Entry] = child.call(f"{__name__}:_all_cleaned", batch)
+    except Died:
+        raise SetupError(DIED) from None
+    return result
 
 
 def _all_cleaned(batch: list[Record]) -> list[Record | Entry]:

@@ -3,8 +3,9 @@ import sys
 
 import pytest
 
+from fetcher.child import Child, Died
 from fetcher.jobs.importing import cleaning, parallel
-from models.base.errors import Unavailable
+from models.base.errors import SetupError, Unavailable
 from models.workflows.moving.records import Article, Feed
 
 KILLED_MIDWAY = """
@@ -30,6 +31,16 @@ def test_second_process_gives_the_same_up_to_where_the_stream_breaks_off(monkeyp
     with pytest.raises(Unavailable):
         found.extend(parallel.cleaned(breaking()))
     assert found == list(cleaning.cleaned(records))
+
+
+def test_death_of_the_second_process_is_explained(monkeypatch):
+    def die(*_):
+        raise Died
+
+    monkeypatch.setattr(parallel, "ALONE", 0)
+    monkeypatch.setattr(Child, "call", die)
+    with pytest.raises(SetupError, match="Run the import again"):
+        list(parallel.cleaned(iter([Article(title="Tides")] * parallel.AT_ONCE)))
 
 
 def test_second_process_ends_when_the_first_is_killed():
