@@ -6,7 +6,8 @@ from urllib.parse import urlencode
 from fetcher.http import redirects
 from fetcher.http.messages import Request, RequestFlow
 from fetcher.jobs.kind import JobFailed, Kind
-from models.database import Database
+from models.base import telemetry
+from models.database import Database, Transaction
 from models.jobs.queue import Job
 from models.sources import websub
 
@@ -35,11 +36,18 @@ def run(db: Database, job: Job) -> RequestFlow[None]:
         raise JobFailed(f"HTTP {arrival.reply.status}")
 
 
+def _log_failure(_tx: Transaction, job: Job, reason: str, _is_last: bool) -> None:
+    """Polling goes on, so nothing else shows that a hub does not work."""
+    line = telemetry.fields("hub_failed", source=job.subject_id, hub=job.key, message=reason)
+    telemetry.log.info(line)
+
+
 # The subscription has the retry rule, since a hub can also accept a request and never verify it.
 KIND = Kind(
     run,
     max_tries=1,
     backoff=lambda *_: 0,
+    on_failure=_log_failure,
     is_on=lambda settings: bool(settings.base_url),
     at_once=4,
     per_user=2,

@@ -139,6 +139,16 @@ def test_it_renews_in_time_and_backs_off_from_silence_and_denial(
 
 
 @sqlite_only
+def test_a_hub_that_fails_is_logged(loom, reader, origin, elsewhere, hub, caplog):
+    caplog.set_level("INFO")
+    elsewhere.put("/hub", status=500)
+    reader.add(origin.put("/feed", rss("One", extra=links(hub.url))))
+    later(loom)
+    [line] = [line for line in caplog.messages if "event=hub_failed" in line]
+    assert "HTTP 500" in line
+
+
+@sqlite_only
 def test_the_subscription_follows_what_the_feed_names(loom, origin, hub, feed_id):
     listed = [{"type": "rssCloud", "url": origin.url}, {"type": "WebSub", "url": hub.url}]
     as_json = {"version": "https://jsonfeed.org/version/1.1", "items": [], "hubs": listed}
