@@ -184,6 +184,15 @@ def test_tags_are_changed_renamed_and_removed(visit, news, reader):
     user.press("Remove")
     expect(user.sidebar.get_by_role("link", name="tagged")).to_have_text(["Meanwhile1 tagged"])
 
+    user.go("#/read?tag=meanwhile&show=all")
+    expect(user.titles).to_have_text(["Neap tide"])
+    reader.tag(neap, remove=["Meanwhile"])
+    expect(user.page.locator(".banner")).to_contain_text("No such tag")
+    expect(user.page.get_by_role("button", name="Mark all read")).to_be_disabled()
+    expect(user.page.get_by_role("button", name="Edit this tag")).to_have_count(0)
+    user.go("#/read?tag=Luna")
+    expect(user.page.get_by_role("heading", name="No such tag")).to_be_visible()
+
 
 def test_view_narrows_a_webhook_and_a_digest(visit, news, loom, reader, origin, model):
     view_id = reader.view("tide", name="Tides")

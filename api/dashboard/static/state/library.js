@@ -32,6 +32,10 @@ export function isFolder(wanted) {
   return library.folders.some(({ name, spellings }) => name === wanted || spellings.includes(wanted));
 }
 
+export function isTag(wanted) {
+  return library.tags.some(({ name }) => name.toLowerCase() === wanted?.toLowerCase());
+}
+
 export function viewWithId(id) {
   return library.views.find((view) => view.id === id);
 }

@@ -1,7 +1,7 @@
-// What an empty list says.
+// What a list says when it is empty, or when what it was of has gone.
 import { amended } from "../../shell/router.js";
 import { addFeed } from "../../shell/sidebar.js";
-import { hasNoFeeds, isFolder, library, viewWithId } from "../../state/library.js";
+import { hasNoFeeds, isFolder, isTag, library, viewWithId } from "../../state/library.js";
 import { h } from "../../ui/dom.js";
 import { icon } from "../../ui/icons.js";
 import { action } from "../../ui/notices.js";
@@ -16,13 +16,25 @@ export function welcome() {
   );
 }
 
+const GONE = {
+  feed: ["No such feed", "You do not follow it any more."],
+  view: ["No such view", "It has been removed."],
+  folder: ["No such folder", "It has been renamed or removed, or its last feed has left."],
+  tag: ["No such tag", "It has been renamed or removed, or no article has it any more."],
+};
+
+/** A title and a text, if the filter names a feed, view, folder or tag that the user does not have. */
+export function whatIsGone({ feedIds, viewId, underFolder, tag }) {
+  if (!library.isLoaded) return null;
+  if (feedIds && !library.feeds.has(feedIds[0])) return GONE.feed;
+  if (viewId && !viewWithId(viewId)) return GONE.view;
+  if (underFolder && !isFolder(underFolder)) return GONE.folder;
+  return tag && !isTag(tag) ? GONE.tag : null;
+}
+
 const SAYINGS = {
   unknown: spinner,
-  noFeed: () => blank("search", "No such feed", "You do not follow it any more."),
-  noView: () => blank("search", "No such view", "It has been removed."),
-  noFolder: () => blank("search", "No such folder", "It has been renamed or removed, or its last feed has left."),
   noMatch: () => blank("search", "No matches", "Search takes whole words. End one with * to match all that start so."),
-  noTagged: () => blank("tag", "Nothing has this tag", "Open an article and press Tag."),
   noStars: () => blank("star", "No stars yet", "A starred article is kept for good."),
   noFeeds: welcome,
   pending: () => blank("refresh", "On its way", "This feed has not been fetched yet."),
@@ -33,19 +45,17 @@ const SAYINGS = {
 
 /** The `name` of the reason that nothing matches a filter, and how to `draw` it. */
 export function emptiness(filter) {
+  const gone = whatIsGone(filter);
+  if (gone) return { name: gone, draw: () => blank("search", ...gone) };
   const name = reason(filter);
   return { name, draw: SAYINGS[name] };
 }
 
-function reason({ feedIds, viewId, underFolder, query, tag, starred, read }) {
+function reason({ feedIds, viewId, query, starred, read }) {
   const feed = library.feeds.get(feedIds?.[0]);
   if (!library.isLoaded) return "unknown";
-  if (feedIds && !feed) return "noFeed";
-  if (viewId && !viewWithId(viewId)) return "noView";
-  if (underFolder && !isFolder(underFolder)) return "noFolder";
   if (query) return "noMatch";
   if (starred) return "noStars";
-  if (tag && read !== false) return "noTagged";
   if (hasNoFeeds()) return "noFeeds";
   if (feed?.status === "PENDING") return "pending";
   if (read === false) return "caughtUp";

@@ -1,12 +1,13 @@
-// What stands above a list: its name, its tools, the search box, and its feed's trouble.
+// What stands above a list: its name, its tools, the search box, and any trouble with what it lists.
 import { amended, go, link, route, setTitle } from "../../shell/router.js";
-import { isFolder, library, viewWithId } from "../../state/library.js";
+import { isFolder, isTag, library, viewWithId } from "../../state/library.js";
 import { h, redrawer } from "../../ui/dom.js";
 import { iconButton } from "../../ui/icons.js";
 import { action, notify } from "../../ui/notices.js";
 import { tabs } from "../../ui/panels.js";
 import { asQuery } from "../views/language.js";
 import { editTag } from "../views/tags.js";
+import { whatIsGone } from "./empty.js";
 import { querySearch } from "./search.js";
 
 const SHOWS = [[undefined, "Unread"], ["all", "All"], ["starred", "Starred"]];
@@ -17,7 +18,7 @@ const editView = action(async () => (await import("../views/editor.js")).editVie
 
 export function listHead({ refresh, markAllRead, showOptions }) {
   const heading = h("h1.label", { tabindex: -1, dir: "auto" });
-  const [tools, shows, banner] = [h("div.buttons"), h("div.shows"), h("div.banner")];
+  const [tools, shows, banner] = [h("div.buttons"), h("div.shows"), h("div.banner", { role: "status" })];
   const [drawTools, drawShows, drawBanner] = [tools, shows, banner].map(redrawer);
   const allRead = iconButton("checks", "Mark all read", { onclick: markAllRead });
   const always = [iconButton("refresh", "Refresh", { onclick: refresh }), allRead, iconButton("options", "Reading options", { onclick: showOptions })];
@@ -35,22 +36,23 @@ export function listHead({ refresh, markAllRead, showOptions }) {
     if (q) heading.focus(); // frees the keys, and puts a phone's keyboard away
   }
 
-  function draw({ articles }) {
+  function draw({ articles, filter }) {
     const { article, ...params } = route().params;
     const { feed, view } = scope();
     const name = (params.feed && (feed?.title ?? "Feed")) || (params.view && (view?.name ?? "View"));
     heading.textContent = name || params.tag || params.folder || (TITLES.get(params.show) ?? "Unread");
     setTitle(heading.textContent);
-    allRead.disabled = !articles.length;
-    const hasFolder = isFolder(params.folder);
-    drawTools([params, Boolean(view), hasFolder], () => [
+    const gone = articles.length > 0 && whatIsGone(filter); // an empty list says so itself
+    allRead.disabled = !articles.length || Boolean(gone);
+    const [hasFolder, hasTag] = [isFolder(params.folder), isTag(params.tag)];
+    drawTools([params, Boolean(view), hasFolder, hasTag], () => [
       hasFolder && iconButton("edit", "Edit this folder", { onclick: editFolder, "data-key": "folder" }),
       view && iconButton("edit", "Edit this view", { onclick: editView, "data-key": "view" }),
-      params.tag && iconButton("edit", "Edit this tag", { onclick: () => editTag(params.tag), "data-key": "tag" }),
+      hasTag && iconButton("edit", "Edit this tag", { onclick: () => editTag(params.tag), "data-key": "tag" }),
       always,
     ]);
     drawShows(params, () => tabs("Show", SHOWS.map(([show, text]) => [text, link("read", { ...params, show }), show === params.show])));
-    drawBanner(feed?.error, () => feed?.error && trouble(feed));
+    drawBanner([gone, feed?.error], () => (gone ? h("p.trouble", gone.join(". ")) : feed?.error && trouble(feed)));
   }
 
   const head = h("header.list-head", h("div.list-title", heading, tools), h("div.list-filters", search.elements, shows, search.save));

@@ -9,6 +9,7 @@ import { fill, h } from "../../ui/dom.js";
 import { action, notify } from "../../ui/notices.js";
 import { count } from "../../ui/wording.js";
 import { markAllRead, undoMarkAllRead } from "./catching_up.js";
+import { whatIsGone } from "./empty.js";
 import { listHead } from "./head.js";
 import { articleList } from "./list.js";
 import { newcomers } from "./newcomers.js";
@@ -95,7 +96,7 @@ export function reading(signal) {
   }
 
   async function catchUp() {
-    if (!timeline.articles.length) return;
+    if (!timeline.articles.length || whatIsGone(timeline.filter)) return;
     const [own, ownKey, before] = [timeline, key, place()];
     await markAllRead(own, () => !signal.aborted && key === ownKey && loadList(before));
     if (own.signal.aborted) return;

@@ -36,8 +36,8 @@ export function editTag(name) {
     async function submit(values) {
       const mutation = "mutation($name: String!, $to: String!) { renameTag(name: $name, to: $to) { name } }";
       const { renameTag } = await request(mutation, { name, to: values.get("to") });
+      await sync();
       close();
-      sync();
       go(amended({ tag: renameTag.name }), { replace: true });
     }
     const onclick = () => {
