@@ -33,8 +33,18 @@ def test_news_moves_nothing_and_tabs_share_one_stream(visit, publish, loom, read
     shows(user, 8)
     before = user.row("Note 8").bounding_box()
     loom.clock.advance(hours=1)
+    failed = []
+    user.page.route(
+        "**/graphql",
+        lambda route: (
+            failed.append(route.fulfill(status=502))
+            if not failed and "nodes { id publishedAt createdAt }" in route.request.post_data
+            else route.fallback()
+        ),
+    )
     publish(12, item("Gale"), item("Fog"))
     user.in_time(user.page.get_by_role("button", name="Show 2 new articles"))
+    assert failed
     assert user.row("Note 8").bounding_box() == before
     user.press("Show 2 new articles")
     expect(user.titles.first).to_have_text("Gale")

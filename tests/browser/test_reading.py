@@ -69,8 +69,7 @@ def test_keys_carry_on_from_a_linked_article_and_wait_for_the_next_page(visit, p
     user.go("#/read?folder=Gone")
     expect(user.page.get_by_role("alert")).to_contain_text("cannot be reached")
     user.page.context.set_offline(False)
-    user.press("Try again")
-    user.sees("No such folder")
+    user.until(user.page.get_by_text("No such folder").count)  # with no press of Try again
     expect(user.page.get_by_role("button", name="Edit this folder")).to_have_count(0)
 
 

@@ -52,9 +52,15 @@ export function spinner() {
 }
 
 export function failure(error, retry) {
-  const again = h("button.button", { onclick: retry }, "Try again");
+  const again = h("button.button", { onclick: retry, "data-outage": error.code === "UNAVAILABLE" }, "Try again");
   return h("div", { role: "alert" }, blank("warning", "That did not load", error.message, again));
 }
+
+// What failed for want of the server is tried again once the server answers.
+library.addEventListener("loaded", () => {
+  if (library.error || document.hidden) return;
+  for (const again of document.querySelectorAll("[data-outage]")) again.click();
+});
 
 /** An element that shows what `draw` resolves to, or why it failed. `redraw` runs it again. */
 export function loaded(draw) {

@@ -6,7 +6,7 @@ import { go, isPlainClick, link, placeKey, route } from "../../shell/router.js";
 import { hasNoFeeds, library, unreadFeedBeside } from "../../state/library.js";
 import { beforePageGoes, recall, remember } from "../../state/places.js";
 import { fill, h } from "../../ui/dom.js";
-import { action, notify } from "../../ui/notices.js";
+import { action, isMoot, notify } from "../../ui/notices.js";
 import { count } from "../../ui/wording.js";
 import { markAllRead, undoMarkAllRead } from "./catching_up.js";
 import { whatIsGone } from "./empty.js";
@@ -29,6 +29,8 @@ export function reading(signal) {
   const listed = h("div.listed");
   const element = h("div.reading", { onclick }, h("div.list", head.elements, news.element, listed), reader.element);
   let key, timeline, list, loading;
+  /** The server tells of a change only once, so a failed look into one is made up for at the next pull. */
+  const missed = { marks: false, news: false };
 
   function update() {
     if (key === placeKey()) return reader.show(route().params.article);
@@ -85,14 +87,20 @@ export function reading(signal) {
     const own = timeline;
     await loading;
     if (own.signal.aborted || !own.loadedAt) return;
-    const hasNew = await news.look(own, among).catch(() => false);
+    const hasNew = await news.look(own, among).catch(noteMissed("news"));
     if (hasNew && !own.articles.length) loadList();
+  }
+
+  function noteMissed(what) {
+    return (error) => void (missed[what] ||= !isMoot(error));
   }
 
   function onArticles({ detail: { changed, newIds } }) {
     if (changed) reader.take(changed);
-    else timeline.currentMarks().then((marks) => reader.take(marks), () => {});
-    if (newIds?.length !== 0) lookForNew(newIds);
+    if (!changed || missed.marks) timeline.currentMarks().then((marks) => reader.take(marks), noteMissed("marks"));
+    if (missed.news) lookForNew(null);
+    else if (newIds?.length !== 0) lookForNew(newIds);
+    missed.marks = missed.news = false;
   }
 
   async function catchUp() {
