@@ -11,6 +11,9 @@ export class ApiError extends Error {
   }
 }
 
+// Marks and pulls go one at a time, so a connection that has died must not hold up all later ones.
+const LONGEST_REQUEST_MS = 120_000;
+
 let signedOut = () => {};
 let limitedUntil = 0;
 
@@ -43,15 +46,18 @@ export async function request(query, variables = {}, options = {}) {
 }
 
 async function post(body, options) {
+  const timeout = AbortSignal.timeout(LONGEST_REQUEST_MS);
+  const signal = options.signal ? AbortSignal.any([options.signal, timeout]) : timeout;
   let response;
   try {
-    response = await fetch("graphql", { method: "POST", body: JSON.stringify(body), ...options });
+    response = await fetch("graphql", { method: "POST", body: JSON.stringify(body), ...options, signal });
     const text = await response.text();
     const reply = JSON.parse(text, text.includes("FEEDLOOM_") && !session.user?.isAdmin ? withoutSettingsNames : undefined);
     if (reply.data || reply.errors) return reply;
   } catch {
     options.signal?.throwIfAborted();
   }
+  if (timeout.aborted) throw new ApiError("The server did not answer in two minutes.", { code: "UNAVAILABLE" });
   const message = response
     ? `The server answered HTTP ${response.status} instead of data. Try again shortly.`
     : "The server cannot be reached. Check your connection and try again.";

@@ -8,8 +8,6 @@ import { isAt, pull } from "./pulling.js";
 const POLL_MS = { busy: 3000, visible: 20_000, hidden: 120_000 };
 // However fast changes come, a tab rests ten times as long as its last pull took, within these bounds.
 const [SHORTEST_REST_MS, LONGEST_REST_MS] = [1000, 20_000];
-// A connection that died while the computer slept must not hold up all later pulls.
-const LONGEST_PULL_MS = 120_000;
 
 let signal, timer, queued;
 let running = Promise.resolve();
@@ -66,12 +64,12 @@ async function pullNow() {
   const started = Date.now();
   let isDone = true;
   try {
-    isDone = await pull(detailedIds, AbortSignal.any([signal, AbortSignal.timeout(LONGEST_PULL_MS)]));
+    isDone = await pull(detailedIds, signal);
     library.error = null;
   } catch (error) {
     if (isMoot(error)) return;
     if (!error.code) reportError(error);
-    library.error = error.name === "TimeoutError" ? new Error("The server did not answer.") : error;
+    library.error = error;
   } finally {
     isPulling = false;
   }
