@@ -68,6 +68,8 @@ def test_keys_carry_on_from_a_linked_article_and_wait_for_the_next_page(visit, p
     user.page.context.set_offline(True)
     user.go("#/read?folder=Gone")
     expect(user.page.get_by_role("alert")).to_contain_text("cannot be reached")
+    user.press("Add a feed")
+    user.sees("Part of the dashboard did not load.")
     user.page.context.set_offline(False)
     user.until(user.page.get_by_text("No such folder").count)  # with no press of Try again
     expect(user.page.get_by_role("button", name="Edit this folder")).to_have_count(0)

@@ -1,5 +1,6 @@
 // Shows the sign-in or the shell, whichever the cookie calls for.
 import { onSignedOut, request } from "./api/client.js";
+import { fetched } from "./api/modules.js";
 import { shell } from "./shell/shell.js";
 import { library } from "./state/library.js";
 import { applyLook } from "./state/preferences.js";
@@ -54,7 +55,7 @@ function leave() {
 async function askToSignIn(newcomer) {
   try {
     const [{ signIn }, { server }] = await Promise.all([
-      import("./screens/sign_in.js"),
+      fetched(import("./screens/sign_in.js")),
       request(`{ server { ${SERVER} } }`, {}, { asAnyone: true }),
     ]);
     session.server = server;

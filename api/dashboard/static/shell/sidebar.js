@@ -1,4 +1,5 @@
 import { request } from "../api/client.js";
+import { fetched } from "../api/modules.js";
 import { library } from "../state/library.js";
 import { sendMarks } from "../state/marks.js";
 import { session } from "../state/session.js";
@@ -9,7 +10,7 @@ import { showKeys } from "./keys.js";
 import { link, route } from "./router.js";
 import { place, tree } from "./tree.js";
 
-export const addFeed = action(async () => (await import("../screens/feeds/adding.js")).addFeed());
+export const addFeed = action(async () => (await fetched(import("../screens/feeds/adding.js"))).addFeed());
 
 const signOut = action(async () => {
   await sendMarks();

@@ -1,4 +1,5 @@
 // The sidebar's places to read, in groups and folders that fold.
+import { fetched } from "../api/modules.js";
 import { folderTree, isFailing, library, viewWithId } from "../state/library.js";
 import { toggle, toggled } from "../state/toggles.js";
 import { fill, h, redrawer, spoken } from "../ui/dom.js";
@@ -8,7 +9,7 @@ import { link } from "./router.js";
 
 const FEEDS_AT_ONCE = 200;
 
-const newView = action(async () => (await import("../screens/views/editor.js")).newView());
+const newView = action(async () => (await fetched(import("../screens/views/editor.js"))).newView());
 
 /** A view that mutes has nothing unread to show. */
 export function viewLink({ id, markRead }) {

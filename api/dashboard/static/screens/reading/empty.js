@@ -1,4 +1,5 @@
 // What a list says when it is empty, or when what it was of has gone.
+import { fetched } from "../../api/modules.js";
 import { amended } from "../../shell/router.js";
 import { addFeed } from "../../shell/sidebar.js";
 import { hasNoFeeds, isFolder, isTag, library, viewWithId } from "../../state/library.js";
@@ -7,7 +8,7 @@ import { icon } from "../../ui/icons.js";
 import { action } from "../../ui/notices.js";
 import { blank, spinner } from "../../ui/panels.js";
 
-const importOpml = action(async () => (await import("../feeds/opml.js")).importOpml());
+const importOpml = action(async () => (await fetched(import("../feeds/opml.js"))).importOpml());
 
 export function welcome() {
   return blank("feeds", "Welcome to Feedloom", "Follow a site by its address, or bring your feeds from another reader.",

@@ -1,4 +1,5 @@
 // What stands above a list: its name, its tools, the search box, and any trouble with what it lists.
+import { fetched } from "../../api/modules.js";
 import { amended, go, link, route, setTitle } from "../../shell/router.js";
 import { isFolder, isTag, library, viewWithId } from "../../state/library.js";
 import { h, redrawer } from "../../ui/dom.js";
@@ -13,8 +14,8 @@ import { querySearch } from "./search.js";
 const SHOWS = [[undefined, "Unread"], ["all", "All"], ["starred", "Starred"]];
 const TITLES = new Map([["all", "All articles"], ["starred", "Starred"]]);
 
-const editFolder = action(async () => (await import("../feeds/folders.js")).editFolder(route().params.folder));
-const editView = action(async () => (await import("../views/editor.js")).editView(route().params.view));
+const editFolder = action(async () => (await fetched(import("../feeds/folders.js"))).editFolder(route().params.folder));
+const editView = action(async () => (await fetched(import("../views/editor.js"))).editView(route().params.view));
 
 export function listHead({ refresh, markAllRead, showOptions }) {
   const heading = h("h1.label", { tabindex: -1, dir: "auto" });
@@ -71,5 +72,5 @@ function trouble({ title, error }) {
 async function saveAsView(q) {
   const [{ params }, { feed, view }] = [route(), scope()];
   if ((params.feed && !feed) || (params.view && !view)) return notify("This list has not loaded, so it cannot be saved yet.");
-  (await import("../views/editor.js")).newView(asQuery({ ...params, q }, { feed, view }));
+  (await fetched(import("../views/editor.js"))).newView(asQuery({ ...params, q }, { feed, view }));
 }
