@@ -120,7 +120,7 @@ def test_unsent_marks_wait_for_their_own_user(
     other.add(f"{origin.url}/feed")
     browser_sign_in = 'mutation($p: String!) { login(email: "reader@example.com", password: $p)'
     ending = loom.client(loom.client()(browser_sign_in + " { token } }", p=PASSWORD)["token"])
-    user = visit(ending, time_stands_still=True)
+    user = visit(ending, "/#/read?q=body", time_stands_still=True)
     user.follow("Note 0")
     shows(user, 0)
     user.keys("s")
@@ -128,10 +128,14 @@ def test_unsent_marks_wait_for_their_own_user(
     ending("mutation { logout }")
     user.page.clock.run_for(3000)
     user.sees("Your sign-in has ended")
+    expect(user.notice).to_be_empty()
     user.submit("Sign in", {"E-mail": f"{email}@example.com", "Password": PASSWORD})
 
     user.sees("Note 1")
     assert (reader.titles(starred=True), other.titles(starred=True)) == (starred, [])
+    user.page.go_back()
+    user.sees("Note 1")
+    expect(user.field("Search articles")).to_have_value("body" if email == "reader" else "")
 
 
 # The browser's clock stands an hour ahead of the real time.

@@ -6,6 +6,7 @@ import { library } from "./state/library.js";
 import { applyLook } from "./state/preferences.js";
 import { SERVER, USER, session } from "./state/session.js";
 import { fill, h } from "./ui/dom.js";
+import { clearNotice } from "./ui/notices.js";
 import { failure, spinner } from "./ui/panels.js";
 
 const app = document.getElementById("app");
@@ -47,6 +48,7 @@ function leave() {
   running = null;
   library.unread = 0; // which the tab's title shows
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+  clearNotice();
   fill(app, h("main.gate", spinner()));
   start();
 }

@@ -1,6 +1,7 @@
 // All that a screen shows is in the address's fragment, as `#/path?name=value`. Each change of address
 // that the screens have to follow is a "navigated" event of the window.
 import { library } from "../state/library.js";
+import { session } from "../state/session.js";
 
 const LONGEST_WAY_BACK_MS = 1000;
 /** While `closeLayer` waits for the browser: the place that it returns to, and the writes that wait. */
@@ -24,8 +25,14 @@ export function amended(changes) {
 
 /** Names this step of the history, for state/places.js. A layer has the key of the step under it. */
 export function placeKey() {
-  if (!history.state?.place) history.replaceState({ place: Math.random().toString(36).slice(2) }, "");
+  if (!history.state?.place) history.replaceState({ place: Math.random().toString(36).slice(2), userId: session.user.id }, "");
   return history.state.place;
+}
+
+/** Back can reach a step of the tab's last user, whose address may name their folder or search. */
+export function dropOthersStep() {
+  const { userId = session.user.id } = history.state ?? {};
+  if (userId !== session.user.id) history.replaceState(null, "", link("read"));
 }
 
 /** Starts afresh there, even if it is the present address. */
@@ -40,7 +47,7 @@ export function go(href, { replace = false } = {}) {
 export function openLayer(name, value) {
   inTurn(() => {
     if (route().params[name]) history.replaceState(history.state, "", amended({ [name]: value }));
-    else history.pushState({ place: placeKey(), isLayer: true }, "", amended({ [name]: value }));
+    else history.pushState({ place: placeKey(), userId: session.user.id, isLayer: true }, "", amended({ [name]: value }));
   });
 }
 

@@ -11,7 +11,7 @@ import { scrollWhenReady } from "../ui/scrolling.js";
 import { refreshTimes } from "../ui/wording.js";
 import { onKeys, showKeys } from "./keys.js";
 import { dock } from "./player.js";
-import { link, placeKey, route, setTitle } from "./router.js";
+import { dropOthersStep, link, placeKey, route, setTitle } from "./router.js";
 import { sidebar } from "./sidebar.js";
 
 // A screen takes a signal for when it is left, and returns `{ element, update }`.
@@ -24,6 +24,8 @@ const SCREENS = new Map([
 ]);
 
 export function shell(app, signal) {
+  dropOthersStep();
+  addEventListener("navigated", dropOthersStep, { signal }); // before any other listener reads the address
   const main = h("main", { tabindex: -1 });
   const side = sidebar(signal);
   const menu = iconButton("menu", "Menu", { "aria-expanded": false, onclick: () => showMenu(true) });

@@ -11,9 +11,13 @@ export function notify(text, offer) {
   hideLater();
 }
 
+export function clearNotice() {
+  region.replaceChildren();
+}
+
 /** It waits while its tab is hidden, and while the user is at its button. */
 function hideLater() {
-  const hide = () => (region.matches(":hover, :focus-within") ? hideLater() : region.replaceChildren());
+  const hide = () => (region.matches(":hover, :focus-within") ? hideLater() : clearNotice());
   clearTimeout(timer);
   if (!document.hidden) timer = setTimeout(hide, region.querySelector("button") ? SHOWN_WITH_BUTTON_MS : SHOWN_MS);
 }
