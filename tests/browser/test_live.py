@@ -91,3 +91,10 @@ def test_screens_poll_when_the_stream_is_refused(visit, loom, admin, reader, ori
     expect(user.sidebar.get_by_role("link", name="Admin")).to_be_visible()
     reader.remove(feed_id)
     sees("Nothing is broken.")
+
+    user.follow("Account")
+    user.sees("Free plan · Admin")
+    reader.fold_copies()
+    admin("mutation($id: ID!) { updateUser(id: $id, isAdmin: false) { id } }", id=reader.id)
+    sees("Free plan · Feedloom")
+    expect(user.field("Show each story once")).to_be_checked()

@@ -1,10 +1,11 @@
 import { request } from "../../api/client.js";
+import { library } from "../../state/library.js";
 import { purgeMarks, sendMarks } from "../../state/marks.js";
 import { prefer, preferences } from "../../state/preferences.js";
 import { session } from "../../state/session.js";
 import { sync } from "../../state/sync.js";
 import { confirmFirst } from "../../ui/dialogs.js";
-import { h } from "../../ui/dom.js";
+import { h, redrawer } from "../../ui/dom.js";
 import { checkbox, confirmed, field, form, newPassword } from "../../ui/forms.js";
 import { complain, notify } from "../../ui/notices.js";
 import { card } from "../../ui/panels.js";
@@ -13,17 +14,29 @@ import { dotted } from "../../ui/wording.js";
 const THEMES = { system: "As the system", light: "Light", dark: "Dark" };
 const PLANS = { FREE: "Free plan", PRO: "Pro plan" };
 
-export function profile() {
-  const { email, plan, isAdmin } = session.user;
+export function profile(signal) {
+  const about = h("span");
+  const folding = checkbox("Show each story once", { onchange: setFolding });
+  const [drawAbout, tick] = [redrawer(about), folding.querySelector("input")];
+
+  function draw() {
+    const { plan, isAdmin, foldCopies } = session.user;
+    drawAbout([plan, isAdmin], () => dotted(PLANS[plan], isAdmin && "Admin", `Feedloom ${session.server.version}`));
+    // Only on a change, or a pull could undo a tick that is still on its way.
+    if (tick.defaultChecked !== foldCopies) tick.checked = tick.defaultChecked = foldCopies;
+  }
+
+  library.addEventListener("loaded", draw, { signal });
+  draw();
   const themes = Object.entries(THEMES).map(([theme, label]) =>
     checkbox(label, { type: "radio", name: "theme", checked: theme === preferences.theme, onchange: () => prefer({ theme }) }),
   );
   return [
-    card(email, dotted(PLANS[plan], isAdmin && "Admin", `Feedloom ${session.server.version}`),
+    card(session.user.email, about,
       h("fieldset", h("legend", "Theme"), h("div.choices", themes)),
     ),
     card("One story once", "When several of your feeds carry the same story, lists show the first to arrive and name the others. Reading one reads them all, in your apps too.",
-      checkbox("Show each story once", { checked: session.user.foldCopies, onchange: setFolding }),
+      folding,
     ),
     card("Password", "Changing it signs out your other browsers and apps. Tokens stay.",
       form({ label: "Change password", submit: changePassword },
