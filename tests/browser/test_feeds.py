@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from models.sources import health
-from tests.browser.visit import PHONE, opml
+from tests.browser.visit import PHONE, opml, use_up_allowance
 from tests.support.origin import item, rss
 
 
@@ -119,3 +119,8 @@ def test_large_library_is_paged_sorted_and_changed_in_bulk(visit, loom, reader, 
     user.sees("Deleted 15 feeds.")
     left = [f"Feed {n:03}" for n in (0, *range(2, 100), *range(118, 210))]
     expect(listed).to_have_text([*left, "Fresh", "Last", "Quiet"])
+
+    use_up_allowance(loom, reader)
+    user.press("Delete Feed 118")
+    user.press("Delete")
+    expect(user.dialog).to_contain_text("Try again in")

@@ -21,9 +21,12 @@ async function apply(verb, mutation, feeds, input) {
       if (number) notify(`${verb} ${number.toLocaleString()} of ${feeds.length.toLocaleString()} so far.`);
       number += (await request(mutation, { ids: some.map(({ id }) => id), input })).done.length;
     }
-  } finally {
-    await sync();
+  } catch (error) {
+    sync(); // not awaited, as it may have to wait out the very limit that the error tells of
+    if (number) error.message = `${verb} ${number.toLocaleString()} of ${feeds.length.toLocaleString()}. ${error.message}`;
+    throw error;
   }
+  await sync();
   notify(`${verb} ${count(number, "feed")}.`);
 }
 

@@ -46,9 +46,11 @@ function openEditor(view) {
       id = saved.id; // so that trying again, if applying fails, makes no second view
       try {
         if (values.has("apply") && hasActions(input)) await applyView(id);
-      } finally {
-        await sync();
+      } catch (error) {
+        sync();
+        throw error;
       }
+      await sync();
       close();
       announce("saved view", saved);
       go(viewLink(saved));
