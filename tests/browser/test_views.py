@@ -170,6 +170,7 @@ def test_tags_are_changed_renamed_and_removed(visit, news, reader):
     user.follow("Neap tide")
     user.press("Tag")
     reader.tag(neap, add=["Meanwhile"])
+    expect(user.page.locator("article .tag")).to_have_count(3)
     user.field("Old").uncheck()
     user.submit("Save", {"New tag": "x" * 256})
     user.sees_error("New tag", "the limit is 255", kept="x" * 256)

@@ -13,11 +13,12 @@ const TAG = "mutation($id: ID!, $add: [String!], $remove: [String!]) { tagArticl
 
 /** Sends only the differences, as another device may have changed other tags. */
 export function tagArticle(article, onSaved) {
+  const shown = article.tags; // the article's own go on changing while the dialog is open
   openDialog("Tags", ({ close }) => {
     async function submit(values) {
       const wanted = tagsIn(values, "add");
-      const add = wanted.filter((name) => !article.tags.includes(name));
-      const remove = article.tags.filter((name) => !wanted.includes(name));
+      const add = wanted.filter((name) => !shown.includes(name));
+      const remove = shown.filter((name) => !wanted.includes(name));
       await sendMarks(); // with its last tag, an article of a removed feed needs its star to stay
       const [saved] = (await request(TAG, { id: article.id, add, remove })).tagArticles;
       if (!saved) throw new Error("This article is no longer on the server.");
@@ -26,7 +27,7 @@ export function tagArticle(article, onSaved) {
       sync();
     }
     return form({ label: "Save", submit, beside: cancelButton(close) },
-      tagFields("This article has", "add", library.tags, article.tags, { autofocus: true, hint: "A tagged article is kept for good." }),
+      tagFields("This article has", "add", library.tags, shown, { autofocus: true, hint: "A tagged article is kept for good." }),
     );
   });
 }
