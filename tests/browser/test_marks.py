@@ -109,6 +109,18 @@ def test_slow_batch_does_not_undo_another_tabs_newer_mark(visit, user, reader):
 
     user.sees("No stars yet")
 
+    second.page.close()
+    user.follow("All articles")
+    user.follow("Note 1")
+    shows(user, 1)
+    held.clear()  # the next batch is never answered
+    user.keys("s")
+    user.follow("Starred")
+    user.until(lambda: held)
+    user.page.clock.fast_forward(120_000)
+    user.until(lambda: user.page.clock.run_for(1000) or "Note 1" in reader.titles(starred=True))
+    expect(user.page.get_by_role("progressbar")).to_have_count(0)
+
 
 def test_marks_are_sent_where_storage_is_refused(visit, publish, reader):
     publish(1)
