@@ -4,6 +4,7 @@ from sqlalchemy import select, update
 
 from models.articles import indexing, marks, stories
 from models.articles.offers import Offer
+from models.base import telemetry
 from models.database import Database
 from models.database.backend import columns_for
 from models.database.tables import articles, global_settings, sources, users
@@ -42,6 +43,8 @@ def next_batch(db: Database) -> bool:
 
 def start(db: Database) -> None:
     """All of a small database, so that it is ready for the first request. The worker goes on."""
+    if most := left(db):  # a warning, which every command shows, since this takes seconds
+        telemetry.log.warning(telemetry.fields("reindexing", at_most_left=most))
     for _ in range(BATCHES_IN_A_ROW):
         if not next_batch(db):
             return

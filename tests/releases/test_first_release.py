@@ -143,10 +143,11 @@ def test_waiting_look_ups_and_digests_are_carried_over(old, origin):
     ]
 
 
-def test_what_1_0_0_indexed_is_found_before_and_after_it_is_indexed_anew(old, monkeypatch):
+def test_what_1_0_0_indexed_is_found_before_and_after_it_is_indexed_anew(old, monkeypatch, caplog):
     monkeypatch.setattr(reindexing, "ARTICLES_AT_ONCE", 1)
     monkeypatch.setattr(reindexing, "BATCHES_IN_A_ROW", 0)
     upgrade()
+    assert "event=reindexing at_most_left=6" in caplog.text
     monkeypatch.setattr(reindexing, "BATCHES_IN_A_ROW", 1)
     assert (old.admin.titles(query="cafe"), old.admin.titles(query="title:cafe")) == (
         ["Café 潮汐"],
