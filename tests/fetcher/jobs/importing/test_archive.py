@@ -176,6 +176,18 @@ def test_archive_is_not_trusted(loom, reader):
 
 
 @sqlite_only
+def test_report_lists_every_rejected_row_that_it_has_room_for(loom, reader, monkeypatch):
+    urls = [f"gopher://example.com/{n:03}" for n in range(300)]
+    outlines = "".join(f'<outline xmlUrl="{url}"/>' for url in urls)
+    opml = f"<opml><body>{outlines}</body></opml>"
+    rows = imported(loom, reader, opml)["rejected"]
+    assert [row["url"] for row in rows] == urls
+    monkeypatch.setattr(uploads, "MOST_REJECTED_TEXT", 7 * len(urls[0] + rows[0]["reason"]))
+    report = imported(loom, reader, opml)
+    assert (report["rejected"], report["feeds_rejected"]) == (rows[:7], 300)
+
+
+@sqlite_only
 def test_routes_need_a_token_of_full_rights(loom, reader):
     lesser = loom.client(tokens.create(loom.db, reader.id, "Script", TokenScope.WRITE)[0])
     for route in (("GET", "/archive"), ("GET", "/import"), ("PUT", "/import")):
