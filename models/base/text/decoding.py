@@ -12,7 +12,8 @@ def decode(body: bytes, content_type: str = "") -> str:
     # With a detector, results depend on what is installed, and one stray byte garbles a whole feed.
     dammit.chardet_module = None
     body = body.lstrip()  # blank lines would hide a declaration
-    found = (html_body_declared_encoding(body), http_content_type_encoding(content_type))
+    # Without the space, w3lib 2.6 panics at a body that breaks off after "<meta".
+    found = (html_body_declared_encoding(body + b" "), http_content_type_encoding(content_type))
     labels = [label.replace("gbk", "gb18030") for label in found if label]
     text = dammit.UnicodeDammit(
         body,

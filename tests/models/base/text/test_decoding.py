@@ -63,3 +63,9 @@ def test_blank_lines_do_not_hide_the_encoding(label):
 @pytest.mark.parametrize(("text", "label"), [(RUSSIAN, "utf-8"), (JAPANESE, "euc-jp")])
 def test_stray_byte_spoils_nothing_else(text, label):
     assert decode(text.encode(label) + b"\xff.", f"a/b;charset={label}") == text + "\ufffd."
+
+
+def test_page_can_break_off_anywhere():
+    page = '<?xml version="1.0" encoding="utf-8"?><!-- a --><META name=a><meta charset="utf-8">'
+    starts = [text[:n] for text in (page, page.partition("?>")[2]) for n in range(len(text))]
+    assert [decode(start.encode()) for start in starts] == starts
