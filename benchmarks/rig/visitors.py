@@ -11,10 +11,11 @@ from http.client import HTTPConnection, HTTPException
 from typing import TypeVar
 
 from benchmarks.rig.product import Api, ApiError
-from benchmarks.rig.unruly import Timetable
+from benchmarks.rig.unruly import Story, Timetable
+from models.articles.follow_ups import PAGES_PER_FETCH
 
 T = TypeVar("T")
-FIELDS = "id title read starred tags imageUrl"
+FIELDS = "id title read starred tags imageUrl createdAt"
 MARK = """mutation($ids: [ID!]!, $read: Boolean, $starred: Boolean) {
     markArticles(ids: $ids, read: $read, starred: $starred) { id read starred } }"""
 RECENT = '{ articles(first: 100, filter: {query: "after:7d -lucky"}) { nodes { id description } } }'
@@ -155,7 +156,7 @@ class Reader:
             "articles not pruned": len(prunable & by_title.keys()),
             "marks lost": sum(marks.get(id_) != mark for id_, mark in self.marks.items()),
             "rules misapplied": sum(not _obeys_rules(story.words, one) for story, one in pairs),
-            "page images wrong": sum(s.has_page != bool(one["imageUrl"]) for s, one in pairs),
+            "page images wrong": _wrong_images(pairs),
             "unread counts off by": abs(
                 self.api("{ me { unreadCount } }")["unreadCount"] - len(unread)
             )
@@ -165,6 +166,17 @@ class Reader:
             ),
             "events doubled": sum(n > 1 for n in self.arrivals.values()),
         }
+
+
+def _wrong_images(pairs: list[tuple[Story, dict]]) -> int:
+    """A feed that waited out a dead worker's lease can bring more articles than are looked up."""
+    fetches, wrong = Counter(), 0
+    for story, article in sorted(pairs, key=lambda pair: -pair[0].n):
+        fetches[fetch := (story.feed, article["createdAt"])] += 1
+        is_due = story.has_page and fetches[fetch] <= PAGES_PER_FETCH
+        wrong += is_due != bool(article["imageUrl"])
+    print("most articles from one fetch:", max(fetches.values()))
+    return wrong
 
 
 def _obeys_rules(words: set[str], article: dict) -> bool:

@@ -1,6 +1,7 @@
 """The jobs that new articles cause."""
 
 import heapq
+import json
 import secrets
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache
@@ -13,7 +14,7 @@ from models.articles.offers import Offer, by_feed
 from models.base import urls
 from models.base.packing import unpack_ids
 from models.database import Transaction
-from models.database.tables import feeds, webhooks
+from models.database.tables import feeds, jobs, webhooks
 from models.jobs import queue
 from models.jobs.queue import NewJob
 
@@ -46,6 +47,12 @@ def queue_posts(tx: Transaction, given: Collection[Offer], views: rules.Outcome)
                 for start in range(0, len(ids), ARTICLES_IN_A_POST)
             ]
     queue.add(tx, posts)
+
+
+def unposted(tx: Transaction) -> set[int]:
+    """The articles that some webhook has yet to be sent."""
+    waiting = tx.column(select(jobs.c.details).where(jobs.c.kind == "webhook"))
+    return {n for details in waiting for n in json.loads(details).get("article_ids", ())}
 
 
 def page_image_jobs(rows: Sequence[Mapping[str, Any]], owner_id: int) -> list[NewJob]:

@@ -6,7 +6,7 @@ from datetime import datetime, time, timedelta
 from sqlalchemy import delete, exists, func, or_, select, update
 
 from models.accounts import deletion, throttle
-from models.articles import arrival_times, fingerprints, ingest, kept_pictures, marks
+from models.articles import arrival_times, fingerprints, follow_ups, ingest, kept_pictures, marks
 from models.base.errors import Conflict
 from models.database import Database, Transaction
 from models.database.backend import Condition
@@ -133,7 +133,9 @@ def _old_articles(db: Database, source_ids: Collection[int], chosen: GlobalSetti
         cutoff = tx.now - timedelta(days=chosen.prune_days)
         old = select(rank.id).where(rank.age > chosen.keep_per_feed, rank.timeline_at < cutoff)
         unwanted = old.join(articles, article.id == rank.id).where(~_is_wanted(tx, chosen))
-        return tx.column(unwanted.order_by(rank.id))
+        ids = tx.column(unwanted.order_by(rank.id))
+        unposted = follow_ups.unposted(tx) if ids else ()
+        return [one for one in ids if one not in unposted]
 
 
 def _is_wanted(tx: Transaction, chosen: GlobalSettings) -> Condition:

@@ -244,6 +244,20 @@ def test_paused_feed_gets_what_it_missed_on_resuming(loom, clock, admin, reader,
     assert origin.paths.count("/hook") == 1
 
 
+def test_article_stays_until_its_webhook_has_it(loom, admin, reader, origin):
+    admin.configure(keepPerFeed=0, keepUnreadDays=0)
+    reader.add(origin.put("/feed", rss(aged(50))))
+    loom.work()
+    hook = origin.put("/hook", status=500)
+    reader("mutation($u: String!) { addWebhook(url: $u) { secret } }", u=hook)
+    origin.put("/feed", rss(aged(40)))
+    loom.work(hours=1)
+    assert (pruning.prune(loom.db), reader.titles()) == (1, ["40 days"])
+    origin.put("/hook")
+    loom.work(minutes=1)
+    assert (origin.paths.count("/hook"), pruning.prune(loom.db)) == (2, 1)
+
+
 @pytest.mark.parametrize(
     ("table", "life"),
     [(events, timedelta(days=90)), (workers, timedelta(minutes=1)), (arrivals, timedelta(days=2))],
