@@ -7,7 +7,7 @@ import schedule as timers
 
 from fetcher.jobs import KINDS
 from models.accounts import deletion
-from models.base import telemetry
+from models.base import runtime, telemetry
 from models.base.errors import Conflict
 from models.database import Database
 from models.jobs import queue
@@ -28,6 +28,7 @@ class Maintenance:
         self._timers.every().minute.do(self.spread_backlogs)
         self._timers.every(10).seconds.do(self.reindex)
         self._timers.every(10).seconds.do(self.tend_hubs)
+        self._timers.every(30).seconds.do(runtime.give_back_memory)
         self._thread = threading.Thread(target=self._run, name="maintenance", daemon=True)
 
     def start(self) -> None:

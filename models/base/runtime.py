@@ -14,13 +14,23 @@ def collect_less_often() -> None:
 
 def tune() -> None:
     """Call once everything is imported, and before any thread starts."""
+    gc.freeze()  # or each full collection walks all the libraries' objects
+    # By default threads get heaps of their own, and each keeps what it once needed.
+    _call_glibc("mallopt", M_ARENA_MAX, 1)
+
+
+def give_back_memory() -> None:
+    """An idle process never collects, and by itself glibc gives back only the end of its heap."""
+    gc.collect()
+    _call_glibc("malloc_trim", 0)
+
+
+def _call_glibc(name: str, *arguments: int) -> None:
     import ctypes
     import platform
 
-    gc.freeze()  # or each full collection walks all the libraries' objects
     if platform.libc_ver()[0] == "glibc":
-        # By default threads get heaps of their own, and each keeps what it once needed.
-        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
+        ctypes.CDLL(None)[name](*arguments)
 
 
 def child_environment() -> dict[str, str]:
