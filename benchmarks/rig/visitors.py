@@ -174,8 +174,9 @@ def _wrong_images(pairs: list[tuple[Story, dict]]) -> int:
     for story, article in sorted(pairs, key=lambda pair: -pair[0].n):
         fetches[fetch := (story.feed, article["createdAt"])] += 1
         is_due = story.has_page and fetches[fetch] <= PAGES_PER_FETCH
-        wrong += is_due != bool(article["imageUrl"])
-    print("most articles from one fetch:", max(fetches.values()))
+        if is_due != bool(article["imageUrl"]):
+            print(f"wrong image, in place {fetches[fetch]} of its fetch:", article)
+            wrong += 1
     return wrong
 
 
