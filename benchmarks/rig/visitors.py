@@ -169,13 +169,16 @@ class Reader:
 
 
 def _wrong_images(pairs: list[tuple[Story, dict]]) -> int:
-    """A feed that waited out a dead worker's lease can bring more articles than are looked up."""
+    """A feed that waited out a dead worker's lease can bring more articles than are looked up.
+
+    Those past the limit have an image only if somebody's star has had their page read.
+    """
     fetches, wrong = Counter(), 0
     for story, article in sorted(pairs, key=lambda pair: -pair[0].n):
         fetches[fetch := (story.feed, article["createdAt"])] += 1
-        is_due = story.has_page and fetches[fetch] <= PAGES_PER_FETCH
-        if is_due != bool(article["imageUrl"]):
-            print(f"wrong image, in place {fetches[fetch]} of its fetch:", article)
+        is_optional = story.has_page and fetches[fetch] > PAGES_PER_FETCH
+        if not is_optional and story.has_page != bool(article["imageUrl"]):
+            print("wrong image:", article)
             wrong += 1
     return wrong
 
