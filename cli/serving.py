@@ -27,7 +27,7 @@ def serve(host: str, port: int | None) -> None:
     from models.workflows.startup import open_database
 
     db = open_database()
-    with _listen(host, db.settings.port if port is None else port) as listener:
+    with listen(host, db.settings.port if port is None else port) as listener:
         _greet(db, host, listener.getsockname()[1])
         db.close()
         stops: list[int] = []
@@ -46,16 +46,19 @@ def serve(host: str, port: int | None) -> None:
         raise click.ClickException(f"The {name} {how}, so Feedloom has stopped.")
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def listen(host: str, port: int) -> socket.socket:
     """Before anything else, so that a taken port does not cost the admin's one-time sign-in."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host, port), family=family, backlog=2048)
+        listener = socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
         reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
         raise click.ClickException(
             f"Cannot listen on {host} port {port}: {reason}. Choose another with --port or --host."
         ) from None
+    # gunicorn sets this too, but a client that came sooner would wait 40 ms for every reply.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def _greet(db: "Database", host: str, port: int) -> None:

@@ -5,6 +5,7 @@ import socket
 
 import pytest
 
+from cli import serving
 from models.accounts import users
 from tests.support.families import (
     assert_workers_share_one_limit,
@@ -75,3 +76,13 @@ def test_taken_port_is_named_and_does_not_cost_the_first_sign_in(run, loom):
         for result in (run("serve", "--port", port, status=1), run("serve", status=1, PORT=port)):
             assert f"127.0.0.1 port {port}: Address already in use" in result.stderr
     assert users.count(loom.db) == 0
+
+
+def test_a_client_that_connects_before_the_web_process_is_up_gets_prompt_replies(kind):
+    with (
+        serving.listen("127.0.0.1", 0) as listener,
+        socket.create_connection(listener.getsockname()),
+    ):
+        accepted, _ = listener.accept()
+        with accepted:
+            assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
