@@ -2,6 +2,7 @@
 
 import gc
 import os
+from functools import cache
 from pathlib import Path
 
 M_ARENA_MAX = -8
@@ -27,10 +28,17 @@ def give_back_memory() -> None:
 
 def _call_glibc(name: str, *arguments: int) -> None:
     import ctypes
+
+    if _has_glibc():
+        ctypes.CDLL(None)[name](*arguments)
+
+
+@cache
+def _has_glibc() -> bool:
+    """Where there is none, finding out reads the whole of Python's executable."""
     import platform
 
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None)[name](*arguments)
+    return platform.libc_ver()[0] == "glibc"
 
 
 def child_environment() -> dict[str, str]:
