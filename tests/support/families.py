@@ -48,10 +48,21 @@ def gunicorn_workers(leader, count):
     return until(forks, seconds=90)
 
 
+def _stop_between_writes(pid):
+    """A process that stopped with SQLite's lock file open could hold up all other writers."""
+    folder = Path(f"/proc/{pid}")
+    os.kill(pid, signal.SIGSTOP)
+    until(lambda: "T (stopped)" in (folder / "status").read_text())
+    if any(file.resolve().name.endswith("-lock") for file in (folder / "fd").iterdir()):
+        os.kill(pid, signal.SIGCONT)
+        return False
+    return True
+
+
 @contextmanager
 def paused(pid):
-    os.kill(pid, signal.SIGSTOP)
     try:
+        until(lambda: _stop_between_writes(pid))
         yield
     finally:
         os.kill(pid, signal.SIGCONT)
