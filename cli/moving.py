@@ -90,7 +90,7 @@ def _show(report: "Report") -> None:
         click.echo(f"Rejected {row.url!r}: {row.reason}", err=True)
     feeds = f"{report.feeds_added:,} added, {report.feeds_existing:,} existing"
     has_articles = report.articles_added or report.articles_existing
-    click.echo(f"{'Feeds: ' if has_articles else ''}{feeds}, {len(report.rejected):,} rejected.")
+    click.echo(f"{'Feeds: ' if has_articles else ''}{feeds}, {report.feeds_rejected:,} rejected.")
     if has_articles:
         click.echo(
             f"Articles: {report.articles_added:,} added, {report.articles_existing:,} existing."

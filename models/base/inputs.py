@@ -37,7 +37,7 @@ def name(field: str, text: str) -> str:
 
 def shortened(text: str | None) -> str | None:
     """A name from an import, where a long one is no reason to turn anything away."""
-    return line("name", " ".join((text or "").split())[:MAX_NAME])
+    return line("name", " ".join((text or "").split(maxsplit=MAX_NAME)[:MAX_NAME])[:MAX_NAME])
 
 
 def within(field: str, number: int, low: int, high: int) -> int:

@@ -1,7 +1,8 @@
 """Following a whole list of feeds, from OPML, an archive or another server."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from models.base import inputs, urls
 from models.base.errors import BadInput, NotFound
@@ -12,10 +13,11 @@ from models.database.tables import users
 from models.feeds import feed_edits, folders, subscriptions
 from models.feeds.subscriptions import Subscription
 from models.sources import blocklist
-from models.sources.addresses import checked_headers
+from models.sources.addresses import MAX_HEADER_BYTES, MAX_HEADERS, checked_headers
 from models.system import events
 
 FEEDS_AT_ONCE, ARTICLES_AT_ONCE = 100, 300
+STRING_OVERHEAD = 60  # bytes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,14 +45,43 @@ class Imported:
     added: int
     existing: int
     rejected: list[Rejected]
+    left_behind: list[Rejected]  # settings that were not taken, of feeds that are followed
 
 
-def follow(db: Database, user_id: int, rows: Iterable[Listed | Rejected]) -> Imported:
+def trimmed(row: Listed) -> Listed:
+    """Cut a row's fields to a bounded size. An address or header that was too long still is."""
+    headers = islice((row.headers or {}).items(), 2 * MAX_HEADERS)
+    longest = MAX_HEADER_BYTES + 1
+    return replace(
+        row,
+        url=row.url.strip()[: 2 * urls.MAX_URL],
+        title=shortened(row.title),
+        folders=_folders(row.folders),
+        headers={name[:longest]: value.strip()[:longest] for name, value in headers},
+    )
+
+
+def size_of(row: Listed | Rejected) -> int:
+    """Estimate the bytes of memory that a row's text takes."""
+    if isinstance(row, Rejected):
+        texts = [row.url, row.reason]
+    else:
+        headers = row.headers or {}
+        texts = [row.url, row.title or "", *row.folders, *headers, *headers.values()]
+    return sum(len(text) + STRING_OVERHEAD for text in texts)
+
+
+def follow(
+    db: Database,
+    user_id: int,
+    rows: Iterable[Listed | Rejected],
+    after_step: Callable[[], object] = lambda: None,
+) -> Imported:
     """Feeds that the user already follows stay as they are, so a broken-off list can be rerun."""
     with db.read() as tx:
         blocked = blocklist.load(tx)
     wanted: dict[str, Subscription] = {}
-    rejected = []
+    rejected, left_behind = [], []
     for row in rows:
         if isinstance(row, Rejected):
             rejected.append(row)
@@ -58,7 +89,9 @@ def follow(db: Database, user_id: int, rows: Iterable[Listed | Rejected]) -> Imp
         try:
             url = urls.normalise(row.url)
             blocked.refuse(url)
-            first = wanted.get(url) or _checked(url, row)
+            headers, problems = _usable_headers(row)
+            first = wanted.get(url) or _checked(url, row, headers)
+            left_behind += [Rejected(url, f"A feed's header: {problem}") for problem in problems]
             wanted[url] = replace(first, folders=_folders([*first.folders, *row.folders]))
         except BadInput as error:
             rejected.append(Rejected(storable(row.url[: urls.MAX_URL]), str(error)))
@@ -75,10 +108,11 @@ def follow(db: Database, user_id: int, rows: Iterable[Listed | Rejected]) -> Imp
             if fitting := new[:room]:
                 subscriptions.subscribe(tx, user_id, fitting, ahead=added)
         added, existing = added + len(fitting), existing + len(followed)
+        after_step()
     if added:
         with db.write() as tx:
             events.record(tx, "feeds_imported", user_id, f"{added} feeds")
-    return Imported(added, existing, rejected)
+    return Imported(added, existing, rejected, left_behind)
 
 
 def _in_steps(db: Database, wanted: Sequence[Subscription]) -> Iterator[list[Subscription]]:
@@ -97,7 +131,7 @@ def _in_steps(db: Database, wanted: Sequence[Subscription]) -> Iterator[list[Sub
         yield step
 
 
-def _checked(url: str, row: Listed) -> Subscription:
+def _checked(url: str, row: Listed, headers: str | None) -> Subscription:
     minutes, days = row.interval_minutes, row.keep_days
     if minutes is not None:
         inputs.within("interval_minutes", minutes, 1, feed_edits.MAX_INTERVAL_MINUTES)
@@ -105,14 +139,14 @@ def _checked(url: str, row: Listed) -> Subscription:
         url,
         shortened(row.title),
         interval_minutes=minutes,
-        headers=usable_headers(row)[0],
+        headers=headers,
         full_text=row.full_text,
         paused=row.paused,
         keep_days=days and inputs.within("keep_days", days, 0, feed_edits.MAX_KEEP_DAYS),
     )
 
 
-def usable_headers(row: Listed) -> tuple[str | None, list[str]]:
+def _usable_headers(row: Listed) -> tuple[str | None, list[str]]:
     """In their stored form, and what is wrong with the others. That turns no feed away."""
     good, problems = list[tuple[str, str]](), []
     for pair in (row.headers or {}).items():

@@ -126,6 +126,7 @@ class Left:
 
     reason: str
     name: str = ""
+    rule: str = ""  # the text of a rule, which the report gives whole
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from datetime import timedelta
-from itertools import accumulate, count
+from itertools import count
 from typing import IO, Any
 
 from sqlalchemy import delete, insert, select, update
@@ -19,7 +19,6 @@ from models.workflows.moving.report import Report
 
 MAX_BYTES = 512 * 2**20
 PART_BYTES = 2**20
-MOST_REJECTED_TEXT = 2_000_000  # characters, since the report is one row
 KEEP_FOR = timedelta(days=7)
 LEASE = timedelta(minutes=5)
 upload, part = uploads.c, upload_parts.c
@@ -77,8 +76,9 @@ def parts(db: Database, upload_id: int) -> Iterator[bytes]:
 
 def note_progress(db: Database, job: Job, report: Report) -> bool:
     """Renews the lease. False if the job has been given back, or its account deleted."""
+    stored = _stored(replace(report, rejected=[]))
     with db.write() as tx:
-        noted = update(uploads).where(upload.id == job.subject_id).values(report=_stored(report))
+        noted = update(uploads).where(upload.id == job.subject_id).values(report=stored)
         return queue.renew(tx, job, tx.now + LEASE) and bool(tx.run(noted).rowcount)
 
 
@@ -93,7 +93,7 @@ def discard_file(db: Database, upload_id: int) -> None:
 
 def finish(db: Database, upload_id: int, report: Report, error: str | None) -> None:
     status = JobStatus.FAILED if error else JobStatus.READY
-    stored = _stored(report, MOST_REJECTED_TEXT)
+    stored = _stored(report)
     with db.write() as tx:
         ended = update(uploads).where(upload.id == upload_id)
         tx.run(ended.values(status=status, error=error, report=stored))
@@ -110,11 +110,8 @@ def give_up(tx: Transaction, upload_id: int, reason: str) -> None:
     tx.run(delete(upload_parts).where(part.upload_id == upload_id))
 
 
-def _stored(report: Report, room: int = 0) -> str:
-    """It counts all rejected rows, and lists those that there is room for."""
-    ends = accumulate(len(row.url) + len(row.reason) for row in report.rejected)
-    shown = replace(report, rejected=report.rejected[: sum(end <= room for end in ends)])
-    return json.dumps(asdict(shown) | {"feeds_rejected": len(report.rejected)})
+def _stored(report: Report) -> str:
+    return json.dumps(asdict(report))
 
 
 def purge_old(tx: Transaction) -> None:

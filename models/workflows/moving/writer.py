@@ -20,7 +20,7 @@ from models.workflows.moving.places import Origin
 from models.workflows.moving.report import Report
 
 AT_ONCE, BYTES_AT_ONCE, FEEDS_AT_ONCE = 200, 2 * 2**20, 20
-MOST_FEED_ROWS = 100_000
+MOST_FEED_ROWS, FEED_BYTES_AT_ONCE = 100_000, 8 * 2**20
 UNNAMED = "A feed's filters, since no title names that feed alone. Rename it, and import again."
 Progress = Callable[[Report], object]
 
@@ -43,7 +43,7 @@ class Writer:
         self._rules: list[records.FeedRule] = []
         self._entries: list[Entry] = []
         self._pruned: list[records.Pruned] = []
-        self._bytes = self._feed_rows = 0
+        self._bytes = self._feed_rows = self._feed_bytes = 0
         self._origins: set[Origin] = set()
         self._view_ids: dict[int | None, int] = {}
 
@@ -69,7 +69,8 @@ class Writer:
                 self._feed_rows += 1
                 if self._feed_rows > MOST_FEED_ROWS:
                     raise BadInput("file", f"lists over {MOST_FEED_ROWS:,} feeds.")
-                self._feeds.append(record)
+                self._feeds.append(lists.trimmed(record) if isinstance(record, Listed) else record)
+                self._feed_bytes += lists.size_of(self._feeds[-1])
             case Entry():
                 self._entries.append(record)
                 self._origins.add(record.origin)
@@ -77,7 +78,7 @@ class Writer:
             case records.Pruned():
                 self._pruned.append(record)
             case records.Left():
-                self.report.leave(record.reason, record.name)
+                self.report.leave(record.reason, record.name, record.rule)
             case records.FeedRule():
                 self._rules.append(record)
             case records.View():
@@ -88,6 +89,7 @@ class Writer:
         if (
             len(self._entries) + len(self._pruned) >= AT_ONCE
             or self._bytes >= BYTES_AT_ONCE
+            or self._feed_bytes >= FEED_BYTES_AT_ONCE
             or len(self._origins) >= FEEDS_AT_ONCE
         ):
             self._flush()
@@ -115,13 +117,13 @@ class Writer:
 
     def _follow(self, feeds: list[Listed | Rejected]) -> None:
         self._add_rules([one for one in feeds if isinstance(one, Listed)])
-        done = lists.follow(self._db, self._user_id, feeds)
+        self._feed_bytes = 0
+        done = lists.follow(self._db, self._user_id, feeds, lambda: self._progress(self.report))
         self.report.feeds_added += done.added
         self.report.feeds_existing += done.existing
-        self.report.rejected += done.rejected
-        for one in feeds:
-            for problem in lists.usable_headers(one)[1] if isinstance(one, Listed) else ():
-                self.report.leave(f"A feed's header: {problem}", origin_of(one.url).title)
+        self.report.reject(done.rejected)
+        for setting in done.left_behind:
+            self.report.leave(setting.reason, urls.for_admins(setting.url))
 
     def _add_rules(self, coming: list[Listed]) -> None:
         """Before their feeds are followed, so that they meet the first articles too."""
@@ -131,13 +133,13 @@ class Writer:
             if term := terms.get(rule.url):
                 self._add_view(rule.view.model_copy(update={"query": f"{term} {rule.view.query}"}))
             else:
-                self.report.leave(UNNAMED, rule.view.name)
+                self.report.leave(UNNAMED, rule.view.name, rule.view.query)
 
     def _add_view(self, view: records.View) -> None:
         try:
             self._view_ids[view.key], is_new = account.add_view(self._db, self._user_id, view)
         except UserError as error:
-            self.report.leave(f"A view: {error}", view.name)
+            self.report.leave(f"A view: {error}", view.name, view.query)
             return
         if is_new:
             name = inputs.shortened(view.name)

@@ -182,7 +182,8 @@ def test_report_lists_every_rejected_row_that_it_has_room_for(loom, reader, monk
     opml = f"<opml><body>{outlines}</body></opml>"
     rows = imported(loom, reader, opml)["rejected"]
     assert [row["url"] for row in rows] == urls
-    monkeypatch.setattr(uploads, "MOST_REJECTED_TEXT", 7 * len(urls[0] + rows[0]["reason"]))
+    room = 7 * len(urls[0] + rows[0]["reason"])
+    monkeypatch.setattr("models.workflows.moving.report.MOST_REJECTED_TEXT", room)
     report = imported(loom, reader, opml)
     assert (report["rejected"], report["feeds_rejected"]) == (rows[:7], 300)
 

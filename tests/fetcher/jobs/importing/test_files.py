@@ -99,7 +99,8 @@ def test_feeds_filter_mutes_no_other_feed(bring, loom, reader, origin):
     report = bring(reader, listing(*rows))
     loom.work()
     assert reader.titles(read=True) == ["renamed golf"]
-    assert [one.examples for one in report.left_behind.values()] == [["Muted in Blog"]]
+    [left] = report.left_behind.values()
+    assert [example.partition(":")[0] for example in left.examples] == ["Muted in Blog"]
 
 
 def test_later_item_with_an_imported_ones_link_and_title_is_news(bring, loom, reader, origin):
