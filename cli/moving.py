@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+import textwrap
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -96,8 +97,9 @@ def _show(report: "Report") -> None:
             f"Articles: {report.articles_added:,} added, {report.articles_existing:,} existing."
         )
     for reason, left in report.left_behind.items():
-        examples = f" Such as: {'; '.join(left.examples)}" if left.examples else ""
-        click.echo(f"Left behind ({left.count:,}): {reason}{examples}", err=True)
+        click.echo(f"Left behind ({left.count:,}): {reason}", err=True)
+        for example in left.examples:
+            click.echo(textwrap.indent(example, "    "), err=True)
     for note in report.notes:
         click.echo(note, err=True)
 

@@ -22,9 +22,10 @@ def basic(login: str, password: str) -> str:
 
 
 def records_at(remote: Remote, me: dict[str, Any]) -> Iterator[Record]:
-    yield from rules.of_account(me)
-    for feed in remote.json("/v1/feeds"):
-        yield from rules.of_feed(feed["feed_url"], feed["title"], feed)
+    feeds = remote.json("/v1/feeds")
+    yield from rules.of_account(me, feeds)
+    for feed in feeds:
+        yield from rules.of_feed(feed["feed_url"], feed["title"], feed, me)
         yield _feed(feed)
         path, last = f"/v1/feeds/{int(feed['id'])}/entries", 0
         while True:

@@ -1,17 +1,29 @@
-"""Miniflux's and FreshRSS's filters as views that mark read, where they are lists of words."""
+"""Miniflux's and FreshRSS's filters as views that mark read, or else as entries of the report.
+
+Any one block rule mutes an article, so each comes along or stays behind by itself. Keep rules mute
+what none of them matches, so they come along only all together.
+"""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import chain
+from typing import NamedTuple
 
+from fetcher.jobs.importing import patterns
+from models.articles.queries import parsing
+from models.base import urls
 from models.base.inputs import shortened
 from models.workflows.moving.records import FeedRule, Left, View
 
+Settings = Mapping[str, object]
 # The names of settings are in lower case and without underscores, as both OPML and API allow.
-WITHOUT_EQUAL = {
+RULES_WITHOUT_EQUAL = {
     "scraperrules": "Rules for scraping: Feedloom finds an article's text by itself.",
     "cssfullcontent": "Rules for scraping: Feedloom finds an article's text by itself.",
     "rewriterules": "Rules for rewriting articles: Feedloom has none.",
     "urlrewriterules": "Rules for rewriting addresses: Feedloom has none.",
+}
+OPTIONS_WITHOUT_EQUAL = {
     "fetchviaproxy": "A feed's own proxy: Feedloom has one for all feeds.",
     "proxyurl": "A feed's own proxy: Feedloom has one for all feeds.",
     "curloptproxy": "A feed's own proxy: Feedloom has one for all feeds.",
@@ -19,88 +31,128 @@ WITHOUT_EQUAL = {
     "allowselfsignedcertificates": "Self-signed certificates: Feedloom checks every certificate.",
     "hideglobally": "Hiding a feed from the list of all articles: a view with -feed: does that.",
 }
-NOT_SIMPLE = "A filter that is more than a list of words. Write it as a view."
-ANYWHERE = ("title:", "link:", "author:", "category:")  # where Miniflux's lists look
-MINIFLUX_FIELDS = {
-    "EntryTitle": "title:",
-    "EntryURL": "link:",
-    "EntryAuthor": "author:",
-    "EntryTag": "category:",
-    "EntryContent": "",
-}
-FRESHRSS_FIELDS = {
-    "": "",
-    "intitle:": "title:",
-    "inurl:": "link:",
-    "author:": "author:",
-    "#": "category:",
-}
-WORDS = r"\w[\w '’-]*"
-ALTERNATIVES = re.compile(rf"({WORDS}(?:\|{WORDS})*)|\((?:\?:)?({WORDS}(?:\|{WORDS})*)\)")
-FRESHRSS_TERM = re.compile(
-    rf"""([-!]?)(intitle:|inurl:|author:|#|)(?:"({WORDS})"|'({WORDS})'|(\w[\w.-]*))(?:\s+|$)"""
+_REWRITE_KEEPS = " To keep only some articles, make a view that marks the others read, such as"
+INEXACT_KEEP = (
+    "Keep rules that no query says exactly, so none of them applies and every article stays."
+    f'{_REWRITE_KEEPS} feed:"Its title" -(title:vulnerab* OR title:exploit*).'
 )
+KEEP_IN_OPML = (
+    "Keep rules from OPML, which lacks the account's keep rules that go with them. Copy the account"
+    f' from Miniflux itself.{_REWRITE_KEEPS} feed:"Its title" -title:golf.'
+)
+KEEP_WITH_EXCEPTIONS = (
+    "The account's keep rules, since some feeds add their own to them."
+    f'{_REWRITE_KEEPS} -title:golf -feed:"One of those feeds".'
+)
+OVERRIDDEN_KEEP = "A keep list that Miniflux ignored, since there are keep rules. Nothing changes."
+TOO_LONG = "A filter that is too long for one view. Share its words among several views."
+ALL_FEEDS = "all feeds"
+KEEP_RULES = "keepfilterentryrules"
+# A view's query has to leave room for the term that names its feed.
+LONGEST_QUERY = parsing.MAX_LENGTH - 300
+LINE = re.compile(r"\S[^\r\n]*")
+
+
+class Rule(NamedTuple):
+    text: str
+    translate: Callable[[str], str]
+
+    def query(self) -> str:
+        query = self.translate(self.text)
+        if not _fits(query):
+            raise patterns.Inexact(TOO_LONG)
+        return query
 
 
 def of_feed(
-    url: str, title: str | None, settings: Mapping[str, object]
+    url: str, title: str | None, settings: Settings, account: Settings | None = None
 ) -> Iterator[FeedRule | Left]:
-    name = shortened(title) or ""
+    """Yield a feed's views and what stays behind. OPML does not tell the `account`'s settings."""
+    name, given = shortened(title) or urls.for_admins(urls.if_valid(url) or ""), _set_in(settings)
+    for key, reason in RULES_WITHOUT_EQUAL.items():
+        if key in given:
+            yield Left(reason, name, given[key])
+    yield from (Left(reason, name) for key, reason in OPTIONS_WITHOUT_EQUAL.items() if key in given)
+    for record in chain(_blocks(name, given), _keeps_of_feed(name, given, account)):
+        yield record if isinstance(record, Left) else FeedRule(url, record)
+
+
+def of_account(settings: Settings, feeds: Iterable[Settings]) -> Iterator[View | Left]:
+    """Yield the views of a Miniflux account's own rules, and what stays behind."""
     given = _set_in(settings)
-    yield from (Left(reason, name) for key, reason in WITHOUT_EQUAL.items() if key in given)
-    yield from (one if isinstance(one, Left) else FeedRule(url, one) for one in _views(name, given))
+    yield from _blocks(ALL_FEEDS, given)
+    if not (keeps := given.get(KEEP_RULES)):
+        return
+    if any(KEEP_RULES in _set_in(feed) for feed in feeds):
+        yield Left(KEEP_WITH_EXCEPTIONS, ALL_FEEDS, keeps)
+    else:
+        yield _keep(ALL_FEEDS, keeps, _lines(keeps, patterns.miniflux_rule))
 
 
-def of_account(settings: Mapping[str, object]) -> Iterator[View | Left]:
-    return _views("all feeds", _set_in(settings))
+def _set_in(settings: Settings) -> dict[str, str]:
+    """Return the settings that have a value. Spaces around a pattern are part of it."""
+    plain = {key.replace("_", ""): str(value or "") for key, value in settings.items()}
+    unset = {key for key in OPTIONS_WITHOUT_EQUAL if plain.get(key) in ("false", "0")}
+    return {key: value for key, value in plain.items() if value.strip() and key not in unset}
 
 
-def _set_in(settings: Mapping[str, object]) -> dict[str, str]:
-    plain = {key.replace("_", ""): str(value or "").strip() for key, value in settings.items()}
-    return {key: value for key, value in plain.items() if value not in ("", "false", "0")}
+def _lines(text: str, translate: Callable[[str], str]) -> Iterator[Rule]:
+    return (Rule(line[0].rstrip(), translate) for line in LINE.finditer(text))
 
 
-def _views(name: str, given: Mapping[str, str]) -> Iterator[View | Left]:
-    def lines(key: str) -> list[str]:
-        return [line.strip() for line in given.get(key, "").splitlines() if line.strip()]
-
-    blocks = {line: _pattern(line, ANYWHERE) for line in lines("blocklistrules")}
-    blocks |= {line: _field_rule(line) for line in lines("blockfilterentryrules")}
-    blocks |= {line: _search(line) for line in lines("filtersactionread")}
-    keeps = {line: _field_rule(line) for line in lines("keepfilterentryrules")}
-    keeps = keeps or {line: _pattern(line, ANYWHERE) for line in lines("keeplistrules")}
-    for line, query in (blocks | keeps).items():
-        if query is None:
-            yield Left(NOT_SIMPLE, f"{name}: {line}")
-    parts = [query for query in blocks.values() if query]
-    if keeps and all(keeps.values()):  # with a part missing, it would mute what was wanted
-        parts.append(f"-({' OR '.join(filter(None, keeps.values()))})")
-    if parts:
-        query = f"({' OR '.join(parts)})"
-        yield View(name=shortened(f"Muted in {name}") or "", query=query, mark_read=True)
+def _fits(query: str) -> bool:
+    return len(query) <= LONGEST_QUERY and parsing.count_terms(query) < parsing.MAX_TERMS
 
 
-def _pattern(pattern: str, fields: tuple[str, ...]) -> str | None:
-    bare = pattern.removeprefix("(?i)").replace(r"\b", "").removeprefix(".*").removesuffix(".*")
-    if not (found := ALTERNATIVES.fullmatch(bare)):
-        return None
-    words = (found[1] or found[2]).split("|")
-    return " OR ".join(f'{field}"{word.strip()}"' for word in words for field in fields)
+def _view(name: str, query: str) -> View:
+    return View(name=shortened(name) or "", query=query, mark_read=True)
 
 
-def _field_rule(line: str) -> str | None:
-    name, _, pattern = line.partition("=")
-    field = MINIFLUX_FIELDS.get(name.strip())
-    return None if field is None else _pattern(pattern.strip(), (field,))
+def _blocks(name: str, given: Mapping[str, str]) -> Iterator[View | Left]:
+    """Put the block rules into as few views as hold them."""
+    listed = given.get("blocklistrules")
+    joined = ""
+    for rule in chain(
+        [Rule(listed, patterns.miniflux_list)] if listed else [],
+        _lines(given.get("blockfilterentryrules", ""), patterns.miniflux_rule),
+        _lines(given.get("filtersactionread", ""), patterns.freshrss_search),
+    ):
+        try:
+            query = rule.query()
+        except patterns.Inexact as why:
+            yield Left(str(why), name, rule.text)
+            continue
+        if joined and not _fits(f"{joined} OR {query}"):
+            yield _view(f"Muted in {name}", f"({joined})")
+            joined = ""
+        joined = f"{joined} OR {query}" if joined else query
+    if joined:
+        yield _view(f"Muted in {name}", f"({joined})")
 
 
-def _search(line: str) -> str | None:
-    terms, position = [], 0
-    while position < len(line):
-        if not (term := FRESHRSS_TERM.match(line, position)):
-            return None
-        sign, words = "-" if term[1] else "", term[3] or term[4] or term[5]
-        is_or = term[0].strip() == "OR"
-        terms.append("OR" if is_or else f'{sign}{FRESHRSS_FIELDS[term[2]]}"{words}"')
-        position = term.end()
-    return " ".join(terms)
+def _keeps_of_feed(
+    name: str, given: Mapping[str, str], account: Settings | None
+) -> Iterator[View | Left]:
+    """Miniflux joins the account's keep rules and the feed's. Either overrides the keep list."""
+    own, listed = given.get(KEEP_RULES), given.get("keeplistrules")
+    if account is None:
+        yield from (Left(KEEP_IN_OPML, name, text) for text in (own, listed) if text)
+        return
+    inherited = _set_in(account).get(KEEP_RULES)
+    if own:
+        text = f"{inherited}\n{own}" if inherited else own
+        yield _keep(name, text, _lines(text, patterns.miniflux_rule))
+    if listed and (own or inherited):
+        yield Left(OVERRIDDEN_KEEP, name, listed)
+    elif listed:
+        yield _keep(name, listed, [Rule(listed, patterns.miniflux_list)])
+
+
+def _keep(name: str, text: str, keeps: Iterable[Rule]) -> View | Left:
+    try:
+        query = " OR ".join(rule.query() for rule in keeps)
+    except patterns.Inexact:
+        return Left(INEXACT_KEEP, name, text)
+    if not _fits(query):
+        return Left(INEXACT_KEEP, name, text)
+    return _view(f"Not kept in {name}", f"-({query})")

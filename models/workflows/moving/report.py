@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from models.base.text.characters import one_line, shorten
+from models.base.text.characters import one_line, shorten, storable
 from models.feeds.lists import Rejected
 
 MOST_REASONS, LONGEST_REASON = 100, 500
@@ -55,6 +55,6 @@ class Report:
         omission.count += 1
         if rule:
             self._rule_text += len(name) + len(rule)
-            omission.examples.append(f"{name}: {rule}")
+            omission.examples.append(f"{name}: {storable(rule)}")
         elif name and len(omission.examples) < MOST_EXAMPLES and name not in omission.examples:
             omission.examples.append(name)

@@ -91,8 +91,8 @@ def test_what_is_imported_is_its_users_alone_and_goes_with_them(
 def test_settings_and_simple_rules_come_along(bring, loom, reader, origin, miniflux):
     url = origin.put("/feed", rss("Cricket today", "Advert: soap", "Tides"))
     login = {"username": "me", "password": "secret", "user_agent": "Old/1.0"}
-    miniflux.me["block_filter_entry_rules"] = "EntryTitle=(?i)advert\nEntryDate=future"
-    miniflux.feed(url, folder="Coast", blocklist_rules="(?i)(cricket|golf)", **login)
+    miniflux.me["block_filter_entry_rules"] = "EntryTitle=(?i)\\badvert\nEntryDate=future"
+    miniflux.feed(url, folder="Coast", blocklist_rules=r"(?i)\b(cricket|golf)\b", **login)
     miniflux.feed(f"{origin.url}/off", "Off", disabled=True, crawler=True, rewrite_rules="nl2br")
     picture = f"{origin.url}/a.png"
     proxied = (
@@ -120,7 +120,7 @@ def test_settings_and_simple_rules_come_along(bring, loom, reader, origin, minif
         }
     ]
     left = [one.examples for one in report.left_behind.values()]
-    assert left == [["all feeds: EntryDate=future"], ["Off"]]
+    assert left == [["all feeds: EntryDate=future"], ["Off: nl2br"]]
     assert bring(reader, miniflux.url).notes == []
 
 
