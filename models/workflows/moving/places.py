@@ -99,6 +99,9 @@ def twins(
     found = {n: id_ for id_, n in former_sources.twins(fetched, these).items()}
     agreed = former_sources.twins(these, fetched)
     found |= {n: id_ for n, id_ in agreed.items() if n in found}
+    # FreshRSS lists a starred article twice, and only one of the two has been matched.
+    twin_of = {prints[n].sameness: id_ for n, id_ in found.items()}
+    found = {n: twin_of[new.sameness] for n, new in enumerate(prints) if new.sameness in twin_of}
     alike = defaultdict(list)
     for one in held:
         if one.fingerprint.traits.is_imported:

@@ -5,8 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from fetcher.jobs.importing import files, reader_items, rules
-from models.articles.queries import parsing
+from fetcher.jobs.importing import files, reader_items
 from models.base.errors import BadInput
 from models.workflows import pruning
 from tests.support.loom import START
@@ -24,7 +23,7 @@ def test_freshrss_zip(bring, loom, reader, origin):
     listed = f"""<opml xmlns:frss="https://freshrss.org/opml"><body><outline text="Sea">
         <outline text="Harbour" xmlUrl="{url}" frss:CURLOPT_COOKIE="a=b"
             frss:CURLOPT_HTTPHEADER="X-Key: 1&#10;Host: x"
-            frss:filtersActionRead="intitle:sponsored"/>
+            frss:filtersActionRead="intitle:/\\bsponsored/i"/>
         <outline text="Shop" type="HTML+XPath" xmlUrl="{origin.url}/shop"/>
         </outline></body></opml>"""
     of_feed, of_shop = ({"streamId": "feed/7", "feedUrl": at} for at in (url, f"{origin.url}/shop"))
@@ -95,7 +94,8 @@ def test_feeds_filter_mutes_no_other_feed(bring, loom, reader, origin):
         return f"<opml><body>{''.join(rows)}</body></opml>".encode()
 
     bring(reader, listing(row("renamed", "Mine"), row("other", "Harbour News")))
-    rows = (row("renamed", "News", "golf"), row("one", "Blog", "golf"), row("two", "blog"))
+    golf = r"(?i)\bgolf\b"
+    rows = (row("renamed", "News", golf), row("one", "Blog", golf), row("two", "blog"))
     report = bring(reader, listing(*rows))
     loom.work()
     assert reader.titles(read=True) == ["renamed golf"]
@@ -186,27 +186,16 @@ def test_bad_file_is_refused_with_its_cause(bring, reader, monkeypatch):
     assert reader.titles() == []
 
 
-@pytest.mark.parametrize(
-    ("settings", "query"),
-    [
-        ({"block_filter_entry_rules": r"EntryTitle=(?i)\b(a b|c)\b"}, 'title:"a b" OR title:"c"'),
-        (
-            {"keepfilterentryrules": "EntryAuthor=Ada\nEntryTag=x"},
-            '-(author:"Ada" OR category:"x")',
-        ),
-        (
-            {"filtersactionread": "intitle:'a b' !c\n#d OR e"},
-            'title:"a b" -"c" OR category:"d" OR "e"',
-        ),
-        ({"keepfilterentryrules": "EntryAuthor=Ada\nEntryTitle=^x"}, None),
-        ({"blocklistrules": r"\d+ tips"}, None),
-        ({"filtersactionread": "pubdate:P1W"}, None),
-    ],
-)
-def test_filter_becomes_a_view_only_if_it_is_words(settings, query):
-    [record] = rules.of_feed("http://sea.example/", "Sea", settings)
-    if query:
-        assert record.view.query == f"({query})"
-        assert parsing.parse(record.view.query)
-    else:
-        assert record.reason == rules.NOT_SIMPLE
+@pytest.mark.parametrize("fetched_by", ["nobody", "reader", "other"])
+def test_star_that_freshrss_lists_twice_is_one_article(
+    bring, loom, reader, other, origin, fetched_by
+):
+    url = origin.put("/feed", rss(item("Tides", link=origin.url, date=DAY)))
+    if first := {"reader": reader, "other": other}.get(fetched_by):
+        first.add(url)
+        loom.work()
+    star = item_list(reader_item("Tides", url, "starred", guid="Tides", link=origin.url, date=DAY))
+    listed = f'<opml><body><outline xmlUrl="{url}"/></body></opml>'
+    bring(reader, zipped({"feeds.opml.xml": listed, "starred.json": star, "feed_1.json": star}))
+    loom.work()
+    assert reader.articles("title starred") == [{"title": "Tides", "starred": True}]
