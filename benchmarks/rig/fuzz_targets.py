@@ -182,10 +182,10 @@ def dates(data: bytes) -> None:
 
 def opml(data: bytes) -> None:
     try:
-        outlines = read_opml(data)
+        outlines = list(read_opml(data))
     except OpmlError:
         return
-    again = read_opml(write_opml(outlines, {}))
+    again = list(read_opml(write_opml(outlines, {})))
     assert {(o.url, o.title) for o in again} == {(o.url, o.title) for o in outlines}, "changed"
 
 

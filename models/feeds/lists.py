@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import TypeVar
 
 from models.base import inputs, urls
 from models.base.errors import BadInput, NotFound
@@ -34,6 +35,9 @@ class Listed:
     headers: Mapping[str, str] | None = None
 
 
+AnyListed = TypeVar("AnyListed", bound=Listed)
+
+
 @dataclass(frozen=True)
 class Rejected:
     url: str
@@ -48,7 +52,7 @@ class Imported:
     left_behind: list[Rejected]  # settings that were not taken, of feeds that are followed
 
 
-def trimmed(row: Listed) -> Listed:
+def trimmed(row: AnyListed) -> AnyListed:
     """Cut a row's fields to a bounded size. An address or header that was too long still is."""
     headers = islice((row.headers or {}).items(), 2 * MAX_HEADERS)
     longest = MAX_HEADER_BYTES + 1

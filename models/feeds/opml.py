@@ -1,12 +1,14 @@
 """A user's feeds, in from and out to other readers."""
 
+from collections.abc import Iterator
+
 from models.base import inputs, urls
 from models.base.errors import BadInput
 from models.base.text.characters import storable
-from models.base.text.opml import OpmlError, Outline, read_opml, write_opml
+from models.base.text.opml import LONGEST_VALUE, OpmlError, Outline, read_opml, write_opml
 from models.database import Database
 from models.feeds import feeds, folders
-from models.feeds.lists import Imported, Listed, Rejected, follow
+from models.feeds.lists import Imported, Listed, Rejected, follow, trimmed
 
 # Miniflux's and FreshRSS's attributes that are a header's value.
 HEADERS = {
@@ -21,7 +23,7 @@ def import_feeds(db: Database, user_id: int, document: str | bytes) -> Imported:
     return follow(db, user_id, [listed_in(outline) for outline in outlines_of(document)])
 
 
-def outlines_of(document: str | bytes) -> list[Outline]:
+def outlines_of(document: str | bytes) -> Iterator[Outline]:
     try:
         return read_opml(document)
     except OpmlError as error:
@@ -37,9 +39,10 @@ def listed_in(outline: Outline) -> Listed | Rejected:
     if any(word in row.get("type", "").lower() for word in SCRAPED):
         reason = "url is a page that FreshRSS scrapes, not a feed."
         return Rejected(storable(outline.url[: urls.MAX_URL]), reason)
-    lines = (line.partition(":") for line in row.get("curlopt_httpheader", "").splitlines())
+    listed = row.get("curlopt_httpheader", "")[:LONGEST_VALUE]
+    lines = (line.partition(":") for line in listed.splitlines())
     headers = {name.strip().title(): value for name, _, value in lines if value.strip()}
-    return Listed(
+    whole = Listed(
         url=outline.url,
         title=outline.title,
         folders=outline.folders,
@@ -47,6 +50,7 @@ def listed_in(outline: Outline) -> Listed | Rejected:
         full_text=row.get("crawler", "").lower() == "true" or bool(row.get("cssfullcontent")),
         headers=headers | {name: row[key] for key, name in HEADERS.items() if row.get(key)},
     )
+    return trimmed(whole)
 
 
 def export_feeds(db: Database, user_id: int) -> str:

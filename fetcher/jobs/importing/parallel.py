@@ -10,7 +10,7 @@ from fetcher.child import Child, Died
 from fetcher.jobs.importing import cleaning
 from models.base.errors import SetupError, UserError
 from models.workflows.moving.history import Entry
-from models.workflows.moving.records import Article, Record
+from models.workflows.moving.records import Article, Digest, Left, Record
 
 ALONE = 1000  # records, which take about as long as starting the process
 AT_ONCE, BYTES_AT_ONCE, AHEAD = 100, 2**20, 5
@@ -57,6 +57,10 @@ def _all_cleaned(batch: list[Record]) -> list[Record | Entry]:
 
 
 def _size(record: Record) -> int:
+    if isinstance(record, Left):
+        return len(record.rule)
+    if isinstance(record, Digest):
+        return len(record.content)
     if not isinstance(record, Article):
         return 0
     texts = (record.html, record.full_text and record.full_text.html)

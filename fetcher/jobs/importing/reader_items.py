@@ -8,7 +8,7 @@ from typing import Any
 
 from fetcher.parsing.fields.dates import parse_date
 from models.base.times import EPOCH
-from models.workflows.moving.records import Article, Enclosure, Left
+from models.workflows.moving.records import LONGEST_FIELD, Article, Enclosure, Left
 
 MISSHAPEN = (AttributeError, LookupError, OverflowError, TypeError, ValueError)
 UNREADABLE = Left("An article is not in the form that its kind of file or server has.")
@@ -18,7 +18,7 @@ FULL_WIDTH = str.maketrans("＆＜＞", "&<>")
 
 
 def name_of(served: Any) -> str:
-    return html.unescape(str(served or "")).translate(FULL_WIDTH)
+    return html.unescape(str(served or "")[:LONGEST_FIELD]).translate(FULL_WIDTH)
 
 
 def time_of(served: Any) -> datetime | None:
@@ -29,7 +29,7 @@ def time_of(served: Any) -> datetime | None:
             count //= 1000
         return EPOCH + timedelta(seconds=count) if count else None
     except MISSHAPEN:
-        return parse_date(served) if isinstance(served, str) else None
+        return parse_date(served[:LONGEST_FIELD]) if isinstance(served, str) else None
 
 
 def unreadable(item: Any) -> Left:
@@ -69,7 +69,7 @@ def article_of(item: Any, feed: str | None, folders: Collection[str]) -> Article
     return Article(
         feed=feed,
         feed_title=name_of((item.get("origin") or {}).get("title")),
-        guid=html.unescape(str(item.get("guid") or "")),
+        guid=html.unescape(str(item.get("guid") or "")[:LONGEST_FIELD]),
         title=name_of(item.get("title")),
         link=next(filter(None, links), item.get("url")),
         author=name_of(item.get("author")),

@@ -8,11 +8,12 @@ from urllib.parse import urlencode
 
 from fetcher.http.client import Client
 from fetcher.http.messages import Failure, Reply, Request
+from fetcher.jobs.importing.json_limits import has_more_values
 from models.base import urls
 from models.base.errors import Unavailable
 
 TIMEOUT_SECONDS = 120
-MAX_BYTES = 128 * 2**20
+MAX_BYTES, MAX_VALUES = 128 * 2**20, 1_500_000
 AGAIN = "What has come so far is kept: run the import again to get the rest."
 Form = Sequence[tuple[str, str]]
 
@@ -43,6 +44,8 @@ class Remote:
 
 
 def json_in(reply: Reply) -> Any:
+    if has_more_values(reply.body, MAX_VALUES):
+        raise Unavailable(f"The server sent a reply of more than {MAX_VALUES:,} values. {AGAIN}")
     try:
         return json.loads(reply.body)
     except (ValueError, RecursionError):

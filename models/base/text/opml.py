@@ -13,11 +13,13 @@ from models.base.text.lenient_xml import Element
 
 # Every feed repeats the path above it, so without a bound the output could grow quadratically.
 MAX_FOLDER_CHARACTERS = 1000
+MAX_NODES = 500_000  # each takes over 200 bytes in the tree; 10,000 feeds have about 100,000
+LONGEST_VALUE = 20_000  # characters that are read of a title, an address or a list of folders
 
 _ROW = re.compile(
     r"(?P<start><outline)(?P<rest>\s.*?)(?=(?P<end></outline)|<outline|</body|<!--|\Z)", re.I | re.S
 )
-_PREFIX = re.compile(r".*[}:]")
+_PREFIX = re.compile(r"^.*[}:]")
 _ESCAPED_AGAIN = re.compile("&(?:amp;)+")
 
 
@@ -34,7 +36,7 @@ class Outline:
     attributes: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
 
 
-def read_opml(document: bytes | str) -> list[Outline]:
+def read_opml(document: bytes | str) -> Iterator[Outline]:
     """One outline for each row that is a feed, in order and not merged. Its URL may be empty."""
     text = decode(document) if isinstance(document, bytes) else document
     try:
@@ -49,7 +51,7 @@ def read_opml(document: bytes | str) -> list[Outline]:
         raise OpmlError(
             f"The OPML file is not well-formed: {error}, counting from <opml>."
         ) from None
-    return list(_outlines(root, ""))
+    return _outlines(root, "")
 
 
 def write_opml(outlines: Iterable[Outline], site_urls: Mapping[str, str]) -> str:
@@ -77,6 +79,8 @@ def write_opml(outlines: Iterable[Outline], site_urls: Mapping[str, str]) -> str
 
 def _parse(text: str) -> Element:
     """The repair takes a row with raw HTML in an attribute for text, so that counts as failing."""
+    if sum(map(text.count, "<=&")) > MAX_NODES:
+        raise lenient_xml.LimitExceeded(f"it has over {MAX_NODES:,} tags, attributes and escapes")
     try:
         root = lenient_xml.parse(text)
         if "<outline" not in "".join(root.itertext()).lower():
@@ -97,7 +101,8 @@ def _repaired_row(row: re.Match[str]) -> str:
 
 def _outlines(parent: Element, folder: str) -> Iterator[Outline]:
     for element in parent:
-        row = lenient_xml.attributes_of(element)
+        whole = lenient_xml.attributes_of(element)
+        row = {name: value[:LONGEST_VALUE] for name, value in whole.items()}
         if row.get("iscomment", "").lower() == "true":  # so is all that is inside it
             continue
         title = one_line(row.get("text", "")) or one_line(row.get("title", ""))
@@ -105,7 +110,7 @@ def _outlines(parent: Element, folder: str) -> Iterator[Outline]:
         # Some programs give their folders an empty xmlUrl too.
         if url or (not len(element) and ("xmlurl" in row or _has_feed_type(row))):
             folders = (folder,) if folder else _categories(row.get("category", ""))
-            plain = {_PREFIX.sub("", name): value for name, value in row.items()}
+            plain = {_PREFIX.sub("", name): value for name, value in whole.items()}
             yield Outline(url, title or None, folders, plain)
         inner = "/".join(filter(None, (folder, title))) if title and not url else folder
         yield from _outlines(element, inner[:MAX_FOLDER_CHARACTERS])

@@ -1,9 +1,9 @@
 """What an account consists of. An archive has one record a line; docs/moving.md describes them."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 
 from models.articles.marks import LONGEST_RECORDING
 from models.feeds.lists import Listed, Rejected
@@ -11,6 +11,13 @@ from models.feeds.lists import Listed, Rejected
 FORMAT = 1
 Hash = Annotated[str, Field(pattern=r"^([0-9a-f]{2}){8,32}$")]
 Int64 = Annotated[int, Field(ge=-(2**63), lt=2**63)]
+LONGEST_FIELD = 20_000  # characters; more than is stored of anything but a body
+MOST_IN_A_LIST = 200  # more than an article has of anything
+Element = TypeVar("Element")
+Short = Annotated[str, AfterValidator(lambda text: text[:LONGEST_FIELD])]
+Few = Annotated[
+    list[Element], Field(fail_fast=True), AfterValidator(lambda given: given[:MOST_IN_A_LIST])
+]
 
 
 class _Model(BaseModel):
@@ -20,7 +27,7 @@ class _Model(BaseModel):
 class Header(_Model):
     type: Literal["feedloom-archive"]
     format: int
-    version: str = ""
+    version: Short = ""
 
 
 class Preferences(_Model):
@@ -31,11 +38,11 @@ class Preferences(_Model):
 class View(_Model):
     type: Literal["view"] = "view"
     key: int | None = None  # by which the webhooks of the same stream name it
-    name: str
-    query: str
+    name: Short
+    query: Short
     mark_read: bool = False
     star: bool = False
-    add_tags: list[str] = []
+    add_tags: Few[Short] = []
     is_public: bool = False
 
 
@@ -45,8 +52,8 @@ class Feed(Listed):
 
 
 class Enclosure(_Model):
-    url: str
-    mime_type: str | None = None
+    url: Short
+    mime_type: Short | None = None
     size_bytes: int | None = None
     duration_seconds: int | None = None
 
@@ -58,42 +65,42 @@ class Picture(_Model):
 
 class FullText(_Model):
     html: str | None = None  # with an error, a star's copy of the feed's body
-    error: str | None = None
+    error: Short | None = None
 
 
 class Article(_Model):
     type: Literal["article"] = "article"
-    feed: str | None = None  # its URL
-    feed_title: str | None = None
+    feed: Short | None = None  # its URL
+    feed_title: Short | None = None
     feed_key: Hash | None = None  # stands for the URL of a feed that was removed
-    guid: str | None = None
+    guid: Short | None = None
     guid_hash: Hash | None = None  # SHA-256, or its start
-    title: str | None = None
-    link: str | None = None
-    author: str | None = None
+    title: Short | None = None
+    link: Short | None = None
+    author: Short | None = None
     published_at: AwareDatetime | None = None
     created_at: AwareDatetime | None = None
-    description: str | None = None
+    description: Short | None = None
     html: str | None = None
-    image_url: str | None = None
-    page_image_url: str | None = None
-    audio_url: str | None = None
-    comment_link: str | None = None
-    categories: list[str] = []
-    enclosures: list[Enclosure] = []
+    image_url: Short | None = None
+    page_image_url: Short | None = None
+    audio_url: Short | None = None
+    comment_link: Short | None = None
+    categories: Few[Short] = []
+    enclosures: Few[Enclosure] = []
     read: bool = False
     starred: bool = False
-    tags: list[str] = []
+    tags: Few[Short] = []
     played_seconds: int | None = Field(None, ge=0, le=LONGEST_RECORDING)
     full_text: FullText | None = None
-    pictures: list[Picture] = []
+    pictures: Few[Picture] = []
 
 
 class Pruned(_Model):
     """The fingerprint of an article that the user has had, and that its feed still lists."""
 
     type: Literal["pruned"] = "pruned"
-    feed: str
+    feed: Short
     identity: Int64
     likeness: Int64 | None = None
     traits: list[Int64] = Field(min_length=8, max_length=8)
@@ -101,9 +108,9 @@ class Pruned(_Model):
 
 class Webhook(_Model):
     type: Literal["webhook"] = "webhook"
-    url: str
-    secret: str
-    feeds: list[str] | None = None
+    url: Short
+    secret: Short
+    feeds: list[Short] | None = None
     view: int | None = None
     enabled: bool = True
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from fetcher.jobs.importing import files, reader_items
+from fetcher.jobs.importing import archive_lines, files, json_limits, reader_items
 from models.base.errors import BadInput
 from models.workflows import pruning
 from tests.support.loom import START
@@ -147,7 +147,7 @@ def test_odd_field_loses_no_star(published, is_date):
 def test_second_archive_in_a_file_is_reported(bring, reader):
     whole = gzip.compress(HEADER + b'{"type": "end"}\n\n')
     assert bring(reader, whole).left_behind == {}
-    assert list(bring(reader, whole * 2).left_behind) == [files.AFTER_END]
+    assert list(bring(reader, whole * 2).left_behind) == [archive_lines.AFTER_END]
 
 
 def test_unreadable_item_is_named():
@@ -156,8 +156,9 @@ def test_unreadable_item_is_named():
 
 @sqlite_only
 def test_bad_file_is_refused_with_its_cause(bring, reader, monkeypatch):
-    for name in ("ALWAYS_ALLOWED", "MAX_ITEM", "MAX_LINE"):
-        monkeypatch.setattr(files, name, 100_000)
+    monkeypatch.setattr(files, "ALWAYS_ALLOWED", 100_000)
+    monkeypatch.setattr(json_limits, "MAX_ITEM", 100_000)
+    monkeypatch.setattr(archive_lines, "MAX_LINE", 100_000)
     padded = STARS + b" " * 5_000_000
     packed = zipped({"starred.json": STARS})
     version = packed.index(b"PK\1\2") + 6

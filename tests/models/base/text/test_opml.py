@@ -31,7 +31,7 @@ def opml(rows):
     ],
 )
 def test_rows_are_read_as_other_readers_write_them(row, title):
-    assert read_opml(opml(row)) == [Outline(URL, title, ())]
+    assert list(read_opml(opml(row))) == [Outline(URL, title, ())]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "windows-1251"])
@@ -39,7 +39,7 @@ def test_any_encoding_is_read(encoding):
     text = f'\n<?xml version="1.0" encoding="{encoding}"?>' + opml(
         f'<outline text="Мост" {ADDRESS}/>'
     )
-    assert read_opml(text.encode(encoding)) == read_opml(text) == [Outline(URL, "Мост", ())]
+    assert [*read_opml(text.encode(encoding))] == [*read_opml(text)] == [Outline(URL, "Мост", ())]
 
 
 def test_folders_nest_and_rows_are_not_merged():
