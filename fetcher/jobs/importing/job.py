@@ -7,13 +7,15 @@ from sqlalchemy.exc import IntegrityError
 
 from fetcher.http.messages import RequestFlow
 from fetcher.jobs.importing import cleaning, files
+from fetcher.jobs.importing.turns import Turns
 from fetcher.jobs.kind import Kind
 from models.base.errors import UserError
 from models.database import Database
 from models.jobs.queue import Job
 from models.workflows.moving import uploads
-from models.workflows.moving.report import Report
 from models.workflows.moving.writer import Writer
+
+_turns = Turns()
 
 
 class _Withdrawn(Exception):
@@ -35,17 +37,19 @@ def run(db: Database, job: Job) -> RequestFlow[None]:
 
 
 def _import(db: Database, job: Job) -> None:
-    def progress(report: Report) -> None:
-        if not uploads.note_progress(db, job, report):
+    def note_progress() -> None:
+        if not uploads.note_progress(db, job, writer.report):
             raise _Withdrawn
 
-    writer, problem = Writer(db, job.owner_id, json.loads(job.details)["keeps_all"], progress), None
+    keeps_all, problem = json.loads(job.details)["keeps_all"], None
+    writer = Writer(db, job.owner_id, keeps_all, lambda _: pause())
     with TemporaryFile() as file:
         file.writelines(uploads.parts(db, job.subject_id))
-        try:
-            writer.write(cleaning.cleaned(files.records_in(file)))
-        except UserError as error:
-            problem = str(error)
+        with _turns.taking(note_progress) as pause:
+            try:
+                writer.write(cleaning.cleaned(files.records_in(file, pause)))
+            except UserError as error:
+                problem = str(error)
     uploads.finish(db, job.subject_id, writer.report, problem)
 
 
@@ -56,6 +60,6 @@ KIND = Kind(
     lease=lambda _: uploads.LEASE.total_seconds(),
     on_failure=lambda tx, job, reason, _: uploads.give_up(tx, job.subject_id, reason),
     asks_publishers=False,
-    at_once=2,
+    at_once=16,
     per_user=1,
 )

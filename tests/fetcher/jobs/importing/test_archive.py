@@ -8,6 +8,7 @@ from datetime import timedelta
 import pytest
 from standardwebhooks import Webhook
 
+from fetcher.jobs.importing import turns
 from fetcher.worker.job_runner import JobRunner
 from models.accounts import tokens
 from models.database.tables import jobs, upload_parts
@@ -224,8 +225,19 @@ def test_import_that_a_stopping_worker_gives_back_is_finished_by_the_next(
     with loom.db.write() as tx:
         tx.lock_name(hosts.QUEUE_LOCK)
         runner.started(tasks := runner.claim(tx, 1))
-        runner.release(tx)
-    assert [list(task.flow) for task in tasks] == [[]]
+
+    def release_after_an_article(db, job, report):
+        if report.articles_added:
+            with db.write() as tx:
+                tx.lock_name(hosts.QUEUE_LOCK)
+                runner.release(tx)
+        return note_progress(db, job, report)
+
+    note_progress = uploads.note_progress
+    with monkeypatch.context() as patch:
+        patch.setattr(turns, "TURN_SECONDS", 0)
+        patch.setattr(uploads, "note_progress", release_after_an_article)
+        assert [list(task.flow) for task in tasks] == [[]]
     assert len(reader.titles()) == 1
     loom.work()
     assert len(reader.titles()) == 3
