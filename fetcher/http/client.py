@@ -4,6 +4,7 @@ import http.client
 import ssl
 import time
 from collections.abc import Iterator
+from contextlib import closing
 from http.cookiejar import DefaultCookiePolicy
 from ipaddress import ip_network
 from urllib.parse import unquote_to_bytes, urlsplit
@@ -22,7 +23,11 @@ from models.base.settings import Settings
 from models.base.version import VERSION
 
 USER_AGENT = f"Feedloom/{VERSION} (self-hosted feed reader)"
-CREDENTIALS = ("Authorization", "Cookie")
+USUAL_HEADERS = {
+    "User-Agent": USER_AGENT,
+    "Accept-Encoding": compression.ACCEPTED,
+    "Connection": "close",
+}
 ERROR_PAGE_BYTES = 64 * 1024
 REDIRECTS = (301, 302, 303, 307, 308)
 WIRE_ERRORS = (OSError, ValueError, urllib3_errors.HTTPError, http.client.HTTPException)
@@ -40,8 +45,7 @@ class _Session(requests.Session):
 class Client:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        per_host = 1 if settings.host_spacing_seconds else min(settings.threads, 8)
-        self._adapter = connections.GuardedAdapter(settings.allowed_networks, per_host)
+        self._adapter = connections.GuardedAdapter(settings.allowed_networks)
         self._proxies = {"all": settings.proxy_url} if settings.proxy_url else {}
         self._watchdog = Watchdog()
         self._session = _Session()
@@ -64,7 +68,7 @@ class Client:
         started, host = time.monotonic(), urls.host_of(request.url)
         with self._watchdog.watch(request.timeout) as deadline:
             try:
-                with connections.reusing(self._open(request, deadline)) as response:
+                with closing(self._open(request, deadline)) as response:
                     body = self._body(response, request, deadline, share)
             except (Failure, *WIRE_ERRORS) as error:
                 if self._watchdog.is_closed:
@@ -78,22 +82,13 @@ class Client:
     def _open(self, request: Request, deadline: Deadline) -> requests.Response:
         if self._proxies:
             self._vet_for_proxy(urls.host_of(request.url))
-        prepared = _prepared(request)
-        while True:
-            try:
-                return self._session.send(
-                    prepared,
-                    stream=True,
-                    allow_redirects=False,
-                    timeout=deadline.left,
-                    proxies=self._proxies,
-                )
-            except requests.ConnectionError as error:
-                # A server may close an idle connection just as we reuse it.
-                was_stale = any(isinstance(e, ConnectionError) for e in _causes(error))
-                if deadline.has_connected or not was_stale or not deadline.left:
-                    raise
-                deadline.has_connected = True
+        return self._session.send(
+            _prepared(request),
+            stream=True,
+            allow_redirects=False,
+            timeout=deadline.left,
+            proxies=self._proxies,
+        )
 
     def _vet_for_proxy(self, host: str) -> None:
         """The proxy picks the address, so all of them have to pass."""
@@ -163,9 +158,7 @@ def _prepared(request: Request) -> requests.PreparedRequest:
     prepared = requests.PreparedRequest()
     prepared.method = "GET" if request.body is None else "POST"
     prepared.url, prepared.body = urls.without_userinfo(request.url), request.body
-    prepared.headers = CaseInsensitiveDict(
-        {"User-Agent": USER_AGENT, "Accept-Encoding": compression.ACCEPTED, **request.headers}
-    )
+    prepared.headers = CaseInsensitiveDict({**USUAL_HEADERS, **request.headers})
     if request.body is not None:
         prepared.headers["Content-Length"] = str(len(request.body))
     if userinfo := urlsplit(request.url).netloc.rpartition("@")[0]:
@@ -173,8 +166,6 @@ def _prepared(request: Request) -> requests.PreparedRequest:
         HTTPBasicAuth(unquote_to_bytes(name), unquote_to_bytes(password))(prepared)
     if request.cookies:
         prepared.prepare_cookies(request.cookies)
-    if request.body is not None or any(name in prepared.headers for name in CREDENTIALS):
-        prepared.headers.update(connections.SINGLE_USE)
     return prepared
 
 

@@ -1,26 +1,25 @@
 """Connections that resolve a name once, pass the address guard and obey the current deadline.
 
-HTTP/1.1 does not say which request a reply is for, so bytes left over from one user's feed would be
-read as the next user's. A connection is therefore reused only after an exchange that ended cleanly.
+HTTP/1.1 does not say which request a reply is for, so a site's second answer to one user's feed
+would be read as the next user's. No test tells a secret address from a public one for certain, so
+every request has a connection of its own.
 """
 
 import http.client
 import socket
 import ssl
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Future
-from contextlib import contextmanager
 from functools import cache
 from io import BufferedReader
 from typing import Any, cast
 
 import certifi
-from requests import PreparedRequest, Response
+from requests import PreparedRequest
 from requests.adapters import HTTPAdapter
 from urllib3 import HTTPConnectionPool, HTTPSConnectionPool
 from urllib3.connection import HTTPConnection, HTTPSConnection
-from urllib3.util import wait_for_read
 
 from fetcher.http import addresses, deadlines, failures
 from fetcher.http.addresses import Network
@@ -28,7 +27,6 @@ from fetcher.http.addresses import Network
 Address = tuple[socket.AddressFamily, Any]
 NEXT_ADDRESS_AFTER = 5  # seconds; a dead IPv6 route should leave time for IPv4
 MAX_INTERIM_REPLIES = 100
-SINGLE_USE = {"Connection": "close"}  # a request with this gets a connection of its own
 MAX_HEADERS = 2000
 MAX_HEAD_BYTES = 1_000_000
 
@@ -67,7 +65,6 @@ def resolve(host: str, port: int) -> list[Address]:
 
 def _connect(candidates: Sequence[Address]) -> socket.socket:
     deadline = deadlines.current.get()
-    deadline.has_connected = True
     (family, address), *others = candidates
     sock = None
     try:
@@ -107,13 +104,7 @@ class _Head:
 
 
 class _FinalResponse(http.client.HTTPResponse):
-    """The final reply to a request, which knows whether its connection is fit for another."""
-
-    ended_cleanly = False
-
-    def __init__(self, sock: socket.socket, *args: Any, **kwargs: Any) -> None:
-        super().__init__(sock, *args, **kwargs)
-        self._socket = sock
+    """The final reply to a request, with bounded headers."""
 
     def begin(self) -> None:
         reader, self.fp = self.fp, cast(BufferedReader, _Head(self.fp))
@@ -133,43 +124,16 @@ class _FinalResponse(http.client.HTTPResponse):
             http.client.parse_headers(self.fp)
         raise http.client.HTTPException("no final reply")
 
-    def _close_conn(self) -> None:
-        """Looks for leftovers before the reader is dropped, and its buffer with it."""
-        if self.length == 0 and not self.will_close and not self.chunked:
-            # A 204 or 304 has no body, but a server that announces one may yet send it.
-            may_go_on = self.status in (204, 304) and self.getheader("Content-Length", "0") != "0"
-            self.ended_cleanly = not may_go_on and not self._has_leftovers()
-        super()._close_conn()  # type: ignore[misc]
 
-    def _has_leftovers(self) -> bool:
-        """Whether anything waits in the socket, the reader's buffer or the TLS layer."""
-        try:
-            self._socket.settimeout(0)  # the next request sets its own
-            return wait_for_read(self._socket, 0) or bool(self.fp.peek(1))
-        except OSError as error:
-            return not isinstance(error, ssl.SSLWantReadError)
+class _NoReuse(HTTPConnectionPool):
+    """A pool that opens a connection for each request, and keeps none."""
 
+    def _get_conn(self, timeout: float | None = None) -> Any:
+        return self._new_conn()
 
-@contextmanager
-def reusing(response: Response) -> Iterator[Response]:
-    """Returns the response's connection to its pool if all goes cleanly, and closes it otherwise.
-
-    The pool checks again before it hands one out, and drops it if anything has arrived since.
-    """
-    raw: Any = response.raw
-    pool, raw._pool = raw._pool, None  # or urllib3 returns it at the last byte, whatever follows
-    try:
-        yield response
-        if pool and raw._original_response.ended_cleanly and not _is_single_use(response.request):
-            deadlines.current.get().guard(None)  # this deadline must not cut the next request
-            raw._pool = pool
-            raw.release_conn()
-    finally:
-        raw.close()
-
-
-def _is_single_use(request: PreparedRequest) -> bool:
-    return request.headers.get("Connection") == "close"
+    def _put_conn(self, conn: Any) -> None:
+        if conn:
+            conn.close()
 
 
 def _pool_classes(allowed: Sequence[Network] | None) -> dict[str, type[HTTPConnectionPool]]:
@@ -186,18 +150,13 @@ def _pool_classes(allowed: Sequence[Network] | None) -> dict[str, type[HTTPConne
                 raise failures.private_address(self.host)
             return _connect(found)
 
-        def request(self, *args: Any, **kwargs: Any) -> None:
-            if self.sock:
-                deadlines.current.get().guard(self.sock)
-            super().request(*args, **kwargs)
-
     class GuardedTls(Guarded, HTTPSConnection):
         pass
 
-    class Pool(HTTPConnectionPool):
+    class Pool(_NoReuse):
         ConnectionCls = Guarded
 
-    class TlsPool(HTTPSConnectionPool):
+    class TlsPool(_NoReuse, HTTPSConnectionPool):
         ConnectionCls = GuardedTls
 
     return {"http": Pool, "https": TlsPool}
@@ -213,8 +172,8 @@ def tls_context() -> ssl.SSLContext:
 
 
 class GuardedAdapter(HTTPAdapter):
-    def __init__(self, allowed: Sequence[Network], per_host: int) -> None:
-        super().__init__(pool_connections=64, pool_maxsize=per_host)
+    def __init__(self, allowed: Sequence[Network]) -> None:
+        super().__init__(pool_connections=64, pool_maxsize=1)
         self.poolmanager.pool_classes_by_scheme = _pool_classes(allowed)
         self._to_proxy = _pool_classes(None)
 
@@ -227,9 +186,7 @@ class GuardedAdapter(HTTPAdapter):
         self, request: PreparedRequest, verify: Any, cert: Any = None
     ) -> Any:
         host, pool = super().build_connection_pool_key_attributes(request, verify, cert)
-        key = {**pool, "ssl_context": tls_context()} if host["scheme"] == "https" else pool
-        # Other headers select another pool, and that one stays empty.
-        return host, {**key, "headers": SINGLE_USE} if _is_single_use(request) else key
+        return host, {**pool, "ssl_context": tls_context()} if host["scheme"] == "https" else pool
 
     def cert_verify(self, conn: Any, url: str, verify: Any, cert: Any) -> None:
         """The shared context verifies. The base class would load the authorities again."""

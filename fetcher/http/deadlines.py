@@ -15,7 +15,6 @@ class Deadline:
     def __init__(self, seconds: float) -> None:
         self.at = time.monotonic() + seconds
         self.is_cut = False
-        self.has_connected = False  # rather than reused a connection
         self._socket: socket.socket | None = None
         self._lock = threading.Lock()
 

@@ -5,7 +5,6 @@ from urllib.parse import urljoin, urlsplit
 
 from fetcher.http import failures, headers
 from fetcher.http.client import REDIRECTS
-from fetcher.http.connections import SINGLE_USE
 from fetcher.http.messages import Reply, Request, RequestFlow
 from models.base import urls
 from models.sources.addresses import Address
@@ -30,7 +29,7 @@ def follow(request: Request, feed: Address | None = None) -> RequestFlow[Arrival
     start, is_permanent, hops = request.url, True, 0
     while True:
         feed = feed and feed.moved_to(request.url)
-        secrets = {**feed.header_values(), **SINGLE_USE} if feed and feed.headers else None
+        secrets = feed and feed.header_values()
         reply = (
             yield replace(request, headers={**request.headers, **secrets}) if secrets else request
         )

@@ -10,7 +10,6 @@ from contextlib import ExitStack, closing, suppress
 import brotli
 import pytest
 import trustme
-from requests.cookies import cookiejar_from_dict
 from urllib3.response import zstd
 
 from fetcher.http import connections
@@ -179,12 +178,6 @@ def test_timeout_bounds_the_whole_request(client, origin, route):
     assert (failure.code, failure.kind) == ("TIMEOUT", FailureKind.TRANSIENT)
 
 
-def test_timeout_holds_on_a_reused_connection(client, origin):
-    get(client, origin.put("/first", FEED))
-    assert failure_of(client, origin.put("/", drips(OK + b"X: ")), timeout=0.15).code == "TIMEOUT"
-    assert origin.seen[0].client_port == origin.seen[1].client_port
-
-
 @pytest.mark.parametrize("seconds", [0, -1])
 def test_time_used_up_by_earlier_hops_is_a_timeout(client, origin, seconds):
     assert failure_of(client, origin.put("/", FEED), timeout=seconds).code == "TIMEOUT"
@@ -221,18 +214,6 @@ def dead_port():
 
 def test_refused_connection(client, dead_port):
     assert "refused the connection" in failure_of(client, f"http://127.0.0.1:{dead_port}/").message
-
-
-def test_connection_closed_just_as_it_is_reused_is_replaced(client, origin):
-    def once_for_each_connection(handler):
-        if [one.client_port for one in origin.seen].count(handler.client_address[1]) == 1:
-            return 200, {}, FEED
-        return None
-
-    url = origin.put("/", once_for_each_connection)
-    assert get(client, url).body == get(client, url).body == FEED
-    first, reused, fresh = (one.client_port for one in origin.seen)
-    assert first == reused != fresh
 
 
 def test_closing_interrupts_a_request(client, origin):
@@ -428,7 +409,7 @@ def test_interim_replies_are_passed_over(way, interim):
 
 
 STARTS = {
-    "whole reply, with credentials": PRIVATE,
+    "whole reply": PRIVATE,
     "whole chunks": OK + b"Transfer-Encoding: chunked\r\n\r\n1\r\na\r\n0\r\n\r\n",
     "longer than stated": PRIVATE + b" and more",
     "longer than the reader's buffer": OK + b"Content-Length: 12000\r\n\r\n" + b"a" * 12_001,
@@ -454,52 +435,11 @@ def test_late_bytes_never_answer_the_next_request(way, start):
 
     url = put("/private", answers_again_when_next_asked)
     with suppress(Failure):
-        get(client, url.replace("//", "//me:pw@") if "credentials" in start else url, timeout=1)
+        get(client, url, timeout=1)
     assert get(client, put("/public", b"public")).body == b"public"
 
 
-@pytest.mark.parametrize(
-    "reply",
-    [
-        (200, {}, FEED),
-        (200, {"Content-Encoding": "gzip"}, gzip.compress(FEED)),
-        (304, {}, b""),
-        (404, {}, b"No such feed"),
-    ],
-    ids=["200", "gzip", "304", "404"],
-)
-def test_connection_is_reused_after_a_clean_exchange(way, reply):
-    client, put = way
-    ports = []
-    url = put("/", lambda handler: ports.append(handler.client_address[1]) or reply)
-    assert [get(client, url).status for _ in range(3)] == [reply[0]] * 3
-    assert len(set(ports)) == 1
-
-
-@pytest.mark.parametrize("way", ["direct", "TLS", "proxy"], indirect=True)
-def test_bytes_that_reach_an_idle_connection_answer_nothing(way):
-    client, put = way
-    idle, sent = threading.Event(), threading.Event()
-
-    def route(handler):
-        handler.wfile.write(PRIVATE)
-        idle.wait(30)
-        handler.wfile.write(PRIVATE)
-        sent.set()
-        handler.rfile.read()
-
-    get(client, put("/private", route))
-    idle.set()
-    assert sent.wait(30)
-    assert get(client, put("/public", b"public")).body == b"public"
-
-
-@pytest.mark.parametrize(
-    ("userinfo", "options"),
-    [("me:pw@", {}), ("", {"cookies": cookiejar_from_dict({"a": "b"})}), ("", {"body": b"{}"})],
-    ids=["password", "cookie", "POST"],
-)
-def test_private_request_has_a_connection_of_its_own(client, origin, userinfo, options):
+def test_a_connection_is_closed_after_its_request_though_the_site_would_keep_it(client, origin):
     closed = threading.Event()
 
     def route(handler):
@@ -507,13 +447,9 @@ def test_private_request_has_a_connection_of_its_own(client, origin, userinfo, o
         handler.rfile.read()
         closed.set()
 
-    get(client, origin.put("/public", FEED))
-    get(client, origin.put("/", route).replace("//", f"//{userinfo}"), **options)
+    assert get(client, origin.put("/", route)).body == b"private"
     assert closed.wait(30)
-    get(client, origin.url + "/public")
-    before, private, after = origin.seen
-    assert private.headers["Connection"] == "close"
-    assert before.client_port == after.client_port != private.client_port
+    assert origin.seen[0].headers["Connection"] == "close"
 
 
 @pytest.mark.parametrize(
