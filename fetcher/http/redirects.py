@@ -24,7 +24,8 @@ class Arrival:
 def follow(request: Request, feed: Address | None = None) -> RequestFlow[Arrival]:
     """The hops share the request's timeout, and any cookies that they set on the way.
 
-    The feed's headers go along for as long as the hops stay in its origin.
+    The feed's headers go along for as long as the hops stay in its origin. A body may hold
+    a secret too, and the request means nothing without it, so a POST that is sent elsewhere fails.
     """
     start, is_permanent, hops = request.url, True, 0
     while True:
@@ -43,6 +44,8 @@ def follow(request: Request, feed: Address | None = None) -> RequestFlow[Arrival
             url = next_url(request.url, headers.address(reply.headers["Location"]))
         except ValueError as error:
             raise failures.bad_redirect(str(error), reply.status) from None
+        if request.body is not None and not urls.may_share_secrets(request.url, url):
+            raise failures.bad_redirect("is on another server", reply.status)
         is_permanent &= reply.status in PERMANENT
         cookies = request.cookies or reply.cookies
         if cookies is not reply.cookies:

@@ -149,6 +149,14 @@ def test_a_hub_that_fails_is_logged(loom, reader, origin, elsewhere, hub, caplog
 
 
 @sqlite_only
+def test_a_redirect_to_another_origin_does_not_take_the_secret(loom, reader, origin, hub):
+    moved = origin.redirect("/hub", 307, hub.url)
+    reader.add(origin.put("/feed", rss("One", extra=links(moved))))
+    later(loom)
+    assert (origin.paths, hub.forms) == (["/feed", "/hub"], [])
+
+
+@sqlite_only
 def test_the_subscription_follows_what_the_feed_names(loom, origin, hub, feed_id):
     listed = [{"type": "rssCloud", "url": origin.url}, {"type": "WebSub", "url": hub.url}]
     as_json = {"version": "https://jsonfeed.org/version/1.1", "items": [], "hubs": listed}

@@ -1,7 +1,7 @@
 import pytest
 
 from fetcher.http import redirects
-from fetcher.http.messages import Reply, Request
+from fetcher.http.messages import Failure, Reply, Request
 
 
 @pytest.mark.parametrize(
@@ -25,3 +25,14 @@ def test_hops_share_one_timeout():
     flow = redirects.follow(Request("https://a.test/", {}, 30, 1000))
     hop = Reply(302, {"Location": "/next"}, seconds=12)
     assert [next(flow).timeout, flow.send(hop).timeout, flow.send(hop).timeout] == [30, 18, 6]
+
+
+@pytest.mark.parametrize("status", [301, 302, 303, 307, 308])
+@pytest.mark.parametrize("place", ["//b.test/", "//a.test:8443/", "http://a.test/"])
+def test_a_body_stays_on_its_server_and_keeps_its_tls(status, place):
+    flow = redirects.follow(Request("https://a.test/", {}, 30, 1000, body=b"secret"))
+    next(flow)
+    assert flow.send(Reply(status, {"Location": "/next"})).body == b"secret"
+    with pytest.raises(Failure) as refused:
+        flow.send(Reply(status, {"Location": place}))
+    assert "another server" in refused.value.message
