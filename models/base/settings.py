@@ -1,6 +1,5 @@
 """What the environment configures. docs/configuration.md describes each variable."""
 
-import os
 import re
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from typing import Annotated, Any
@@ -11,7 +10,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError
 
-from models.base import urls
+from models.base import processors, urls
 from models.base.errors import SetupError
 
 DAY = 86_400
@@ -37,7 +36,7 @@ class Settings(BaseSettings):
     admin_password: SecretStr | None = None
 
     threads: int = Field(32, ge=1, le=1024)
-    parsers: int = Field(min(os.cpu_count() or 1, 4), ge=0, le=64)
+    parsers: int = Field(default_factory=lambda: min(processors.available(), 4), ge=0, le=64)
     fetch_timeout_seconds: Seconds = 30
     host_spacing_seconds: SecondsOrZero = 3
     retry_base_seconds: Seconds = 300
