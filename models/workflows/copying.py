@@ -1,10 +1,12 @@
 """Copying a whole server into an empty database of either kind, in one transaction."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
+from functools import reduce
+from operator import add
 
-from sqlalchemy import Table, delete, func, select
+from sqlalchemy import LargeBinary, String, Table, delete, func, select
 
 from models.articles import indexing
 from models.base.errors import SetupError
@@ -23,6 +25,8 @@ from models.database.tables import (
 )
 
 ROWS_AT_ONCE = 200
+BYTES_AT_ONCE = 4 * 2**20
+INDEXED_AT_ONCE = 20  # articles, whose words include full texts from another table
 TABLES = [one for one in metadata.sorted_tables if one not in (rate_counters, tallies, workers)]
 COUNTED = [one for one in TABLES if one.autoincrement_column is not None]
 
@@ -30,7 +34,19 @@ COUNTED = [one for one in TABLES if one.autoincrement_column is not None]
 def copy(source: Database, target: Database, report: Callable[[str, int], None]) -> None:
     """`report` gets each table that was copied, read back and found equal, with its size."""
     migrate(target)
-    with source.snapshot() as moment, moment.read() as old, target.write() as new:
+    with source.snapshot() as moment, moment.read() as old:
+        # Measured first, since PostgreSQL would end the target's transaction while that is idle.
+        fetch_sizes = {table: _rows_that_fit(old, table) for table in TABLES}
+        _copy(old, target, fetch_sizes, report)
+
+
+def _copy(
+    old: Transaction,
+    target: Database,
+    fetch_sizes: Mapping[Table, int],
+    report: Callable[[str, int], None],
+) -> None:
+    with target.write() as new:
         new.lock_name("users")
         if new.count(users) or new.count(sources):
             raise SetupError("The target has accounts or feeds already. Give an empty database.")
@@ -38,13 +54,13 @@ def copy(source: Database, target: Database, report: Callable[[str, int], None])
             new.run(delete(table))
         for table in TABLES:
             sent = _Checksum()
-            for rows in _batches(old, table):
+            for rows in _batches(old, table, fetch_sizes[table]):
                 sent.add(rows)
                 new.insert_many(table, [row._asdict() for row in rows])
                 if table is articles:
-                    new.index_words(indexing.as_indexed(old, [row.id for row in rows]))
+                    _index(old, new, [row.id for row in rows])
             stored = _Checksum()
-            for rows in _batches(new, table):
+            for rows in _batches(new, table, fetch_sizes[table]):
                 stored.add(rows)
                 old.value(select(1))  # PostgreSQL ends a transaction that is idle for long
             if vars(stored) != vars(sent):
@@ -57,8 +73,33 @@ def copy(source: Database, target: Database, report: Callable[[str, int], None])
         new.analyse()
 
 
-def _batches(tx: Transaction, table: Table) -> Iterator[Sequence[AnyRow]]:
-    yield from tx.run(select(table).execution_options(yield_per=ROWS_AT_ONCE)).partitions()
+def _index(old: Transaction, new: Transaction, article_ids: Sequence[int]) -> None:
+    for start in range(0, len(article_ids), INDEXED_AT_ONCE):
+        new.index_words(indexing.as_indexed(old, article_ids[start : start + INDEXED_AT_ONCE]))
+
+
+def _rows_that_fit(tx: Transaction, table: Table) -> int:
+    """How many rows can be fetched at once, even if each is as large as the table's largest."""
+    lengths = [
+        func.coalesce(func.length(column), 0)
+        for column in table.c
+        if isinstance(getattr(column.type, "impl", column.type), String | LargeBinary)
+    ]
+    largest = tx.value(select(func.max(reduce(add, lengths)))) if lengths else None
+    return max(1, min(ROWS_AT_ONCE, BYTES_AT_ONCE // (largest or 1)))
+
+
+def _batches(tx: Transaction, table: Table, fetch_size: int) -> Iterator[Sequence[AnyRow]]:
+    """The table's rows, in batches that end at a number of rows or of bytes."""
+    batch, size = [], 0
+    for row in tx.run(select(table).execution_options(yield_per=fetch_size)):
+        batch.append(row)
+        size += sum(len(value) for value in row if isinstance(value, str | bytes))
+        if len(batch) >= ROWS_AT_ONCE or size >= BYTES_AT_ONCE:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
 class _Checksum:

@@ -1,9 +1,12 @@
 from contextlib import closing
 
 import pytest
+from sqlalchemy import Engine, event
 
 from models.database.postgres import PostgresTransaction
 from models.database.sqlite import SqliteTransaction
+from models.database.tables import icons
+from models.workflows import copying
 from tests.support import databases
 from tests.support.loom import Loom
 from tests.support.origin import item, rss
@@ -56,6 +59,39 @@ def test_a_copy_that_differs_is_not_kept(run, reader, target, monkeypatch):
             patch.setattr(kind, "insert_many", lossy)
         assert "copy of tokens differs" in run("copy-database", target, status=1).output
     run("copy-database", target)
+
+
+def test_large_rows_are_read_and_written_a_few_at_a_time(
+    run, loom, reader, target, clock, monkeypatch
+):
+    monkeypatch.setattr(copying, "BYTES_AT_ONCE", 1000)
+    sizes = [10] * 5 + [400] * 9
+    icon = {"media_type": "image/png", "found_at": clock.now}
+    rows = [
+        icon | {"name": f"{n}", "content_hash": b"%d" % n, "content": b"a" * size}
+        for n, size in enumerate(sizes)
+    ]
+    with loom.db.write() as tx:
+        tx.insert_many(icons, rows)
+    fetched, written = set(), []
+
+    def note_fetch(_connection, statement, *_):
+        if icons in getattr(statement, "columns_clause_froms", ()):
+            fetched.add(statement.get_execution_options().get("yield_per"))
+
+    for kind in (PostgresTransaction, SqliteTransaction):
+
+        def noting(tx, table, rows, insert=kind.insert_many):
+            written.extend([len(rows)] if table is icons else [])
+            insert(tx, table, rows)
+
+        monkeypatch.setattr(kind, "insert_many", noting)
+    event.listen(Engine, "before_execute", note_fetch)
+    try:
+        run("copy-database", target)
+    finally:
+        event.remove(Engine, "before_execute", note_fetch)
+    assert (fetched - {None}, written) == ({2}, [8, 3, 3])
 
 
 @pytest.mark.parametrize("kind", ["sqlite"])
