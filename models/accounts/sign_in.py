@@ -12,7 +12,7 @@ from models.base.errors import BadInput, Conflict, Forbidden, NotFound, Unauthen
 from models.database import Database
 from models.database.backend import from_row
 from models.database.tables import users as user_table
-from models.database.tables.accounts import TokenKind
+from models.database.tables.accounts import TokenKind, TokenScope
 from models.system import events, global_settings
 
 
@@ -49,7 +49,7 @@ def by_proxy(db: Database, email: str) -> Caller:
         with suppress(Conflict):  # a page's first requests come together
             users.create(db, email, secrets.token_urlsafe())
         user = users.with_email(db, email)
-    token = tokens.only_one(db, user.id, TokenKind.PROXY, "Single sign-on")
+    token = tokens.only_one(db, user.id, TokenKind.PROXY, "Single sign-on", TokenScope.ADMIN)
     return Caller(user, token.id, is_by_proxy=True)
 
 

@@ -106,7 +106,7 @@ def start_sign_in(db: Database, user: User, user_agent: str = "") -> tuple[str, 
     return secret, Caller(user, token.id)
 
 
-def only_one(db: Database, user_id: int, kind: TokenKind, name: str) -> Token:
+def only_one(db: Database, user_id: int, kind: TokenKind, name: str, scope: TokenScope) -> Token:
     """The user's token of a kind that they have at most one of. Nobody gets its first secret."""
     theirs = select(*COLUMNS).where(tokens.c.user_id == user_id, tokens.c.kind == kind)
     with db.read() as tx:
@@ -114,7 +114,7 @@ def only_one(db: Database, user_id: int, kind: TokenKind, name: str) -> Token:
             return found
     with db.write() as tx:
         tx.lock_rows(users, [user_id])
-        return tx.first_as(Token, theirs) or _issue(tx, user_id, kind, name)[1]
+        return tx.first_as(Token, theirs) or _issue(tx, user_id, kind, name, scope=scope)[1]
 
 
 def for_apps(db: Database, user_id: int, password: str) -> str:
@@ -123,7 +123,7 @@ def for_apps(db: Database, user_id: int, password: str) -> str:
     It is derived from the password and the token's own row, so it is not stored, and it does not
     come back once revoked.
     """
-    token = only_one(db, user_id, TokenKind.APP, "Reader apps")
+    token = only_one(db, user_id, TokenKind.APP, "Reader apps", TokenScope.WRITE)
     salt = _hash(f"{token.id} {token.created_at.timestamp()}")
     secret = PREFIX + passwords.stretch(password, salt).hex()
     with db.write() as tx:

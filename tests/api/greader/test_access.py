@@ -1,10 +1,15 @@
 from dataclasses import replace
 
 import pytest
+from alembic.operations import Operations
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import update
 
 from api import greader
 from api.greader import access
 from models.accounts import tokens
+from models.database import migration, tables
 from tests.api.greader.protocol import EMAIL, App
 from tests.support.loom import PASSWORD
 
@@ -46,6 +51,39 @@ def test_revoked_token_does_not_come_back(loom, reader, app):
     again.log_in()
     assert again.get("user-info").status_code == 200
     assert is_turned_away(app.get("user-info"))
+
+
+@pytest.mark.parametrize("is_from_before", [False, True])
+def test_an_admins_app_token_reaches_neither_the_account_nor_the_server(
+    loom, admin, is_from_before
+):
+    app = App(loom)
+    app.log_in("admin@example.com")
+    if is_from_before:
+        scripts = ScriptDirectory.from_config(migration.alembic_config())
+        [step] = (one for one in scripts.walk_revisions() if "app_tokens_write" in one.path)
+        with loom.db.write() as tx:
+            tx.run(update(tables.tokens).values(scope="ADMIN"))
+            with Operations.context(MigrationContext.configure(tx.connection)):
+                step.module.upgrade()
+    assert admin("{ me { tokens { scope } } }")["tokens"] == [
+        {"scope": "ADMIN"},
+        {"scope": "WRITE"},
+    ]
+    for query in (
+        'mutation { createUser(email: "a@b.test", password: "12345678", isAdmin: true) { id } }',
+        'mutation { createToken(name: "More") { secret } }',
+    ):
+        assert loom.client(app.token).error(query).code == "FORBIDDEN"
+    as_bearer, as_cookie = loom.app.test_client(), loom.app.test_client()
+    as_bearer.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {app.token}"
+    as_cookie.set_cookie("feedloom_session", app.token)
+    for client in (as_bearer, as_cookie):
+        replies = (client.get("/archive"), client.put("/import"), client.get("/metrics"))
+        assert [reply.status_code for reply in replies] == [403] * 3
+    again = App(loom)
+    again.log_in("admin@example.com", password=app.token)
+    assert again.token == app.token
 
 
 def test_changing_the_password_signs_apps_out(reader, app):
