@@ -5,20 +5,26 @@ from urllib.parse import urlencode
 
 from fetcher.http import redirects
 from fetcher.http.messages import Request, RequestFlow
-from fetcher.jobs.kind import JobFailed, Kind
+from fetcher.jobs.kind import JobFailed, Kind, Save
 from models.base import telemetry
 from models.database import Database, Transaction
 from models.jobs.queue import Job
-from models.sources import websub
+from models.sources import addresses, websub
+from models.sources.addresses import Address
+from models.sources.privacy import holds_secret
 
 TIMEOUT_SECONDS = 20
 MAX_BYTES = 16 * 1024
 HEADERS = {"Content-Type": "application/x-www-form-urlencoded"}
 
 
-def run(db: Database, job: Job) -> RequestFlow[None]:
+def run(db: Database, job: Job) -> RequestFlow[Save | None]:
     if not (wanted := websub.named(db, json.loads(job.details)["name"])):
-        return
+        return None
+    # A stored subscription may be older than the rule that tells a secret.
+    feed = addresses.of_source(db, wanted.source_id)
+    if holds_secret(Address(wanted.topic)) or (feed and holds_secret(feed)):
+        return lambda tx: websub.end(tx, [wanted.source_id])
     form = {
         "hub.mode": "subscribe",
         "hub.topic": wanted.topic,
@@ -34,6 +40,7 @@ def run(db: Database, job: Job) -> RequestFlow[None]:
     )
     if arrival.reply.status >= 300:
         raise JobFailed(f"HTTP {arrival.reply.status}")
+    return None
 
 
 def _log_failure(_tx: Transaction, job: Job, reason: str, _is_last: bool) -> None:

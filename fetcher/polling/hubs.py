@@ -9,6 +9,7 @@ from fetcher.parsing import Document
 from fetcher.polling.locating import resolved
 from models.base import urls
 from models.sources.addresses import Address
+from models.sources.privacy import holds_secret
 from models.sources.websub import Hub
 
 # Any other parameter may be a key, which many sites repeat in the feed's link to itself.
@@ -38,4 +39,4 @@ def _linked(header: str, relation: str) -> str | None:
 def _may_hold_secret(url: str) -> bool:
     parts = urlsplit(url)
     names = {name for name, _ in parse_qsl(parts.query, keep_blank_values=True)}
-    return "@" in parts.netloc or not names <= PUBLIC_PARAMETERS
+    return holds_secret(Address(url)) or not names <= PUBLIC_PARAMETERS

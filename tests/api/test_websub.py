@@ -12,6 +12,7 @@ from tests.support.origin import rss
 
 BASE = "https://reader.test/feeds/"
 TOPIC = "https://news.test/feed"
+TOKEN = "k7Qm2xV9pL4nR8sT1wZ6"
 sqlite_only = pytest.mark.parametrize("kind", ["sqlite"])
 
 
@@ -188,8 +189,17 @@ def test_no_hub_hears_of_a_private_feed(loom, reader, origin, hub):
     reader.add(origin.redirect("/redirect", 302, feed("/onward") + "?secret"))
     reader.add(feed("/repeated", f"{TOPIC}?token=secret"))
     reader.add(feed("/secret/relative", "relative"))
+    reader.add(feed(f"/private/{TOKEN}/feed"))
+    reader.add(feed("/plain", f"{TOPIC}/{TOKEN}"))
     later(loom)
-    assert (len(reader.titles()), hub.forms) == (6, [])
+    assert (len(reader.titles()), hub.forms) == (8, [])
+
+
+def test_a_stored_subscription_with_a_token_is_ended_and_not_renewed(loom, hub, feed_id):
+    with loom.db.write() as tx:
+        tx.run(hub_subscriptions.update().values(topic=f"{TOPIC}/{TOKEN}"))
+    later(loom, hours=1)
+    assert (len(hub.forms), hub.push()) == (1, 410)
 
 
 @sqlite_only
