@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext, suppress
 from typing import Any
 
-from sqlalchemy import update
+from sqlalchemy import select, update
 
 from models.articles.queries.names import following_title
 from models.base import inputs, urls
@@ -23,6 +23,7 @@ from models.system import change_log, events
 MAX_INTERVAL_MINUTES = 10_080
 MAX_KEEP_DAYS = 36_500
 MAX_AT_ONCE = 200
+OPTIONAL_SETTINGS = ("paused", "full_text", "interval_minutes", "keep_days")
 IN_TROUBLE = (FeedStatus.FAILING, FeedStatus.BROKEN, FeedStatus.BLOCKED)
 feed = feed_table.c
 # From a feed's folders to its new ones. It runs under the user's lock, so no edit undoes another.
@@ -139,7 +140,7 @@ def _change(
     values: dict[str, Any],
     refile: Refile | None,
 ) -> Feed:
-    source_id = before.source_id
+    source_id, values = before.source_id, values | _turned_off(tx, before, address, values)
     if address != before.address:
         [source_id] = subscriptions.sources_for(tx, [address], also_lock=[before.source_id])
         values = {**values, "address_key": urls.key_of(address.url)}
@@ -159,6 +160,28 @@ def _change(
         schedule.ask_anew(tx, user_id, [source_id])
         schedule.ask(tx, user_id, [source_id])
     return feeds.one(tx, user_id, before.id)
+
+
+def _turned_off(
+    tx: Transaction, before: Feed, address: Address, values: dict[str, Any]
+) -> dict[str, str]:
+    """Return the column that notes the settings that this edit undoes, if it undoes any."""
+    names = {
+        name
+        for name in OPTIONAL_SETTINGS
+        if name in values and is_set(getattr(before, name)) and not is_set(values[name])
+    }
+    if before.address.header_values().keys() - address.header_values().keys():
+        names.add("headers")
+    if not names:
+        return {}
+    earlier = tx.value(select(feed.turned_off).where(feed.id == before.id)) or ""
+    return {"turned_off": " ".join(sorted(names.union(earlier.split())))}
+
+
+def is_set(setting: object) -> bool:
+    """A `keep_days` of 0 is a setting too."""
+    return setting is not None and setting is not False
 
 
 def remove(db: Database, user_id: int, feed_id: int) -> None:

@@ -31,6 +31,8 @@ class Feed(SQLModel, table=True):
     keep_days: int | None  # 0 is for ever
     address_key: bytes | None  # a hash of the URL that the user gave
     full_text: bool = added_flag()
+    turned_off: str | None  # the settings that the user has undone, which no import sets again
+    read_before: datetime | None  # what the next fetch brings from before this time arrives read
 
 
 class FormerSource(SQLModel, table=True):
