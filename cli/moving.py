@@ -96,6 +96,8 @@ def _show(report: "Report") -> None:
         click.echo(
             f"Articles: {report.articles_added:,} added, {report.articles_existing:,} existing."
         )
+    if report.feeds_completed:
+        click.echo(f"Existing feeds that took missing settings: {report.feeds_completed:,}.")
     for reason, left in report.left_behind.items():
         click.echo(f"Left behind ({left.count:,}): {reason}", err=True)
         for example in left.examples:
@@ -107,9 +109,11 @@ def _show(report: "Report") -> None:
 @click.command()
 @whose
 @click.option("--all", "everything", is_flag=True, help="An archive of the whole account instead.")
-def export(email: str, everything: bool) -> None:
+@click.option("--with-secrets", is_flag=True, help="Keep passwords and tokens in the OPML.")
+def export(email: str, everything: bool, with_secrets: bool) -> None:
     """Print a user's feeds as OPML.
 
+    The OPML has no passwords, and no feeds whose address holds a token, unless you ask for them.
     The archive of --all is JSON Lines in gzip. It holds the secrets of feeds and webhooks.
     """
     from models.accounts import users
@@ -121,11 +125,18 @@ def export(email: str, everything: bool) -> None:
         raise click.UsageError("The archive is no text. Send it to a file: > account.jsonl.gz")
     db = open_database()
     user_id = users.with_email(db, email).id
-    chunks = (
-        archive.packed(db, user_id) if everything else [opml.export_feeds(db, user_id).encode()]
-    )
-    for chunk in chunks:
-        click.echo(chunk, nl=False)
+    if everything:
+        for chunk in archive.packed(db, user_id):
+            click.echo(chunk, nl=False)
+        return
+    done = opml.export_feeds(db, user_id, with_secrets=with_secrets)
+    click.echo(done.document.encode(), nl=False)
+    for title in done.without_password:
+        click.echo(f"Exported without its password: {title}", err=True)
+    for title in done.left_out:
+        click.echo(f"Left out, since its address holds a token: {title}", err=True)
+    if done.without_password or done.left_out:
+        click.echo("To move to another reader, add --with-secrets.", err=True)
 
 
 COMMANDS = [import_, export]

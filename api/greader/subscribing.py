@@ -106,10 +106,11 @@ def import_opml(db: Database, user: User) -> Response:
     upload = next(iter(request.files.values()), None) if is_upload else None
     done = opml.import_feeds(db, user.id, upload.read() if upload else request.get_data())
     skipped = (f"Skipped {row.url}: {row.reason}" for row in done.rejected)
-    return replies.text("\n".join(["OK", *skipped]))
+    left = (f"Left behind, of {row.url}: {row.reason}" for row in done.left_behind)
+    return replies.text("\n".join(["OK", *skipped, *left]))
 
 
 def export_opml(db: Database, user: User) -> Response:
-    response = Response(opml.export_feeds(db, user.id), mimetype="application/xml")
+    response = Response(opml.export_feeds(db, user.id).document, mimetype="application/xml")
     response.headers["Content-Disposition"] = 'attachment; filename="feedloom.opml"'
     return response

@@ -1,6 +1,6 @@
 """Following a whole list of feeds, from OPML, an archive or another server."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import TypeVar
@@ -11,7 +11,7 @@ from models.base.inputs import shortened
 from models.base.text.characters import storable
 from models.database import Database
 from models.database.tables import users
-from models.feeds import feed_edits, folders, subscriptions
+from models.feeds import completing, feed_edits, feeds, folders, subscriptions
 from models.feeds.subscriptions import Subscription
 from models.sources import blocklist
 from models.sources.addresses import MAX_HEADER_BYTES, MAX_HEADERS, checked_headers
@@ -19,6 +19,7 @@ from models.system import events
 
 FEEDS_AT_ONCE, ARTICLES_AT_ONCE = 100, 300
 STRING_OVERHEAD = 60  # bytes
+NO_PASSWORD = "A feed's password, which was left out of the file. Add it to the feed's address."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +34,7 @@ class Listed:
     interval_minutes: int | None = None
     keep_days: int | None = None
     headers: Mapping[str, str] | None = None
+    lacks_password: bool | None = None  # which an export has taken out of its URL
 
 
 AnyListed = TypeVar("AnyListed", bound=Listed)
@@ -48,6 +50,7 @@ class Rejected:
 class Imported:
     added: int
     existing: int
+    completed: int  # of the existing feeds, which have taken settings that they lacked
     rejected: list[Rejected]
     left_behind: list[Rejected]  # settings that were not taken, of feeds that are followed
 
@@ -81,11 +84,11 @@ def follow(
     rows: Iterable[Listed | Rejected],
     after_step: Callable[[], object] = lambda: None,
 ) -> Imported:
-    """Feeds that the user already follows stay as they are, so a broken-off list can be rerun."""
+    """Follow a list's feeds. A followed feed takes only settings that it lacks: a rerun is safe."""
     with db.read() as tx:
         blocked = blocklist.load(tx)
     wanted: dict[str, Subscription] = {}
-    rejected, left_behind = [], []
+    rejected, left_behind, stripped = [], [], set[str]()
     for row in rows:
         if isinstance(row, Rejected):
             rejected.append(row)
@@ -96,27 +99,50 @@ def follow(
             headers, problems = _usable_headers(row)
             first = wanted.get(url) or _checked(url, row, headers)
             left_behind += [Rejected(url, f"A feed's header: {problem}") for problem in problems]
+            stripped.update([url] if row.lacks_password else [])
             wanted[url] = replace(first, folders=_folders([*first.folders, *row.folders]))
         except BadInput as error:
             rejected.append(Rejected(storable(row.url[: urls.MAX_URL]), str(error)))
-    added = existing = 0
+    added = existing = completed = 0
+    aliases = _but_for_passwords(db, user_id, wanted, stripped)
     for step in _in_steps(db, list(wanted.values())):
         with db.write() as tx:
             tx.lock_name(subscriptions.LOCK)
             if not tx.count(users, users.c.id == user_id, ~users.c.is_deleted):
                 raise NotFound("The account was deleted during the import.")
             followed = subscriptions.followed(tx, user_id, [one.url for one in step])
+            followed = {one.url: aliases[one.url] for one in step if one.url in aliases} | followed
             new = [one for one in step if one.url not in followed]
             room = feed_edits.room_left(tx, user_id)
             rejected += [Rejected(one.url, feed_edits.no_room(tx)) for one in new[room:]]
             if fitting := new[:room]:
                 subscriptions.subscribe(tx, user_id, fitting, ahead=added)
         added, existing = added + len(fitting), existing + len(followed)
+        left_behind += [Rejected(one.url, NO_PASSWORD) for one in fitting if one.url in stripped]
+        offered = {feed_id: wanted[url] for url, feed_id in followed.items()}
+        for feed_id, gaps in completing.complete(db, user_id, offered).items():
+            completed += bool(gaps.changes)
+            left_behind += [Rejected(offered[feed_id].url, why) for why in gaps.conflicts]
         after_step()
     if added:
         with db.write() as tx:
             events.record(tx, "feeds_imported", user_id, f"{added} feeds")
-    return Imported(added, existing, rejected, left_behind)
+    return Imported(added, existing, completed, rejected, left_behind)
+
+
+def _but_for_passwords(
+    db: Database, user_id: int, wanted: Collection[str], stripped: Collection[str]
+) -> dict[str, int]:
+    """Map URLs to the followed feeds from which they differ only by a password that one lacks."""
+    with_password = {urls.without_userinfo(url): url for url in wanted if "@" in url}
+    found = {}
+    for feed in feeds.every(db, user_id) if stripped or with_password else ():
+        bare = urls.without_userinfo(feed.url)
+        if bare in stripped:
+            found[bare] = feed.id
+        elif bare in with_password and completing.is_waiting_for_password(feed):
+            found[with_password[bare]] = feed.id
+    return found
 
 
 def _in_steps(db: Database, wanted: Sequence[Subscription]) -> Iterator[list[Subscription]]:

@@ -95,3 +95,14 @@ def test_failed_backup_says_why_and_leaves_nothing(run, reader, loom, tmp_path):
 @pytest.mark.parametrize("kind", ["postgres"])
 def test_backup_of_postgres_points_to_pg_dump(run):
     assert "pg_dump" in run("backup", "copy.dump", status=1).stderr
+
+
+def test_export_says_which_secrets_it_left_out(run, reader):
+    reader.add("https://ada:hunter2@example.com/", title="Club")
+    reader.add("https://example.com/feed?token=hunter3", title="Show")
+    shared = run("export", "--user", "reader@example.com")
+    assert "hunter" not in shared.stdout
+    assert "password: Club" in shared.stderr
+    assert "token: Show" in shared.stderr
+    whole = run("export", "--with-secrets", "--user", "reader@example.com")
+    assert (whole.stdout.count("hunter"), whole.stderr) == (2, "")

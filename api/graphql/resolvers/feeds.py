@@ -65,10 +65,13 @@ class Queries:
         return Folder.all_of(found, nested)
 
     @field(
-        description="The caller's subscriptions as an OPML document.", metadata=priced(flat=10_000)
+        description="The caller's subscriptions as an OPML document. Without `withSecrets` it has"
+        " no passwords, and no feeds whose address holds a token; a comment in it counts them.",
+        metadata=priced(flat=10_000),
     )
-    def opml(self, info: Info) -> str:
-        return export_feeds(info.context.db, info.context.user.id)
+    def opml(self, info: Info, with_secrets: bool = False) -> str:
+        db, user_id = info.context.db, info.context.user.id
+        return export_feeds(db, user_id, with_secrets=with_secrets).document
 
 
 @strawberry.type
@@ -150,7 +153,8 @@ class Mutations:
     def import_opml(self, info: Info, opml: str) -> ImportResult:
         done = import_feeds(info.context.db, info.context.user.id, opml)
         rejected = [bind(RejectedFeed, row) for row in done.rejected]
-        return bind(ImportResult, done, rejected=rejected)
+        left_behind = [bind(RejectedFeed, row) for row in done.left_behind]
+        return bind(ImportResult, done, rejected=rejected, left_behind=left_behind)
 
     @field(
         description="If a folder called `to` exists, the two are merged. With `nested`, the folders"

@@ -15,6 +15,7 @@ from models.base.text.lenient_xml import Element
 MAX_FOLDER_CHARACTERS = 1000
 MAX_NODES = 500_000  # each takes over 200 bytes in the tree; 10,000 feeds have about 100,000
 LONGEST_VALUE = 20_000  # characters that are read of a title, an address or a list of folders
+NAMESPACE = "urn:feedloom:opml"  # of the attributes that an export adds
 
 _ROW = re.compile(
     r"(?P<start><outline)(?P<rest>\s.*?)(?=(?P<end></outline)|<outline|</body|<!--|\Z)", re.I | re.S
@@ -54,9 +55,11 @@ def read_opml(document: bytes | str) -> Iterator[Outline]:
     return _outlines(root, "")
 
 
-def write_opml(outlines: Iterable[Outline], site_urls: Mapping[str, str]) -> str:
+def write_opml(outlines: Iterable[Outline], site_urls: Mapping[str, str], remark: str = "") -> str:
     """OPML 2.0, with a feed in each of its folders. `site_urls` is keyed by feed address."""
     root = etree.Element("opml", version="2.0")
+    if remark:
+        root.append(etree.Comment(f" {remark} "))
     etree.SubElement(etree.SubElement(root, "head"), "title").text = "Feedloom subscriptions"
     folders: dict[tuple[str, ...], Element] = {(): etree.SubElement(root, "body")}
 
@@ -69,10 +72,12 @@ def write_opml(outlines: Iterable[Outline], site_urls: Mapping[str, str]) -> str
     for outline in outlines:
         title = one_line(outline.title or "")
         row = {"type": "rss", "text": title, "title": title, "xmlUrl": storable(outline.url)}
+        row |= {f"{{{NAMESPACE}}}{name}": value for name, value in outline.attributes.items()}
         if site_url := site_urls.get(outline.url):
             row["htmlUrl"] = storable(site_url)
         for path in [_path_of(folder) for folder in outline.folders] or [()]:
             etree.SubElement(folder_at(path), "outline", row)
+    etree.cleanup_namespaces(root, top_nsmap={"feedloom": NAMESPACE})
     body = etree.tostring(root, encoding="unicode", pretty_print=True)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{body}'
 

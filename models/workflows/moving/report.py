@@ -22,6 +22,7 @@ class Omission:
 class Report:
     feeds_added: int = 0
     feeds_existing: int = 0
+    feeds_completed: int = 0  # of the existing feeds, which have taken settings that they lacked
     feeds_rejected: int = 0
     rejected: list[Rejected] = field(default_factory=list)  # those that there is room for
     articles_added: int = 0

@@ -121,6 +121,7 @@ class Writer:
         done = lists.follow(self._db, self._user_id, feeds, lambda: self._progress(self.report))
         self.report.feeds_added += done.added
         self.report.feeds_existing += done.existing
+        self.report.feeds_completed += done.completed
         self.report.reject(done.rejected)
         for setting in done.left_behind:
             self.report.leave(setting.reason, urls.for_admins(setting.url))

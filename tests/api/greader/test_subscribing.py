@@ -153,3 +153,9 @@ def test_folder_edits_at_once_all_hold(app, reader, shelf):
     with ThreadPoolExecutor(8) as threads:
         list(threads.map(edit, range(8)))
     assert reader.feed(shelf.sky)["folders"] == [str(n) for n in range(8)]
+
+
+def test_export_leaves_passwords_out(app, reader):
+    reader.add("https://ada:hunter2@example.com/club")
+    exported = app.get("subscription/export").text
+    assert ("hunter2" in exported, "https://example.com/club" in exported) == (False, True)

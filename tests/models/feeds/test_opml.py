@@ -1,5 +1,8 @@
 from xml.sax.saxutils import quoteattr
 
+import pytest
+
+from models.feeds import lists
 from tests.support.origin import rss
 from tests.support.workers import claim
 
@@ -79,7 +82,8 @@ def test_export_then_import_gives_the_same_list(reader, other):
     reader.add("https://name:secret@example.com/?a=1&b=2", title='<Fish> & "Chips" 🐟')
     reader.add("https://example.org/", folders=["Sea", "Sea/Boats", "Food / Drink", "/a//b/", "海"])
     reader.add("https://bücher.example/ö", folders=["Sea/Boats"])
-    assert other(IMPORT, opml=reader("{ opml }")) == {"added": 3, "existing": 0, "rejected": []}
+    whole = reader("{ opml(withSecrets: true) }")
+    assert other(IMPORT, opml=whole) == {"added": 3, "existing": 0, "rejected": []}
     assert listed(other) == listed(reader)
 
 
@@ -124,3 +128,46 @@ def test_export_leaves_an_unfetched_feed_for_its_publisher_to_name(loom, reader,
     other(IMPORT, opml=reader("{ opml }"))
     loom.work()
     assert [feed["title"] for feed in other.feeds()] == ["Harbour Notes"]
+
+
+TOKEN = "q8Zr3Lk0Vb7Nw2Xc5Hy1"
+LEFT = "mutation($opml: String!) { importOpml(opml: $opml) { added leftBehind { url reason } } }"
+
+
+def test_export_holds_no_secret_unless_it_is_asked_to(loom, reader, origin):
+    with_password = origin.url.replace("//", "//ada:hunter2@")
+    home = rss().replace(b"<channel>", f"<channel><link>/home?key={TOKEN}</link>".encode())
+    reader.add(f"{with_password}/club", title=f"{with_password}/club")
+    reader.add(origin.put(f"/{TOKEN}/feed", rss()), title="Paid show", folders=["Paid"])
+    reader.add(origin.put("/open", home), headers=[{"name": "Cookie", "value": "c=crumb"}])
+    loom.work()
+    shared, whole = reader("{ opml }"), reader("{ opml(withSecrets: true) }")
+    assert [word for word in ("ada:", "hunter2", TOKEN, "Paid", "crumb") if word in shared] == []
+    assert "Passwords: 1. Feeds whose address holds a token: 1." in shared
+    assert [f'xmlUrl="{origin.url}/{path}"' in shared for path in ("club", "open")] == [True] * 2
+    assert ("hunter2" in whole, whole.count(TOKEN), "Left out" in whole) == (True, 2, False)
+
+
+def test_shared_file_tells_of_a_missing_password_and_doubles_no_feed(reader, other):
+    reader.add("https://ada:hunter2@example.com/club")
+    shared = reader("{ opml }")
+    assert reader(LEFT, opml=shared) == {"added": 0, "leftBehind": []}
+    missing = {"url": "https://example.com/club", "reason": lists.NO_PASSWORD}
+    assert other(LEFT, opml=shared) == {"added": 1, "leftBehind": [missing]}
+
+
+@pytest.mark.parametrize(("status", "added"), [(401, 0), (200, 1)])
+def test_password_in_a_later_list_goes_to_the_feed_that_needs_it(
+    loom, reader, origin, status, added
+):
+    url = origin.put("/club", lambda request: (status, {}, rss()))
+    reader.add(url)
+    loom.work()
+    with_password = url.replace("//", "//ada:hunter2@")
+    assert reader(LEFT, opml=opml(row(with_password)))["added"] == added
+    assert {feed["url"] for feed in reader.feeds()} == {with_password, *[url] * added}
+
+
+def test_filters_that_the_mutation_does_not_read_are_reported(reader):
+    done = reader(LEFT, opml=opml('<outline xmlUrl="https://a.test/" blocklistRules="golf"/>'))
+    assert ["filters" in left["reason"] for left in done["leftBehind"]] == [True]

@@ -72,7 +72,7 @@ export function rejectedRow({ url, reason }) {
   return entry(url, reason.replace(/^url /, "The address "));
 }
 
-function outcome({ error, notes, rejected, feeds_rejected, left_behind }) {
+function outcome({ error, notes, rejected, feeds_completed, feeds_rejected, left_behind }) {
   const unlisted = feeds_rejected - rejected.length;
   const left = [
     ...Object.entries(left_behind).map(([reason, one]) => entry(`${reason} (${one.count.toLocaleString()})`, one.examples.join("; "))),
@@ -83,6 +83,7 @@ function outcome({ error, notes, rejected, feeds_rejected, left_behind }) {
     left.length > 0 && h("h3", "Left behind"),
     left.length > 0 && h("ul.entries.short", { tabindex: 0, "aria-label": "Left behind" }, left),
     unlisted > 0 && h("p.details", `And ${count(unlisted, "more rejected feed")}.`),
+    feeds_completed > 0 && h("p.details", `${count(feeds_completed, "feed")} that you already followed took missing settings.`),
     ...notes.map((note) => h("p.details", note)),
   ];
 }
