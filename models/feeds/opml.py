@@ -90,7 +90,7 @@ def export_feeds(db: Database, user_id: int, *, with_secrets: bool = False) -> E
     with db.read() as tx:
         names = folders.of_feeds(tx, [feed.id for feed in listed])
         unnamed = feeds.unnamed(tx, user_id)  # an import would keep the host as their name
-    outlines, site_urls, stripped, left_out = [], {}, [], []
+    outlines, site_urls, stripped, left_out = [], dict[str, str](), [], []
     for feed in listed:
         url, site_url, title = feed.url, feed.site_url, None if feed.id in unnamed else feed.title
         if not with_secrets:
