@@ -7,7 +7,9 @@ from datetime import datetime, timedelta
 from sqlalchemy import delete, func, insert, select, update
 
 from models.articles import texts
+from models.articles.feed_titles import TITLE
 from models.articles.queries.names import query_of_view
+from models.articles.queries.terms import Query
 from models.articles.selection import ArticleFilter, selection
 from models.base import inputs
 from models.base.errors import NotFound, RateLimited, Unavailable
@@ -16,7 +18,6 @@ from models.database import Database, Transaction
 from models.database.backend import AnySelect, Condition, columns_for
 from models.database.tables import articles, feeds, marks, sources, summaries, users
 from models.database.tables.job import SummaryStatus
-from models.feeds.feeds import TITLE
 from models.jobs import queue
 from models.jobs.queue import Job, NewJob
 from models.system import events
@@ -56,10 +57,10 @@ COLUMNS = columns_for(Summary, summaries)
 
 
 def _of_the_day(
-    tx: Transaction, user_id: int, until: datetime, query: str | None
+    tx: Transaction, user_id: int, until: datetime, query: Query | None
 ) -> list[Condition]:
     fold = tx.value(select(users.c.fold_copies).where(users.c.id == user_id))
-    chosen = selection(tx, user_id, ArticleFilter(since=until - DAY, query=query, fold=fold))
+    chosen = selection(tx, user_id, ArticleFilter(since=until - DAY, view_query=query, fold=fold))
     return [*chosen.where_by_user(tx), mark.feed_id.is_not(None)]
 
 
@@ -77,13 +78,15 @@ def request(db: Database, user_id: int, view_id: int | None = None) -> Summary:
     """While one is pending, that one is the answer."""
     if not db.settings.has_model:
         raise Unavailable(NO_MODEL)
+    with db.read() as tx:
+        query = None if view_id is None else query_of_view(tx, user_id, view_id)
+        count = tx.count(marks, *_of_the_day(tx, user_id, tx.now, query))
     with db.write() as tx:
         tx.lock_rows(users, [user_id])
-        query = None if view_id is None else query_of_view(tx, user_id, view_id)
         earlier = _newest_first(tx, user_id)
         if earlier and earlier[0].status is SummaryStatus.PENDING:
             return earlier[0]
-        if not (count := tx.count(marks, *_of_the_day(tx, user_id, tx.now, query))):
+        if not count:
             raise NotFound(NONE_IN_VIEW if query else NO_ARTICLES)
         cap = tx.settings.summaries_per_day
         written = [one for one in earlier if one.status is SummaryStatus.READY]
@@ -101,15 +104,17 @@ def request(db: Database, user_id: int, view_id: int | None = None) -> Summary:
         )
         [pending] = tx.all_as(Summary, new.returning(*COLUMNS))
         key = f"summary {pending.id}"
-        queue.add(
-            tx, [NewJob("summary", pending.id, user_id, key, {"query": query}, queue.AWAITED)]
-        )
+        details = {"query": query.text, "named_feeds": query.named_feeds} if query else {}
+        queue.add(tx, [NewJob("summary", pending.id, user_id, key, details, queue.AWAITED)])
         return pending
 
 
 def excerpts(db: Database, job: Job) -> list[Excerpt]:
     with db.read() as tx:
-        query = json.loads(job.details).get("query")
+        details = json.loads(job.details)
+        query = (
+            Query(details["query"], details.get("named_feeds")) if details.get("query") else None
+        )
         rows = tx.rows(_drawn(_of_the_day(tx, job.owner_id, job.created_at, query)))
     return [
         Excerpt(title=row.title, feed=row.feed, date=row.timeline_at, text=text[:MAX_EXCERPT])

@@ -2,20 +2,23 @@
 
 import json
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from sqlalchemy import delete, insert, select, update
 
 from models.articles import rules, tags
 from models.articles.follow_ups import webhook_key
-from models.articles.queries import parsing
+from models.articles.queries import named_feeds, parsing
+from models.articles.queries.names import Names
+from models.articles.queries.terms import Query
 from models.articles.selection import ArticleFilter, selection
 from models.base import inputs
 from models.base.errors import BadInput, Conflict, NotFound
 from models.database import Database, Transaction
-from models.database.backend import AnyRow
+from models.database.backend import AnyRow, Condition
 from models.database.tables import marks, users, views, webhooks
 from models.jobs import hosts, queue
 from models.system import change_log
@@ -42,6 +45,11 @@ class View(Definition):
     id: int
     user_id: int
     public_name: str | None
+    named_feeds: str | None
+
+    @property
+    def meaning(self) -> Query:
+        return Query(self.query, self.named_feeds)
 
 
 def _from_row(row: AnyRow) -> View:
@@ -86,15 +94,30 @@ def checked(wanted: Definition) -> dict[str, Any]:
     }
 
 
-def save(db: Database, user_id: int, wanted: Definition, view_id: int | None = None) -> View:
-    """Without an ID, it is a new one."""
+def save(
+    db: Database,
+    user_id: int,
+    wanted: Definition,
+    view_id: int | None = None,
+    url_keys: Mapping[str, Sequence[str]] | None = None,
+) -> View:
+    """Change a view, or without an ID add one. An import gives its named feeds as `url_keys`."""
     values = checked(wanted)
     with db.write() as tx:
+        tx.lock_rows(users, [user_id])
+        before = None if view_id is None else _lock(tx, user_id, view_id).meaning
+        values["named_feeds"] = (
+            named_feeds.for_import(tx, user_id, values["query"], url_keys)
+            if url_keys
+            else named_feeds.for_saving(tx, user_id, values["query"], before)
+        )
         if view_id is None:
-            tx.lock_rows(users, [user_id])
             view_id = tx.value(insert(views).values(user_id=user_id, **values).returning(view.id))
         else:
-            tx.run(update(views).where(view.id == _lock(tx, user_id, view_id).id).values(values))
+            tx.run(update(views).where(view.id == view_id).values(values))
+        if url_keys:  # their titles may have changed since the export
+            meant = chain(*named_feeds.read(values["named_feeds"]).values())
+            named_feeds.follow_titles(tx, user_id, named_feeds.followed(meant))
         theirs = _by_id(tx, user_id)
         if len(theirs) > MAX_VIEWS:
             raise Conflict(f"An account can have {MAX_VIEWS} views. Remove one first.")
@@ -120,11 +143,14 @@ def remove(db: Database, user_id: int, view_id: int) -> None:
         change_log.note_views(tx, user_id)
 
 
-def apply(db: Database, user_id: int, view_id: int) -> int:
-    """Returns how many articles it matches. Other writers get their turns meanwhile."""
+def apply(db: Database, user_id: int, view_id: int, *only: Condition) -> int:
+    """Apply a view's actions to the marks that it matches, and return how many those are.
+
+    Other writers get their turns meanwhile.
+    """
     with db.read() as tx:
         matching = selection(tx, user_id, ArticleFilter(view_id=view_id)).where(tx)
-        ids = sorted(tx.column(select(marks.c.article_id).where(*matching)), reverse=True)
+        ids = sorted(tx.column(select(marks.c.article_id).where(*matching, *only)), reverse=True)
     for start in range(0, len(ids), ARTICLES_AT_ONCE):
         part = ids[start : start + ARTICLES_AT_ONCE]
         with db.write() as tx:
@@ -143,3 +169,21 @@ def publish(db: Database, user_id: int, view_id: int, is_public: bool) -> View:
         tx.run(chosen.values(public_name=name if is_public else None))
         change_log.note_views(tx, user_id)
         return _by_id(tx, user_id)[view_id]
+
+
+def publishing_problems(db: Database, theirs: Sequence[View]) -> dict[int, str]:
+    """Why some of one user's published views are not served, by view.
+
+    What a view leaves out may be private. If that has gone, it may have come back by another name.
+    """
+    if not (published := [one for one in theirs if one.public_name]):
+        return {}
+    with db.read() as tx:
+        names = Names(tx, published[0].user_id)
+        return {
+            checked.id: f"It leaves out the {term.kind} “{term.name}”, which you do not have."
+            " It is served again once its query is corrected."
+            for checked in published
+            for term, feed_ids in names.left_out(checked.meaning).items()
+            if not feed_ids
+        }

@@ -16,6 +16,7 @@ from api.graphql.live.topics import Opened, Topic
 from api.graphql.requests import Operation
 from api.graphql.schema import schema
 from models.base.errors import BadInput, TooComplex, UserError
+from models.database import time_limits
 
 
 @dataclass(frozen=True)
@@ -42,9 +43,10 @@ def run(
 ) -> Reply | Topic:
     """A subscription that may start gives its topic."""
     try:
-        result = schema.execute_sync(
-            operation.query, operation.variables, context, event, operation.name, allowed
-        )
+        with time_limits.shared():
+            result = schema.execute_sync(
+                operation.query, operation.variables, context, event, operation.name, allowed
+            )
     except CannotGetOperationTypeError:
         return refusal(BadInput("operationName", "must name an operation of the document."))
     except InvalidOperationTypeError as error:

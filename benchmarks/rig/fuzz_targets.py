@@ -40,7 +40,7 @@ from models.base.text.opml import OpmlError, read_opml, write_opml
 from models.base.text.plain_text import text_of
 from models.database import Database
 from models.workflows.moving import records
-from models.workflows.moving.history import Entry
+from models.workflows.moving.entries import Entry
 from tests.support import databases
 from tests.support.loom import Clock, Loom
 from tests.support.origin import Origin, item, rss

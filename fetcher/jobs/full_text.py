@@ -1,5 +1,6 @@
 """Fetching an article's page, for its whole text and its picture."""
 
+import json
 import re
 from dataclasses import replace
 from urllib.parse import urlsplit
@@ -11,13 +12,15 @@ from fetcher.jobs.kind import JobFailed, Kind, Save
 from fetcher.jobs.page_images import HEADERS
 from fetcher.parsing import pages
 from fetcher.parsing.errors import NoArticle
-from models.articles import articles, full_text, ingest
+from models.articles import articles, full_text, full_text_results, ingest
+from models.articles.page_texts import PageText
 from models.base import urls
 from models.database import Database, Transaction
 from models.database.tables.source import FetchErrorCode
 from models.jobs import queue
 from models.jobs.queue import Job
 from models.sources import addresses
+from models.sources.addresses import Address
 
 MAX_BYTES = 5 * 2**20
 FORWARDING_BYTES = 4096
@@ -33,19 +36,44 @@ REASONS = {
 
 
 def run(db: Database, job: Job) -> RequestFlow[Save | None]:
-    article_id, is_awaited = job.subject_id, job.priority == queue.AWAITED
-    link, own_html, image = (
-        articles.column(db, [article_id], name).get(article_id)
+    """The result goes to all who are waiting for the same request, so their jobs make none."""
+    article_id = job.subject_id
+    if not (download := full_text_results.download_for(db, job.owner_id, article_id)):
+        return None
+    # A picture is shown to all who have the article, so it has to come by their address.
+    shares_image = json.loads(job.details).get("seeks_image") and (
+        download.feed == addresses.of_article(db, article_id)
+    )
+    result: PageText | str
+    try:
+        result, image = yield from _read_page(db, job, download.feed)
+    except JobFailed as failure:
+        if failure.is_transient:  # others will try again, but a person who is waiting is told now
+            raise replace(failure, is_transient=job.priority != queue.AWAITED) from None
+        result, image = failure.reason, None
+
+    def save(tx: Transaction) -> None:
+        if shares_image and image:
+            ingest.amend(tx, article_id, page_image_url=image)
+        full_text_results.finish(tx, article_id, download.user_ids, result)
+
+    return save
+
+
+def _read_page(
+    db: Database, job: Job, feed: Address | None
+) -> RequestFlow[tuple[PageText | str, str | None]]:
+    """Returns the text or the reason why the page has none, and the page's picture."""
+    link, own_html, own_image = (
+        articles.column(db, [job.subject_id], name).get(job.subject_id)
         for name in ("link", "html", "image_url")
     )
     if not (url := urls.if_valid(link)):
-        raise JobFailed(full_text.NO_LINK, is_transient=False)
+        return full_text.NO_LINK, None
     try:
-        page = yield from _download(db, article_id, url)
+        page = yield from _download(db, feed, url)
     except Failure as failure:
-        raise JobFailed(
-            _explained(failure), failure.kind is FailureKind.TRANSIENT and not is_awaited
-        ) from None
+        raise JobFailed(_explained(failure), failure.kind is FailureKind.TRANSIENT) from None
     reply = page.reply
     if reply.status not in (200, 203):
         reason = (
@@ -53,30 +81,21 @@ def run(db: Database, job: Job) -> RequestFlow[Save | None]:
             if failures.bot_wall(reply)
             else REASONS.get(reply.status)
         )
-        may_pass = reply.is_busy and not is_awaited
         wait = min(headers.retry_after(reply.headers, db.now()) or 0, 86_400)
         raise JobFailed(
-            f"{reason or 'The site gave no page'} (HTTP {reply.status}).", may_pass, wait
+            f"{reason or 'The site gave no page'} (HTTP {reply.status}).", reply.is_busy, wait
         )
+    image = None if own_image else pages.page_image(reply.body, page.url, reply.content_type)
     try:
         _check_arrival(url, page.url)
         body = extraction.extract(reply.body, page.url, reply.content_type, own_html or "")
-        result = {"html": body.html, "content": body.text}
     except NoArticle as error:
-        result = {"error": str(error)}
-    found_image = None if image else pages.page_image(reply.body, page.url, reply.content_type)
-
-    def save(tx: Transaction) -> None:
-        if found_image:
-            ingest.amend(tx, article_id, page_image_url=found_image)
-        full_text.finish(tx, article_id, **result)
-
-    return save
+        return str(error), image
+    return PageText(body.html, body.text, image), image
 
 
-def _download(db: Database, article_id: int, url: str) -> RequestFlow[redirects.Arrival]:
+def _download(db: Database, feed: Address | None, url: str) -> RequestFlow[redirects.Arrival]:
     """With the feed's secrets, on its own server. A short page may send its readers on."""
-    feed = addresses.of_article(db, article_id)
     url = redirects.next_url(feed.url, url) if feed else url
     request = Request(url, HEADERS, db.settings.fetch_timeout_seconds, MAX_BYTES)
     page = yield from redirects.follow(request, feed)
@@ -106,7 +125,7 @@ def _explained(failure: Failure) -> str:
 
 def _on_failure(tx: Transaction, job: Job, reason: str, is_last: bool) -> None:
     if is_last:
-        full_text.finish(tx, job.subject_id, error=reason)
+        full_text_results.finish(tx, job.subject_id, [job.owner_id], reason)
 
 
 KIND = Kind(

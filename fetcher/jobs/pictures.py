@@ -30,17 +30,15 @@ def as_picture(body: bytes) -> Picture | None:
 def run(db: Database, job: Job) -> RequestFlow[Save | None]:
     url, article_id = json.loads(job.details)["url"], job.subject_id
     with db.read() as tx:
-        if (room := kept_pictures.room(tx, job.owner_id, article_id)) <= 0:
-            return None
-        picture = kept_pictures.already_here(tx, article_id, url)
-    if not picture:
-        timeout = db.settings.fetch_timeout_seconds
-        feed = addresses.of_article(db, article_id)
-        address = redirects.next_url(feed.url, url) if feed else urls.canonical(url)
-        request = Request(address, HEADERS, timeout, min(room, MAX_BYTES))
-        reply = (yield from redirects.follow(request, feed)).reply
-        if reply.status != 200 or not (picture := as_picture(reply.body)):
-            raise JobFailed("It is no picture.", reply.is_busy)
+        room = kept_pictures.room(tx, job.owner_id, article_id) if kept_pictures.is_on(tx) else 0
+    if room <= 0:
+        return None
+    feed = addresses.of_mark(db, job.owner_id, article_id)
+    address = redirects.next_url(feed.url, url) if feed else urls.canonical(url)
+    request = Request(address, HEADERS, db.settings.fetch_timeout_seconds, min(room, MAX_BYTES))
+    reply = (yield from redirects.follow(request, feed)).reply
+    if reply.status != 200 or not (picture := as_picture(reply.body)):
+        raise JobFailed("It is no picture.", reply.is_busy)
     return partial(
         kept_pictures.store, user_id=job.owner_id, article_id=article_id, url=url, picture=picture
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from fetcher.polling import identity
 from fetcher.polling.drafts import Contents
-from models.articles import fingerprints, ingest, stored_fingerprints
+from models.articles import fingerprints, former_sources, ingest, stored_fingerprints
 from models.articles.drafts import Draft
 from models.articles.fingerprints import Fingerprint, Listing, Stored
 from models.database import Transaction
@@ -28,7 +28,12 @@ class Plan:
         return len(set(self.listing.values()) - {0}) - len(self.new)
 
 
-def plan(contents: Contents, stored: Sequence[Stored], last_listed: Collection[int]) -> Plan:
+def plan(
+    contents: Contents,
+    stored: Sequence[Stored],
+    last_listed: Collection[int],
+    has_moved: bool = False,
+) -> Plan:
     result = Plan(dict(contents.known))
     # Feeds list the newest first. Read backwards, IDs rise with time and order undated articles.
     fresh = []
@@ -39,7 +44,14 @@ def plan(contents: Contents, stored: Sequence[Stored], last_listed: Collection[i
             result.listing[raw_hash] = twin  # the document has this article twice
         else:
             fresh.append((raw_hash, draft))
-    matches = identity.match([draft.fingerprint for _, draft in fresh], stored, taken, last_listed)
+    prints = [draft.fingerprint for _, draft in fresh]
+    matches = identity.match(prints, stored, taken, last_listed)
+    if has_moved:
+        spoken_for = {*taken, *(old.id for old in matches.values())}
+        free = {old.id: old for old in stored if old.id not in spoken_for}
+        rest = [Stored(n, item) for n, item in enumerate(prints) if n not in matches]
+        pairs = former_sources.twins(rest, list(free.values()))
+        matches |= {n: free.pop(old_id) for n, old_id in pairs.items() if old_id in free}
     ordinals: dict[int, int] = {}
     for one in sorted(stored, key=lambda one: one.fingerprint.ordinal):
         ordinals[one.fingerprint.identity] = one.fingerprint.ordinal
@@ -67,7 +79,12 @@ def plan(contents: Contents, stored: Sequence[Stored], last_listed: Collection[i
     return result
 
 
-def merge(tx: Transaction, documents: Mapping[Lease, Contents]) -> dict[int, Plan]:
+def merge(
+    tx: Transaction,
+    documents: Mapping[Lease, Contents],
+    retitled: Collection[int],
+    moved: Collection[int],
+) -> dict[int, Plan]:
     """Store the documents' articles. Returns what was done, by source."""
     listed = {one.id: set(fingerprints.unpack_listing(one.listing).values()) for one in documents}
     changed = {one.id: new for one, new in documents.items() if one.has_stored and new.fresh}
@@ -76,8 +93,13 @@ def merge(tx: Transaction, documents: Mapping[Lease, Contents]) -> dict[int, Pla
         {id_: [draft.fingerprint for draft in new.fresh.values()] for id_, new in changed.items()},
         [n for id_, new in changed.items() for n in listed[id_].difference(new.known.values())],
     )
+    for id_ in changed.keys() & moved:  # a new site may have new guids and links for all
+        prints = [draft.fingerprint for draft in changed[id_].fresh.values()]
+        known = {old.id: old for old in stored.get(id_, ())}
+        known |= {old.id: old for old in stored_fingerprints.likely(tx, [id_], prints)}
+        stored[id_] = [known[n] for n in sorted(known)]
     plans = {
-        one.id: plan(contents, stored.get(one.id, ()), listed[one.id])
+        one.id: plan(contents, stored.get(one.id, ()), listed[one.id], one.id in moved)
         for one, contents in documents.items()
     }
     done = plans.values()
@@ -99,5 +121,6 @@ def merge(tx: Transaction, documents: Mapping[Lease, Contents]) -> dict[int, Pla
         {id_: draft for one in done for id_, draft in one.edited.items()},
         reread | pruned,
         first_fetches={one.id for one in documents if not one.last_success_at},
+        retitled=retitled,
     )
     return plans

@@ -45,8 +45,9 @@ def record(db: Database, attempts: Sequence[Attempt]) -> list[Recorded]:
         }
         documents = {lease: one.contents for lease, one in parsed.items() if one.contents}
         rules = schedule.rules(tx)
-        _store_titles(tx, documents)
-        plans = merging.merge(tx, documents) if documents else {}
+        retitled = _store_titles(tx, documents)
+        moved = {lease.id for lease, success in parsed.items() if success.url != lease.url}
+        plans = merging.merge(tx, documents, retitled, moved) if documents else {}
         rows, recorded, noticeable, in_need_of_icons = [], [], [], []
         for one in attempts:
             locked, plan = held[one.lease], plans.get(one.lease.id)
@@ -74,14 +75,15 @@ def record(db: Database, attempts: Sequence[Attempt]) -> list[Recorded]:
     return recorded
 
 
-def _store_titles(tx: Transaction, documents: Mapping[Lease, Contents]) -> None:
-    """Before the articles, which a view may pick by their feed's title."""
-    rows = [
-        {"id": lease.id, "title_key": name_key(contents.title)}
+def _store_titles(tx: Transaction, documents: Mapping[Lease, Contents]) -> list[int]:
+    """Store new titles before the articles, which a view may pick by them. Returns the sources."""
+    rows: list[dict[str, Any]] = [
+        {"id": lease.id, "title": contents.title, "title_key": name_key(contents.title)}
         for lease, contents in documents.items()
         if contents.title and contents.title != lease.title
     ]
     tx.update_many(sources, rows)
+    return [row["id"] for row in rows]
 
 
 def _joined_another(db: Database, attempt: Attempt) -> bool:

@@ -9,6 +9,7 @@ from models.database import Database, Transaction
 from models.database.tables import (
     dropped_stars,
     feeds,
+    full_texts,
     kept_pictures,
     marks,
     summaries,
@@ -46,7 +47,7 @@ def erase_closed(db: Database) -> Iterator[None]:
 def erase(db: Database, user_id: int) -> Iterator[None]:
     """Yields between commits. It may stop at any, and two processes may be at it together."""
     yield from _erase_upload(db, user_id)
-    for table in (marks, tags, dropped_stars, kept_pictures):
+    for table in (marks, tags, dropped_stars, full_texts, kept_pictures):
         while _erase_some(db, table, user_id):
             yield
     while source_ids := _erase_some_feeds(db, user_id):

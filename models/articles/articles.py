@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, func, select
+from sqlalchemy import ColumnElement, bindparam, case, func, select
 
 from models.articles import texts
 from models.articles.selection import ArticleFilter, Selection, in_stories, selection
@@ -14,7 +14,7 @@ from models.base.inputs import check_ids
 from models.base.paging import Keyset, Page, Window
 from models.database import Database, Transaction
 from models.database.backend import AnySelect, Condition
-from models.database.tables import articles, marks
+from models.database.tables import articles, full_texts, marks, page_texts
 
 # Up to this many feeds, the newest of each are merged, which is quick however quiet the feeds.
 # With more, the user's whole timeline is walked.
@@ -25,6 +25,7 @@ article, mark = articles.c, marks.c
 @dataclass(frozen=True, slots=True)
 class Article:
     id: int
+    user_id: int
     feed_id: int | None
     timeline_at: datetime
     read: bool
@@ -50,6 +51,7 @@ TIMELINE = Keyset[Article](
 )
 MARK_COLUMNS = mark[
     "article_id",
+    "user_id",
     "feed_id",
     "timeline_at",
     "read",
@@ -62,7 +64,6 @@ MARK_COLUMNS = mark[
 ]
 ARTICLE_COLUMNS = (
     *article["id", "guid", "title", "link", "author"],
-    func.coalesce(article.image_url, article.page_image_url).label("image_url"),
     *article["audio_url", "comment_link", "published_at", "created_at"],
 )
 
@@ -73,9 +74,18 @@ def _read(tx: Transaction, chosen_marks: AnySelect) -> list[Article]:
 
 def _with_articles(chosen_marks: AnySelect) -> AnySelect:
     found = chosen_marks.subquery()
-    return select(found, found.c.feed_title.label("former_feed_title"), *ARTICLE_COLUMNS).join_from(
-        found, articles, article.id == found.c.article_id
+    on_own_page = select(page_texts.c.image_url).where(
+        full_texts.c.article_id == found.c.article_id,
+        full_texts.c.user_id == found.c.user_id,
+        page_texts.c.id == full_texts.c.page_id,
     )
+    own_image = case((found.c.wants_full_text, on_own_page.scalar_subquery()))
+    return select(
+        found,
+        found.c.feed_title.label("former_feed_title"),
+        func.coalesce(article.image_url, article.page_image_url, own_image).label("image_url"),
+        *ARTICLE_COLUMNS,
+    ).join_from(found, articles, article.id == found.c.article_id)
 
 
 def _cut(query: AnySelect, window: Window, reach: int, time: ColumnElement[Any]) -> AnySelect:

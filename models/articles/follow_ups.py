@@ -36,11 +36,14 @@ def post_job(webhook_id: int, user_id: int, **details: object) -> NewJob:
     return NewJob("webhook", webhook_id, user_id, webhook_key(webhook_id), details)
 
 
-def queue_posts(tx: Transaction, given: Collection[Offer], views: rules.Outcome) -> None:
+def queue_posts(
+    tx: Transaction, given: Collection[Offer], views: rules.Outcome, *, only_alerts: bool = False
+) -> None:
+    """Post new articles to their users' webhooks. An alert is a webhook that has a view."""
     news, in_view, posts = by_feed(given), cache(views.in_view), []
     listening = tx.rows(_LISTENING.where(tx.among(feeds.c.id, news))) if news else ()
     for webhook_id, user_id, chosen, view_id, feed_id in listening:
-        if chosen is None or feed_id in unpack_ids(chosen):
+        if (view_id or not only_alerts) and (chosen is None or feed_id in unpack_ids(chosen)):
             ids = [n for n in news[feed_id] if not view_id or n in in_view(user_id, view_id)]
             posts += [
                 post_job(webhook_id, user_id, article_ids=ids[start : start + ARTICLES_IN_A_POST])
@@ -49,10 +52,14 @@ def queue_posts(tx: Transaction, given: Collection[Offer], views: rules.Outcome)
     queue.add(tx, posts)
 
 
-def unposted(tx: Transaction) -> set[int]:
-    """The articles that some webhook has yet to be sent."""
-    waiting = tx.column(select(jobs.c.details).where(jobs.c.kind == "webhook"))
-    return {n for details in waiting for n in json.loads(details).get("article_ids", ())}
+def unposted(tx: Transaction) -> set[tuple[int, int]]:
+    """The pairs of user and article that some webhook has yet to be sent."""
+    waiting = tx.rows(select(jobs.c.owner_id, jobs.c.details).where(jobs.c.kind == "webhook"))
+    return {
+        (user_id, article_id)
+        for user_id, details in waiting
+        for article_id in json.loads(details).get("article_ids", ())
+    }
 
 
 def page_image_jobs(rows: Sequence[Mapping[str, Any]], owner_id: int) -> list[NewJob]:

@@ -91,11 +91,17 @@ def twins(these: Sequence[Stored], those: Sequence[Stored]) -> dict[int, int]:
         signs = _signs(one.fingerprint, one.fingerprint.traits.is_imported)
         found |= dict.fromkeys(signs, one.id)
         editions.update(signs)
+    headlines = Counter(
+        one.traits[1:3]
+        for one in {one.fingerprint.sameness: one.fingerprint for one in these}.values()
+    )
     pairs = {}
     for one in these:
         # A sign that several different articles bear, such as a shared guid, tells nothing.
         signs = _signs(one.fingerprint, not one.fingerprint.traits.is_imported)
         telling = [sign for sign in signs if editions[sign] == 1]
+        if headlines[headline := one.fingerprint.traits[1:3]] > 1:
+            telling = [sign for sign in telling if sign != ("headline", *headline)]
         if known := [key for key in (one.fingerprint.sameness, *telling) if key in found]:
             pairs[one.id] = found[known[0]]
     return pairs
@@ -116,12 +122,12 @@ def _signs(one: Fingerprint, side: bool) -> list[Hashable]:
         "undated page": (traits.link, traits.title, traits.prose),
         "story": (traits.title or -1, traits.date, traits.prose),
         "episode": (traits.title, traits.date or -1, traits.audio),
+        "headline": (traits.title, traits.date),  # a new site may change all else
     }
     may_be_undated = traits.is_imported or not traits.date
     weak = {
         "guid and link": (one.identity, traits.link),
         "link and date": (traits.link, traits.date),
-        "title and date": (traits.title, traits.date),
         "link and title": (traits.link or -1, traits.title, may_be_undated),
         "title and text": (traits.title, traits.prose, may_be_undated),
         "link and text": (traits.link or -1, traits.prose, may_be_undated),

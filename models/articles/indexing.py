@@ -1,6 +1,11 @@
-"""Keeping the search index in step with the articles."""
+"""Keeping the search index in step with the articles.
 
-from collections.abc import Collection, Iterator
+The index holds documents. An article's own document has the article's ID. Each text that was read
+from its page makes one more, of the article and that text together, under the text's negated ID.
+A user's searches see exactly one of an article's documents.
+"""
+
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 
 from sqlalchemy import select
@@ -8,51 +13,87 @@ from sqlalchemy import select
 from models.articles import resemblance, search, texts
 from models.articles.drafts import Row, words_of
 from models.database import Transaction
-from models.database.tables import articles, full_texts
+from models.database.backend import Condition
+from models.database.tables import articles, full_texts, page_texts
 
-article = articles.c
+article, page, text = articles.c, page_texts.c, full_texts.c
 _STORED = select(
     *article["id", "title", "author", "link", "image_url", "page_image_url", "audio_url"],
     *article["content", "html", "categories", "enclosures", "story_keys"],
-    full_texts.c.content.label("full_content"),
-).outerjoin_from(articles, full_texts)
+)
+_PAGES = select(*page["id", "article_id", "content", "image_url"])
 
 
-def _stored(tx: Transaction, ids: Collection[int]) -> list[Row]:
-    rows = tx.rows(_STORED.where(tx.among(article.id, ids)))
-    return [row._asdict() | {"content": texts.content_of(row)} for row in rows]
+def _stored(tx: Transaction, ids: Collection[int]) -> dict[int, Row]:
+    rows = tx.rows(_STORED.where(tx.among(article.id, ids))) if ids else ()
+    return {row.id: row._asdict() | {"content": texts.content_of(row)} for row in rows}
 
 
-def stored_words(tx: Transaction, ids: Collection[int]) -> dict[int, str]:
-    return {row["id"]: words_of(row) for row in _stored(tx, ids)} if ids else {}
+def _with_pages(
+    tx: Transaction, rows: Mapping[int, Row], *conditions: Condition
+) -> Iterator[tuple[int, int, str]]:
+    """Yield the article's ID, the document's ID and the words for each of these articles' pages."""
+    for found in (
+        tx.rows(_PAGES.where(tx.among(page.article_id, rows), *conditions)) if rows else ()
+    ):
+        row = rows[found.article_id]
+        more = {
+            "full_content": found.content,
+            "page_image_url": row["page_image_url"] or found.image_url,
+        }
+        yield found.article_id, -found.id, words_of(row | more)
+
+
+def page_documents(tx: Transaction, page_ids: Collection[int]) -> dict[int, str]:
+    """The words of these pages' documents, by document."""
+    these = tx.among(page.id, page_ids)
+    rows = _stored(tx, tx.column(select(page.article_id).where(these)))
+    return {document: words for _, document, words in _with_pages(tx, rows, these)}
+
+
+def words_for(tx: Transaction, user_id: int, ids: Collection[int]) -> dict[int, str]:
+    """By article, the words that this user's queries see."""
+    rows = _stored(tx, ids)
+    is_theirs = select(text.page_id).where(
+        text.article_id == page.article_id, text.user_id == user_id, text.page_id == page.id
+    )
+    whole = {id_: words for id_, _, words in _with_pages(tx, rows, is_theirs.exists())}
+    return {id_: whole.get(id_) or words_of(row) for id_, row in rows.items()}
+
+
+def _documents(tx: Transaction, rows: Mapping[int, Row]) -> dict[int, str]:
+    """Without story keys, an article still has the plain words that 1.0.0 gave it."""
+    own = {
+        id_: search.fold(f"{row['title']} {row['content']}")
+        if row["story_keys"] is None
+        else words_of(row)
+        for id_, row in rows.items()
+    }
+    return own | {document: words for _, document, words in _with_pages(tx, rows)}
 
 
 def as_indexed(tx: Transaction, ids: Collection[int]) -> dict[int, str]:
-    """Without story keys, an article still has the plain words that 1.0.0 gave it."""
-    return {
-        row["id"]: search.fold(f"{row['title']} {row['content']}")
-        if row["story_keys"] is None
-        else words_of(row)
-        for row in _stored(tx, ids)
-    }
+    """The words of all these articles' documents, by document."""
+    return _documents(tx, _stored(tx, ids))
 
 
 def unindex(tx: Transaction, ids: Collection[int]) -> None:
-    """Call before the articles go."""
+    """Take articles out of the index, before they are deleted or changed."""
     if ids:
-        tx.unindex_words(ids, lambda: as_indexed(tx, ids))
+        pages = tx.column(select(-page.id).where(tx.among(page.article_id, ids)))
+        tx.unindex_words([*ids, *pages], lambda: as_indexed(tx, ids))
 
 
 @contextmanager
 def reindexing(tx: Transaction, ids: Collection[int]) -> Iterator[None]:
-    """Around a change to stored articles, or to their full text."""
+    """Index articles anew, around a change to them."""
     unindex(tx, ids)
     yield
-    rows = _stored(tx, ids) if ids else []
-    tx.index_words({row["id"]: words_of(row) for row in rows})
-    keys = [
-        {"id": row["id"], "story_keys": resemblance.keys_of(row["link"], row["content"]).packed()}
-        for row in rows
-        if row["story_keys"] is None
-    ]
-    tx.update_many(articles, keys)
+    rows = _stored(tx, ids)
+    keyless = [row for row in rows.values() if row["story_keys"] is None]
+    for row in keyless:
+        row["story_keys"] = resemblance.keys_of(row["link"], row["content"]).packed()
+    tx.update_many(
+        articles, [{name: row[name] for name in ("id", "story_keys")} for row in keyless]
+    )
+    tx.index_words(_documents(tx, rows))

@@ -17,6 +17,7 @@ from models.articles import (
 )
 from models.articles.drafts import EXTRAS, Draft, Row
 from models.articles.offers import Offer
+from models.articles.queries import named_feeds
 from models.database import Transaction
 from models.database.tables import articles, feeds, missed_articles, sources, tombstones, users
 from models.jobs import queue
@@ -32,9 +33,14 @@ class Batch:
     edited: dict[int, Row]
     drafts: dict[int, Draft]  # of the new and the revived
     first_fetches: Collection[int]  # sources whose new articles are their backlog, and no news
+    retitled: Collection[int]  # sources whose publishers have just given them a title
     given: list[Offer] = field(default_factory=list)
-    views: rules.Outcome = rules.NO_VIEWS
-    getting_full_text: Collection[int] = ()
+    views: rules.Outcome = field(default_factory=lambda: rules.Outcome({}, {}))
+    awaiting_text: Mapping[int, Collection[int]] = field(default_factory=dict)  # by user
+
+    @property
+    def news(self) -> set[int]:
+        return {n for n, row in self.new.items() if row["source_id"] not in self.first_fetches}
 
     def words(self) -> dict[int, str]:
         return {id_: draft.words for id_, draft in self.drafts.items()}
@@ -51,20 +57,25 @@ def _make_marks(tx: Transaction, batch: Batch) -> None:
         offers += arrivals.missed(
             tx, tx.among(articles.c.id, batch.revived) & (articles.c.source_id == feeds.c.source_id)
         )
-    tx.lock_rows(users, {*marks.holders(tx, batch.edited), *(one.user_id for one in offers)})
+    renamed = named_feeds.in_views(tx, batch.retitled)
+    holders = marks.holders(tx, batch.edited)
+    tx.lock_rows(users, {*holders, *renamed, *(offer.user_id for offer in offers)})
+    for user_id, feed_ids in renamed.items():
+        named_feeds.follow_titles(tx, user_id, feed_ids)
     marks.follow_edits(tx, {id_: row["timeline_at"] for id_, row in batch.edited.items()})
     batch.given = arrivals.make_marks(tx, offers)
 
 
 def _apply_views(tx: Transaction, batch: Batch) -> None:
-    batch.views = rules.apply(tx, batch.given, batch.words)
+    batch.views = rules.apply(tx, batch.given, batch.words, batch.awaiting_text, batch.news)
 
 
 def _find_copies(tx: Transaction, batch: Batch) -> None:
     """With the users locked, so that of two workers with a copy each, the later sees both."""
     keyed = {id_: (draft.source_id, draft.keys) for id_, draft in batch.drafts.items()}
     candidates = stories.look_up(tx, keyed, and_index=True)
-    batch.views.note_read(stories.gather(tx, batch.given, candidates))
+    of_read_stories = stories.gather(tx, batch.given, candidates)
+    batch.views.note_read(stories.read_if_folded(tx, of_read_stories))
 
 
 def _log_changes(tx: Transaction, batch: Batch) -> None:
@@ -73,35 +84,34 @@ def _log_changes(tx: Transaction, batch: Batch) -> None:
 
 
 def _queue_webhook_posts(tx: Transaction, batch: Batch) -> None:
-    news = {id_ for id_, row in batch.new.items() if row["source_id"] not in batch.first_fetches}
+    news = batch.news
     follow_ups.queue_posts(tx, [one for one in batch.given if one.article_id in news], batch.views)
 
 
-def _queue_full_text(tx: Transaction, batch: Batch) -> None:
-    batch.getting_full_text = full_text.want_for_feeds(tx, batch.given)
-
-
-def _queue_page_images(tx: Transaction, batch: Batch) -> None:
-    """The download for an article's full text finds its picture too."""
+def _queue_downloads(tx: Transaction, batch: Batch) -> None:
+    """Queue full text and page images. The download for the first finds the second too."""
+    lookups = []
     if tx.settings.og_images:
-        owner_of = {one.article_id: one.user_id for one in batch.given}
+        owner_of = {offer.article_id: offer.user_id for offer in batch.given}
         by_source = defaultdict(list)
         for id_, row in (batch.new | batch.revived).items():
-            if id_ not in batch.getting_full_text:
-                by_source[row["source_id"], owner_of.get(id_, 0)].append(row)
-        jobs = (follow_ups.page_image_jobs(rows, owner) for (_, owner), rows in by_source.items())
-        queue.add(tx, [job for of_source in jobs for job in of_source])
+            by_source[row["source_id"], owner_of.get(id_, 0)].append(row)
+        for (_, owner_id), rows in by_source.items():
+            lookups += follow_ups.page_image_jobs(rows, owner_id)
+    seeks_image = {job.subject_id for job in lookups}
+    batch.awaiting_text = full_text.want_for_feeds(tx, batch.given, seeks_image)
+    downloaded = set[int]().union(*batch.awaiting_text.values())
+    queue.add(tx, [job for job in lookups if job.subject_id not in downloaded])
 
 
 STEPS = (
     _index,
     _make_marks,
+    _queue_downloads,
     _apply_views,
     _find_copies,
     _log_changes,
     _queue_webhook_posts,
-    _queue_full_text,
-    _queue_page_images,
 )
 
 
@@ -111,6 +121,7 @@ def store(
     edited: Mapping[int, Draft],
     listed: Mapping[int, Draft],
     first_fetches: Collection[int],
+    retitled: Collection[int] = (),
 ) -> None:
     """All by article ID. Those of `listed` that are pruned come back if a feed has missed them."""
     revived = _revive(tx, listed)
@@ -124,6 +135,7 @@ def store(
         edited={id_: draft.as_row(id_, stored_at[id_]) for id_, draft in edited.items()},
         drafts={**revived, **new},
         first_fetches=first_fetches,
+        retitled=retitled,
     )
     with indexing.reindexing(tx, edited):
         tx.update_many(articles, list(batch.edited.values()))
@@ -187,7 +199,7 @@ def amend(tx: Transaction, article_id: int, **learnt: object) -> None:
 
 def remove(tx: Transaction, ids: Collection[int]) -> None:
     if ids:
-        marks.withdraw(tx, ids)
+        marks.withdraw(tx, tx.among(marks.mark.article_id, ids))
         indexing.unindex(tx, ids)
         stories.unindex(tx, ids)
         tx.run(delete(articles).where(tx.among(articles.c.id, ids)))

@@ -5,19 +5,20 @@ import html as markup
 import json
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 
-from sqlalchemy import delete, exists, func, select
+from sqlalchemy import Join, delete, exists, func, select
 
 from models.base import urls
 from models.database import Database, Transaction
-from models.database.backend import columns_for
+from models.database.backend import Condition, columns_for
 from models.database.tables import (
     articles,
     dropped_stars,
     full_texts,
     kept_pictures,
     marks,
+    page_texts,
     pictures,
     users,
 )
@@ -55,29 +56,36 @@ def _addresses(body: str, lead: str | None, enclosures: str | None) -> tuple[lis
     return [], attached or ([lead] if lead else [])
 
 
-_LEAD = func.coalesce(article.image_url, article.page_image_url)
+_LEAD = func.coalesce(article.image_url, article.page_image_url, page_texts.c.image_url)
 
 
-def keep(tx: Transaction, article_id: int, user_ids: Collection[int]) -> None:
-    """Queue the pictures of the article's best body."""
-    query = select(func.coalesce(full_texts.c.html, article.html), _LEAD, article.enclosures)
-    [row] = tx.rows(query.outerjoin_from(articles, full_texts).where(article.id == article_id))
+def _with_pages_of(user_id: int) -> Join:
+    """Articles, with the user's full text where they have one."""
+    text = full_texts.c
+    is_theirs = (text.article_id == article.id) & (text.user_id == user_id)
+    with_requests = articles.outerjoin(full_texts, is_theirs)
+    return with_requests.outerjoin(page_texts, page_texts.c.id == text.page_id)
+
+
+def keep(tx: Transaction, user_id: int, article_id: int) -> None:
+    """Queue those pictures of the user's best body for the article that they do not yet keep."""
+    body = func.coalesce(page_texts.c.html, full_texts.c.star_html, article.html)
+    query = select(body, _LEAD, article.enclosures).select_from(_with_pages_of(user_id))
+    [row] = tx.rows(query.where(article.id == article_id))
     wanted = [*dict.fromkeys(url for part in _addresses(*row) for url in part)][:MOST_IN_AN_ARTICLE]
+    theirs = select(kept.url_key).where(kept.article_id == article_id, kept.user_id == user_id)
+    present = set(tx.column(theirs))
     jobs = [
         NewJob("picture", article_id, user_id, urls.host_of(url), {"url": address})
-        for user_id in user_ids
         for address in wanted
-        if (url := urls.if_valid(address))
+        if urls.key_of(address) not in present and (url := urls.if_valid(address))
     ]
     queue.add(tx, jobs)
 
 
 def room(tx: Transaction, user_id: int, article_id: int) -> int:
     """How many more bytes the user's star on this article may keep."""
-    if not (
-        is_on(tx)
-        and tx.count(marks, mark.article_id == article_id, mark.user_id == user_id, mark.starred)
-    ):
+    if not tx.count(marks, mark.article_id == article_id, mark.user_id == user_id, mark.starred):
         return 0
     sizes = select(func.sum(kept.size), func.sum(kept.size).filter(kept.article_id == article_id))
     [(in_all, in_article)] = tx.rows(sizes.where(kept.user_id == user_id, _IS_STARRED))
@@ -90,20 +98,26 @@ def room(tx: Transaction, user_id: int, article_id: int) -> int:
     )
 
 
-def already_here(tx: Transaction, article_id: int, url: str) -> Picture | None:
-    """For an earlier star on the same article."""
-    query = select(*columns_for(Picture, pictures)).where(pictures.c.name == kept.name)
-    return tx.first_as(
-        Picture,
-        query.where(kept.article_id == article_id, kept.url_key == urls.key_of(url)).limit(1),
-    )
-
-
 def store(tx: Transaction, user_id: int, article_id: int, url: str, picture: Picture) -> None:
+    """Keep a picture, if the user's limits leave room for it."""
     tx.lock_name(LOCK)
     tx.lock_rows(users, [user_id])
     if len(picture.content) <= room(tx, user_id, article_id):
         add(tx, user_id, article_id, urls.key_of(url), picture)
+        make_room(tx, user_id)
+
+
+def make_room(tx: Transaction, user_id: int) -> None:
+    """Free what the user's former stars kept, if setting them again would pass the limit."""
+    tx.assert_name_locked(LOCK)
+    used = tx.value(select(func.sum(kept.size)).where(kept.user_id == user_id)) or 0
+    if used > tx.settings.kept_bytes_per_user:
+        unstarred = delete(kept_pictures).where(kept.user_id == user_id, ~_IS_STARRED)
+        _delete_unkept(tx, tx.among(pictures.c.name, tx.column(unstarred.returning(kept.name))))
+
+
+def _delete_unkept(tx: Transaction, *conditions: Condition) -> None:
+    tx.run(delete(pictures).where(*conditions, ~exists().where(kept.name == pictures.c.name)))
 
 
 def add(tx: Transaction, user_id: int, article_id: int, url_key: bytes, picture: Picture) -> None:
@@ -125,9 +139,8 @@ def in_bodies(db: Database, user_id: int, bodies: Mapping[int, str]) -> dict[int
         ):
             path = f"{db.settings.base_path}/pictures/{row.article_id}/{row.name}"
             paths[row.article_id][row.url_key] = path
-        extras = tx.rows(
-            select(article.id, _LEAD, article.enclosures).where(tx.among(article.id, paths))
-        )
+        media = select(article.id, _LEAD, article.enclosures).select_from(_with_pages_of(user_id))
+        extras = tx.rows(media.where(tx.among(article.id, paths)))
     return {**bodies, **{id_: _with_paths(bodies[id_], paths[id_], *more) for id_, *more in extras}}
 
 
@@ -144,14 +157,13 @@ def _with_paths(
 
 
 def for_reader(db: Database, user_id: int, article_id: int, name: str) -> Picture | None:
-    """A kept picture of an article that the user has."""
-    is_kept = exists().where(kept.article_id == article_id, kept.name == name, _IS_STARRED)
+    """A picture that the user's own star keeps."""
+    is_kept = exists().where(
+        kept.article_id == article_id, kept.user_id == user_id, kept.name == name, _IS_STARRED
+    )
+    query = select(*columns_for(Picture, pictures)).where(pictures.c.name == name, is_kept)
     with db.read() as tx:
-        if not tx.count(marks, mark.article_id == article_id, mark.user_id == user_id):
-            return None
-        return tx.first_as(
-            Picture, select(*columns_for(Picture, pictures)).where(pictures.c.name == name, is_kept)
-        )
+        return tx.first_as(Picture, query)
 
 
 def purge_unstarred(tx: Transaction) -> None:
@@ -161,4 +173,4 @@ def purge_unstarred(tx: Transaction) -> None:
         dropped.article_id == kept.article_id, dropped.user_id == kept.user_id
     )
     tx.run(delete(kept_pictures).where(~_IS_STARRED, ~may_return))
-    tx.run(delete(pictures).where(~exists().where(kept.name == pictures.c.name)))
+    _delete_unkept(tx)

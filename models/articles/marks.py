@@ -94,8 +94,15 @@ def set_played(db: Database, user_id: int, article_id: int, seconds: int) -> Non
         change_log.note_articles(tx, [(user_id, article_id)])
 
 
+def end_history(tx: Transaction, feed_id: int) -> None:
+    """Let the feed's imported articles be pruned like its others."""
+    tx.run(update(marks).where(mark.feed_id == feed_id, mark.is_history).values(is_history=False))
+
+
 def purge_dropped_stars(tx: Transaction) -> None:
-    tx.run(delete(dropped_stars).where(dropped_stars.c.dropped_at <= tx.now - UNDO_WITHIN))
+    dropped = dropped_stars.c
+    expired = delete(dropped_stars).where(dropped.dropped_at <= tx.now - UNDO_WITHIN)
+    full_text.forget(tx, tx.rows(expired.returning(dropped.user_id, dropped.article_id)))
 
 
 def mark_all_read(
@@ -126,10 +133,25 @@ def mark_all_read(
 
 
 def set_read(tx: Transaction, user_id: int, ids: Collection[int], read: bool) -> list[int]:
-    """Returns those that changed."""
+    """Mark articles as a person does. Returns those that changed."""
+    changed = _set_read(tx, user_id, ids, read, is_muted=False)
+    if read and len(changed) < len(ids):
+        muted = update(marks).where(_theirs(tx, user_id, ids), mark.is_muted)
+        tx.run(muted.values(is_muted=False))
+    return changed
+
+
+def mute(tx: Transaction, user_id: int, ids: Collection[int]) -> None:
+    """Mark articles read as a rule does, which does not count as reading their stories."""
+    _set_read(tx, user_id, ids, True, is_muted=True)
+
+
+def _set_read(
+    tx: Transaction, user_id: int, ids: Collection[int], read: bool, is_muted: bool
+) -> list[int]:
     theirs = update(marks).where(mark.user_id == user_id, tx.among(mark.article_id, ids))
-    differing = theirs.where(tx.unindexed(mark.read) != read)
-    rows = tx.rows(differing.values(read=read).returning(mark.article_id, mark.feed_id))
+    differing = theirs.where(tx.unindexed(mark.read) != read).values(read=read, is_muted=is_muted)
+    rows = tx.rows(differing.returning(mark.article_id, mark.feed_id))
     change_log.note_articles(tx, ((user_id, article_id) for article_id, _ in rows))
     changed = Counter(feed_id for _, feed_id in rows)
     add_unread(tx, {feed_id: -n if read else n for feed_id, n in changed.items() if feed_id})
@@ -168,18 +190,19 @@ def follow_edits(tx: Transaction, timeline: Mapping[int, datetime]) -> None:
         )
 
 
-def withdraw(tx: Transaction, article_ids: Collection[int]) -> None:
-    """The articles are about to be deleted."""
-    gone = delete(marks).where(tx.among(mark.article_id, article_ids))
-    rows = tx.rows(gone.returning(*KEY, mark.feed_id, mark.read))
+def withdraw(tx: Transaction, *which: Condition) -> None:
+    """Take articles away from their users, with what was fetched for them."""
+    gone = delete(marks).where(*which)
+    rows = tx.rows(gone.returning(*KEY, mark.feed_id, mark.read, mark.wants_full_text))
     change_log.note_articles(tx, ((row.user_id, row.article_id) for row in rows))
+    full_text.forget(tx, ((row.user_id, row.article_id) for row in rows if row.wants_full_text))
     unread = Counter(row.feed_id for row in rows if row.feed_id and not row.read)
     add_unread(tx, {feed_id: -n for feed_id, n in unread.items()})
 
 
-def detach(tx: Transaction, feed_id: int, title: str, url_key: bytes) -> None:
+def detach(tx: Transaction, feed_id: int, title: str, url_key: bytes, is_private: bool) -> None:
     """The feed is being removed. What is starred or tagged stays, and remembers it."""
-    change_log.note_articles(tx, tx.rows(select(*KEY).where(mark.feed_id == feed_id)))
-    tx.run(delete(marks).where(mark.feed_id == feed_id, ~IS_KEPT))
-    stars = update(marks).where(mark.feed_id == feed_id)
-    tx.run(stars.values(feed_id=None, feed_title=title, feed_url_key=url_key))
+    withdraw(tx, mark.feed_id == feed_id, ~IS_KEPT)
+    kept = update(marks).where(mark.feed_id == feed_id)
+    kept = kept.values(feed_id=None, feed_title=title, feed_url_key=url_key, is_private=is_private)
+    change_log.note_articles(tx, tx.rows(kept.returning(*KEY)))

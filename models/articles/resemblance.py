@@ -5,7 +5,8 @@ change to them needs a way to index stored articles anew.
 """
 
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
 from hashlib import blake2b
 from typing import NamedTuple
 from zlib import crc32
@@ -19,17 +20,43 @@ OPENING = 40  # words that the MinHash covers, so that a footer leaves it alone
 TEXT_KEYS = 3
 FEWEST_WORDS, FEWEST_BYTES = 20, 100  # an unspaced script has a word for each character
 LONGEST_NOTICE = 60  # words of a text that may stand in for an article, as a paywall's does
-LONGEST_COMPARED = 50_000  # characters
-LEAST_SHARED = 0.9  # of the shorter text, up to its own footer
-LONGEST_OWN_FOOTER = 0.2  # of the shorter text
-LONGEST_ADDITION = 100  # words that only the longer has, or else half as many as both have
-LINK = re.compile(r"https?://(?:www\.)?([^/?#]*)([^?#]*)\??([^#]*)(#[!/].*)?", re.IGNORECASE)
+MOST_CREDITS, LONGEST_CREDIT = 8, 400  # sentences at each end of a text, and characters of each
+LINK = re.compile(r"https?://(?:www\.)?([^/?#]*)([^?#]*)\??([^#]*)#?(.*)", re.IGNORECASE)
 FRONT_PAGE = re.compile(r"(/(index\.\w+|home|blog|news|[a-z]{2}))?", re.IGNORECASE)
+# A fragment that names a part of any page, or where the reader came from.
+PAGE_PART = re.compile(
+    r"(comments|respond|top|main|content|more(-\d+)?|atom-\w+|rss|(ref|src|source)=.*)?",
+    re.IGNORECASE,
+)
+SENTENCE_END = re.compile(r"\n+|(?<=[.!?])\s+|(?<=[。！？])")
+# Spaces and punctuation, which publishers set as they please. Beside a digit they can be meant.
+TYPOGRAPHY = re.compile(r"""[\s"'‘’“”„«»‹›()\[\];…\xad、。]+|[-‐–—.,:!](?!\d)|(?<!\d)[.,:]""")
+# What a site adds when it publishes a text again. Any other addition has to recur in its feed.
+CREDIT = re.compile(
+    r"(?:^|\b(?:article|post|story|piece)\b.*)\b(?:appeared first|republished|reprinted"
+    r"|(?:first|originally) (?:appeared|published|posted)|syndicated|cross-?posted)\b"
+    r"|^\W*(?:read (?:more|the (?:original|full|rest))|continue reading|thanks for reading"
+    r"|copyright\b.{0,5}\d{4}|©|all rights reserved|source:|follow us\b)"
+    r"|\b(?:subscribe to|sign up (?:to|for)) our\b",
+    re.IGNORECASE,
+)
+WORDPRESS_CREDIT = re.compile(r"(?<!\S)The post .{1,1000} appeared first on .{1,200}\Z")
+
+
+class Text(NamedTuple):
+    """What is compared of an article."""
+
+    title: str
+    link: str | None
+    audio_url: str | None
+    content: str
+    site: str  # its feed's title
+    neighbours: Callable[[], Iterable[str]]  # reads the texts of a few others of that feed
 
 
 class Keys(NamedTuple):
     link: int  # 0 where it proves nothing
-    text: Sequence[int]
+    text: Sequence[int]  # and, for a link with a fragment, the key of its page
 
     def every(self) -> list[int]:
         return [self.link, *self.text] if self.link else list(self.text)
@@ -48,14 +75,19 @@ def _hash(text: bytes) -> int:
 
 
 def page_of(link: str | None) -> str | None:
-    """The link without what does not change the page. None for a site's front page."""
+    """The link without what does not change what it shows. None for a site's front page."""
     if not (found := LINK.match(link or "")):
         return None
-    host, path, query, route = found[1].lower(), found[2].rstrip("/"), found[3], found[4] or ""
+    host, path, query, fragment = found[1].lower(), found[2].rstrip("/"), found[3], found[4]
     query = "&".join(pair for pair in query.split("&") if pair and not TRACKING.match(pair))
-    if not query and not route and FRONT_PAGE.fullmatch(path):
+    fragment = "" if PAGE_PART.fullmatch(fragment) or TRACKING.match(fragment) else f"#{fragment}"
+    if not query and not fragment and FRONT_PAGE.fullmatch(path):
         return None
-    return f"{host}{path}?{query}{route}"
+    return f"{host}{path}?{query}{fragment}"
+
+
+def _whole_page(link: str | None) -> str | None:
+    return page_of((link or "").partition("#")[0])
 
 
 def _words(text: str) -> list[bytes]:
@@ -73,43 +105,92 @@ def _opening(text: str) -> list[bytes]:
 def keys_of(link: str | None, content: str) -> Keys:
     page, words = page_of(link), _opening(content)
     is_long_enough = len(words) >= FEWEST_WORDS and sum(map(len, words)) >= FEWEST_BYTES
-    least = sorted(set(_shingles(words)), key=crc32)[:TEXT_KEYS] if is_long_enough else ()
+    least = sorted(set(_shingles(words)), key=crc32)[:TEXT_KEYS] if is_long_enough else []
+    if page and (whole := _whole_page(link)) and whole != page:
+        least = [*least, whole.encode()]
     return Keys(_hash(page.encode()) if page else 0, sorted(map(_hash, least)))
 
 
-def may_be_a_notice(titles: Sequence[str], texts: Sequence[str]) -> bool:
-    """One short text under two unrelated titles, with none of their words, is not their news."""
-    words, others = (_words(text[: 32 * LONGEST_NOTICE]) for text in texts)
-    if words != others or len(words) > LONGEST_NOTICE:
+def are_copies(first: Text, second: Text, shares_link_key: bool) -> bool:
+    """Whether a reader of either article would lose nothing by never seeing the other.
+
+    `shares_link_key` says that one's link found the other, and that neither's feed repeats it.
+    """
+    pages = page_of(first.link), page_of(second.link)
+    if shares_link_key and pages[0] == pages[1]:
+        return True
+    if not _have_one_title(first, second) or _have_two_recordings(first, second):
         return False
-    one, other = map(_stems, map(_words, titles))
-    return bool(one and other) and not one & other and not (one | other) & _stems(words)
+    if pages[0] != pages[1] and all(pages) and _is_place_in(first.link, second.link):
+        return bool(first.title)
+    return _have_one_text(first, second)
+
+
+def _is_place_in(*links: str | None) -> bool:
+    """Whether one link leads to a page, and the other to a place in that page."""
+    pages = [_whole_page(link) for link in links]
+    return pages[0] == pages[1] and pages[0] in map(page_of, links)
+
+
+def _said(text: str) -> str:
+    return TYPOGRAPHY.sub("", unicodedata.normalize("NFKC", text).casefold())
+
+
+def _have_one_title(first: Text, second: Text) -> bool:
+    """A title may have its site's name before or after it."""
+
+    def spellings(text: Text) -> set[str]:
+        title, site = (_said(part.replace("|", " ")) for part in (text.title, text.site))
+        return {title, title.removeprefix(site) or title, title.removesuffix(site) or title}
+
+    return bool(spellings(first) & spellings(second))
+
+
+def _have_two_recordings(first: Text, second: Text) -> bool:
+    """Trackers put their own addresses in front of a file's, so only its name counts."""
+    names = [
+        url.partition("?")[0].rpartition("/")[2] for t in (first, second) if (url := t.audio_url)
+    ]
+    return len(set(names)) > 1
+
+
+def _have_one_text(first: Text, second: Text) -> bool:
+    if _said(text := first.content) != _said(second.content):
+        text = _without_credits(first)
+        if _said(text) != _said(_without_credits(second)):
+            return False
+    words = _words(text[: 32 * LONGEST_NOTICE])
+    if len(words) < FEWEST_WORDS:
+        return False
+    # A short text that has no word of the title may be a notice, with the article behind the link.
+    title = _stems(_words(first.title))
+    return len(words) > LONGEST_NOTICE or not title or bool(title & _stems(words))
 
 
 def _stems(words: Sequence[bytes]) -> set[bytes]:
     return {word[:5] for word in words if len(word) > 3 or not word.isalpha()}
 
 
-def are_copies(one: str, other: str) -> bool:
-    """For texts that share a key: the longer holds nearly all of the shorter, and little else."""
-    if one == other:
-        return True
-    few, many = sorted((set(_shingles(_opening(text))) for text in (one, other)), key=len)
-    if 3 * len(few & many) < len(few):  # which is quick to see
-        return False
-    short, long = sorted((_words(text[:LONGEST_COMPARED]) for text in (one, other)), key=len)
-    in_long = set(_shingles(long))
-    is_shared = [shingle in in_long for shingle in _shingles(short)]
-    # Texts that begin differently are different news, however much boilerplate follows.
-    if not any(is_shared[: 2 * SHINGLE]):
-        return False
-    body = len(is_shared) - is_shared[::-1].index(True)
-    figures = {
-        word for word in short[: body + SHINGLE - 1] if not word.isalpha() and word.isascii()
-    }
-    return (
-        sum(is_shared) >= LEAST_SHARED * body
-        and len(is_shared) - body <= LONGEST_OWN_FOOTER * len(is_shared)
-        and len(long) - len(short) <= max(LONGEST_ADDITION, len(short) / 2)
-        and figures.issubset(long)  # else it is one form, filled in twice
-    )
+def _sentences(content: str) -> list[str]:
+    return [sentence for sentence in SENTENCE_END.split(content.strip()) if sentence]
+
+
+def _without_credits(text: Text) -> str:
+    """The text without the sentences at its ends that are about the site, and not the story."""
+    end = max(0, len(text.content) - 3 * LONGEST_CREDIT)
+    sentences = _sentences(text.content[:end] + WORDPRESS_CREDIT.sub("", text.content[end:]))
+    ends = [
+        set(map(_said, (*others[:MOST_CREDITS], *others[-MOST_CREDITS:])))
+        for others in map(_sentences, text.neighbours())
+    ]
+    recurring = set.intersection(*ends) if ends else set()
+
+    def is_credit(sentence: str) -> bool:
+        is_short = len(sentence) <= LONGEST_CREDIT
+        return is_short and (_said(sentence) in recurring or bool(CREDIT.search(sentence)))
+
+    for side in (-1, 0):
+        for _ in range(MOST_CREDITS):
+            if sentences and is_credit(sentences[side]):
+                del sentences[side]
+    return " ".join(sentences)

@@ -1,21 +1,27 @@
-"""Views' actions, and which views the articles that arrive are in."""
+"""Views' actions, and which views the articles that arrive are in.
+
+An article that waits for its full text meets the views twice. On arrival it is in those that match
+whatever the text may say, and once the text has come or failed, in the others that match.
+"""
 
 import heapq
 import json
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import exists, select
 
-from models.articles import full_text, marks, tags
+from models.articles import full_text, indexing, marks, tags
 from models.articles.offers import Offer
 from models.articles.queries.matching import Matcher, Texts
 from models.articles.queries.names import Names
-from models.articles.queries.terms import Marked, Tagged, tag_key
+from models.articles.queries.terms import Marked, Query, Tagged, tag_key
 from models.base.expressions import Expression
+from models.base.packing import pack_ids
 from models.database import Transaction
-from models.database.tables import views, webhooks
+from models.database.backend import AnyRow, from_row
+from models.database.tables import full_texts, views, webhooks
 
 READ, STARRED = Marked("read"), Marked("starred")
 view = views.c
@@ -43,35 +49,99 @@ class Outcome:
         return self.arrived[user_id].matching(tree) if tree else set()
 
 
-NO_VIEWS = Outcome({}, {})
-
-
 def apply(
-    tx: Transaction, given: Collection[Offer], words: Callable[[], Mapping[int, str]]
+    tx: Transaction,
+    given: Collection[Offer],
+    words: Callable[[], Mapping[int, str]],
+    awaiting_text: Mapping[int, Collection[int]],
+    news: Collection[int],
 ) -> Outcome:
-    """To new marks. A user's rules run oldest first, and each sees what those before it did."""
+    """Apply the rules to new marks. `awaiting_text` is by user, and `news` may raise alerts."""
     by_user = defaultdict(list)
     for offer in given:
         by_user[offer.user_id].append(offer)
     theirs = _IN_USE.where(tx.among(view.user_id, by_user)).order_by(view.id)
-    if not (rules := tx.rows(theirs) if given else ()):
-        return NO_VIEWS
+    rules = tx.rows(theirs) if given else ()
+    trees = _trees(tx, rules)
+    texts = Texts(words() if rules else {}, trees.values())
+    arrived = {
+        user_id: Matcher(by_user[user_id], texts, awaiting_text=awaiting_text.get(user_id, ()))
+        for user_id in {rule.user_id for rule in rules}
+    }
+    matched = _run(tx, rules, outcome := Outcome(arrived, trees))
+    waiting = [
+        {
+            "article_id": id_,
+            "user_id": offer.user_id,
+            "matched_views": pack_ids(matched[offer.user_id, id_]),
+            "is_news": id_ in news,
+        }
+        for offer in given
+        if (id_ := offer.article_id) in awaiting_text.get(offer.user_id, ())
+    ]
+    tx.update_many(full_texts, waiting)
+    return outcome
+
+
+def apply_late(tx: Transaction, mark: AnyRow, matched_before: Collection[int]) -> Outcome:
+    """Apply the rules that have waited for an article's full text."""
+    user_id = mark.user_id
+    theirs = _IN_USE.where(view.user_id == user_id, ~tx.among(view.id, matched_before))
+    if not (rules := tx.rows(theirs.order_by(view.id))):
+        return Outcome({}, {})
+    trees = _trees(tx, rules)
+    matcher = stored_matcher(tx, user_id, [mark], trees.values())
+    _run(tx, rules, outcome := Outcome({user_id: matcher}, trees))
+    return outcome
+
+
+def stored_matcher(
+    tx: Transaction, user_id: int, rows: Collection[AnyRow], trees: Collection[Expression]
+) -> Matcher:
+    """A matcher for rows of the user's marks, as they stand."""
+    ids = [row.article_id for row in rows]
+    texts = Texts(indexing.words_for(tx, user_id, ids), trees)
+    matcher = Matcher([from_row(Offer, row) for row in rows], texts)
+    matcher.having[READ] = {row.article_id for row in rows if row.read}
+    matcher.having[STARRED] = {row.article_id for row in rows if row.starred}
+    for id_, names in tags.of_articles(tx, user_id, ids).items():
+        for name in names:
+            matcher.having[Tagged(tag_key(name))].add(id_)
+    return matcher
+
+
+def _trees(tx: Transaction, rules: Sequence[AnyRow]) -> dict[int, Expression]:
     names = {rule.user_id: Names(tx, rule.user_id) for rule in rules}
-    trees = {rule.id: names[rule.user_id].resolve(rule.query) for rule in rules}
-    texts = Texts(words(), trees.values())
-    arrived = {user_id: Matcher(by_user[user_id], texts) for user_id in names}
-    tagged = defaultdict[int, defaultdict[str, set[int]]](lambda: defaultdict(set))
+    return {
+        rule.id: names[rule.user_id].resolve(Query(rule.query, rule.named_feeds)) for rule in rules
+    }
+
+
+def _run(
+    tx: Transaction, rules: Sequence[AnyRow], outcome: Outcome
+) -> Mapping[tuple[int, int], list[int]]:
+    """A user's rules run oldest first, and each sees what those before it did.
+
+    Returns, by user and article, the views that an article is in though it waits for its text.
+    """
+    effects = {user_id: defaultdict[Expression | str, set[int]](set) for user_id in outcome.arrived}
+    matched = defaultdict(list)
     for rule in rules:
-        having = arrived[rule.user_id].having
-        if ids := arrived[rule.user_id].matching(trees[rule.id]):
-            having[READ] |= ids if rule.mark_read else set()
-            having[STARRED] |= ids if rule.star else set()
-            for name in json.loads(rule.add_tags):
-                having[Tagged(tag_key(name))] |= ids
-                tagged[rule.user_id][name] |= ids
-    for user_id, one in arrived.items():
-        act(tx, user_id, one.having[READ], one.having[STARRED], tagged[user_id])
-    return Outcome(arrived, trees)
+        matcher, done = outcome.arrived[rule.user_id], effects[rule.user_id]
+        if not (ids := outcome.in_view(rule.user_id, rule.id)):
+            continue
+        for flag in [READ] * rule.mark_read + [STARRED] * rule.star:
+            matcher.having[flag] |= ids
+            done[flag] |= ids
+        for name in json.loads(rule.add_tags):
+            matcher.having[Tagged(tag_key(name))] |= ids
+            done[name] |= ids
+        for id_ in ids.intersection(matcher.awaiting_text):
+            matched[rule.user_id, id_].append(rule.id)
+    for user_id, done in effects.items():
+        tagged = {name: ids for name, ids in done.items() if isinstance(name, str)}
+        act(tx, user_id, done[READ], done[STARRED], tagged)
+    return matched
 
 
 def act(
@@ -85,7 +155,7 @@ def act(
 ) -> None:
     """Muting is not reading, so it leaves copies alone. Only the newest stars keep their pages."""
     if read:
-        marks.set_read(tx, user_id, read, True)
+        marks.mute(tx, user_id, read)
     if starred and (new := marks.set_starred(tx, user_id, starred, True)) and keeps_pages:
         full_text.want_for_stars(tx, user_id, heapq.nlargest(full_text.NEWEST_AT_ONCE, new))
     tags.add(tx, user_id, tagged)

@@ -151,6 +151,11 @@ def phrase(typed: str, field: str | None = None, *, is_prefix: bool = False) -> 
     )
 
 
+def may_be_on_page(asked: Phrase) -> bool:
+    """Whether an article's page could hold these words: they are of no field but its picture."""
+    return asked.words[0] not in FIELDS.values() or asked == phrase("image", "has")
+
+
 def read_search(typed: str) -> Expression:
     """Words, "phrases" and -exclusions. No text is an error: what makes no word is dropped."""
     terms = [

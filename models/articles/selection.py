@@ -4,11 +4,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from sqlalchemy import and_, exists, false, func, or_, select, true, tuple_
+from sqlalchemy import and_, case, exists, false, func, or_, select, true, tuple_
 
 from models.articles import search
 from models.articles.queries.names import Names, query_of_view
-from models.articles.queries.terms import InFeeds, Marked, Since, Tagged, tag_key
+from models.articles.queries.terms import InFeeds, Marked, Query, Since, Tagged, tag_key
 from models.base import inputs
 from models.base.expressions import (
     AllOf,
@@ -20,17 +20,23 @@ from models.base.expressions import (
     any_of,
     by_subtraction,
     conjuncts,
+    has_prefix,
+    has_words_in_a_row,
     leaves,
 )
 from models.base.inputs import MAX_FEED_IDS, check_ids
-from models.database import Transaction
+from models.database import Transaction, time_limits
 from models.database.backend import AnySelect, Condition
-from models.database.tables import feed_folders, feeds, marks, tags
+from models.database.tables import feed_folders, feeds, full_texts, marks, tags
 
 # Up to this many search hits are sorted by date. With more, it is quicker to walk the timeline.
 FEW_HITS = 2000
 COMMON = 0.04  # of all articles hold the word
-mark = marks.c
+# One request's searches may take so long, and a second more for so many of the user's articles.
+SEARCH_SECONDS, ARTICLES_IN_A_SECOND, MANY_ARTICLES = 3, 1000, 50_000
+QUICK_SECONDS = 0.25  # searches for plain words need no limit until they have taken this long
+PAGE_DOCUMENTS = range(-(2**62), 0)
+mark, text = marks.c, full_texts.c
 
 
 @dataclass(frozen=True)
@@ -49,6 +55,8 @@ class ArticleFilter:
     view_id: int | None = None
     fold: bool = False
     has_feed: bool = False
+    view_query: Query | None = None  # as it was read earlier
+    is_public: bool = False  # leaves out the articles of private feeds
 
 
 @dataclass
@@ -60,6 +68,7 @@ class Selection:
     conditions: list[Condition] = field(default_factory=list)
     # If the conditions may ask the search index for a very common word: those that do not.
     but_for_words: list[Condition] | None = None
+    has_pages: bool = False  # whether the user has full texts, which their searches see
 
     def narrow_to(self, ids: Collection[int]) -> None:
         allowed = ids if self.article_ids is None else self.article_ids
@@ -98,7 +107,9 @@ def tree_of(tx: Transaction, user_id: int, wanted: ArticleFilter) -> Expression:
     if wanted.search and not wanted.search.isspace():
         parts.append(search.read_search(wanted.search))
     if wanted.query and not wanted.query.isspace():
-        parts.append(names.resolve(wanted.query))
+        parts.append(names.resolve(Query(wanted.query)))
+    if wanted.view_query is not None:
+        parts.append(names.resolve(wanted.view_query))
     if wanted.view_id is not None:
         parts.append(names.resolve(query_of_view(tx, user_id, wanted.view_id)))
     return all_of(*parts)
@@ -114,6 +125,10 @@ def selection(
     # No unread count includes what has outlived its feed.
     if wanted.has_feed or (wanted.read is False and not wanted.starred and wanted.tag is None):
         chosen.conditions.append(tx.unindexed(mark.feed_id).is_not(None))
+    if wanted.is_public:
+        private = select(feeds.c.id).where(feeds.c.user_id == user_id, feeds.c.is_private)
+        of_feed = tx.unindexed(mark.feed_id).in_(private)
+        chosen.conditions.append(~case((mark.feed_id.is_(None), mark.is_private), else_=of_feed))
     if among is not None:
         chosen.narrow_to({*among, *with_copies(tx, user_id, among)} if wanted.fold else among)
     _narrow(tx, chosen, tree_of(tx, user_id, wanted))
@@ -163,12 +178,13 @@ def _narrow(tx: Transaction, chosen: Selection, tree: Expression) -> None:
         else:
             chosen.starred_only |= part == Marked("starred")
             chosen.conditions.append(_condition(tx, chosen, part))
-    may_be_common = bool(texts or mixed)
+    if may_be_common := bool(texts or mixed):
+        _prepare_search(tx, chosen, tree)
     words = by_subtraction(all_of(*texts))
     if texts and chosen.article_ids is None and not isinstance(words, Not):
         hits = tx.first_hits(tx.having_words(words), FEW_HITS + 1)
         if len(hits) <= FEW_HITS:
-            chosen.narrow_to(hits)
+            chosen.narrow_to(_articles_of(tx, chosen, hits))
             texts = []
         else:
             may_be_common = bool(mixed) or len(hits) > COMMON * (max(hits) - min(hits))
@@ -176,6 +192,34 @@ def _narrow(tx: Transaction, chosen: Selection, tree: Expression) -> None:
         chosen.but_for_words = [*chosen.conditions]
     if rest := [*mixed, *texts]:
         chosen.conditions.append(_condition(tx, chosen, all_of(*rest)))
+
+
+def _prepare_search(tx: Transaction, chosen: Selection, tree: Expression) -> None:
+    """Keep a search's cost in proportion to the user's own articles, though the index has all."""
+    chosen.has_pages = tx.value(select(_pages_of(chosen).exists()))
+    allowance, is_in_a_row = time_limits.timed(tx), has_words_in_a_row(tree)
+    if is_in_a_row or has_prefix(tree) or allowance.spent > QUICK_SECONDS:
+        theirs = select(mark.article_id).where(mark.user_id == chosen.user_id)
+        count = tx.count(theirs.limit(MANY_ARTICLES).subquery())
+        allowance.seconds = SEARCH_SECONDS + count / ARTICLES_IN_A_SECOND
+        if not count or (count <= FEW_HITS and is_in_a_row):
+            chosen.narrow_to(tx.column(theirs))
+
+
+def _pages_of(chosen: Selection) -> AnySelect:
+    return select(text.page_id).where(text.user_id == chosen.user_id, text.page_id.is_not(None))
+
+
+def _articles_of(tx: Transaction, chosen: Selection, documents: Collection[int]) -> set[int]:
+    """The articles that the user sees as one of these documents of the index; see `indexing`."""
+    ids = {document for document in documents if document > 0}
+    if not chosen.has_pages:
+        return ids
+    theirs = select(text.article_id).where(tx.unindexed(text.user_id) == chosen.user_id)
+    has_page = tx.unindexed(text.page_id).is_not(None)
+    ids.difference_update(tx.column(theirs.where(tx.among(text.article_id, ids), has_page)))
+    page_ids = [-document for document in documents if document < 0]
+    return ids.union(tx.column(theirs.where(tx.among(text.page_id, page_ids))))
 
 
 def _is_words(tree: Expression) -> bool:
@@ -209,7 +253,18 @@ def _condition(tx: Transaction, chosen: Selection, tree: Expression) -> Conditio
             return join(*(_condition(tx, chosen, part) for part in rest))
     if isinstance(words := by_subtraction(tree), Not):
         return _condition(tx, chosen, words)
-    return tx.is_hit(mark.article_id, tx.having_words(words), chosen.article_ids)
+    if chosen.article_ids == []:
+        return false()
+    in_own_text = tx.is_hit(mark.article_id, words, chosen.article_ids)
+    if not chosen.has_pages:
+        return in_own_text
+    page_id = (
+        select(text.page_id)
+        .where(text.article_id == mark.article_id, tx.unindexed(text.user_id) == chosen.user_id)
+        .correlate(marks)
+        .scalar_subquery()
+    )
+    return case((page_id.is_(None), in_own_text), else_=tx.is_hit(-page_id, words, PAGE_DOCUMENTS))
 
 
 def with_copies(tx: Transaction, user_id: int, ids: Collection[int]) -> list[int]:
@@ -226,11 +281,11 @@ def in_stories(tx: Transaction, user_id: int, story_ids: Collection[int] | None)
 
 
 def _is_first_copy(tx: Transaction, chosen: Selection) -> Condition:
-    """No copy that arrived earlier is in the selection."""
+    """No copy that arrived earlier is in the selection. A muted copy comes after the others."""
     copy = marks.alias("earlier")
     first, this = (
-        tuple_(func.coalesce(table.c.shown_at, table.c.arrived_at), table.c.article_id)
-        for table in (copy, marks)
+        tuple_(row.is_muted, func.coalesce(row.shown_at, row.arrived_at), row.article_id)
+        for row in (copy.c, mark)
     )
     # The innermost query has `marks` to itself, so the same conditions now speak of the copy.
     is_chosen = select(mark.article_id).where(

@@ -4,16 +4,18 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cache, partial
 from itertools import islice
 
 from sqlalchemy import delete, select
 
 from models.articles import marks, resemblance
+from models.articles.drafts import UNTITLED
 from models.articles.offers import Offer
 from models.articles.resemblance import Keys
 from models.articles.texts import CONTENT, content_of
 from models.database import Transaction
-from models.database.backend import columns_for
+from models.database.backend import AnyRow, columns_for
 from models.database.tables import articles, sources, story_keys, users
 from models.database.tables import marks as mark_table
 from models.system import change_log
@@ -21,6 +23,7 @@ from models.system import change_log
 WITHIN = timedelta(days=7)
 MOST_COPIES = 50  # in a story
 MOST_COMPARED = 5  # texts, for one article
+NEIGHBOURS = 3  # articles of its feed in which a footer is looked for
 article, entry, mark = articles.c, story_keys.c, mark_table.c
 Keyed = Mapping[int, tuple[int, Keys]]  # by article: its source and its keys
 Candidates = dict[int, dict[int, bool]]  # by article: others, and whether they have its link
@@ -82,6 +85,7 @@ class _Member:
     feed_id: int | None
     timeline_at: datetime
     read: bool
+    is_muted: bool
     story_id: int | None
 
 
@@ -130,34 +134,45 @@ class _Stories:
                 self.changed.append(one)
 
 
-class _Texts:
-    """Each article's title and plain text."""
+class Comparer:
+    """Tells whether stored articles are copies. It reads each article once."""
 
     def __init__(self, tx: Transaction) -> None:
-        self._tx, self._known = tx, dict[int, tuple[str, str]]()
+        self._tx, self._known = tx, dict[int, resemblance.Text]()
 
     def load(self, ids: Collection[int]) -> None:
         if missing := set(ids) - self._known.keys():
-            query = select(article.id, article.title, *CONTENT)
-            rows = self._tx.rows(query.where(self._tx.among(article.id, missing)))
-            self._known |= {row.id: (row.title, content_of(row)) for row in rows}
+            query = select(*article["id", "source_id", "title", "link", "audio_url"], *CONTENT)
+            query = query.add_columns(sources.c.title.label("site")).join_from(articles, sources)
+            for row in self._tx.rows(query.where(self._tx.among(article.id, missing))):
+                self._known[row.id] = resemblance.Text(
+                    "" if row.title == UNTITLED else row.title,
+                    row.link,
+                    row.audio_url,
+                    content_of(row),
+                    row.site or "",
+                    cache(partial(self._neighbours, row)),
+                )
 
-    def are_copies(self, one: int, other: int) -> bool:
-        self.load([one, other])
-        titles, texts = zip(self._known[one], self._known[other], strict=True)
-        return resemblance.are_copies(*texts) and not resemblance.may_be_a_notice(titles, texts)
+    def _neighbours(self, row: AnyRow) -> list[str]:
+        others = select(*CONTENT).where(
+            article.source_id == row.source_id, article.title != row.title
+        )
+        return [content_of(other) for other in self._tx.rows(others.limit(NEIGHBOURS))]
+
+    def are_copies(self, first: int, second: int, shares_link_key: bool) -> bool:
+        self.load([first, second])
+        return resemblance.are_copies(self._known[first], self._known[second], shares_link_key)
 
 
-def gather(
-    tx: Transaction, given: Collection[Offer], candidates: Candidates
-) -> dict[int, list[int]]:
-    """Put new marks in their stories. Returns, by user, those that were read on that account."""
+def gather(tx: Transaction, given: Collection[Offer], candidates: Candidates) -> list[Offer]:
+    """Put new marks in their stories. Returns those whose story a person has read."""
     if not (given := [one for one in given if candidates.get(one.article_id)]):
-        return {}
+        return []
     ids = {n for one in given for n in (one.article_id, *candidates[one.article_id])}
     stories = _Stories(tx, {one.user_id for one in given}, ids)
     arrivals = [stories.members[one.user_id, one.article_id] for one in sorted(given)]
-    texts, likely = _Texts(tx), set[int]()
+    texts, likely = Comparer(tx), set[int]()
     for new in arrivals:  # to read them in one statement
         others = islice(stories.open_to(new, candidates[new.article_id]), MOST_COMPARED)
         likely.update(id_ for other in others for id_ in (new.article_id, other.article_id))
@@ -165,7 +180,7 @@ def gather(
     for new in arrivals:
         has_link = candidates[new.article_id]
         for other in islice(stories.open_to(new, has_link), 0 if new.story_id else MOST_COMPARED):
-            if has_link[other.article_id] or texts.are_copies(new.article_id, other.article_id):
+            if texts.are_copies(new.article_id, other.article_id, has_link[other.article_id]):
                 stories.join(new, other)
                 break
     names = ("user_id", "article_id", "story_id")
@@ -175,12 +190,15 @@ def gather(
     change_log.note_articles(
         tx, ((one.user_id, one.article_id) for new in touched for one in stories.of(new))
     )
-    return _read_like_their_stories(
-        tx, [new for new in joined if any(one.read for one in stories.of(new))]
-    )
+    return [
+        Offer(new.feed_id or 0, new.user_id, new.article_id, new.timeline_at)
+        for new in joined
+        if any(copy.read and not copy.is_muted for copy in stories.of(new))
+    ]
 
 
-def _read_like_their_stories(tx: Transaction, copies: list[_Member]) -> dict[int, list[int]]:
+def read_if_folded(tx: Transaction, copies: Collection[Offer]) -> dict[int, list[int]]:
+    """Mark copies of read stories read, where their users fold copies. Returns them by user."""
     folding = select(users.c.id).where(
         tx.among(users.c.id, {one.user_id for one in copies}), users.c.fold_copies
     )

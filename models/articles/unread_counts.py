@@ -14,23 +14,21 @@ from functools import cached_property, lru_cache
 from pyroaring import BitMap64
 from sqlalchemy import false, func, select
 
-from models.articles import indexing, tags
-from models.articles.offers import Offer
-from models.articles.queries.matching import Matcher, Texts
+from models.articles import rules
 from models.articles.queries.names import Names
-from models.articles.queries.terms import Marked, Tagged, Within, tag_key
+from models.articles.queries.terms import Query, Within
 from models.articles.selection import ArticleFilter, in_stories, selection
 from models.base.errors import ResyncRequired
 from models.base.expressions import Expression, leaves
 from models.base.inputs import MAX_IDS
 from models.database import Database, Transaction
-from models.database.backend import Condition, from_row
+from models.database.backend import Condition
 from models.database.tables import feeds, marks
 from models.system import change_log
 
 LARGE_BACKLOG = 2000  # unread articles
 MOST_CHANGES = 20_000  # past this, counting anew is quicker
-# The log leaves out a change to the index that shows nowhere else, such as another's full text.
+# The log leaves out a change to the index that is no edit, such as to a category.
 REMEMBER_FOR = timedelta(hours=6)
 mark = marks.c
 
@@ -58,7 +56,7 @@ def _memory(database: object, user_id: int, newest_feed: int, tree: Expression) 
     return []
 
 
-def of_queries(db: Database, user_id: int, queries: Sequence[str]) -> list[Count]:
+def of_queries(db: Database, user_id: int, queries: Sequence[Query]) -> list[Count]:
     with db.read() as tx:
         sizes = select(func.sum(feeds.c.unread_count), func.max(feeds.c.id))
         [(unread, newest_feed)] = tx.rows(sizes.where(feeds.c.user_id == user_id))
@@ -91,9 +89,9 @@ class _Counter:
         self.position = change_log.read(tx, user_id, None, 0).position
         self._logged: dict[int, list[int] | None] = {self.position: []}
 
-    def count(self, query: str) -> _Matches:
+    def count(self, query: Query) -> _Matches:
         tx = self._tx
-        chosen = selection(tx, self._user_id, ArticleFilter(query=query, read=False))
+        chosen = selection(tx, self._user_id, ArticleFilter(view_query=query, read=False))
         ids = BitMap64(tx.run(select(mark.article_id).where(*chosen.where(tx))).scalars().all())
         story_of = {id_: story_id for id_, story_id in self._story_of.items() if id_ in ids}
         return _Matches(tx.now, tx.now, self.position, ids, story_of)
@@ -121,7 +119,7 @@ class _Counter:
         return ids
 
     def look_again(
-        self, found: dict[str, _Matches], trees: Mapping[str, Expression], touched: list[int]
+        self, found: dict[Query, _Matches], trees: Mapping[Query, Expression], touched: list[int]
     ) -> None:
         tx = self._tx
         for start in range(0, len(touched), MAX_IDS):
@@ -130,12 +128,7 @@ class _Counter:
                 tx.unindexed(mark.user_id) == self._user_id, tx.among(mark.article_id, part)
             )
             rows = {row.article_id: row for row in tx.rows(theirs) if row.feed_id and not row.read}
-            texts = Texts(indexing.stored_words(tx, rows), trees.values())
-            unread = Matcher([from_row(Offer, row) for row in rows.values()], texts)
-            unread.having[Marked("starred")] = {id_ for id_, row in rows.items() if row.starred}
-            for id_, names in tags.of_articles(tx, self._user_id, rows).items():
-                for name in names:
-                    unread.having[Tagged(tag_key(name))].add(id_)
+            unread = rules.stored_matcher(tx, self._user_id, rows.values(), trees.values())
             for query, last in found.items():
                 ids, story_of = unread.matching(trees[query]), dict(last.story_of)
                 for id_ in part:

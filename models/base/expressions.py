@@ -62,6 +62,15 @@ def leaves(tree: Expression) -> Iterator[Expression]:
             yield tree
 
 
+def has_words_in_a_row(tree: Expression) -> bool:
+    """Whether an index has to compare positions to answer the tree, which is far slower."""
+    return any(isinstance(leaf, Phrase) and " " in leaf.words for leaf in leaves(tree))
+
+
+def has_prefix(tree: Expression) -> bool:
+    return any(isinstance(leaf, Phrase) and leaf.is_prefix for leaf in leaves(tree))
+
+
 def excluded(tree: Expression, *, is_negated: bool = False) -> Iterator[Expression]:
     """The leaves that can only count against a match."""
     match tree:

@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
 from models.base.database_errors import OUTAGES
+from models.base.errors import TooComplex
 from models.base.settings import Settings
 from models.database.backend import Backend, Transaction
 
@@ -31,8 +32,14 @@ class Database:
     @contextmanager
     def read(self) -> Iterator[Transaction]:
         """Each statement sees what was committed when it began, and waits for no writer."""
-        with self.backend.reading() as connection:
-            yield self.backend.transaction(connection, self.settings, self.now())
+        with self.backend.reading() as connection, self._begun(connection) as tx:
+            yield tx
+
+    @contextmanager
+    def _begun(self, connection: Connection) -> Iterator[Transaction]:
+        tx = self.backend.transaction(connection, self.settings, self.now())
+        with tx.at_end:
+            yield tx
 
     def snapshot(self) -> AbstractContextManager["Database"]:
         """For one thread: a database whose reads all see the moment of the first."""
@@ -41,8 +48,7 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Transaction]:
         """Commits at the end. Keep it short, and open no second one inside it."""
-        with self.backend.writing() as connection:
-            tx = self.backend.transaction(connection, self.settings, self.now())
+        with self.backend.writing() as connection, self._begun(connection) as tx:
             yield tx
             tx.write_deferred()
         committed_at = self.now()
@@ -72,8 +78,9 @@ class _Snapshot(Database):
             if self._connection is None:
                 self._connection = self._held.enter_context(self.backend.reading())
                 self._connection.exec_driver_sql(self.backend.begin_snapshot)
-            yield self.backend.transaction(self._connection, self.settings, self.now())
-        except DBAPIError:
+            with self._begun(self._connection) as tx:
+                yield tx
+        except (DBAPIError, TooComplex):
             self.close()  # the transaction is spoilt, so a later read starts another
             raise
 

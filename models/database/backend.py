@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from datetime import datetime
 from functools import cache
 from inspect import signature
@@ -64,6 +64,7 @@ class Transaction(ABC):
         self.settings = settings
         self.now = now
         self.after_commit: list[Callable[[Transaction, datetime], object]] = []
+        self.at_end = ExitStack()  # left before the commit, or before the connection is given back
         self._deferred: dict[type[Deferred], Deferred] = {}
         self._locked_names: set[str] = set()
         self._locked_rows: set[tuple[int, int]] = set()
@@ -230,9 +231,13 @@ class Transaction(ABC):
 
     @abstractmethod
     def is_hit(
-        self, article_id: ColumnElement[int], hits: AnySelect, among: Collection[int] | None
+        self, document: ColumnElement[int], words: Expression, among: Sequence[int] | None
     ) -> Condition:
         """A test for each row of a walk through another index. `among` has all that are tested."""
+
+    @abstractmethod
+    def interrupt(self) -> None:
+        """From another thread, make the statement that is running fail."""
 
 
 class Backend(ABC):

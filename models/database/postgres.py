@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any, cast
@@ -100,9 +100,8 @@ class PostgresTransaction(Transaction):
             return
         names = list(rows[0])
         statement = f"COPY {table.name} ({', '.join(names)}) FROM STDIN (FORMAT BINARY)"
-        driver = cast(psycopg.Connection[Any], self.connection.connection.driver_connection)
         try:
-            with driver.cursor() as cursor, cursor.copy(statement) as copy:
+            with self._driver.cursor() as cursor, cursor.copy(statement) as copy:
                 copy.set_types([self._type_name(table.c[name]) for name in names])
                 for row in rows:
                     copy.write_row([row[name] for name in names])
@@ -161,9 +160,17 @@ class PostgresTransaction(Transaction):
         return self.column(select(hits.cte().prefix_with("MATERIALIZED")).limit(limit))
 
     def is_hit(
-        self, article_id: ColumnElement[int], hits: AnySelect, among: Collection[int] | None
+        self, document: ColumnElement[int], words: Expression, among: Sequence[int] | None
     ) -> Condition:
-        return hits.where(search_index.c.article_id == article_id).exists()
+        return self.having_words(words).where(search_index.c.article_id == document).exists()
+
+    def interrupt(self) -> None:
+        with suppress(psycopg.Error):  # the statement then fails by itself, or is stopped next time
+            self._driver.cancel_safe()
+
+    @property
+    def _driver(self) -> psycopg.Connection[Any]:
+        return cast(psycopg.Connection[Any], self.connection.connection.driver_connection)
 
 
 def _sequence(table: Table) -> ColumnElement[Any]:

@@ -35,7 +35,7 @@ from sqlalchemy.sql import operators
 from sqlalchemy.sql.elements import UnaryExpression
 
 from models.base.errors import SetupError
-from models.base.expressions import Expression, Phrase, spelt
+from models.base.expressions import Expression, Phrase, has_prefix, has_words_in_a_row, spelt
 from models.database.backend import AnySelect, Backend, Condition, T, Transaction, Values
 from models.database.tables import rate_counters, tallies
 
@@ -43,6 +43,7 @@ OLDEST_VERSION = (3, 35)  # RETURNING
 WAIT_SECONDS = 30
 MIGRATION_WAIT_SECONDS = 3600
 MAX_PARAMETERS = 32_000
+FEW_LOOK_UPS = 2000
 WRITING = (
     "journal_mode = WAL",
     "foreign_keys = ON",
@@ -152,11 +153,25 @@ class SqliteTransaction(Transaction):
         return self.column(hits.limit(limit))
 
     def is_hit(
-        self, article_id: ColumnElement[int], hits: AnySelect, among: Collection[int] | None
+        self, document: ColumnElement[int], words: Expression, among: Sequence[int] | None
     ) -> Condition:
-        if among:  # all hits are listed before the first test, and a common word has many
-            hits = hits.where(search_index.c.rowid.between(min(among), max(among)))
-        return self.unindexed(article_id).in_(hits)
+        # All hits are listed before the first test, and a common word has many.
+        hits, rowid = self.having_words(words), search_index.c.rowid
+        if isinstance(among, range):
+            hits = hits.where(rowid.between(among.start, among.stop - 1))
+        elif among and len(among) <= FEW_LOOK_UPS and _suits_look_ups(words):
+            hits = hits.where(self.among(rowid, among))
+        elif among:
+            hits = hits.where(rowid.between(min(among), max(among)))
+        return self.unindexed(document).in_(hits)
+
+    def interrupt(self) -> None:
+        cast(sqlite3.Connection, self.connection.connection.driver_connection).interrupt()
+
+
+def _suits_look_ups(words: Expression) -> bool:
+    """Asking about single documents spares comparing positions, but expands prefixes each time."""
+    return has_words_in_a_row(words) and not has_prefix(words)
 
 
 def _phrase(phrase: Phrase) -> str:

@@ -16,11 +16,13 @@ from models.articles import (
     rules,
     stories,
 )
+from models.articles.queries import named_feeds
 from models.base import urls
 from models.database import Transaction
 from models.database.tables import articles, feeds, missed_articles, sources, tags, tombstones
 from models.database.tables import former_sources as former_table
 from models.database.tables import marks as mark_table
+from models.feeds import feeds as feed_rows
 from models.sources import schedule
 from models.system import change_log
 
@@ -44,12 +46,13 @@ def attach(tx: Transaction, user_id: int, feed_ids: Collection[int], *, log: boo
         delete(former_table).where(tx.among(former.feed_id, feed_ids), exists().where(*was_here))
     )
     take_back_stars(tx, user_id, feed_ids)
+    named_feeds.follow_titles(tx, user_id, feed_ids)
     catch_up(tx, user_id, feed_ids, log=log)
 
 
 def take_back_stars(tx: Transaction, user_id: int, feed_ids: Collection[int]) -> None:
     """Stars and tags that outlived a feed of the same source or URL go to these feeds."""
-    orphans = select(mark.article_id, mark.feed_url_key, article.source_id).where(
+    orphans = select(*mark["article_id", "feed_url_key", "is_private"], article.source_id).where(
         mark.article_id == article.id,
         mark.user_id == user_id,
         tx.unindexed(mark.feed_id).is_(None),
@@ -62,13 +65,16 @@ def take_back_stars(tx: Transaction, user_id: int, feed_ids: Collection[int]) ->
     found = tx.rows(query.where(tx.among(feed.id, feed_ids)))
     by_source = {one.source_id: one.id for one in found}
     by_url = {urls.key_of(one.url): one.id for one in found}
-    rows = []
+    rows, private = [], set()
     for star in stars:
         if feed_id := by_source.get(star.source_id) or by_url.get(star.feed_url_key):
             rows.append({"article_id": star.article_id, "user_id": user_id, "feed_id": feed_id})
+            if star.is_private:
+                private.add(feed_id)
             if star.source_id not in by_source:
                 former_sources.add(tx, feed_id, {star.source_id: 0})
     tx.update_many(mark_table, rows)
+    feed_rows.make_private(tx, user_id, private)
     marks.recount(tx, {row["feed_id"] for row in rows})
     change_log.note_articles(tx, ((user_id, row["article_id"]) for row in rows))
 
@@ -95,14 +101,15 @@ def catch_up(
         held = tx.column(select(mark.article_id).where(mark.feed_id == feed_id))
         twins = former_sources.twins(*(former_sources.with_ids(tx, ids) for ids in (missed, held)))
         given += arrivals.make_marks(tx, [one for n, one in missed.items() if n not in twins])
+    awaiting_text = full_text.want_for_feeds(tx, given)
     for start in range(0, len(given), ARTICLES_AT_ONCE):
         part = given[start : start + ARTICLES_AT_ONCE]
         ids = [one.article_id for one in part]
-        views = rules.apply(tx, part, partial(indexing.stored_words, tx, ids))
+        words = partial(indexing.words_for, tx, user_id, ids)
+        views = rules.apply(tx, part, words, awaiting_text, set(ids) if post else ())
         candidates = stories.look_up(tx, stories.keys_of(tx, ids), and_index=False)
-        views.note_read(stories.gather(tx, part, candidates))
+        views.note_read(stories.read_if_folded(tx, stories.gather(tx, part, candidates)))
         follow_ups.queue_posts(tx, part if post else [], views)
-    full_text.want_for_feeds(tx, given)
     if log:
         change_log.note_arrivals(tx, [(user_id, one.article_id) for one in given])
     is_listed = exists().where(

@@ -4,6 +4,7 @@ from sqlalchemy import delete, func, literal, select, update
 
 from models.articles import former_sources, marks, tags
 from models.articles.fingerprints import Stored
+from models.articles.queries import named_feeds
 from models.base.packing import pack_ids, unpack_ids
 from models.database import Database, Transaction
 from models.database.backend import AnyRow
@@ -38,6 +39,7 @@ def merge(tx: Transaction, kept_id: int, dropped_id: int) -> None:
         "interval_minutes": kept.interval_minutes or dropped.interval_minutes,
         "keep_days": 0 if 0 in days else max(days, default=None),
         "full_text": kept.full_text or dropped.full_text,
+        "is_private": kept.is_private or dropped.is_private,
         "paused": kept.paused and dropped.paused,
     }
     tx.run(update(feeds).where(feed.id == kept_id).values(settings))
@@ -47,12 +49,15 @@ def merge(tx: Transaction, kept_id: int, dropped_id: int) -> None:
         tx.update_many(webhooks, [{"id": webhook_id, "feed_ids": pack_ids(ids)}])
     tx.run(delete(feeds).where(feed.id == dropped_id))
     change_log.note_feeds(tx, kept.user_id, [kept_id, dropped_id])
+    named_feeds.hand_over(tx, kept.user_id, dropped_id, kept_id)
+    named_feeds.follow_titles(tx, kept.user_id, [kept_id])
     backlog.catch_up(tx, kept.user_id, [kept_id])
 
 
 def _merge_marks(tx: Transaction, kept: AnyRow, dropped: AnyRow, had: list[Stored]) -> None:
     """An article that both had is read, or starred, if it is in either. A pruned one was read."""
     query = select(*mark["article_id", "user_id", "read", "starred", "played_seconds"])
+    query = query.add_columns(*mark["is_muted", "is_history"])
     ours, theirs = (
         {row.article_id: row._asdict() for row in tx.rows(query.where(mark.feed_id == one.id))}
         for one in (kept, dropped)
@@ -63,22 +68,24 @@ def _merge_marks(tx: Transaction, kept: AnyRow, dropped: AnyRow, had: list[Store
         one, other = ours[our_id], theirs[their_id]
         if other["starred"] and not one["starred"]:  # the starred one stays, with all that it keeps
             one, other = other, one
-        for name in ("read", "starred", "played_seconds"):
+        was_read = any(twin["read"] and not twin["is_muted"] for twin in (one, other))
+        one["is_muted"] = not was_read and (one["read"] or other["read"])
+        for name in ("read", "starred", "played_seconds", "is_history"):
             one[name] = one[name] or other[name]
         heirs[other["article_id"]] = one["article_id"]
     tags.hand_over(tx, kept.user_id, heirs)
     gone, changed = set(heirs), set(heirs.values())
-    pruned = [one for one in had if one.is_pruned]
+    pruned = [one for one in had if one.id not in ours and one.id not in theirs]
     for our_id in former_sources.twins(
         former_sources.with_ids(tx, ours.keys() - changed - gone), pruned
     ):
         ours[our_id]["read"] = True
         changed.add(our_id)
     tx.update_many(mark_table, [ours.get(n) or theirs[n] for n in changed])
-    tx.run(delete(mark_table).where(mark.user_id == kept.user_id, tx.among(mark.article_id, gone)))
+    marks.withdraw(tx, mark.user_id == kept.user_id, tx.among(mark.article_id, gone))
     tx.run(update(mark_table).where(mark.feed_id == dropped.id).values(feed_id=kept.id))
     marks.recount(tx, [kept.id])
-    change_log.note_articles(tx, ((kept.user_id, n) for n in (*theirs, *changed, *gone)))
+    change_log.note_articles(tx, ((kept.user_id, n) for n in (*theirs, *changed)))
 
 
 def merge_those_of_first_release(db: Database) -> None:

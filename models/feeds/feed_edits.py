@@ -1,12 +1,13 @@
 """What a user does to their feeds."""
 
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from typing import Any
 
 from sqlalchemy import select, update
 
-from models.articles.queries.names import following_title
+from models.articles import marks
+from models.articles.queries import named_feeds
 from models.base import inputs, urls
 from models.base.errors import Conflict, Forbidden, NotFound
 from models.base.inputs import KEEP, Keep, check_ids
@@ -18,6 +19,7 @@ from models.feeds.feeds import Feed
 from models.feeds.subscriptions import Subscription
 from models.sources import blocklist, known_sites, schedule
 from models.sources.addresses import Address, checked_headers
+from models.sources.privacy import holds_secret
 from models.system import change_log, events
 
 MAX_INTERVAL_MINUTES = 10_080
@@ -61,6 +63,7 @@ def add(
     interval_minutes: int | None = None,
     headers: Headers = (),
     full_text: bool = False,
+    is_private: bool | None = None,
 ) -> Feed:
     wanted = Subscription(
         known_sites.url_of(url),
@@ -69,6 +72,7 @@ def add(
         _interval(interval_minutes),
         checked_headers(headers),
         full_text,
+        is_private=is_private,
     )
     with db.write() as tx:
         tx.lock_name(subscriptions.LOCK)
@@ -82,7 +86,7 @@ def add(
                 tx,
                 user_id,
                 existing,
-                Address(wanted.url, wanted.headers),
+                wanted.address,
                 {},
                 lambda now: [*now, *wanted.folders],
             )
@@ -109,8 +113,9 @@ def change(
     paused: bool | None = None,
     headers: Headers | None = None,
     full_text: bool | None = None,
+    is_private: bool | None = None,
 ) -> Feed:
-    flags = {"paused": paused, "full_text": full_text}
+    flags = {"paused": paused, "full_text": full_text, "is_private": is_private}
     values: dict[str, Any] = {name: flag for name, flag in flags.items() if flag is not None}
     if title is not KEEP:
         values |= subscriptions.titled(inputs.line("title", title))
@@ -143,12 +148,16 @@ def _change(
     source_id, values = before.source_id, values | _turned_off(tx, before, address, values)
     if address != before.address:
         [source_id] = subscriptions.sources_for(tx, [address], also_lock=[before.source_id])
-        values = {**values, "address_key": urls.key_of(address.url)}
+        is_private = before.is_private or holds_secret(address)
+        values = {"is_private": is_private, **values, "address_key": urls.key_of(address.url)}
     with subscriptions.changing(tx, {before.source_id, source_id}, [user_id]):
         if values:
-            with following_title(tx, user_id, before.id) if "title" in values else nullcontext():
-                tx.run(update(feed_table).where(feed.id == before.id).values(values))
+            tx.run(update(feed_table).where(feed.id == before.id).values(values))
             change_log.note_feeds(tx, user_id, [before.id])
+        if "title" in values:
+            named_feeds.follow_titles(tx, user_id, [before.id])
+        if values.get("keep_days") not in (None, 0, before.keep_days):
+            marks.end_history(tx, before.id)
         if refile:
             names = refile(folders.of_feeds(tx, [before.id])[before.id])
             folders.file(tx, user_id, {before.id: folders.checked(names)})
@@ -159,6 +168,8 @@ def _change(
     if source_id != before.source_id:
         schedule.ask_anew(tx, user_id, [source_id])
         schedule.ask(tx, user_id, [source_id])
+        # Only a fetch can tell that the address leads to another of the user's feeds.
+        schedule.try_once(tx, source_id)
     return feeds.one(tx, user_id, before.id)
 
 

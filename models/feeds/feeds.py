@@ -1,13 +1,13 @@
-"""Listing a user's feeds."""
+"""A user's feeds, as rows."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import StrEnum
 
-from sqlalchemy import bindparam, case, func, select
+from sqlalchemy import bindparam, case, func, select, update
 
-from models.articles import search
+from models.articles import feed_titles, search
 from models.base import inputs
 from models.base.errors import NotFound
 from models.base.inputs import check_ids
@@ -17,6 +17,7 @@ from models.database.backend import AnySelect, Condition
 from models.database.tables import feed_folders, feeds, marks, sources
 from models.database.tables.source import FeedStatus, FetchErrorCode, QueueState
 from models.sources.addresses import Address
+from models.system import change_log
 
 feed, source = feeds.c, sources.c
 
@@ -57,6 +58,7 @@ class Feed:
     icon_name: str | None
     image_url: str | None
     full_text: bool
+    is_private: bool
     headers: str | None = field(repr=False)
 
     @property
@@ -94,13 +96,12 @@ class FeedFilter:
     ids: Sequence[int] | None = None
 
 
-TITLE = func.coalesce(feed.title, source.title, source.host)
-TITLE_KEY = func.coalesce(feed.title_key, source.title_key)
+TITLE, TITLE_KEY = feed_titles.TITLE, feed_titles.KEY
 BY_TITLE = Keyset[Feed]("feeds", (str, int), lambda one: (one.title_key, one.id))
 JOINED = feeds.join(sources)
 QUERY = select(
     *feed["id", "source_id", "interval_minutes", "keep_days", "paused", "unread_count"],
-    *feed["full_text", "created_at"],
+    *feed["full_text", "is_private", "created_at"],
     feed.title.label("custom_title"),
     TITLE.label("title"),
     TITLE_KEY.label("title_key"),
@@ -178,7 +179,7 @@ def last_article_dates(db: Database, feed_ids: Collection[int]) -> dict[int, dat
 
 def unnamed(tx: Transaction, user_id: int) -> set[int]:
     """The feeds whose title is only their host, as neither user nor publisher has named them."""
-    nameless = (feed.user_id == user_id, feed.title.is_(None), source.title.is_(None))
+    nameless = (feed.user_id == user_id, feed_titles.GIVEN.is_(None))
     return set(tx.column(select(feed.id).select_from(JOINED).where(*nameless)))
 
 
@@ -188,3 +189,11 @@ def unread_counts(db: Database, user_ids: Collection[int]) -> dict[int, int]:
         totals = select(feed.user_id, func.sum(feed.unread_count)).group_by(feed.user_id)
         rows = tx.rows(totals.where(tx.among(feed.user_id, user_ids)))
     return dict.fromkeys(user_ids, 0) | {user_id: int(total) for user_id, total in rows}
+
+
+def make_private(tx: Transaction, user_id: int, feed_ids: Collection[int]) -> None:
+    """Keep feeds out of public views, since they have gained a secret or a private article."""
+    if feed_ids:
+        public = update(feeds).where(tx.among(feed.id, feed_ids), ~feed.is_private)
+        changed = tx.column(public.values(is_private=True).returning(feed.id))
+        change_log.note_feeds(tx, user_id, changed)

@@ -35,6 +35,7 @@ class Listed:
     keep_days: int | None = None
     headers: Mapping[str, str] | None = None
     lacks_password: bool | None = None  # which an export has taken out of its URL
+    is_private: bool | None = None
 
 
 AnyListed = TypeVar("AnyListed", bound=Listed)
@@ -172,6 +173,7 @@ def _checked(url: str, row: Listed, headers: str | None) -> Subscription:
         headers=headers,
         full_text=row.full_text,
         paused=row.paused,
+        is_private=row.is_private,
         keep_days=days and inputs.within("keep_days", days, 0, feed_edits.MAX_KEEP_DAYS),
     )
 

@@ -11,8 +11,10 @@ from models.base import urls
 from models.database import Transaction
 from models.database.tables import feeds, sources
 from models.feeds import backlog, duplicates, subscriptions
+from models.feeds.feeds import make_private
 from models.sources import schedule
 from models.sources.leases import Lease
+from models.sources.privacy import holds_secret
 
 feed, source = feeds.c, sources.c
 
@@ -56,6 +58,8 @@ def follow(tx: Transaction, lease: Lease, url: str, *, is_same_for_all: bool) ->
         tx.run(update(sources).where(source.id == lease.id).values(**address, **validators))
     with subscriptions.changing(tx, [lease.id, *targets], user_ids):
         for one in moving:
+            if holds_secret(new) and not holds_secret(lease.address):
+                make_private(tx, one.user_id, [one.id])
             if one.user_id in kept:
                 duplicates.merge(tx, kept[one.user_id].id, one.id)
             elif joins:

@@ -11,6 +11,7 @@ from typing import Any
 from sqlalchemy import delete, exists, func, select, update
 
 from models.articles import former_sources, ingest, marks
+from models.articles.queries import named_feeds
 from models.articles.search import name_key
 from models.base import urls
 from models.database import Database, Transaction
@@ -32,6 +33,7 @@ from models.feeds.feeds import Feed
 from models.sources import schedule, websub
 from models.sources.addresses import Address
 from models.sources.leases import ENDED
+from models.sources.privacy import holds_secret
 from models.sources.state import SourceState
 from models.system import change_log
 
@@ -55,6 +57,11 @@ class Subscription:
     full_text: bool = False
     paused: bool = False
     keep_days: int | None = None
+    is_private: bool | None = None  # None goes by the address
+
+    @property
+    def address(self) -> Address:
+        return Address(self.url, self.headers)
 
 
 @contextmanager
@@ -92,7 +99,7 @@ def subscribe(
 
     `ahead` counts the feeds of the same list that were added before, and are fetched first.
     """
-    source_ids = sources_for(tx, [Address(one.url, one.headers) for one in wanted])
+    source_ids = sources_for(tx, [one.address for one in wanted])
     feed_ids = list(tx.new_ids(feeds, len(wanted)))
     rows = [
         {
@@ -104,6 +111,7 @@ def subscribe(
             "paused": one.paused,
             "keep_days": one.keep_days,
             "full_text": one.full_text,
+            "is_private": holds_secret(one.address) if one.is_private is None else one.is_private,
             "unread_count": 0,
             "created_at": tx.now,
             "address_key": urls.key_of(one.url),
@@ -121,7 +129,7 @@ def subscribe(
 
 def articles_waiting(tx: Transaction, wanted: Sequence[Subscription]) -> list[int]:
     """How many stored articles a new follower of each would get."""
-    keys = [Address(one.url, one.headers).key for one in wanted]
+    keys = [one.address.key for one in wanted]
     ids = {key: row.id for key, row in _with_keys(tx, keys).items()}
     query = select(articles.c.source_id, func.count()).group_by(articles.c.source_id)
     counts = tx.pairs(query.where(tx.among(articles.c.source_id, ids.values())))
@@ -135,7 +143,8 @@ def titled(title: str | None) -> dict[str, str | None]:
 def unsubscribe(tx: Transaction, user_id: int, one: Feed) -> None:
     with changing(tx, [one.source_id, *former_sources.of_feeds(tx, [one.id])], [user_id]):
         _pass_on_marks(tx, user_id, one.id)
-        marks.detach(tx, one.id, one.title, urls.key_of(one.url))
+        marks.detach(tx, one.id, one.title, urls.key_of(one.url), one.is_private)
+        named_feeds.hand_over(tx, user_id, one.id, urls.key_of(one.url).hex())
         tx.run(delete(feeds).where(feed.id == one.id))
         change_log.note_feeds(tx, user_id, [one.id])
 
@@ -159,7 +168,10 @@ def move(tx: Transaction, user_id: int, feed_id: int, old_id: int, new_id: int) 
     tx.assert_rows_locked(sources, [old_id, new_id])
     if last := former_sources.last_article_id(tx, old_id):
         former_sources.add(tx, feed_id, {old_id: last})
-    tx.run(update(feeds).where(feed.id == feed_id).values(source_id=new_id))
+    moved: dict[str, Any] = {"source_id": new_id}
+    if title := tx.value(select(source.title).where(source.id == old_id)):
+        moved |= {"former_title": title, "former_title_key": name_key(title)}
+    tx.run(update(feeds).where(feed.id == feed_id).values(moved))
     backlog.attach(tx, user_id, [feed_id], log=True)
     change_log.note_feeds(tx, user_id, [feed_id])
 

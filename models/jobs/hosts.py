@@ -79,7 +79,7 @@ def demand(tx: Transaction, names: Collection[str]) -> dict[str, float]:
     """The requests a second that each host's sources need to keep their intervals."""
     query = select(sources.c.host, func.sum(1.0 / sources.c.interval_seconds))
     query = query.where(tx.among(sources.c.host, names), sources.c.due_at.is_not(None))
-    rates = {host: float(rate) for host, rate in tx.rows(query.group_by(sources.c.host))}
+    rates = {host: float(rate or 0) for host, rate in tx.rows(query.group_by(sources.c.host))}
     return {name: rates.get(name, 0.0) for name in names}
 
 

@@ -67,16 +67,18 @@ def end_backoff(tx: Transaction, key: str) -> None:
     tx.run(delete(host_table).where(host.name == key, host.holder.is_(None)))
 
 
-def holds(tx: Transaction, kind: str, subject_id: int) -> bool:
-    return bool(tx.count(jobs, job.kind == kind, job.subject_id == subject_id))
+def _about(kind: str, subject_id: int, owner_id: int) -> Condition:
+    return (job.kind == kind) & (job.owner_id == owner_id) & (job.subject_id == subject_id)
+
+
+def holds(tx: Transaction, kind: str, subject_id: int, owner_id: int) -> bool:
+    return bool(tx.count(jobs, _about(kind, subject_id, owner_id)))
 
 
 def put_first(tx: Transaction, kind: str, subject_id: int, owner_id: int) -> None:
-    """A person has come to wait for a job, which now takes their turn."""
-    waiting = select(job.id).where(
-        job.kind == kind, job.subject_id == subject_id, job.lease_token.is_(None)
-    )
-    first = update(jobs).values(priority=AWAITED, owner_id=owner_id, due_at=tx.now)
+    """A person has come to wait for a job of theirs, which now goes first."""
+    waiting = select(job.id).where(_about(kind, subject_id, owner_id), job.lease_token.is_(None))
+    first = update(jobs).values(priority=AWAITED, due_at=tx.now)
     tx.run(first.where(job.id.in_(waiting.with_for_update(skip_locked=True))))
 
 

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, select
 from models.base import urls
 from models.base.errors import BadInput
 from models.database import Database
-from models.database.tables import articles, dropped_stars, feeds, marks, sources
+from models.database.tables import articles, feeds, marks, sources
 
 MAX_HEADERS = 20
 MAX_HEADER_BYTES = 8192
@@ -72,14 +72,14 @@ def of_source(db: Database, source_id: int | ColumnElement[int]) -> Address | No
 
 
 def of_article(db: Database, article_id: int) -> Address | None:
-    """Its source's. If that is retired, its feed's, unless another user could read the result."""
+    """The address that served an article, whose secrets all of the article's readers hold."""
     own = select(articles.c.source_id).where(articles.c.id == article_id)
-    if address := of_source(db, own.scalar_subquery()):
-        return address
-    with db.read() as tx:
-        holders = select(feeds.c.source_id).outerjoin_from(
-            marks, feeds, marks.c.feed_id == feeds.c.id
-        )
-        now_at = tx.column(holders.where(marks.c.article_id == article_id))
-        may_return = tx.count(dropped_stars, dropped_stars.c.article_id == article_id)
-    return of_source(db, now_at[0]) if len(now_at) == 1 and now_at[0] and not may_return else None
+    return of_source(db, own.scalar_subquery())
+
+
+def of_mark(db: Database, user_id: int, article_id: int) -> Address | None:
+    """The present address of the feed in which a user has an article, for requests of their own."""
+    theirs = select(feeds.c.source_id).where(
+        feeds.c.id == marks.c.feed_id, marks.c.article_id == article_id, marks.c.user_id == user_id
+    )
+    return of_source(db, theirs.scalar_subquery())

@@ -211,3 +211,9 @@ def make_due(tx: Transaction, *conditions: Condition) -> None:
     ids = tx.column(later.order_by(sources.c.id).with_for_update(key_share=True))
     due = case((sources.c.not_before > now, sources.c.not_before), else_=now)
     tx.run(update(sources).where(tx.among(sources.c.id, ids)).values(due_at=due))
+
+
+def try_once(tx: Transaction, source_id: int) -> None:
+    """Give a new source one attempt, even if all of its feeds are paused."""
+    is_untried = (sources.c.due_at.is_(None), sources.c.last_fetched_at.is_(None))
+    tx.run(update(sources).where(sources.c.id == source_id, *is_untried).values(due_at=tx.now))

@@ -1,40 +1,34 @@
 """The daily clear-out, in small transactions so that nobody waits for it."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from datetime import datetime, time, timedelta
 
-from sqlalchemy import delete, exists, func, or_, select, update
+from sqlalchemy import Table, delete, select, update
 
 from models.accounts import deletion, throttle
-from models.articles import arrival_times, fingerprints, follow_ups, ingest, kept_pictures, marks
+from models.articles import arrival_times, full_text_results, kept_pictures, marks, page_texts
 from models.base.errors import Conflict
 from models.database import Database, Transaction
-from models.database.backend import Condition
 from models.database.tables import (
-    articles,
-    dropped_stars,
     feeds,
     missed_articles,
     sources,
-    tags,
     tombstones,
-    users,
 )
 from models.database.tables import global_settings as settings_row
-from models.database.tables import marks as mark_table
 from models.feeds import subscriptions
 from models.jobs import hosts, queue
 from models.sources import health, icons, sync_logs
 from models.system import change_log, events, global_settings
 from models.system.global_settings import GlobalSettings
-from models.workflows import discoveries
+from models.workflows import discoveries, retention
 from models.workflows.moving import uploads
 
 DAILY_AT = time(2)  # UTC
 TOMBSTONE_LIFE = timedelta(days=90)
 LEASE = timedelta(minutes=10)
 SOURCES_AT_ONCE = 100
-ARTICLES_AT_ONCE = 100
+ARTICLES_AT_ONCE, MARKS_AT_ONCE = 100, 1000
 
 
 def is_due(last: datetime | None, now: datetime) -> bool:
@@ -76,11 +70,18 @@ def _steps(db: Database, chosen: GlobalSettings) -> Iterator[int]:
     yield from (0 for _ in deletion.erase_closed(db))
     with db.write() as tx:
         marks.purge_dropped_stars(tx)
-    for source_ids in _batches_of_sources(db):
-        old = _old_articles(db, source_ids, chosen) if chosen.prune_days else []
+    for feed_ids in _batches(db, feeds) if chosen.prune_days else ():
+        for user_id, ids in retention.old_marks(db, chosen, feed_ids).items():
+            for start in range(0, len(ids), MARKS_AT_ONCE):
+                with db.write() as tx:
+                    retention.remove_marks(tx, chosen, user_id, ids[start : start + MARKS_AT_ONCE])
+                    _extend_lease(tx)
+                yield 0
+    for source_ids in _batches(db, sources):
+        old = retention.old_articles(db, chosen, source_ids) if chosen.prune_days else []
         for start in range(0, len(old), ARTICLES_AT_ONCE):
             with db.write() as tx:
-                count = _replace_by_tombstones(
+                count = retention.replace_by_tombstones(
                     tx, chosen, source_ids, old[start : start + ARTICLES_AT_ONCE]
                 )
                 _extend_lease(tx)
@@ -89,6 +90,7 @@ def _steps(db: Database, chosen: GlobalSettings) -> Iterator[int]:
         with db.write() as tx:
             tx.lock_rows(sources, source_ids)
             sync_logs.purge_old(tx, source_ids)
+            page_texts.purge_unused(tx, source_ids)
             is_old = tombstones.c.unlisted_at <= tx.now - TOMBSTONE_LIFE
             expired = delete(tombstones).where(tx.among(tombstones.c.source_id, source_ids), is_old)
             ids = tx.column(expired.returning(tombstones.c.id))
@@ -109,73 +111,15 @@ def _steps(db: Database, chosen: GlobalSettings) -> Iterator[int]:
         with db.write() as tx:
             purge(tx)
     throttle.purge_expired(db)
+    full_text_results.fail_forgotten(db)
 
 
-def _batches_of_sources(db: Database) -> Iterator[list[int]]:
+def _batches(db: Database, table: Table) -> Iterator[list[int]]:
     ids = [0]
     while True:
-        rest = select(sources.c.id).where(sources.c.id > ids[-1]).order_by(sources.c.id)
+        rest = select(table.c.id).where(table.c.id > ids[-1]).order_by(table.c.id)
         with db.read() as tx:
             ids = tx.column(rest.limit(SOURCES_AT_ONCE))
         if not ids:
             return
         yield ids
-
-
-def _old_articles(db: Database, source_ids: Collection[int], chosen: GlobalSettings) -> list[int]:
-    article = articles.c
-    age = func.row_number().over(
-        partition_by=article.source_id, order_by=(article.timeline_at.desc(), article.id.desc())
-    )
-    with db.read() as tx:
-        ranked = select(article.id, article.timeline_at, age.label("age"))
-        rank = ranked.where(tx.among(article.source_id, source_ids)).subquery().c
-        cutoff = tx.now - timedelta(days=chosen.prune_days)
-        old = select(rank.id).where(rank.age > chosen.keep_per_feed, rank.timeline_at < cutoff)
-        unwanted = old.join(articles, article.id == rank.id).where(~_is_wanted(tx, chosen))
-        ids = tx.column(unwanted.order_by(rank.id))
-        unposted = follow_ups.unposted(tx) if ids else ()
-        return [one for one in ids if one not in unposted]
-
-
-def _is_wanted(tx: Transaction, chosen: GlobalSettings) -> Condition:
-    """Someone has starred or tagged it, has yet to read it, or keeps its feed's articles longer."""
-    article, feed, mark, miss = articles.c, feeds.c, mark_table.c, missed_articles.c
-    marked, missed = mark.article_id == article.id, miss.article_id == article.id
-    age = (tx.now.timestamp() - tx.epoch_seconds(article.timeline_at)) / 86_400
-    is_kept = (feed.keep_days == 0) | (feed.keep_days >= age)
-    reasons = [
-        (marked, mark.starred),
-        (tags.c.article_id == article.id,),
-        (dropped_stars.c.article_id == article.id,),
-        (marked, mark.feed_id == feed.id, is_kept),
-        (missed, miss.feed_id == feed.id, is_kept),
-    ]
-    if chosen.keep_unread_days:
-        since = tx.now - timedelta(days=chosen.keep_unread_days)
-        reasons += [
-            (marked, ~mark.read, mark.arrived_at > since),
-            (missed, article.created_at > since),
-        ]
-    return or_(*(exists().where(*reason).correlate(articles) for reason in reasons))
-
-
-def _replace_by_tombstones(
-    tx: Transaction, chosen: GlobalSettings, source_ids: Collection[int], ids: Sequence[int]
-) -> int:
-    tx.lock_rows(sources, source_ids)
-    tx.lock_rows(users, marks.holders(tx, ids))  # so that no mark changes before the delete
-    unwanted = select(*articles.c["id", "source_id", "identity", "ordinal", "likeness", "traits"])
-    rows = tx.rows(unwanted.where(tx.among(articles.c.id, ids), ~_is_wanted(tx, chosen)))
-    owners = select(sources.c.listing).where(
-        tx.among(sources.c.id, {row.source_id for row in rows})
-    )
-    listed = {
-        n for packed in tx.column(owners) for n in fingerprints.unpack_listing(packed).values()
-    }
-    tx.insert_many(
-        tombstones,
-        [{**row._asdict(), "unlisted_at": None if row.id in listed else tx.now} for row in rows],
-    )
-    ingest.remove(tx, [row.id for row in rows])
-    return len(rows)

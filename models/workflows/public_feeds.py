@@ -61,35 +61,33 @@ def named(db: Database, name: str) -> PublicFeed:
     throttle.count_public_request(db, owner, view.id)
     feed_id = uuid.uuid5(uuid.NAMESPACE_URL, name)
     with db.snapshot() as db:
-        rows = articles.page(db, owner.id, _filter(db, view), Window(NEWEST)).rows
-        return PublicFeed(feed_id.urn, view.name, list(_entries(db, rows, feed_id, owner)))
-
-
-def _filter(db: Database, view: views.View) -> ArticleFilter:
-    """What a view leaves out may be private, so it stays out when its name or its feed is gone."""
-    with db.read() as tx:
-        names = Names(tx, view.user_id)
-        if not all(left_out := names.left_out(view.query)):
+        if views.publishing_problems(db, [view]):  # the problem's words are for the owner alone
             raise Conflict(
                 "This view leaves out a feed or folder that its owner does not have by that name."
                 " It is served again once its query is corrected."
             )
-        return ArticleFilter(query=view.query, fold=True, has_feed=bool(left_out))
+        with db.read() as tx:
+            # An article that has outlived its feed may be of a feed that is left out.
+            has_feed = bool(Names(tx, owner.id).left_out(view.meaning))
+        wanted = ArticleFilter(
+            view_query=view.meaning, fold=owner.fold_copies, has_feed=has_feed, is_public=True
+        )
+        rows = articles.page(db, owner.id, wanted, Window(NEWEST)).rows
+        return PublicFeed(feed_id.urn, view.name, list(_entries(db, rows, feed_id, owner)))
 
 
 def _entries(
     db: Database, rows: Sequence[articles.Article], feed_id: uuid.UUID, owner: users.User
 ) -> Iterator[Entry]:
     """The feed's own body: a full text or a kept picture would tell of a mark."""
-    query = select(*article_table.c["id", "html"], *sources.c["url", "headers", "title"])
+    query = select(*article_table.c["id", "html"], sources.c.title)
     with db.read() as tx:
         these = tx.among(article_table.c.id, [row.id for row in rows])
         stored = {
             one.id: one for one in tx.rows(query.join_from(article_table, sources).where(these))
         }
-    # An article may have come from a former address of its feed, or by an import.
     followed = feeds.with_ids(db, owner.id, {row.feed_id for row in rows if row.feed_id})
-    present: dict[int | None, list[Address]] = {one.id: [one.address] for one in followed}
+    redactors = {feed.id: Redactor(feed.address, owner.email) for feed in followed}
     categories, files = details.categories(db, rows), details.enclosures(db, rows)
     first_words, room = details.first_words(db, rows), MOST_CHARACTERS
     for row in rows:
@@ -97,7 +95,7 @@ def _entries(
             return
         own = stored[row.id]
         room -= len(own.html)
-        hide = Redactor({Address(own.url, own.headers), *present.get(row.feed_id, ())}, owner.email)
+        hide = redactors.get(row.feed_id or 0) or Redactor(Address(""), owner.email)
         # A private feed is often named for its subscriber, who may have several addresses.
         author = EMAIL.sub("", row.author or own.title or "")
         yield Entry(

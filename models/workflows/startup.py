@@ -2,6 +2,7 @@
 
 import logging
 
+from models import upgrades
 from models.base import telemetry
 from models.base.settings import load_settings
 from models.database import Database
@@ -23,6 +24,7 @@ def open_database(log_level: int = logging.INFO) -> Database:
         telemetry.log.critical(telemetry.fields("ephemeral_disk", message=EPHEMERAL_DISK))
     db = Database(settings)
     ensure_migrated(db)
+    upgrades.finish(db)
     duplicates.merge_those_of_first_release(db)
     reindexing.start(db)
     return db

@@ -90,8 +90,8 @@ def test_each_kind_of_change_is_reported_once(loom, admin, reader, origin):
     reader.mark(reader.ids("b"), starred=True)
     reader.mark(reader.ids("a2"), read=False)
     assert summary(copy.pull()) == (["b"], 0, 0, 0)
-    admin.configure(keepPerFeed=0, keepUnreadDays=0)
-    pruning.prune(loom.db)
+    admin.configure(keepPerFeed=2, keepUnreadDays=0)
+    loom.prune(days=30)
     assert summary(copy.pull()) == ([], 1, 0, 0)
 
     origin.put("/feed", status=500)

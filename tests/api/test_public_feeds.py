@@ -31,6 +31,7 @@ def test_other_readers_get_the_views_articles(loom, reader, other, origin, get, 
     episode = item(TITLE.replace("<", "&lt;"), link="https://news.test/1", text=text, extra=FILES)
     for path in ("/one", "/copy"):
         reader.add(origin.put(path, rss(episode, "Cricket")))
+    reader.fold_copies()
     loom.work()
     reply = get(f"{publish(reader, 'tides')[1]}.{ending}")
     if ending != "json":
@@ -89,7 +90,7 @@ def test_an_older_article_does_not_tell_its_feeds_present_address(loom, reader, 
     new = origin.put("/members?key=opensesame", rss())
     feed_id = reader.add(origin.put("/old", rss(item("Tide", text=f"We have moved to {new}"))))
     loom.work()
-    reader.update(feed_id, url=new)
+    reader.update(feed_id, url=new, isPrivate=False)
     loom.work(hours=1)
     shown = get(publish(reader, "tide")[1] + ".rss").text
     assert ("moved to" in shown, "opensesame" in shown) == (True, False)
@@ -102,7 +103,7 @@ def test_no_email_address_stands_as_an_author(loom, reader, origin, get):
     assert shown["authors"] == [{"name": "Members' feed"}]
 
 
-def test_nothing_private_is_given_away(loom, reader, origin, get):
+def test_a_feed_that_is_declared_public_gives_no_secret_away(loom, reader, origin, get):
     path = "/members/3f9a1c77b2e04d58aa/feed?auth=opensesame"
     text = (
         'For reader@example.com: <a href="#top">top</a> <img src="cover.png">'
@@ -110,7 +111,11 @@ def test_nothing_private_is_given_away(loom, reader, origin, get):
     )
     body = rss(item("Tide", guid=path, link="1", text=text), title="Feed of reader@example.com")
     origin.put(path, body)
-    reader.add(origin.url.replace("//", "//me:hunter22@") + path, title="My own name for it")
+    reader.add(
+        origin.url.replace("//", "//me:hunter22@") + path,
+        title="My own name for it",
+        isPrivate=False,
+    )
     loom.work()
     url = publish(reader, "tide -tag:unspoken")[1]
     for ending in ("atom", "rss", "json"):
@@ -139,45 +144,102 @@ def test_what_is_left_out_stays_out_when_its_name_or_feed_goes(loom, reader, ori
     urls = [publish(reader, query)[1] for query in queries]
     assert shown() == [["Tide"], ["Tide"], ["Wages"]]
     origin.put("/pay", rss("Wages", title="Salaries"))
+    origin.put("/bank", rss(title="Payroll Blog"))
     loom.work(hours=1)
-    assert shown() == [409, ["Tide"], []]
+    assert shown() == [["Tide"], ["Tide"], ["Wages"]]
     reader("mutation($id: ID!) { removeFeed(id: $id) }", id=feed_id)
     assert shown() == [409, ["Tide"], []]
     reader('mutation { removeFolder(name: "Private") }')
     assert shown() == [409, 409, []]
-
-
-@pytest.mark.parametrize("change", ["removed", "moved"])
-def test_a_star_from_a_forgotten_address_shows_without_its_secrets(
-    loom, reader, origin, get, change
-):
-    text = '<a href="https://cdn.test/x?a=1&amp;auth=opensesame">Kept</a> words'
-    star = item("Spring tide", link="https://news.test/2026/tide?p=1", text=text)
-    feed_id = reader.add(origin.put("/feed?auth=opensesame", rss(star)))
+    problems = [view["publishingProblem"] for view in reader("{ views { publishingProblem } }")]
+    assert ["feed “Salaries”" in problems[0], "folder “Private”" in problems[1]] == [True, True]
+    assert (problems[2], "Salaries" in get(f"{urls[0]}.json").text) == (None, False)
+    reader.add(origin.url + "/pay")
     loom.work()
-    reader.mark(reader.ids("Spring tide"), starred=True)
-    if change == "moved":
-        reader.update(feed_id, url=origin.put("/new", rss("Neap")))
-    else:
-        reader("mutation($id: ID!) { removeFeed(id: $id) }", id=feed_id)
+    assert shown() == [["Tide"], 409, ["Wages"]]
+
+
+def test_copies_are_folded_only_if_the_owner_folds_them(loom, reader, origin, get):
+    for path in ("/one", "/copy"):
+        reader.add(origin.put(path, rss(item("Tide", link="https://news.test/1"))))
     loom.work()
-    [shown] = get(publish(reader, "is:starred")[1] + ".json").json["items"]
-    assert (shown["title"], shown["url"]) == ("Spring tide", "https://news.test/2026/tide?p=1")
-    assert shown["content_html"] == '<a href="" rel="noopener noreferrer">Kept</a> words'
+    url = publish(reader, "tide")[1] + ".json"
+    assert len(get(url).json["items"]) == 2
+    reader.fold_copies()
+    assert len(get(url).json["items"]) == 1
 
 
-@pytest.mark.parametrize(
-    ("url", "is_kept"),
-    [
-        ("https://a.test/2026/top-10-stories?page=2", True),
-        ("https://a.test/members/3f9a1c77b2e04d58aa/1", False),
-        ("https://me:hunter22@a.test/1", False),
-        ("https://a.test/1?token=opensesame", False),
-        ("https://[broken/1", False),
-    ],
-)
-def test_which_addresses_may_tell_of_a_forgotten_one(url, is_kept):
-    assert Redactor([Address("")]).url(url) == (url if is_kept else None)
+class TestPrivateFeeds:
+    COOKIE = ({"name": "Cookie", "value": "member=7"},)
+
+    @pytest.fixture
+    def shown(self, loom, reader, origin, get):
+        """Gives the titles in a public feed of everything, in which one article always stands."""
+        reader.add(origin.put("/open", rss("Open")))
+        origin.put("/feed", rss("Members"))
+        url = publish(reader, "-nothing")[1] + ".json"
+
+        def shown():
+            loom.work(hours=1)
+            assert "Members" in reader.titles()
+            return sorted(entry["title"] for entry in get(url).json["items"])
+
+        return shown
+
+    @pytest.mark.parametrize("secret", ["password", "token", "header"])
+    def test_a_secret_makes_one_until_its_owner_says_otherwise(self, reader, origin, shown, secret):
+        url = origin.url.replace("//", "//me:pw@" if secret == "password" else "//") + "/feed"
+        url += "?token=k7Qm2xV9pL4n" * (secret == "token")
+        feed_id = reader.add(url, headers=self.COOKIE if secret == "header" else None)
+        assert (shown(), reader.feed(feed_id)["isPrivate"]) == (["Open"], True)
+        reader.update(feed_id, isPrivate=False)
+        reader.update(feed_id, title="Mine")
+        assert shown() == ["Members", "Open"]
+        assert reader.update(feed_id, url=origin.url + "/feed?key=new")["isPrivate"]
+
+    def test_its_owner_can_make_any_feed_one(self, reader, other, origin, shown):
+        feed_id, others = (user.add(origin.url + "/feed") for user in (reader, other))
+        assert shown() == ["Members", "Open"]
+        reader.update(feed_id, isPrivate=True)
+        assert (shown(), other.feed(others)["isPrivate"]) == (["Open"], False)
+
+    @pytest.mark.parametrize("change", ["edit", "redirect", "merge"])
+    def test_it_stays_one_when_its_secret_goes(self, reader, origin, shown, change):
+        feed_id = reader.add(origin.put("/k7Qm2xV9pL4nR8sT/feed", rss("Members")))
+        shown()
+        if change == "edit":
+            reader.update(feed_id, url=origin.url + "/feed")
+        else:
+            origin.redirect("/k7Qm2xV9pL4nR8sT/feed", 301, origin.url + "/feed")
+        if change == "merge":
+            reader.add(origin.url + "/feed")
+        assert shown() == ["Open"]
+        assert [feed["isPrivate"] for feed in reader.feeds(search="/feed")] == [True]
+
+    def test_a_redirect_to_a_secret_makes_one(self, reader, origin, shown):
+        reader.add(origin.redirect("/plain", 301, origin.url + "/feed?token=k7Qm2xV9pL4n"))
+        assert shown() == ["Open"]
+
+    def test_its_star_stays_out_when_the_feed_is_removed_or_followed_without_its_secret(
+        self, reader, origin, shown
+    ):
+        feed_id = reader.add(origin.url + "/feed", headers=self.COOKIE)
+        shown()
+        reader.mark(ids := reader.ids("Members"), starred=True)
+        reader.remove(feed_id)
+        assert shown() == ["Open"]
+        for starred in (False, True):
+            reader.mark(ids, starred=starred)
+        assert shown() == ["Open"]
+        reader.add(origin.put("/feed", rss()))
+        assert shown() == ["Open"]
+
+    def test_a_plain_feeds_star_is_shown_when_the_feed_is_removed(self, reader, origin, shown):
+        feed_id = reader.add(origin.url + "/feed")
+        shown()
+        reader.mark(reader.ids("Members"), starred=True)
+        reader.remove(feed_id)
+        assert shown() == ["Members", "Open"]
 
 
 @pytest.mark.parametrize(
@@ -197,4 +259,4 @@ def test_which_addresses_may_tell_of_a_forgotten_one(url, is_kept):
     ],
 )
 def test_which_addresses_tell_of_a_feed(feed, url, is_kept):
-    assert Redactor([Address(feed)]).url(url) == (url if is_kept else None)
+    assert Redactor(Address(feed), "me@a.test").url(url) == (url if is_kept else None)

@@ -145,7 +145,75 @@ def test_views_follow_a_feed_that_the_user_renames(loom, reader, origin):
     assert after_renaming('The "Quay"') == ['-feed:"The Quay"', others]
     assert reader.titles(viewId=view_id) == ["Market"]
     assert after_renaming(None) == ['-feed:"Sea News"', others]
-    assert after_renaming("Town News") == ['-feed:"Sea News"', others]
+    assert after_renaming("Town News") == ['-feed:"Town News"', others]
+    assert reader.titles(viewId=view_id) == ["Market"]
+
+
+class TestAViewNamesAFeedByIdentity:
+    @pytest.fixture
+    def serve(self, loom, origin):
+        def serve(path, title, *articles):
+            url = origin.put(path, rss(*articles, title=title))
+            loom.work(hours=1)
+            return url
+
+        return serve
+
+    @pytest.mark.parametrize("is_made_first", [False, True])
+    def test_its_rule_follows_a_new_title_and_spares_a_namesake(
+        self, loom, reader, serve, is_made_first
+    ):
+        if is_made_first:
+            reader.view("feed:News", markRead=True)
+        reader.add(serve("/a", "News"))
+        loom.work()
+        if not is_made_first:
+            reader.view("feed:News", markRead=True)
+        reader.add(serve("/b", "News", "Namesake"))
+        cursor = reader("{ changes { cursor } }")["cursor"]
+        serve("/a", "The Bugle", "Muted")
+        assert (reader.titles(read=True), reader.titles(read=False)) == (["Muted"], ["Namesake"])
+        changed = reader("query($c: String) { changes(after: $c) { views { query } } }", c=cursor)
+        assert (changed["views"], counts(reader)) == ([{"query": 'feed:"The Bugle"'}], [0])
+
+    def test_a_host_that_stands_in_for_a_title_claims_no_name(self, loom, reader, serve):
+        reader.view('feed:"127"', markRead=True)
+        reader.add(serve("/a", "Gazette", "Tide"))
+        loom.work()
+        assert reader.titles(read=False) == ["Tide"]
+
+    @pytest.mark.parametrize("typed", ["feed:Bugle tide", "feed:News tide"])
+    def test_an_edit_keeps_the_feed_even_under_its_former_name(self, loom, reader, serve, typed):
+        reader.add(serve("/a", "News", "Tide"))
+        loom.work()
+        view_id = reader.view("feed:News")
+        serve("/a", "Bugle", "Tide")
+        for path, title in (("/b", "Bugle"), ("/c", "Town News")):
+            reader.add(serve(path, title, f"Tide in {path}"))
+        loom.work()
+        reader(UPDATE, id=view_id, input={"name": "Edited", "query": typed})
+        assert reader.titles(viewId=view_id) == ["Tide"]
+
+    def test_it_knows_a_feed_that_is_followed_again_or_merged(self, loom, reader, origin, serve):
+        feed_id = reader.add(url := serve("/a", "News", "First"))
+        loom.work()
+        view_id = reader.view("feed:News")
+        reader.remove(feed_id)
+        reader.add(serve("/b", "News", "Namesake"))
+        reader.add(url, title="Mine")
+        reader.add(other_url := serve("/c", "Bugle", "Second"))
+        loom.work()
+        assert reader.titles(viewId=view_id) == ["First"]
+        origin.redirect("/a", 301, other_url)
+        loom.work(hours=1)
+        assert sorted(reader.titles(viewId=view_id)) == ["First", "Second"]
+
+    def test_a_name_with_a_star_takes_in_later_feeds_and_loses_none(self, loom, reader, serve):
+        reader.add(serve("/a", "Clinic", "First"))
+        view_id = reader.view("feed:clin*")
+        reader.add(serve("/b", "Clinical Trials", "Second"))
+        serve("/a", "Portal", "First")
+        assert sorted(reader.titles(viewId=view_id)) == ["First", "Second"]
 
 
 def test_a_view_narrows_a_webhook_which_is_off_once_it_goes(loom, reader, origin, elsewhere):

@@ -9,6 +9,7 @@ from graphql import build_schema, find_breaking_changes
 from sqlalchemy import select, text, update
 
 from api.graphql.schema import schema
+from models import upgrades
 from models.base.version import VERSION
 from models.database import Database, Transaction
 from models.database.migration import migrate
@@ -35,6 +36,7 @@ def upgraded(release, kind, empty_database_url, clock):
     loom = Loom(empty_database_url, clock)
     with closing(loom.db):
         migrate(loom.db)
+        upgrades.finish(loom.db)
         yield loom, json.loads((release / f"{kind}.json").read_text())
 
 

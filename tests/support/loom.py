@@ -9,6 +9,7 @@ from fetcher.worker.loop import Worker
 from models.accounts import tokens, users
 from models.base.settings import Settings
 from models.database import Database
+from models.workflows import pruning
 
 PASSWORD = "correct horse battery"
 START = datetime(2026, 3, 10, 12, tzinfo=UTC)
@@ -22,7 +23,8 @@ TEST_SETTINGS = {
     "parsers": 0,
 }
 FEED = """id url title siteUrl folders intervalMinutes keepDays paused status activity attempts
-    stale unreadCount lastFetchedAt lastSuccessAt nextFetchAt error { code message httpStatus }
+    isPrivate stale unreadCount lastFetchedAt lastSuccessAt nextFetchAt
+    error { code message httpStatus }
     syncLogs { status attempt httpStatus articlesAdded articlesSkipped error { code } }"""
 
 
@@ -142,6 +144,10 @@ class Client:
         query = "mutation($on: Boolean) { updateAccount(input: {foldCopies: $on}) { foldCopies } }"
         assert self(query, on=is_on) == {"foldCopies": is_on}
 
+    def fetch_full_text(self, article_id):
+        query = "mutation($id: ID!) { fetchFullText(articleId: $id) { fullText { status } } }"
+        return self(query, id=article_id)["fullText"]["status"]
+
     def configure(self, **changes):
         query = (
             "mutation($i: GlobalSettingsInput!) { updateGlobalSettings(input: $i) { pruneDays } }"
@@ -173,6 +179,11 @@ class Loom:
     def user(self, email, is_admin=False):
         user = users.create(self.db, email, PASSWORD, is_admin=is_admin)
         return self.client(tokens.create(self.db, user.id, "Tests")[0], user.id)
+
+    def prune(self, **after):
+        """Move the clock, then prune. Returns how many articles left the server."""
+        self.clock.advance(**after)
+        return pruning.prune(self.db)
 
     def work(self, **after):
         """Move the clock, then do all that is due."""

@@ -101,6 +101,7 @@ class Mutations:
                 input.interval_minutes,
                 pairs(input.headers),
                 bool(input.full_text),
+                input.is_private,
             )
         )
 
@@ -117,6 +118,7 @@ class Mutations:
             interval_minutes=KEEP if input.interval_minutes is UNSET else input.interval_minutes,
             paused=input.paused,
             full_text=input.full_text,
+            is_private=input.is_private,
             headers=None if input.headers is None else pairs(input.headers),
         )
         return Feed.of(changed)

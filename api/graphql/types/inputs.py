@@ -17,7 +17,13 @@ FOLDERS = "Any number of folder names. A folder exists while a feed is in it."
 INTERVAL = "Minutes between fetches: 1 to 10,080. Null follows the server's default."
 FULL_TEXT = "Fetches each new article's page for its whole text, which apps get as the body."
 PAUSED = "A paused feed gets nothing new. What it has missed comes when it is resumed."
-KEEP_DAYS = "Keeps this feed's articles longer than `pruneDays`: up to 36,500. 0 is for ever."
+KEEP_DAYS = (
+    "Keeps this feed's articles longer than `pruneDays`: up to 36,500. 0 is for ever. Any other new"
+    " number also applies to its imported articles, which are else kept."
+)
+PRIVATE = (
+    "Its articles are in no public feed. True by itself where its address or headers hold a secret."
+)
 
 
 def row_ids(ids: Iterable[ID] | None) -> list[int] | None:
@@ -122,6 +128,7 @@ class AddFeedInput:
     interval_minutes: int | None = field(default=None, description=INTERVAL)
     headers: list[HeaderInput] | None = None
     full_text: bool | None = field(default=None, description=FULL_TEXT)
+    is_private: bool | None = field(default=None, description=PRIVATE)
 
 
 @strawberry.input(
@@ -134,6 +141,7 @@ class UpdateFeedInput:
     interval_minutes: int | None = field(default=UNSET, description=INTERVAL)
     paused: bool | None = field(default=None, description=PAUSED)
     full_text: bool | None = field(default=None, description=FULL_TEXT)
+    is_private: bool | None = field(default=None, description=PRIVATE)
     keep_days: int | None = field(default=UNSET, description=KEEP_DAYS)
     headers: list[HeaderInput] | None = field(
         default=None,

@@ -16,6 +16,7 @@ from api.graphql.types.inputs import (
     FULL_TEXT,
     KEEP_DAYS,
     PAUSED,
+    PRIVATE,
     ArticleFilter,
     ArticleOrder,
     checked,
@@ -170,6 +171,7 @@ class Feed(Node):
     paused: bool = field(description=PAUSED)
     keep_days: int | None = field(description=KEEP_DAYS)
     full_text: bool = field(description=FULL_TEXT)
+    is_private: bool = field(description=PRIVATE)
     image_url: str | None = field(
         description="The picture that the feed names, at its publisher's."
     )

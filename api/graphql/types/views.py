@@ -35,13 +35,20 @@ class View(Node):
     def public_url(self, info: Info) -> str | None:
         return self.public_name and f"{info.context.site}public/{self.public_name}"
 
+    @field(description="Why its public address answers with an error, while it does.")
+    def publishing_problem(self, info: Info) -> str | None:
+        problems = self.loader.load(
+            "problems", lambda rows: views.publishing_problems(info.context.db, rows)
+        )
+        return problems.get(int(self.id))
+
     @field(
         description="Of what it matches in the feeds that you follow.", metadata=priced(flat=2000)
     )
     def unread_count(self, info: Info, fold: Fold = None) -> int:
         def for_all(rows: Sequence[views.View]) -> dict[int, unread_counts.Count]:
             db, user_id = info.context.db, info.context.user.id
-            counts = unread_counts.of_queries(db, user_id, [row.query for row in rows])
+            counts = unread_counts.of_queries(db, user_id, [row.meaning for row in rows])
             return {row.id: count for row, count in zip(rows, counts, strict=True)}
 
         count = self.loader.load("unread", for_all)[int(self.id)]

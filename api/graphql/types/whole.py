@@ -39,7 +39,5 @@ class FullText:
         return self.loader.load_body(
             ("full text", name),
             self.row,
-            lambda rows: full_text.column(
-                info.context.db, [row.id for row in rows if row.wants_full_text], name
-            ),
+            lambda rows: full_text.column(info.context.db, rows, name),
         ).get(self.row.id)

@@ -11,13 +11,13 @@ from fetcher.parsing.fields import urls as links
 from fetcher.parsing.items import Attachment, File, Item, Text
 from fetcher.parsing.markup.footnotes import PREFIX
 from fetcher.polling.drafts import draft_of
-from models.articles.drafts import Row, words_of
+from models.articles.drafts import words_of
 from models.articles.kept_pictures import MOST_IN_AN_ARTICLE
+from models.articles.page_texts import PageText
 from models.base import urls
 from models.base.inputs import shortened
-from models.database.tables.job import JobStatus
 from models.workflows.moving import records, writer
-from models.workflows.moving.history import Entry
+from models.workflows.moving.entries import Entry, Failure
 
 EMPTY = "The article is empty."
 NO_PICTURE = "A kept picture is not an image of a safe kind."
@@ -47,9 +47,7 @@ def _entry(record: records.Article) -> Entry | None:
         identity = int.from_bytes(bytes.fromhex(record.guid_hash)[:8], signed=True)
         fingerprint = replace(fingerprint, identity=identity)
     fields = draft.fields | {"page_image_url": links.first_url([record.page_image_url or ""], "")}
-    full_text, words = record.full_text and _full_text(item, record.full_text), draft.words
-    if full_text or fields["page_image_url"]:
-        words = words_of(fields | {"full_content": (full_text or {}).get("content")})
+    words = words_of(fields) if fields["page_image_url"] else draft.words
     pictures = (
         (one.url_key, as_picture(one.content)) for one in record.pictures[:MOST_IN_AN_ARTICLE]
     )
@@ -61,8 +59,10 @@ def _entry(record: records.Article) -> Entry | None:
         record.starred,
         [*filter(None, map(shortened, record.tags))],
         record.played_seconds,
-        full_text or None,
+        _full_text(item, record.full_text) if record.full_text else None,
         {bytes.fromhex(key): picture for key, picture in pictures if picture},
+        is_muted=record.read and bool(record.muted),
+        is_private=record.private,
     )
 
 
@@ -99,12 +99,8 @@ def _item(record: records.Article, base: str) -> Item:
     )
 
 
-def _full_text(item: Item, given: records.FullText) -> Row:
+def _full_text(item: Item, given: records.FullText) -> PageText | Failure:
     page = finish(replace(item, bodies=_body(given.html), summaries=()))
-    error = shortened(given.error) or (None if page and page.html else EMPTY)
-    return {
-        "status": JobStatus.FAILED if error else JobStatus.READY,
-        "error": error,
-        "html": page.html or None if page else None,
-        "content": page.content if page and not error else None,
-    }
+    if given.error or not (page and page.html):
+        return Failure(shortened(given.error) or EMPTY, (page and page.html) or None)
+    return PageText(page.html, page.content, links.first_url([given.image_url or ""], ""))

@@ -9,7 +9,7 @@ from itertools import islice
 from fetcher.child import Child, Died
 from fetcher.jobs.importing import cleaning
 from models.base.errors import SetupError, UserError
-from models.workflows.moving.history import Entry
+from models.workflows.moving.entries import Entry
 from models.workflows.moving.records import Article, Digest, Left, Record
 
 ALONE = 1000  # records, which take about as long as starting the process

@@ -1,7 +1,7 @@
 """From typed text to a tree. Pure; docs/queries.md describes the language."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import NamedTuple, NoReturn
@@ -71,6 +71,15 @@ def can_quote(name: str) -> bool:
 def quotable(title: str) -> str:
     """A feed's title as a query can name it, since its punctuation does not count there."""
     return one_line("".join(one if can_quote(one) else " " for one in title)).rstrip("*")
+
+
+def with_names(typed: str, field: str, renamed: Callable[[str], str | None]) -> str:
+    """The query with other names in one field, if they fit. None leaves a name alone."""
+    query = typed
+    for token in reversed(list(tokens(typed))):
+        if token.field == field and (name := renamed(token.text)) and can_quote(name):
+            query = f'{query[: token.start]}{field}:"{name}"{query[token.end :]}'
+    return query if len(query) <= MAX_LENGTH else typed
 
 
 def count_terms(typed: str) -> int:

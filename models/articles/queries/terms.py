@@ -43,3 +43,11 @@ class Since(Expression):
 
 def tag_key(name: str) -> str:
     return name.casefold()
+
+
+@dataclass(frozen=True)
+class Query:
+    """A query's text. A view's query also has the feeds that its `feed:` terms stand for."""
+
+    text: str
+    named_feeds: str | None = None  # JSON; see `named_feeds`

@@ -2,7 +2,7 @@
 
 from sqlmodel import SQLModel
 
-from models.database.tables import accounts, article, feed, job, source, system, view
+from models.database.tables import accounts, article, feed, job, repair, source, system, view
 from models.database.tables.columns import table_of
 
 metadata = SQLModel.metadata
@@ -27,9 +27,11 @@ jobs = table_of(job.Job)
 kept_pictures = table_of(article.KeptPicture)
 marks = table_of(article.Mark)
 missed_articles = table_of(feed.MissedArticle)
+page_texts = table_of(article.PageText)
 persisted_queries = table_of(accounts.PersistedQuery)
 pictures = table_of(article.Picture)
 rate_counters = table_of(accounts.RateCounter)
+repairs = table_of(repair.Repair)
 sources = table_of(source.Source)
 story_keys = table_of(article.StoryKey)
 summaries = table_of(job.Summary)

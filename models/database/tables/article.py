@@ -98,6 +98,9 @@ class Mark(SQLModel, table=True):
     wants_full_text: bool = added_flag()
     played_seconds: int | None
     story_id: int | None = int64(nullable=True)  # shared by copies: the ID of one of them
+    is_muted: bool = added_flag()  # a rule made it read, and no person has read it
+    is_history: bool = added_flag()  # it was imported, so the pruning spares it
+    is_private: bool = added_flag()  # of a mark without a feed: that feed was private
 
 
 class StoryKey(SQLModel, table=True):
@@ -112,16 +115,37 @@ class StoryKey(SQLModel, table=True):
     is_shared: bool  # by several of the source's articles, so it proves nothing
 
 
+class PageText(SQLModel, table=True):
+    """What was extracted from an article's page. Users who got the very same text share the row."""
+
+    __tablename__ = "page_texts"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: int = own_id()
+    article_id: int = belongs_to("articles", index=True)
+    image_url: str | None
+    content: str
+    html: str
+
+
 class FullText(SQLModel, table=True):
-    """What was extracted from an article's page. Only those who asked for it are shown it."""
+    """One user's request for an article's full text, and what came of it."""
 
     __tablename__ = "full_texts"
+    __table_args__ = (
+        PrimaryKeyConstraint("article_id", "user_id"),
+        Index("ix_full_texts_user", "user_id", "page_id"),
+    )
 
-    article_id: int = belongs_to("articles", primary_key=True)
+    article_id: int = belongs_to("articles")
+    user_id: int = belongs_to("users")
     status: JobStatus = one_of(JobStatus)
     error: str | None
-    content: str | None
-    html: str | None  # until it is READY, a star's copy of the feed's body
+    page_id: int | None = int64(nullable=True, index=True)  # once it is READY
+    # While the user's rules wait for the text: the packed IDs of the views that matched without it.
+    matched_views: bytes | None
+    is_news: bool = added_flag()  # the user's alerts wait for the text too
+    star_html: str | None  # until it is READY, a star's copy of the feed's body
 
 
 class Picture(SQLModel, table=True):
@@ -159,6 +183,8 @@ class DroppedStar(SQLModel, table=True):
     feed_title: str | None
     feed_url_key: bytes | None
     dropped_at: datetime
+    wants_full_text: bool = added_flag()
+    is_private: bool = added_flag()
 
 
 class Arrival(SQLModel, table=True):

@@ -33,6 +33,10 @@ class Feed(SQLModel, table=True):
     full_text: bool = added_flag()
     turned_off: str | None  # the settings that the user has undone, which no import sets again
     read_before: datetime | None  # what the next fetch brings from before this time arrives read
+    is_private: bool = added_flag()  # no public feed shows its articles
+    # The publisher's title at the last address, shown until the present address has given one.
+    former_title: str | None
+    former_title_key: str | None = sort_key(nullable=True)
 
 
 class FormerSource(SQLModel, table=True):

@@ -2,60 +2,71 @@
 
 import base64
 import json
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection
+from functools import partial
 
 from sqlalchemy import insert, select, update
 
 from models import summaries, views, webhooks
+from models.articles.queries import named_feeds
+from models.articles.queries.names import Names
 from models.articles.queries.parsing import quotable
-from models.articles.search import name_key
-from models.base import inputs, urls
+from models.articles.queries.terms import Query
+from models.base import urls
 from models.base.errors import BadInput, Conflict
 from models.base.packing import pack_ids
 from models.base.text.characters import storable
 from models.base.times import EPOCH
 from models.database import Database, tables
 from models.database.tables.job import SummaryStatus
-from models.feeds import feeds, lists, subscriptions
+from models.feeds import feeds, subscriptions
 from models.sources import blocklist
 from models.workflows.moving import records
 
+LONGEST_NAME = 100  # characters of a title that a query repeats
+
+
+def definition_of(view: records.View) -> views.Definition:
+    return views.Definition(view.name, view.query, view.mark_read, view.star, view.add_tags)
+
 
 def add_view(db: Database, user_id: int, wanted: records.View) -> tuple[int, bool]:
-    """Returns its ID, and whether it is new."""
-    definition = views.Definition(
-        wanted.name, wanted.query, wanted.mark_read, wanted.star, wanted.add_tags
-    )
-    values = views.checked(definition)
-    for one in views.listed(db, user_id):
-        if values == {name: getattr(one, name) for name in values} | {
-            "add_tags": json.dumps(one.add_tags)
-        }:
-            return one.id, False
-    view_id = views.save(db, user_id, definition).id
+    """Add a view unless the user has it. Returns its ID, and whether it is new."""
+    values, theirs = views.checked(definition_of(wanted)), views.listed(db, user_id)
+    text = values.pop("query")
+    with db.read() as tx:
+        meaning = partial(Names(tx, user_id).resolve, but_for_ages=True)
+        tree = meaning(Query(text, named_feeds.for_import(tx, user_id, text, wanted.feeds or {})))
+        for view in theirs:
+            is_alike = values == {name: getattr(view, name) for name in values} | {
+                "add_tags": json.dumps(view.add_tags)
+            }
+            if is_alike and meaning(view.meaning) == tree:
+                return view.id, False
+    view_id = views.save(db, user_id, definition_of(wanted), url_keys=wanted.feeds).id
     if wanted.is_public:
         views.publish(db, user_id, view_id, True)
     return view_id, True
 
 
-def feed_terms(db: Database, user_id: int, coming: Sequence[lists.Listed]) -> dict[str, str]:
-    """By URL, the term of a query that will name one of these feeds and no other, if any does."""
-    feed = tables.feeds.c
-    valid = {one.url: url for one in coming if (url := urls.if_valid(one.url))}
-    shown = select(feed.id, feeds.TITLE).select_from(feeds.JOINED).where(feed.user_id == user_id)
+def for_its_feed(db: Database, user_id: int, rule: records.FeedRule) -> records.View:
+    """The rule's view, narrowed to its feed."""
+    url = urls.normalise(rule.url)
     with db.read() as tx:
-        feed_at = subscriptions.followed(tx, user_id, set(valid.values()))
-        titles: dict[int | str, str] = dict(tx.pairs(shown))
-    which: dict[str, int | str] = {given: feed_at.get(url, url) for given, url in valid.items()}
-    for one in coming:
-        if one.url in which:
-            titles.setdefault(which[one.url], inputs.shortened(one.title) or "")
-    keys = Counter(map(name_key, titles.values()))
-    names = {url: quotable(titles[one]) for url, one in which.items()}
-    return {
-        url: f'feed:"{name}"' for url, name in names.items() if name and keys[name_key(name)] == 1
-    }
+        if not (feed_id := subscriptions.followed(tx, user_id, [url]).get(url)):
+            raise Conflict("Its feed was left behind.")
+        name = quotable(feeds.one(tx, user_id, feed_id).title[:LONGEST_NAME]) or "feed"
+    named = {named_feeds.key_of(name): [urls.key_of(url).hex()]}
+    query = f'feed:"{name}" {rule.view.query}'
+    return rule.view.model_copy(update={"query": query, "feeds": named})
+
+
+def make_private(db: Database, user_id: int, addresses: Collection[str]) -> None:
+    """Feeds that the user follows already are about to get a private feed's articles."""
+    if valid := [*filter(None, map(urls.if_valid, addresses))]:
+        with db.write() as tx:
+            tx.lock_rows(tables.users, [user_id])
+            feeds.make_private(tx, user_id, subscriptions.followed(tx, user_id, valid).values())
 
 
 def add_webhook(db: Database, user_id: int, wanted: records.Webhook, view_id: int | None) -> bool:

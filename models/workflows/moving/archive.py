@@ -2,15 +2,16 @@
 
 import json
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from pydantic import TypeAdapter
-from sqlalchemy import exists, literal, select, tuple_
+from sqlalchemy import literal, select, tuple_
 
 from models import views
 from models.articles import fingerprints, former_sources, stored_fingerprints, tags
 from models.articles.drafts import UNTITLED
 from models.articles.fingerprints import Traits
+from models.articles.queries import named_feeds
 from models.base.packing import unpack_ids
 from models.base.version import VERSION
 from models.database import Database, Transaction, tables
@@ -23,9 +24,8 @@ from models.workflows.moving import records
 
 AT_ONCE = 100
 GZIP = 16 + zlib.MAX_WBITS
-UNFETCHED = "The page had not been fetched when the account was exported."
 LINE = TypeAdapter[records.Archived](records.Archived)
-mark, text = tables.marks.c, tables.full_texts.c
+mark, page, text = tables.marks.c, tables.page_texts.c, tables.full_texts.c
 _AS_THEY_ARE = (
     *("guid", "link", "author", "published_at", "created_at", "description", "html"),
     *("image_url", "page_image_url", "audio_url", "comment_link"),
@@ -35,12 +35,16 @@ _ARTICLES = (
     select(
         tables.articles,
         *mark["read", "starred", "played_seconds", "wants_full_text", "feed_title", "feed_url_key"],
-        text.status,
-        text.error,
-        text.html.label("full_html"),
+        *mark["is_muted", "is_private"],
+        *text["status", "error", "star_html"],
+        page.html.label("full_html"),
+        page.image_url.label("full_image_url"),
     )
     .join_from(tables.marks, tables.articles)
-    .outerjoin(tables.full_texts)
+    .outerjoin(
+        tables.full_texts, (text.article_id == mark.article_id) & (text.user_id == mark.user_id)
+    )
+    .outerjoin(tables.page_texts, page.id == text.page_id)
 )
 
 
@@ -57,15 +61,17 @@ def packed(db: Database, user_id: int) -> Iterator[bytes]:
 
 def _records(db: Database, user_id: int) -> Iterator[records.Archived]:
     yield records.Header(type="feedloom-archive", format=records.FORMAT, version=VERSION)
-    for view in views.listed(db, user_id):
-        yield records.View(**vars(view), key=view.id, is_public=bool(view.public_name))
     followed = feeds.every(db, user_id)
+    url_of = {feed.id: feed.url for feed in followed}
+    for view in views.listed(db, user_id):
+        named = named_feeds.for_export(view.meaning, url_of) or None
+        yield records.View(**vars(view), key=view.id, is_public=bool(view.public_name), feeds=named)
     for feed in followed:
         yield _feed(db, feed)
         yield from _articles(db, user_id, mark.feed_id == feed.id, feed.url)
-        yield from _pruned(db, feed)
+        yield from _pruned(db, user_id, feed)
     yield from _articles(db, user_id, (mark.user_id == user_id) & mark.feed_id.is_(None), None)
-    yield from _the_rest(db, user_id, {feed.id: feed.url for feed in followed})
+    yield from _the_rest(db, user_id, url_of)
     yield records.End(type="end")
 
 
@@ -80,6 +86,7 @@ def _feed(db: Database, feed: feeds.Feed) -> records.Feed:
         folders=tuple(names),
         paused=feed.paused,
         full_text=feed.full_text,
+        is_private=feed.is_private,
         interval_minutes=feed.interval_minutes,
         keep_days=feed.keep_days,
         headers=feed.address.header_values() or None,
@@ -93,16 +100,16 @@ def _articles(
     rest = first = select(*order).where(which).order_by(*order).limit(AT_ONCE)
     while True:
         with db.read() as tx:
-            if not (page := tx.rows(rest)):
+            if not (batch := tx.rows(rest)):
                 return
-            ids = [row.article_id for row in page]
+            ids = [row.article_id for row in batch]
             theirs = (tx.unindexed(mark.user_id) == user_id, tx.among(mark.article_id, ids))
             rows = {row.id: row for row in tx.rows(_ARTICLES.where(*theirs))}
             tagged = tags.of_articles(tx, user_id, ids)
         for row in (rows[id_] for id_ in ids if id_ in rows):
             pictures = _pictures(db, user_id, row.id) if row.starred else []
             yield _article(row, url, tagged[row.id], pictures)
-        last = (literal(value, column.type) for value, column in zip(page[-1], order, strict=True))
+        last = (literal(value, column.type) for value, column in zip(batch[-1], order, strict=True))
         rest = first.where(tuple_(*order) > tuple_(*last))
 
 
@@ -111,16 +118,18 @@ def _article(
 ) -> records.Article:
     full_text = None
     if row.wants_full_text and row.status is JobStatus.READY:
-        full_text = records.FullText(html=row.full_html)
+        full_text = records.FullText(html=row.full_html, image_url=row.full_image_url)
     elif row.wants_full_text and row.status:
-        kept = row.full_html if row.starred else None
-        full_text = records.FullText(html=kept, error=row.error or UNFETCHED)
+        kept = row.star_html if row.starred else None
+        full_text = records.FullText(html=kept, error=row.error or records.UNFETCHED)
     has_title = row.title != UNTITLED or Traits.unpacked(row.traits).title
     return records.Article(
         **{name: getattr(row, name) for name in _AS_THEY_ARE},
         feed=url,
         feed_title=None if url else row.feed_title,
         feed_key=None if url or not row.feed_url_key else row.feed_url_key.hex(),
+        muted=row.is_muted or None,
+        private=None if url else row.is_private,
         guid_hash=f"{row.identity % 2**64:016x}",
         title=row.title if has_title else None,
         categories=json.loads(row.categories or "[]"),
@@ -141,14 +150,22 @@ def _pictures(db: Database, user_id: int, article_id: int) -> list[records.Pictu
     return [records.Picture(url_key=key.hex(), content=content) for key, content in rows]
 
 
-def _pruned(db: Database, feed: feeds.Feed) -> list[records.Pruned]:
-    """Without these, the next server's first fetch would bring them all back unread."""
-    stone, miss = tables.tombstones.c, tables.missed_articles.c
-    is_missed = exists().where(miss.feed_id == feed.id, miss.article_id == stone.id)
-    listed = select(stone.id).where(stone.source_id == feed.source_id, stone.unlisted_at.is_(None))
+def _pruned(db: Database, user_id: int, feed: feeds.Feed) -> list[records.Pruned]:
+    """What the feed lists and the user no longer has, which a first fetch would bring back."""
+    miss = tables.missed_articles.c
     with db.read() as tx:
-        gone = former_sources.with_ids(tx, tx.column(listed.where(~is_missed)))
-        still_held = _held_elsewhere(tx, feed, gone)
+        listing = select(tables.sources.c.listing).where(tables.sources.c.id == feed.source_id)
+        ids = set(fingerprints.unpack_listing(tx.value(listing) or b"").values())
+        formers = former_sources.of_feeds(tx, [feed.id])
+        if not ids:  # it has yet to be fetched at this address, which may list any of these
+            stone = tables.tombstones.c
+            ids = set(tx.column(select(stone.id).where(tx.among(stone.source_id, formers))))
+        ids -= _held(tx, user_id, ids)
+        ids -= set(tx.column(select(miss.article_id).where(miss.feed_id == feed.id)))
+        gone = former_sources.with_ids(tx, ids)
+        likely = stored_fingerprints.likely(tx, formers, [one.fingerprint for one in gone])
+        held = _held(tx, user_id, [one.id for one in likely])
+    still_held = former_sources.twins(gone, [one for one in likely if one.id in held])
     return [
         records.Pruned(
             feed=feed.url,
@@ -161,12 +178,9 @@ def _pruned(db: Database, feed: feeds.Feed) -> list[records.Pruned]:
     ]
 
 
-def _held_elsewhere(
-    tx: Transaction, feed: feeds.Feed, gone: Sequence[fingerprints.Stored]
-) -> dict[int, int]:
-    formers = former_sources.of_feeds(tx, [feed.id])
-    likely = stored_fingerprints.likely(tx, formers, [one.fingerprint for one in gone])
-    return former_sources.twins(gone, [one for one in likely if not one.is_pruned])
+def _held(tx: Transaction, user_id: int, ids: Collection[int]) -> set[int]:
+    theirs = select(mark.article_id).where(tx.unindexed(mark.user_id) == user_id)
+    return set(tx.column(theirs.where(tx.among(mark.article_id, ids))))
 
 
 def _the_rest(db: Database, user_id: int, url_of: dict[int, str]) -> Iterator[records.Archived]:

@@ -1,9 +1,8 @@
-"""Storing imported articles with their marks. No rule, webhook or download follows."""
+"""Storing imported articles with their marks. No rule or webhook runs for them."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 
 from sqlalchemy import delete, func, select, update
 
@@ -16,41 +15,22 @@ from models.articles import (
     stories,
     tags,
 )
-from models.articles.drafts import Draft, Row
+from models.articles.drafts import Row
 from models.articles.fingerprints import Fingerprint, Stored
 from models.articles.offers import Offer
 from models.base.times import EPOCH
 from models.database import Transaction, tables
-from models.database.backend import AnyRow
-from models.sources.icons import Picture
+from models.sources.addresses import Address
+from models.sources.privacy import holds_secret
 from models.system import change_log
-from models.workflows.moving import places
+from models.workflows.moving import keepsakes, places
+from models.workflows.moving.entries import Entry
 from models.workflows.moving.places import Origin, Place
 
 article, feed, mark = tables.articles.c, tables.feeds.c, tables.marks.c
 NO_FEED = "An article is kept without its feed only if it has a star or a tag."
 NO_ROOM = "The pictures of these articles would pass this server's limit for kept pictures."
 FULL = f"An article can have {tags.MAX_PER_ARTICLE} tags."
-
-
-@dataclass(frozen=True)
-class Entry:
-    """An article that has been cleaned, with what the user has done to it."""
-
-    origin: Origin
-    draft: Draft
-    created_at: datetime | None
-    read: bool
-    starred: bool
-    tags: Sequence[str]
-    played_seconds: int | None
-    full_text: Row | None  # by column
-    pictures: Mapping[bytes, Picture]  # by the hash of their addresses
-
-    @property
-    def size(self) -> int:
-        texts = (self.draft.fields["html"], (self.full_text or {}).get("html") or "")
-        return sum(map(len, texts)) + sum(len(one.content) for one in self.pictures.values())
 
 
 @dataclass
@@ -63,10 +43,10 @@ class Outcome:
 class History:
     """Of one import."""
 
-    def __init__(self, user_id: int, keeps_all: bool) -> None:
+    def __init__(self, user_id: int, keeps_all: bool, last_feed_before: int) -> None:
         self._user_id, self._keeps_all = user_id, keeps_all
+        self._last_feed_before = last_feed_before  # later feeds were added by the import
         self.first_id: int | None = None  # of the articles that it has added
-        self.source_ids = set[int]()  # which also hold what an earlier run added
 
     def store(self, tx: Transaction, entries: Sequence[Entry]) -> Outcome:
         """An article that the user has gains marks, and loses none."""
@@ -76,12 +56,14 @@ class History:
         for one in entries:
             by_origin[one.origin].append(one)
         for place in places.lock(tx, self._user_id, by_origin):
-            self.source_ids.add(place.source_id)
             self._store_at(tx, place, by_origin[place.origin], outcome)
         return outcome
 
     def store_pruned(self, tx: Transaction, origin: Origin, prints: Sequence[Fingerprint]) -> None:
-        """These are not to come with the next fetch. Any that have just come count as read."""
+        """These are not to come with the next fetch.
+
+        Any that have come go again, or count as read in a feed that the user had before.
+        """
         [place] = places.lock(tx, self._user_id, [origin])
         if place.feed_id is None:
             return
@@ -106,6 +88,9 @@ class History:
         fetched = [one for one in held if not one.fingerprint.traits.is_imported]
         twins = former_sources.twins(fetched, [Stored(0, one) for one in prints])
         marks.set_read(tx, self._user_id, twins, True)
+        if place.feed_id > self._last_feed_before:
+            theirs = (tx.unindexed(mark.user_id) == self._user_id, tx.among(mark.article_id, twins))
+            marks.withdraw(tx, *theirs, ~mark.is_history, ~marks.IS_KEPT)
 
     def _store_at(
         self, tx: Transaction, place: Place, entries: list[Entry], outcome: Outcome
@@ -117,31 +102,23 @@ class History:
                 return
         prints = [one.draft.fingerprint for one in entries]
         dates = [_row(tx, one, 0)["timeline_at"] for one in entries]
-        held, held_marks = places.held(tx, place, prints, dates)
+        held, _ = places.held(tx, place, prints, dates)
         twins, ids = (
             places.twins(prints, held, self.first_id),
             iter(tx.new_ids(tables.articles, len(entries))),
         )
         new: dict[int, Entry] = {}
-        targets, replaced, repeated = list[int](), dict[int, int](), dict[object, int]()
+        targets, repeated = list[int](), dict[object, int]()
         for n, one in enumerate(entries):
-            twin, key = twins.get(n), prints[n].sameness
-            if key in repeated or twin in replaced:
-                targets.append(repeated.get(key) or replaced[twins[n]])
-            elif twin and not _brings_more(one, held_marks[twin]):
-                targets.append(twin)
-            else:
-                targets.append(repeated.setdefault(key, next(ids)))
-                new[targets[-1]] = one
-                if twin:
-                    replaced[twin] = targets[-1]
-        targets = [replaced.get(id_, id_) for id_ in targets]
-        outcome.added += len(new) - len(replaced)
-        outcome.existing += len(entries) - len(new) + len(replaced)
+            key = prints[n].sameness
+            if not (target := repeated.get(key) or twins.get(n)):
+                target = repeated[key] = next(ids)
+                new[target] = one
+            targets.append(target)
+        outcome.added += len(new)
+        outcome.existing += len(entries) - len(new)
         given = self._insert(tx, place, new)
-        self._replace(tx, {heir: held_marks[old] for old, heir in replaced.items()})
         self._mark(tx, list(zip(targets, entries, strict=True)), outcome)
-        self._keep_pictures(tx, new, outcome)
         keyed = {id_: (place.source_id, one.draft.keys) for id_, one in new.items()}
         stories.gather(tx, given, stories.look_up(tx, keyed, and_index=True))
         if place.feed_id and new:
@@ -175,35 +152,32 @@ class History:
                     "timeline_at": row["timeline_at"],
                     "arrived_at": row["created_at"] if one.read else now,
                     "read": one.read,
-                    "starred": one.starred,
-                    "wants_full_text": one.full_text is not None,
+                    "starred": False,
+                    "is_muted": one.is_muted,
+                    "is_history": True,
+                    "is_private": not place.feed_id and _is_private(one),
                     "feed_title": None if place.feed_id else place.origin.title,
                     "feed_url_key": None if place.feed_id else place.origin.key,
                 }
             )
         tx.insert_many(tables.articles, rows)
         tx.insert_many(tables.marks, mark_rows)
-        texts = [one.full_text | {"article_id": n} for n, one in new.items() if one.full_text]
-        tx.insert_many(tables.full_texts, texts)
         tx.index_words({id_: one.draft.words for id_, one in new.items()})
         change_log.note_articles(tx, ((self._user_id, id_) for id_ in new))
         return [Offer(place.feed_id or 0, self._user_id, r["id"], r["timeline_at"]) for r in rows]
 
-    def _replace(self, tx: Transaction, old: Mapping[int, AnyRow]) -> None:
-        """The user's marks for shared articles pass to the imported ones, which are the keys."""
-        if old:
-            heirs = {row.article_id: heir for heir, row in old.items()}
-            tags.hand_over(tx, self._user_id, heirs)
-            marks.set_read(tx, self._user_id, [n for n, row in old.items() if row.read], True)
-            self._set_played(tx, {heir: row.played_seconds for heir, row in old.items()})
-            theirs = (mark.user_id == self._user_id, tx.among(mark.article_id, heirs))
-            change_log.note_articles(
-                tx, tx.rows(delete(tables.marks).where(*theirs).returning(*marks.KEY))
-            )
-
     def _mark(self, tx: Transaction, pairs: list[tuple[int, Entry]], outcome: Outcome) -> None:
-        marks.set_read(tx, self._user_id, [id_ for id_, one in pairs if one.read], True)
-        marks.set_starred(tx, self._user_id, [id_ for id_, one in pairs if one.starred], True)
+        user_id = self._user_id
+        marks.mute(tx, user_id, [id_ for id_, one in pairs if one.is_muted])
+        marks.set_read(tx, user_id, [n for n, one in pairs if one.read and not one.is_muted], True)
+        stars = marks.set_starred(tx, user_id, [id_ for id_, one in pairs if one.starred], True)
+        # Of an article that is listed twice, the listing that brings more counts.
+        richest = dict(sorted(pairs, key=lambda pair: (bool(pair[1].full_text), pair[1].starred)))
+        theirs = (tx.unindexed(mark.user_id) == user_id, tx.among(mark.article_id, richest))
+        tx.run(update(tables.marks).where(*theirs, ~mark.is_history).values(is_history=True))
+        keepsakes.restore_pages(tx, user_id, richest, stars)
+        for one in keepsakes.restore_pictures(tx, user_id, richest):
+            outcome.left.append((NO_ROOM, one.draft.fields["title"]))
         self._set_played(tx, {id_: one.played_seconds for id_, one in pairs})
         tagged = defaultdict(list)
         for id_, one in pairs:
@@ -221,29 +195,14 @@ class History:
                 moved = unplayed.where(mark.article_id == id_).values(played_seconds=played)
                 change_log.note_articles(tx, tx.rows(moved.returning(*marks.KEY)))
 
-    def _keep_pictures(self, tx: Transaction, new: Mapping[int, Entry], outcome: Outcome) -> None:
-        if not (pictured := {n: one for n, one in new.items() if one.starred and one.pictures}):
-            return
-        kept = tables.kept_pictures.c
-        used = int(tx.value(select(func.sum(kept.size)).where(kept.user_id == self._user_id)) or 0)
-        for id_, one in pictured.items():
-            size = sum(len(picture.content) for picture in one.pictures.values())
-            limits = (tx.settings.kept_bytes_per_article, tx.settings.kept_bytes_per_user - used)
-            if size > min(limits):
-                outcome.left.append((NO_ROOM, one.draft.fields["title"]))
-                continue
-            used += size
-            for url_key, picture in one.pictures.items():
-                kept_pictures.add(tx, self._user_id, id_, url_key, picture)
-
 
 def _row(tx: Transaction, one: Entry, id_: int) -> Row:
     came = one.created_at or one.draft.fields["published_at"] or tx.now
     return one.draft.as_row(id_, max(EPOCH, min(came, tx.now)))
 
 
-def _brings_more(one: Entry, held: AnyRow) -> bool:
-    """A page or pictures cannot be added to an article that other users may have too."""
-    if held.starred or (held.wants_full_text and not one.starred):
-        return False
-    return bool(one.full_text or one.pictures)
+def _is_private(entry: Entry) -> bool:
+    """An article of a feed that is not known may be of a private one."""
+    if entry.is_private is not None:
+        return entry.is_private
+    return not entry.origin.url or holds_secret(Address(entry.origin.url))

@@ -6,10 +6,13 @@ from typing import Annotated, Literal, TypeVar
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 
 from models.articles.marks import LONGEST_RECORDING
+from models.articles.queries.parsing import MAX_TERMS
 from models.feeds.lists import Listed, Rejected
 
 FORMAT = 1
+UNFETCHED = "The page had not been fetched when the account was exported."
 Hash = Annotated[str, Field(pattern=r"^([0-9a-f]{2}){8,32}$")]
+Hashes = Annotated[list[Hash], Field(fail_fast=True)]
 Int64 = Annotated[int, Field(ge=-(2**63), lt=2**63)]
 LONGEST_FIELD = 20_000  # characters; more than is stored of anything but a body
 MOST_IN_A_LIST = 200  # more than an article has of anything
@@ -44,6 +47,8 @@ class View(_Model):
     star: bool = False
     add_tags: Few[Short] = []
     is_public: bool = False
+    # The feeds that each of the query's names stands for, by the hashes of their URLs.
+    feeds: Annotated[dict[Short, Hashes], Field(fail_fast=True, max_length=MAX_TERMS)] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,6 +71,7 @@ class Picture(_Model):
 class FullText(_Model):
     html: str | None = None  # with an error, a star's copy of the feed's body
     error: Short | None = None
+    image_url: Short | None = None
 
 
 class Article(_Model):
@@ -89,6 +95,8 @@ class Article(_Model):
     categories: Few[Short] = []
     enclosures: Few[Enclosure] = []
     read: bool = False
+    muted: bool | None = None  # a rule made it read
+    private: bool | None = None  # its feed was, if that was removed
     starred: bool = False
     tags: Few[Short] = []
     played_seconds: int | None = Field(None, ge=0, le=LONGEST_RECORDING)

@@ -59,7 +59,7 @@ def latest(db: Database, user_id: int) -> dict[str, Any] | None:
     """One whose upload broke off does not count."""
     with db.read() as tx:
         for row in tx.rows(select(uploads).where(upload.user_id == user_id)):
-            if row.status is not JobStatus.PENDING or queue.holds(tx, "import", row.id):
+            if row.status is not JobStatus.PENDING or queue.holds(tx, "import", row.id, user_id):
                 return {"status": row.status, "error": row.error, **json.loads(row.report)}
     return None
 

@@ -1,27 +1,29 @@
 """Writes a stream of records into an account, in short transactions. A second run adds nothing."""
 
 from collections.abc import Callable, Iterable
-from datetime import timedelta
 from itertools import groupby
 
 from sqlalchemy import func, select
 
-from models.articles import marks
+from models import views
+from models.articles import full_text
 from models.articles.fingerprints import Fingerprint, Traits
 from models.base import inputs, urls
-from models.base.errors import BadInput, UserError
+from models.base.errors import BadInput, Conflict, UserError
 from models.database import Database, tables
 from models.feeds import lists
 from models.feeds.lists import Listed, Rejected
-from models.system import events, global_settings
+from models.system import events
 from models.workflows.moving import account, records
-from models.workflows.moving.history import Entry, History
+from models.workflows.moving.entries import Entry
+from models.workflows.moving.history import History
 from models.workflows.moving.places import Origin
 from models.workflows.moving.report import Report
 
 AT_ONCE, BYTES_AT_ONCE, FEEDS_AT_ONCE = 200, 2 * 2**20, 20
 MOST_FEED_ROWS, FEED_BYTES_AT_ONCE = 100_000, 8 * 2**20
-UNNAMED = "A feed's filters, since no title names that feed alone. Rename it, and import again."
+# Of the views that wait for the end. Some may be there already, or be refused then.
+MOST_VIEWS, MOST_VIEW_BYTES = 10 * views.MAX_VIEWS, 16 * 2**20
 Progress = Callable[[Report], object]
 
 
@@ -38,14 +40,16 @@ class Writer:
     def __init__(self, db: Database, user_id: int, keeps_all: bool, progress: Progress) -> None:
         self.report = Report()
         self._db, self._user_id, self._progress = db, user_id, progress
-        self._history = History(user_id, keeps_all)
         self._feeds: list[Listed | Rejected] = []
-        self._rules: list[records.FeedRule] = []
+        self._views: list[records.View | records.FeedRule] = []
         self._entries: list[Entry] = []
         self._pruned: list[records.Pruned] = []
-        self._bytes = self._feed_rows = self._feed_bytes = 0
+        self._bytes = self._feed_rows = self._feed_bytes = self._view_bytes = 0
         self._origins: set[Origin] = set()
         self._view_ids: dict[int | None, int] = {}
+        with db.read() as tx:
+            self._last_feed_before = tx.value(select(func.max(tables.feeds.c.id))) or 0
+        self._history = History(user_id, keeps_all, self._last_feed_before)
 
     def write(self, stream: Iterable[records.Record | Entry]) -> Report:
         """If the stream breaks off, what came before is kept."""
@@ -53,14 +57,12 @@ class Writer:
             for record in stream:
                 self._take(record)
         except UserError:
-            self._flush()
+            self._add_views()
             raise
-        self._flush()
+        self._add_views()
         if added := self.report.articles_added:
             with self._db.write() as tx:
                 events.record(tx, "articles_imported", self._user_id, f"{added} articles")
-        if self._history.source_ids:
-            self._warn_of_pruning()
         return self.report
 
     def _take(self, record: records.Record | Entry) -> None:
@@ -79,12 +81,10 @@ class Writer:
                 self._pruned.append(record)
             case records.Left():
                 self.report.leave(record.reason, record.name, record.rule)
-            case records.FeedRule():
-                self._rules.append(record)
-            case records.View():
-                self._add_view(record)
+            case records.View() | records.FeedRule():
+                self._put_off(record)
             case records.Webhook() | records.Digest() | records.Preferences():
-                self._flush()
+                self._add_views()
                 self._add_other(record)
         if (
             len(self._entries) + len(self._pruned) >= AT_ONCE
@@ -116,9 +116,10 @@ class Writer:
         self._progress(report)
 
     def _follow(self, feeds: list[Listed | Rejected]) -> None:
-        self._add_rules([one for one in feeds if isinstance(one, Listed)])
         self._feed_bytes = 0
         done = lists.follow(self._db, self._user_id, feeds, lambda: self._progress(self.report))
+        private = [row.url for row in feeds if isinstance(row, Listed) and row.is_private]
+        account.make_private(self._db, self._user_id, private)
         self.report.feeds_added += done.added
         self.report.feeds_existing += done.existing
         self.report.feeds_completed += done.completed
@@ -126,26 +127,42 @@ class Writer:
         for setting in done.left_behind:
             self.report.leave(setting.reason, urls.for_admins(setting.url))
 
-    def _add_rules(self, coming: list[Listed]) -> None:
-        """Before their feeds are followed, so that they meet the first articles too."""
-        rules, self._rules = self._rules, []
-        terms = account.feed_terms(self._db, self._user_id, coming) if rules else {}
-        for rule in rules:
-            if term := terms.get(rule.url):
-                self._add_view(rule.view.model_copy(update={"query": f"{term} {rule.view.query}"}))
-            else:
-                self.report.leave(UNNAMED, rule.view.name, rule.view.query)
-
-    def _add_view(self, view: records.View) -> None:
+    def _put_off(self, record: records.View | records.FeedRule) -> None:
+        """Views are added after the articles, so that no rule changes what the import brings."""
+        view = record.view if isinstance(record, records.FeedRule) else record
         try:
-            self._view_ids[view.key], is_new = account.add_view(self._db, self._user_id, view)
+            views.checked(account.definition_of(view))
+            self._view_bytes += len(view.model_dump_json())
+            if len(self._views) >= MOST_VIEWS or self._view_bytes > MOST_VIEW_BYTES:
+                raise Conflict("The file has more views than an account can have.")
+            self._views.append(record)
         except UserError as error:
             self.report.leave(f"A view: {error}", view.name, view.query)
+
+    def _add_views(self) -> None:
+        self._flush()
+        waiting, self._views = self._views, []
+        for record in waiting:
+            view = record.view if isinstance(record, records.FeedRule) else record
+            try:
+                if isinstance(record, records.FeedRule):
+                    view = account.for_its_feed(self._db, self._user_id, record)
+                self._add_view(view)
+            except UserError as error:
+                self.report.leave(f"A view: {error}", view.name, view.query)
+
+    def _add_view(self, view: records.View) -> None:
+        view_id, is_new = account.add_view(self._db, self._user_id, view)
+        self._view_ids[view.key] = view_id
+        if not is_new:
             return
-        if is_new:
-            name = inputs.shortened(view.name)
-            public = " It is public, at a new address." if view.is_public else ""
-            self.report.notes.append(f"Added the view “{name}”.{public}")
+        public = " It is public, at a new address." if view.is_public else ""
+        self.report.notes.append(f"Added the view “{inputs.shortened(view.name)}”.{public}")
+        if view.mark_read or view.star or view.add_tags:
+            # What the new feeds have brought by themselves meanwhile has yet to meet the rule.
+            mark = tables.marks.c
+            is_fetched = (mark.feed_id > self._last_feed_before) & ~mark.is_history
+            views.apply(self._db, self._user_id, view_id, is_fetched, ~full_text.AWAITS_RULES)
 
     def _add_other(self, record: records.Webhook | records.Digest | records.Preferences) -> None:
         db, user_id = self._db, self._user_id
@@ -161,25 +178,3 @@ class Writer:
                     self.report.notes.append(f"Added a webhook that posts to {host}.")
         except UserError as error:
             self.report.leave(f"A {record.type}: {error}")
-
-    def _warn_of_pruning(self) -> None:
-        article, mark, feed = tables.articles.c, tables.marks.c, tables.feeds.c
-        with self._db.read() as tx:
-            chosen = global_settings.load(tx)
-            old = select(func.count()).join_from(tables.marks, tables.feeds)
-            count = tx.value(
-                old.join(tables.articles, mark.article_id == article.id).where(
-                    mark.user_id == self._user_id,
-                    tx.among(article.source_id, self._history.source_ids),
-                    mark.timeline_at < tx.now - timedelta(days=chosen.prune_days),
-                    mark.read | (not chosen.keep_unread_days),
-                    ~marks.IS_KEPT,
-                    feed.keep_days.is_distinct_from(0),
-                )
-            )
-        if chosen.prune_days and count:
-            self.report.notes.append(
-                f"Tonight's pruning will remove up to {count:,} of these articles: they are over"
-                f" {chosen.prune_days} days old, and have no star or tag. To prevent that, import"
-                " again and keep the history (--keep-history)."
-            )

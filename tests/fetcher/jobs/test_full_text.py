@@ -1,11 +1,15 @@
+import re
+
 import pytest
 
 from fetcher.jobs import extraction
+from models.articles import selection, unread_counts
 from models.base.expressions import Phrase
+from models.database.tables import page_texts
 from models.workflows import pruning
 from tests.api.greader.protocol import ALL, App
 from tests.support.origin import item, rss
-from tests.support.pages import PROSE, web_page
+from tests.support.pages import PNG, PROSE, web_page
 
 TEXT = "fullText { status error content }"
 FETCH = f"mutation($id: ID!) {{ fetchFullText(articleId: $id) {{ {TEXT} }} }}"
@@ -35,7 +39,7 @@ def app(loom, reader):
     return app
 
 
-def test_it_is_fetched_once_and_shown_to_those_who_ask(loom, reader, other, admin, origin, article):
+def test_it_is_shown_to_those_who_ask(loom, reader, other, admin, origin, article):
     other.add(origin.url + "/feed")
     cursors = [user("{ changes { cursor } }")["cursor"] for user in (reader, other)]
     assert full_text(reader) is None
@@ -47,8 +51,80 @@ def test_it_is_fetched_once_and_shown_to_those_who_ask(loom, reader, other, admi
     assert other.articles("keptHtml") == [{"keptHtml": "<p>One sentence.</p>"}]
     changed = "query($c: String) { changes(after: $c) { articles { fullText { status } } } }"
     assert reader(changed, c=cursors[0])["articles"] == [{"fullText": {"status": "READY"}}]
-    assert other(FETCH, id=article)["fullText"] == READY
+    assert other(changed, c=cursors[1])["articles"] == []
+    assert (own["imageUrl"], other.articles("imageUrl")) == (
+        origin.url + "/og.png",
+        [{"imageUrl": None}],
+    )
     assert (origin.paths.count("/Tide"), admin.error(FETCH, id=article).code) == (1, "NOT_FOUND")
+
+
+def test_a_later_asker_gets_the_page_as_it_is_then(loom, reader, other, origin, article):
+    other.add(origin.url + "/feed")
+    reader.fetch_full_text(article)
+    loom.work()
+    origin.put("/Tide", web_page(f"<p>{PROSE} Retracted.</p>"))
+    assert other.fetch_full_text(article) == "PENDING"
+    loom.work()
+    assert (full_text(reader), full_text(other)["content"]) == (READY, f"{PROSE} Retracted.")
+    assert [user.titles(search="retracted") for user in (reader, other)] == [[], ["Tide"]]
+
+
+@pytest.mark.parametrize(("status", "pages"), [(200, 1), (403, 0)])
+def test_those_who_wait_together_share_one_download(loom, reader, other, origin, status, pages):
+    loom.configure(host_spacing_seconds=3)
+    origin.put("/Tide", PAGE, status)
+    for user in (reader, other):
+        user.add(origin.put("/feed", rss(stub())), fullText=True)
+    for _ in range(4):
+        loom.work(seconds=5)
+    assert full_text(reader) == full_text(other)
+    assert full_text(other)["status"] == ("READY" if pages else "FAILED")
+    with loom.db.read() as tx:
+        assert (origin.paths.count("/Tide"), tx.count(page_texts)) == (1, pages)
+
+
+@pytest.mark.parametrize("few_hits", [0, 2000])
+def test_it_counts_only_in_the_queries_of_those_who_asked(
+    loom, reader, other, origin, article, monkeypatch, few_hits
+):
+    monkeypatch.setattr(selection, "FEW_HITS", few_hits)
+    monkeypatch.setattr(unread_counts, "LARGE_BACKLOG", 0)
+    other.add(origin.url + "/feed")
+    with_text = {
+        "barnacles": True,
+        "barnacles sentence": True,
+        "barna* OR is:starred": True,
+        f'"{" ".join(PROSE.split()[:3])}"': True,
+        "has:image": True,
+        "tide -barnacles": False,
+        "-barnacles": False,
+    }
+
+    def matches(user):
+        found = [bool(user.titles(query=query, fold=True)) for query in with_text]
+        assert [bool(view["unreadCount"]) for view in user("{ views { unreadCount } }")] == found
+        return found
+
+    for user in (reader, other):
+        for query in with_text:
+            user.view(query)
+    before = matches(reader)
+    reader.fetch_full_text(article)
+    loom.work()
+    assert matches(reader) == list(with_text.values())
+    assert matches(other) == before == [not found for found in with_text.values()]
+
+
+def test_a_text_that_nobody_is_shown_is_freed(loom, reader, other, origin, article):
+    other.add(origin.url + "/feed")
+    reader.fetch_full_text(article)
+    loom.work()
+    reader.remove(reader.feeds()[0]["id"])
+    loom.prune()
+    with loom.db.read() as tx:
+        assert (tx.count(page_texts), tx.column(tx.having_words(Phrase("barnacles")))) == (0, [])
+    assert other.titles(search="sentence") == ["Tide"]
 
 
 def test_search_follows_it_through_an_edit_and_the_pruning(loom, admin, reader, origin, article):
@@ -176,19 +252,111 @@ def test_a_feeds_password_goes_to_its_own_pages(loom, reader, origin):
     assert full_text(reader) == READY
 
 
-@pytest.mark.parametrize("is_shared", [False, True])
-def test_new_headers_serve_old_articles_that_nobody_else_has(
-    loom, reader, other, origin, article, is_shared
+@pytest.mark.parametrize("follows", ["before", "after"])
+def test_what_was_read_with_a_cookie_stays_with_its_user(
+    loom, reader, other, origin, article, follows
 ):
-    origin.put("/Tide", lambda asked: (200 if "Cookie" in asked.headers else 402, {}, PAGE))
-    if is_shared:
-        feed = other.add(origin.url + "/feed")
-        other.mark([article], starred=True)
-        other.remove(feed)
-    change = """mutation($id: ID!) {
-        updateFeed(id: $id, input: { headers: [{ name: "Cookie", value: "a=1" }] }) { id } }"""
-    reader(change, id=reader.feeds()[0]["id"])
+    def for_members(body):
+        return lambda asked: (200, {}, body) if "Cookie" in asked.headers else (402, {}, b"")
+
+    loom.configure(og_images=True)
+    picture = f'<img src="{origin.put("/a.png", for_members(PNG))}">'
+    origin.put("/Tide", for_members(PAGE.replace(b"</p>", b"</p>" + picture.encode(), 1)))
+    if follows == "before":
+        other.add(origin.url + "/feed")
+    reader.update(reader.feeds()[0]["id"], headers=[{"name": "Cookie", "value": "a=1"}])
     loom.work(seconds=1)
-    reader(FETCH, id=article)
-    loom.work(seconds=1)
-    assert full_text(reader)["status"] == ("FAILED" if is_shared else "READY")
+    for user in (reader, other):
+        if user is other and follows == "after":
+            other.add(origin.url + "/feed")
+        user.mark([article], starred=True)
+        loom.work(seconds=1)
+    [path] = re.findall(r'src="(/pictures/[^"]*)"', reader.articles("keptHtml")[0]["keptHtml"])
+    assert (full_text(reader)["status"], full_text(other)["status"]) == ("READY", "FAILED")
+    assert other.articles("keptHtml imageUrl") == [
+        {"keptHtml": "<p>One sentence.</p>", "imageUrl": None}
+    ]
+    asked = loom.app.test_client().get(path, headers={"Authorization": f"Bearer {other.token}"})
+    assert (other.titles(search="barnacles"), asked.status_code) == ([], 404)
+
+
+def test_anothers_full_text_leaves_a_stars_copy_alone(loom, reader, other, origin, article):
+    loom.configure(og_images=True)
+    other.add(origin.url + "/feed")
+    origin.put("/Tide", status=404)
+    reader.mark([article], starred=True)
+    loom.work()
+    origin.put("/Tide", PAGE)
+    other.fetch_full_text(article)
+    loom.work()
+    assert reader.articles("keptHtml") == [{"keptHtml": "<p>One sentence.</p>"}]
+
+
+class TestRulesAndAlerts:
+    """In a feed that has full text on."""
+
+    @pytest.fixture
+    def arrive(self, loom, reader, origin):
+        """Makes an article arrive whose page first answers that it is busy."""
+        reader.add(origin.put("/feed", rss()), fullText=True)
+        loom.work()
+
+        def arrive():
+            origin.put("/Tide", status=503)
+            origin.put("/feed", rss(stub()))
+            loom.work(hours=1)
+
+        return arrive
+
+    @pytest.mark.parametrize(
+        ("query", "page", "at_first", "at_last"),
+        [
+            ("barnacles", 200, False, True),
+            ("barnacles", 404, False, False),
+            ("-barnacles", 200, False, False),
+            ("-barnacles", 404, False, True),
+            ("sentence", 200, True, True),
+            ("-title:neap", 200, True, True),
+            ("barnacles OR title:tide", 200, True, True),
+            ("is:unread barnacles", 200, False, True),
+        ],
+    )
+    def test_they_act_once_the_text_cannot_change_the_match(
+        self, loom, reader, origin, elsewhere, arrive, query, page, at_first, at_last
+    ):
+        def state():
+            return bool(reader.titles(tag="hit")), len(elsewhere.seen)
+
+        view_id = reader.view(query, addTags=["hit"])
+        hook = "mutation($u: String!, $v: ID) { addWebhook(url: $u, viewId: $v) { secret } }"
+        reader(hook, u=elsewhere.put("/hook"), v=view_id)
+        arrive()
+        assert state() == (at_first, at_first)
+        origin.put("/Tide", PAGE, page)
+        loom.work(minutes=2)
+        assert state() == (at_last, at_last)
+
+    def test_a_rule_that_has_acted_does_not_undo_the_users_choice(
+        self, loom, reader, origin, arrive
+    ):
+        reader.view("tide", markRead=True)
+        arrive()
+        reader.mark(reader.ids("Tide"), read=False)
+        origin.put("/Tide", PAGE)
+        loom.work(minutes=2)
+        assert (full_text(reader), reader.titles(read=False)) == (READY, ["Tide"])
+
+    def test_a_webhook_without_a_view_posts_once(self, loom, reader, origin, elsewhere, arrive):
+        reader("mutation($u: String!) { addWebhook(url: $u) { secret } }", u=elsewhere.put("/h"))
+        reader.view("barnacles", markRead=True)
+        arrive()
+        origin.put("/Tide", PAGE)
+        loom.work(minutes=2)
+        assert (len(elsewhere.seen), reader.titles(read=True)) == (1, ["Tide"])
+
+    def test_they_do_not_wait_for_a_job_that_has_expired(self, loom, reader, arrive):
+        reader.view("-barnacles", markRead=True)
+        arrive()
+        for _ in range(2):
+            loom.prune(days=3)
+        assert (full_text(reader)["status"], reader.titles(read=True)) == ("FAILED", ["Tide"])

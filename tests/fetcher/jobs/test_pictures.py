@@ -69,7 +69,6 @@ def test_they_are_freed_with_the_last_star(loom, admin, reader, other, origin, a
     other.add(origin.url + "/feed")
     reader.mark(article, starred=True)
     loom.work()
-    origin.routes.clear()
     other.mark(article, starred=True)
     loom.work()
     paths = kept(reader)
@@ -88,6 +87,21 @@ def test_limits(loom, reader, article, limit):
     reader.mark(article, starred=True)
     loom.work()
     assert [get(loom, path, reader).data for path in kept(reader)] == [PNG, PNG]
+
+
+def test_starring_again_does_not_get_round_the_limit(loom, reader, origin):
+    loom.configure(og_images=True, kept_bytes_per_user=len(BIG) + 500)
+    urls = [origin.put(f"/{n}.png", BIG + bytes(n)) for n in range(3)]
+    reader.add(origin.put("/feed", rss(*(item(url, text=f'<img src="{url}">') for url in urls))))
+    loom.work()
+    for article_id in (ids := reader.ids(*urls)):
+        for starred in (True, False):
+            reader.mark([article_id], starred=starred)
+            loom.work()
+    reader.mark(ids, starred=True)
+    loom.work()
+    bodies = "".join(article["keptHtml"] for article in reader.articles("keptHtml"))
+    assert (bodies.count("/pictures/"), stored(loom)) == (1, 1)
 
 
 @pytest.mark.parametrize("by", ["admin", "setting"])

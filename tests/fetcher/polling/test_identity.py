@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from fetcher import parsing
 from fetcher.polling import drafts, merging
 from models.articles.fingerprints import Stored
-from models.workflows import pruning
 from tests.support.loom import START
 from tests.support.origin import item, rss
 
@@ -175,7 +174,7 @@ def test_guids_that_start_again_swallow_and_overwrite_nothing(loom, admin, origi
     admin.add(origin.put("/feed", rss(*posts("Old", START - timedelta(days=99)))))
     loom.work()
     admin.mark(admin.ids("Old 1"), starred=True, read=True)
-    assert pruning.prune(loom.db) == 2
+    assert loom.prune(days=31) == 2
     origin.put("/feed", rss(*posts("New", START)))
     loom.work(hours=1)
     assert admin.titles(read=False) == ["New 0", "New 1", "New 2"]

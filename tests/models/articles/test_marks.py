@@ -14,10 +14,10 @@ from models.articles import articles, marks
 from models.articles.selection import ArticleFilter
 from models.base.paging import Window
 from models.feeds import feed_edits, feeds
-from models.workflows import pruning
+from tests.support.loom import START
 from tests.support.origin import item, rss
 
-KEEP_PER_FEED, PRUNE_AGE, FEED_LENGTH = 2, timedelta(days=30), 5
+KEEP_PER_FEED, PRUNE_AGE, FEED_LENGTH = 2, timedelta(days=3), 5
 PATHS = ["/a", "/b"]
 
 
@@ -25,7 +25,8 @@ class Model:
     """An article is known by its title, which starts with its source's path."""
 
     def __init__(self):
-        self.dates = {}
+        self.now = START
+        self.dates, self.arrived = {}, {}  # the second by title, and by user and title
         self.stored, self.tombstoned = set(), set()
         # Pairs that start with a user. `has` is what they see, `had` what their feed ever got.
         self.follows, self.paused = set(), set()
@@ -47,11 +48,14 @@ class Model:
 
     def give(self):
         for title in self.stored:
+            self.arrived |= dict.fromkeys(self.wanting(title) - self.has, self.now)
             self.has |= self.wanting(title)
             self.had |= self.wanting(title)
 
     def fetch(self, listed):
-        self.stored |= set(filter(self.wanting, listed))
+        new = set(filter(self.wanting, listed)) - self.stored
+        self.arrived |= dict.fromkeys(new, self.now)
+        self.stored |= new
         self.tombstoned -= self.stored
         self.give()
 
@@ -78,16 +82,21 @@ class Model:
         if not any(followed == path for _, followed in self.follows):
             self.stored -= set(self.of(path, self.stored)) - {title for _, title in self.has}
 
-    def prune(self, now):
-        spared = {title for _, title in self.starred | (self.has - self.read)}
+    def prune(self):
+        def is_old(key):
+            return self.arrived[key] < self.now - PRUNE_AGE
+
+        for user, path in self.follows:
+            older = {(user, t) for t in self.of(path, self.visible(user))[KEEP_PER_FEED:]}
+            self.take(set(filter(is_old, older & self.read - self.starred)))
+        spared = {title for _, title in self.has}
         for user, path in self.paused:
             spared |= {t for t in self.of(path, self.stored) if (user, t) not in self.had}
         for path in PATHS:
             older = self.of(path, self.stored)[KEEP_PER_FEED:]
-            unwanted = {t for t in older if self.dates[t] < now - PRUNE_AGE} - spared
+            unwanted = set(filter(is_old, older)) - spared
             self.stored -= unwanted
             self.tombstoned |= unwanted
-            self.take({pair for pair in self.has if pair[1] in unwanted})
             self.clear_if_abandoned(path)
 
 
@@ -121,6 +130,7 @@ class History:
 
     def fetch(self, *_):
         dates = self.model.dates
+        self.model.now += timedelta(days=1)
         for path, listed in self.listed.items():
             for _ in range(2):
                 title = f"{path} {len(dates)}"
@@ -148,8 +158,9 @@ class History:
         self.model.read |= {(user, title) for title in unread}
 
     def prune(self, *_):
-        pruning.prune(self.db)
-        self.model.prune(self.loom.clock.now)
+        self.loom.prune(days=2)
+        self.model.now += timedelta(days=2)
+        self.model.prune()
 
     def check(self, user):
         model = self.model

@@ -8,7 +8,6 @@ from models.articles import articles
 from models.articles.selection import ArticleFilter
 from models.base.expressions import Phrase
 from models.base.paging import Window
-from models.workflows import pruning
 from tests.support import databases
 from tests.support.lasting import lasting_loom
 from tests.support.loom import START
@@ -138,8 +137,8 @@ def test_index_follows_edits_pruning_and_unsubscribing(loom, admin, origin):
     loom.work(hours=1)
     assert admin.titles(search="herring") == admin.titles(search="draft") == []
     assert admin.titles(search="final mackerel") == ["Final"]
-    admin.configure(keepPerFeed=0, keepUnreadDays=0)
-    assert pruning.prune(loom.db) == 1
+    admin.configure(keepPerFeed=1, keepUnreadDays=0)
+    assert loom.prune(days=31) == 1
     assert (indexed(loom, "barnacles"), indexed(loom, "mackerel")) == (0, 1)
     admin.remove(feed_id)
     assert indexed(loom, "mackerel") == 0

@@ -27,6 +27,7 @@ TEXT, FOOTER = prose("storm"), prose("footer", 30)
         (f"{LINK}?utm_source=x&fbclid=1#comments", True),
         (f"{LINK}?page=2", False),
         (f"{LINK}#/2", False),
+        (f"{LINK}#v2.0", False),
         (LINK.replace("storm", "Storm"), False),
     ],
 )
@@ -40,34 +41,86 @@ def test_a_front_page_proves_nothing(link):
 
 
 CHINESE = "".join(chr(0x4E00 + n * 7) for n in range(120))
-
-
-@pytest.mark.parametrize(
-    ("one", "other", "are_copies"),
-    [
-        (TEXT, f"{TEXT} {FOOTER}", True),
-        (TEXT, f"First published by The Post. {TEXT.upper()}", True),
-        (TEXT, TEXT.replace(TEXT.split()[60], "typo"), True),
-        (f"{TEXT} Read more at ours", f"{TEXT} {FOOTER}", True),
-        (CHINESE, f"{CHINESE}。转载", True),
-        (f"{TEXT} version 1.2 {FOOTER}", f"{TEXT} version 1.3 {FOOTER}", False),
-        (f"{prose(1, 12)} {TEXT} {FOOTER}", f"{prose(2, 12)} {TEXT} {FOOTER}", False),
-        (f"{TEXT} {prose(1, 40)}", f"{TEXT} {prose(2, 40)}", False),
-        (TEXT, f"{TEXT} {prose('comment', 200)}", False),
-        ("Listen to this week's episode", "Listen to this week's episode", False),
-    ],
-    ids=range(10),
+PAYWALL = (
+    "This post is for paying subscribers only. Subscribe now to keep reading after this line, and"
+    " get seven days of free access to the full archives. Already a member? Sign in."
 )
-def test_texts(one, other, are_copies):
-    keys = [set(resemblance.keys_of(None, text).text) for text in (one, other)]
-    assert bool(keys[0] & keys[1] and resemblance.are_copies(one, other)) is are_copies
+UPDATE = "Update: the pier has collapsed. Stay away from the quay."
+
+
+def article(content=f"{TEXT}.", title="Storm", link=None, audio=None, site="", neighbours=()):
+    return resemblance.Text(title, link, audio, content, site, lambda: neighbours)
+
+
+COPIES = {
+    "case and punctuation": (article(), article(TEXT.upper().replace(" ", ", ", 3), "STORM!")),
+    "no titles": (article(title=""), article(title="")),
+    "the site's name": (article(), article(title="Storm | The Post", site="The Post")),
+    "a credit in front": (article(), article(f"First published by The Post. {TEXT}")),
+    "a credit each": (
+        article(f"{TEXT}. Read more at ours."),
+        article(f"{TEXT}.\nThe post Storm. Again appeared first on The Post."),
+    ),
+    "a footer that the feed repeats": (
+        article(CHINESE),
+        article(f"{CHINESE}。转载", neighbours=["别的。转载", "其他。转载"]),
+    ),
+    "a short text on its title": (article(PAYWALL, "Archives"), article(PAYWALL, "Archives")),
+    "one recording": (
+        article(audio="https://a.test/1.mp3"),
+        article(audio="https://b.test/1.mp3?x"),
+    ),
+    "one link": (article("A", "One", LINK), article("B", "Two", f"{LINK}#comments")),
+    "one place in a page": (article("A", "One", f"{LINK}#v2"), article("B", "Two", f"{LINK}#v2")),
+    "a page and a place in it": (article("A", link=LINK), article("B", link=f"{LINK}#s1")),
+}
+NO_COPIES = {
+    "opposite titles": (article(title="Council approves"), article(title="Council rejects")),
+    "a title and none": (article(), article(title="")),
+    "a longer title": (article(), article(title="Storm: three missing")),
+    "a changed word": (article(), article(TEXT.replace(TEXT.split()[60], "postfix"))),
+    "a changed figure": (article(f"{TEXT} at 1.5"), article(f"{TEXT} at 15")),
+    "a changed sign": (article(f"{TEXT} at 5"), article(f"{TEXT} at -5")),
+    "an update": (article(), article(f"{TEXT}. {UPDATE}")),
+    "an update in front": (article(), article(f"{UPDATE} {TEXT}")),
+    "an update and a credit": (article(), article(f"{TEXT}. {UPDATE} Read more at ours.")),
+    "an ending that the feed only sometimes has": (
+        article(f"{TEXT}. Risk is low.", neighbours=["A. Risk is low.", "B. Risk is high."]),
+        article(f"{TEXT}. Risk is high.", neighbours=["A. Risk is low.", "B. Risk is high."]),
+    ),
+    "a notice under two titles": (article(PAYWALL, "After dark"), article(PAYWALL, "After all")),
+    "a notice under one title": (article(PAYWALL, "Weekly"), article(PAYWALL, "Weekly")),
+    "a few words": (article("Listen to this episode"), article("Listen to this episode")),
+    "two recordings": (
+        article(audio="https://a.test/1.mp3"),
+        article(audio="https://a.test/2.mp3"),
+    ),
+    "two places in a page": (article("A", link=f"{LINK}#v1.4"), article("B", link=f"{LINK}#v2.0")),
+    "a page and another title in it": (
+        article("A", link=LINK),
+        article("B", "Calm", f"{LINK}#s1"),
+    ),
+}
+
+
+@pytest.mark.parametrize("case", [*COPIES, *NO_COPIES])
+def test_what_is_a_copy(case):
+    pair = COPIES.get(case) or NO_COPIES[case]
+    for first, second in (pair, pair[::-1]):
+        ours, theirs = (resemblance.keys_of(text.link, text.content) for text in (first, second))
+        is_found = bool(set(ours.every()) & set(theirs.every()))
+        is_copy = is_found and resemblance.are_copies(first, second, ours.link in theirs.every())
+        assert is_copy is (case in COPIES)
 
 
 @pytest.fixture
 def publish(loom, origin):
-    """Each call is a feed that arrives a minute after the last."""
+    """Each call is a feed that arrives a minute after the last, or new items `at` a feed's URL."""
 
-    def publish(client, *items, **more):
+    def publish(client, *items, at=None, **more):
+        if at:
+            origin.put(at.removeprefix(origin.url), rss(*items))
+            return loom.work(hours=1)
         feed_id = client.add(origin.put(f"/{len(origin.routes)}", rss(*items)), **more)
         loom.work(minutes=1)
         return feed_id
@@ -80,7 +133,9 @@ def three(publish, reader):
     return [
         publish(reader, item("First", link=LINK, text=TEXT), "Other", folders=["News"]),
         publish(reader, item("Second", link=f"{LINK}?utm_medium=rss"), folders=["News/World"]),
-        publish(reader, item("Third", link="/own", text=f"{TEXT} {FOOTER}"), folders=["News"]),
+        publish(
+            reader, item("Third", link=LINK.replace("www.", ""), text=FOOTER), folders=["News"]
+        ),
     ]
 
 
@@ -91,24 +146,16 @@ def folded(client, **wanted):
     return {one["title"]: [copy["title"] for copy in one["copies"]] for one in found}
 
 
-PAYWALL = (
-    "This post is for paying subscribers only. Subscribe now to keep reading, and get seven days"
-    " of free access to the full archives. Already a member? Sign in."
-)
+def test_a_footer_is_known_by_its_feeds_other_articles(reader, publish):
+    publish(reader, item("Storm", text=f"{TEXT}."))
+    publish(reader, *(item(t, text=f"{prose(t.lower())}. {FOOTER}") for t in ("Storm", "Calm")))
+    assert folded(reader) == {"Storm": ["Storm"], "Calm": []}
 
 
-@pytest.mark.parametrize(
-    ("titles", "stories_shown"),
-    [
-        (("Cats win the cup", "The rates fall"), 2),
-        (("Cats win the cup", "Cup goes to Cats"), 1),
-        (("Our archives open", "Good news"), 1),
-    ],
-)
-def test_a_short_text_has_to_bear_on_a_title(reader, publish, titles, stories_shown):
-    for title in titles:
-        publish(reader, item(title, text=PAYWALL))
-    assert len(folded(reader)) == stories_shown
+def test_fragments_tell_one_pages_items_apart(reader, publish):
+    for versions in (("1.4", "2.0"), ("2.0", "2.1")):
+        publish(reader, *(item(f"{v} of {versions[0]}", link=f"{LINK}#v{v}") for v in versions))
+    assert folded(reader) == {"1.4 of 1.4": [], "2.0 of 1.4": ["2.0 of 2.0"], "2.1 of 2.0": []}
 
 
 def test_a_list_shows_the_first_copy_that_it_has(reader, three):
@@ -156,6 +203,27 @@ def test_muting_a_copy_does_not_read_its_story(reader, publish):
     assert folded(reader, read=False) == {"First": ["Sponsored"]}
 
 
+def test_a_copy_of_a_muted_article_arrives_unread_and_raises_its_alert(reader, publish, elsewhere):
+    reader.fold_copies()
+    reader.view("title:scraped", markRead=True)
+    hook = "mutation($u: String!, $v: ID) { addWebhook(url: $u, viewId: $v) { secret } }"
+    reader(hook, u=elsewhere.put("/hook"), v=reader.view("is:unread"))
+    gazette = reader.feed(publish(reader))["url"]
+    publish(reader, item("Scraped", link=LINK))
+    publish(reader, item("Original", link=LINK), at=gazette)
+    assert folded(reader, read=False) == folded(reader) == {"Original": ["Scraped"]}
+    assert len(elsewhere.seen) == 1
+
+
+def test_a_person_may_read_a_muted_copy(reader, publish):
+    reader.fold_copies()
+    reader.view("title:scraped", markRead=True)
+    publish(reader, item("Scraped", link=LINK))
+    reader.mark(reader.ids("Scraped"), read=True)
+    publish(reader, item("Original", link=LINK))
+    assert reader.titles(read=False) == []
+
+
 def test_a_story_is_one_users_and_includes_a_backlog(reader, other, three):
     urls = [reader.feed(feed_id)["url"] for feed_id in three]
     other.add(urls[2])
@@ -173,7 +241,7 @@ def test_in_doubt_they_are_not_copies(reader, publish):
         publish(
             reader,
             *(
-                item(f"{show} page {n}", link=f"{LINK}#{n}", text=prose(f"{show}{n}"))
+                item(f"{show} page {n}", link=f"{LINK}all", text=prose(f"{show}{n}"))
                 for n in (1, 2)
             ),
             *(item(f"{show} notice {n}", link=f"/{show}{n}", text=TEXT) for n in (1, 2)),
@@ -186,9 +254,9 @@ def test_in_doubt_they_are_not_copies(reader, publish):
 def test_copies_of_one_batch_and_the_size_of_a_story(loom, reader, origin, monkeypatch):
     monkeypatch.setattr(stories, "MOST_COPIES", 3)
     for n in range(5):
-        reader.add(origin.put(f"/{n}", rss(item(str(n), text=TEXT))))
+        reader.add(origin.put(f"/{n}", rss(item("Storm", text=TEXT))))
     loom.work()
-    assert sorted(map(len, folded(reader).values())) == [1, 2]
+    assert sorted(len(a["copies"]) for a in reader.articles("copies { id }", fold=True)) == [1, 2]
     assert reader.error("{ articles { nodes { copies { copies { id } } } } }").code == "TOO_COMPLEX"
 
 

@@ -63,7 +63,7 @@ def test_a_refused_change_changes_nothing(reader, feed):
 def test_a_tag_spares_its_article_from_pruning(loom, admin, reader, feed):
     admin.configure(keepPerFeed=0, keepUnreadDays=0)
     reader.tag(reader.ids("A"), add=["keep"])
-    assert pruning.prune(loom.db) == 2
+    assert loom.prune(days=31) == 2
     reader.tag(reader.ids("A"), remove=["keep"])
     assert pruning.prune(loom.db) == 1
 

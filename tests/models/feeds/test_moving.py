@@ -27,12 +27,12 @@ def state(user):
 
 @pytest.mark.parametrize("is_shared", [False, True])
 def test_typo_that_is_put_right_changes_nothing(loom, admin, reader, other, origin, is_shared):
-    admin.configure(keepPerFeed=0)
+    admin.configure(keepPerFeed=2)
     url = origin.put("/feed", rss(post("a"), post("b"), post("pruned", days=50)))
     feed_id = reader.add(url)
     loom.work()
     reader.mark(reader.ids("a", "pruned"), read=True)
-    assert pruning.prune(loom.db) == 1
+    assert loom.prune(days=31) == 1
     if is_shared:
         other.add(url)
     before = reader.articles()
@@ -57,7 +57,7 @@ def test_new_address_repeats_nothing(loom, admin, reader, other, origin, site, i
     loom.work()
     reader.mark(reader.ids("a", "b"), read=True)
     reader.mark(reader.ids("a"), starred=True)
-    pruning.prune(loom.db)
+    loom.prune(days=31)
     reader.update(feed_id, url=new)
     loom.work()
     assert state(reader) == ["a+*", "c", "private"]
@@ -67,6 +67,58 @@ def test_new_address_repeats_nothing(loom, admin, reader, other, origin, site, i
     reader.remove(feed_id)
     reader.add(new)
     assert state(reader) == ["a+*", "b", "c"]
+
+
+@pytest.mark.parametrize("by", ["user", "redirect"])
+def test_a_new_site_may_change_all_but_titles_and_dates(loom, reader, origin, by):
+    def posts(site, footer, *titles):
+        dated = {"a": 3, "b": 2, "c": 1, "Twice": 5}
+        return [
+            item(
+                title,
+                guid=(link := f"https://{site}.test/{n}"),
+                link=link,
+                text=f"On {title}, part {n if title == 'Twice' else 1}. {footer}",
+                date=START - timedelta(days=dated[title]),
+            )
+            for n, title in enumerate(titles)
+        ]
+
+    feed_id = reader.add(origin.put("/old", rss(*posts("old", "", "b", "a", "Twice"))))
+    loom.work()
+    reader("mutation { markAllRead }")
+    new = origin.put("/new", rss(*posts("new", "Join us.", "c", "b", "a", "Twice", "Twice")))
+    if by == "user":
+        assert reader.update(feed_id, url=new)["title"] == "Harbour Notes"
+        assert [feed["id"] for feed in reader.feeds(search="harbour")] == [feed_id]
+    else:
+        origin.redirect("/old", 301, new)
+    loom.work(hours=1)
+    # Two new articles with one title and date: nothing tells which of them was read.
+    assert state(reader) == ["Twice", "Twice", "Twice+", "a+", "b+", "c"]
+
+
+def test_a_paused_feed_is_merged_when_its_address_is_changed(loom, reader, origin):
+    kept = reader.add(url := origin.put("/feed", rss("a")))
+    paused = reader.add(origin.put("/other", rss("b")))
+    loom.work()
+    reader.update(paused, paused=True)
+    reader.update(paused, url=origin.redirect("/alias", 301, url))
+    loom.work(seconds=1)
+    assert [(feed["id"], feed["paused"]) for feed in reader.feeds()] == [(kept, False)]
+    assert state(reader) == ["a", "b"]
+
+
+def test_a_paused_feed_tries_a_new_address_once_and_gets_nothing(loom, reader, origin):
+    loom.configure(host_spacing_seconds=3)
+    feed_id = reader.add(origin.put("/old", rss("a")))
+    loom.work()
+    reader.update(feed_id, paused=True, url=origin.put("/new", rss("b")))
+    for _ in range(2):
+        loom.work(days=1)
+    assert (origin.paths.count("/new"), state(reader)) == (1, ["a"])
+    reader.update(feed_id, paused=False)
+    assert state(reader) == ["a", "b"]
 
 
 def test_two_sites_that_both_count_from_one_lose_nothing(loom, reader, origin):

@@ -24,6 +24,7 @@ def test_old_articles_go_but_not_the_starred_or_the_newest(
 ):
     monkeypatch.setattr(pruning, "SOURCES_AT_ONCE", 1)
     monkeypatch.setattr(pruning, "ARTICLES_AT_ONCE", 2)
+    monkeypatch.setattr(pruning, "MARKS_AT_ONCE", 2)
     admin.configure(keepPerFeed=2, keepUnreadDays=0)
     url = origin.put("/busy", rss(*map(aged, [1, 2, 29, 31, 32, 33, 34, 35])))
     busy = reader.add(url)
@@ -32,9 +33,23 @@ def test_old_articles_go_but_not_the_starred_or_the_newest(
     loom.work()
     other.mark(other.ids("33 days"), starred=True)
     reader.mark(reader.ids("34 days"), read=True)
-    assert pruning.prune(loom.db) == 5
-    assert reader.titles() == [f"{n} days" for n in (1, 2, 29, 33, 100, 200)]
-    assert (reader.feed(busy)["unreadCount"], reader.titles(search="31")) == (4, [])
+    assert loom.prune(days=31) == 6
+    assert reader.titles() == [f"{n} days" for n in (1, 2, 100, 200)]
+    assert other.titles() == [f"{n} days" for n in (1, 2, 33)]
+    assert (reader.feed(busy)["unreadCount"], reader.titles(search="33")) == (2, [])
+
+
+def test_an_old_article_ages_from_its_arrival_for_each_user(loom, admin, reader, other, origin):
+    admin.configure(keepPerFeed=0)
+    reader.add(url := origin.put("/feed", rss(aged(400))))
+    loom.work()
+    loom.clock.advance(days=20)
+    other.add(url)
+    read_all(reader, other)
+    seen = []
+    for days in (9, 2, 20):
+        seen.append((loom.prune(days=days), len(reader.titles()), len(other.titles())))
+    assert seen == [(0, 1, 1), (0, 0, 1), (1, 0, 0)]
 
 
 def test_undated_and_future_articles_age_from_their_arrival(loom, clock, admin, reader, origin):
@@ -56,7 +71,7 @@ def pruned(loom, admin, reader, origin):
     admin.configure(keepPerFeed=0, keepUnreadDays=0)
     feed_id = reader.add(origin.put("/feed", rss(aged(40))))
     loom.work()
-    assert pruning.prune(loom.db) == 1
+    assert loom.prune(days=31) == 1
     return feed_id
 
 
@@ -166,20 +181,18 @@ def test_unread_articles_are_spared_from_each_users_own_arrival(
     assert pruning.prune(loom.db) == 0
     other.add(origin.url + "/feed")
     other.mark(other.ids("44 days"), read=True)
-    clock.advance(days=2)
-    assert pruning.prune(loom.db) == 1
-    clock.advance(days=179)
-    assert pruning.prune(loom.db) == 3
+    assert (loom.prune(days=2), len(reader.titles()), len(other.titles())) == (0, 1, 5)
+    assert loom.prune(days=30) == 1
+    assert loom.prune(days=149) == 3
 
 
-@pytest.mark.parametrize(("days", "pruned"), [(0, 0), (42, 2), (1, 4), (None, 4)])
-def test_a_feed_may_keep_its_articles_longer(podcast, loom, clock, reader, days, pruned):
+@pytest.mark.parametrize(("days", "pruned"), [(0, 0), (42, 0), (40, 4), (1, 4), (None, 4)])
+def test_a_feed_may_keep_its_articles_longer(podcast, loom, reader, days, pruned):
     reader.update(podcast, keepDays=365)
     reader.update(podcast, keepDays=days)
     assert reader.update(podcast, title="Mine")["keepDays"] == days
     read_all(reader)
-    clock.advance(hours=-1)
-    assert pruning.prune(loom.db) == pruned
+    assert loom.prune(days=41) == pruned
 
 
 @pytest.mark.parametrize("kind", ["sqlite"])
@@ -196,7 +209,7 @@ def test_each_later_follower_gets_what_was_pruned_and_no_earlier_one_does(
     earlier = [reader]
     for newcomer in (other, admin):
         read_all(*earlier)
-        assert pruning.prune(loom.db) == 4
+        assert loom.prune(days=31) == 4
         feed_id = newcomer.add(origin.url + "/feed")
         loom.work()
         assert newcomer.feed(feed_id)["unreadCount"] == len(newcomer.titles(search="days")) == 5
@@ -217,7 +230,7 @@ def test_follower_who_comes_during_a_fetch_gets_what_was_pruned(
         return usual(handler)
 
     read_all(reader)
-    pruning.prune(loom.db)
+    assert loom.prune(days=31) == 4
     usual = origin.routes["/feed"]
     origin.put("/feed", route)
     loom.work(hours=1)
@@ -226,7 +239,7 @@ def test_follower_who_comes_during_a_fetch_gets_what_was_pruned(
 
 
 def test_paused_feed_gets_what_it_missed_on_resuming(loom, clock, admin, reader, other, origin):
-    admin.configure(keepPerFeed=0, keepUnreadDays=10)
+    admin.configure(keepPerFeed=0, keepUnreadDays=35)
     feed_id = reader.add(origin.put("/feed", rss()))
     other.add(origin.url + "/feed")
     loom.work()
@@ -236,23 +249,23 @@ def test_paused_feed_gets_what_it_missed_on_resuming(loom, clock, admin, reader,
         origin.put("/feed", rss(*map(aged, days)))
         loom.work(days=6)
     read_all(other)
-    assert pruning.prune(loom.db) == 1  # the other is spared, though nobody has it unread
+    assert loom.prune(days=25) == 1  # the other is spared, though nobody has it unread
     assert (reader.titles(), origin.paths.count("/hook")) == ([], 0)
     assert reader.update(feed_id, paused=False)["unreadCount"] == 1
     loom.work()
-    assert (reader.titles(), other.titles()) == (["40 days", "41 days"], ["41 days"])
+    assert (reader.titles(), other.titles()) == (["40 days", "41 days"], [])
     assert origin.paths.count("/hook") == 1
 
 
 def test_article_stays_until_its_webhook_has_it(loom, admin, reader, origin):
-    admin.configure(keepPerFeed=0, keepUnreadDays=0)
+    admin.configure(pruneDays=1, keepPerFeed=0, keepUnreadDays=0)
     reader.add(origin.put("/feed", rss(aged(50))))
     loom.work()
     hook = origin.put("/hook", status=500)
     reader("mutation($u: String!) { addWebhook(url: $u) { secret } }", u=hook)
     origin.put("/feed", rss(aged(40)))
     loom.work(hours=1)
-    assert (pruning.prune(loom.db), reader.titles()) == (1, ["40 days"])
+    assert (loom.prune(days=1, hours=1), reader.titles()) == (1, ["40 days"])
     origin.put("/hook")
     loom.work(minutes=1)
     assert (origin.paths.count("/hook"), pruning.prune(loom.db)) == (2, 1)

@@ -29,7 +29,8 @@ ARTICLE = """title link author publishedAt description content html keptHtml ima
     fullText { status html } feed { url } copies { title }"""
 ACCOUNT = {
     "me": "foldCopies",
-    "feeds": "nodes { url title folders paused fullText intervalMinutes keepDays unreadCount }",
+    "feeds": """nodes { url title folders paused isPrivate fullText intervalMinutes keepDays
+        unreadCount }""",
     "views": "name query markRead star addTags unreadCount",
     "webhooks": "url enabled",
     "summaries": "content articleCount createdAt",
@@ -101,8 +102,8 @@ def lived_in(loom, admin, reader, origin):
     reader("mutation { generateSummary { id } }")
     reader.fold_copies()
     loom.work()
-    admin.configure(keepPerFeed=0)
-    assert pruning.prune(loom.db) == 1
+    admin.configure(keepPerFeed=3)
+    assert loom.prune(days=31) == 1
     return items, secret
 
 
@@ -152,6 +153,46 @@ def test_kept_page_comes_along_and_reaches_no_other_follower(
     [star] = moved.articles("keptHtml", starred=True)
     assert "barnacles" in star["keptHtml"]
     assert "/pictures/" in star["keptHtml"]
+
+
+def test_an_archives_rules_meet_only_what_it_does_not_bring(loom, reader, other, origin):
+    loom.configure(og_images=True)
+    page = origin.put("/tide", web_page(f"<p>{PROSE}</p>"))
+    reader.add(url := origin.put("/feed", rss(item("Old tide", link=page), "Old news")))
+    loom.work()
+    reader.mark(reader.ids("Old tide"), starred=True)
+    loom.work()
+    reader.view("feed:harbour", markRead=True)
+    reader.view("tide", star=True)
+    archive = call(loom, reader, "GET", "/archive").data
+    origin.routes.pop("/tide")
+    origin.put("/feed", rss("Since the export", item("Old tide", link=page), title="Retitled"))
+    loom.work(hours=1)
+    other.add(origin.put("/namesake", rss("Namesake")))
+    assert imported(loom, other, archive)["left_behind"] == {}
+    assert sorted(other.titles(read=False)) == ["Namesake", "Old news", "Old tide"]
+    assert other.titles(read=True) == ["Since the export"]
+    assert PROSE in other.articles("keptHtml", starred=True)[0]["keptHtml"]
+    assert other("{ views { query } }")[0]["query"] == 'feed:"Retitled"'
+    assert url in [feed["url"] for feed in other.feeds()]
+
+
+def test_what_is_private_stays_so_on_the_next_server(loom, reader, second, origin):
+    for name, is_private in (("Chosen", True), ("Removed", True), ("Plain", False)):
+        reader.add(origin.put(f"/{name}", rss(name, title=name)), isPrivate=is_private)
+    reader.add(origin.put("/feed?key=1", rss("Declared")), isPrivate=False)
+    loom.work()
+    reader.mark(reader.ids("Removed", "Plain"), starred=True)
+    for name in ("Removed", "Plain"):
+        reader.remove(reader.feeds(search=name)[0]["id"])
+    publish = "mutation($id: ID!) { publishView(id: $id, published: true) { id } }"
+    reader(publish, id=reader.view("-nothing"))
+    imported(
+        second, moved := second.user("m@example.com"), call(loom, reader, "GET", "/archive").data
+    )
+    [view] = moved("{ views { publicUrl } }")
+    shown = second.app.test_client().get(view["publicUrl"] + ".json").json["items"]
+    assert sorted(entry["title"] for entry in shown) == ["Declared", "Plain"]
 
 
 @sqlite_only

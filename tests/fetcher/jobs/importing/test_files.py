@@ -11,6 +11,7 @@ from models.workflows import pruning
 from tests.support.loom import START
 from tests.support.origin import item, rss
 from tests.support.other_readers import STATE, item_list, reader_item, zipped
+from tests.support.pages import PNG, PROSE, web_page
 
 DAY = START - timedelta(days=1)
 STARS = item_list(reader_item("Café", "http://dead.example/feed", "starred", date=DAY))
@@ -74,15 +75,33 @@ def test_star_of_a_dead_feed_is_kept_and_rejoins_it(bring, loom, reader, origin)
     assert reader.articles("starred feed { id }") == [{"starred": True, "feed": {"id": feed_id}}]
 
 
-def test_warning_of_pruning_counts_what_an_interrupted_run_brought(bring, reader, origin):
-    url = origin.put("/feed", rss())
-    reader.add(url)
-    old = [reader_item(f"No. {n}", url, "read", date=START - timedelta(99 + n)) for n in range(3)]
-    with pytest.raises(BadInput, match="after 2 items"):
-        bring(reader, item_list(*old)[:-20])
+@pytest.mark.parametrize("is_fetched", [False, True])
+def test_an_imported_history_stays_until_its_user_limits_the_feed(
+    bring, loom, admin, reader, origin, is_fetched
+):
+    admin.configure(keepPerFeed=0)
+    listed = item("Old", link=origin.url, date=(long_ago := START - timedelta(400)))
+    feed_id = reader.add(url := origin.put("/feed", rss(*[listed] * is_fetched, "Fetched")))
+    loom.work()
+    bring(reader, item_list(reader_item("Old", url, "read", link=origin.url, date=long_ago)))
+    reader("mutation { markAllRead }")
+    loom.prune(days=365)
+    assert reader.titles() == ["Old"]
+    reader.update(feed_id, keepDays=60)
+    loom.prune()
+    assert reader.titles() == []
+
+
+def test_an_imported_star_keeps_its_page_and_pictures(bring, loom, reader, origin):
+    loom.configure(og_images=True)
+    picture = f'<img src="{origin.put("/a.png", PNG)}">'
+    link = origin.put("/tide", web_page(f"<p>{PROSE}</p>{picture}<p>Later. {PROSE}</p>"))
     for _ in range(2):
-        assert ["up to 3 of" in note for note in bring(reader, item_list(*old)).notes] == [True]
-    assert bring(reader, item_list(*old), keeps_all=True).notes == []
+        bring(reader, item_list(reader_item("Tide", origin.url + "/feed", "starred", link=link)))
+        loom.work()
+    [star] = reader.articles("keptHtml")
+    assert (PROSE in star["keptHtml"], "/pictures/" in star["keptHtml"]) == (True, True)
+    assert origin.paths == ["/tide", "/a.png"]
 
 
 def test_feeds_filter_mutes_no_other_feed(bring, loom, reader, origin):
@@ -96,11 +115,11 @@ def test_feeds_filter_mutes_no_other_feed(bring, loom, reader, origin):
     bring(reader, listing(row("renamed", "Mine"), row("other", "Harbour News")))
     golf = r"(?i)\bgolf\b"
     rows = (row("renamed", "News", golf), row("one", "Blog", golf), row("two", "blog"))
-    report = bring(reader, listing(*rows))
+    for _ in range(2):
+        assert bring(reader, listing(*rows)).left_behind == {}
     loom.work()
-    assert reader.titles(read=True) == ["renamed golf"]
-    [left] = report.left_behind.values()
-    assert [example.partition(":")[0] for example in left.examples] == ["Muted in Blog"]
+    assert sorted(reader.titles(read=True)) == ["one golf", "renamed golf"]
+    assert len(reader("{ views { id } }")) == 2
 
 
 def test_later_item_with_an_imported_ones_link_and_title_is_news(bring, loom, reader, origin):

@@ -5,12 +5,12 @@ import threading
 from datetime import timedelta
 
 import pytest
+from sqlalchemy import select
 from werkzeug.serving import make_server
 
 from fetcher.jobs.importing import miniflux as reading
 from models.base.errors import UserError
 from models.database.tables import articles, jobs, sources
-from models.workflows import pruning
 from tests.support import loom as looms
 from tests.support.loom import START
 from tests.support.origin import item, rss
@@ -138,19 +138,23 @@ def test_interrupted_import_is_run_again(bring, reader, origin, miniflux, monkey
     assert len(reader.titles()) == 5
 
 
-def test_import_starts_no_download_and_no_post(bring, loom, reader, origin, miniflux, harbour):
+def test_import_starts_no_post_and_downloads_only_for_stars(
+    bring, loom, reader, origin, miniflux, harbour
+):
     loom.configure(og_images=True)
     miniflux.feeds[0]["crawler"] = True
     reader(f'mutation {{ addWebhook(url: "{origin.url}/hook") {{ secret }} }}')
     cursor = reader("{ changes { cursor } }")["cursor"]
     bring(reader, miniflux.url)
     with loom.db.read() as tx:
-        assert tx.count(jobs) == 0
+        queued = tx.rows(select(jobs.c.kind, jobs.c.subject_id))
+    stars = reader.articles("id", starred=True)
+    assert sorted(queued) == sorted(("full_text", int(star["id"])) for star in stars) != []
     assert len(reader(f'{{ changes(after: "{cursor}") {{ articles {{ id }} }} }}')["articles"]) == 8
 
 
 @pytest.mark.parametrize("keeps_all", [False, True])
-def test_old_history_is_pruned_with_a_warning_or_kept(
+def test_old_history_is_kept_and_on_request_what_follows_it(
     bring, loom, admin, reader, origin, miniflux, keeps_all
 ):
     admin.configure(keepPerFeed=0)
@@ -158,11 +162,11 @@ def test_old_history_is_pruned_with_a_warning_or_kept(
     miniflux.entry("Read", origin.url, LONG_AGO, status="read")
     miniflux.entry("Star", f"{origin.url}/1", LONG_AGO, status="read", starred=True)
     miniflux.entry("Unread", f"{origin.url}/2", LONG_AGO)
-    notes = bring(reader, miniflux.url, keeps_all=keeps_all).notes
-    assert ["remove up to 1 of" in note for note in notes] == ([] if keeps_all else [True])
-    pruning.prune(loom.db)
+    bring(reader, miniflux.url, keeps_all=keeps_all)
+    origin.put("/feed", rss("Later"))
     loom.work()
-    assert sorted(reader.titles()) == ["Read"] * keeps_all + ["Star", "Unread"]
+    loom.prune(days=365)
+    assert sorted(reader.titles()) == ["Later"] * keeps_all + ["Read", "Star", "Unread"]
 
 
 def test_freshrss_is_copied(bring, loom, reader, origin, elsewhere):

@@ -10,7 +10,7 @@ from models.articles import articles, indexing, selection, unread_counts
 from models.articles.offers import Offer
 from models.articles.queries.matching import Matcher, Texts
 from models.articles.queries.names import Names
-from models.articles.queries.terms import Marked, Tagged
+from models.articles.queries.terms import Marked, Query, Tagged
 from models.articles.selection import ArticleFilter
 from models.base.paging import Window
 from tests.support import databases
@@ -143,7 +143,7 @@ def test_every_way_of_matching_agrees_with_the_reference(world, monkeypatch, see
     everything = articles.page(db, user_id, ArticleFilter(), Window(200)).rows
     offers = [Offer(row.feed_id, user_id, row.id, row.timeline_at) for row in everything]
     with db.read() as tx:
-        words = indexing.stored_words(tx, by_id)
+        words = indexing.words_for(tx, user_id, by_id)
     for _ in range(120):
         typed, test = query(jitter)
         expected = [row.id for row in everything if test(by_id[row.id])]
@@ -153,10 +153,10 @@ def test_every_way_of_matching_agrees_with_the_reference(world, monkeypatch, see
         assert [row.id for row in page.rows] == expected[:size], typed
         assert page.has_next == (len(expected) > size), typed
         assert articles.count(db, user_id, ArticleFilter(query=typed)) == len(expected), typed
-        [unread] = unread_counts.of_queries(db, user_id, [typed])
+        [unread] = unread_counts.of_queries(db, user_id, [Query(typed)])
         assert unread.articles == sum(not by_id[n].read for n in expected), typed
         with db.read() as tx:
-            tree = Names(tx, user_id).resolve(typed)
+            tree = Names(tx, user_id).resolve(Query(typed))
         arrived = Matcher(offers, Texts(words, [tree]))
         for id_, one in by_id.items():
             flags = [Marked(flag) for flag in ("read", "starred") if getattr(one, flag)]

@@ -1,0 +1,55 @@
+"""Repairs to full text, which 1.1.0 kept once for all users."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import delete, exists, select, true, update
+
+from models.articles import full_text, indexing, kept_pictures
+from models.database import Transaction, tables
+from models.database.tables.job import JobStatus
+from models.system import change_log
+
+article, feed, mark = tables.articles.c, tables.feeds.c, tables.marks.c
+kept, text = tables.kept_pictures.c, tables.full_texts.c
+PAGES = select(tables.page_texts.c.id)  # the migration gave each the ID of its article
+WITHDRAWN = "The page had been read with another user's credentials. Fetch it again."
+
+
+def index_apart(tx: Transaction, ids: Sequence[int]) -> None:
+    """An article's own document held its page's words, so everyone's searches found them."""
+    documents = indexing.as_indexed(tx, ids)
+    tx.unindex_words(ids, lambda: {id_: documents[-id_] for id_ in ids})
+    tx.index_words(documents)
+
+
+def take_back_borrowed(tx: Transaction, ids: Sequence[int]) -> None:
+    """Withdraw pages from users who came after someone who may have read them with a secret.
+
+    That took an article which was stored before its feed gained the secret.
+    """
+    first, its_feed = tables.marks.alias().c, tables.feeds.alias().c
+    had_secret = exists().where(
+        first.article_id == mark.article_id,
+        first.wants_full_text,
+        first.arrived_at < mark.arrived_at,
+        its_feed.id == first.feed_id,
+        its_feed.is_private,
+        its_feed.source_id != article.source_id,
+    )
+    later = select(mark.user_id, mark.article_id).join_from(tables.marks, tables.articles)
+    rows = tx.rows(later.where(tx.among(mark.article_id, ids), mark.wants_full_text, had_secret))
+    tx.lock_rows(tables.users, [row.user_id for row in rows])
+    for user_id, id_ in rows:
+        theirs = update(tables.full_texts).where(full_text.of_user(tx, user_id, [id_]))
+        tx.run(theirs.values(status=JobStatus.FAILED, error=WITHDRAWN, page_id=None))
+        tx.run(delete(tables.kept_pictures).where(kept.article_id == id_, kept.user_id == user_id))
+        full_text.want(tx, user_id, [id_])
+    change_log.note_articles(tx, rows)
+
+
+def fetch_for_old_stars(tx: Transaction, user_ids: Sequence[int]) -> None:
+    """Stars that were imported, or set in 1.0.0, have kept nothing."""
+    tx.lock_rows(tables.users, user_ids)
+    for user_id in user_ids if kept_pictures.is_on(tx) else ():
+        bare = (mark.user_id == user_id, mark.starred == true(), ~mark.wants_full_text)
+        full_text.want_for_stars(tx, user_id, tx.column(select(mark.article_id).where(*bare)))

@@ -1,0 +1,134 @@
+"""Which articles the pruning removes.
+
+It takes an article from each user by that user's own marks and settings, so nobody keeps one longer
+because someone else does. The article itself goes once nobody has it.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from datetime import datetime, timedelta
+
+from sqlalchemy import ColumnElement, exists, false, func, or_, select
+
+from models.articles import fingerprints, follow_ups, ingest, marks
+from models.database import Database, Transaction
+from models.database.backend import Condition
+from models.database.tables import (
+    articles,
+    dropped_stars,
+    feeds,
+    missed_articles,
+    sources,
+    tombstones,
+    users,
+)
+from models.database.tables import marks as mark_table
+from models.system.global_settings import GlobalSettings
+
+article, feed, mark, miss = articles.c, feeds.c, mark_table.c, missed_articles.c
+
+
+def _cutoff(tx: Transaction, chosen: GlobalSettings) -> datetime:
+    return tx.now - timedelta(days=chosen.prune_days)
+
+
+def _feed_keeps(tx: Transaction, arrived_at: ColumnElement[datetime]) -> Condition:
+    age = (tx.now.timestamp() - tx.epoch_seconds(arrived_at)) / 86_400
+    return (feed.keep_days == 0) | (feed.keep_days >= age)
+
+
+def _is_recent_enough_unread(
+    tx: Transaction, chosen: GlobalSettings, arrived_at: ColumnElement[datetime]
+) -> Condition:
+    since = tx.now - timedelta(days=chosen.keep_unread_days)
+    return arrived_at > since if chosen.keep_unread_days else false()
+
+
+def _mark_has_expired(tx: Transaction, chosen: GlobalSettings) -> Condition:
+    """An article's age counts from its arrival, which is never before its timeline date."""
+    arrived_at = tx.unindexed(mark.arrived_at)
+    return (arrived_at < _cutoff(tx, chosen)) & ~or_(
+        marks.IS_KEPT,
+        mark.is_history,
+        ~mark.read & _is_recent_enough_unread(tx, chosen, arrived_at),
+        exists().where(feed.id == mark.feed_id, _feed_keeps(tx, arrived_at)).correlate(mark_table),
+    )
+
+
+def old_marks(
+    db: Database, chosen: GlobalSettings, feed_ids: Collection[int]
+) -> dict[int, list[int]]:
+    """By user, the articles that these feeds need not keep."""
+    newest_first = (mark.timeline_at.desc(), mark.article_id.desc())
+    place = func.row_number().over(partition_by=mark.feed_id, order_by=newest_first)
+    found = defaultdict(list)
+    with db.read() as tx:
+        ranked = select(
+            *marks.KEY, place.label("place"), _mark_has_expired(tx, chosen).label("old")
+        )
+        rank = ranked.where(tx.among(mark.feed_id, feed_ids)).subquery().c
+        old = select(rank.user_id, rank.article_id)
+        rows = tx.rows(old.where(rank.place > chosen.keep_per_feed, rank.old))
+        unposted = follow_ups.unposted(tx) if rows else ()
+    for user_id, article_id in rows:
+        if (user_id, article_id) not in unposted:
+            found[user_id].append(article_id)
+    return found
+
+
+def remove_marks(tx: Transaction, chosen: GlobalSettings, user_id: int, ids: Sequence[int]) -> None:
+    """Take the articles from the user, but for any that they have just chosen to keep."""
+    tx.lock_rows(users, [user_id])
+    theirs = (tx.unindexed(mark.user_id) == user_id, tx.among(mark.article_id, ids))
+    marks.withdraw(tx, *theirs, _mark_has_expired(tx, chosen))
+
+
+def _is_wanted(tx: Transaction, chosen: GlobalSettings) -> Condition:
+    """Someone has the article, may undo its loss, or has yet to get it."""
+    is_due = _is_recent_enough_unread(tx, chosen, article.created_at)
+    reasons = [
+        (mark.article_id == article.id,),
+        (dropped_stars.c.article_id == article.id,),
+        (
+            miss.article_id == article.id,
+            miss.feed_id == feed.id,
+            is_due | _feed_keeps(tx, article.created_at),
+        ),
+    ]
+    return or_(*(exists().where(*reason).correlate(articles) for reason in reasons))
+
+
+def old_articles(db: Database, chosen: GlobalSettings, source_ids: Collection[int]) -> list[int]:
+    """The articles that nobody has, but for each source's newest, which a new follower gets."""
+    place = func.row_number().over(
+        partition_by=article.source_id, order_by=(article.timeline_at.desc(), article.id.desc())
+    )
+    with db.read() as tx:
+        ranked = select(article.id, article.created_at, place.label("place"))
+        rank = ranked.where(tx.among(article.source_id, source_ids)).subquery().c
+        old = select(rank.id).where(
+            rank.place > chosen.keep_per_feed, rank.created_at < _cutoff(tx, chosen)
+        )
+        unwanted = old.join(articles, article.id == rank.id).where(~_is_wanted(tx, chosen))
+        return tx.column(unwanted.order_by(rank.id))
+
+
+def replace_by_tombstones(
+    tx: Transaction, chosen: GlobalSettings, source_ids: Collection[int], ids: Sequence[int]
+) -> int:
+    """Remove those of the articles that are still unwanted, and return how many they were."""
+    tx.lock_rows(sources, source_ids)
+    unwanted = select(*article["id", "source_id", "identity", "ordinal", "likeness", "traits"])
+    rows = tx.rows(unwanted.where(tx.among(article.id, ids), ~_is_wanted(tx, chosen)))
+    listings = select(sources.c.listing).where(
+        tx.among(sources.c.id, {row.source_id for row in rows})
+    )
+    listed = {
+        n for packed in tx.column(listings) for n in fingerprints.unpack_listing(packed).values()
+    }
+    tx.insert_many(
+        tombstones,
+        [{**row._asdict(), "unlisted_at": None if row.id in listed else tx.now} for row in rows],
+    )
+    ingest.remove(tx, [row.id for row in rows])
+    return len(rows)
