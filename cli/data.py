@@ -23,10 +23,12 @@ def migrate() -> None:
 @click.command()
 def prune() -> None:
     """Delete old articles now, as the worker does daily."""
-    from models.workflows import pruning
+    from models.workflows import dead_workers, pruning
     from models.workflows.startup import open_database
 
-    click.echo(f"Articles pruned: {pruning.prune(open_database()):,}")
+    db = open_database()
+    dead_workers.Lookout(db).release_the_dead()
+    click.echo(f"Articles pruned: {pruning.prune(db):,}")
 
 
 @click.command()

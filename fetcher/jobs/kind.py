@@ -29,6 +29,7 @@ class Kind:
     run: Callable[[Database, Job], RequestFlow[Save | None]]
     max_tries: int
     backoff: Callable[[Settings, int], float]  # given the tries so far
+    # A worker renews it. It is the wait after a try that met a bug or an outage of the database.
     lease: Callable[[Settings], float] = lambda _: 3600
     give_up_after: timedelta = queue.KEEP_FOR
     # Is given the reason, and whether the job has ended with it.

@@ -52,6 +52,15 @@ class JobRunner:
     def ended(self, task: Task) -> None:
         del self._running[task]
 
+    def renew(self, tx: Transaction) -> None:
+        """A job stays this worker's however long it takes, or waits for its hosts."""
+        for name in {job.kind for job in self._running.values()}:
+            tx.lock_name(hosts.QUEUE_LOCK)
+            until = tx.now + timedelta(seconds=self._kinds[name].lease(tx.settings))
+            queue.keep_leases(
+                tx, [job for job in self._running.values() if job.kind == name], until
+            )
+
     def release(self, tx: Transaction) -> None:
         """Give back the jobs that have not recorded an outcome, with no try counted."""
         for task, job in self._running.items():

@@ -1,6 +1,7 @@
 """The worker's main thread: it claims what is due, and tops the pool up as requests finish."""
 
 import queue
+import random
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -22,11 +23,12 @@ from fetcher.worker.pool import Answered, Ended, Fetch, NextRequest, Pool, Stage
 from fetcher.worker.recorder import Committed, Recorder
 from models.base import telemetry, urls
 from models.base.database_errors import OUTAGES
-from models.database import Database, Transaction
+from models.database import Database, Transaction, presence
 from models.jobs import hosts
 from models.jobs.queue import next_awaited_retry
 from models.sources import blocklist, health, leases, next_due
 from models.system.tallies import Tallies
+from models.workflows.dead_workers import Lookout
 
 POLL_SECONDS = 0.5
 SHORTEST_SLEEP = 0.02
@@ -45,7 +47,8 @@ class Worker:
     ) -> None:
         self._db = db
         self._on_recorded = on_recorded
-        self._id = leases.new_token()
+        self._id = leases.new_worker_id()
+        self._lookout = Lookout(db, self._id)
         self._events: queue.SimpleQueue[WorkerEvent | Committed | None] = queue.SimpleQueue()
         self._provider = provider or TableLeases()
         self._tallies = Tallies(db, saves_itself=True)
@@ -68,9 +71,9 @@ class Worker:
 
     def run(self) -> None:
         """Until stopped."""
-        maintenance = Maintenance(self._db)
+        maintenance = Maintenance(self._db, self._id)
         maintenance.start()
-        with self._winding_down():
+        with presence.holding_lock(self._db, self._id), self._winding_down():
             while not self._is_stopping:
                 try:
                     pause = self._turn(None)
@@ -89,7 +92,7 @@ class Worker:
         if patience is None:
             patience = max(self._db.settings.host_spacing_seconds + 1, SHORT_BACKOFF)
         due_by = self._db.now()
-        with self._winding_down():
+        with presence.holding_lock(self._db, self._id), self._winding_down():
             while not self._is_stopping:
                 pause = self._turn(due_by)
                 if not self._is_busy() and not self._is_worth_waiting(due_by, patience):
@@ -120,6 +123,7 @@ class Worker:
     def _turn(self, due_by: datetime | None) -> float:
         """Start what can be started. Returns how long to listen before the next turn."""
         self._heartbeat()
+        self._lookout.release_the_dead()
         if self._capacity.has_enough(self._stages()):
             return POLL_SECONDS
         if not self._politeness.has_changes and (pause := self._time_until_work()) > 0:
@@ -127,7 +131,7 @@ class Worker:
         with self._db.write() as tx:
             tx.lock_name(hosts.QUEUE_LOCK)
             self._politeness.write(tx, redirects.cross_host(self._waiting()))
-            crashes, token = quarantine.crashes(tx), leases.new_token()
+            crashes, token = quarantine.crashes(tx), random.choice(leases.tokens_of(self._id))
             room = self._capacity.room(self._stages())
             tasks = self._redirects.resume(tx, self._waiting(), room, token)
             jobs = self._jobs.claim(tx, token)
@@ -173,9 +177,10 @@ class Worker:
         return [Fetch(flow(lease), lease.host, token, lease=lease) for lease in granted]
 
     def _heartbeat(self) -> None:
-        """Say that we are alive, and keep the leases of long attempts from running out."""
+        """Say that we are alive, and keep the leases of long attempts and jobs from running out."""
         if self._db.now() >= self._next_heartbeat:
             with self._db.write() as tx:
+                self._jobs.renew(tx)
                 health.beat(tx, self._id)
                 leases.renew(tx, [fetch.lease for fetch in self._fetches()])
             renewal = timedelta(seconds=tx.settings.lease_seconds / 3)
@@ -239,7 +244,7 @@ class Worker:
             self._recorder.close()
             self._parsers.close()
             self._tallies.save()
-            with suppress(*OUTAGES):  # the leases and locks would run out by themselves
+            with suppress(*OUTAGES):  # or the next worker frees the leases and locks
                 with self._db.write() as tx:
                     tx.lock_name(hosts.QUEUE_LOCK)
                     self._politeness.write(tx, redirects.cross_host(self._waiting()))
@@ -247,6 +252,7 @@ class Worker:
                 with self._db.write() as tx:
                     leases.release(tx, [fetch.lease for fetch in self._fetches()])
                     health.remove_worker(tx, self._id)
+                presence.remove_lock(self._db, self._id)
 
     def _wait_for_tasks(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds

@@ -18,8 +18,8 @@ from models.workflows import pruning, reindexing
 class Maintenance:
     """A timer says when to look. What is due is in the database, so restarts miss nothing."""
 
-    def __init__(self, db: Database) -> None:
-        self._db = db
+    def __init__(self, db: Database, worker_id: int | None = None) -> None:
+        self._db, self._worker_id = db, worker_id
         self._stopping = threading.Event()
         self._timers = timers.Scheduler()
         self._timers.every(10).seconds.do(self.watch_for_outage)
@@ -47,7 +47,10 @@ class Maintenance:
     def prune_if_due(self) -> None:
         with suppress(Conflict):  # another worker is at it
             removed = pruning.prune(
-                self._db, only_if_due=True, keep_going=lambda: not self._stopping.is_set()
+                self._db,
+                only_if_due=True,
+                worker_id=self._worker_id,
+                keep_going=lambda: not self._stopping.is_set(),
             )
             if removed is not None:
                 telemetry.log.info(telemetry.fields("pruned", articles=removed))

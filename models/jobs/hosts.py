@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import ColumnElement, Exists, delete, exists, func, select
+from sqlalchemy import ColumnElement, Exists, delete, exists, func, select, update
 
 from models.database import Transaction
 from models.database.tables import hosts, sources
@@ -51,6 +51,14 @@ def release(tx: Transaction, releases: Sequence[Release]) -> None:
         query = select(hosts.c.name, hosts.c.holder)
         holders = tx.pairs(query.where(tx.among(hosts.c.name, [r.host for r in releases])))
         set_free_at(tx, {r.host: r.free_at for r in releases if holders.get(r.host) == r.token})
+
+
+def expire(tx: Transaction, tokens: range) -> None:
+    """Unlock what these tokens hold, after the pause that follows any request."""
+    tx.assert_name_locked(QUEUE_LOCK)
+    free_at = tx.now + timedelta(seconds=tx.settings.host_spacing_seconds)
+    held = (hosts.c.holder.between(tokens[0], tokens[-1]), hosts.c.free_at > free_at)
+    tx.run(update(hosts).where(*held).values(free_at=free_at, holder=None))
 
 
 def postpone(tx: Transaction, waits: Mapping[str, datetime]) -> None:

@@ -1,6 +1,7 @@
 """The one queue of background jobs. `fetcher.jobs` has what each kind does."""
 
 import json
+import random
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -17,6 +18,7 @@ from models.jobs import hosts
 PRIORITIES = AWAITED, ROUTINE = 0, 1  # whether a person is waiting for the job
 DUE_AT_A_HOST = 20  # of one user; it can take about so many in a minute
 KEEP_FOR = timedelta(days=2)
+SCATTER = timedelta(minutes=1)
 job, host = jobs.c, host_table.c
 
 
@@ -158,6 +160,34 @@ def finish(tx: Transaction, one: Job) -> bool:
 
 def renew(tx: Transaction, one: Job, until: datetime) -> bool:
     return bool(tx.run(update(jobs).where(_is_held(one)).values(due_at=until)).rowcount)
+
+
+def keep_leases(tx: Transaction, running: Collection[Job], until: datetime) -> None:
+    """Make the leases of running jobs, and any locks of their own keys, last until that time."""
+    tx.assert_name_locked(hosts.QUEUE_LOCK)
+    tokens = {leased.lease_token or 0 for leased in running}
+    held = select(job.id).where(
+        tx.among(job.id, [leased.id for leased in running]), tx.among(job.lease_token, tokens)
+    )
+    unlocked = job.id.in_(held.with_for_update(skip_locked=True))
+    tx.run(update(jobs).where(unlocked).values(due_at=until))
+    keys = tx.among(host.name, [leased.key for leased in running if " " in leased.key])
+    tx.run(update(host_table).where(keys, tx.among(host.holder, tokens)).values(free_at=until))
+
+
+def expire(tx: Transaction, tokens: range) -> None:
+    """Make the jobs that these tokens hold due again, each in its old place.
+
+    Jobs that had been tried before are scattered in time, so that a job which kills workers does
+    not use up the tries of those that ran beside it.
+    """
+    tx.assert_name_locked(hosts.QUEUE_LOCK)
+    held = select(*COLUMNS).where(job.lease_token.between(tokens[0], tokens[-1]))
+    rows = []
+    for lost in tx.all_as(Job, held.with_for_update(skip_locked=True)):
+        due_at = lost.created_at if lost.tries == 1 else tx.now + SCATTER * random.random()
+        rows.append({"id": lost.id, "due_at": due_at})
+    tx.update_many(jobs, rows)
 
 
 def put_back(tx: Transaction, one: Job, due_at: datetime, tries: int) -> bool:

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import delete, func, literal, select, union_all
 
-from models.database import Database, Transaction
+from models.database import Database, Transaction, presence
 from models.database.tables import sources, sync_logs, workers
 from models.database.tables.source import FeedStatus, QueueState, SyncStatus
 from models.sources import outages
@@ -69,16 +69,13 @@ class Health(QueueStats):
 
 
 def beat(tx: Transaction, worker_id: int) -> None:
-    seen = tx.upsert(workers).values(id=worker_id, seen_at=tx.now)
-    tx.run(seen.on_conflict_do_update(index_elements=["id"], set_={"seen_at": tx.now}))
+    heard = {"seen_at": tx.now, "session": presence.own_session(tx)}
+    seen = tx.upsert(workers).values(id=worker_id, **heard)
+    tx.run(seen.on_conflict_do_update(index_elements=["id"], set_=heard))
 
 
 def remove_worker(tx: Transaction, worker_id: int) -> None:
     tx.run(delete(workers).where(workers.c.id == worker_id))
-
-
-def purge_silent(tx: Transaction) -> None:
-    tx.run(delete(workers).where(workers.c.seen_at < tx.now - SILENCE))
 
 
 def count_workers(tx: Transaction) -> int:

@@ -18,6 +18,7 @@ from models.sources.addresses import Address
 from models.sources.schedule import LockedSource
 
 source = sources.c
+TOKENS_OF_A_WORKER = 2**32
 ENDED = {"lease_token": None, "lease_expires_at": None, "on_trial": False}
 
 
@@ -65,6 +66,15 @@ def new_token() -> int:
     return secrets.randbits(63)
 
 
+def new_worker_id() -> int:
+    return new_token() // TOKENS_OF_A_WORKER * TOKENS_OF_A_WORKER
+
+
+def tokens_of(worker_id: int) -> range:
+    """A worker draws its tokens from a range of its own, so each token tells who holds it."""
+    return range(worker_id, min(worker_id + TOKENS_OF_A_WORKER, 2**63))
+
+
 def _unlocked(*conditions: Condition) -> Update:
     """An update that passes over rows which another transaction holds, so it never waits."""
     rows = select(source.id).where(*conditions).with_for_update(key_share=True, skip_locked=True)
@@ -108,6 +118,13 @@ def _are(tx: Transaction, leases: Collection[Lease]) -> tuple[Condition, Conditi
 def renew(tx: Transaction, leases: Collection[Lease]) -> None:
     if leases:
         tx.run(_unlocked(*_are(tx, leases)).values(lease_expires_at=_expiry(tx)))
+
+
+def expire(tx: Transaction, tokens: range) -> None:
+    """Let the leases with these tokens run out now."""
+    held = (source.place == QueueState.LEASED, source.lease_token.between(tokens[0], tokens[-1]))
+    tx.lock_rows(sources, tx.column(select(source.id).where(*held)))
+    tx.run(update(sources).where(*held).values(lease_expires_at=tx.now))
 
 
 def release(tx: Transaction, leases: Collection[Lease]) -> None:

@@ -19,6 +19,7 @@ class GlobalSettings(SQLModel, table=True):
     allow_registration: bool
     last_prune_at: datetime | None
     pruning_until: datetime | None  # a lease, so that one worker prunes
+    pruning_by: int | None = int64(nullable=True)  # that worker; null for a command
     keep_unread_days: int
     keep_starred_pages: bool = Field(sa_column_kwargs={"server_default": true()})
     has_duplicate_feeds: bool  # left by 1.0.0, and merged at the next start
@@ -52,6 +53,7 @@ class Worker(SQLModel, table=True):
 
     id: int = int64(primary_key=True, autoincrement=False)
     seen_at: datetime
+    session: int | None  # at PostgreSQL, of its last heartbeat
 
 
 class Tally(SQLModel, table=True):

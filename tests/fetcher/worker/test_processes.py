@@ -37,14 +37,12 @@ def test_a_stop_lets_the_fetch_finish_and_exits_cleanly(reader, origin, commands
 
 
 @pytest.mark.usefixtures("either_settings")
-def test_after_sigkill_the_lease_expires_and_nothing_is_held_against_the_feed(
+def test_after_sigkill_the_next_worker_takes_over_and_nothing_is_held_against_the_feed(
     loom, admin, reader, origin, commands
 ):
     held = Held(rss("One"))
     feed_id = reader.add(origin.put("/feed", held))
-    worker = commands.start(
-        "worker", FEEDLOOM_LEASE_SECONDS="0.5", FEEDLOOM_FETCH_TIMEOUT_SECONDS="5"
-    )
+    worker = commands.start("worker", FEEDLOOM_FETCH_TIMEOUT_SECONDS="300")
     held.wait()
     worker.kill()
     worker.wait()
@@ -109,7 +107,7 @@ def test_two_workers_one_killed_repeatedly_store_every_article_once(
     wanted = [origin.put(f"/{n}", publisher) for n in range(SOURCES)]
     origin.routes |= dict.fromkeys(wanted, publisher)
     import_urls(loom.db, reader.id, wanted)
-    commands.env |= {"FEEDLOOM_LEASE_SECONDS": "3", "FEEDLOOM_FETCH_TIMEOUT_SECONDS": "300"}
+    commands.env |= {"FEEDLOOM_FETCH_TIMEOUT_SECONDS": "300"}
 
     survivor = commands.start("worker")
     for _ in range(4):
@@ -141,8 +139,6 @@ def test_with_the_shipped_settings_two_workers_take_over_politely_from_a_killed_
     publishers = Publishers(make_origin, hosts=12, feeds_each=2)
     held = publishers.hold(3)
     import_urls(loom.db, reader.id, publishers.urls)
-    # A dead worker's hosts stay locked for as long as its requests could have lasted.
-    commands.env |= {"FEEDLOOM_LEASE_SECONDS": "3", "FEEDLOOM_FETCH_TIMEOUT_SECONDS": "6"}
     victim = commands.start("worker")
     for one in held:
         one.wait()

@@ -1,0 +1,82 @@
+"""Telling which workers have died, and freeing what they held for the living."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import delete, select, update
+
+from models.base import telemetry
+from models.database import Database, presence
+from models.database.tables import global_settings, workers
+from models.jobs import hosts, queue
+from models.sources import health, leases
+
+LOOK_EVERY = timedelta(seconds=2)
+# A live worker that loses its session gives its next heartbeat over a new one.
+TIME_TO_RECONNECT = health.HEARTBEAT + timedelta(seconds=5)
+LONGEST_GAP = 3 * LOOK_EVERY  # between looks; a longer one may be an outage that others met too
+
+
+@dataclass(frozen=True)
+class Heartbeat:
+    """The last that was heard of a worker."""
+
+    id: int
+    seen_at: datetime
+    session: int | None
+
+
+class Lookout:
+    """Watches the other workers, on behalf of a worker or a command."""
+
+    def __init__(self, db: Database, own_id: int = 0) -> None:
+        self._db = db
+        self._others = select(workers).where(workers.c.id != own_id)
+        self._looked_at = db.now() - LOOK_EVERY
+        self._sessionless_since: dict[Heartbeat, datetime] = {}
+
+    def release_the_dead(self) -> None:
+        """Cheap to call often: it looks only when a look is due."""
+        if self._db.now() - self._looked_at >= LOOK_EVERY:
+            for worker in self._find_dead():
+                _release(self._db, worker)
+
+    def _find_dead(self) -> list[Heartbeat]:
+        with self._db.read() as tx:
+            others = tx.all_as(Heartbeat, self._others)
+            runs = {worker: presence.holds_lock(self._db, worker.id) for worker in others}
+            earlier = self._sessionless_since if tx.now - self._looked_at <= LONGEST_GAP else {}
+            sessionless_since = {
+                worker: earlier.get(worker, tx.now)
+                for worker in others
+                if runs[worker] is None
+                and worker.session
+                and not presence.has_session(tx, worker.session)
+            }
+        self._looked_at, self._sessionless_since = tx.now, sessionless_since
+        longest_silence = max(health.SILENCE, timedelta(seconds=tx.settings.lease_seconds))
+        return [
+            worker
+            for worker in others
+            if runs[worker] is False
+            or tx.now - sessionless_since.get(worker, tx.now) >= TIME_TO_RECONNECT
+            or tx.now - worker.seen_at >= longest_silence
+        ]
+
+
+def _release(db: Database, worker: Heartbeat) -> None:
+    """End the worker's leases now. What follows is what follows any lease that has run out."""
+    tokens = leases.tokens_of(worker.id)
+    with db.write() as tx:
+        tx.lock_name(hosts.QUEUE_LOCK)
+        unheard = (workers.c.id == worker.id, workers.c.seen_at == worker.seen_at)
+        if not tx.run(delete(workers).where(*unheard)).rowcount:
+            return
+        pruning = update(global_settings).where(global_settings.c.pruning_by == worker.id)
+        tx.run(pruning.values(pruning_until=None, pruning_by=None))
+        leases.expire(tx, tokens)
+        queue.expire(tx, tokens)
+        hosts.expire(tx, tokens)
+    if not presence.holds_lock(db, worker.id):
+        presence.remove_lock(db, worker.id)
+    telemetry.log.warning(telemetry.fields("worker_died", last_seen=worker.seen_at.isoformat()))
