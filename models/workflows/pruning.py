@@ -18,7 +18,7 @@ from models.database.tables import (
 from models.database.tables import global_settings as settings_row
 from models.feeds import subscriptions
 from models.jobs import hosts, queue
-from models.sources import health, icons, sync_logs
+from models.sources import icons, sync_logs
 from models.system import change_log, events, global_settings
 from models.system.global_settings import GlobalSettings
 from models.workflows import discoveries, retention
@@ -38,7 +38,11 @@ def is_due(last: datetime | None, now: datetime) -> bool:
 
 
 def prune(
-    db: Database, *, only_if_due: bool = False, keep_going: Callable[[], bool] = lambda: True
+    db: Database,
+    *,
+    only_if_due: bool = False,
+    worker_id: int | None = None,
+    keep_going: Callable[[], bool] = lambda: True,
 ) -> int | None:
     """Returns how many articles went, or None if it was not due or was told to stop."""
     with db.write() as tx:
@@ -48,6 +52,7 @@ def prune(
             return None
         if tx.count(settings_row, settings_row.c.pruning_until > tx.now):
             raise Conflict("Another process is pruning right now.")
+        tx.run(update(settings_row).values(pruning_by=worker_id))
         _extend_lease(tx)
     removed, finished = 0, {}
     try:
@@ -101,7 +106,6 @@ def _steps(db: Database, chosen: GlobalSettings) -> Iterator[int]:
         change_log.purge_old,
         discoveries.purge_old,
         events.purge_old,
-        health.purge_silent,
         hosts.purge_idle,
         icons.purge_unused,
         kept_pictures.purge_unstarred,
