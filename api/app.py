@@ -5,7 +5,18 @@ from flask_compress import Compress
 from werkzeug.exceptions import HTTPException
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from api import dashboard, errors, greader, monitoring, moving, pictures, public, site, websub
+from api import (
+    dashboard,
+    errors,
+    greader,
+    monitoring,
+    moving,
+    pictures,
+    public,
+    shares,
+    site,
+    websub,
+)
 from api.graphql import endpoint
 from models.database import Database
 from models.system.tallies import Tallies
@@ -28,6 +39,7 @@ def create_app(db: Database, *, is_one_of_many: bool = False) -> Flask:
     app = Flask(__name__)
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
     monitoring.register(app, db, Tallies(db, saves_itself=is_one_of_many))
+    shares.register(app, db)
     app.config["COMPRESS_MIMETYPES"] = COMPRESSED
     app.config["COMPRESS_ALGORITHM_STREAMING"] = ["zstd", "br", "gzip"]  # apps' long lists
     Compress(app)

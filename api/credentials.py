@@ -36,9 +36,25 @@ def caller(db: Database, by_cookie: bool = True) -> Caller | None:
     if is_browser and not (secret or "").startswith(tokens.PREFIX) and (email := vouched_for(db)):
         return sign_in.by_proxy(db, email)
     if secret is None and is_browser and (cookie := request.cookies.get(COOKIE)):
-        found = tokens.authenticate(db, cookie)
+        found = holder_of(db, cookie)
         return replace(found, is_by_cookie=True) if found else None
-    return tokens.authenticate(db, secret) if secret else None
+    return holder_of(db, secret) if secret else None
+
+
+def holder_of(db: Database, secret: str) -> Caller | None:
+    """Who has this token. It is looked up once for a request."""
+    holders: dict[str, Caller | None] = request.environ.setdefault("feedloom.holders", {})
+    if secret not in holders:
+        holders[secret] = tokens.authenticate(db, secret)
+    return holders[secret]
+
+
+def presumed_user(db: Database) -> str | None:
+    """The e-mail address behind any valid credentials, whether or not the route takes that kind."""
+    given = request.headers.get("Authorization", "").partition(" ")[2].strip().removeprefix("auth=")
+    secret = given if given.startswith(tokens.PREFIX) else request.cookies.get(COOKIE)
+    found = holder_of(db, secret) if secret else None
+    return found.user.email if found else vouched_for(db)
 
 
 def vouched_for(db: Database) -> str | None:

@@ -23,7 +23,7 @@ EDIT_TOKEN = "unchecked".ljust(57, "Z")  # the length that Google's had
 
 def authenticate(db: Database) -> Caller:
     found = AUTHORIZATION.match(request.headers.get("Authorization", ""))
-    caller = tokens.authenticate(db, found[1]) if found else None
+    caller = credentials.holder_of(db, found[1]) if found else None
     if caller is None:
         throttle.STRANGERS.spend(db, credentials.client())
         raise Unauthenticated("Unauthorized: the token is missing, wrong or revoked.")

@@ -1,0 +1,123 @@
+"""Sharing a web process, so that no user, signed-out client or public feed can hold up the rest.
+
+A few requests are worked on at once, each in a slot. A request gives its slot up while it waits for
+its client, but keeps its place, of which each party has only a few. So a party that does not read
+its replies holds a bounded amount of memory, and delays only its own further requests.
+"""
+
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
+from dataclasses import dataclass, field
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+from flask import Flask, request
+from werkzeug.wsgi import ClosingIterator
+
+from api import credentials
+from api.pacing import PacedSocket
+from api.server import ORDINARY_THREADS
+from models.base.errors import RateLimited
+from models.database import Database
+
+PLACES = ORDINARY_THREADS // 2  # of each party
+WAITING_ROOM = 512  # requests that wait for a place, each on a thread
+LONGEST_WAIT, RETRY_SECONDS = 60, 10
+# These must answer whatever else comes from the same address, and they need no look at a token.
+APART = ("dashboard", "monitoring")
+
+
+@dataclass
+class _Party:
+    places: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(PLACES))
+    requests: int = 0  # with a place, or waiting for one
+
+
+class Shares:
+    """WSGI middleware, for a server that has threads to spare."""
+
+    def __init__(self, app: WSGIApplication) -> None:
+        self._app = app
+        self._slots = threading.Semaphore(ORDINARY_THREADS)
+        self._parties: dict[str, _Party] = {}
+        self._waiting = 0
+        self._lock = threading.Lock()  # for the two above
+
+    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        connection = environ.get("gunicorn.socket")
+
+        def admit(parties: Iterable[str]) -> None:
+            for name in parties:
+                held.enter_context(self._place(name))
+            if isinstance(connection, PacedSocket):
+                held.enter_context(connection.allowing_waits(self._without_slot))
+
+        environ["feedloom.admit"], held = admit, ExitStack()
+        try:
+            held.enter_context(self._slots)
+            body = self._app(environ, start_response)
+        except BaseException:
+            held.close()
+            raise
+        if environ.get("feedloom.is_stream"):  # streams have limits of their own
+            held.close()
+            if isinstance(connection, PacedSocket):
+                held.enter_context(connection.allowing_waits(nullcontext))
+        return ClosingIterator(body, held.close)
+
+    @contextmanager
+    def _without_slot(self) -> Iterator[None]:
+        self._slots.release()
+        try:
+            yield
+        finally:
+            self._slots.acquire()
+
+    @contextmanager
+    def _place(self, name: str) -> Iterator[None]:
+        with self._counted(name) as party:
+            if not (has_place := party.places.acquire(blocking=False)):
+                with self._without_slot():
+                    has_place = party.places.acquire(timeout=LONGEST_WAIT)
+            if not has_place:
+                raise RateLimited("Earlier requests are still being answered.", RETRY_SECONDS)
+            try:
+                yield
+            finally:
+                party.places.release()
+
+    @contextmanager
+    def _counted(self, name: str) -> Iterator[_Party]:
+        """A party may fill half of the waiting room that the others have left."""
+        with self._lock:
+            party = self._parties.get(name) or self._parties.setdefault(name, _Party())
+            if party.requests - PLACES >= WAITING_ROOM - self._waiting:
+                raise RateLimited("Too many requests at once.", RETRY_SECONDS)
+            self._waiting += party.requests >= PLACES
+            party.requests += 1
+        try:
+            yield party
+        finally:
+            with self._lock:
+                party.requests -= 1
+                self._waiting -= party.requests >= PLACES
+                if not party.requests:
+                    del self._parties[name]
+
+
+def register(app: Flask, db: Database) -> None:
+    @app.before_request
+    def take_places() -> None:
+        if admit := request.environ.get("feedloom.admit"):
+            admit(_parties(db))
+
+
+def _parties(db: Database) -> list[str]:
+    """Whose shares a request counts against. Its sender comes first, so no two wait in a ring."""
+    if request.blueprint in APART:
+        return [f"{request.blueprint} {credentials.client()}"]
+    email = credentials.presumed_user(db)
+    parties = [f"user {email}" if email else f"client {credentials.client()}"]
+    if request.blueprint == "public" and request.view_args:
+        parties.append(f"feed {request.view_args['file'].partition('.')[0]}")
+    return parties
