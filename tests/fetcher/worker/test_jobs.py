@@ -77,7 +77,7 @@ def hold_all(origin):
     return lambda: [one.release() for one in held.values()]
 
 
-def test_after_sigkill_each_job_runs_again_when_its_lease_ends(
+def test_after_sigkill_each_job_runs_again_at_once(
     loom, reader, other, origin, commands, waiting
 ):
     release = hold_all(origin)
@@ -86,9 +86,8 @@ def test_after_sigkill_each_job_runs_again_when_its_lease_ends(
     worker.kill()
     worker.wait()
     release()
+    loom.clock.now = datetime.now(UTC)
     loom.work()
-    assert len(origin.seen) == 5
-    loom.work(hours=2)
     assert_all_done(loom, reader, other)
     sent = Counter(one.headers["webhook-id"] for one in origin.seen if "webhook-id" in one.headers)
     assert list(sent.values()) == [2, 2]
