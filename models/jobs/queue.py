@@ -175,6 +175,12 @@ def keep_leases(tx: Transaction, running: Collection[Job], until: datetime) -> N
     tx.run(update(host_table).where(keys, tx.among(host.holder, tokens)).values(free_at=until))
 
 
+def held_by(tx: Transaction, tokens: range) -> list[Job]:
+    """Lock and return the jobs that were leased with these tokens. It reads the whole queue."""
+    held = select(*COLUMNS).where(job.lease_token.between(tokens[0], tokens[-1]))
+    return tx.all_as(Job, held.with_for_update(skip_locked=True))
+
+
 def expire(tx: Transaction, tokens: range) -> None:
     """Make the jobs that these tokens hold due again, each in its old place.
 
@@ -182,9 +188,8 @@ def expire(tx: Transaction, tokens: range) -> None:
     not use up the tries of those that ran beside it.
     """
     tx.assert_name_locked(hosts.QUEUE_LOCK)
-    held = select(*COLUMNS).where(job.lease_token.between(tokens[0], tokens[-1]))
     rows = []
-    for lost in tx.all_as(Job, held.with_for_update(skip_locked=True)):
+    for lost in held_by(tx, tokens):
         due_at = lost.created_at if lost.tries == 1 else tx.now + SCATTER * random.random()
         rows.append({"id": lost.id, "due_at": due_at})
     tx.update_many(jobs, rows)

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import delete, select, update
 
 from models.base import telemetry
-from models.database import Database, presence
+from models.database import Database, Transaction, presence
 from models.database.tables import global_settings, workers
 from models.jobs import hosts, queue
 from models.sources import health, leases
@@ -14,6 +14,7 @@ from models.sources import health, leases
 LOOK_EVERY = timedelta(seconds=2)
 # A live worker that loses its session gives its next heartbeat over a new one.
 TIME_TO_RECONNECT = health.HEARTBEAT + timedelta(seconds=5)
+OVERDUE = 2 * health.HEARTBEAT  # which is less than the shortest lease of a job
 LONGEST_GAP = 3 * LOOK_EVERY  # between looks; a longer one may be an outage that others met too
 
 
@@ -34,34 +35,51 @@ class Lookout:
         self._others = select(workers).where(workers.c.id != own_id)
         self._looked_at = db.now() - LOOK_EVERY
         self._sessionless_since: dict[Heartbeat, datetime] = {}
+        self._overdue: set[Heartbeat] = set()
 
     def release_the_dead(self) -> None:
-        """Cheap to call often: it looks only when a look is due."""
-        if self._db.now() - self._looked_at >= LOOK_EVERY:
-            for worker in self._find_dead():
-                _release(self._db, worker)
-
-    def _find_dead(self) -> list[Heartbeat]:
+        """Call before claiming. Cheap to call often: it looks only when a look is due."""
+        if self._db.now() - self._looked_at < LOOK_EVERY:
+            return
         with self._db.read() as tx:
-            others = tx.all_as(Heartbeat, self._others)
-            runs = {worker: presence.holds_lock(self._db, worker.id) for worker in others}
-            earlier = self._sessionless_since if tx.now - self._looked_at <= LONGEST_GAP else {}
-            sessionless_since = {
-                worker: earlier.get(worker, tx.now)
-                for worker in others
-                if runs[worker] is None
-                and worker.session
-                and not presence.has_session(tx, worker.session)
-            }
-        self._looked_at, self._sessionless_since = tx.now, sessionless_since
-        longest_silence = max(health.SILENCE, timedelta(seconds=tx.settings.lease_seconds))
-        return [
+            others = set(tx.all_as(Heartbeat, self._others))
+            dead = self._dead_among(tx, others)
+        for worker in dead:
+            _release(self._db, worker)
+        overdue = {worker for worker in others - dead if tx.now - worker.seen_at >= OVERDUE}
+        for worker in overdue - self._overdue:
+            _keep_jobs(self._db, worker)
+        self._looked_at, self._overdue = tx.now, overdue
+
+    def _dead_among(self, tx: Transaction, others: set[Heartbeat]) -> set[Heartbeat]:
+        runs = {worker: presence.holds_lock(self._db, worker.id) for worker in others}
+        earlier = self._sessionless_since if tx.now - self._looked_at <= LONGEST_GAP else {}
+        self._sessionless_since = {
+            worker: earlier.get(worker, tx.now)
+            for worker in others
+            if runs[worker] is None
+            and worker.session
+            and not presence.has_session(tx, worker.session)
+        }
+        return {
             worker
             for worker in others
             if runs[worker] is False
-            or tx.now - sessionless_since.get(worker, tx.now) >= TIME_TO_RECONNECT
-            or tx.now - worker.seen_at >= longest_silence
-        ]
+            or tx.now - self._sessionless_since.get(worker, tx.now) >= TIME_TO_RECONNECT
+            or tx.now >= _end_of_silence(tx, worker)
+        }
+
+
+def _end_of_silence(tx: Transaction, worker: Heartbeat) -> datetime:
+    return worker.seen_at + max(health.SILENCE, timedelta(seconds=tx.settings.lease_seconds))
+
+
+def _keep_jobs(db: Database, worker: Heartbeat) -> None:
+    """Give a worker that may only be slow as long for its jobs as for its sources."""
+    with db.write() as tx:
+        tx.lock_name(hosts.QUEUE_LOCK)
+        running = queue.held_by(tx, leases.tokens_of(worker.id))
+        queue.keep_leases(tx, running, _end_of_silence(tx, worker))
 
 
 def _release(db: Database, worker: Heartbeat) -> None:

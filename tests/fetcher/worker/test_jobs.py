@@ -77,9 +77,7 @@ def hold_all(origin):
     return lambda: [one.release() for one in held.values()]
 
 
-def test_after_sigkill_each_job_runs_again_at_once(
-    loom, reader, other, origin, commands, waiting
-):
+def test_after_sigkill_each_job_runs_again_at_once(loom, reader, other, origin, commands, waiting):
     release = hold_all(origin)
     worker = commands.start("worker")
     until(lambda: len(origin.seen) == 5, 60)

@@ -76,12 +76,15 @@ def watch(loom, seconds, lookout=None):
 
 
 @pytest.mark.usefixtures("work")
-def test_a_dead_workers_feed_job_and_hosts_pass_on_after_the_spacing(
+def test_a_slow_worker_keeps_its_feed_job_and_hosts_and_a_dead_one_does_not(
     loom, reader, origin, elsewhere
 ):
     with Holder(loom) as holder:
-        loom.work(seconds=25)
+        loom.work(seconds=590)
         assert (held(loom), origin.paths, elsewhere.paths) == ((1, 1), [], [])
+        with holder.db.write() as tx:  # as for a redirect
+            tx.lock_name(hosts.QUEUE_LOCK)
+            hosts.take(tx, [origin.host], holder.id)
     loom.work()
     assert origin.paths == []
     loom.work(seconds=3)
