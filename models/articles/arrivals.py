@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import delete, exists, select, tuple_
 
-from models.articles import arrival_times, former_sources, marks
+from models.articles import arrival_times, former_sources, marks, seen_elsewhere
 from models.articles.offers import Offer, by_feed
 from models.database import Transaction
 from models.database.backend import Condition
@@ -61,5 +61,7 @@ def make_marks(tx: Transaction, offers: Collection[Offer]) -> list[Offer]:
     taken = [one for one in offers if (one.feed_id, one.article_id) not in repeats]
     unread = {"arrived_at": arrival_times.stamp(tx), "read": False, "starred": False}
     tx.insert_many(mark_table, [one._asdict() | unread for one in taken])
-    marks.add_unread(tx, Counter(one.feed_id for one in taken))
+    counts = Counter(one.feed_id for one in taken)
+    for feed_id in marks.add_unread(tx, {one.feed_id: counts[one.feed_id] for one in offers}):
+        seen_elsewhere.apply(tx, feed_id, offers)
     return taken

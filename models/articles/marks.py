@@ -158,14 +158,16 @@ def _set_read(
     return [article_id for article_id, _ in rows]
 
 
-def add_unread(tx: Transaction, amounts: Mapping[int, int]) -> None:
-    if amounts:
-        query = select(*feeds.c["id", "user_id", "unread_count"])
-        counts = tx.rows(query.where(tx.among(feeds.c.id, amounts)))
-        tx.assert_rows_locked(users, (row.user_id for row in counts))
-        tx.update_many(
-            feeds, [{"id": id_, "unread_count": n + amounts[id_]} for id_, _, n in counts]
-        )
+def add_unread(tx: Transaction, amounts: Mapping[int, int]) -> list[int]:
+    """Add to feeds' counts. Returns the feeds with a `read_before`, which spares a statement."""
+    if not amounts:
+        return []
+    query = select(*feeds.c["id", "user_id", "unread_count", "read_before"])
+    rows = tx.rows(query.where(tx.among(feeds.c.id, amounts)))
+    tx.assert_rows_locked(users, (row.user_id for row in rows))
+    counts = [{"id": row.id, "unread_count": row.unread_count + amounts[row.id]} for row in rows]
+    tx.update_many(feeds, counts)
+    return [row.id for row in rows if row.read_before]
 
 
 def recount(tx: Transaction, feed_ids: Collection[int]) -> None:
