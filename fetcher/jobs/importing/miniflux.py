@@ -3,16 +3,19 @@
 import base64
 import re
 from collections.abc import Iterator
+from datetime import datetime, timedelta
 from hashlib import sha256
 from typing import Any
 
 from fetcher.jobs.importing import rules
-from fetcher.jobs.importing.reader_items import MISSHAPEN, UNREADABLE
+from fetcher.jobs.importing.reader_items import MISSHAPEN, UNREADABLE, time_of
 from fetcher.jobs.importing.remote import Remote
 from models.articles.marks import LONGEST_RECORDING
-from models.workflows.moving.records import Article, Enclosure, Feed, Record
+from models.base.times import EPOCH
+from models.workflows.moving.records import Article, Enclosure, Feed, Record, Seen
 
 AT_ONCE = 250
+LATE_BY = timedelta(days=1)  # how long after its date an article may reach its feed
 # Its media proxy: a signature, and then the real address in base64.
 PROXIED = re.compile(r"""(?<![^\s"',])[^\s"',<>]*/proxy/[\w-]{43}=/([\w-]+=*)""", re.ASCII)
 
@@ -27,20 +30,44 @@ def records_at(remote: Remote, me: dict[str, Any]) -> Iterator[Record]:
     for feed in feeds:
         yield from rules.of_feed(feed["feed_url"], feed["title"], feed, me)
         yield _feed(feed)
-        path, last = f"/v1/feeds/{int(feed['id'])}/entries", 0
-        while True:
-            page = remote.json(
-                path, order="id", direction="asc", limit=AT_ONCE, after_entry_id=last
-            )
-            entries = [one for one in page["entries"] or () if one["id"] > last]
-            for entry in entries:
-                try:
-                    yield without_proxy(_article(entry, feed))
-                except MISSHAPEN:
-                    yield UNREADABLE
-            if not entries or len(entries) == page["total"]:
-                break
-            last = entries[-1]["id"]
+        yield from _history(remote, feed)
+
+
+def _history(remote: Remote, feed: dict[str, Any]) -> Iterator[Record]:
+    """Yield a feed's entries, and then the time before which any other was deleted there."""
+    is_whole, stored_at = True, None
+    for entry in _entries(remote, feed):
+        try:
+            article = without_proxy(_article(entry, feed))
+        except MISSHAPEN:
+            is_whole = False
+            yield UNREADABLE
+            continue
+        stored_at = max(filter(None, (stored_at, article.created_at)), default=None)
+        yield article
+    if is_whole and (fetched_at := _last_fetched(feed, stored_at)) > EPOCH + LATE_BY:
+        yield Seen(feed=feed["feed_url"], before=fetched_at - LATE_BY)
+
+
+def _entries(remote: Remote, feed: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    path, last = f"/v1/feeds/{int(feed['id'])}/entries", 0
+    while True:
+        page = remote.json(path, order="id", direction="asc", limit=AT_ONCE, after_entry_id=last)
+        entries = [entry for entry in page["entries"] or () if entry["id"] > last]
+        yield from entries
+        if not entries or len(entries) == page["total"]:
+            return
+        last = entries[-1]["id"]
+
+
+def _last_fetched(feed: dict[str, Any], stored_at: datetime | None) -> datetime:
+    """Return a time at which Miniflux surely read the feed; `stored_at` is its newest entry's.
+
+    `checked_at` is also set by a fetch that failed, and for a feed that was never fetched.
+    """
+    was_fetched = stored_at or feed.get("etag_header") or feed.get("last_modified_header")
+    has_worked = was_fetched and feed.get("parsing_error_count") == 0
+    return (has_worked and time_of(feed.get("checked_at"))) or stored_at or EPOCH
 
 
 def _feed(feed: dict[str, Any]) -> Feed:

@@ -70,6 +70,7 @@ def _records(db: Database, user_id: int) -> Iterator[records.Archived]:
         yield _feed(db, feed)
         yield from _articles(db, user_id, mark.feed_id == feed.id, feed.url)
         yield from _pruned(db, user_id, feed)
+        yield from _seen(db, feed)
     yield from _articles(db, user_id, (mark.user_id == user_id) & mark.feed_id.is_(None), None)
     yield from _the_rest(db, user_id, url_of)
     yield records.End(type="end")
@@ -148,6 +149,13 @@ def _pictures(db: Database, user_id: int, article_id: int) -> list[records.Pictu
     with db.read() as tx:
         rows = tx.rows(query.order_by(kept.url_key))
     return [records.Picture(url_key=key.hex(), content=content) for key, content in rows]
+
+
+def _seen(db: Database, feed: feeds.Feed) -> list[records.Seen]:
+    """A feed that was moved from another reader and not fetched since has a time to take along."""
+    with db.read() as tx:
+        before = tx.value(select(tables.feeds.c.read_before).where(tables.feeds.c.id == feed.id))
+    return [records.Seen(feed=feed.url, before=before)] if before else []
 
 
 def _pruned(db: Database, user_id: int, feed: feeds.Feed) -> list[records.Pruned]:

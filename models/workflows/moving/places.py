@@ -11,7 +11,7 @@ from datetime import datetime
 
 from sqlalchemy import select
 
-from models.articles import former_sources, stored_fingerprints
+from models.articles import former_sources, seen_elsewhere, stored_fingerprints
 from models.articles.fingerprints import Fingerprint, Stored
 from models.base import urls
 from models.database import Transaction, tables
@@ -63,6 +63,13 @@ def attach(tx: Transaction, place: Place, last_id: int) -> None:
     row = {"feed_id": place.feed_id, "source_id": place.source_id, "last_article_id": last_id}
     new = tx.upsert(tables.former_sources).values(row)
     tx.run(new.on_conflict_do_update(index_elements=["feed_id", "source_id"], set_=row))
+
+
+def note_seen(tx: Transaction, user_id: int, origin: Origin, before: datetime) -> None:
+    """Have the feed's older articles count as read, but for those that the import has brought."""
+    tx.lock_rows(tables.users, [user_id])
+    for feed_id in subscriptions.followed(tx, user_id, [origin.url or ""]).values():
+        seen_elsewhere.note(tx, feed_id, before)
 
 
 def held(

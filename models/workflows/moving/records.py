@@ -7,6 +7,7 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 
 from models.articles.marks import LONGEST_RECORDING
 from models.articles.queries.parsing import MAX_TERMS
+from models.base.times import EPOCH
 from models.feeds.lists import Listed, Rejected
 
 FORMAT = 1
@@ -114,6 +115,14 @@ class Pruned(_Model):
     traits: list[Int64] = Field(min_length=8, max_length=8)
 
 
+class Seen(_Model):
+    """Follows all of a feed's articles: any other that it lists from before this time is read."""
+
+    type: Literal["seen"] = "seen"
+    feed: Short
+    before: AwareDatetime = Field(gt=EPOCH)
+
+
 class Webhook(_Model):
     type: Literal["webhook"] = "webhook"
     url: Short
@@ -152,5 +161,5 @@ class FeedRule:
     view: View
 
 
-Archived = Header | Preferences | View | Feed | Article | Pruned | Webhook | Digest | End
+Archived = Header | Preferences | View | Feed | Article | Pruned | Seen | Webhook | Digest | End
 Record = Archived | FeedRule | Left | Rejected

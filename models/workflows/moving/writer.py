@@ -14,7 +14,7 @@ from models.database import Database, tables
 from models.feeds import lists
 from models.feeds.lists import Listed, Rejected
 from models.system import events
-from models.workflows.moving import account, records
+from models.workflows.moving import account, places, records
 from models.workflows.moving.entries import Entry
 from models.workflows.moving.history import History
 from models.workflows.moving.places import Origin
@@ -44,6 +44,7 @@ class Writer:
         self._views: list[records.View | records.FeedRule] = []
         self._entries: list[Entry] = []
         self._pruned: list[records.Pruned] = []
+        self._seen: list[records.Seen] = []
         self._bytes = self._feed_rows = self._feed_bytes = self._view_bytes = 0
         self._origins: set[Origin] = set()
         self._view_ids: dict[int | None, int] = {}
@@ -79,6 +80,8 @@ class Writer:
                 self._bytes += record.size
             case records.Pruned():
                 self._pruned.append(record)
+            case records.Seen():
+                self._seen.append(record)
             case records.Left():
                 self.report.leave(record.reason, record.name, record.rule)
             case records.View() | records.FeedRule():
@@ -87,7 +90,7 @@ class Writer:
                 self._add_views()
                 self._add_other(record)
         if (
-            len(self._entries) + len(self._pruned) >= AT_ONCE
+            len(self._entries) + len(self._pruned) + len(self._seen) >= AT_ONCE
             or self._bytes >= BYTES_AT_ONCE
             or self._feed_bytes >= FEED_BYTES_AT_ONCE
             or len(self._origins) >= FEEDS_AT_ONCE
@@ -113,6 +116,10 @@ class Writer:
             ]
             with self._db.write() as tx:
                 self._history.store_pruned(tx, origin_of(url), prints)
+        while self._seen:
+            seen = self._seen.pop()
+            with self._db.write() as tx:
+                places.note_seen(tx, self._user_id, origin_of(seen.feed), seen.before)
         self._progress(report)
 
     def _follow(self, feeds: list[Listed | Rejected]) -> None:
