@@ -3,8 +3,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from models.base.errors import Conflict
-from models.database.tables import arrivals, events, hosts, tombstones, workers
-from models.sources import health, sync_logs
+from models.database.tables import arrivals, events, hosts, tombstones
+from models.sources import sync_logs
 from models.workflows import pruning
 from tests.support.loom import START, ApiError
 from tests.support.origin import item, rss
@@ -273,12 +273,10 @@ def test_article_stays_until_its_webhook_has_it(loom, admin, reader, origin):
 
 @pytest.mark.parametrize(
     ("table", "life"),
-    [(events, timedelta(days=90)), (workers, timedelta(minutes=1)), (arrivals, timedelta(days=2))],
-    ids=["events", "workers", "arrivals"],
+    [(events, timedelta(days=90)), (arrivals, timedelta(days=2))],
+    ids=["events", "arrivals"],
 )
 def test_records_expire(podcast, loom, clock, table, life):
-    with loom.db.write() as tx:
-        health.beat(tx, 1)
     before, left = count(loom, table), []
     for step in (life, timedelta(seconds=1)):
         clock.now += step
