@@ -150,6 +150,7 @@ class Writer:
         self._flush()
         waiting, self._views = self._views, []
         for record in waiting:
+            self._progress(self.report)
             view = record.view if isinstance(record, records.FeedRule) else record
             try:
                 if isinstance(record, records.FeedRule):
