@@ -51,6 +51,11 @@ def pictures() -> bytes:
     return archive(f'{{{STAR},"title":"A","pictures":[{",".join([picture] * 5)}]}}')
 
 
+def tagged(number: int) -> str:
+    tags = ",".join(f'"{number} {n}"' for n in range(200))
+    return f'{{{STAR},"title":"{number}","tags":[{tags}]}}'
+
+
 def text(megabytes: int, unit: str = "ab ") -> str:
     return EMOJI + unit * (megabytes * MB // len(unit))
 
@@ -65,6 +70,7 @@ FILES: dict[str, Callable[[], bytes]] = {
     "line: unknown type": lambda: archive(f'{{"type":"{text(23)}"}}'),
     "line: feed": lambda: archive(f'{{"type":"feed","url":"","folders":["{text(23)}"]}}'),
     "lines: preferences": lambda: archive(*['{"type":"preferences"}'] * 1_000_000),
+    "lines: tags": lambda: archive(*map(tagged, range(200))),
     "lines: blank": lambda: archive("\n" * 60 * MB),
     "item: long list": lambda: items(f'"x":[{"{}," * 5 * MB}0]'),
     "item: nesting": lambda: items(f'"x":{"[" * 15 * MB}'),

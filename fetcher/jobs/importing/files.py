@@ -61,8 +61,13 @@ def records_in(file: IO[bytes], pause: Callable[[], object] = lambda: None) -> I
     for record in _unpacked(file, min(MAX_BYTES, MAX_GROWTH * size + ALWAYS_ALLOWED), step):
         seen[type(record)] += 1
         is_surplus = isinstance(record, COSTLY) and seen[type(record)] > MOST_COSTLY
-        yield Left(TOO_MANY) if is_surplus else record
+        yield _surplus(record) if is_surplus else record
         step()
+
+
+def _surplus(record: Record) -> Left:
+    view = record.view if isinstance(record, records.FeedRule) else record
+    return Left(TOO_MANY, *((view.name, view.query) if isinstance(view, records.View) else ()))
 
 
 def _unpacked(file: IO[bytes], room: int, step: Step) -> Iterator[Record]:

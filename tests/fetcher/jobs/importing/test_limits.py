@@ -91,7 +91,10 @@ def test_only_the_lists_own_items_are_articles():
 def test_surplus_of_one_kind_of_setting_costs_no_other_kind():
     view = {"type": "view", "name": "Sea", "query": "sea"}
     *_, surplus, last = read(archive(*[view] * 1001, {"type": "preferences"}))
-    assert (surplus.reason, type(last)) == (files.TOO_MANY, records.Preferences)
+    assert (surplus, type(last)) == (
+        records.Left(files.TOO_MANY, "Sea", "sea"),
+        records.Preferences,
+    )
 
 
 def test_long_fields_are_cut_as_they_are_read():
@@ -115,6 +118,15 @@ def test_feed_rows_are_followed_before_they_pile_up(loom, reader, monkeypatch):
 
     writer.Writer(loom.db, reader.id, False, lambda _: None).write(rows())
     assert followed == [0, 0, 3, 3, 3, 6]
+
+
+@sqlite_only
+def test_views_that_wait_for_the_articles_do_not_pile_up(bring, reader, monkeypatch):
+    monkeypatch.setattr(writer, "MOST_VIEW_BYTES", 30_000)
+    view = {"type": "view", "query": "sea", "add_tags": ["later" + " " * 19_000]}
+    report = bring(reader, archive(view | {"name": "First"}, view | {"name": "Second"}))
+    assert reader("{ views { name } }") == [{"name": "First"}]
+    assert [left.examples for left in report.left_behind.values()] == [["Second: sea"]]
 
 
 @sqlite_only

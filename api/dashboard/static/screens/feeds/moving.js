@@ -8,9 +8,9 @@ import { count } from "../../ui/wording.js";
 
 const MOST_BYTES = 512 * 2 ** 20;
 
-/** A ZIP, gzip or JSON, or OPML with another reader's settings. */
+/** A ZIP, gzip or JSON, or OPML with a reader's own attributes. */
 export function needsWorker(text) {
-  return /^(PK|\x1f|\s*[[{])|\s(miniflux|frss):\w+=/.test(text);
+  return /^(PK|\x1f|\s*[[{])|\s(miniflux|frss|feedloom):\w+=/.test(text);
 }
 
 async function call(query, options) {
