@@ -72,6 +72,7 @@ def _apply_views(tx: Transaction, batch: Batch) -> None:
 
 def _find_copies(tx: Transaction, batch: Batch) -> None:
     """With the users locked, so that of two workers with a copy each, the later sees both."""
+    stories.follow_edits(tx, batch.edited)
     keyed = {id_: (draft.source_id, draft.keys) for id_, draft in batch.drafts.items()}
     candidates = stories.look_up(tx, keyed, and_index=True)
     of_read_stories = stories.gather(tx, batch.given, candidates)

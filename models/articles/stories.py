@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cache, partial
-from itertools import islice
+from itertools import chain, islice
 
 from sqlalchemy import delete, select
 
@@ -13,9 +13,10 @@ from models.articles import marks, resemblance
 from models.articles.drafts import UNTITLED
 from models.articles.offers import Offer
 from models.articles.resemblance import Keys
+from models.articles.selection import in_stories
 from models.articles.texts import CONTENT, content_of
 from models.database import Transaction
-from models.database.backend import AnyRow, columns_for
+from models.database.backend import AnyRow, Condition, columns_for
 from models.database.tables import articles, sources, story_keys, users
 from models.database.tables import marks as mark_table
 from models.system import change_log
@@ -209,3 +210,38 @@ def read_if_folded(tx: Transaction, copies: Collection[Offer]) -> dict[int, list
     for user_id, ids in read.items():
         marks.set_read(tx, user_id, ids, True)
     return read
+
+
+def follow_edits(tx: Transaction, ids: Collection[int]) -> None:
+    """An edit may give one copy news that the others lack, which its story must not hide."""
+    held = select(mark.user_id, mark.story_id).where(tx.among(mark.article_id, ids))
+    by_user = defaultdict(list)
+    for user_id, story_id in (
+        tx.rows(held.where(tx.unindexed(mark.story_id).is_not(None))) if ids else ()
+    ):
+        by_user[user_id].append(story_id)
+    for user_id, story_ids in by_user.items():
+        part_non_copies(tx, in_stories(tx, user_id, story_ids))
+
+
+def part_non_copies(tx: Transaction, are_members: Condition) -> None:
+    """Split these whole stories where their articles are no copies. No mark is read or unread."""
+    by_story, comparer, rows = defaultdict(list), Comparer(tx), []
+    members = select(*mark["user_id", "story_id", "article_id"]).where(are_members)
+    for user_id, story_id, article_id in tx.rows(members):
+        by_story[user_id, story_id].append(article_id)
+    comparer.load([*chain(*by_story.values())])
+    for (user_id, _), ids in by_story.items():
+        if len(parts := _parts(ids, comparer)) > 1:
+            story_of = {id_: part[0] if part[1:] else None for part in parts for id_ in part}
+            rows += [{"user_id": user_id, "article_id": n, "story_id": story_of[n]} for n in ids]
+            change_log.note_articles(tx, ((user_id, id_) for id_ in ids))
+    tx.update_many(mark_table, rows)
+
+
+def _parts(ids: Collection[int], comparer: Comparer) -> list[list[int]]:
+    parts: list[list[int]] = []
+    for id_ in ids:
+        joined = [p for p in parts if any(comparer.are_copies(id_, other, True) for other in p)]
+        parts = [*(p for p in parts if p not in joined), sorted([id_, *chain(*joined)])]
+    return parts

@@ -1,9 +1,11 @@
 """PostgreSQL: row locks, advisory locks, COPY and tsvector."""
 
 import zlib
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
 from typing import Any, cast
 
@@ -16,6 +18,7 @@ from sqlalchemy import (
     Engine,
     Table,
     Text,
+    and_,
     any_,
     bindparam,
     column,
@@ -25,6 +28,7 @@ from sqlalchemy import (
     func,
     literal,
     make_url,
+    or_,
     select,
     table,
     true,
@@ -33,13 +37,17 @@ from sqlalchemy.dialects.postgresql import ARRAY, REGCLASS, TSQUERY, insert
 from sqlalchemy.exc import DBAPIError
 
 from models.base.errors import SetupError
-from models.base.expressions import Expression, Phrase, spelt
+from models.base.expressions import AllOf, AnyOf, Expression, Not, Phrase, has_words_in_a_row, spelt
 from models.database.backend import AnySelect, Backend, Condition, T, Transaction, Values
 
-search_index = table("article_search", column("article_id"), column("words"))
+search_index = table("article_search", column("article_id"), column("words"), column("tail"))
 OLDEST_VERSION = 12  # MATERIALIZED
 WAIT_SECONDS = 60  # for a connection of the pool
-POSITIONS = [f":{n} " for n in range(1, 2**14)]  # all that a tsvector has
+# A tsvector has so many positions, and keeps so many of each word. The words from where that ends
+# are also stored as plain text, the document's tail, and a symbol among its words says so.
+POSITIONS, MOST_USES = [f":{n} " for n in range(1, 2**14 - 2)], 255
+NO_POSITION, HAS_TAIL = f":{2**14 - 1} ", "¶"
+LONGEST_PHRASE = 1000  # words
 # Without these, a server that vanished holds a thread for as long as the kernel retries.
 CONNECTION_DEFAULTS = {
     "connect_timeout": "5",
@@ -143,17 +151,16 @@ class PostgresTransaction(Transaction):
     def index_words(self, words: Mapping[int, str]) -> None:
         if words:
             self.connection.exec_driver_sql(
-                "INSERT INTO article_search SELECT id, words::tsvector"
-                " FROM unnest(%s::bigint[], %b::text[]) AS v(id, words)",
-                (list(words), [_with_positions(one) for one in words.values()]),
+                "INSERT INTO article_search SELECT id, words::tsvector, tail"
+                " FROM unnest(%s::bigint[], %b::text[], %b::text[]) AS v(id, words, tail)",
+                (list(words), *map(list, zip(*map(_document, words.values()), strict=True))),
             )
 
     def unindex_words(self, ids: Collection[int], words: Callable[[], Mapping[int, str]]) -> None:
         self.run(delete(search_index).where(self.among(search_index.c.article_id, ids)))
 
     def having_words(self, words: Expression) -> AnySelect:
-        query = literal(spelt(words, _phrase, " & ", " | ", " & !"), Text()).cast(TSQUERY)
-        return select(search_index.c.article_id).where(search_index.c.words.bool_op("@@")(query))
+        return select(search_index.c.article_id).where(_has(words))
 
     def first_hits(self, hits: AnySelect, limit: int) -> list[int]:
         # Shown the LIMIT, the planner would scan the table in the hope of finishing early.
@@ -177,13 +184,42 @@ def _sequence(table: Table) -> ColumnElement[Any]:
     return func.pg_get_serial_sequence(table.name, "id").cast(REGCLASS)
 
 
-def _with_positions(words: str) -> str:
-    """A tsvector as text. PostgreSQL's own parser would cut some words again, by its locale."""
+def _document(words: str) -> tuple[str, str | None]:
+    """A tsvector as text, and the tail. PostgreSQL's own parser would cut some words again."""
     cut = words.split()
-    parts = [POSITIONS[-1]] * (2 * len(cut))
+    parts = [NO_POSITION] * (2 * len(cut))
     parts[::2] = cut
     parts[1 : 2 * len(POSITIONS) : 2] = POSITIONS[: len(cut)]
-    return "".join(parts)
+    if (placed := _count_placed(cut)) == len(cut):
+        return "".join(parts), None
+    return "".join(parts) + HAS_TAIL, f" {' '.join(cut[max(0, placed - LONGEST_PHRASE) :])} "
+
+
+def _count_placed(words: list[str]) -> int:
+    """How many words at the start all keep their positions."""
+    count = min(len(words), len(POSITIONS))
+    for word, uses in Counter(words).items() if count > MOST_USES else ():
+        if uses > MOST_USES:
+            places = (place for place, other in enumerate(words) if other == word)
+            count = min(count, next(islice(places, MOST_USES, None)))
+    return count
+
+
+def _has(words: Expression) -> Condition:
+    def matches(query: str) -> Condition:
+        return search_index.c.words.bool_op("@@")(literal(query, Text()).cast(TSQUERY))
+
+    match words:
+        case Not(part):
+            return ~_has(part)
+        case _ if not has_words_in_a_row(words):
+            return matches(spelt(words, _phrase, " & ", " | ", " & !"))
+        case AllOf(parts) | AnyOf(parts):
+            return (and_ if isinstance(words, AllOf) else or_)(*map(_has, parts))
+    assert isinstance(words, Phrase)
+    in_tail = func.strpos(search_index.c.tail, f" {words.words}{' ' * (not words.is_prefix)}") > 0
+    anywhere = f"{HAS_TAIL} & {_phrase(words).replace('<->', '&')}"
+    return matches(_phrase(words)) | matches(anywhere) & in_tail
 
 
 def _phrase(phrase: Phrase) -> str:

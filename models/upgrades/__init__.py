@@ -13,7 +13,7 @@ from models.base import telemetry
 from models.database import Database, Transaction
 from models.database.backend import AnySelect
 from models.database.tables import repairs
-from models.upgrades import pages, privacy, reading
+from models.upgrades import pages, privacy, reading, tails
 
 
 class Repair(NamedTuple):
@@ -31,6 +31,7 @@ REPAIRS = {
     "views": Repair(privacy.USERS, reading.settle_views, 1),
     "stories": Repair(reading.STORIES, reading.part_wrong_stories, 500),
     "stars": Repair(privacy.USERS, pages.fetch_for_old_stars, 1),
+    "tails": Repair(tails.ARTICLES, tails.index_anew, 50),
 }
 
 

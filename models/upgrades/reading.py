@@ -1,8 +1,6 @@
 """Repairs to what 1.1.0 would hide or lose: imported histories, views' feeds, and wrong stories."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from itertools import chain
 
 from sqlalchemy import select, update
 
@@ -11,7 +9,6 @@ from models.articles.queries import named_feeds
 from models.articles.queries.names import Names
 from models.articles.queries.terms import Query
 from models.database import Transaction, tables
-from models.system import change_log
 from models.upgrades.privacy import is_import
 
 article, mark, view = tables.articles.c, tables.marks.c, tables.views.c
@@ -47,24 +44,4 @@ def settle_views(tx: Transaction, user_ids: Sequence[int]) -> None:
 
 def part_wrong_stories(tx: Transaction, story_ids: Sequence[int]) -> None:
     """Leave in a story only what is a copy by today's rules. Marks stay as they are."""
-    members = select(*mark["user_id", "story_id", "article_id"]).where(
-        mark.story_id.is_not(None), tx.among(mark.story_id, story_ids)
-    )
-    by_story, comparer, rows = defaultdict(list), stories.Comparer(tx), []
-    for user_id, story_id, article_id in tx.rows(members):
-        by_story[user_id, story_id].append(article_id)
-    comparer.load([*chain(*by_story.values())])
-    for (user_id, _), ids in by_story.items():
-        if len(parts := _parted(ids, comparer)) > 1:
-            story_of = {id_: part[0] if part[1:] else None for part in parts for id_ in part}
-            rows += [{"user_id": user_id, "article_id": n, "story_id": story_of[n]} for n in ids]
-            change_log.note_articles(tx, ((user_id, id_) for id_ in ids))
-    tx.update_many(tables.marks, rows)
-
-
-def _parted(ids: Sequence[int], comparer: stories.Comparer) -> list[list[int]]:
-    parts: list[list[int]] = []
-    for id_ in ids:
-        joined = [p for p in parts if any(comparer.are_copies(id_, other, True) for other in p)]
-        parts = [*(p for p in parts if p not in joined), sorted([id_, *chain(*joined)])]
-    return parts
+    stories.part_non_copies(tx, mark.story_id.is_not(None) & tx.among(mark.story_id, story_ids))

@@ -111,3 +111,22 @@ def test_a_claim_does_not_read_the_backlog_of_jobs(loom, cost, key):
 
     before = cost_with(range(200))
     assert 0 < cost_with(range(200, 5000)) < before + 2000
+
+
+@pytest.mark.parametrize("kind", ["sqlite"])
+@pytest.mark.parametrize("own_articles", [0, 2])
+def test_a_phrase_is_not_looked_for_in_others_articles(
+    loom, reader, other, origin, cost, own_articles
+):
+    def publish(user, name, count):
+        user.add(origin.put(f"/{name}", rss(*(f"{name} {n} high tide" for n in range(count)))))
+        loom.work()
+
+    def search(found):
+        assert reader(COUNT, f={"query": '"high tide"'})["totalCount"] == found
+
+    publish(reader, "first", own_articles // 2)
+    before = cost(lambda: search(own_articles // 2))
+    publish(other, "many", 1000)
+    publish(reader, "last", own_articles // 2)
+    assert cost(lambda: search(own_articles)) < before + 500

@@ -46,6 +46,7 @@ class History:
     def __init__(self, user_id: int, keeps_all: bool, last_feed_before: int) -> None:
         self._user_id, self._keeps_all = user_id, keeps_all
         self._last_feed_before = last_feed_before  # later feeds were added by the import
+        self.is_archive = False  # which has all of an article's full text that its user had
         self.first_id: int | None = None  # of the articles that it has added
 
     def store(self, tx: Transaction, entries: Sequence[Entry]) -> Outcome:
@@ -168,13 +169,21 @@ class History:
 
     def _mark(self, tx: Transaction, pairs: list[tuple[int, Entry]], outcome: Outcome) -> None:
         user_id = self._user_id
+        theirs = (tx.unindexed(mark.user_id) == user_id, tx.among(mark.article_id, dict(pairs)))
+        adopted = update(tables.marks).where(*theirs, ~mark.is_history).values(is_history=True)
+        rows = tx.rows(adopted.returning(mark.article_id, mark.feed_id))
+        # What a new feed has fetched by itself is to be as if the import had brought it.
+        fetched = [id_ for id_, feed_id in rows if (feed_id or 0) > self._last_feed_before]
+        marks.set_read(tx, user_id, fetched, False)
+        replaced = [
+            id_ for id_, one in pairs if id_ in fetched and (self.is_archive or one.full_text)
+        ]
+        keepsakes.discard_pages(tx, user_id, replaced)
         marks.mute(tx, user_id, [id_ for id_, one in pairs if one.is_muted])
         marks.set_read(tx, user_id, [n for n, one in pairs if one.read and not one.is_muted], True)
         stars = marks.set_starred(tx, user_id, [id_ for id_, one in pairs if one.starred], True)
         # Of an article that is listed twice, the listing that brings more counts.
         richest = dict(sorted(pairs, key=lambda pair: (bool(pair[1].full_text), pair[1].starred)))
-        theirs = (tx.unindexed(mark.user_id) == user_id, tx.among(mark.article_id, richest))
-        tx.run(update(tables.marks).where(*theirs, ~mark.is_history).values(is_history=True))
         keepsakes.restore_pages(tx, user_id, richest, stars)
         for one in keepsakes.restore_pictures(tx, user_id, richest):
             outcome.left.append((NO_ROOM, one.draft.fields["title"]))

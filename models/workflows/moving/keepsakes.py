@@ -15,6 +15,15 @@ from models.workflows.moving.records import UNFETCHED
 kept, mark, text = tables.kept_pictures.c, tables.marks.c, tables.full_texts.c
 
 
+def discard_pages(tx: Transaction, user_id: int, ids: Collection[int]) -> None:
+    """Undo what was fetched for these articles. Those that a rule has starred keep theirs."""
+    if ids:
+        theirs = (tx.unindexed(mark.user_id) == user_id, tx.among(mark.article_id, ids))
+        unwanted = update(tables.marks).where(*theirs, ~mark.starred).values(wants_full_text=False)
+        ids = tx.column(unwanted.returning(mark.article_id))
+        tx.run(delete(tables.full_texts).where(full_text.of_user(tx, user_id, ids)))
+
+
 def restore_pages(
     tx: Transaction, user_id: int, entries: Mapping[int, Entry], new_stars: Collection[int]
 ) -> None:

@@ -78,6 +78,8 @@ class Writer:
                 self._entries.append(record)
                 self._origins.add(record.origin)
                 self._bytes += record.size
+            case records.Header():
+                self._history.is_archive = True
             case records.Pruned():
                 self._pruned.append(record)
             case records.Seen():

@@ -142,3 +142,19 @@ def test_index_follows_edits_pruning_and_unsubscribing(loom, admin, origin):
     assert (indexed(loom, "barnacles"), indexed(loom, "mackerel")) == (0, 1)
     admin.remove(feed_id)
     assert indexed(loom, "mackerel") == 0
+
+
+@pytest.mark.parametrize("filler", ["the sea " * 300, " ".join(map(str, range(17_000)))], ids=len)
+def test_a_phrase_is_found_anywhere_in_a_long_article(loom, reader, origin, filler):
+    long = item("Long", text=f"low water {filler} then the harbour wall")
+    reader.add(origin.put("/feed", rss(long, item("Short", text="harbour the wall"))))
+    loom.work()
+    found = {
+        '"the harbour wall"': ["Long"],
+        '"the harb"*': ["Long"],
+        '"low water" "then the"': ["Long"],
+        'wall -"the harbour"': ["Short"],
+        '"harbour the"': ["Short"],
+        '"the harb"': [],
+    }
+    assert {query: reader.titles(query=query) for query in found} == found

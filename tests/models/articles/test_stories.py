@@ -152,6 +152,14 @@ def test_a_footer_is_known_by_its_feeds_other_articles(reader, publish):
     assert folded(reader) == {"Storm": ["Storm"], "Calm": []}
 
 
+def test_an_edit_that_adds_news_takes_a_copy_out_of_its_story(reader, publish):
+    feed_ids = [publish(reader, item("Storm", text=f"{TEXT}.")) for _ in range(3)]
+    assert len(reader.titles(fold=True)) == 1
+    publish(reader, item("Storm", text=f"{TEXT}. {UPDATE}"), at=reader.feed(feed_ids[0])["url"])
+    shown = reader.articles("content copies { id }", fold=True)
+    assert {UPDATE in one["content"]: len(one["copies"]) for one in shown} == {True: 0, False: 1}
+
+
 def test_fragments_tell_one_pages_items_apart(reader, publish):
     for versions in (("1.4", "2.0"), ("2.0", "2.1")):
         publish(reader, *(item(f"{v} of {versions[0]}", link=f"{LINK}#v{v}") for v in versions))

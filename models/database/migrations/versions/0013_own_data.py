@@ -38,7 +38,10 @@ def upgrade() -> None:
         sa.Column("name", sa.String(), primary_key=True),
         sa.Column("last_id", sa.BigInteger(), nullable=False),
     )
-    for name in REPAIRS:
+    is_postgres = op.get_bind().dialect.name == "postgresql"
+    if is_postgres:
+        op.add_column("article_search", sa.Column("tail", sa.Text()))
+    for name in (*REPAIRS, *["tails"] * is_postgres):
         op.execute(f"INSERT INTO repairs SELECT '{name}', 0 WHERE EXISTS (SELECT 1 FROM users)")
 
 
