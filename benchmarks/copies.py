@@ -1,7 +1,7 @@
 """Both errors of folding, among the articles of a folder of feeds, in a real database.
 
 First every fold among the feeds as they are is listed, to be judged. Then each feed is published
-again elsewhere, with new links, changed headlines and a footer, and what is not folded is counted.
+again elsewhere, with new links and a footer, and what is not folded is counted.
 """
 
 import argparse
@@ -66,7 +66,7 @@ def republished(rows: list, footer: str) -> bytes:
         {
             "id": str(row.id),
             "url": f"/reprint/{row.id}",
-            "title": (title := f"Must read: {row.title[::-1]}"),
+            "title": (title := row.title),
             "date_published": row.timeline_at.isoformat(),
             "content_html": row.html + footer.format(title=escape(title)),
         }

@@ -82,10 +82,9 @@ class Web:
         return 200, {}, rss(*items, *extra, title=self.titles[site])
 
     def _page(self, asked):
-        if self.edition % 3 == 2:
-            return 404, {}, b""
         picture = f"{asked.path}.png"
         body = f'<p>{PROSE}</p><img src="{picture}"><p>{self._mood(asked)} {PROSE}</p>'
+        body = "" if self.edition % 3 == 2 else body  # which fails
         return 200, {}, web_page(body, f'<meta property="og:image" content="{picture}">')
 
 

@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from hashlib import blake2b
+from itertools import takewhile
 from typing import NamedTuple
 from zlib import crc32
 
@@ -20,7 +21,7 @@ OPENING = 40  # words that the MinHash covers, so that a footer leaves it alone
 TEXT_KEYS = 3
 FEWEST_WORDS, FEWEST_BYTES = 20, 100  # an unspaced script has a word for each character
 LONGEST_NOTICE = 60  # words of a text that may stand in for an article, as a paywall's does
-MOST_CREDITS, LONGEST_CREDIT = 8, 400  # sentences at each end of a text, and characters of each
+MOST_CREDITS, LONGEST_CREDIT = 6, 400  # sentences at each end of a text, and characters of each
 LINK = re.compile(r"https?://(?:www\.)?([^/?#]*)([^?#]*)\??([^#]*)#?(.*)", re.IGNORECASE)
 FRONT_PAGE = re.compile(r"(/(index\.\w+|home|blog|news|[a-z]{2}))?", re.IGNORECASE)
 # A fragment that names a part of any page, or where the reader came from.
@@ -117,7 +118,7 @@ def are_copies(first: Text, second: Text, shares_link_key: bool) -> bool:
     `shares_link_key` says that one's link found the other, and that neither's feed repeats it.
     """
     pages = page_of(first.link), page_of(second.link)
-    if shares_link_key and pages[0] == pages[1]:
+    if shares_link_key and pages[0] and pages[0] == pages[1]:
         return True
     if not _have_one_title(first, second) or _have_two_recordings(first, second):
         return False
@@ -156,8 +157,8 @@ def _have_two_recordings(first: Text, second: Text) -> bool:
 
 def _have_one_text(first: Text, second: Text) -> bool:
     if _said(text := first.content) != _said(second.content):
-        text = _without_credits(first)
-        if _said(text) != _said(_without_credits(second)):
+        ours, theirs = _without_credits(first), _without_credits(second)
+        if not (text := max((ours[said] for said in ours.keys() & theirs), key=len, default="")):
             return False
     words = _words(text[: 32 * LONGEST_NOTICE])
     if len(words) < FEWEST_WORDS:
@@ -175,8 +176,8 @@ def _sentences(content: str) -> list[str]:
     return [sentence for sentence in SENTENCE_END.split(content.strip()) if sentence]
 
 
-def _without_credits(text: Text) -> str:
-    """The text without the sentences at its ends that are about the site, and not the story."""
+def _without_credits(text: Text) -> dict[str, str]:
+    """The text without none, some or all of the credits at its ends, by what each version says."""
     end = max(0, len(text.content) - 3 * LONGEST_CREDIT)
     sentences = _sentences(text.content[:end] + WORDPRESS_CREDIT.sub("", text.content[end:]))
     ends = [
@@ -189,8 +190,9 @@ def _without_credits(text: Text) -> str:
         is_short = len(sentence) <= LONGEST_CREDIT
         return is_short and (_said(sentence) in recurring or bool(CREDIT.search(sentence)))
 
-    for side in (-1, 0):
-        for _ in range(MOST_CREDITS):
-            if sentences and is_credit(sentences[side]):
-                del sentences[side]
-    return " ".join(sentences)
+    first, last = (
+        len([*takewhile(is_credit, side[:MOST_CREDITS])]) for side in (sentences, sentences[::-1])
+    )
+    said, count = [_said(sentence) for sentence in sentences], len(sentences)
+    cuts = [slice(start, count - end) for start in range(first + 1) for end in range(last + 1)]
+    return {"".join(said[cut]): " ".join(sentences[cut][: LONGEST_NOTICE + 1]) for cut in cuts}

@@ -1,13 +1,13 @@
 """Gathering copies into stories. Keys are indexed once for all users; a story is one user's."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cache, partial
 from itertools import chain, islice
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, func, select
 
 from models.articles import marks, resemblance
 from models.articles.drafts import UNTITLED
@@ -156,10 +156,11 @@ class Comparer:
                 )
 
     def _neighbours(self, row: AnyRow) -> list[str]:
-        others = select(*CONTENT).where(
-            article.source_id == row.source_id, article.title != row.title
-        )
-        return [content_of(other) for other in self._tx.rows(others.limit(NEIGHBOURS))]
+        tx, distance = self._tx, func.abs(article.id - row.id)
+        of_feed = select(article.id).where(article.source_id == row.source_id)
+        nearest = tx.column(of_feed.order_by(distance, article.id).limit(NEIGHBOURS + 1))
+        others = select(*CONTENT).where(tx.among(article.id, nearest), article.title != row.title)
+        return [content_of(other) for other in tx.rows(others)]
 
     def are_copies(self, first: int, second: int, shares_link_key: bool) -> bool:
         self.load([first, second])
@@ -230,18 +231,23 @@ def part_non_copies(tx: Transaction, are_members: Condition) -> None:
     members = select(*mark["user_id", "story_id", "article_id"]).where(are_members)
     for user_id, story_id, article_id in tx.rows(members):
         by_story[user_id, story_id].append(article_id)
-    comparer.load([*chain(*by_story.values())])
+    comparer.load(every := [*chain(*by_story.values())])
+    has_link = look_up(tx, keys_of(tx, every), and_index=False)
+
+    def are_copies(first: int, second: int) -> bool:
+        return comparer.are_copies(first, second, has_link.get(first, {}).get(second, False))
+
     for (user_id, _), ids in by_story.items():
-        if len(parts := _parts(ids, comparer)) > 1:
+        if len(parts := _parts(ids, are_copies)) > 1:
             story_of = {id_: part[0] if part[1:] else None for part in parts for id_ in part}
             rows += [{"user_id": user_id, "article_id": n, "story_id": story_of[n]} for n in ids]
             change_log.note_articles(tx, ((user_id, id_) for id_ in ids))
     tx.update_many(mark_table, rows)
 
 
-def _parts(ids: Collection[int], comparer: Comparer) -> list[list[int]]:
+def _parts(ids: Collection[int], are_copies: Callable[[int, int], bool]) -> list[list[int]]:
     parts: list[list[int]] = []
     for id_ in ids:
-        joined = [p for p in parts if any(comparer.are_copies(id_, other, True) for other in p)]
+        joined = [p for p in parts if any(are_copies(id_, other) for other in p)]
         parts = [*(p for p in parts if p not in joined), sorted([id_, *chain(*joined)])]
     return parts
