@@ -12,7 +12,7 @@ from sqlalchemy import delete, insert, select, update
 from models.articles import rules, tags
 from models.articles.follow_ups import webhook_key
 from models.articles.queries import named_feeds, parsing
-from models.articles.queries.names import Names
+from models.articles.queries.names import Names, NamesFrom
 from models.articles.queries.terms import Query
 from models.articles.selection import ArticleFilter, selection
 from models.base import inputs
@@ -100,12 +100,16 @@ def save(
     wanted: Definition,
     view_id: int | None = None,
     url_keys: Mapping[str, Sequence[str]] | None = None,
+    names_from: NamesFrom | None = None,
 ) -> View:
     """Change a view, or without an ID add one. An import gives its named feeds as `url_keys`."""
     values = checked(wanted)
     with db.write() as tx:
         tx.lock_rows(users, [user_id])
-        before = None if view_id is None else _lock(tx, user_id, view_id).meaning
+        if view_id is not None:
+            before: Query | None = _lock(tx, user_id, view_id).meaning
+        else:
+            before = names_from.query(tx, user_id) if names_from else None
         values["named_feeds"] = (
             named_feeds.for_import(tx, user_id, values["query"], url_keys)
             if url_keys

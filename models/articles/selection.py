@@ -7,7 +7,8 @@ from datetime import datetime
 from sqlalchemy import and_, case, exists, false, func, or_, select, true, tuple_
 
 from models.articles import search
-from models.articles.queries.names import Names, query_of_view
+from models.articles.queries import named_feeds
+from models.articles.queries.names import Names, NamesFrom, query_of_view
 from models.articles.queries.terms import InFeeds, Marked, Query, Since, Tagged, tag_key
 from models.base import inputs
 from models.base.expressions import (
@@ -52,6 +53,7 @@ class ArticleFilter:
     under_folder: str | None = None
     tag: str | None = None
     query: str | None = None
+    names_from: NamesFrom | None = None  # bears on `query`
     view_id: int | None = None
     fold: bool = False
     has_feed: bool = False
@@ -107,7 +109,9 @@ def tree_of(tx: Transaction, user_id: int, wanted: ArticleFilter) -> Expression:
     if wanted.search and not wanted.search.isspace():
         parts.append(search.read_search(wanted.search))
     if wanted.query and not wanted.query.isspace():
-        parts.append(names.resolve(Query(wanted.query)))
+        basis = wanted.names_from and wanted.names_from.query(tx, user_id)
+        named = named_feeds.for_saving(tx, user_id, wanted.query, basis) if basis else None
+        parts.append(names.resolve(Query(wanted.query, named)))
     if wanted.view_query is not None:
         parts.append(names.resolve(wanted.view_query))
     if wanted.view_id is not None:

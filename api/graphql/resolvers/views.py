@@ -6,6 +6,7 @@ from strawberry import ID, field
 from api.graphql.binding import bind
 from api.graphql.context import Info
 from api.graphql.cost import priced
+from api.graphql.types.inputs import NamesFrom, checked_names
 from api.graphql.types.reading import Article
 from api.graphql.types.views import Tag, View, ViewInput
 from models import views
@@ -35,9 +36,11 @@ class Queries:
 @strawberry.type
 class Mutations:
     @field(description="Its actions apply to what arrives from now on; see `applyView`.")
-    def create_view(self, info: Info, input: ViewInput) -> View:
-        wanted = bind(views.Definition, input)
-        return View.of(views.save(info.context.db, info.context.user.id, wanted))
+    def create_view(
+        self, info: Info, input: ViewInput, names_from: NamesFrom | None = None
+    ) -> View:
+        db, user_id, wanted = info.context.db, info.context.user.id, bind(views.Definition, input)
+        return View.of(views.save(db, user_id, wanted, names_from=checked_names(names_from)))
 
     @field(description="Replaces every field. Marks that it has made stay.")
     def update_view(self, info: Info, id: ID, input: ViewInput) -> View:

@@ -6,6 +6,7 @@ import strawberry
 from strawberry import ID, UNSET, field
 
 from models.articles import selection
+from models.articles.queries import names
 from models.base.errors import BadInput
 from models.base.inputs import row_id
 from models.base.times import as_utc
@@ -52,6 +53,21 @@ class ArticleOrder(Enum):
     OLDEST = "OLDEST"
 
 
+@strawberry.input(
+    description="Settles which feeds a query's `feed:` names mean where titles are alike. Give one"
+    " field. Other names go by today's titles."
+)
+class NamesFrom:
+    view_id: ID | None = field(default=None, description="Its names keep their feeds.")
+    feed_id: ID | None = field(default=None, description="Its title means this feed alone.")
+
+
+def checked_names(given: NamesFrom | None) -> names.NamesFrom | None:
+    if given is None:
+        return None
+    return names.NamesFrom(optional_id(given.view_id), optional_id(given.feed_id))
+
+
 @strawberry.input(description="An article has to meet every field that is given.")
 class ArticleFilter:
     ids: list[ID] | None = field(default=None, description="At most 1,000.")
@@ -75,6 +91,12 @@ class ArticleFilter:
         default=None,
         description="In the query language: `(rust OR python) -job title:migrat* is:unread`.",
     )
+    names_from: NamesFrom | None = field(
+        default=None, description="Reads `query` as a view would once saved, for a preview."
+    )
+    publishable: bool | None = field(
+        default=None, description="True leaves out the articles of private feeds."
+    )
     view_id: ID | None = field(default=None, description="Matches this view's query.")
     fold: bool | None = field(
         default=None, description="Lists each story once: the first match to have arrived."
@@ -95,6 +117,8 @@ def checked(given: ArticleFilter | None) -> selection.ArticleFilter:
         starred=given.starred,
         search=given.search,
         query=given.query,
+        names_from=checked_names(given.names_from),
+        is_public=bool(given.publishable),
         view_id=optional_id(given.view_id),
         fold=bool(given.fold),
         since=in_utc("since", given.since),

@@ -16,6 +16,7 @@ from models.articles.queries import parsing
 from models.articles.queries.terms import Named, Query
 from models.articles.search import name_key
 from models.base import urls
+from models.base.errors import NotFound
 from models.base.expressions import leaves
 from models.base.text.characters import one_line
 from models.database import Transaction
@@ -76,6 +77,18 @@ def for_saving(tx: Transaction, user_id: int, text: str, before: Query | None) -
         meant = earlier.get(name, []) if is_same else []
         named[name] = meant if followed(meant) else [*titled(name, title_keys)] or meant
     return json.dumps(named)
+
+
+def query_of_feed(tx: Transaction, user_id: int, feed_id: int) -> Query | None:
+    """Return a query that names this feed by its title, and means no other feed of that title.
+
+    There is none for a title that holds only quotation marks and stars.
+    """
+    titles = select(feed_titles.TITLE).join_from(feeds, sources)
+    for title in tx.column(titles.where(feed.id == feed_id, feed.user_id == user_id)):
+        name = parsing.quotable(title)
+        return Query(f'feed:"{name}"', json.dumps({key_of(name): [feed_id]})) if name else None
+    raise NotFound("You have no feed with this id.", field="feedId")
 
 
 def for_import(

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from functools import cached_property, partial
 
 from sqlalchemy import select
@@ -86,6 +87,21 @@ def query_of_view(tx: Transaction, user_id: int, view_id: int) -> Query:
     for row in tx.rows(theirs):
         return Query(*row)
     raise NotFound("You have no view with this id.", field="viewId")
+
+
+@dataclass(frozen=True)
+class NamesFrom:
+    """The view, or else the feed, whose `feed:` names keep their meaning in another query."""
+
+    view_id: int | None = None
+    feed_id: int | None = None
+
+    def query(self, tx: Transaction, user_id: int) -> Query | None:
+        if self.view_id is not None:
+            return query_of_view(tx, user_id, self.view_id)
+        if self.feed_id is not None:
+            return named_feeds.query_of_feed(tx, user_id, self.feed_id)
+        return None
 
 
 def follow_renaming(
