@@ -114,6 +114,7 @@ def main() -> None:
             global_settings.store(tx, 0, {"keep_unread_days": 0})
             kept = global_settings.load(tx).keep_per_feed
             tx.run(update(articles).values(timeline_at=tx.now - timedelta(days=365)))
+        ours.age_old_articles()
         show("Pruning an article", FEEDS * (WINDOW + 1 - kept), "prune")
         for table in ("sources", "sync_logs", "tombstones"):
             print(f"A row of {table}: {bytes_per_row(ours, table):,.0f} bytes")

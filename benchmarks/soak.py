@@ -24,6 +24,7 @@ from benchmarks.rig.processes import is_listening, kill, until
 from benchmarks.rig.product import EMAIL, SETTINGS, Product, product
 from benchmarks.rig.unruly import AT_FIRST, FEEDS, HOSTS, Timetable, UnrulyOrigin
 from benchmarks.rig.visitors import Mover, Reader
+from models.base.database_errors import OUTAGES
 from models.database import tables
 from models.database.tables import global_settings, jobs, sources
 from models.database.tables.source import QueueState
@@ -141,7 +142,8 @@ def in_background(work: Callable[..., object], *arguments: object) -> Future:
 def keep_pruning(ours: Product, timetable: Timetable) -> None:
     """The worker does it only daily. One that a crash breaks off keeps its lease for a while."""
     while timetable.is_running:
-        with suppress(CalledProcessError):
+        with suppress(CalledProcessError, *OUTAGES):
+            ours.age_old_articles()
             ours.run("prune")
         resume_at = timetable.elapsed + 60
         until(lambda at=resume_at: timetable.elapsed > at or not timetable.is_running, 90)
@@ -213,6 +215,7 @@ def soak(server: Postgres | None, seconds: float) -> Counter[str]:
         settle(ours, readers[0])
         with ours.db.write() as tx:
             tx.run(update(global_settings).values(pruning_until=None))
+        ours.age_old_articles()
         ours.run("prune")
         time.sleep(3)  # for the streams
         return verdict(ours, timetable, chaos, readers, mover)

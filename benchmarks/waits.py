@@ -113,6 +113,7 @@ def old_articles(ours: Product, bodies: Bodies) -> Jobs:
     with ours.db.write() as tx:
         global_settings.store(tx, 1, {"keep_unread_days": 0, "keep_per_feed": 0})
         tx.run(update(articles).values(timeline_at=tx.now - timedelta(days=365)))
+    ours.age_old_articles()
     yield f"Pruning {count(ours):,} articles", other, lambda: pruning.prune(ours.db)
     assert not count(ours)
 

@@ -8,12 +8,16 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from pathlib import Path
+
+from sqlalchemy import select, update
 
 from benchmarks.rig import postgres
 from benchmarks.rig.processes import free_port, is_listening, until
 from models.base.settings import Settings
 from models.database import Database
+from models.database.tables import articles, marks
 
 ROOT = Path(__file__).parents[2]
 EMAIL = "reader@example.com"
@@ -63,6 +67,18 @@ class Product:
     def follow(self, urls: list[str], email: str = EMAIL) -> None:
         outlines = "".join(f'<outline xmlUrl="{url}"/>' for url in urls)
         self.run("import", "-", "--user", email, stdin=f"<opml><body>{outlines}</body></opml>")
+
+    def age_old_articles(self) -> None:
+        """Let articles with old dates seem to have arrived long ago, so that they are pruned."""
+        long_ago = self.db.now() - timedelta(days=300)
+        is_old = articles.c.timeline_at < long_ago
+        for table, time, which in (
+            (articles, "created_at", is_old),
+            (marks, "arrived_at", marks.c.article_id.in_(select(articles.c.id).where(is_old))),
+        ):
+            with self.db.write() as tx:
+                later = update(table).where(which, table.c[time] > long_ago)
+                tx.run(later.values({time: long_ago}))
 
     def vacuum(self) -> None:
         """On PostgreSQL only."""

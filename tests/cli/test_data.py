@@ -34,9 +34,10 @@ def test_migrate_shows_a_password_that_it_made_up(run, loom):
 
 @sqlite_only
 def test_prune_says_how_many_went(run, loom, admin, origin):
-    old = item("Old", date=loom.clock.now - timedelta(days=31))
+    loom.clock.advance(days=-31)
+    old = item("Old", date=loom.clock.now - timedelta(days=1))
     admin.add(origin.put("/feed", rss("New", old)))
-    admin.configure(keepPerFeed=0, keepUnreadDays=0)
+    admin.configure(keepPerFeed=1, keepUnreadDays=0)
     loom.work()
     assert run("prune").stdout == "Articles pruned: 1\n"
     assert admin.titles() == ["New"]

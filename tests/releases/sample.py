@@ -13,10 +13,11 @@ from datetime import timedelta
 from pathlib import Path
 
 import psycopg
-from sqlalchemy import make_url
+from sqlalchemy import make_url, select, update
 
 from api.graphql.schema import schema
 from models.base.version import VERSION
+from models.database.tables import articles, marks
 from models.workflows import pruning
 from tests.support import databases
 from tests.support.loom import START, Clock, Loom
@@ -115,7 +116,12 @@ def fill(loom, origin):
     admin("mutation { generateSummary { id } }")
     origin.put("/feed", rss(*ITEMS))
     loom.work(hours=1)
-    pruning.prune(loom.db)
+    with loom.db.write() as tx:  # as if it had arrived on its date
+        old = articles.c.title == "Pruned"
+        tx.run(update(articles).where(old).values(created_at=articles.c.timeline_at))
+        its_mark = marks.c.article_id.in_(select(articles.c.id).where(old))
+        tx.run(update(marks).where(its_mark).values(arrived_at=marks.c.timeline_at))
+    assert pruning.prune(loom.db) == 1
     kept = {"token": admin.token, "cursor": cursor, "secret": secret, "query": QUERY}
     return kept | {"answer": ask(loom, kept), "others": [keeper | {"answer": ask(loom, keeper)}]}
 

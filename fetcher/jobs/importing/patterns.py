@@ -1,4 +1,4 @@
-"""Miniflux's patterns and FreshRSS's searches as queries, where a query can say the same. Pure.
+"""Miniflux's patterns and FreshRSS's searches as the nearest queries, where there are any. Pure.
 
 A query matches whole words or their starts, in any case, and knows no punctuation. So a pattern
 translates only if it ignores case and is a list of single words, each bounded by `\\b`.

@@ -46,6 +46,11 @@ KEEP_WITH_EXCEPTIONS = (
 )
 OVERRIDDEN_KEEP = "A keep list that Miniflux ignored, since there are keep rules. Nothing changes."
 TOO_LONG = "A filter that is too long for one view. Share its words among several views."
+NEARLY = (
+    "A filter on whole words. In a view, resume also matches résumé, and an underscore ends a word."
+    " If that will do, make a view that marks read from the nearest query."
+)
+NEAREST = " — nearest query: "
 ALL_FEEDS = "all feeds"
 KEEP_RULES = "keepfilterentryrules"
 # A view's query has to leave room for the term that names its feed.
@@ -104,30 +109,25 @@ def _fits(query: str) -> bool:
     return len(query) <= LONGEST_QUERY and parsing.count_terms(query) < parsing.MAX_TERMS
 
 
-def _view(name: str, query: str) -> View:
-    return View(name=shortened(name) or "", query=query, mark_read=True)
+def _view_or_advice(kind: str, name: str, text: str, query: str) -> View | Left:
+    """Only ages mean just the same in a query. For words, the user is given the nearest query."""
+    if all(token.field in (None, "before") for token in parsing.tokens(query)):
+        return View(name=shortened(f"{kind} in {name}") or "", query=query, mark_read=True)
+    feed = "" if name == ALL_FEEDS else f'feed:"{parsing.quotable(name)}" '
+    return Left(NEARLY, name, f"{text}{NEAREST}{feed}{query}")
 
 
 def _blocks(name: str, given: Mapping[str, str]) -> Iterator[View | Left]:
-    """Put the block rules into as few views as hold them."""
     listed = given.get("blocklistrules")
-    joined = ""
     for rule in chain(
         [Rule(listed, patterns.miniflux_list)] if listed else [],
         _lines(given.get("blockfilterentryrules", ""), patterns.miniflux_rule),
         _lines(given.get("filtersactionread", ""), patterns.freshrss_search),
     ):
         try:
-            query = rule.query()
+            yield _view_or_advice("Muted", name, rule.text, f"({rule.query()})")
         except patterns.Inexact as why:
             yield Left(str(why), name, rule.text)
-            continue
-        if joined and not _fits(f"{joined} OR {query}"):
-            yield _view(f"Muted in {name}", f"({joined})")
-            joined = ""
-        joined = f"{joined} OR {query}" if joined else query
-    if joined:
-        yield _view(f"Muted in {name}", f"({joined})")
 
 
 def _keeps_of_feed(
@@ -155,4 +155,4 @@ def _keep(name: str, text: str, keeps: Iterable[Rule]) -> View | Left:
         return Left(INEXACT_KEEP, name, text)
     if not _fits(query):
         return Left(INEXACT_KEEP, name, text)
-    return _view(f"Not kept in {name}", f"-({query})")
+    return _view_or_advice("Not kept", name, text, f"-({query})")

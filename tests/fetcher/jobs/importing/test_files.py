@@ -44,11 +44,17 @@ def test_freshrss_zip(bring, loom, reader, origin):
     report = bring(reader, zipped(packed))
     loom.work()
     assert sorted(reader.titles()) == ["Hat", "Q&A", "Seen", "Sponsored post"]
-    assert sorted(reader.titles(read=True)) == ["Seen", "Sponsored post"]
+    assert sorted(reader.titles(read=True)) == ["Seen"]
     assert reader.titles(query="is:starred tag:later folder:Sea") == ["Q&A"]
     assert (origin.seen[0].headers["Cookie"], origin.seen[0].headers["X-Key"]) == ("a=b", "1")
     assert ["scrapes" in one.reason for one in report.rejected] == [True]
-    for words in ("cannot set Host", "star or a tag", "not in the form", "neither OPML"):
+    for words in (
+        "cannot set Host",
+        "star or a tag",
+        "not in the form",
+        "neither OPML",
+        "nearest query",
+    ):
         assert [one.count for why, one in report.left_behind.items() if words in why] == [1]
     assert bring(reader, zipped(packed)).articles_added == 0
 
@@ -106,15 +112,15 @@ def test_an_imported_star_keeps_its_page_and_pictures(bring, loom, reader, origi
 
 def test_feeds_filter_mutes_no_other_feed(bring, loom, reader, origin):
     def row(path, title, rule=""):
-        url = origin.put(f"/{path}", rss(f"{path} golf"))
-        return f'<outline text="{title}" xmlUrl="{url}" miniflux:blocklistRules="{rule}"/>'
+        url = origin.put(f"/{path}", rss(item(f"{path} golf", date=START - timedelta(9))))
+        return f'<outline text="{title}" xmlUrl="{url}" miniflux:blockFilterEntryRules="{rule}"/>'
 
     def listing(*rows):
         return f"<opml><body>{''.join(rows)}</body></opml>".encode()
 
     bring(reader, listing(row("renamed", "Mine"), row("other", "Harbour News")))
-    golf = r"(?i)\bgolf\b"
-    rows = (row("renamed", "News", golf), row("one", "Blog", golf), row("two", "blog"))
+    old = "EntryDate=max-age:7d"
+    rows = (row("renamed", "News", old), row("one", "Blog", old), row("two", "blog"))
     for _ in range(2):
         assert bring(reader, listing(*rows)).left_behind == {}
     loom.work()

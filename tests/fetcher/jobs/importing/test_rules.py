@@ -1,12 +1,14 @@
 """An imported filter decides as it did where it came from, or it is left behind whole."""
 
 import re
+from datetime import timedelta
 from xml.sax.saxutils import quoteattr
 
 import pytest
 
 from fetcher.jobs.importing import patterns, rules
 from models.workflows.moving import report as reporting
+from tests.support.loom import START
 from tests.support.origin import item, rss
 
 TITLES = [
@@ -21,6 +23,14 @@ def listing(url, **settings):
     return f'<opml><body><outline text="Sea" xmlUrl="{url}" {attributes}/></body></opml>'.encode()
 
 
+def adopt(user, report):
+    """Makes a view of each nearest query, as the report advises. Returns the other omissions."""
+    rest = left_behind(report)
+    for example in rest.pop(rules.NEARLY, ()):
+        user.view(example.partition(rules.NEAREST)[2], markRead=True)
+    return rest
+
+
 def left_behind(report):
     return {reason: omission.examples for reason, omission in report.left_behind.items()}
 
@@ -30,9 +40,11 @@ def left_behind(report):
     [r"(?i)\b(golf|cricket)\b", r"(?i)\bwho\b|\bvulnerab", r"(?i)\b(?:golf|top)\w*", r"\b10\b"],
 )
 @pytest.mark.parametrize("setting", ["block_filter_entry_rules", "keep_filter_entry_rules"])
-def test_view_decides_as_the_pattern_does(bring, loom, reader, origin, miniflux, setting, pattern):
+def test_nearest_query_decides_as_the_pattern_does(
+    bring, loom, reader, origin, miniflux, setting, pattern
+):
     miniflux.feed(origin.put("/feed", rss(*TITLES)), **{setting: f"EntryTitle={pattern}"})
-    assert bring(reader, miniflux.url).left_behind == {}
+    assert adopt(reader, bring(reader, miniflux.url)) == {}
     loom.work()
     matching = {title for title in TITLES if re.search(pattern, title)}
     assert set(reader.titles(read=setting.startswith("block"))) == matching
@@ -75,10 +87,10 @@ def test_freshrss_search_keeps_its_or_and_its_negation(bring, loom, reader, orig
     lines = "\n".join([search, search.replace("s?", "")])
     tagged = item("Soap", extra="<category>Ad</category>")
     url = origin.put("/feed", rss(tagged, *TITLES))
-    report = bring(reader, listing(url, filtersActionRead=lines))
+    rest = adopt(reader, bring(reader, listing(url, filtersActionRead=lines)))
     loom.work()
     assert sorted(reader.titles(read=True)) == ["A golfer's cricket", "Soap"]
-    assert left_behind(report) == {patterns.OTHER: [f"Sea: {search}"]}
+    assert rest == {patterns.OTHER: [f"Sea: {search}"]}
 
 
 GOLF, CRICKET = r"EntryTitle=(?i)\bgolf\b", r"EntryTitle=(?i)\bcricket\b"
@@ -111,19 +123,20 @@ def test_keep_rules_never_mute_what_miniflux_kept(
     miniflux.me["keep_filter_entry_rules"] = of_account
     miniflux.feed(origin.put("/a", rss(*ALL)), "Ashore", **of_feed)
     miniflux.feed(origin.put("/b", rss(*ALL)), "Beach")
-    assert list(bring(reader, miniflux.url).left_behind) == reasons
+    assert list(adopt(reader, bring(reader, miniflux.url))) == reasons
     loom.work()
     unread = [sorted(reader.titles(read=False, feedIds=[feed["id"]])) for feed in reader.feeds()]
     assert unread == [kept, kept_elsewhere]
 
 
-@sqlite_only
-def test_block_rules_that_overflow_one_view_all_apply(bring, loom, reader, origin):
-    lines = "\n".join(rf"EntryTitle=(?i)\bword{n}\b" for n in range(120))
-    url = origin.put("/feed", rss("word0", "word60", "word119", "word120"))
-    assert bring(reader, listing(url, blockFilterEntryRules=lines)).left_behind == {}
+def test_only_a_rule_on_age_is_applied_unasked(bring, loom, reader, origin):
+    lines = "EntryTitle=(?i)\\bresume\\b\nEntryDate=max-age:30d"
+    url = origin.put("/feed", rss("Résumé tips", item("Old", date=START - timedelta(days=31))))
+    report = bring(reader, listing(url, blockFilterEntryRules=lines))
     loom.work()
-    assert reader.titles(read=False) == ["word120"]
+    assert reader.titles(read=True) == ["Old"]
+    advice = r'Sea: EntryTitle=(?i)\bresume\b — nearest query: feed:"Sea" (title:resume)'
+    assert left_behind(report) == {rules.NEARLY: [advice]}
 
 
 @sqlite_only

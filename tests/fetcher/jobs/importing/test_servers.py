@@ -88,7 +88,7 @@ def test_what_is_imported_is_its_users_alone_and_goes_with_them(
         assert (tx.count(articles), tx.count(sources)) == (7, 1)
 
 
-def test_settings_and_simple_rules_come_along(bring, loom, reader, origin, miniflux):
+def test_settings_come_along_and_rules_are_reported(bring, loom, reader, origin, miniflux):
     url = origin.put("/feed", rss("Cricket today", "Advert: soap", "Tides"))
     login = {"username": "me", "password": "secret", "user_agent": "Old/1.0"}
     miniflux.me["block_filter_entry_rules"] = "EntryTitle=(?i)\\badvert\nEntryDate=future"
@@ -110,7 +110,7 @@ def test_settings_and_simple_rules_come_along(bring, loom, reader, origin, minif
     ]
     [sent] = [one.headers for one in origin.seen]
     assert (sent["User-Agent"], sent["Authorization"]) == ("Old/1.0", reading.basic("me", "secret"))
-    assert sorted(reader.titles(read=False)) == ["Episode", "Tides"]
+    assert reader.titles(read=True) == []
     assert reader.articles("html audioUrl playedSeconds categories", search="episode") == [
         {
             "html": f'<img src="{picture}">',
@@ -119,7 +119,8 @@ def test_settings_and_simple_rules_come_along(bring, loom, reader, origin, minif
             "categories": ["Sea"],
         }
     ]
-    left = [one.examples for one in report.left_behind.values()]
+    nearly, *left = [one.examples for one in report.left_behind.values()]
+    assert [example.partition(":")[0] for example in nearly] == ["all feeds", "Harbour Notes"]
     assert left == [["all feeds: EntryDate=future"], ["Off: nl2br"]]
     assert bring(reader, miniflux.url).notes == []
 
