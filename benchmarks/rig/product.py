@@ -71,14 +71,11 @@ class Product:
     def age_old_articles(self) -> None:
         """Let articles with old dates seem to have arrived long ago, so that they are pruned."""
         long_ago = self.db.now() - timedelta(days=300)
-        is_old = articles.c.timeline_at < long_ago
-        for table, time, which in (
-            (articles, "created_at", is_old),
-            (marks, "arrived_at", marks.c.article_id.in_(select(articles.c.id).where(is_old))),
-        ):
-            with self.db.write() as tx:
-                later = update(table).where(which, table.c[time] > long_ago)
-                tx.run(later.values({time: long_ago}))
+        old = marks.c.article_id.in_(select(articles.c.id).where(articles.c.timeline_at < long_ago))
+        with self.db.write() as tx:
+            tx.run(
+                update(marks).where(old, marks.c.arrived_at > long_ago).values(arrived_at=long_ago)
+            )
 
     def vacuum(self) -> None:
         """On PostgreSQL only."""

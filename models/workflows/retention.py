@@ -86,6 +86,7 @@ def remove_marks(tx: Transaction, chosen: GlobalSettings, user_id: int, ids: Seq
 def _is_wanted(tx: Transaction, chosen: GlobalSettings) -> Condition:
     """Someone has the article, may undo its loss, or has yet to get it."""
     is_due = _is_recent_enough_unread(tx, chosen, article.created_at)
+    is_due |= article.created_at >= _cutoff(tx, chosen)
     reasons = [
         (mark.article_id == article.id,),
         (dropped_stars.c.article_id == article.id,),
@@ -104,10 +105,10 @@ def old_articles(db: Database, chosen: GlobalSettings, source_ids: Collection[in
         partition_by=article.source_id, order_by=(article.timeline_at.desc(), article.id.desc())
     )
     with db.read() as tx:
-        ranked = select(article.id, article.created_at, place.label("place"))
+        ranked = select(article.id, article.timeline_at, place.label("place"))
         rank = ranked.where(tx.among(article.source_id, source_ids)).subquery().c
         old = select(rank.id).where(
-            rank.place > chosen.keep_per_feed, rank.created_at < _cutoff(tx, chosen)
+            rank.place > chosen.keep_per_feed, rank.timeline_at < _cutoff(tx, chosen)
         )
         unwanted = old.join(articles, article.id == rank.id).where(~_is_wanted(tx, chosen))
         return tx.column(unwanted.order_by(rank.id))

@@ -118,7 +118,6 @@ def fill(loom, origin):
     loom.work(hours=1)
     with loom.db.write() as tx:  # as if it had arrived on its date
         old = articles.c.title == "Pruned"
-        tx.run(update(articles).where(old).values(created_at=articles.c.timeline_at))
         its_mark = marks.c.article_id.in_(select(articles.c.id).where(old))
         tx.run(update(marks).where(its_mark).values(arrived_at=marks.c.timeline_at))
     assert pruning.prune(loom.db) == 1

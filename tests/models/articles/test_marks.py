@@ -26,7 +26,7 @@ class Model:
 
     def __init__(self):
         self.now = START
-        self.dates, self.arrived = {}, {}  # the second by title, and by user and title
+        self.dates, self.arrived = {}, {}  # the second by user and title
         self.stored, self.tombstoned = set(), set()
         # Pairs that start with a user. `has` is what they see, `had` what their feed ever got.
         self.follows, self.paused = set(), set()
@@ -53,9 +53,7 @@ class Model:
             self.had |= self.wanting(title)
 
     def fetch(self, listed):
-        new = set(filter(self.wanting, listed)) - self.stored
-        self.arrived |= dict.fromkeys(new, self.now)
-        self.stored |= new
+        self.stored |= set(filter(self.wanting, listed))
         self.tombstoned -= self.stored
         self.give()
 
@@ -94,7 +92,7 @@ class Model:
             spared |= {t for t in self.of(path, self.stored) if (user, t) not in self.had}
         for path in PATHS:
             older = self.of(path, self.stored)[KEEP_PER_FEED:]
-            unwanted = set(filter(is_old, older)) - spared
+            unwanted = {t for t in older if self.dates[t] < self.now - PRUNE_AGE} - spared
             self.stored -= unwanted
             self.tombstoned |= unwanted
             self.clear_if_abandoned(path)
