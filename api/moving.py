@@ -15,7 +15,7 @@ from models.accounts import throttle
 from models.base.errors import BadInput, RateLimited, Unauthenticated
 from models.database import Database
 from models.database.tables.accounts import TokenScope
-from models.workflows.moving import archive, uploads
+from models.workflows.archive import export, uploads
 
 TRANSFERS = throttle.Limit("transfers", 20, timedelta(hours=1), "Too many imports and exports.")
 AT_ONCE = 3  # in one process, where each holds a thread
@@ -50,7 +50,7 @@ def routes(db: Database) -> Blueprint:
     @blueprint.get("/archive")
     def download() -> Response:
         user_id = owner()
-        response = Response(archive.packed(db, user_id), mimetype="application/gzip")
+        response = Response(export.packed(db, user_id), mimetype="application/gzip")
         name = f"feedloom-{db.now():%Y-%m-%d}.jsonl.gz"
         response.headers.set("Content-Disposition", "attachment", filename=name)
         held = ExitStack()

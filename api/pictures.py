@@ -3,13 +3,13 @@
 from flask import Blueprint, Response, abort
 
 from api import credentials
-from models.articles import kept_pictures
 from models.base.errors import Unauthenticated
 from models.base.inputs import row_id
 from models.base.text.characters import storable
 from models.database import Database
-from models.sources import icons
-from models.sources.icons import Picture
+from models.features.icons import icons
+from models.features.icons.icons import Picture
+from models.features.pictures import kept_pictures
 
 POLICY = "default-src 'none'; frame-ancestors 'none'; sandbox"
 

@@ -9,7 +9,7 @@ from flask import Blueprint, Response, abort, request
 from models.base import urls
 from models.base.text.characters import storable
 from models.database import Database
-from models.sources import websub
+from models.features.websub import websub
 
 ALGORITHMS = ("sha1", "sha256", "sha384", "sha512")
 CHALLENGE = re.compile(r"[ -~]{1,2000}")

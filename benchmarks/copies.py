@@ -19,12 +19,13 @@ from sqlalchemy import select
 from fetcher import parsing
 from fetcher.polling import drafts
 from models.accounts import users
-from models.articles import ingest, resemblance
+from models.articles import resemblance
 from models.base.settings import Settings
 from models.database import Database
 from models.database.migration import migrate
 from models.database.tables import articles, marks, sources
-from models.feeds import opml
+from models.workflows import ingest
+from models.workflows.following import opml
 
 FOOTERS = (
     "<p>The post <a href='/'>{title}</a> appeared first on The Daily Mirror Site.</p>",

@@ -19,7 +19,8 @@ from benchmarks.scale import claim_milliseconds
 from fetcher.worker.lease_providers import TableLeases
 from models.database.tables import articles, sources
 from models.jobs import hosts
-from models.sources import health, schedule
+from models.sources import health
+from models.sources.queue import schedule
 from models.system import global_settings
 
 FEEDS, THREADS, MILLION = 5000, 32, 1_000_000

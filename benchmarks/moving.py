@@ -19,10 +19,10 @@ from benchmarks.rig import corpus
 from benchmarks.rig.postgres import Postgres
 from benchmarks.rig.processes import family, megabytes
 from models.accounts import users
-from models.articles import marks
 from models.base.settings import Settings
 from models.database import Database, tables
 from models.database.migration import migrate
+from models.library.marks import marks
 
 
 def write_archive(path: Path, feeds: int, each: int) -> None:

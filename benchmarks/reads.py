@@ -21,9 +21,9 @@ from benchmarks.rig.peers import Miniflux
 from benchmarks.rig.postgres import Postgres
 from benchmarks.rig.processes import free_port, is_listening, seconds, stopping, until
 from benchmarks.rig.product import Api, Http, Product, product
-from models.articles import articles
-from models.articles import marks as marks_of
 from models.database.tables import marks
+from models.library.lists import articles
+from models.library.marks import marks as marks_of
 
 PAGE = 50
 TURNS, SAMPLES_A_TURN, SECONDS_A_TURN = 10, 10, 0.5

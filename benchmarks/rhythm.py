@@ -13,9 +13,9 @@ from pathlib import Path
 from statistics import fmean, median
 
 from fetcher import parsing
-from fetcher.polling import policy
-from fetcher.polling.outcomes import Success
-from models.sources.state import PollingRules, SourceState, due_at
+from models.sources.queue.state import PollingRules, SourceState, due_at
+from models.workflows.attempts import policy
+from models.workflows.attempts.outcomes import Success
 
 KNOWN_AT_FIRST = 5
 SUCCESS = Success(200, "", None, None, None, 0, None)

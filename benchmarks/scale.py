@@ -18,7 +18,7 @@ from fetcher.worker.lease_providers import TableLeases
 from models.database.tables import sources
 from models.database.tables.source import ROUTINE
 from models.jobs import hosts
-from models.sources import schedule
+from models.sources.queue import schedule
 
 LATENCY, THREADS = 0.5, 32
 FEEDS, MANY_FEEDS, FEEDS_OF_A_USER = 5000, 50_000, 10_000

@@ -18,7 +18,7 @@ from benchmarks.rig.processes import cpu_seconds, family, seconds, stopping, unt
 from benchmarks.rig.product import Api, Product, product
 from models.accounts import passwords, tokens, users
 from models.database.tables import arrivals
-from models.feeds import feed_edits
+from models.workflows.following import feed_edits
 from tests.support.origin import Origin, rss
 
 STREAM = "subscription($f: ArticleFilter) { articleArrived(filter: $f) { title feed { title } } }"

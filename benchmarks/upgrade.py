@@ -15,7 +15,7 @@ from benchmarks.rig.product import ROOT
 from models.base.settings import Settings
 from models.database import Database
 from models.database.tables import articles, marks
-from models.workflows import reindexing
+from models.upgrades import reindexing
 
 FILL = """
 import pathlib, sys

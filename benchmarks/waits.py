@@ -19,17 +19,17 @@ from benchmarks.rig.processes import seconds
 from benchmarks.rig.product import Product, product
 from fetcher.worker.lease_providers import TableLeases
 from models.accounts import users
-from models.articles import marks
 from models.base.settings import Settings
 from models.database import Database
 from models.database.tables import articles, sources
 from models.database.tables import marks as mark_table
 from models.database.tables.source import ROUTINE, QueueState
-from models.feeds import feed_edits, opml, subscriptions
 from models.jobs import hosts
+from models.library.marks import marks
 from models.sources.addresses import Address
 from models.system import global_settings
 from models.workflows import pruning
+from models.workflows.following import feed_edits, opml, subscriptions
 from tests.support.origin import Origin, item, rss
 
 PRUNED_FEEDS, ROWS, ACCOUNT_ARTICLES, BACKLOG, ITEMS = 250, 10_000, 100_000, 100_000, 10_000

@@ -11,8 +11,8 @@ from models.base import runtime
 
 if TYPE_CHECKING:
     from fetcher.broker.node import Node
-    from fetcher.polling.recording import Recorded
     from models.database import Database
+    from models.workflows.attempts.recording import Recorded
 
 
 @click.command()
@@ -58,7 +58,7 @@ def _node(db: "Database", role: str) -> "Node":
 def fetch(everything: bool, as_json: bool) -> None:
     """Fetch what is due, then exit."""
     from fetcher.worker.loop import Worker
-    from models.sources import next_due, schedule
+    from models.sources.queue import next_due, schedule
     from models.workflows.startup import open_database
 
     db = open_database(logging.WARNING)

@@ -12,7 +12,7 @@ from typing import IO, TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from models.workflows.moving.report import Report
+    from models.workflows.archive.report import Report
 
 whose = click.option("--user", "email", required=True, metavar="EMAIL", help="Whose account.")
 SECONDS_BETWEEN_LINES = 2
@@ -40,7 +40,7 @@ def import_(
     """
     from fetcher.jobs.importing import files, parallel, servers
     from models.accounts import users
-    from models.workflows.moving.writer import Writer
+    from models.workflows.archive.writer import Writer
     from models.workflows.startup import open_database
 
     if bool(file) == bool(url):
@@ -117,8 +117,8 @@ def export(email: str, everything: bool, with_secrets: bool) -> None:
     The archive of --all is JSON Lines in gzip. It holds the secrets of feeds and webhooks.
     """
     from models.accounts import users
-    from models.feeds import opml
-    from models.workflows.moving import archive
+    from models.workflows.archive import export
+    from models.workflows.following import opml
     from models.workflows.startup import open_database
 
     if everything and sys.stdout.isatty():
@@ -126,7 +126,7 @@ def export(email: str, everything: bool, with_secrets: bool) -> None:
     db = open_database()
     user_id = users.with_email(db, email).id
     if everything:
-        for chunk in archive.packed(db, user_id):
+        for chunk in export.packed(db, user_id):
             click.echo(chunk, nl=False)
         return
     done = opml.export_feeds(db, user_id, with_secrets=with_secrets)

@@ -10,13 +10,13 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from api.greader import names
-from models.articles import articles, details, tags
-from models.articles.articles import Article
-from models.articles.details import Enclosure
 from models.base.times import microseconds
 from models.database import Database
-from models.workflows import streams
-from models.workflows.streams import FiledFeed
+from models.library.lists import articles, details, streams
+from models.library.lists.articles import Article
+from models.library.lists.details import Enclosure
+from models.library.lists.streams import FiledFeed
+from models.library.marks import tags
 
 # A body may be 500 KB, so a long reply is sent as it is read.
 BODIES_AT_ONCE = 150

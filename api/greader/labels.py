@@ -7,13 +7,13 @@ from flask import Response, jsonify, request
 
 from api.greader import names, parameters, replies
 from models.accounts.users import User
-from models.articles import tags
 from models.base import inputs
 from models.base.errors import NotFound
 from models.base.times import microseconds
 from models.database import Database
-from models.feeds import folders
-from models.workflows import streams
+from models.library.feeds import folders
+from models.library.lists import streams
+from models.library.marks import tags
 
 # They take every label for a folder, so they would show a tag as an empty one, and remove it
 # along with a folder of its name.

@@ -4,10 +4,10 @@ from flask import Response
 
 from api.greader import names, parameters, replies
 from models.accounts.users import User
-from models.articles import marks, tags
 from models.base.errors import BadInput
 from models.base.inputs import MAX_IDS
 from models.database import Database
+from models.library.marks import marks, tags
 
 
 def edit_tag(db: Database, user: User) -> Response:

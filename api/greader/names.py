@@ -4,11 +4,11 @@ import re
 from dataclasses import replace
 
 from api.greader import parameters
-from models.articles.selection import ArticleFilter
 from models.base import inputs
 from models.base.errors import BadInput
 from models.database import Database
-from models.workflows import streams
+from models.library.lists import streams
+from models.library.lists.selection import ArticleFilter
 
 ITEM = "tag:google.com,2005:reader/item/"
 STATE = "user/-/state/com.google/"

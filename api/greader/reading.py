@@ -9,11 +9,11 @@ from flask import Response, jsonify, request
 from api.greader import atom, items, names, parameters
 from api.greader.items import Item
 from models.accounts.users import User
-from models.articles.selection import ArticleFilter
 from models.base.errors import BadInput
 from models.database import Database
-from models.feeds import feeds
-from models.workflows import streams
+from models.library.feeds import feeds
+from models.library.lists import streams
+from models.library.lists.selection import ArticleFilter
 
 DEFAULT_COUNT = 20
 MAX_IDS = 100_000

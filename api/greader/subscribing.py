@@ -12,10 +12,10 @@ from models.base import inputs
 from models.base.errors import BadInput, Conflict, Forbidden
 from models.base.inputs import KEEP
 from models.database import Database
-from models.feeds import feed_edits, opml
-from models.feeds.feeds import Feed
-from models.sources import icons
-from models.workflows import streams
+from models.features.icons import icons
+from models.library.feeds.feeds import Feed
+from models.library.lists import streams
+from models.workflows.following import feed_edits, opml
 
 NO_FOLDER = "read_you_app_default_group"  # where ReadYou shows the feeds that are in none
 

@@ -7,7 +7,7 @@ from api.public.formats import FORMATS
 from models.base.errors import NotFound
 from models.base.text.characters import storable
 from models.database import Database
-from models.workflows import public_feeds
+from models.features.views import public_feeds
 
 HEADERS = {
     "Access-Control-Allow-Origin": "*",

@@ -8,8 +8,8 @@ from typing import Any
 from lxml import etree
 from lxml.builder import ElementMaker
 
-from models.articles.details import Enclosure
-from models.workflows.public_feeds import Entry, PublicFeed
+from models.features.views.public_feeds import Entry, PublicFeed
+from models.library.lists.details import Enclosure
 
 ATOM = "http://www.w3.org/2005/Atom"
 SPACES = {

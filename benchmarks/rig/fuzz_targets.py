@@ -26,11 +26,8 @@ from fetcher.parsing.items import Item, Text
 from fetcher.parsing.markup.footnotes import PREFIX
 from fetcher.parsing.markup.rewrites import is_app_link
 from fetcher.parsing.markup.sanitiser import TAGS
-from fetcher.polling import drafts, merging
-from models.articles import articles, search
+from fetcher.polling import drafts
 from models.articles.drafts import Draft
-from models.articles.queries.parsing import parse as parse_query
-from models.articles.selection import ArticleFilter
 from models.base import urls
 from models.base.errors import BadInput, UserError
 from models.base.expressions import Phrase, leaves
@@ -39,8 +36,13 @@ from models.base.text.characters import is_storable
 from models.base.text.opml import OpmlError, read_opml, write_opml
 from models.base.text.plain_text import text_of
 from models.database import Database
-from models.workflows.moving import records
-from models.workflows.moving.entries import Entry
+from models.library.lists import articles
+from models.library.lists.selection import ArticleFilter
+from models.search import vocabulary
+from models.search.parsing import parse as parse_query
+from models.workflows.archive import records
+from models.workflows.archive.entries import Entry
+from models.workflows.attempts import listings
 from tests.support import databases
 from tests.support.loom import Clock, Loom
 from tests.support.origin import Origin, item, rss
@@ -113,7 +115,7 @@ def items(data: bytes) -> None:
     with suppress(ParseError):
         _, contents = drafts.read(body, URL, "", 1, b"", False)
         check_drafts(contents.fresh.values())
-        listing = merging.plan(contents, (), ()).new
+        listing = listings.plan(contents, (), ()).new
         assert len(listing) == len(contents.fresh), "an article is lost"
 
 
@@ -216,7 +218,7 @@ def cursors(data: bytes) -> None:
 
 
 def search_text(data: bytes) -> None:
-    trees = [search.read_search(text_in(data))]
+    trees = [vocabulary.read_search(text_in(data))]
     with suppress(BadInput):
         trees.append(parse_query(text_in(data)))
     for words in (one.words for tree in trees for one in leaves(tree) if isinstance(one, Phrase)):

@@ -13,7 +13,8 @@ from benchmarks.rig import corpus
 from benchmarks.rig.peers import Miniflux
 from benchmarks.rig.product import Product
 from models.accounts import users
-from models.feeds import feed_edits, feeds, opml
+from models.library.feeds import feeds
+from models.workflows.following import feed_edits, opml
 
 FEEDS, SOURCES, FOLDER_FEEDS = 1000, 1200, 50
 RARE_WORD, RARE_ARTICLES = "xylograph", 30

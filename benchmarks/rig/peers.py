@@ -13,8 +13,8 @@ import psycopg
 from benchmarks.rig import postgres
 from benchmarks.rig.postgres import Postgres
 from benchmarks.rig.product import product
-from models import views
 from models.accounts import users
+from models.features.views import views
 
 THREADS = 32
 READER = f"""

@@ -1,5 +1,5 @@
 """Sources handed out through Celery, for deployments that run a broker.
 
-A message holds a ticket (`models.sources.tickets`) and nothing else. The worker that takes it is
+A message holds a ticket (`tickets`) and nothing else. The worker that takes it is
 the ordinary one, with another `LeaseProvider`.
 """

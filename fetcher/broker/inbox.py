@@ -13,8 +13,8 @@ from models.base.database_errors import OUTAGES
 from models.base.errors import SetupError
 from models.database import Database, Transaction
 from models.jobs import hosts
-from models.sources import next_due, tickets
-from models.sources.leases import Lease
+from models.sources.queue import next_due, tickets
+from models.sources.queue.leases import Lease
 
 STOP_SECONDS = 8  # a broker that is down can hold Celery for longer
 

@@ -12,7 +12,7 @@ from fetcher.broker.channel import QUEUE, TASK
 from models.base import telemetry
 from models.database import Database
 from models.jobs import hosts
-from models.sources import claims, leases, next_due, tickets
+from models.sources.queue import claims, leases, next_due, tickets
 
 MOST_OUTSTANDING = 1000
 AT_ONCE = 100

@@ -17,10 +17,11 @@ from urllib3 import exceptions as urllib3_errors
 from fetcher.http import addresses, compression, connections, failures
 from fetcher.http.budget import Budget, Share
 from fetcher.http.deadlines import Deadline, Watchdog
-from fetcher.http.messages import Failure, Reply, Request
+from fetcher.http.messages import Reply, Request
 from models.base import urls
 from models.base.settings import Settings
 from models.base.version import VERSION
+from models.sources.failures import Failure
 
 USER_AGENT = f"Feedloom/{VERSION} (self-hosted feed reader)"
 USUAL_HEADERS = {

@@ -5,8 +5,9 @@ from datetime import datetime
 from http import HTTPStatus
 
 from fetcher.http import headers
-from fetcher.http.messages import Failure, FailureKind, Reply
+from fetcher.http.messages import Reply
 from models.database.tables.source import FetchErrorCode as Code
+from models.sources.failures import Failure, FailureKind
 
 RETRIED = "Feedloom will try again."
 BOT_WALL_HEADERS = ("cf-mitigated", "x-datadome", "x-amzn-waf-action", "x-vercel-mitigated")
@@ -47,13 +48,6 @@ def private_address(host: str) -> Failure:
         " operator can add its network to FEEDLOOM_ALLOWED_NETWORKS."
     )
     return Failure(Code.PRIVATE_ADDRESS, FailureKind.PERMANENT, message)
-
-
-class Blocked(Failure):
-    def __init__(self, domain: str) -> None:
-        message = f"An admin has blocked {domain}. The feed resumes if they unblock it."
-        super().__init__(Code.BLOCKED_DOMAIN, FailureKind.BLOCKED, message)
-        self.domain = domain
 
 
 def too_large(limit: int) -> Failure:

@@ -5,12 +5,9 @@ aside, holding no thread, until its next host is free.
 
 from collections.abc import Generator, Mapping
 from dataclasses import dataclass, field
-from enum import Enum, auto
 from typing import TypeVar
 
 from requests.cookies import RequestsCookieJar
-
-from models.database.tables.source import FetchErrorCode
 
 T = TypeVar("T")
 
@@ -43,26 +40,6 @@ class Reply:
     @property
     def content_type(self) -> str:
         return self.headers.get("Content-Type", "")
-
-
-class FailureKind(Enum):
-    """What a failure says about the next try."""
-
-    TRANSIENT = auto()  # may well work later
-    THROTTLED = auto()  # the site works, and wants us to wait
-    PERMANENT = auto()  # unlikely to work until someone changes something
-    GONE = auto()
-    BLOCKED = auto()
-    CRASHED = auto()  # the worker died while it tried this out of quarantine
-
-
-@dataclass(eq=False)
-class Failure(Exception):
-    code: FetchErrorCode
-    kind: FailureKind
-    message: str  # what happened and what to do; it names a host at most, never a URL
-    http_status: int | None = None
-    retry_after: float | None = None
 
 
 RequestFlow = Generator[Request, Reply, T]

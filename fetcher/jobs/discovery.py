@@ -7,7 +7,7 @@ from datetime import timedelta
 from functools import partial
 
 from fetcher.http.failures import RETRIED
-from fetcher.http.messages import Failure, RequestFlow
+from fetcher.http.messages import RequestFlow
 from fetcher.jobs.kind import Kind, Save
 from fetcher.parsing import Document, read_document
 from fetcher.parsing.fields import bodies, lines
@@ -20,9 +20,10 @@ from models.base.text.characters import one_line, shorten
 from models.base.times import EPOCH
 from models.database import Database, Transaction
 from models.database.tables.source import FetchErrorCode
+from models.features.discoveries import discoveries
 from models.jobs.queue import Job
 from models.sources.addresses import Address
-from models.workflows import discoveries
+from models.sources.failures import Failure
 
 TIMEOUT_SECONDS = 15
 PATIENCE = timedelta(seconds=45)

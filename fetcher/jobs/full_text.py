@@ -6,21 +6,24 @@ from dataclasses import replace
 from urllib.parse import urlsplit
 
 from fetcher.http import failures, headers, redirects
-from fetcher.http.messages import Failure, FailureKind, Request, RequestFlow
+from fetcher.http.messages import Request, RequestFlow
 from fetcher.jobs import extraction
 from fetcher.jobs.kind import JobFailed, Kind, Save
 from fetcher.jobs.page_images import HEADERS
 from fetcher.parsing import pages
 from fetcher.parsing.errors import NoArticle
-from models.articles import articles, full_text, full_text_results, ingest
 from models.articles.page_texts import PageText
 from models.base import urls
 from models.database import Database, Transaction
 from models.database.tables.source import FetchErrorCode
+from models.features.full_text import full_text, full_text_results
 from models.jobs import queue
 from models.jobs.queue import Job
+from models.library.lists import articles
 from models.sources import addresses
 from models.sources.addresses import Address
+from models.sources.failures import Failure, FailureKind
+from models.workflows import ingest
 
 MAX_BYTES = 5 * 2**20
 FORWARDING_BYTES = 4096

@@ -4,16 +4,18 @@ import json
 from functools import partial
 
 from fetcher.http import redirects
-from fetcher.http.messages import Failure, FailureKind, Request, RequestFlow
+from fetcher.http.messages import Request, RequestFlow
 from fetcher.http.redirects import Arrival
 from fetcher.jobs.kind import JobFailed, Kind, Save
 from fetcher.jobs.pictures import as_picture
 from fetcher.parsing import pages
 from models.base import urls
 from models.database import Database
+from models.features.icons import icons
+from models.features.icons.icons import Picture
 from models.jobs.queue import Job
-from models.sources import addresses, icons
-from models.sources.icons import Picture
+from models.sources import addresses
+from models.sources.failures import Failure, FailureKind
 
 TIMEOUT_SECONDS = 10
 MAX_BYTES = 512 * 1024

@@ -4,11 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from fetcher.http.messages import Failure, FailureKind, RequestFlow
+from fetcher.http.messages import RequestFlow
 from models.base.settings import Settings
 from models.database import Database, Transaction
 from models.jobs import hosts, queue
 from models.jobs.queue import Job
+from models.sources.failures import Failure, FailureKind
 
 Save = Callable[[Transaction], object]  # writes a job's result, in the commit that ends the job
 LONGEST_PAUSE = 60  # of a key after a failure, unless the other end asks for longer

@@ -6,11 +6,12 @@ from fetcher.http import redirects
 from fetcher.http.messages import Request, RequestFlow
 from fetcher.jobs.kind import JobFailed, Kind, Save
 from fetcher.parsing import pages
-from models.articles import articles, ingest
 from models.base import urls
 from models.database import Database
 from models.jobs.queue import Job
+from models.library.lists import articles
 from models.sources import addresses
+from models.workflows import ingest
 
 TIMEOUT_SECONDS = 5
 MAX_BYTES = 512 * 1024

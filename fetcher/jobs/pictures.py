@@ -8,12 +8,12 @@ import filetype
 from fetcher.http import redirects
 from fetcher.http.messages import Request, RequestFlow
 from fetcher.jobs.kind import JobFailed, Kind, Save
-from models.articles import kept_pictures
 from models.base import urls
 from models.database import Database
+from models.features.icons.icons import Picture
+from models.features.pictures import kept_pictures
 from models.jobs.queue import Job
 from models.sources import addresses
-from models.sources.icons import Picture
 
 MAX_BYTES = 10 * 2**20
 HEADERS = {"Accept": "image/webp, image/png, image/jpeg, image/*;q=0.8"}

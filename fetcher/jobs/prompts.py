@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from models.summaries import MAX_EXCERPT, Excerpt
+from models.features.digests.summaries import MAX_EXCERPT, Excerpt
 
 INSTRUCTIONS = (
     "You write a reader's daily digest of their news feeds. The user's message lists the articles"

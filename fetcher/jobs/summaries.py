@@ -8,16 +8,17 @@ from functools import partial
 from typing import Any
 
 from fetcher.http import headers
-from fetcher.http.messages import Failure, Reply, Request, RequestFlow
+from fetcher.http.messages import Reply, Request, RequestFlow
 from fetcher.jobs import prompts
 from fetcher.jobs.kind import JobFailed, Kind, Save
-from models import summaries
 from models.base import telemetry
 from models.base.settings import Settings
 from models.base.text.characters import storable
 from models.database import Database, Transaction
 from models.database.tables.source import FetchErrorCode
+from models.features.digests import summaries
 from models.jobs.queue import Job
+from models.sources.failures import Failure
 
 # Ollama knows only the first. Reasoning models refuse it, and think within their limit.
 USUAL_OPTIONS = {"max_tokens": 1000, "temperature": 0.3}

@@ -8,16 +8,16 @@ from functools import partial
 from typing import Any
 
 from fetcher.http import headers
-from fetcher.http.failures import Blocked
-from fetcher.http.messages import Failure, Request, RequestFlow
+from fetcher.http.messages import Request, RequestFlow
 from fetcher.jobs.kind import JobFailed, Kind, Save
-from models import webhooks
-from models.articles import articles
 from models.base import telemetry, urls
 from models.database import Database
 from models.database.tables.source import FetchErrorCode
-from models.feeds import feeds
+from models.features.webhooks import webhooks
 from models.jobs.queue import Job
+from models.library.feeds import feeds
+from models.library.lists import articles
+from models.sources.failures import Blocked, Failure
 
 LONGEST_WAIT = 7200
 TIMEOUT_SECONDS = 15

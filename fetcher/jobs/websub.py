@@ -8,8 +8,9 @@ from fetcher.http.messages import Request, RequestFlow
 from fetcher.jobs.kind import JobFailed, Kind, Save
 from models.base import telemetry
 from models.database import Database, Transaction
+from models.features.websub import websub
 from models.jobs.queue import Job
-from models.sources import addresses, websub
+from models.sources import addresses
 from models.sources.addresses import Address
 from models.sources.privacy import holds_secret
 

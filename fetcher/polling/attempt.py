@@ -5,18 +5,20 @@ import time
 from dataclasses import replace
 
 from fetcher.http import headers
-from fetcher.http.messages import Failure, FailureKind, RequestFlow
+from fetcher.http.messages import RequestFlow
 from fetcher.http.redirects import Arrival
 from fetcher.parsing import Document
-from fetcher.polling import drafts, hubs, locating, validators
-from fetcher.polling.drafts import Contents
-from fetcher.polling.outcomes import Attempt, Outcome, Success
+from fetcher.polling import drafts, hubs, locating
 from fetcher.polling.parsers import Parsers
+from models.articles.drafts import Contents
 from models.base import telemetry, urls
 from models.base.settings import Settings
 from models.database import Clock
 from models.database.tables.source import FetchErrorCode
-from models.sources.leases import Lease
+from models.sources.failures import Failure, FailureKind
+from models.sources.queue.leases import Lease
+from models.workflows.attempts import validators
+from models.workflows.attempts.outcomes import Attempt, Outcome, Success
 
 MAX_MOVES = 3
 Found = locating.Found[Contents]

@@ -3,33 +3,16 @@
 Pure, and it imports no database, so that it is quick to start in another process.
 """
 
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import fields, replace
 
 from fetcher import parsing
 from fetcher.parsing.articles import Versions, finish_versions
 from fetcher.polling import identity
-from models.articles.drafts import UNTITLED, Draft
-from models.articles.fingerprints import Listing, unpack_listing
+from models.articles.drafts import UNTITLED, Contents, Draft
+from models.articles.identity.fingerprints import Listing, unpack_listing
 
 LONGEST_TTL_MINUTES = 10_080
 FIELDS = [one.name for one in fields(parsing.Article)]  # each has a column of its name
-
-
-@dataclass(frozen=True, slots=True)
-class Contents:
-    title: str | None
-    site_url: str | None
-    description: str | None
-    ttl_seconds: int
-    known: Listing  # items that the last document had too, byte for byte
-    fresh: dict[int, Draft]  # the others, by raw hash, in the document's order
-    # The known ones by article ID, if the lease asks for them.
-    reread: dict[int, Draft] = field(default_factory=dict)
-    image_url: str | None = None
-
-    @property
-    def has_items(self) -> bool:
-        return bool(self.known or self.fresh)
 
 
 def read(

@@ -8,9 +8,9 @@ from fetcher.http.redirects import Arrival
 from fetcher.parsing import Document
 from fetcher.polling.locating import resolved
 from models.base import urls
+from models.features.websub.websub import Hub
 from models.sources.addresses import Address
 from models.sources.privacy import holds_secret
-from models.sources.websub import Hub
 
 # Any other parameter may be a key, which many sites repeat in the feed's link to itself.
 PUBLIC_PARAMETERS = {"alt", "channel_id", "feed", "format", "playlist_id"}

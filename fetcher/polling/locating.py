@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 from fetcher import parsing
 from fetcher.child import Died
 from fetcher.http import failures, headers, redirects
-from fetcher.http.messages import Failure, FailureKind, Request, RequestFlow
+from fetcher.http.messages import Request, RequestFlow
 from fetcher.http.redirects import Arrival
 from fetcher.parsing import pages
 from fetcher.polling.parsers import parsing_turn
@@ -17,6 +17,7 @@ from models.database import Clock
 from models.database.tables.source import FetchErrorCode
 from models.sources import known_sites
 from models.sources.addresses import Address
+from models.sources.failures import Failure, FailureKind
 
 ACCEPT = (
     "application/atom+xml, application/rss+xml, application/feed+json, application/rdf+xml,"

@@ -4,8 +4,8 @@ from datetime import datetime
 from typing import Protocol
 
 from models.database import Transaction
-from models.sources import claims, leases, next_due
-from models.sources.leases import Lease
+from models.sources.queue import claims, leases, next_due
+from models.sources.queue.leases import Lease
 
 
 class LeaseProvider(Protocol):

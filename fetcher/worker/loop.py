@@ -9,10 +9,8 @@ from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from functools import partial
 
-from fetcher.polling import recording
 from fetcher.polling.attempt import attempt
 from fetcher.polling.parsers import Parsers
-from fetcher.polling.recording import Recorded
 from fetcher.worker import quarantine, redirects
 from fetcher.worker.capacity import Capacity
 from fetcher.worker.job_runner import JobRunner
@@ -26,8 +24,11 @@ from models.base.database_errors import OUTAGES
 from models.database import Database, Transaction, presence
 from models.jobs import hosts
 from models.jobs.queue import next_awaited_retry
-from models.sources import blocklist, health, leases, next_due
+from models.sources import blocklist, health
+from models.sources.queue import leases, next_due
 from models.system.tallies import Tallies
+from models.workflows.attempts import recording
+from models.workflows.attempts.recording import Recorded
 from models.workflows.dead_workers import Lookout
 
 POLL_SECONDS = 0.5

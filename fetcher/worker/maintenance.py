@@ -6,13 +6,14 @@ from contextlib import suppress
 import schedule as timers
 
 from fetcher.jobs import KINDS
-from models.accounts import deletion
 from models.base import runtime, telemetry
 from models.base.errors import Conflict
 from models.database import Database
+from models.features.websub import websub
 from models.jobs import queue
-from models.sources import outages, websub
-from models.workflows import pruning, reindexing
+from models.sources import outages
+from models.upgrades import reindexing
+from models.workflows import erasing, pruning
 
 
 class Maintenance:
@@ -57,7 +58,7 @@ class Maintenance:
 
     @telemetry.surviving("finish_deletions")
     def finish_deletions(self) -> None:
-        for _ in deletion.erase_closed(self._db):
+        for _ in erasing.erase_closed(self._db):
             if self._stopping.is_set():
                 return
 

@@ -11,13 +11,14 @@ from enum import IntEnum, auto
 from fetcher.http import failures
 from fetcher.http.budget import Budget, Share
 from fetcher.http.client import Client, Interrupted, for_model
-from fetcher.http.messages import Failure, Reply, Request, RequestFlow
-from fetcher.polling.outcomes import Attempt
+from fetcher.http.messages import Reply, Request, RequestFlow
 from models.base import telemetry, urls
 from models.base.database_errors import OUTAGES
 from models.database import Database
 from models.sources.blocklist import Blocklist
-from models.sources.leases import Lease
+from models.sources.failures import Blocked, Failure
+from models.sources.queue.leases import Lease
+from models.workflows.attempts.outcomes import Attempt
 
 LONGEST_WAIT = 0.5  # for a slot
 BODY_BUDGET = 16 * 2**20
@@ -141,7 +142,7 @@ class Pool:
         started, reply = None, None
         try:
             if domain := self.blocklist.covering(urls.host_of(request.url)):
-                raise failures.Blocked(domain)
+                raise Blocked(domain)
             started = time.monotonic()
             with telemetry.span("download", origin=urls.origin_of(request.url)):
                 reply = client.send(request, task.share)

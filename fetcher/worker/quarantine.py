@@ -8,13 +8,13 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from fetcher.http import failures
-from fetcher.http.messages import FailureKind
-from fetcher.polling.outcomes import Attempt
 from fetcher.worker.pool import Fetch
 from models.database import Transaction
 from models.jobs import hosts
-from models.sources import claims, leases
-from models.sources.leases import Lease
+from models.sources.failures import FailureKind
+from models.sources.queue import claims, leases
+from models.sources.queue.leases import Lease
+from models.workflows.attempts.outcomes import Attempt
 
 CRASH = failures.internal(
     "The worker died again while it was fetching this feed", FailureKind.CRASHED

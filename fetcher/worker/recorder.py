@@ -8,14 +8,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from fetcher.http import failures
-from fetcher.polling import recording
-from fetcher.polling.outcomes import Attempt, Success
-from fetcher.polling.recording import Recorded
 from fetcher.worker.pool import Fetch
 from models.base import telemetry
 from models.base.database_errors import OUTAGES
 from models.database import Database
-from models.sources import leases
+from models.sources.queue import leases
+from models.workflows.attempts import recording
+from models.workflows.attempts.outcomes import Attempt, Success
+from models.workflows.attempts.recording import Recorded
 
 MOST_ARTICLES = 500  # in one commit, which SQLite's other writers wait for
 BATCH_WAIT = 0.2  # seconds, for more results: a commit of one costs nearly as much as one of ten

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import insert, select, update
 
-from models.accounts import deletion, passwords
+from models.accounts import passwords
 from models.base import inputs
 from models.base.database_errors import OUTAGES
 from models.base.errors import BadInput, Conflict, NotFound
@@ -16,6 +16,7 @@ from models.database.backend import Condition, columns_for
 from models.database.tables import users
 from models.database.tables.accounts import Plan
 from models.system import events
+from models.workflows import erasing
 
 EMAIL = re.compile(r"[^@\s]+@[^@\s]+")
 MAX_EMAIL = 254
@@ -112,10 +113,10 @@ def set_folding(db: Database, user: User, fold_copies: bool) -> User:
 def remove(db: Database, by: User, user_id: int) -> None:
     with db.write() as tx:
         _lock(tx, user_id, loses_admin=True)
-        deletion.close(tx, user_id)
+        erasing.close(tx, user_id)
         events.record(tx, "user_deleted", by.id, f"user {user_id}")
     with suppress(*OUTAGES):  # it is deleted for all that anyone sees, and a worker finishes it
-        for _ in deletion.erase(db, user_id):
+        for _ in erasing.erase(db, user_id):
             pass
 
 

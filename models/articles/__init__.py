@@ -1,1 +1,1 @@
-"""Storing articles, giving them to feeds, and listing, searching and marking them."""
+"""What articles say, which all of their readers share."""

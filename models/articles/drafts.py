@@ -3,15 +3,16 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 from urllib.parse import unquote
 
-from models.articles import resemblance, search
-from models.articles.fingerprints import Fingerprint
+from models.articles import resemblance
+from models.articles.identity.fingerprints import Fingerprint, Listing
 from models.base.text.characters import MAX_DESCRIPTION, shorten
 from models.base.text.plain_text import text_of
+from models.search import vocabulary
 
 Row = dict[str, Any]
 EXTRAS = ("categories", "enclosures")
@@ -70,4 +71,23 @@ def words_of(row: Mapping[str, Any]) -> str:
         "link": [unquote(link)],
         "category": json.loads(row["categories"]) if row["categories"] else [],
     }
-    return search.words_of((row["title"], row["content"], row.get("full_content")), fields)
+    return vocabulary.words_of((row["title"], row["content"], row.get("full_content")), fields)
+
+
+@dataclass(frozen=True, slots=True)
+class Contents:
+    """What a fetched document says of its source, and the items that it lists."""
+
+    title: str | None
+    site_url: str | None
+    description: str | None
+    ttl_seconds: int
+    known: Listing  # items that the last document had too, byte for byte
+    fresh: dict[int, Draft]  # the others, by raw hash, in the document's order
+    # The known ones by article ID, if the lease asks for them.
+    reread: dict[int, Draft] = field(default_factory=dict)
+    image_url: str | None = None
+
+    @property
+    def has_items(self) -> bool:
+        return bool(self.known or self.fresh)

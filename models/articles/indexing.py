@@ -10,11 +10,12 @@ from contextlib import contextmanager
 
 from sqlalchemy import select
 
-from models.articles import resemblance, search, texts
+from models.articles import resemblance, texts
 from models.articles.drafts import Row, words_of
 from models.database import Transaction
 from models.database.backend import Condition
 from models.database.tables import articles, full_texts, page_texts
+from models.search import vocabulary
 
 article, page, text = articles.c, page_texts.c, full_texts.c
 _STORED = select(
@@ -64,7 +65,7 @@ def words_for(tx: Transaction, user_id: int, ids: Collection[int]) -> dict[int, 
 def _documents(tx: Transaction, rows: Mapping[int, Row]) -> dict[int, str]:
     """Without story keys, an article still has the plain words that 1.0.0 gave it."""
     own = {
-        id_: search.fold(f"{row['title']} {row['content']}")
+        id_: vocabulary.fold(f"{row['title']} {row['content']}")
         if row["story_keys"] is None
         else words_of(row)
         for id_, row in rows.items()

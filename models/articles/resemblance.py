@@ -12,9 +12,9 @@ from itertools import takewhile
 from typing import NamedTuple
 from zlib import crc32
 
-from models.articles.search import fold
 from models.base.packing import pack_ids, unpack_ids
 from models.base.urls import TRACKING
+from models.search.vocabulary import fold
 
 SHINGLE = 5  # words in a row
 OPENING = 40  # words that the MinHash covers, so that a footer leaves it alone

@@ -12,7 +12,7 @@ from models.database import Database, Transaction
 from models.database.backend import Condition, columns_for
 from models.database.tables import blocked_domains, feeds, sources
 from models.database.tables.source import FeedStatus
-from models.sources import schedule
+from models.sources.queue import schedule
 from models.system import events
 
 LOCK = "blocklist"

@@ -9,7 +9,7 @@ from models.database import Database, Transaction, presence
 from models.database.tables import sources, sync_logs, workers
 from models.database.tables.source import FeedStatus, QueueState, SyncStatus
 from models.sources import outages
-from models.sources.claims import LANES
+from models.sources.queue.claims import LANES
 from models.sources.sources import FOLLOWED
 
 HEARTBEAT = timedelta(seconds=15)

@@ -10,8 +10,8 @@ from models.database import Database, Transaction
 from models.database.backend import from_row
 from models.database.tables import sources, sync_logs
 from models.database.tables.source import FeedStatus, QueueState
-from models.sources import schedule
-from models.sources.state import SourceState
+from models.sources.queue import schedule
+from models.sources.queue.state import SourceState
 from models.system import events
 
 RECENT_ATTEMPTS = 100  # a count and not a time, since backoff leaves hours without any

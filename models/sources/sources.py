@@ -12,7 +12,7 @@ from models.database import Database
 from models.database.backend import Condition
 from models.database.tables import feeds, sources
 from models.database.tables.source import FeedStatus, FetchErrorCode
-from models.sources import schedule
+from models.sources.queue import schedule
 from models.system import events
 
 

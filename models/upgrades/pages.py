@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 from sqlalchemy import delete, exists, select, true, update
 
-from models.articles import full_text, indexing, kept_pictures
+from models.articles import indexing
 from models.database import Transaction, tables
 from models.database.tables.job import JobStatus
+from models.features.full_text import full_text
+from models.features.pictures import kept_pictures
 from models.system import change_log
 
 article, feed, mark = tables.articles.c, tables.feeds.c, tables.marks.c

@@ -7,10 +7,10 @@ from urllib.parse import parse_qsl, urlsplit
 
 from sqlalchemy import select, update
 
-from models.articles.fingerprints import Traits
+from models.articles.identity.fingerprints import Traits
 from models.base import urls
 from models.database import Transaction, tables
-from models.feeds import feeds
+from models.library.feeds import feeds
 from models.sources.addresses import Address
 from models.sources.privacy import SECRET_NAME, holds_secret, secrets_in
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from sqlalchemy import select, update
 
-from models.articles import rules, stories
-from models.articles.queries import named_feeds
-from models.articles.queries.names import Names
-from models.articles.queries.terms import Query
 from models.database import Transaction, tables
+from models.features.stories import stories
+from models.features.views import named_feeds, rules
+from models.library.lists.names import Names
+from models.search.terms import Query
 from models.upgrades.privacy import is_import
 
 article, mark, view = tables.articles.c, tables.marks.c, tables.views.c

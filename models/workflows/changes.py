@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from models.articles import articles
 from models.base import inputs
 from models.base.inputs import MAX_IDS
 from models.base.paging import Keyset
 from models.database import Database
-from models.feeds import feeds
+from models.library.feeds import feeds
+from models.library.lists import articles
 from models.system import change_log
 
 

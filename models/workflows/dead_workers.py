@@ -9,7 +9,8 @@ from models.base import telemetry
 from models.database import Database, Transaction, presence
 from models.database.tables import global_settings, workers
 from models.jobs import hosts, queue
-from models.sources import health, leases
+from models.sources import health
+from models.sources.queue import leases
 
 LOOK_EVERY = timedelta(seconds=2)
 # A live worker that loses its session gives its next heartbeat over a new one.

@@ -7,11 +7,11 @@ from datetime import datetime, timedelta
 from sqlalchemy import func, select
 
 from models.accounts.tokens import is_in_force
-from models.articles import articles
-from models.articles.selection import ArticleFilter, selection
 from models.base.paging import MAX_FIRST
 from models.database import Database, Transaction
 from models.database.tables import change_heads, feeds, marks, sync_logs, tokens
+from models.library.lists import articles
+from models.library.lists.selection import ArticleFilter, selection
 from models.system import change_log
 
 LONGEST_COMMIT = timedelta(minutes=1)

@@ -5,8 +5,8 @@ from datetime import datetime, time, timedelta
 
 from sqlalchemy import Table, delete, select, update
 
-from models.accounts import deletion, throttle
-from models.articles import arrival_times, full_text_results, kept_pictures, marks, page_texts
+from models.accounts import throttle
+from models.articles import page_texts
 from models.base.errors import Conflict
 from models.database import Database, Transaction
 from models.database.tables import (
@@ -16,13 +16,18 @@ from models.database.tables import (
     tombstones,
 )
 from models.database.tables import global_settings as settings_row
-from models.feeds import subscriptions
+from models.features.discoveries import discoveries
+from models.features.full_text import full_text_results
+from models.features.icons import icons
+from models.features.pictures import kept_pictures
 from models.jobs import hosts, queue
-from models.sources import icons, sync_logs
+from models.library.marks import arrival_times, marks
+from models.sources import sync_logs
 from models.system import change_log, events, global_settings
 from models.system.global_settings import GlobalSettings
-from models.workflows import discoveries, retention
-from models.workflows.moving import uploads
+from models.workflows import erasing, retention
+from models.workflows.archive import uploads
+from models.workflows.following import subscriptions
 
 DAILY_AT = time(2)  # UTC
 TOMBSTONE_LIFE = timedelta(days=90)
@@ -72,7 +77,7 @@ def _extend_lease(tx: Transaction) -> None:
 
 
 def _steps(db: Database, chosen: GlobalSettings) -> Iterator[int]:
-    yield from (0 for _ in deletion.erase_closed(db))
+    yield from (0 for _ in erasing.erase_closed(db))
     with db.write() as tx:
         marks.purge_dropped_stars(tx)
     for feed_ids in _batches(db, feeds) if chosen.prune_days else ():

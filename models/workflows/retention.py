@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, exists, false, func, or_, select
 
-from models.articles import fingerprints, follow_ups, ingest, marks
+from models.articles.identity import fingerprints
 from models.database import Database, Transaction
 from models.database.backend import Condition
 from models.database.tables import (
@@ -23,7 +23,10 @@ from models.database.tables import (
     users,
 )
 from models.database.tables import marks as mark_table
+from models.features.webhooks import posts
+from models.library.marks import marks
 from models.system.global_settings import GlobalSettings
+from models.workflows import ingest
 
 article, feed, mark, miss = articles.c, feeds.c, mark_table.c, missed_articles.c
 
@@ -69,7 +72,7 @@ def old_marks(
         rank = ranked.where(tx.among(mark.feed_id, feed_ids)).subquery().c
         old = select(rank.user_id, rank.article_id)
         rows = tx.rows(old.where(rank.place > chosen.keep_per_feed, rank.old))
-        unposted = follow_ups.unposted(tx) if rows else ()
+        unposted = posts.unposted(tx) if rows else ()
     for user_id, article_id in rows:
         if (user_id, article_id) not in unposted:
             found[user_id].append(article_id)

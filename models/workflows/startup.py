@@ -7,8 +7,8 @@ from models.base import telemetry
 from models.base.settings import load_settings
 from models.database import Database
 from models.database.migration import ensure_migrated
-from models.feeds import duplicates
-from models.workflows import reindexing
+from models.upgrades import reindexing
+from models.workflows.following import merging
 
 EPHEMERAL_DISK = (
     "WARNING: DATA WILL BE LOST. This host's disk does not outlast a restart and is not shared"
@@ -25,6 +25,6 @@ def open_database(log_level: int = logging.INFO) -> Database:
     db = Database(settings)
     ensure_migrated(db)
     upgrades.finish(db)
-    duplicates.merge_those_of_first_release(db)
+    merging.merge_those_of_first_release(db)
     reindexing.start(db)
     return db

@@ -6,7 +6,7 @@ from sqlalchemy.exc import OperationalError
 
 from api.app import MAX_BODY_BYTES
 from models.accounts import tokens
-from models.feeds import folders
+from models.library.feeds import folders
 from tests.api.replies import fault_of
 
 pytestmark = pytest.mark.parametrize("kind", ["sqlite"])

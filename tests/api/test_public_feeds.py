@@ -1,8 +1,8 @@
 import feedparser
 import pytest
 
+from models.features.views.redaction import Redactor
 from models.sources.addresses import Address
-from models.sources.redaction import Redactor
 from tests.support.origin import item, rss
 
 PUBLISH = "mutation($id: ID!, $on: Boolean!) { publishView(id: $id, published: $on) { publicUrl } }"

@@ -6,7 +6,7 @@ import pytest
 import standardwebhooks
 
 from fetcher.worker import loop
-from models import webhooks
+from models.features.webhooks import webhooks
 from models.sources import sync_logs
 from tests.support.loom import until
 from tests.support.origin import item, rss

@@ -14,12 +14,13 @@ from fetcher import parsing
 from fetcher.parsing.articles import finish_versions
 from fetcher.polling import identity
 from fetcher.worker.maintenance import Maintenance
-from models.articles.fingerprints import Traits
-from models.articles.search import fold
+from models.articles.identity.fingerprints import Traits
 from models.base import urls
 from models.base.expressions import Phrase
 from models.database.migration import migrate
-from models.workflows import reindexing, startup
+from models.search.vocabulary import fold
+from models.upgrades import reindexing
+from models.workflows import startup
 from tests.releases import sample
 from tests.support.loom import Loom
 from tests.support.origin import item, rss

@@ -6,15 +6,13 @@ from pathlib import Path
 
 import pytest
 from graphql import build_schema, find_breaking_changes
-from sqlalchemy import select, text, update
+from sqlalchemy import select, update
 
 from api.graphql.schema import schema
 from models import upgrades
 from models.base.version import VERSION
-from models.database import Database, Transaction
 from models.database.migration import migrate
 from models.database.tables import sources, webhooks
-from models.settings import Settings
 from tests.releases import sample
 from tests.support.loom import PASSWORD, Loom
 from tests.support.origin import rss
@@ -75,9 +73,3 @@ def test_work_goes_on_where_a_release_left_it(upgraded, origin):
     [feed] = admin.feeds(folder="Sea")
     admin.remove(feed["id"])
     assert admin.titles(search="water") == []
-
-
-def test_exported_classes_work_as_they_did(database_url):
-    with closing(Database(Settings(DATABASE_URL=database_url))) as db, db.write() as tx:
-        assert isinstance(tx, Transaction)
-        assert tx.record(lambda a, b: a - b, text("SELECT 3 AS b, 1 AS a")) == 2

@@ -8,10 +8,10 @@ from datetime import datetime
 from fetcher.worker.job_runner import JobRunner
 from fetcher.worker.loop import Worker
 from fetcher.worker.maintenance import Maintenance
-from models.feeds import opml
 from models.jobs import hosts
-from models.sources import claims, leases
+from models.sources.queue import claims, leases
 from models.system.tallies import Tallies
+from models.workflows.following import opml
 
 
 @contextmanager

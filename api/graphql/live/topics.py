@@ -6,10 +6,10 @@ from api.graphql.context import Context
 from api.graphql.live.watcher import Listener
 from api.graphql.types.changes import Changes
 from api.graphql.types.reading import Article, Feed
-from models.articles.selection import ArticleFilter
 from models.base.inputs import MAX_FEED_IDS, check_ids
 from models.base.paging import MAX_FIRST
-from models.feeds import feeds
+from models.library.feeds import feeds
+from models.library.lists.selection import ArticleFilter
 from models.workflows import changes, live
 
 Batch = tuple[Sequence[object], bool]  # the events, and whether more may be waiting

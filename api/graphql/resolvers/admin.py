@@ -20,7 +20,8 @@ from models.base.inputs import row_id
 from models.database import Database
 from models.database.tables.accounts import Plan
 from models.database.tables.source import FeedStatus
-from models.sources import blocklist, health, schedule, sources
+from models.sources import blocklist, health, sources
+from models.sources.queue import schedule
 from models.system import events, global_settings
 
 

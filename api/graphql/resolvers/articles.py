@@ -13,11 +13,13 @@ from api.graphql.types.inputs import ArticleFilter, ArticleOrder, checked, in_ut
 from api.graphql.types.paging import After, Before, Connection, First, Last, PageSize, window
 from api.graphql.types.reading import Article
 from api.graphql.types.summaries import Summary
-from models import summaries
 from models.accounts import throttle
-from models.articles import articles, full_text, marks
 from models.base.errors import NotFound
 from models.base.inputs import MAX_IDS, row_id
+from models.features.digests import summaries
+from models.features.full_text import full_text
+from models.library.lists import articles
+from models.library.marks import marks
 from models.workflows import changes
 
 

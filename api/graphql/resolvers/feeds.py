@@ -20,9 +20,10 @@ from api.graphql.types.paging import After, Before, Connection, Last, PageSize, 
 from api.graphql.types.reading import Feed
 from api.graphql.types.refreshing import RefreshResult
 from models.base.inputs import KEEP, row_id
-from models.feeds import feed_edits, feeds, folders, refreshing
-from models.feeds.opml import export_feeds, import_feeds
-from models.workflows import discoveries
+from models.features.discoveries import discoveries
+from models.library.feeds import feeds, folders, refreshing
+from models.workflows.following import feed_edits
+from models.workflows.following.opml import export_feeds, import_feeds
 
 
 @strawberry.type

@@ -11,12 +11,14 @@ from api.graphql.types.node import Node, read_node_id
 from api.graphql.types.reading import Article, Feed
 from api.graphql.types.views import Tag, View
 from api.graphql.types.webhooks import Webhook
-from models import views, webhooks
 from models.accounts import users
-from models.articles import articles, tags
 from models.base.errors import Forbidden
 from models.base.inputs import row_id
-from models.feeds import feeds, folders
+from models.features.views import views
+from models.features.webhooks import webhooks
+from models.library.feeds import feeds, folders
+from models.library.lists import articles
+from models.library.marks import tags
 
 
 def _visible(context: Context, kind: str, key: str) -> Sequence[Node]:

@@ -9,9 +9,10 @@ from api.graphql.cost import priced
 from api.graphql.types.inputs import NamesFrom, checked_names
 from api.graphql.types.reading import Article
 from api.graphql.types.views import Tag, View, ViewInput
-from models import views
-from models.articles import articles, tags
 from models.base.inputs import MAX_IDS, row_id
+from models.features.views import views
+from models.library.lists import articles
+from models.library.marks import tags
 
 
 @strawberry.type

@@ -6,8 +6,8 @@ from api.graphql.context import Info
 from api.graphql.cost import priced
 from api.graphql.types.inputs import optional_id, row_ids
 from api.graphql.types.webhooks import NewWebhook, UpdateWebhookInput, Webhook
-from models import webhooks
 from models.base.inputs import KEEP, row_id
+from models.features.webhooks import webhooks
 
 
 @strawberry.type

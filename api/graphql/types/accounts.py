@@ -11,9 +11,9 @@ from api.graphql.cost import priced
 from api.graphql.types.node import Node
 from api.graphql.types.views import Fold
 from models.accounts import tokens, users
-from models.articles.unread_counts import UnreadCopies
 from models.database.tables.accounts import Plan, TokenScope
-from models.feeds import feeds
+from models.library.feeds import feeds
+from models.library.lists.unread_counts import UnreadCopies
 
 FOLD_COPIES = "Reading one copy of a story reads all, and a copy of a read story arrives read."
 strawberry.enum(

@@ -6,7 +6,7 @@ from api.graphql.context import Info
 from api.graphql.cost import STATEMENT, priced
 from api.graphql.types.reading import Article, Feed
 from api.graphql.types.views import View
-from models import views
+from models.features.views import views
 from models.workflows import changes
 
 

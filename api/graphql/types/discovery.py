@@ -6,7 +6,7 @@ from api.graphql.types.fetching import FetchError
 from api.graphql.types.reading import Feed
 from models.database.tables.job import JobStatus
 from models.database.tables.source import FetchErrorCode
-from models.workflows import discoveries
+from models.features.discoveries import discoveries
 
 
 @strawberry.type(description="A feed that `discover` has found.")

@@ -5,7 +5,7 @@ from strawberry import field
 
 from api.graphql.binding import bind
 from models.database.tables.source import FeedStatus, FetchErrorCode, SyncStatus
-from models.feeds.feeds import FeedActivity
+from models.library.feeds.feeds import FeedActivity
 from models.sources import sync_logs
 
 strawberry.enum(

@@ -8,8 +8,8 @@ from api.graphql.binding import bind
 from api.graphql.context import Info
 from api.graphql.types.node import Node
 from api.graphql.types.views import Fold
-from models.articles.unread_counts import UnreadCopies
-from models.feeds import folders
+from models.library.feeds import folders
+from models.library.lists.unread_counts import UnreadCopies
 
 
 @strawberry.type(description="A name that some of your feeds carry.")

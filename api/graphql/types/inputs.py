@@ -5,12 +5,11 @@ from enum import Enum
 import strawberry
 from strawberry import ID, UNSET, field
 
-from models.articles import selection
-from models.articles.queries import names
 from models.base.errors import BadInput
 from models.base.inputs import row_id
 from models.base.times import as_utc
 from models.database.tables.source import FeedStatus
+from models.library.lists import names, selection
 
 URL = "A feed's or a site's address, or a handle. Without a scheme, https:// is assumed."
 TITLE = "Your own name for the feed, of at most 255 characters."

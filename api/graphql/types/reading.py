@@ -24,14 +24,18 @@ from api.graphql.types.inputs import (
 from api.graphql.types.node import Node
 from api.graphql.types.paging import After, Before, Connection, First, Last, PageSize, window
 from api.graphql.types.whole import Enclosure, FullText
-from models.articles import articles, details, full_text, kept_pictures, tags
 from models.base.errors import TooComplex
 from models.base.paging import Page, Window
 from models.database import Database
 from models.database.tables.source import FeedStatus
-from models.feeds import feeds, folders
-from models.feeds.feeds import FeedActivity
-from models.sources import icons, sync_logs
+from models.features.full_text import full_text
+from models.features.icons import icons
+from models.features.pictures import kept_pictures
+from models.library.feeds import feeds, folders
+from models.library.feeds.feeds import FeedActivity
+from models.library.lists import articles, details
+from models.library.marks import tags
+from models.sources import sync_logs
 
 
 class _CopiesLoader(BatchLoader[articles.Article]):

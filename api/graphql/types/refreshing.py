@@ -3,7 +3,7 @@ from strawberry import ID, field
 
 from api.graphql.cost import priced
 from models.base.inputs import row_id
-from models.feeds.refreshing import PassOverReason, Refresh
+from models.library.feeds.refreshing import PassOverReason, Refresh
 
 strawberry.enum(
     PassOverReason,

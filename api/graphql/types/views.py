@@ -9,9 +9,9 @@ from api.graphql.binding import bind
 from api.graphql.context import Info
 from api.graphql.cost import priced
 from api.graphql.types.node import Node
-from models import views
-from models.articles import unread_counts
-from models.articles.queries.terms import tag_key
+from models.features.views import views
+from models.library.lists import unread_counts
+from models.search.terms import tag_key
 
 Fold = Annotated[bool | None, strawberry.argument(description="Counts each story once.")]
 QUERY = "In the query language; see `ArticleFilter.query`."

@@ -6,8 +6,9 @@ from strawberry import field
 from api.graphql.batch_loader import BatchLoader
 from api.graphql.context import Info
 from api.graphql.cost import priced
-from models.articles import articles, full_text
 from models.database.tables.job import JobStatus
+from models.features.full_text import full_text
+from models.library.lists import articles
 
 strawberry.enum(JobStatus, description="PENDING until the worker has done it.")
 

@@ -9,9 +9,9 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from fetcher.jobs.importing.json_limits import MAX_VALUES, MB, has_more_values, too_large
 from models.base.errors import BadInput
-from models.feeds import lists
-from models.workflows.moving import records
-from models.workflows.moving.records import Left, Record
+from models.workflows.archive import records
+from models.workflows.archive.records import Left, Record
+from models.workflows.following import lists
 
 MAX_LINE, MAX_TEXT = 64 * MB, 24 * MB  # with its pictures, and without
 LINE = TypeAdapter[records.Archived](

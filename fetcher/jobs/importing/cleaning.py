@@ -12,12 +12,12 @@ from fetcher.parsing.items import Attachment, File, Item, Text
 from fetcher.parsing.markup.footnotes import PREFIX
 from fetcher.polling.drafts import draft_of
 from models.articles.drafts import words_of
-from models.articles.kept_pictures import MOST_IN_AN_ARTICLE
 from models.articles.page_texts import PageText
 from models.base import urls
 from models.base.inputs import shortened
-from models.workflows.moving import records, writer
-from models.workflows.moving.entries import Entry, Failure
+from models.features.pictures.kept_pictures import MOST_IN_AN_ARTICLE
+from models.workflows.archive import records, writer
+from models.workflows.archive.entries import Entry, Failure
 
 EMPTY = "The article is empty."
 NO_PICTURE = "A kept picture is not an image of a safe kind."

@@ -16,10 +16,10 @@ import ijson
 from fetcher.jobs.importing import archive_lines, json_limits, reader_items, rules
 from fetcher.jobs.importing.json_limits import MB, too_large
 from models.base.errors import BadInput
-from models.feeds import opml
-from models.feeds.lists import Rejected
-from models.workflows.moving import records
-from models.workflows.moving.records import Left, Record
+from models.workflows.archive import records
+from models.workflows.archive.records import Left, Record
+from models.workflows.following import opml
+from models.workflows.following.lists import Rejected
 
 MAX_BYTES = 4096 * MB  # of a file, and of what it unpacks to
 MAX_GROWTH, ALWAYS_ALLOWED = 100, 64 * MB

@@ -20,7 +20,7 @@ from fetcher.jobs.importing.reader_items import (
 )
 from fetcher.jobs.importing.remote import Remote
 from models.base.times import EPOCH
-from models.workflows.moving.records import Feed, Left, Record
+from models.workflows.archive.records import Feed, Left, Record
 
 IDS_AT_ONCE, AT_ONCE = 10_000, 200
 NOT_SENT = Left("The server listed an article, and then did not send it.")

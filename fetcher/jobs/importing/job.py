@@ -12,8 +12,8 @@ from fetcher.jobs.kind import Kind
 from models.base.errors import UserError
 from models.database import Database
 from models.jobs.queue import Job
-from models.workflows.moving import uploads
-from models.workflows.moving.writer import Writer
+from models.workflows.archive import uploads
+from models.workflows.archive.writer import Writer
 
 _turns = Turns()
 

@@ -10,9 +10,9 @@ from typing import Any
 from fetcher.jobs.importing import rules
 from fetcher.jobs.importing.reader_items import MISSHAPEN, UNREADABLE, time_of
 from fetcher.jobs.importing.remote import Remote
-from models.articles.marks import LONGEST_RECORDING
 from models.base.times import EPOCH
-from models.workflows.moving.records import Article, Enclosure, Feed, Record, Seen
+from models.library.marks.marks import LONGEST_RECORDING
+from models.workflows.archive.records import Article, Enclosure, Feed, Record, Seen
 
 AT_ONCE = 250
 LATE_BY = timedelta(days=1)  # how long after its date an article may reach its feed

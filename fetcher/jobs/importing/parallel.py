@@ -9,8 +9,8 @@ from itertools import islice
 from fetcher.child import Child, Died
 from fetcher.jobs.importing import cleaning
 from models.base.errors import SetupError, UserError
-from models.workflows.moving.entries import Entry
-from models.workflows.moving.records import Article, Digest, Left, Record
+from models.workflows.archive.entries import Entry
+from models.workflows.archive.records import Article, Digest, Left, Record
 
 ALONE = 1000  # records, which take about as long as starting the process
 AT_ONCE, BYTES_AT_ONCE, AHEAD = 100, 2**20, 5

@@ -6,7 +6,7 @@ translates only if it ignores case and is a list of single words, each bounded b
 
 import re
 
-from models.articles.queries.parsing import MAX_LENGTH, SHORTEST_PREFIX
+from models.search.parsing import MAX_LENGTH, SHORTEST_PREFIX
 
 INSIDE_WORDS = (
     "A filter that also matches inside words, which a view cannot. If whole words or their starts"

@@ -7,10 +7,11 @@ from typing import Any
 from urllib.parse import urlencode
 
 from fetcher.http.client import Client
-from fetcher.http.messages import Failure, Reply, Request
+from fetcher.http.messages import Reply, Request
 from fetcher.jobs.importing.json_limits import has_more_values
 from models.base import urls
 from models.base.errors import Unavailable
+from models.sources.failures import Failure
 
 TIMEOUT_SECONDS = 120
 MAX_BYTES, MAX_VALUES = 128 * 2**20, 1_500_000

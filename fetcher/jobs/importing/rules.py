@@ -10,10 +10,10 @@ from itertools import chain
 from typing import NamedTuple
 
 from fetcher.jobs.importing import patterns
-from models.articles.queries import parsing
 from models.base import urls
 from models.base.inputs import shortened
-from models.workflows.moving.records import FeedRule, Left, View
+from models.search import parsing
+from models.workflows.archive.records import FeedRule, Left, View
 
 Settings = Mapping[str, object]
 # The names of settings are in lower case and without underscores, as both OPML and API allow.

@@ -11,7 +11,7 @@ from fetcher.jobs.importing.remote import AGAIN, Remote, json_in
 from models.base import urls
 from models.base.errors import BadInput, Unauthenticated, Unavailable
 from models.base.settings import Settings
-from models.workflows.moving.records import Record
+from models.workflows.archive.records import Record
 
 # What people copy from the address bar, after the server's own address.
 PAGE = re.compile(r"/(v1|unread|feeds|settings|keys|i|api|api/greader\.php|reader/api/0)?/*$")

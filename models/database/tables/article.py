@@ -25,7 +25,7 @@ class Article(SQLModel, table=True):
 
     id: int = own_id()
     source_id: int = belongs_to("sources")
-    # The fingerprint; see models.articles.fingerprints.
+    # The fingerprint; see models.articles.identity.fingerprints.
     identity: int = int64()
     ordinal: int
     likeness: int | None = int64(nullable=True)
@@ -89,7 +89,7 @@ class Mark(SQLModel, table=True):
     timeline_at: datetime
     read: bool
     starred: bool
-    arrived_at: datetime  # for this user; see models.articles.arrival_times
+    arrived_at: datetime  # for this user; see models.library.marks.arrival_times
     # Of the feed that a star has outlived: its name, and a hash of its URL.
     feed_title: str | None
     feed_url_key: bytes | None

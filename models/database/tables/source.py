@@ -69,7 +69,7 @@ class Source(SQLModel, table=True):
     )
 
     id: int = own_id()
-    key: bytes = Field(unique=True)  # a hash of its URL; see models.feeds.redirects
+    key: bytes = Field(unique=True)  # a hash of its URL; see models.workflows.following.redirects
     url: str  # where it is fetched now; empty once only articles keep the row
     host: str
     title: str | None
@@ -87,7 +87,7 @@ class Source(SQLModel, table=True):
     on_trial: bool  # leased out of quarantine
     deaths: int  # of workers that were trying it out of quarantine, in a row
 
-    # Health and timing; see models.sources.state.
+    # Health and timing; see models.sources.queue.state.
     status: FeedStatus = one_of(FeedStatus)
     error_code: FetchErrorCode | None = one_of(FetchErrorCode, nullable=True)
     error_message: str | None

@@ -18,7 +18,7 @@ class View(SQLModel, table=True):
     star: bool
     add_tags: str  # JSON
     public_name: str | None = Field(unique=True)  # the secret part of its address
-    named_feeds: str | None  # JSON; see models.articles.queries.named_feeds
+    named_feeds: str | None  # JSON; see models.features.views.named_feeds
 
 
 class Tag(SQLModel, table=True):

@@ -15,8 +15,9 @@ from urllib3.response import zstd
 from fetcher.http import connections
 from fetcher.http.budget import FREE_BYTES, Budget, Share
 from fetcher.http.client import Client, Interrupted
-from fetcher.http.messages import Failure, FailureKind, Request
+from fetcher.http.messages import Request
 from models.base.settings import Settings
+from models.sources.failures import Failure, FailureKind
 from tests.support import names
 from tests.support.loom import until
 from tests.support.origin import rss

@@ -6,8 +6,9 @@ import pytest
 
 from fetcher.http import failures
 from fetcher.http.client import Client
-from fetcher.http.messages import FailureKind, Request
+from fetcher.http.messages import Request
 from models.base.settings import Settings
+from models.sources.failures import FailureKind
 from tests.support.loom import START
 
 URL = "https://harbour.test/private/feed?key=hush"

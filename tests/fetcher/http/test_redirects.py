@@ -1,7 +1,8 @@
 import pytest
 
 from fetcher.http import redirects
-from fetcher.http.messages import Failure, Reply, Request
+from fetcher.http.messages import Reply, Request
+from models.sources.failures import Failure
 
 
 @pytest.mark.parametrize(

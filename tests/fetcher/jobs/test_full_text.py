@@ -3,9 +3,9 @@ import re
 import pytest
 
 from fetcher.jobs import extraction
-from models.articles import selection, unread_counts
 from models.base.expressions import Phrase
 from models.database.tables import page_texts
+from models.library.lists import selection, unread_counts
 from models.workflows import pruning
 from tests.api.greader.protocol import ALL, App
 from tests.support.origin import item, rss
@@ -209,7 +209,7 @@ def test_a_feed_that_has_it_on_gets_text_and_picture_in_one_download(
 def test_a_new_follower_gets_it_for_the_newest_stored_articles(
     loom, other, origin, article, monkeypatch
 ):
-    monkeypatch.setattr("models.articles.full_text.NEWEST_AT_ONCE", 1)
+    monkeypatch.setattr("models.features.full_text.full_text.NEWEST_AT_ONCE", 1)
     origin.put("/feed", rss(stub("Ebb"), stub()))
     origin.put("/Ebb", PAGE)
     loom.work(hours=1)

@@ -20,7 +20,7 @@ def page(head):
 @pytest.fixture(autouse=True)
 def looks_at_pages_alone(loom, monkeypatch):
     loom.configure(og_images=True)
-    monkeypatch.setattr("models.sources.icons.is_due", lambda *_: False)
+    monkeypatch.setattr("models.features.icons.icons.is_due", lambda *_: False)
 
 
 def images(reader):

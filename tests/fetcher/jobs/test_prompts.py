@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fetcher.jobs import prompts
-from models.summaries import Excerpt
+from models.features.digests.summaries import Excerpt
 from tests.support.loom import START
 
 

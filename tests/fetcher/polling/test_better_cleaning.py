@@ -5,9 +5,10 @@ from dataclasses import replace
 import pytest
 
 from fetcher import parsing
-from fetcher.polling import drafts, merging
-from models.articles.fingerprints import Fingerprint, Stored, Traits
+from fetcher.polling import drafts
+from models.articles.identity.fingerprints import Fingerprint, Stored, Traits
 from models.base.packing import pack_ids
+from models.workflows.attempts import listings
 from tests.fetcher.parsing.feeds import URL, rss
 
 PNG = "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAkAAAAJ"
@@ -56,7 +57,7 @@ def released(name):
 
 def plan_for(item, *stored):
     document = parsing.read_document(rss(item).encode(), URL)
-    return merging.plan(drafts.contents_of(document, 1, {}), stored, ())
+    return listings.plan(drafts.contents_of(document, 1, {}), stored, ())
 
 
 @pytest.mark.parametrize("name", ITEMS)

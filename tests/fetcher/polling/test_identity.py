@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fetcher import parsing
-from fetcher.polling import drafts, merging
-from models.articles.fingerprints import Stored
+from fetcher.polling import drafts
+from models.articles.identity.fingerprints import Stored
+from models.workflows.attempts import listings
 from tests.support.loom import START
 from tests.support.origin import item, rss
 
@@ -34,7 +35,7 @@ def replay(documents):
     stored, listing, added = {}, {}, []
     for items in documents:
         document = parsing.read_document(rss(*items), "https://harbour.test/", "")
-        plan = merging.plan(
+        plan = listings.plan(
             drafts.contents_of(document, 1, listing), list(stored.values()), set(listing.values())
         )
         new = dict(enumerate(plan.new.values(), len(stored) + 1))

@@ -4,7 +4,7 @@ import pytest
 
 from fetcher.worker import capacity, loop, pool, recorder
 from models.database import sqlite
-from models.sources import claims, leases
+from models.sources.queue import claims, leases
 from tests.support import databases, outages
 from tests.support.loom import until
 from tests.support.origin import item, rss

@@ -7,16 +7,18 @@ import pytest
 from sqlalchemy import insert, select, text, update
 from sqlalchemy.exc import DBAPIError, IntegrityError
 
-from models.articles import articles, marks
-from models.articles.selection import ArticleFilter
 from models.base.paging import Window
 from models.base.settings import Settings
 from models.database import Database
 from models.database.migration import ensure_migrated
 from models.database.tables import feed_folders, global_settings, sources, users
-from models.feeds import feed_edits, feeds
 from models.jobs import hosts
-from models.sources.tickets import Ticket
+from models.library.feeds import feeds
+from models.library.lists import articles
+from models.library.lists.selection import ArticleFilter
+from models.library.marks import marks
+from models.sources.queue.tickets import Ticket
+from models.workflows.following import feed_edits
 from tests.support.loom import until
 from tests.support.origin import rss
 

@@ -1,9 +1,9 @@
 import pytest
 from sqlalchemy import text
 
-from models.articles import selection
 from models.base.errors import TooComplex
 from models.database import time_limits
+from models.library.lists import selection
 from tests.support.origin import rss
 
 ENDLESS = text("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n")

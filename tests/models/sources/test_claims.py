@@ -4,11 +4,11 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
-from fetcher.polling import recording
-from fetcher.polling.outcomes import Attempt, Success
 from fetcher.worker.lease_providers import TableLeases
 from models.jobs import hosts
-from models.sources import claims
+from models.sources.queue import claims
+from models.workflows.attempts import recording
+from models.workflows.attempts.outcomes import Attempt, Success
 from tests.support.workers import claim, import_urls
 
 

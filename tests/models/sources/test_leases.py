@@ -1,7 +1,7 @@
 from fetcher.http import failures
-from fetcher.polling import recording
-from fetcher.polling.outcomes import Attempt
-from models.sources import claims, leases
+from models.sources.queue import claims, leases
+from models.workflows.attempts import recording
+from models.workflows.attempts.outcomes import Attempt
 from tests.support.origin import rss
 from tests.support.workers import claim, import_urls
 

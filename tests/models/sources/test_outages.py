@@ -5,7 +5,7 @@ import pytest
 
 from models.database.tables.source import FeedStatus, FetchErrorCode
 from models.sources import health, outages
-from models.sources.state import SourceState
+from models.sources.queue.state import SourceState
 from tests.support.loom import START, until
 from tests.support.origin import rss
 from tests.support.workers import claim, import_urls, running

@@ -3,9 +3,9 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import update
 
-from fetcher.polling import policy
 from models.database.tables import sources
-from models.sources.state import PollingRules, SourceState, interval
+from models.sources.queue.state import PollingRules, SourceState, interval
+from models.workflows.attempts import policy
 from tests.support.loom import START
 from tests.support.origin import item, rss
 from tests.support.workers import minutes_to_next

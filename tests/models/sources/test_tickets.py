@@ -1,7 +1,7 @@
 import pytest
 
 from models.jobs import hosts
-from models.sources import claims, leases, tickets
+from models.sources.queue import claims, leases, tickets
 from tests.support.origin import rss
 
 

@@ -10,7 +10,8 @@ from models.database import Database, presence
 from models.database.tables import global_settings, jobs, sources, workers
 from models.database.tables.source import QueueState
 from models.jobs import hosts, queue
-from models.sources import claims, health, leases
+from models.sources import health
+from models.sources.queue import claims, leases
 from models.system.tallies import Tallies
 from models.workflows import pruning
 from models.workflows.dead_workers import Lookout

@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from models.articles import marks
+from models.library.marks import marks
 from models.workflows import pruning
 from tests.support.loom import START
 from tests.support.origin import item, rss

@@ -3,7 +3,7 @@ import io
 import pytest
 
 from fetcher.jobs.importing import cleaning, files, servers
-from models.workflows.moving.writer import Writer
+from models.workflows.archive.writer import Writer
 from tests.support.other_readers import LOGIN, PASSWORD, Miniflux
 
 

@@ -17,7 +17,7 @@ from models.database.tables.accounts import TokenScope
 from models.jobs import hosts
 from models.system.tallies import Tallies
 from models.workflows import pruning
-from models.workflows.moving import archive, uploads, writer
+from models.workflows.archive import export, uploads, writer
 from tests.support import databases
 from tests.support.loom import PASSWORD, START, Loom
 from tests.support.origin import item, rss
@@ -225,7 +225,7 @@ def test_report_lists_every_rejected_row_that_it_has_room_for(loom, reader, monk
     rows = imported(loom, reader, opml)["rejected"]
     assert [row["url"] for row in rows] == urls
     room = 7 * len(urls[0] + rows[0]["reason"])
-    monkeypatch.setattr("models.workflows.moving.report.MOST_REJECTED_TEXT", room)
+    monkeypatch.setattr("models.workflows.archive.report.MOST_REJECTED_TEXT", room)
     report = imported(loom, reader, opml)
     assert (report["rejected"], report["feeds_rejected"]) == (rows[:7], 300)
 
@@ -291,7 +291,7 @@ def test_star_of_a_removed_feed_joins_that_feed_where_it_is_followed(bring, loom
     loom.work()
     bring(reader, item_list(reader_item("Tides", url, "starred", guid="Tides")))
     reader("mutation($id: ID!) { removeFeed(id: $id) }", id=feed_id)
-    packed = b"".join(archive.packed(loom.db, reader.id))
+    packed = b"".join(export.packed(loom.db, reader.id))
     for user in (reader, loom.user("other@example.com")):
         feed_id = user.add(url)
         loom.work()

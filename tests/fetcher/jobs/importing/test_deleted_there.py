@@ -6,7 +6,7 @@ import pytest
 
 from fetcher.jobs.importing import cleaning, servers
 from models.workflows import pruning
-from models.workflows.moving import archive, writer
+from models.workflows.archive import export, writer
 from tests.support.loom import START
 from tests.support.origin import item, rss
 from tests.support.other_readers import LOGIN, PASSWORD
@@ -95,7 +95,7 @@ def test_paused_feed_remembers_until_it_is_resumed_also_in_an_archive(
     bring(reader, miniflux.url)
     loom.work(days=2)
     moved = loom.user("moved@example.com")
-    assert bring(moved, b"".join(archive.packed(loom.db, reader.id))).left_behind == {}
+    assert bring(moved, b"".join(export.packed(loom.db, reader.id))).left_behind == {}
     for user in (reader, moved):
         user.update(user.feeds()[0]["id"], paused=False)
         loom.work()

@@ -3,7 +3,7 @@
 import pytest
 
 from fetcher.jobs.importing.miniflux import basic
-from models.feeds import completing, lists
+from models.workflows.following import completing, lists
 from tests.support.origin import rss
 
 LOGIN = {"username": "me", "password": "secret"}

@@ -11,8 +11,8 @@ import pytest
 from fetcher.jobs.importing import archive_lines, files, json_limits, remote, turns
 from models.base.errors import BadInput, UserError
 from models.base.text import opml
-from models.feeds import lists
-from models.workflows.moving import records, uploads, writer
+from models.workflows.archive import records, uploads, writer
+from models.workflows.following import lists
 from tests.support.other_readers import item_list, reader_item, zipped
 from tests.support.pages import PNG
 

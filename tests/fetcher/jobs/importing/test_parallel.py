@@ -6,7 +6,7 @@ import pytest
 from fetcher.child import Child, Died
 from fetcher.jobs.importing import cleaning, parallel
 from models.base.errors import SetupError, Unavailable
-from models.workflows.moving.records import Article, Feed
+from models.workflows.archive.records import Article, Feed
 
 KILLED_MIDWAY = """
 import itertools, os, signal

@@ -7,7 +7,7 @@ from xml.sax.saxutils import quoteattr
 import pytest
 
 from fetcher.jobs.importing import patterns, rules
-from models.workflows.moving import report as reporting
+from models.workflows.archive import report as reporting
 from tests.support.loom import START
 from tests.support.origin import item, rss
 

@@ -1,0 +1,176 @@
+"""The pictures of starred articles, kept here so that they outlive their sites."""
+
+import hashlib
+import html as markup
+import json
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+
+from sqlalchemy import Join, delete, exists, func, select
+
+from models.base import urls
+from models.database import Database, Transaction
+from models.database.backend import Condition, columns_for
+from models.database.tables import (
+    articles,
+    dropped_stars,
+    full_texts,
+    kept_pictures,
+    marks,
+    page_texts,
+    pictures,
+    users,
+)
+from models.features.icons.icons import Picture
+from models.jobs import queue
+from models.jobs.queue import NewJob
+from models.system import change_log, global_settings
+
+MOST_IN_AN_ARTICLE = 100
+LOCK = "pictures"  # so that none is purged just as another article gets it
+# In sanitised HTML, where attributes are double-quoted and hold no angle bracket.
+SOURCE = re.compile(
+    r'(<img(?: [\w-]+="[^"]*")*? src="|<video(?: [\w-]+="[^"]*")*? poster=")(http[^"]*)', re.I
+)
+article, kept, mark = articles.c, kept_pictures.c, marks.c
+_IS_STARRED = exists().where(
+    mark.article_id == kept.article_id, mark.user_id == kept.user_id, mark.starred
+)
+
+
+def is_on(tx: Transaction) -> bool:
+    return tx.settings.og_images and global_settings.load(tx).keep_starred_pages
+
+
+def _addresses(body: str, lead: str | None, enclosures: str | None) -> tuple[list[str], list[str]]:
+    """The pictures in a body, and those that go with it from outside it."""
+    inside = [markup.unescape(found[2]) for found in SOURCE.finditer(body)]
+    attached = [
+        one["url"]
+        for one in json.loads(enclosures or "[]")
+        if (one["mime_type"] or "").startswith("image")
+    ]
+    if inside:  # a single attached picture is one of these as a rule, in another size
+        return inside, [url for url in attached if url not in inside and len(attached) > 1]
+    return [], attached or ([lead] if lead else [])
+
+
+_LEAD = func.coalesce(article.image_url, article.page_image_url, page_texts.c.image_url)
+
+
+def _with_pages_of(user_id: int) -> Join:
+    """Articles, with the user's full text where they have one."""
+    text = full_texts.c
+    is_theirs = (text.article_id == article.id) & (text.user_id == user_id)
+    with_requests = articles.outerjoin(full_texts, is_theirs)
+    return with_requests.outerjoin(page_texts, page_texts.c.id == text.page_id)
+
+
+def keep(tx: Transaction, user_id: int, article_id: int) -> None:
+    """Queue those pictures of the user's best body for the article that they do not yet keep."""
+    body = func.coalesce(page_texts.c.html, full_texts.c.star_html, article.html)
+    query = select(body, _LEAD, article.enclosures).select_from(_with_pages_of(user_id))
+    [row] = tx.rows(query.where(article.id == article_id))
+    wanted = [*dict.fromkeys(url for part in _addresses(*row) for url in part)][:MOST_IN_AN_ARTICLE]
+    theirs = select(kept.url_key).where(kept.article_id == article_id, kept.user_id == user_id)
+    present = set(tx.column(theirs))
+    jobs = [
+        NewJob("picture", article_id, user_id, urls.host_of(url), {"url": address})
+        for address in wanted
+        if urls.key_of(address) not in present and (url := urls.if_valid(address))
+    ]
+    queue.add(tx, jobs)
+
+
+def room(tx: Transaction, user_id: int, article_id: int) -> int:
+    """How many more bytes the user's star on this article may keep."""
+    if not tx.count(marks, mark.article_id == article_id, mark.user_id == user_id, mark.starred):
+        return 0
+    sizes = select(func.sum(kept.size), func.sum(kept.size).filter(kept.article_id == article_id))
+    [(in_all, in_article)] = tx.rows(sizes.where(kept.user_id == user_id, _IS_STARRED))
+    settings = tx.settings
+    return int(
+        min(
+            settings.kept_bytes_per_user - (in_all or 0),
+            settings.kept_bytes_per_article - (in_article or 0),
+        )
+    )
+
+
+def store(tx: Transaction, user_id: int, article_id: int, url: str, picture: Picture) -> None:
+    """Keep a picture, if the user's limits leave room for it."""
+    tx.lock_name(LOCK)
+    tx.lock_rows(users, [user_id])
+    if len(picture.content) <= room(tx, user_id, article_id):
+        add(tx, user_id, article_id, urls.key_of(url), picture)
+        make_room(tx, user_id)
+
+
+def make_room(tx: Transaction, user_id: int) -> None:
+    """Free what the user's former stars kept, if setting them again would pass the limit."""
+    tx.assert_name_locked(LOCK)
+    used = tx.value(select(func.sum(kept.size)).where(kept.user_id == user_id)) or 0
+    if used > tx.settings.kept_bytes_per_user:
+        unstarred = delete(kept_pictures).where(kept.user_id == user_id, ~_IS_STARRED)
+        _delete_unkept(tx, tx.among(pictures.c.name, tx.column(unstarred.returning(kept.name))))
+
+
+def _delete_unkept(tx: Transaction, *conditions: Condition) -> None:
+    tx.run(delete(pictures).where(*conditions, ~exists().where(kept.name == pictures.c.name)))
+
+
+def add(tx: Transaction, user_id: int, article_id: int, url_key: bytes, picture: Picture) -> None:
+    tx.assert_name_locked(LOCK)
+    name, size = hashlib.sha256(picture.content).hexdigest(), len(picture.content)
+    tx.run(tx.upsert(pictures).values(name=name, **vars(picture)).on_conflict_do_nothing())
+    row = {"article_id": article_id, "user_id": user_id, "url_key": url_key}
+    tx.run(tx.upsert(kept_pictures).values(**row, name=name, size=size).on_conflict_do_nothing())
+    change_log.note_articles(tx, [(user_id, article_id)])
+
+
+def in_bodies(db: Database, user_id: int, bodies: Mapping[int, str]) -> dict[int, str]:
+    """The bodies, by article ID, with this server's paths for the pictures that the user keeps."""
+    paths: defaultdict[int, dict[bytes, str]] = defaultdict(dict)
+    with db.read() as tx:
+        theirs = select(kept.article_id, kept.url_key, kept.name).where(_IS_STARRED)
+        for row in tx.rows(
+            theirs.where(tx.among(kept.article_id, bodies), tx.unindexed(kept.user_id) == user_id)
+        ):
+            path = f"{db.settings.base_path}/pictures/{row.article_id}/{row.name}"
+            paths[row.article_id][row.url_key] = path
+        media = select(article.id, _LEAD, article.enclosures).select_from(_with_pages_of(user_id))
+        extras = tx.rows(media.where(tx.among(article.id, paths)))
+    return {**bodies, **{id_: _with_paths(bodies[id_], paths[id_], *more) for id_, *more in extras}}
+
+
+def _with_paths(
+    body: str, paths: Mapping[bytes, str], lead: str | None, enclosures: str | None
+) -> str:
+    inside, outside = _addresses(body, lead, enclosures)
+    sources = (paths.get(urls.key_of(url)) or markup.escape(url) for url in outside)
+    more = "".join(f'<p><img src="{source}" alt=""></p>' for source in sources)
+    body = SOURCE.sub(
+        lambda it: it[1] + paths.get(urls.key_of(markup.unescape(it[2])), it[2]), body
+    )
+    return body + more if inside else more + body
+
+
+def for_reader(db: Database, user_id: int, article_id: int, name: str) -> Picture | None:
+    """A picture that the user's own star keeps."""
+    is_kept = exists().where(
+        kept.article_id == article_id, kept.user_id == user_id, kept.name == name, _IS_STARRED
+    )
+    query = select(*columns_for(Picture, pictures)).where(pictures.c.name == name, is_kept)
+    with db.read() as tx:
+        return tx.first_as(Picture, query)
+
+
+def purge_unstarred(tx: Transaction) -> None:
+    tx.lock_name(LOCK)
+    dropped = dropped_stars.c
+    may_return = exists().where(
+        dropped.article_id == kept.article_id, dropped.user_id == kept.user_id
+    )
+    tx.run(delete(kept_pictures).where(~_IS_STARRED, ~may_return))
+    _delete_unkept(tx)

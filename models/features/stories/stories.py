@@ -1,0 +1,254 @@
+"""Gathering copies into stories. Keys are indexed once for all users; a story is one user's."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cache, partial
+from itertools import chain, islice
+
+from sqlalchemy import delete, func, select
+
+from models.articles import resemblance
+from models.articles.drafts import UNTITLED
+from models.articles.resemblance import Keys
+from models.articles.texts import CONTENT, content_of
+from models.database import Transaction
+from models.database.backend import AnyRow, Condition, columns_for
+from models.database.tables import articles, sources, story_keys, users
+from models.database.tables import marks as mark_table
+from models.library.lists.selection import in_stories
+from models.library.marks import marks
+from models.library.marks.offers import Offer
+from models.system import change_log
+
+WITHIN = timedelta(days=7)
+MOST_COPIES = 50  # in a story
+MOST_COMPARED = 5  # texts, for one article
+NEIGHBOURS = 3  # articles of its feed in which a footer is looked for
+article, entry, mark = articles.c, story_keys.c, mark_table.c
+Keyed = Mapping[int, tuple[int, Keys]]  # by article: its source and its keys
+Candidates = dict[int, dict[int, bool]]  # by article: others, and whether they have its link
+
+
+def keys_of(tx: Transaction, ids: Collection[int]) -> Keyed:
+    query = select(*article["id", "source_id", "story_keys"]).where(tx.among(article.id, ids))
+    return {id_: (source_id, Keys.unpacked(keys)) for id_, source_id, keys in tx.rows(query)}
+
+
+def look_up(tx: Transaction, keyed: Keyed, *, and_index: bool) -> Candidates:
+    """The articles of other sources that share a key which neither source repeats."""
+    if not (wanted := {key for _, keys in keyed.values() for key in keys.every()}):
+        return {}
+    found = defaultdict[int, dict[int, tuple[int, bool]]](dict)
+    for key, source_id, id_, is_shared in tx.rows(
+        select(story_keys).where(tx.among(entry.key, wanted))
+    ):
+        found[key][source_id] = id_, is_shared
+    if and_index:
+        _index(tx, keyed, found)
+    candidates: Candidates = {}
+    for id_, (source_id, keys) in keyed.items():
+        for key in reversed(keys.every()):  # the link has the last word
+            if len(found[key]) > 1 and found[key].get(source_id) == (id_, False):
+                others = [n for n, is_shared in found[key].values() if not is_shared and n != id_]
+                candidates.setdefault(id_, {}).update(dict.fromkeys(others, key == keys.link))
+    return candidates
+
+
+def _index(tx: Transaction, keyed: Keyed, found: dict[int, dict[int, tuple[int, bool]]]) -> None:
+    """A key has one row for each source, so a look-up costs the same in any size of archive."""
+    tx.assert_rows_locked(sources, (source_id for source_id, _ in keyed.values()))
+    new, changed = set(), set()
+    for id_, (source_id, keys) in keyed.items():
+        for key in keys.every():
+            if (known := found[key].get(source_id)) is None:
+                found[key][source_id] = id_, False
+                new.add((key, source_id))
+            elif known[0] != id_:
+                found[key][source_id] = max(id_, known[0]), True
+                changed.add((key, source_id))
+    columns = ("key", "source_id", "article_id", "is_shared")
+    for write, pairs in ((tx.insert_many, new), (tx.update_many, changed - new)):
+        rows = ((key, source_id, *found[key][source_id]) for key, source_id in sorted(pairs))
+        write(story_keys, [dict(zip(columns, row, strict=True)) for row in rows])
+
+
+def unindex(tx: Transaction, ids: Collection[int]) -> None:
+    """Call before the articles go."""
+    keys = {key for _, of_article in keys_of(tx, ids).values() for key in of_article.every()}
+    tx.run(delete(story_keys).where(tx.among(entry.key, keys), tx.among(entry.article_id, ids)))
+
+
+@dataclass(slots=True)
+class _Member:
+    user_id: int
+    article_id: int
+    feed_id: int | None
+    timeline_at: datetime
+    read: bool
+    is_muted: bool
+    story_id: int | None
+
+
+class _Stories:
+    """The marks that some arrivals may be copies of, with the rest of their stories."""
+
+    def __init__(self, tx: Transaction, user_ids: Collection[int], ids: Collection[int]) -> None:
+        query = select(*columns_for(_Member, mark_table))
+        theirs = tx.among(tx.unindexed(mark.user_id), user_ids)
+        members = tx.all_as(_Member, query.where(theirs, tx.among(mark.article_id, ids)))
+        if story_ids := {one.story_id for one in members if one.story_id}:
+            rest = query.where(
+                tx.among(mark.user_id, {one.user_id for one in members if one.story_id}),
+                mark.story_id.is_not(None),
+                tx.among(mark.story_id, story_ids),
+                ~tx.among(tx.unindexed(mark.article_id), ids),
+            )
+            members += tx.all_as(_Member, rest)
+        self.members = {(one.user_id, one.article_id): one for one in members}
+        self._stories = defaultdict[tuple[int, int], list[_Member]](list)
+        for one in members:
+            if one.story_id:
+                self._stories[one.user_id, one.story_id].append(one)
+        self.changed: list[_Member] = []
+
+    def of(self, one: _Member) -> list[_Member]:
+        return self._stories[one.user_id, one.story_id] if one.story_id else [one]
+
+    def open_to(self, new: _Member, candidates: Mapping[int, bool]) -> Iterator[_Member]:
+        """A story has one article of a feed, and all within a week of each other."""
+        for id_ in sorted(candidates, key=lambda id_: (not candidates[id_], id_)):
+            if (other := self.members.get((new.user_id, id_))) is None:
+                continue
+            if len(story := self.of(other)) < MOST_COPIES and all(
+                one.feed_id != new.feed_id and abs(one.timeline_at - new.timeline_at) <= WITHIN
+                for one in story
+            ):
+                yield other
+
+    def join(self, new: _Member, other: _Member) -> None:
+        story_id = other.story_id or other.article_id
+        for one in (other, new):
+            if not one.story_id:
+                one.story_id = story_id
+                self._stories[one.user_id, story_id].append(one)
+                self.changed.append(one)
+
+
+class Comparer:
+    """Tells whether stored articles are copies. It reads each article once."""
+
+    def __init__(self, tx: Transaction) -> None:
+        self._tx, self._known = tx, dict[int, resemblance.Text]()
+
+    def load(self, ids: Collection[int]) -> None:
+        if missing := set(ids) - self._known.keys():
+            query = select(*article["id", "source_id", "title", "link", "audio_url"], *CONTENT)
+            query = query.add_columns(sources.c.title.label("site")).join_from(articles, sources)
+            for row in self._tx.rows(query.where(self._tx.among(article.id, missing))):
+                self._known[row.id] = resemblance.Text(
+                    "" if row.title == UNTITLED else row.title,
+                    row.link,
+                    row.audio_url,
+                    content_of(row),
+                    row.site or "",
+                    cache(partial(self._neighbours, row)),
+                )
+
+    def _neighbours(self, row: AnyRow) -> list[str]:
+        tx, distance = self._tx, func.abs(article.id - row.id)
+        of_feed = select(article.id).where(article.source_id == row.source_id)
+        nearest = tx.column(of_feed.order_by(distance, article.id).limit(NEIGHBOURS + 1))
+        others = select(*CONTENT).where(tx.among(article.id, nearest), article.title != row.title)
+        return [content_of(other) for other in tx.rows(others)]
+
+    def are_copies(self, first: int, second: int, shares_link_key: bool) -> bool:
+        self.load([first, second])
+        return resemblance.are_copies(self._known[first], self._known[second], shares_link_key)
+
+
+def gather(tx: Transaction, given: Collection[Offer], candidates: Candidates) -> list[Offer]:
+    """Put new marks in their stories. Returns those whose story a person has read."""
+    if not (given := [one for one in given if candidates.get(one.article_id)]):
+        return []
+    ids = {n for one in given for n in (one.article_id, *candidates[one.article_id])}
+    stories = _Stories(tx, {one.user_id for one in given}, ids)
+    arrivals = [stories.members[one.user_id, one.article_id] for one in sorted(given)]
+    texts, likely = Comparer(tx), set[int]()
+    for new in arrivals:  # to read them in one statement
+        others = islice(stories.open_to(new, candidates[new.article_id]), MOST_COMPARED)
+        likely.update(id_ for other in others for id_ in (new.article_id, other.article_id))
+    texts.load(likely)
+    for new in arrivals:
+        has_link = candidates[new.article_id]
+        for other in islice(stories.open_to(new, has_link), 0 if new.story_id else MOST_COMPARED):
+            if texts.are_copies(new.article_id, other.article_id, has_link[other.article_id]):
+                stories.join(new, other)
+                break
+    names = ("user_id", "article_id", "story_id")
+    tx.update_many(mark_table, [{n: getattr(one, n) for n in names} for one in stories.changed])
+    joined = [new for new in arrivals if new.story_id]
+    touched = {(new.user_id, new.story_id): new for new in joined}.values()
+    change_log.note_articles(
+        tx, ((one.user_id, one.article_id) for new in touched for one in stories.of(new))
+    )
+    return [
+        Offer(new.feed_id or 0, new.user_id, new.article_id, new.timeline_at)
+        for new in joined
+        if any(copy.read and not copy.is_muted for copy in stories.of(new))
+    ]
+
+
+def read_if_folded(tx: Transaction, copies: Collection[Offer]) -> dict[int, list[int]]:
+    """Mark copies of read stories read, where their users fold copies. Returns them by user."""
+    folding = select(users.c.id).where(
+        tx.among(users.c.id, {one.user_id for one in copies}), users.c.fold_copies
+    )
+    read = {
+        user_id: [one.article_id for one in copies if one.user_id == user_id]
+        for user_id in (tx.column(folding) if copies else ())
+    }
+    for user_id, ids in read.items():
+        marks.set_read(tx, user_id, ids, True)
+    return read
+
+
+def follow_edits(tx: Transaction, ids: Collection[int]) -> None:
+    """An edit may give one copy news that the others lack, which its story must not hide."""
+    held = select(mark.user_id, mark.story_id).where(tx.among(mark.article_id, ids))
+    by_user = defaultdict(list)
+    for user_id, story_id in (
+        tx.rows(held.where(tx.unindexed(mark.story_id).is_not(None))) if ids else ()
+    ):
+        by_user[user_id].append(story_id)
+    for user_id, story_ids in by_user.items():
+        part_non_copies(tx, in_stories(tx, user_id, story_ids))
+
+
+def part_non_copies(tx: Transaction, are_members: Condition) -> None:
+    """Split these whole stories where their articles are no copies. No mark is read or unread."""
+    by_story, comparer, rows = defaultdict(list), Comparer(tx), []
+    members = select(*mark["user_id", "story_id", "article_id"]).where(are_members)
+    for user_id, story_id, article_id in tx.rows(members):
+        by_story[user_id, story_id].append(article_id)
+    comparer.load(every := [*chain(*by_story.values())])
+    has_link = look_up(tx, keys_of(tx, every), and_index=False)
+
+    def are_copies(first: int, second: int) -> bool:
+        return comparer.are_copies(first, second, has_link.get(first, {}).get(second, False))
+
+    for (user_id, _), ids in by_story.items():
+        if len(parts := _parts(ids, are_copies)) > 1:
+            story_of = {id_: part[0] if part[1:] else None for part in parts for id_ in part}
+            rows += [{"user_id": user_id, "article_id": n, "story_id": story_of[n]} for n in ids]
+            change_log.note_articles(tx, ((user_id, id_) for id_ in ids))
+    tx.update_many(mark_table, rows)
+
+
+def _parts(ids: Collection[int], are_copies: Callable[[int, int], bool]) -> list[list[int]]:
+    parts: list[list[int]] = []
+    for id_ in ids:
+        joined = [p for p in parts if any(are_copies(id_, other) for other in p)]
+        parts = [*(p for p in parts if p not in joined), sorted([id_, *chain(*joined)])]
+    return parts

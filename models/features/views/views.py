@@ -1,0 +1,194 @@
+"""A user's views. `models.features.views.rules` applies their actions to what arrives."""
+
+import json
+import secrets
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+from sqlalchemy import delete, insert, select, update
+
+from models.base import inputs
+from models.base.errors import BadInput, Conflict, NotFound
+from models.database import Database, Transaction
+from models.database.backend import AnyRow, Condition
+from models.database.tables import marks, users, views, webhooks
+from models.features.views import named_feeds, rules
+from models.features.webhooks.posts import webhook_key
+from models.jobs import hosts, queue
+from models.library.lists.names import Names, NamesFrom
+from models.library.lists.selection import ArticleFilter, selection
+from models.library.marks import tags
+from models.search import parsing
+from models.search.terms import Query
+from models.system import change_log
+
+MAX_VIEWS = 100
+MAX_TERMS = 1000  # in all of an account's views, which bounds their cost to the worker
+MAX_TAGS = 10
+ARTICLES_AT_ONCE = 1000
+VIEW_IS_GONE = "Its view was removed, so it was turned off. Turned on, it would post every article."
+view = views.c
+
+
+@dataclass(frozen=True)
+class Definition:
+    name: str
+    query: str
+    mark_read: bool = False
+    star: bool = False
+    add_tags: Sequence[str] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class View(Definition):
+    id: int
+    user_id: int
+    public_name: str | None
+    named_feeds: str | None
+
+    @property
+    def meaning(self) -> Query:
+        return Query(self.query, self.named_feeds)
+
+
+def _from_row(row: AnyRow) -> View:
+    return View(**row._asdict() | {"add_tags": json.loads(row.add_tags)})
+
+
+def _by_id(tx: Transaction, user_id: int) -> dict[int, View]:
+    rows = tx.rows(select(views).where(view.user_id == user_id).order_by(view.id))
+    return {row.id: _from_row(row) for row in rows}
+
+
+def listed(db: Database, user_id: int) -> list[View]:
+    """Oldest first, the order in which their actions apply."""
+    with db.read() as tx:
+        return list(_by_id(tx, user_id).values())
+
+
+def published_as(db: Database, name: str) -> View | None:
+    with db.read() as tx:
+        rows = tx.rows(select(views).where(view.public_name == name))
+    return _from_row(rows[0]) if rows else None
+
+
+def _lock(tx: Transaction, user_id: int, view_id: int) -> View:
+    tx.lock_rows(users, [user_id])
+    if found := _by_id(tx, user_id).get(view_id):
+        return found
+    raise NotFound("You have no view with this id.")
+
+
+def checked(wanted: Definition) -> dict[str, Any]:
+    parsing.parse(wanted.query)  # as typed, so that an error has the right place
+    parsing.parse(query := inputs.line("query", wanted.query, parsing.MAX_LENGTH) or "")
+    if len(names := tags.checked("addTags", wanted.add_tags)) > MAX_TAGS:
+        raise BadInput("addTags", f"holds {len(names)} tags; the limit is {MAX_TAGS}.")
+    return {
+        "name": inputs.name("name", wanted.name),
+        "query": query,
+        "mark_read": wanted.mark_read,
+        "star": wanted.star,
+        "add_tags": json.dumps(names),
+    }
+
+
+def save(
+    db: Database,
+    user_id: int,
+    wanted: Definition,
+    view_id: int | None = None,
+    url_keys: Mapping[str, Sequence[str]] | None = None,
+    names_from: NamesFrom | None = None,
+) -> View:
+    """Change a view, or without an ID add one. An import gives its named feeds as `url_keys`."""
+    values = checked(wanted)
+    with db.write() as tx:
+        tx.lock_rows(users, [user_id])
+        if view_id is not None:
+            before: Query | None = _lock(tx, user_id, view_id).meaning
+        else:
+            before = names_from.query(tx, user_id) if names_from else None
+        values["named_feeds"] = (
+            named_feeds.for_import(tx, user_id, values["query"], url_keys)
+            if url_keys
+            else named_feeds.for_saving(tx, user_id, values["query"], before)
+        )
+        if view_id is None:
+            view_id = tx.value(insert(views).values(user_id=user_id, **values).returning(view.id))
+        else:
+            tx.run(update(views).where(view.id == view_id).values(values))
+        if url_keys:  # their titles may have changed since the export
+            meant = chain(*named_feeds.read(values["named_feeds"]).values())
+            named_feeds.follow_titles(tx, user_id, named_feeds.followed(meant))
+        theirs = _by_id(tx, user_id)
+        if len(theirs) > MAX_VIEWS:
+            raise Conflict(f"An account can have {MAX_VIEWS} views. Remove one first.")
+        if (terms := sum(parsing.count_terms(one.query) for one in theirs.values())) > MAX_TERMS:
+            raise Conflict(
+                f"Your views would have {terms:,} terms in all; the limit is {MAX_TERMS:,}."
+            )
+        change_log.note_views(tx, user_id)
+        return theirs[view_id]
+
+
+def remove(db: Database, user_id: int, view_id: int) -> None:
+    with db.write() as tx:
+        tx.lock_name(hosts.QUEUE_LOCK)
+        _lock(tx, user_id, view_id)
+        narrowed = update(webhooks).where(
+            webhooks.c.user_id == user_id, webhooks.c.view_id == view_id
+        )
+        turned_off = narrowed.values(view_id=None, is_off=True, last_error=VIEW_IS_GONE)
+        for webhook_id in tx.column(turned_off.returning(webhooks.c.id)):
+            queue.cancel(tx, webhook_key(webhook_id))
+        tx.run(delete(views).where(view.id == view_id))
+        change_log.note_views(tx, user_id)
+
+
+def apply(db: Database, user_id: int, view_id: int, *only: Condition) -> int:
+    """Apply a view's actions to the marks that it matches, and return how many those are.
+
+    Other writers get their turns meanwhile.
+    """
+    with db.read() as tx:
+        matching = selection(tx, user_id, ArticleFilter(view_id=view_id)).where(tx)
+        ids = sorted(tx.column(select(marks.c.article_id).where(*matching, *only)), reverse=True)
+    for start in range(0, len(ids), ARTICLES_AT_ONCE):
+        part = ids[start : start + ARTICLES_AT_ONCE]
+        with db.write() as tx:
+            rule = _lock(tx, user_id, view_id)
+            read, starred = (part if is_on else () for is_on in (rule.mark_read, rule.star))
+            tagged = dict.fromkeys(rule.add_tags, part)
+            rules.act(tx, user_id, read, starred, tagged, keeps_pages=not start)
+    return len(ids)
+
+
+def publish(db: Database, user_id: int, view_id: int, is_public: bool) -> View:
+    """A view that is public keeps its address. Once it has lost one, it never gets that again."""
+    with db.write() as tx:
+        name = _lock(tx, user_id, view_id).public_name or secrets.token_urlsafe(24)
+        chosen = update(views).where(view.id == view_id)
+        tx.run(chosen.values(public_name=name if is_public else None))
+        change_log.note_views(tx, user_id)
+        return _by_id(tx, user_id)[view_id]
+
+
+def publishing_problems(db: Database, theirs: Sequence[View]) -> dict[int, str]:
+    """Why some of one user's published views are not served, by view.
+
+    What a view leaves out may be private. If that has gone, it may have come back by another name.
+    """
+    if not (published := [one for one in theirs if one.public_name]):
+        return {}
+    with db.read() as tx:
+        names = Names(tx, published[0].user_id)
+        return {
+            checked.id: f"It leaves out the {term.kind} “{term.name}”, which you do not have."
+            " It is served again once its query is corrected."
+            for checked in published
+            for term, feed_ids in names.left_out(checked.meaning).items()
+            if not feed_ids
+        }

@@ -1,0 +1,203 @@
+"""A user's webhooks. `models.features.webhooks.posts` queues their posts."""
+
+import base64
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import delete, exists, insert, select, update
+
+from models.base import urls
+from models.base.errors import BadInput, Conflict, NotFound
+from models.base.inputs import KEEP, MAX_FEED_IDS, Keep, check_ids
+from models.base.packing import pack_ids, unpack_ids
+from models.database import Database, Transaction
+from models.database.backend import columns_for
+from models.database.tables import feeds, jobs, users, webhooks
+from models.features.webhooks.posts import post_job, webhook_key
+from models.jobs import hosts, queue
+from models.library.lists.names import query_of_view
+from models.sources import blocklist
+
+MAX_WEBHOOKS = 20
+SECRET_PREFIX = "whsec_"
+NO_FEEDS = "Its last feed was removed, so nothing is sent. Choose other feeds, or all."
+webhook = webhooks.c
+
+
+@dataclass(frozen=True)
+class Webhook:
+    """As its owner sees it."""
+
+    id: int
+    url: str
+    feed_ids: list[int] | None
+    view_id: int | None
+    enabled: bool
+    is_testing: bool
+    last_delivered_at: datetime | None
+    last_error: str | None
+
+
+@dataclass(frozen=True)
+class Target:
+    """As the worker needs it."""
+
+    id: int
+    url: str
+    secret: str
+    is_off: bool
+
+
+_TARGETS = select(*columns_for(Target, webhooks))
+
+
+def listed(db: Database, user_id: int) -> list[Webhook]:
+    with db.read() as tx:
+        return list(_by_id(tx, user_id).values())
+
+
+def _by_id(tx: Transaction, user_id: int) -> dict[int, Webhook]:
+    is_testing = exists().where(
+        jobs.c.kind == "webhook",
+        jobs.c.owner_id == user_id,
+        jobs.c.priority == queue.AWAITED,
+        jobs.c.subject_id == webhook.id,
+    )
+    query = select(webhooks, is_testing.label("is_testing")).where(webhook.user_id == user_id)
+    rows = tx.rows(query.order_by(webhook.id))
+    followed = _followed(tx, user_id) if any(row.feed_ids for row in rows) else set()
+    found = {}
+    for row in rows:
+        feed_ids = row.feed_ids and sorted(followed.intersection(unpack_ids(row.feed_ids)))
+        problems = filter(None, (row.last_error, NO_FEEDS if feed_ids == [] else None))
+        found[row.id] = Webhook(
+            id=row.id,
+            url=urls.masked(row.url),
+            feed_ids=feed_ids,
+            view_id=row.view_id,
+            enabled=not row.is_off,
+            is_testing=row.is_testing,
+            last_delivered_at=row.last_delivered_at,
+            last_error=" ".join(problems) or None,
+        )
+    return found
+
+
+def _followed(tx: Transaction, user_id: int) -> set[int]:
+    return set(tx.column(select(feeds.c.id).where(feeds.c.user_id == user_id)))
+
+
+def _packed(tx: Transaction, user_id: int, feed_ids: Sequence[int] | None) -> bytes | None:
+    if feed_ids is None:
+        return None
+    check_ids("feedIds", feed_ids, MAX_FEED_IDS)
+    if not feed_ids:
+        raise BadInput("feedIds", "must name a feed. Null covers every feed.")
+    if not _followed(tx, user_id).issuperset(feed_ids):
+        raise NotFound("feedIds names a feed that you do not have.", field="feedIds")
+    return pack_ids(sorted(set(feed_ids)))
+
+
+def _own(tx: Transaction, user_id: int, view_id: int | None) -> int | None:
+    if view_id is not None:
+        query_of_view(tx, user_id, view_id)
+    return view_id
+
+
+def add(
+    db: Database, user_id: int, url: str, feed_ids: Sequence[int] | None, view_id: int | None = None
+) -> tuple[str, Webhook]:
+    """Returns the signing secret too."""
+    url = urls.normalise(url)
+    secret = SECRET_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode()
+    with db.write() as tx:
+        tx.lock_rows(users, [user_id])
+        blocklist.load(tx).refuse(url)
+        packed = _packed(tx, user_id, feed_ids)
+        if tx.count(webhooks, webhook.user_id == user_id) >= MAX_WEBHOOKS:
+            raise Conflict(f"An account can have {MAX_WEBHOOKS} webhooks. Remove one first.")
+        new = insert(webhooks).values(
+            user_id=user_id,
+            url=url,
+            secret=secret,
+            feed_ids=packed,
+            view_id=_own(tx, user_id, view_id),
+        )
+        webhook_id = tx.value(new.returning(webhook.id))
+        return secret, _by_id(tx, user_id)[webhook_id]
+
+
+def _lock(tx: Transaction, user_id: int, webhook_id: int) -> Target:
+    tx.lock_name(hosts.QUEUE_LOCK)
+    if found := tx.first_as(
+        Target, _TARGETS.where(webhook.id == webhook_id, webhook.user_id == user_id)
+    ):
+        return found
+    raise NotFound("You have no webhook with this id.")
+
+
+def change(
+    db: Database,
+    user_id: int,
+    webhook_id: int,
+    url: str | None = None,
+    feed_ids: Sequence[int] | Keep | None = KEEP,
+    enabled: bool | None = None,
+    view_id: int | Keep | None = KEEP,
+) -> Webhook:
+    with db.write() as tx:
+        before, values = _lock(tx, user_id, webhook_id), dict[str, Any]()
+        url = before.url if url is None else urls.unmasked(urls.normalise(url), before.url)
+        if url != before.url:
+            blocklist.load(tx).refuse(url)
+            values |= {"url": url, "last_error": None}
+            queue.end_backoff(tx, webhook_key(webhook_id))
+        if feed_ids is not KEEP:
+            values["feed_ids"] = _packed(tx, user_id, feed_ids)
+        if view_id is not KEEP:
+            values["view_id"] = _own(tx, user_id, view_id)
+        if enabled is before.is_off:
+            values |= {"is_off": not enabled, "last_error": None}
+            queue.cancel(tx, webhook_key(webhook_id))
+        if values:
+            tx.run(update(webhooks).where(webhook.id == webhook_id).values(values))
+        return _by_id(tx, user_id)[webhook_id]
+
+
+def test(db: Database, user_id: int, webhook_id: int) -> Webhook:
+    """Queues one post without articles, unless one is waiting."""
+    with db.write() as tx:
+        _lock(tx, user_id, webhook_id)
+        if not _by_id(tx, user_id)[webhook_id].is_testing:
+            # Under a key of its own, it does not sit out the backoff of failed posts.
+            key = f"{webhook_key(webhook_id)} test"
+            queue.add(tx, [replace(post_job(webhook_id, user_id), key=key, priority=queue.AWAITED)])
+        return _by_id(tx, user_id)[webhook_id]
+
+
+def remove(db: Database, user_id: int, webhook_id: int) -> None:
+    with db.write() as tx:
+        _lock(tx, user_id, webhook_id)
+        queue.cancel(tx, webhook_key(webhook_id))
+        tx.run(delete(webhooks).where(webhook.id == webhook_id))
+
+
+def target(db: Database, webhook_id: int) -> Target | None:
+    with db.read() as tx:
+        return tx.first_as(Target, _TARGETS.where(webhook.id == webhook_id))
+
+
+def note_result(tx: Transaction, webhook_id: int, error: str | None) -> None:
+    values = {"last_error": error} if error else {"last_error": None, "last_delivered_at": tx.now}
+    tx.run(update(webhooks).where(webhook.id == webhook_id).values(values))
+
+
+def note_gone(tx: Transaction, target: Target) -> None:
+    """The receiver answered 410, which asks for no more posts."""
+    error = f"{urls.host_of(target.url)} answered HTTP 410 (Gone), so the webhook was turned off."
+    unchanged = update(webhooks).where(webhook.id == target.id, webhook.url == target.url)
+    if tx.run(unchanged.values(is_off=True, last_error=error)).rowcount:
+        queue.cancel(tx, webhook_key(target.id))

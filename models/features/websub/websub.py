@@ -1,0 +1,167 @@
+"""Subscriptions at WebSub hubs. A push only ever makes its source due; its body is not read.
+
+Whoever writes several of these rows, or a row and its source, locks the sources first.
+"""
+
+import secrets
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from sqlalchemy import delete, func, select, update
+
+from models.base import urls
+from models.database import Database, Transaction
+from models.database.backend import Condition, columns_for
+from models.database.tables import feeds, hub_subscriptions, sources
+from models.jobs import queue
+from models.jobs.queue import NewJob
+from models.sources.queue import schedule
+
+LEASE = timedelta(days=10)  # asked for; a longer one is renewed as if it were this
+RENEW_AFTER = 0.8  # of the lease
+SHORTEST_RENEWAL = timedelta(minutes=10)
+FIRST_RETRY, LONGEST_RETRY = timedelta(minutes=15), timedelta(days=7)
+AFTER_DENIAL = timedelta(days=30)
+WHILE_UNWANTED = timedelta(hours=6)
+WHILE_QUEUED = 2 * queue.KEEP_FOR  # by then the job has run, or was dropped
+PUSH_GAP = timedelta(minutes=5)
+AT_ONCE = 200
+row = hub_subscriptions.c
+
+
+class Hub(NamedTuple):
+    url: str
+    topic: str
+
+
+@dataclass(frozen=True)
+class Subscription:
+    source_id: int
+    name: str = field(repr=False)
+    secret: str = field(repr=False)
+    hub: str
+    topic: str
+    requests: int
+    pushed_at: datetime | None
+    held_until: datetime | None
+
+
+COLUMNS = columns_for(Subscription, hub_subscriptions)
+
+
+def note(tx: Transaction, hubs: Mapping[int, Hub | None]) -> None:
+    """What the new documents of these locked sources name. Another hub gets another callback."""
+    if not (hubs and tx.settings.base_url):
+        return
+    stored = tx.all_as(Subscription, select(*COLUMNS).where(tx.among(row.source_id, hubs)))
+    known = {one.source_id: Hub(one.hub, one.topic) for one in stored}
+    pushed_at = {one.source_id: one.pushed_at for one in stored}  # or a change would lift the gap
+    end(tx, [source_id for source_id, hub in known.items() if hub != hubs[source_id]])
+    new = {source_id: hub for source_id, hub in hubs.items() if hub and hub != known.get(source_id)}
+    rows = [
+        {"source_id": source_id, "hub": hub.url, "topic": hub.topic, "renew_at": tx.now}
+        | {"pushed_at": pushed_at.get(source_id), **_keys()}
+        for source_id, hub in new.items()
+    ]
+    tx.insert_many(hub_subscriptions, rows)
+    _queue_requests(tx, new)
+
+
+def _keys() -> dict[str, object]:
+    return {"name": secrets.token_hex(16), "secret": secrets.token_hex(32), "requests": 0}
+
+
+def end(tx: Transaction, source_ids: Collection[int]) -> None:
+    """Their callbacks answer 410 from now on, and their leases run out."""
+    if source_ids:
+        tx.run(delete(hub_subscriptions).where(tx.among(row.source_id, source_ids)))
+
+
+def _queue_requests(tx: Transaction, source_ids: Collection[int]) -> None:
+    if not source_ids:
+        return
+    readers = (
+        select(func.min(feeds.c.user_id))
+        .join_from(feeds, sources)
+        .where(
+            feeds.c.source_id == row.source_id,
+            ~feeds.c.paused,
+            sources.c.status.not_in(schedule.OUT_OF_ROTATION),
+        )
+    )
+    query = select(row.source_id, row.name, row.hub, readers.label("owner_id"))
+    jobs, times = [], []
+    for one in tx.rows(query.where(tx.among(row.source_id, source_ids))):
+        if one.owner_id:
+            host = urls.host_of(one.hub)
+            jobs.append(NewJob("websub", one.source_id, one.owner_id, host, {"name": one.name}))
+        wait = WHILE_QUEUED if one.owner_id else WHILE_UNWANTED
+        times.append({"source_id": one.source_id, "renew_at": tx.now + wait})
+    queue.add(tx, jobs)
+    tx.update_many(hub_subscriptions, times)
+
+
+def named(db: Database, name: str) -> Subscription | None:
+    with db.read() as tx:
+        return tx.first_as(Subscription, select(*COLUMNS).where(row.name == name))
+
+
+def _change(tx: Transaction, one: Subscription, **values: object) -> None:
+    tx.run(update(hub_subscriptions).where(row.name == one.name).values(values))
+
+
+def note_request(db: Database, one: Subscription) -> None:
+    """Before it is sent, as a hub may verify first and answer then. Unverified, it is repeated."""
+    wait = min(FIRST_RETRY * 4 ** min(one.requests, 10), LONGEST_RETRY)
+    with db.write() as tx:
+        _change(tx, one, requests=one.requests + 1, renew_at=tx.now + wait)
+
+
+def note_verification(db: Database, one: Subscription, lease: timedelta) -> None:
+    if one.requests:  # or the hub is repeating itself
+        wait = max(min(lease, LEASE) * RENEW_AFTER, SHORTEST_RENEWAL)
+        with db.write() as tx:
+            _change(tx, one, requests=0, renew_at=tx.now + wait)
+
+
+def note_denial(db: Database, one: Subscription) -> None:
+    with db.write() as tx:
+        _change(tx, one, **_keys(), renew_at=tx.now + AFTER_DENIAL)
+
+
+def note_push(db: Database, one: Subscription) -> None:
+    """One that follows another closely is held back, and any more then write nothing."""
+    if one.held_until and db.now() < one.held_until:
+        return
+    with db.write() as tx:
+        if one.pushed_at and tx.now < one.pushed_at + PUSH_GAP:
+            _change(tx, one, held_until=one.pushed_at + PUSH_GAP)
+        else:
+            _fetch(tx, [one.source_id])
+
+
+def _fetch(tx: Transaction, source_ids: Collection[int]) -> None:
+    schedule.hasten(tx, source_ids)
+    theirs = update(hub_subscriptions).where(tx.among(row.source_id, source_ids))
+    tx.run(theirs.values(pushed_at=tx.now, held_until=None))
+
+
+def do_what_is_due(db: Database) -> None:
+    """Act on some of the pushes that were held back, and queue some of the renewals."""
+    if not db.settings.base_url:
+        return
+    for time, act in ((row.held_until, _fetch), (row.renew_at, _queue_requests)):
+        is_due = time <= db.now()
+        with db.read() as tx:
+            ids = tx.column(select(row.source_id).where(is_due).order_by(time).limit(AT_ONCE))
+        if ids:
+            with db.write() as tx:
+                act(tx, _locked_if(tx, ids, is_due))
+
+
+def _locked_if(tx: Transaction, source_ids: Collection[int], is_due: Condition) -> list[int]:
+    """Another worker may have got to them first."""
+    tx.lock_rows(sources, source_ids)
+    return tx.column(select(row.source_id).where(tx.among(row.source_id, source_ids), is_due))

@@ -1,1 +1,0 @@
-"""What users follow: subscriptions, their edits, folders and OPML."""

@@ -1,0 +1,1 @@
+"""A user's feeds and folders."""

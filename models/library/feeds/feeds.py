@@ -1,0 +1,200 @@
+"""A user's feeds, as rows."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+from sqlalchemy import bindparam, case, func, select, update
+
+from models.base import inputs
+from models.base.errors import NotFound
+from models.base.inputs import check_ids
+from models.base.paging import Keyset, Page, Window
+from models.database import Database, Transaction
+from models.database.backend import AnySelect, Condition
+from models.database.tables import feed_folders, feeds, marks, sources
+from models.database.tables.source import FeedStatus, FetchErrorCode, QueueState
+from models.library.feeds import feed_titles
+from models.search import vocabulary
+from models.sources.addresses import Address
+from models.system import change_log
+
+feed, source = feeds.c, sources.c
+
+
+class FeedActivity(StrEnum):
+    IDLE = "IDLE"
+    QUEUED = "QUEUED"
+    FETCHING = "FETCHING"
+
+
+@dataclass(slots=True)
+class Feed:
+    id: int
+    source_id: int
+    interval_minutes: int | None
+    paused: bool
+    unread_count: int
+    created_at: datetime
+    custom_title: str | None
+    title: str
+    title_key: str
+    url: str
+    site_url: str | None
+    description: str | None
+    status: FeedStatus
+    error_code: FetchErrorCode | None
+    error_message: str | None
+    error_http_status: int | None
+    attempts: int
+    last_fetched_at: datetime | None
+    last_success_at: datetime | None
+    due_at: datetime | None
+    asked_at: datetime | None
+    lease_expires_at: datetime | None
+    interval_seconds: int | None
+    keep_days: int | None
+    not_before: datetime | None
+    icon_name: str | None
+    image_url: str | None
+    full_text: bool
+    is_private: bool
+    headers: str | None = field(repr=False)
+
+    @property
+    def address(self) -> Address:
+        return Address(self.url, self.headers)
+
+    def waiting_because(self, now: datetime) -> str | None:
+        if self.paused:
+            return "The feed is paused, so it is not fetched until you resume it."
+        if self.not_before and self.not_before > now:
+            return (
+                f"The site has asked for no requests before {self.not_before:%Y-%m-%d %H:%M} UTC."
+            )
+        return None
+
+    def activity(self, now: datetime) -> FeedActivity:
+        if self.lease_expires_at and self.lease_expires_at > now:
+            return FeedActivity.FETCHING
+        if self.due_at and not self.paused and (self.due_at <= now or self.asked_at):
+            return FeedActivity.QUEUED
+        return FeedActivity.IDLE
+
+    def is_stale(self, now: datetime) -> bool:
+        if self.paused:
+            return False
+        seconds = max(self.interval_seconds or 0, 60 * (self.interval_minutes or 0))
+        return now - (self.last_success_at or self.created_at) > timedelta(seconds=2 * seconds)
+
+
+@dataclass(frozen=True)
+class FeedFilter:
+    search: str | None = None
+    status: Sequence[FeedStatus] | None = None
+    folder: str | None = None
+    ids: Sequence[int] | None = None
+
+
+TITLE, TITLE_KEY = feed_titles.TITLE, feed_titles.KEY
+BY_TITLE = Keyset[Feed]("feeds", (str, int), lambda one: (one.title_key, one.id))
+JOINED = feeds.join(sources)
+QUERY = select(
+    *feed["id", "source_id", "interval_minutes", "keep_days", "paused", "unread_count"],
+    *feed["full_text", "is_private", "created_at"],
+    feed.title.label("custom_title"),
+    TITLE.label("title"),
+    TITLE_KEY.label("title_key"),
+    *source["url", "site_url", "description", "status"],
+    *source["error_code", "error_message", "error_http_status", "attempts"],
+    *source["last_fetched_at", "last_success_at", "due_at", "asked_at"],
+    case((source.place == QueueState.LEASED, source.lease_expires_at)).label("lease_expires_at"),
+    *source["interval_seconds", "not_before", "icon_name", "image_url", "headers"],
+).select_from(JOINED)
+
+
+def _matching(user_id: int, wanted: FeedFilter) -> list[Condition]:
+    conditions = [feed.user_id == user_id]
+    if typed := inputs.line("search", wanted.search, vocabulary.MAX_QUERY):
+        in_title = TITLE_KEY.contains(vocabulary.name_key(typed), autoescape=True)
+        conditions.append(in_title | source.url.icontains(typed, autoescape=True))
+    if wanted.ids is not None:
+        check_ids("ids", wanted.ids)
+        conditions.append(feed.id.in_(wanted.ids))
+    if wanted.status is not None:
+        conditions.append(source.status.in_(wanted.status))
+    if wanted.folder is not None:
+        name = inputs.line("folder", wanted.folder) or ""
+        filed = select(feed_folders.c.feed_id).where(
+            feed_folders.c.user_id == user_id, feed_folders.c.name == name
+        )
+        conditions.append(feed.id.in_(filed))
+    return conditions
+
+
+def page(db: Database, user_id: int, wanted: FeedFilter, window: Window) -> Page[Feed]:
+    query = BY_TITLE.cut(QUERY.where(*_matching(user_id, wanted)), window, TITLE_KEY, feed.id)
+    with db.read() as tx:
+        return BY_TITLE.within(window, tx.all_as(Feed, query))
+
+
+def count(db: Database, user_id: int, wanted: FeedFilter) -> int:
+    with db.read() as tx:
+        return tx.count(JOINED, *_matching(user_id, wanted))
+
+
+def every(db: Database, user_id: int) -> list[Feed]:
+    with db.read() as tx:
+        return tx.all_as(Feed, QUERY.where(feed.user_id == user_id).order_by(TITLE_KEY, feed.id))
+
+
+def with_ids(db: Database, user_id: int, ids: Collection[int]) -> list[Feed]:
+    with db.read() as tx:
+        return _with_ids(tx, user_id, ids)
+
+
+def one(tx: Transaction, user_id: int, feed_id: int) -> Feed:
+    if found := _with_ids(tx, user_id, [feed_id]):
+        return found[0]
+    raise NotFound("You have no feed with this id.")
+
+
+def _with_ids(tx: Transaction, user_id: int, ids: Collection[int]) -> list[Feed]:
+    return tx.all_as(Feed, tx.built_once(_by_ids), {"user": user_id, "ids": list(ids)})
+
+
+def _by_ids(tx: Transaction) -> AnySelect:
+    theirs = tx.unindexed(feed.user_id) == bindparam("user")
+    return QUERY.where(theirs, tx.among_named(feed.id, "ids")).order_by(feed.id)
+
+
+def last_article_dates(db: Database, feed_ids: Collection[int]) -> dict[int, datetime | None]:
+    """By feed, of feeds that the caller was already allowed to list."""
+    newest = select(func.max(marks.c.timeline_at)).where(marks.c.feed_id == feed.id)
+    with db.read() as tx:
+        return tx.pairs(
+            select(feed.id, newest.scalar_subquery()).where(tx.among(feed.id, feed_ids))
+        )
+
+
+def unnamed(tx: Transaction, user_id: int) -> set[int]:
+    """The feeds whose title is only their host, as neither user nor publisher has named them."""
+    nameless = (feed.user_id == user_id, feed_titles.GIVEN.is_(None))
+    return set(tx.column(select(feed.id).select_from(JOINED).where(*nameless)))
+
+
+def unread_counts(db: Database, user_ids: Collection[int]) -> dict[int, int]:
+    """By user."""
+    with db.read() as tx:
+        totals = select(feed.user_id, func.sum(feed.unread_count)).group_by(feed.user_id)
+        rows = tx.rows(totals.where(tx.among(feed.user_id, user_ids)))
+    return dict.fromkeys(user_ids, 0) | {user_id: int(total) for user_id, total in rows}
+
+
+def make_private(tx: Transaction, user_id: int, feed_ids: Collection[int]) -> None:
+    """Keep feeds out of public views, since they have gained a secret or a private article."""
+    if feed_ids:
+        public = update(feeds).where(tx.among(feed.id, feed_ids), ~feed.is_private)
+        changed = tx.column(public.values(is_private=True).returning(feed.id))
+        change_log.note_feeds(tx, user_id, changed)

@@ -1,0 +1,157 @@
+"""A folder exists while a feed is in it."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+from sqlalchemy import delete, select
+
+from models.base import inputs
+from models.base.errors import BadInput, NotFound
+from models.database import Database, Transaction
+from models.database.tables import feed_folders, feeds, users
+from models.library.feeds.folder_names import is_under, parts
+from models.library.lists.names import follow_renaming
+from models.search.vocabulary import name_order
+from models.system import change_log
+
+MAX_PER_FEED = 100
+folder = feed_folders.c
+Path = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Folder:
+    name: str
+    parent: str | None
+    spellings: list[str]  # as feeds carry it: `A/B` and `A / B` are one nested folder
+    feed_ids: list[int]
+    unread_count: int
+
+    @property
+    def feed_count(self) -> int:
+        return len(self.feed_ids)
+
+
+def checked(names: Iterable[str]) -> tuple[str, ...]:
+    unique = tuple(dict.fromkeys(inputs.name("folders", name) for name in names))
+    if len(unique) > MAX_PER_FEED:
+        raise BadInput("folders", f"holds {len(unique):,} names; the limit is {MAX_PER_FEED}.")
+    return unique
+
+
+def _path(name: str, nested: bool) -> Path:
+    return parts(name) if nested else (name,)
+
+
+def listed(db: Database, user_id: int, *, nested: bool = False) -> list[Folder]:
+    """With `nested`, a folder holds the feeds of those under it, and each parent is listed."""
+    query = select(folder.name, folder.feed_id, feeds.c.unread_count)
+    with db.read() as tx:
+        rows = tx.rows(query.join_from(feed_folders, feeds).where(folder.user_id == user_id))
+    own = defaultdict[str, dict[int, int]](dict)
+    for name, feed_id, unread_count in rows:
+        own[name][feed_id] = unread_count
+    unread = defaultdict[Path, dict[int, int]](dict)
+    spellings = defaultdict[Path, list[str]](list)
+    for name in sorted(own):
+        path = _path(name, nested)
+        spellings[path].append(name)
+        for depth in range(1, len(path) + 1):
+            unread[path[:depth]] |= own[name]
+
+    def name_of(path: Path) -> str:
+        return spellings[path][0] if spellings[path] else "/".join(path)
+
+    return [
+        Folder(
+            name=name_of(path),
+            parent=name_of(path[:-1]) or None,
+            spellings=spellings[path],
+            feed_ids=list(unread[path]),
+            unread_count=sum(unread[path].values()),
+        )
+        for path in sorted(unread, key=lambda path: [name_order(part) for part in path])
+    ]
+
+
+def of_feeds(tx: Transaction, feed_ids: Collection[int]) -> dict[int, list[str]]:
+    names: dict[int, list[str]] = {feed_id: [] for feed_id in feed_ids}
+    for feed_id, name in tx.rows(
+        select(folder.feed_id, folder.name).where(tx.among(folder.feed_id, feed_ids))
+    ):
+        names[feed_id].append(name)
+    for of_feed in names.values():
+        if len(of_feed) > 1:
+            of_feed.sort(key=name_order)
+    return names
+
+
+def file(tx: Transaction, user_id: int, names: Mapping[int, Iterable[str]]) -> None:
+    """Put each feed in exactly these folders."""
+    tx.run(delete(feed_folders).where(tx.among(folder.feed_id, names)))
+    rows = [
+        {"feed_id": feed_id, "name": name, "user_id": user_id}
+        for feed_id, of_feed in names.items()
+        for name in set(of_feed)
+    ]
+    tx.insert_many(feed_folders, rows)
+    change_log.note_feeds(tx, user_id, names)
+
+
+def rename(db: Database, user_id: int, name: str, to: str, *, nested: bool = False) -> Folder:
+    """Renaming a folder to another that exists merges the two."""
+    to = inputs.name("to", to)
+    _replace(db, user_id, name, to, nested)
+    by_path = {_path(one.name, nested): one for one in listed(db, user_id, nested=nested)}
+    return by_path.get(_path(to, nested), Folder(to, None, [], [], 0))
+
+
+def remove(db: Database, user_id: int, name: str, *, nested: bool = False) -> None:
+    _replace(db, user_id, name, None, nested)
+
+
+def _replace(db: Database, user_id: int, name: str, to: str | None, nested: bool) -> None:
+    name = inputs.name("name", name)
+    with db.write() as tx:
+        tx.lock_rows(users, [user_id])
+        theirs = folder.user_id == user_id
+        new_names = {
+            old: to and (_moved(old, name, to) if nested else to)
+            for old in tx.column(select(folder.name).where(theirs).distinct())
+            if (is_under(old, name) if nested else old == name)
+        }
+        if not new_names:
+            raise NotFound("You have no folder of this name.")
+        inside = select(folder.feed_id).where(theirs, tx.among(folder.name, new_names)).distinct()
+        refiled = {
+            feed_id: [new for old in names if (new := new_names.get(old, old))]
+            for feed_id, names in of_feeds(tx, tx.column(inside)).items()
+        }
+        file(tx, user_id, refiled)
+        if to:
+            left = tx.column(select(folder.name).where(theirs).distinct())
+            follow_renaming(tx, user_id, "folder", partial(_in_queries, left, name, to))
+
+
+def _in_queries(folders: Iterable[str], name: str, to: str, typed: str) -> str | None:
+    """The new name for a query's `folder:`, if the renaming left that without a folder."""
+    is_left = any(is_under(one.casefold(), typed.casefold()) for one in folders)
+    if is_left or not is_under(typed.casefold(), name.casefold()):
+        return None
+    return "/".join((to, *parts(typed)[len(parts(name)) :]))
+
+
+def _moved(name: str, parent: str, to: str) -> str:
+    """What `name` is called once `parent`, which it is under, is called `to`."""
+    moved = "/".join((to, *parts(name)[len(parts(parent)) :]))
+    if not is_under(moved, to):
+        raise BadInput("to", "has an empty part beside a slash, so no folder can be under it.")
+    if len(moved) > inputs.MAX_NAME:
+        raise BadInput(
+            "to",
+            f"would make the name of “{name}” {len(moved):,} characters long;"
+            f" the limit is {inputs.MAX_NAME}.",
+        )
+    return moved

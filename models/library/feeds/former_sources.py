@@ -1,0 +1,78 @@
+"""What a feed had at its earlier addresses, so that none of it comes again at the present one.
+
+Articles stay with the source that served them, and the feed keeps its marks for them. No site can
+therefore put an article before the followers of another.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+
+from sqlalchemy import func, select
+
+from models.articles.identity import stored_fingerprints
+from models.articles.identity.across_sources import match_across_sources
+from models.articles.identity.fingerprints import Stored
+from models.database import Transaction
+from models.database.tables import articles, former_sources, marks, missed_articles, tombstones
+
+former = former_sources.c
+
+
+def of_feeds(tx: Transaction, feed_ids: Collection[int]) -> list[int]:
+    return tx.column(select(former.source_id).where(tx.among(former.feed_id, feed_ids)))
+
+
+def last_article_id(tx: Transaction, source_id: int) -> int:
+    """0 for a source that has nothing."""
+    newest = (
+        select(func.max(t.c.id)).where(t.c.source_id == source_id) for t in (articles, tombstones)
+    )
+    return max(int(tx.value(query) or 0) for query in newest)
+
+
+def add(tx: Transaction, feed_id: int, last_article_ids: Mapping[int, int]) -> None:
+    """By source. One that the feed has left before stays as it is."""
+    for source_id, last in last_article_ids.items():
+        row = {"feed_id": feed_id, "source_id": source_id, "last_article_id": last}
+        tx.run(tx.upsert(former_sources).values(row).on_conflict_do_nothing())
+
+
+def repeats(tx: Transaction, offered: Mapping[int, Collection[int]]) -> set[tuple[int, int]]:
+    """Of these articles by feed, the pairs of feed and article that the feed has had elsewhere."""
+    left: defaultdict[int, dict[int, int]] = defaultdict(dict)
+    for row in tx.rows(select(former_sources).where(tx.among(former.feed_id, offered))):
+        left[row.feed_id][row.source_id] = row.last_article_id
+    found: set[tuple[int, int]] = set()
+    for feed_id, last_ids in left.items():
+        new = stored_fingerprints.with_ids(tx, offered[feed_id])
+        likely = stored_fingerprints.likely(tx, last_ids, [one.fingerprint for one in new])
+        earlier = had(tx, feed_id, last_ids, {one.id for one in likely} - {*offered[feed_id]})
+        found.update((feed_id, article_id) for article_id in match_across_sources(new, earlier))
+    return found
+
+
+def had(
+    tx: Transaction, feed_id: int, last_ids: Mapping[int, int], among: Collection[int] | None = None
+) -> list[Stored]:
+    """What a feed got from sources that it has left, pruned or not."""
+    by_source = stored_fingerprints.load(
+        tx,
+        lambda t: tx.among(t.c.source_id, last_ids) if among is None else tx.among(t.c.id, among),
+    )
+    ids = [one.id for of_source in by_source.values() for one in of_source]
+    held, missed = (
+        set(
+            tx.column(
+                select(table.c.article_id).where(
+                    tx.among(table.c.article_id, ids), tx.unindexed(table.c.feed_id) == feed_id
+                )
+            )
+        )
+        for table in (marks, missed_articles)
+    )
+    return [
+        one
+        for source_id, of_source in by_source.items()
+        for one in of_source
+        if one.id in held or (one.id <= last_ids[source_id] and one.id not in missed)
+    ]

@@ -1,0 +1,1 @@
+"""Listing, searching and counting a user's articles."""

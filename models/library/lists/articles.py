@@ -1,0 +1,198 @@
+"""Listing a user's articles."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, bindparam, case, func, select
+
+from models.articles import texts
+from models.base.inputs import check_ids
+from models.base.paging import Keyset, Page, Window
+from models.database import Database, Transaction
+from models.database.backend import AnySelect, Condition
+from models.database.tables import articles, full_texts, marks, page_texts
+from models.library.lists.selection import ArticleFilter, Selection, in_stories, selection
+
+# Up to this many feeds, the newest of each are merged, which is quick however quiet the feeds.
+# With more, the user's whole timeline is walked.
+FEW_FEEDS = 100
+article, mark = articles.c, marks.c
+
+
+@dataclass(frozen=True, slots=True)
+class Article:
+    id: int
+    user_id: int
+    feed_id: int | None
+    timeline_at: datetime
+    read: bool
+    starred: bool
+    arrived_at: datetime
+    former_feed_title: str | None
+    wants_full_text: bool
+    played_seconds: int | None
+    story_id: int | None
+    guid: str
+    title: str
+    link: str | None
+    author: str | None
+    image_url: str | None
+    audio_url: str | None
+    comment_link: str | None
+    published_at: datetime | None
+    created_at: datetime
+
+
+TIMELINE = Keyset[Article](
+    "articles", (datetime, int), lambda one: (one.timeline_at, one.id), descends=True
+)
+MARK_COLUMNS = mark[
+    "article_id",
+    "user_id",
+    "feed_id",
+    "timeline_at",
+    "read",
+    "starred",
+    "arrived_at",
+    "feed_title",
+    "wants_full_text",
+    "played_seconds",
+    "story_id",
+]
+ARTICLE_COLUMNS = (
+    *article["id", "guid", "title", "link", "author"],
+    *article["audio_url", "comment_link", "published_at", "created_at"],
+)
+
+
+def _read(tx: Transaction, chosen_marks: AnySelect) -> list[Article]:
+    return tx.all_as(Article, _with_articles(chosen_marks))
+
+
+def _with_articles(chosen_marks: AnySelect) -> AnySelect:
+    found = chosen_marks.subquery()
+    on_own_page = select(page_texts.c.image_url).where(
+        full_texts.c.article_id == found.c.article_id,
+        full_texts.c.user_id == found.c.user_id,
+        page_texts.c.id == full_texts.c.page_id,
+    )
+    own_image = case((found.c.wants_full_text, on_own_page.scalar_subquery()))
+    return select(
+        found,
+        found.c.feed_title.label("former_feed_title"),
+        func.coalesce(article.image_url, article.page_image_url, own_image).label("image_url"),
+        *ARTICLE_COLUMNS,
+    ).join_from(found, articles, article.id == found.c.article_id)
+
+
+def _cut(query: AnySelect, window: Window, reach: int, time: ColumnElement[Any]) -> AnySelect:
+    """So many windows' worth of rows."""
+    cut = TIMELINE.cut(query, window, time, query.selected_columns.article_id)
+    return cut.limit(reach * (window.size + 1))
+
+
+def _tops_of_feeds(tx: Transaction, chosen: Selection, window: Window, reach: int = 1) -> AnySelect:
+    conditions: list[Condition] = list(chosen.conditions)
+    if chosen.article_ids is not None:
+        conditions.append(tx.among(tx.unindexed(mark.article_id), chosen.article_ids))
+
+    def top(feed_id: ColumnElement[Any]) -> AnySelect:
+        query = select(*MARK_COLUMNS).where(mark.feed_id == feed_id, *conditions)
+        return _cut(query, window, reach, mark.timeline_at)
+
+    return tx.for_each(chosen.feed_ids or [], top)
+
+
+def _page_query(tx: Transaction, chosen: Selection, window: Window, reach: int = 1) -> AnySelect:
+    listed = select(*MARK_COLUMNS)
+    if chosen.article_ids is not None:
+        return _cut(listed.where(*chosen.where(tx)), window, reach, tx.unindexed(mark.timeline_at))
+    if chosen.feed_ids is None or chosen.starred_only or len(chosen.feed_ids) > FEW_FEEDS:
+        return _cut(listed.where(*chosen.where_by_user(tx)), window, reach, mark.timeline_at)
+    tops = _tops_of_feeds(tx, chosen, window, reach).subquery()
+    return _cut(select(tops), window, reach, tops.c.timeline_at)
+
+
+def page(db: Database, user_id: int, wanted: ArticleFilter, window: Window) -> Page[Article]:
+    with db.read() as tx:
+        chosen = selection(tx, user_id, wanted)
+        # The hits of a common word are slow to list, and the next few marks may fill the page.
+        if chosen.but_for_words is not None:
+            reach = 2 if chosen.feed_ids else 20
+            near = _page_query(tx, replace(chosen, conditions=chosen.but_for_words), window, reach)
+            ids = tx.column(near.with_only_columns(near.selected_columns.article_id))
+            rows = _read(tx, _page_query(tx, selection(tx, user_id, wanted, among=ids), window))
+            if len(rows) > window.size or len(ids) < reach * (window.size + 1):
+                return TIMELINE.within(window, rows)
+        return TIMELINE.within(window, _read(tx, _page_query(tx, chosen, window)))
+
+
+def _within(wanted: ArticleFilter, feed_ids: Collection[int]) -> ArticleFilter:
+    """One feed has no copies to fold."""
+    allowed = set(feed_ids if wanted.feed_ids is None else wanted.feed_ids)
+    return replace(wanted, feed_ids=list(allowed.intersection(feed_ids)), fold=False)
+
+
+def pages_of_feeds(
+    db: Database, user_id: int, feed_ids: Collection[int], wanted: ArticleFilter, window: Window
+) -> dict[int, Page[Article]]:
+    by_feed = defaultdict(list)
+    with db.read() as tx:
+        chosen = selection(tx, user_id, _within(wanted, feed_ids))
+        for one in _read(tx, _tops_of_feeds(tx, chosen, window)):
+            by_feed[one.feed_id].append(one)
+    return {feed_id: TIMELINE.within(window, by_feed[feed_id]) for feed_id in feed_ids}
+
+
+def count(db: Database, user_id: int, wanted: ArticleFilter) -> int:
+    with db.read() as tx:
+        where = selection(tx, user_id, replace(wanted, fold=False)).where(tx)
+        if not wanted.fold:
+            return tx.count(marks, *where)
+        stories = func.count() - func.count(mark.story_id) + func.count(mark.story_id.distinct())
+        return int(tx.value(select(stories).where(*where)))
+
+
+def counts_of_feeds(
+    db: Database, user_id: int, feed_ids: Collection[int], wanted: ArticleFilter
+) -> dict[int, int]:
+    with db.read() as tx:
+        where = selection(tx, user_id, _within(wanted, feed_ids)).where(tx)
+        counts = tx.pairs(select(mark.feed_id, func.count()).where(*where).group_by(mark.feed_id))
+    return dict.fromkeys(feed_ids, 0) | counts
+
+
+def with_ids(db: Database, user_id: int, ids: Sequence[int]) -> list[Article]:
+    """Those that the user may see, in the order asked for."""
+    check_ids("ids", ids)
+    with db.read() as tx:
+        rows = tx.all_as(Article, tx.built_once(_by_ids), {"user": user_id, "ids": list(ids)})
+    found = {one.id: one for one in rows}
+    return [found[id_] for id_ in dict.fromkeys(ids) if id_ in found]
+
+
+def _by_ids(tx: Transaction) -> AnySelect:
+    theirs = (mark.user_id == bindparam("user"), tx.among_named(mark.article_id, "ids"))
+    return _with_articles(select(*MARK_COLUMNS).where(*theirs))
+
+
+def copies(db: Database, user_id: int, rows: Sequence[Article]) -> dict[int, list[Article]]:
+    """For each, the rest of its story in the order of arrival."""
+    stories = defaultdict(list)
+    if story_ids := {row.story_id for row in rows if row.story_id}:
+        with db.read() as tx:
+            found = _read(tx, select(*MARK_COLUMNS).where(in_stories(tx, user_id, story_ids)))
+        for one in sorted(found, key=lambda one: (one.created_at, one.id)):
+            stories[one.story_id].append(one)
+    return {row.id: [one for one in stories[row.story_id] if one.id != row.id] for row in rows}
+
+
+def column(db: Database, ids: Collection[int], name: str) -> dict[int, Any]:
+    """One column, such as a body, of articles that the caller was already allowed to list."""
+    with db.read() as tx:
+        if name in ("content", "description"):
+            return texts.column(tx, ids, name)
+        return tx.pairs(select(article.id, article[name]).where(tx.among(article.id, ids)))

@@ -1,0 +1,304 @@
+"""From a filter to conditions on the marks table, shaped so that the right index is used."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from sqlalchemy import and_, case, exists, false, func, or_, select, true, tuple_
+
+from models.base import inputs
+from models.base.expressions import (
+    AllOf,
+    AnyOf,
+    Expression,
+    Not,
+    Phrase,
+    all_of,
+    any_of,
+    by_subtraction,
+    conjuncts,
+    has_prefix,
+    has_words_in_a_row,
+    leaves,
+)
+from models.base.inputs import MAX_FEED_IDS, check_ids
+from models.database import Transaction, time_limits
+from models.database.backend import AnySelect, Condition
+from models.database.tables import feed_folders, feeds, full_texts, marks, tags
+from models.features.views import named_feeds
+from models.library.lists.names import Names, NamesFrom, query_of_view
+from models.search import vocabulary
+from models.search.terms import InFeeds, Marked, Query, Since, Tagged, tag_key
+
+# Up to this many search hits are sorted by date. With more, it is quicker to walk the timeline.
+FEW_HITS = 2000
+COMMON = 0.04  # of all articles hold the word
+# One request's searches may take so long, and a second more for so many of the user's articles.
+SEARCH_SECONDS, ARTICLES_IN_A_SECOND, MANY_ARTICLES = 3, 1000, 50_000
+QUICK_SECONDS = 0.25  # searches for plain words need no limit until they have taken this long
+PAGE_DOCUMENTS = range(-(2**62), 0)
+mark, text = marks.c, full_texts.c
+
+
+@dataclass(frozen=True)
+class ArticleFilter:
+    ids: Sequence[int] | None = None
+    feed_ids: Sequence[int] | None = None
+    folder: str | None = None
+    read: bool | None = None
+    starred: bool | None = None
+    search: str | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+    under_folder: str | None = None
+    tag: str | None = None
+    query: str | None = None
+    names_from: NamesFrom | None = None  # bears on `query`
+    view_id: int | None = None
+    fold: bool = False
+    has_feed: bool = False
+    view_query: Query | None = None  # as it was read earlier
+    is_public: bool = False  # leaves out the articles of private feeds
+
+
+@dataclass
+class Selection:
+    user_id: int
+    feed_ids: list[int] | None = None  # all are the user's
+    article_ids: Sequence[int] | None = None
+    starred_only: bool = False
+    conditions: list[Condition] = field(default_factory=list)
+    # If the conditions may ask the search index for a very common word: those that do not.
+    but_for_words: list[Condition] | None = None
+    has_pages: bool = False  # whether the user has full texts, which their searches see
+
+    def narrow_to(self, ids: Collection[int]) -> None:
+        allowed = ids if self.article_ids is None else self.article_ids
+        self.article_ids = list(set(ids).intersection(allowed))
+
+    def where(self, tx: Transaction) -> list[Condition]:
+        if self.feed_ids is not None and self.article_ids is None and not self.starred_only:
+            return [tx.among(mark.feed_id, self.feed_ids), *self.conditions]
+        return self.where_by_user(tx)
+
+    def where_by_user(self, tx: Transaction, *, indexed: bool = True) -> list[Condition]:
+        """The same marks, read through an index of the user's and never one of a feed's."""
+        found = [mark.user_id == self.user_id, *self.conditions]
+        if self.article_ids is not None:
+            article_id = mark.article_id if indexed else tx.unindexed(mark.article_id)
+            found.append(tx.among(article_id, self.article_ids))
+        if self.feed_ids is not None:
+            found.append(tx.among(tx.unindexed(mark.feed_id), self.feed_ids))
+        return found
+
+
+def tree_of(tx: Transaction, user_id: int, wanted: ArticleFilter) -> Expression:
+    """All that the filter asks, but for its lists of IDs, `folder`, `fold` and `has_feed`."""
+    names, parts = Names(tx, user_id), list[Expression]()
+    for flag, value in (("read", wanted.read), ("starred", wanted.starred)):
+        if value is not None:
+            parts.append(Marked(flag) if value else Not(Marked(flag)))
+    if wanted.since is not None:
+        parts.append(Since(wanted.since))
+    if wanted.until is not None:
+        parts.append(Not(Since(wanted.until)))
+    if wanted.under_folder is not None:
+        parts.append(InFeeds(names.under(inputs.line("underFolder", wanted.under_folder) or "")))
+    if wanted.tag is not None:
+        parts.append(Tagged(tag_key(inputs.line("tag", wanted.tag) or "")))
+    if wanted.search and not wanted.search.isspace():
+        parts.append(vocabulary.read_search(wanted.search))
+    if wanted.query and not wanted.query.isspace():
+        basis = wanted.names_from and wanted.names_from.query(tx, user_id)
+        named = named_feeds.for_saving(tx, user_id, wanted.query, basis) if basis else None
+        parts.append(names.resolve(Query(wanted.query, named)))
+    if wanted.view_query is not None:
+        parts.append(names.resolve(wanted.view_query))
+    if wanted.view_id is not None:
+        parts.append(names.resolve(query_of_view(tx, user_id, wanted.view_id)))
+    return all_of(*parts)
+
+
+def selection(
+    tx: Transaction, user_id: int, wanted: ArticleFilter, among: Collection[int] | None = None
+) -> Selection:
+    """With `among`, those of the filter's articles. Unlike `ids`, it does not bear on folding."""
+    check_ids("ids", wanted.ids or ())
+    check_ids("feedIds", wanted.feed_ids or (), MAX_FEED_IDS)
+    chosen = Selection(user_id, _feed_ids(tx, user_id, wanted), wanted.ids)
+    # No unread count includes what has outlived its feed.
+    if wanted.has_feed or (wanted.read is False and not wanted.starred and wanted.tag is None):
+        chosen.conditions.append(tx.unindexed(mark.feed_id).is_not(None))
+    if wanted.is_public:
+        private = select(feeds.c.id).where(feeds.c.user_id == user_id, feeds.c.is_private)
+        of_feed = tx.unindexed(mark.feed_id).in_(private)
+        chosen.conditions.append(~case((mark.feed_id.is_(None), mark.is_private), else_=of_feed))
+    if among is not None:
+        chosen.narrow_to({*among, *with_copies(tx, user_id, among)} if wanted.fold else among)
+    _narrow(tx, chosen, tree_of(tx, user_id, wanted))
+    if wanted.fold:
+        chosen.conditions.append(_is_first_copy(tx, chosen))
+        if among is not None:  # the copies were needed only to tell which came first
+            chosen.narrow_to(among)
+    return chosen
+
+
+def _feed_ids(tx: Transaction, user_id: int, wanted: ArticleFilter) -> list[int] | None:
+    if wanted.folder is not None:
+        feed_id = feed_folders.c.feed_id
+        query = select(feed_id).where(
+            feed_folders.c.user_id == user_id,
+            feed_folders.c.name == (inputs.line("folder", wanted.folder) or ""),
+        )
+    elif wanted.feed_ids is not None:
+        feed_id = feeds.c.id
+        query = select(feed_id).where(tx.unindexed(feeds.c.user_id) == user_id)
+    else:
+        return None
+    if wanted.feed_ids is not None:
+        query = query.where(tx.among(feed_id, wanted.feed_ids))
+    return tx.column(query)
+
+
+def _narrow(tx: Transaction, chosen: Selection, tree: Expression) -> None:
+    """What every article has to meet can choose the index that is read."""
+    texts, mixed = [], []
+    for part in conjuncts(tree):
+        if part == any_of():  # a search without a word
+            chosen.narrow_to([])
+        elif _is_words(part):
+            texts.append(part)
+        elif any(isinstance(leaf, Phrase) for leaf in leaves(part)):
+            mixed.append(part)
+        elif isinstance(part, InFeeds):
+            chosen.feed_ids = [
+                *part.ids.intersection(part.ids if chosen.feed_ids is None else chosen.feed_ids)
+            ]
+        elif (
+            isinstance(part, Tagged)
+            and len(few := tx.column(_tagged(chosen, part.key).limit(FEW_HITS))) < FEW_HITS
+        ):
+            chosen.narrow_to(few)
+        else:
+            chosen.starred_only |= part == Marked("starred")
+            chosen.conditions.append(_condition(tx, chosen, part))
+    if may_be_common := bool(texts or mixed):
+        _prepare_search(tx, chosen, tree)
+    words = by_subtraction(all_of(*texts))
+    if texts and chosen.article_ids is None and not isinstance(words, Not):
+        hits = tx.first_hits(tx.having_words(words), FEW_HITS + 1)
+        if len(hits) <= FEW_HITS:
+            chosen.narrow_to(_articles_of(tx, chosen, hits))
+            texts = []
+        else:
+            may_be_common = bool(mixed) or len(hits) > COMMON * (max(hits) - min(hits))
+    if may_be_common and chosen.article_ids is None:
+        chosen.but_for_words = [*chosen.conditions]
+    if rest := [*mixed, *texts]:
+        chosen.conditions.append(_condition(tx, chosen, all_of(*rest)))
+
+
+def _prepare_search(tx: Transaction, chosen: Selection, tree: Expression) -> None:
+    """Keep a search's cost in proportion to the user's own articles, though the index has all."""
+    chosen.has_pages = tx.value(select(_pages_of(chosen).exists()))
+    allowance, is_in_a_row = time_limits.timed(tx), has_words_in_a_row(tree)
+    if is_in_a_row or has_prefix(tree) or allowance.spent > QUICK_SECONDS:
+        theirs = select(mark.article_id).where(mark.user_id == chosen.user_id)
+        count = tx.count(theirs.limit(MANY_ARTICLES).subquery())
+        allowance.seconds = SEARCH_SECONDS + count / ARTICLES_IN_A_SECOND
+        if not count or (count <= FEW_HITS and is_in_a_row):
+            chosen.narrow_to(tx.column(theirs))
+
+
+def _pages_of(chosen: Selection) -> AnySelect:
+    return select(text.page_id).where(text.user_id == chosen.user_id, text.page_id.is_not(None))
+
+
+def _articles_of(tx: Transaction, chosen: Selection, documents: Collection[int]) -> set[int]:
+    """The articles that the user sees as one of these documents of the index; see `indexing`."""
+    ids = {document for document in documents if document > 0}
+    if not chosen.has_pages:
+        return ids
+    theirs = select(text.article_id).where(tx.unindexed(text.user_id) == chosen.user_id)
+    has_page = tx.unindexed(text.page_id).is_not(None)
+    ids.difference_update(tx.column(theirs.where(tx.among(text.article_id, ids), has_page)))
+    page_ids = [-document for document in documents if document < 0]
+    return ids.union(tx.column(theirs.where(tx.among(text.page_id, page_ids))))
+
+
+def _is_words(tree: Expression) -> bool:
+    return all(isinstance(leaf, Phrase) for leaf in leaves(tree))
+
+
+def _tagged(chosen: Selection, key: str) -> AnySelect:
+    return select(tags.c.article_id).where(tags.c.user_id == chosen.user_id, tags.c.key == key)
+
+
+def _condition(tx: Transaction, chosen: Selection, tree: Expression) -> Condition:
+    match tree:
+        # Written as literals, which is how the planners recognise the partial indexes.
+        case Marked(flag):
+            return mark[flag] == true()
+        case Not(Marked(flag)):
+            return mark[flag] == false()
+        case Not(part):
+            return ~_condition(tx, chosen, part)
+        case Since(time):
+            return mark.timeline_at >= time
+        case InFeeds(ids):
+            return tx.among(func.coalesce(mark.feed_id, 0), ids)
+        case Tagged(key):
+            return tx.unindexed(mark.article_id).in_(_tagged(chosen, key))
+        case AllOf(parts) | AnyOf(parts) if not _is_words(tree):
+            # The words of one level are one question to the index.
+            gather, join = (all_of, and_) if isinstance(tree, AllOf) else (any_of, or_)
+            texts = [part for part in parts if _is_words(part)]
+            rest = [part for part in parts if part not in texts] + [gather(*texts)] * bool(texts)
+            return join(*(_condition(tx, chosen, part) for part in rest))
+    if isinstance(words := by_subtraction(tree), Not):
+        return _condition(tx, chosen, words)
+    if chosen.article_ids == []:
+        return false()
+    in_own_text = tx.is_hit(mark.article_id, words, chosen.article_ids)
+    if not chosen.has_pages:
+        return in_own_text
+    page_id = (
+        select(text.page_id)
+        .where(text.article_id == mark.article_id, tx.unindexed(text.user_id) == chosen.user_id)
+        .correlate(marks)
+        .scalar_subquery()
+    )
+    return case((page_id.is_(None), in_own_text), else_=tx.is_hit(-page_id, words, PAGE_DOCUMENTS))
+
+
+def with_copies(tx: Transaction, user_id: int, ids: Collection[int]) -> list[int]:
+    """All members of the stories that these articles are in."""
+    theirs = select(mark.story_id).where(mark.user_id == user_id, tx.among(mark.article_id, ids))
+    story_ids = set(filter(None, tx.column(theirs)))
+    return tx.column(select(mark.article_id).where(in_stories(tx, user_id, story_ids)))
+
+
+def in_stories(tx: Transaction, user_id: int, story_ids: Collection[int] | None) -> Condition:
+    """With None, in any. It is spelt so that the planners take the partial index."""
+    found = (mark.user_id == user_id) & mark.story_id.is_not(None)
+    return found if story_ids is None else found & tx.among(mark.story_id, story_ids)
+
+
+def _is_first_copy(tx: Transaction, chosen: Selection) -> Condition:
+    """No copy that arrived earlier is in the selection. A muted copy comes after the others."""
+    copy = marks.alias("earlier")
+    first, this = (
+        tuple_(row.is_muted, func.coalesce(row.shown_at, row.arrived_at), row.article_id)
+        for row in (copy.c, mark)
+    )
+    # The innermost query has `marks` to itself, so the same conditions now speak of the copy.
+    is_chosen = select(mark.article_id).where(
+        mark.article_id == copy.c.article_id, *chosen.where_by_user(tx, indexed=False)
+    )
+    has_earlier = exists().where(
+        copy.c.user_id == mark.user_id,
+        copy.c.story_id == mark.story_id,
+        first < this,
+        is_chosen.correlate(copy).exists(),
+    )
+    return mark.story_id.is_(None) | ~has_earlier.correlate(marks)

@@ -1,0 +1,1 @@
+"""Which articles a user has, and what they have done to them."""

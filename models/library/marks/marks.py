@@ -1,0 +1,211 @@
+"""Changing marks. `arrivals` makes them; unread counts and the change log are kept in step."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from sqlalchemy import delete, exists, false, func, select, update
+
+from models.base import inputs
+from models.base.errors import NotFound
+from models.base.inputs import check_ids
+from models.database import Database, Transaction
+from models.database.backend import Condition
+from models.database.tables import dropped_stars, feeds, marks, tags, users
+from models.features.full_text import full_text
+from models.library.lists.selection import ArticleFilter, selection, with_copies
+from models.library.marks import arrival_times
+from models.system import change_log
+
+UNDO_WITHIN = timedelta(days=7)
+MARKS_AT_ONCE = 5000
+LONGEST_RECORDING = 30 * 86_400
+mark = marks.c
+KEY = mark["user_id", "article_id"]
+KEPT_FOR_UNDO = [name for name in dropped_stars.c.keys() if name in mark]  # noqa: SIM118
+IS_KEPT = mark.starred | exists().where(
+    tags.c.article_id == mark.article_id, tags.c.user_id == mark.user_id
+).correlate(marks)
+
+
+def set_marks(
+    db: Database, user_id: int, ids: Sequence[int], read: bool | None, starred: bool | None
+) -> None:
+    check_ids("ids", ids)
+    with db.write() as tx:
+        tx.lock_rows(users, [user_id])
+        if starred:
+            restore_dropped(tx, user_id, ids)
+        if read is not None:
+            set_read(tx, user_id, with_folded_copies(tx, user_id, ids), read)
+        if starred is not None:
+            changed = set_starred(tx, user_id, ids, starred)
+            if starred:
+                full_text.want_for_stars(tx, user_id, changed)
+            else:
+                drop_unkept(tx, user_id, ids)
+
+
+def with_folded_copies(tx: Transaction, user_id: int, ids: Collection[int]) -> Collection[int]:
+    """For an account that folds copies, reading one reads all."""
+    if not tx.value(select(users.c.fold_copies).where(users.c.id == user_id)):
+        return ids
+    return {*ids, *with_copies(tx, user_id, ids)}
+
+
+def _theirs(tx: Transaction, user_id: int, ids: Collection[int]) -> Condition:
+    return (tx.unindexed(mark.user_id) == user_id) & tx.among(mark.article_id, ids)
+
+
+def set_starred(tx: Transaction, user_id: int, ids: Collection[int], starred: bool) -> list[int]:
+    """Returns those that changed."""
+    differing = update(marks).where(_theirs(tx, user_id, ids), mark.starred != starred)
+    changed = tx.rows(differing.values(starred=starred).returning(*KEY))
+    change_log.note_articles(tx, changed)
+    return [row.article_id for row in changed]
+
+
+def drop_unkept(tx: Transaction, user_id: int, ids: Collection[int]) -> None:
+    """An article whose feed is gone is visible only while it has a star or a tag."""
+    is_orphan = tx.unindexed(mark.feed_id).is_(None)
+    gone = delete(marks).where(_theirs(tx, user_id, ids), is_orphan, ~IS_KEPT)
+    rows = tx.rows(gone.returning(*mark[*KEPT_FOR_UNDO]))
+    tx.insert_many(dropped_stars, [{**row._asdict(), "dropped_at": tx.now} for row in rows])
+
+
+def restore_dropped(tx: Transaction, user_id: int, ids: Collection[int]) -> None:
+    dropped = dropped_stars.c
+    theirs = delete(dropped_stars).where(
+        dropped.user_id == user_id, tx.among(dropped.article_id, ids)
+    )
+    for row in tx.rows(theirs.returning(*dropped[*KEPT_FOR_UNDO])):
+        tx.run(tx.upsert(marks).values(**row._asdict(), starred=False).on_conflict_do_nothing())
+        if row.read:  # the user may have followed its feed again meanwhile
+            set_read(tx, user_id, [row.article_id], True)
+
+
+def set_played(db: Database, user_id: int, article_id: int, seconds: int) -> None:
+    inputs.within("seconds", seconds, 0, LONGEST_RECORDING)
+    with db.write() as tx:
+        tx.lock_rows(users, [user_id])
+        theirs = update(marks).where(mark.article_id == article_id, mark.user_id == user_id)
+        if not tx.run(theirs.values(played_seconds=seconds)).rowcount:
+            raise NotFound("You have no article with this id.")
+        change_log.note_articles(tx, [(user_id, article_id)])
+
+
+def end_history(tx: Transaction, feed_id: int) -> None:
+    """Let the feed's imported articles be pruned like its others."""
+    tx.run(update(marks).where(mark.feed_id == feed_id, mark.is_history).values(is_history=False))
+
+
+def purge_dropped_stars(tx: Transaction) -> None:
+    dropped = dropped_stars.c
+    expired = delete(dropped_stars).where(dropped.dropped_at <= tx.now - UNDO_WITHIN)
+    full_text.forget(tx, tx.rows(expired.returning(dropped.user_id, dropped.article_id)))
+
+
+def mark_all_read(
+    db: Database,
+    user_id: int,
+    wanted: ArticleFilter,
+    up_to: datetime | None,
+    *,
+    in_app: bool = False,
+) -> list[int]:
+    """Returns the articles that changed."""
+    if wanted.read:
+        return []
+    with db.read() as tx:
+        unread = selection(tx, user_id, replace(wanted, read=False, fold=False)).where(tx)
+        if up_to:
+            unread.append(arrival_times.visible_by(tx, up_to, in_app))
+        if in_app:
+            unread.append(arrival_times.has_reached_apps(tx))
+        ids = tx.column(select(mark.article_id).where(*unread))
+    changed = []
+    for start in range(0, len(ids), MARKS_AT_ONCE):
+        with db.write() as tx:
+            tx.lock_rows(users, [user_id])
+            part = with_folded_copies(tx, user_id, ids[start : start + MARKS_AT_ONCE])
+            changed += set_read(tx, user_id, part, True)
+    return changed
+
+
+def set_read(tx: Transaction, user_id: int, ids: Collection[int], read: bool) -> list[int]:
+    """Mark articles as a person does. Returns those that changed."""
+    changed = _set_read(tx, user_id, ids, read, is_muted=False)
+    if read and len(changed) < len(ids):
+        muted = update(marks).where(_theirs(tx, user_id, ids), mark.is_muted)
+        tx.run(muted.values(is_muted=False))
+    return changed
+
+
+def mute(tx: Transaction, user_id: int, ids: Collection[int]) -> None:
+    """Mark articles read as a rule does, which does not count as reading their stories."""
+    _set_read(tx, user_id, ids, True, is_muted=True)
+
+
+def _set_read(
+    tx: Transaction, user_id: int, ids: Collection[int], read: bool, is_muted: bool
+) -> list[int]:
+    theirs = update(marks).where(mark.user_id == user_id, tx.among(mark.article_id, ids))
+    differing = theirs.where(tx.unindexed(mark.read) != read).values(read=read, is_muted=is_muted)
+    rows = tx.rows(differing.returning(mark.article_id, mark.feed_id))
+    change_log.note_articles(tx, ((user_id, article_id) for article_id, _ in rows))
+    changed = Counter(feed_id for _, feed_id in rows)
+    add_unread(tx, {feed_id: -n if read else n for feed_id, n in changed.items() if feed_id})
+    return [article_id for article_id, _ in rows]
+
+
+def add_unread(tx: Transaction, amounts: Mapping[int, int]) -> list[int]:
+    """Add to feeds' counts. Returns the feeds with a `read_before`, which spares a statement."""
+    if not amounts:
+        return []
+    query = select(*feeds.c["id", "user_id", "unread_count", "read_before"])
+    rows = tx.rows(query.where(tx.among(feeds.c.id, amounts)))
+    tx.assert_rows_locked(users, (row.user_id for row in rows))
+    counts = [{"id": row.id, "unread_count": row.unread_count + amounts[row.id]} for row in rows]
+    tx.update_many(feeds, counts)
+    return [row.id for row in rows if row.read_before]
+
+
+def recount(tx: Transaction, feed_ids: Collection[int]) -> None:
+    unread = select(func.count()).where(mark.feed_id == feeds.c.id, mark.read == false())
+    counted = update(feeds).values(unread_count=unread.scalar_subquery())
+    tx.run(counted.where(tx.among(feeds.c.id, feed_ids)))
+
+
+def holders(tx: Transaction, article_ids: Collection[int]) -> list[int]:
+    """The users who have marks for the articles."""
+    query = select(mark.user_id).where(tx.among(mark.article_id, article_ids)).distinct()
+    return tx.column(query) if article_ids else []
+
+
+def follow_edits(tx: Transaction, timeline: Mapping[int, datetime]) -> None:
+    """The articles were edited, and now have these timeline dates."""
+    if timeline:
+        held = tx.rows(select(*KEY, mark.timeline_at).where(tx.among(mark.article_id, timeline)))
+        moved = [row for row in held if row.timeline_at != timeline[row.article_id]]
+        tx.update_many(
+            marks, [row._asdict() | {"timeline_at": timeline[row.article_id]} for row in moved]
+        )
+
+
+def withdraw(tx: Transaction, *which: Condition) -> None:
+    """Take articles away from their users, with what was fetched for them."""
+    gone = delete(marks).where(*which)
+    rows = tx.rows(gone.returning(*KEY, mark.feed_id, mark.read, mark.wants_full_text))
+    change_log.note_articles(tx, ((row.user_id, row.article_id) for row in rows))
+    full_text.forget(tx, ((row.user_id, row.article_id) for row in rows if row.wants_full_text))
+    unread = Counter(row.feed_id for row in rows if row.feed_id and not row.read)
+    add_unread(tx, {feed_id: -n for feed_id, n in unread.items()})
+
+
+def detach(tx: Transaction, feed_id: int, title: str, url_key: bytes, is_private: bool) -> None:
+    """The feed is being removed. What is starred or tagged stays, and remembers it."""
+    withdraw(tx, mark.feed_id == feed_id, ~IS_KEPT)
+    kept = update(marks).where(mark.feed_id == feed_id)
+    kept = kept.values(feed_id=None, feed_title=title, feed_url_key=url_key, is_private=is_private)
+    change_log.note_articles(tx, tx.rows(kept.returning(*KEY)))

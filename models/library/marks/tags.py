@@ -1,0 +1,151 @@
+"""Tags: a user's labels on articles. Like a star, a tag keeps its article."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, delete, func, select
+
+from models.base import inputs
+from models.base.errors import BadInput, NotFound
+from models.base.inputs import check_ids
+from models.database import Database, Transaction
+from models.database.backend import AnySelect
+from models.database.tables import marks as mark_table
+from models.database.tables import tags, users
+from models.library.lists.names import follow_renaming
+from models.library.marks import marks
+from models.search.terms import tag_key
+from models.search.vocabulary import name_order
+from models.system import change_log
+
+MAX_PER_ARTICLE = 50
+mark, tag = mark_table.c, tags.c
+
+
+@dataclass(frozen=True)
+class Tag:
+    name: str
+    article_count: int
+
+
+def checked(field: str, names: Iterable[str]) -> list[str]:
+    """Names that differ only in case are one."""
+    unique: dict[str, str] = {}
+    for name in (inputs.name(field, name) for name in names):
+        unique.setdefault(tag_key(name), name)
+        if len(unique) > MAX_PER_ARTICLE:
+            raise BadInput(field, f"holds more than the limit of {MAX_PER_ARTICLE} tags.")
+    return list(unique.values())
+
+
+def listed(db: Database, user_id: int) -> list[Tag]:
+    query = select(func.min(tag.name).label("name"), func.count().label("article_count"))
+    with db.read() as tx:
+        found = tx.all_as(Tag, query.where(tag.user_id == user_id).group_by(tag.key))
+    return sorted(found, key=lambda one: name_order(one.name))
+
+
+def of_articles(tx: Transaction, user_id: int, ids: Collection[int]) -> dict[int, list[str]]:
+    names: dict[int, list[str]] = {id_: [] for id_ in ids}
+    theirs = select(tag.article_id, tag.name).where(
+        tx.unindexed(tag.user_id) == user_id, tx.among(tag.article_id, ids)
+    )
+    for id_, name in sorted(tx.rows(theirs), key=lambda row: name_order(row.name)):
+        names[id_].append(name)
+    return names
+
+
+def change(
+    db: Database, user_id: int, ids: Sequence[int], added: Iterable[str], removed: Iterable[str]
+) -> None:
+    """Unknown articles are passed over. A tag in both lists is added."""
+    check_ids("ids", ids)
+    added, removed = checked("add", added), checked("remove", removed)
+    with db.write() as tx:
+        tx.lock_rows(users, [user_id])
+        if added:
+            marks.restore_dropped(tx, user_id, ids)
+        _take_off(tx, user_id, ids, removed)
+        if full := add(tx, user_id, dict.fromkeys(added, ids)):
+            raise BadInput("add", f"would give article {full[0]} over {MAX_PER_ARTICLE} tags.")
+        marks.drop_unkept(tx, user_id, ids)
+
+
+def add(tx: Transaction, user_id: int, tagged: Mapping[str, Collection[int]]) -> list[int]:
+    """A tag that the user has keeps its spelling. Returns the articles that had no room for all."""
+    if not tagged:
+        return []
+    tx.assert_rows_locked(users, [user_id])
+    held = select(mark.article_id).where(
+        tx.unindexed(mark.user_id) == user_id,
+        tx.among(mark.article_id, set().union(*tagged.values())),
+    )
+    present = of_articles(tx, user_id, tx.column(held))
+    keys = {id_: set(map(tag_key, names)) for id_, names in present.items()}
+    spelt = _spellings(tx, user_id, {tag_key(name) for name in tagged})
+    rows, full = [], []
+    for name, ids in tagged.items():
+        key = tag_key(name)
+        row = {"user_id": user_id, "key": key, "name": spelt.setdefault(key, name)}
+        for id_ in (id_ for id_ in keys.keys() & ids if key not in keys[id_]):
+            if len(keys[id_]) < MAX_PER_ARTICLE:
+                keys[id_].add(key)
+                rows.append(row | {"article_id": id_})
+                change_log.note_articles(tx, [(user_id, id_)])
+            else:
+                full.append(id_)
+    tx.insert_many(tags, rows)
+    return full
+
+
+def _spellings(tx: Transaction, user_id: int, keys: Collection[str]) -> dict[str, str]:
+    def one(key: ColumnElement[str]) -> AnySelect:
+        return select(tags).where(tag.user_id == user_id, tag.key == key).limit(1)
+
+    return {row.key: row.name for row in tx.rows(tx.for_each(keys, one))}
+
+
+def _take_off(tx: Transaction, user_id: int, ids: Collection[int], names: Sequence[str]) -> None:
+    gone = delete(tags).where(
+        tx.unindexed(tag.user_id) == user_id,
+        tx.among(tag.article_id, ids),
+        tx.among(tag.key, [tag_key(name) for name in names]),
+    )
+    change_log.note_articles(tx, tx.rows(gone.returning(tag.user_id, tag.article_id)))
+
+
+def rename(db: Database, user_id: int, name: str, to: str) -> Tag:
+    """Renaming a tag to another that exists merges the two."""
+    to = inputs.name("to", to)
+    _replace(db, user_id, name, [to])
+    return next(
+        (one for one in listed(db, user_id) if tag_key(one.name) == tag_key(to)), Tag(to, 0)
+    )
+
+
+def remove(db: Database, user_id: int, name: str) -> None:
+    _replace(db, user_id, name, [])
+
+
+def _replace(db: Database, user_id: int, name: str, new: list[str]) -> None:
+    name = inputs.name("name", name)
+    with db.write() as tx:
+        tx.lock_rows(users, [user_id])
+        tagged = select(tag.article_id).where(tag.user_id == user_id, tag.key == tag_key(name))
+        if not (ids := tx.column(tagged)):
+            raise NotFound("You have no tag of this name.")
+        _take_off(tx, user_id, ids, [name])
+        add(tx, user_id, dict.fromkeys(new, ids))
+        if new:
+            follow_renaming(
+                tx, user_id, "tag", lambda old: {tag_key(name): new[0]}.get(tag_key(old))
+            )
+        marks.drop_unkept(tx, user_id, ids)
+
+
+def hand_over(tx: Transaction, user_id: int, heirs: dict[int, int]) -> None:
+    """The user's marks for the keys are about to go. Each one's tags go to its value."""
+    for id_, names in of_articles(tx, user_id, heirs).items():
+        if names:
+            _take_off(tx, user_id, [id_], names)
+            add(tx, user_id, {name: [heirs[id_]] for name in names})

@@ -1,0 +1,1 @@
+"""The words of the search index, and the query language that lists and rules share."""

@@ -1,0 +1,33 @@
+"""Why a request failed, and what that says about the next try."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from models.database.tables.source import FetchErrorCode
+
+
+class FailureKind(Enum):
+    """What a failure says about the next try."""
+
+    TRANSIENT = auto()  # may well work later
+    THROTTLED = auto()  # the site works, and wants us to wait
+    PERMANENT = auto()  # unlikely to work until someone changes something
+    GONE = auto()
+    BLOCKED = auto()
+    CRASHED = auto()  # the worker died while it tried this out of quarantine
+
+
+@dataclass(eq=False)
+class Failure(Exception):
+    code: FetchErrorCode
+    kind: FailureKind
+    message: str  # what happened and what to do; it names a host at most, never a URL
+    http_status: int | None = None
+    retry_after: float | None = None
+
+
+class Blocked(Failure):
+    def __init__(self, domain: str) -> None:
+        message = f"An admin has blocked {domain}. The feed resumes if they unblock it."
+        super().__init__(FetchErrorCode.BLOCKED_DOMAIN, FailureKind.BLOCKED, message)
+        self.domain = domain

@@ -1,0 +1,1 @@
+"""When a source is due, and which worker may fetch it."""

@@ -1,0 +1,1 @@
+"""Importing and exporting an account. Whatever is read or written is one stream of `records`."""

@@ -1,0 +1,97 @@
+"""Where imported articles go, and which of them a user has there already.
+
+They go into a source that belongs to one user and one feed, so no other follower sees them. The
+feed has that as a former source, and therefore does not get them again from its own.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from sqlalchemy import select
+
+from models.articles.identity import stored_fingerprints
+from models.articles.identity.fingerprints import Fingerprint, Stored
+from models.base import urls
+from models.database import Transaction, tables
+from models.database.backend import AnyRow
+from models.library.feeds import former_sources
+from models.library.marks import seen_elsewhere
+from models.workflows.following import subscriptions
+
+feed, mark = tables.feeds.c, tables.marks.c
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The feed that an article came from, which the user may not follow."""
+
+    key: bytes  # the hash of its URL
+    url: str | None = field(compare=False)
+    title: str = field(compare=False)
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a user's imported articles of one origin go."""
+
+    user_id: int
+    origin: Origin
+    source_id: int
+    feed_id: int | None
+
+
+def lock(tx: Transaction, user_id: int, origins: Collection[Origin]) -> list[Place]:
+    tx.lock_name(subscriptions.LOCK)
+    keys = [urls.key_of(f"imported {user_id} {one.key.hex()}") for one in origins]
+    source_ids = subscriptions.private_sources(tx, keys)
+    tx.lock_rows(tables.users, [user_id])
+    feed_at = subscriptions.followed(tx, user_id, [o.url for o in origins if o.url])
+    by_key = {} if all(one.url for one in origins) else _followed_by_key(tx, user_id)
+    return [
+        Place(user_id, one, source_id, feed_at.get(one.url) if one.url else by_key.get(one.key))
+        for one, source_id in zip(origins, source_ids, strict=True)
+    ]
+
+
+def _followed_by_key(tx: Transaction, user_id: int) -> dict[bytes, int]:
+    """An archive names a feed that was removed only by the hash of its URL."""
+    query = select(tables.sources.c.url, feed.id).join_from(tables.feeds, tables.sources)
+    return {urls.key_of(url): id_ for url, id_ in tx.rows(query.where(feed.user_id == user_id))}
+
+
+def attach(tx: Transaction, place: Place, last_id: int) -> None:
+    row = {"feed_id": place.feed_id, "source_id": place.source_id, "last_article_id": last_id}
+    new = tx.upsert(tables.former_sources).values(row)
+    tx.run(new.on_conflict_do_update(index_elements=["feed_id", "source_id"], set_=row))
+
+
+def note_seen(tx: Transaction, user_id: int, origin: Origin, before: datetime) -> None:
+    """Have the feed's older articles count as read, but for those that the import has brought."""
+    tx.lock_rows(tables.users, [user_id])
+    for feed_id in subscriptions.followed(tx, user_id, [origin.url or ""]).values():
+        seen_elsewhere.note(tx, feed_id, before)
+
+
+def held(
+    tx: Transaction, place: Place, prints: Sequence[Fingerprint], dates: list[datetime]
+) -> tuple[list[Stored], dict[int, AnyRow]]:
+    """The user's articles that these may be, and their marks."""
+    source_ids, is_here = {place.source_id}, mark.feed_url_key == place.origin.key
+    if place.feed_id:
+        source_ids.add(tx.value(select(feed.source_id).where(feed.id == place.feed_id)))
+        source_ids.update(former_sources.of_feeds(tx, [place.feed_id]))
+        is_here = mark.feed_id == place.feed_id
+    found = stored_fingerprints.likely(tx, source_ids - {place.source_id}, prints)
+    found += stored_fingerprints.resembling(tx, {place.source_id: prints}, ()).get(
+        place.source_id, []
+    )
+    dated = select(mark.article_id).where(is_here, mark.timeline_at.in_(set(dates)))
+    same_time = tx.column(dated if place.feed_id else dated.where(mark.user_id == place.user_id))
+    found += stored_fingerprints.with_ids(tx, set(same_time) - {one.id for one in found})
+    theirs = select(tables.marks).where(
+        tx.unindexed(mark.user_id) == place.user_id,
+        tx.among(mark.article_id, [one.id for one in found]),
+    )
+    rows = {row.article_id: row for row in tx.rows(theirs)}
+    return [one for one in found if one.id in rows], rows

@@ -1,0 +1,1 @@
+"""Recording what the worker found when it fetched a source."""

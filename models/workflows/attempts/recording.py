@@ -1,0 +1,194 @@
+"""Articles, validators, health, due time and log row commit together or not at all."""
+
+import random
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from models.articles.drafts import Contents
+from models.articles.identity import fingerprints
+from models.base import telemetry, urls
+from models.database import Database, Transaction
+from models.database.tables import sources
+from models.database.tables.source import SyncStatus
+from models.features.icons import icons
+from models.features.websub import websub
+from models.search.vocabulary import name_key
+from models.sources import blocklist, sync_logs
+from models.sources.failures import Blocked, Failure
+from models.sources.queue import leases, schedule
+from models.sources.queue.leases import Lease
+from models.sources.queue.state import SourceState
+from models.sources.sync_logs import SyncLog
+from models.system import change_log
+from models.workflows.attempts import listings, policy, validators
+from models.workflows.attempts.listings import Plan
+from models.workflows.attempts.outcomes import Attempt, Success
+from models.workflows.following import redirects
+
+
+@dataclass(frozen=True, slots=True)
+class Recorded:
+    url: str
+    log: SyncLog
+
+
+def record(db: Database, attempts: Sequence[Attempt]) -> list[Recorded]:
+    """One transaction for all. An attempt whose lease has ended meanwhile is dropped."""
+    attempts = [one for one in attempts if not _joined_another(db, one)]
+    with telemetry.span("store", attempts=len(attempts)), db.write() as tx:
+        attempts = _without_lifted_blocks(tx, attempts)
+        held = leases.still_held(tx, [one.lease for one in attempts])
+        attempts = list({one.lease: one for one in attempts if one.lease in held}.values())
+        parsed = {
+            one.lease: one.outcome
+            for one in attempts
+            if isinstance(one.outcome, Success) and one.outcome.contents
+        }
+        documents = {lease: one.contents for lease, one in parsed.items() if one.contents}
+        rules = schedule.rules(tx)
+        retitled = _store_titles(tx, documents)
+        moved = {lease.id for lease, success in parsed.items() if success.url != lease.url}
+        plans = listings.merge(tx, documents, retitled, moved) if documents else {}
+        rows, recorded, noticeable, in_need_of_icons = [], [], [], []
+        for one in attempts:
+            locked, plan = held[one.lease], plans.get(one.lease.id)
+            state = policy.after(locked.state, one.outcome, tx.now, rules, random.random())
+            if isinstance(one.outcome, Success):
+                dates = [new.fields["published_at"] for new in plan.new.values()] if plan else []
+                state = policy.with_rhythm(state, dates, tx.now)
+            row = schedule.as_row(one.lease.id, state, locked.turn, rules)
+            if isinstance(one.outcome, Success):
+                row |= _learned(tx, one.lease, one.outcome, plan)
+                if icons.is_due(tx, one.lease, row):
+                    row["icon_sought_at"] = tx.now
+                    in_need_of_icons.append(one.lease.id)
+            rows.append(row)
+            if state.verdict != locked.state.verdict or _looks_different(one.lease, row):
+                noticeable.append(one.lease.id)
+            recorded.append(Recorded(one.lease.url, _log(tx, one, locked.state, plan)))
+        leases.settle(tx, rows)
+        icons.seek(tx, in_need_of_icons)
+        websub.note(tx, {lease.id: one.hub for lease, one in parsed.items()})
+        change_log.note_for_subscribers(tx, noticeable)
+        sync_logs.add(tx, [one.log for one in recorded])
+    for done in recorded:
+        _announce(done)
+    return recorded
+
+
+def _store_titles(tx: Transaction, documents: Mapping[Lease, Contents]) -> list[int]:
+    """Store new titles before the articles, which a view may pick by them. Returns the sources."""
+    rows: list[dict[str, Any]] = [
+        {"id": lease.id, "title": contents.title, "title_key": name_key(contents.title)}
+        for lease, contents in documents.items()
+        if contents.title and contents.title != lease.title
+    ]
+    tx.update_many(sources, rows)
+    return [row["id"] for row in rows]
+
+
+def _joined_another(db: Database, attempt: Attempt) -> bool:
+    lease, outcome = attempt.lease, attempt.outcome
+    if not isinstance(outcome, Success) or outcome.url == lease.url:
+        return False
+    with db.write() as tx:
+        joined = redirects.follow(tx, lease, outcome.url, is_same_for_all=not outcome.has_cookies)
+    if joined:
+        telemetry.log.info(
+            telemetry.fields("joined", source=lease.id, origin=urls.origin_of(outcome.url))
+        )
+    return joined
+
+
+def _without_lifted_blocks(tx: Transaction, attempts: Sequence[Attempt]) -> Sequence[Attempt]:
+    """A block recorded after its domain was unblocked would never be lifted."""
+    blocked = {one.lease: one.outcome for one in attempts if isinstance(one.outcome, Blocked)}
+    if not blocked:
+        return attempts
+    tx.lock_name(blocklist.LOCK)
+    tx.lock_rows(sources, [one.lease.id for one in attempts])
+    domains = blocklist.load(tx).domains
+    if lifted := [lease for lease, block in blocked.items() if block.domain not in domains]:
+        leases.release(tx, lifted)
+    return [one for one in attempts if one.lease not in lifted]
+
+
+def _learned(tx: Transaction, lease: Lease, success: Success, plan: Plan | None) -> dict[str, Any]:
+    """The columns that the reply changes."""
+    row: dict[str, Any] = {}
+    host = urls.host_of(success.url)
+    if success.url != lease.url:
+        row |= {"url": success.url, "host": host}
+    if success.body_hash:  # after a 304, the stored validators still cover the stored articles
+        row |= {
+            "etag": success.etag,
+            "last_modified": success.last_modified,
+            "body_hash": success.body_hash,
+        }
+    if success.is_full:
+        row |= {"full_fetch_at": tx.now, "asks_since_full_fetch": 0}
+        if success.body_hash:
+            row["has_stuck_validators"] = validators.are_stuck(
+                lease, success, bool(plan and plan.new)
+            )
+    elif plan and lease.asks_since_full_fetch:
+        row["asks_since_full_fetch"] = 0
+    if plan and (contents := success.contents):
+        row |= {
+            "title": contents.title,
+            "title_key": name_key(contents.title or host),
+            "site_url": contents.site_url,
+            "image_url": contents.image_url,
+            "description": contents.description,
+            "listing": fingerprints.pack_listing(plan.listing),
+            "has_stored": lease.has_stored or bool(plan.new),
+        }
+        if lease.reread:
+            row["reread"] = False
+    return row
+
+
+def _looks_different(lease: Lease, row: dict[str, Any]) -> bool:
+    shown = row.keys() & {"url", "title", "site_url", "image_url", "description"}
+    return any(row[name] != getattr(lease, name) for name in shown)
+
+
+def _log(tx: Transaction, attempt: Attempt, before: SourceState, plan: Plan | None) -> SyncLog:
+    outcome = attempt.outcome
+    log = SyncLog(
+        id=0,
+        source_id=attempt.lease.id,
+        status=SyncStatus.SUCCESS if plan else SyncStatus.SKIPPED,
+        attempt=before.attempts + 1,
+        http_status=outcome.http_status,
+        articles_added=len(plan.new) if plan else 0,
+        articles_skipped=plan.already_known if plan else 0,
+        duration_ms=attempt.duration_ms,
+        error_code=None,
+        error_message=None,
+        created_at=tx.now,
+    )
+    if not isinstance(outcome, Failure):
+        return log
+    status = SyncStatus.SKIPPED if isinstance(outcome, Blocked) else SyncStatus.FAILED
+    return replace(log, status=status, error_code=outcome.code, error_message=outcome.message)
+
+
+def _announce(done: Recorded) -> None:
+    log = done.log
+    telemetry.log.info(
+        telemetry.fields(
+            "attempt",
+            source=log.source_id,
+            origin=urls.origin_of(done.url),
+            status=log.status,
+            attempt=log.attempt,
+            http=log.http_status,
+            added=log.articles_added,
+            known=log.articles_skipped,
+            ms=log.duration_ms,
+            error=log.error_code,
+            message=log.error_message,
+        )
+    )

@@ -1,0 +1,94 @@
+"""Deleting an account: it is closed at once, and then erased in steps that nobody waits for."""
+
+from collections.abc import Iterator
+
+from sqlalchemy import Table, delete, select, update
+
+from models.database import Database, Transaction
+from models.database.tables import (
+    dropped_stars,
+    feeds,
+    full_texts,
+    kept_pictures,
+    marks,
+    summaries,
+    tags,
+    tokens,
+    upload_parts,
+    uploads,
+    users,
+    views,
+    webhooks,
+)
+from models.library.feeds import former_sources
+from models.workflows.following import subscriptions
+
+MARKS_AT_ONCE = 2000
+FEEDS_AT_ONCE = 100
+
+
+def close(tx: Transaction, user_id: int) -> None:
+    """Nobody can sign in to it, nothing is sent or published for it, and its address is free."""
+    tx.lock_rows(users, [user_id])
+    nobody = {"email": f"deleted {user_id}", "password_hash": "", "is_admin": False}
+    tx.run(update(users).where(users.c.id == user_id).values(**nobody, is_deleted=True))
+    for table in (tokens, views, webhooks, summaries):
+        tx.run(delete(table).where(table.c.user_id == user_id))
+
+
+def erase_closed(db: Database) -> Iterator[None]:
+    """Finishes the deletions that were interrupted."""
+    with db.read() as tx:
+        user_ids = tx.column(select(users.c.id).where(users.c.is_deleted))
+    for user_id in user_ids:
+        yield from erase(db, user_id)
+
+
+def erase(db: Database, user_id: int) -> Iterator[None]:
+    """Yields between commits. It may stop at any, and two processes may be at it together."""
+    yield from _erase_upload(db, user_id)
+    for table in (marks, tags, dropped_stars, full_texts, kept_pictures):
+        while _erase_some(db, table, user_id):
+            yield
+    while source_ids := _erase_some_feeds(db, user_id):
+        yield
+        for _ in subscriptions.clear_in_steps(db, source_ids):
+            yield
+
+
+def _erase_upload(db: Database, user_id: int) -> Iterator[None]:
+    part = upload_parts.c
+    theirs = part.upload_id.in_(select(uploads.c.id).where(uploads.c.user_id == user_id))
+    with db.read() as tx:
+        numbers = tx.column(select(part.number).where(theirs))
+    for number in numbers:
+        with db.write() as tx:
+            tx.run(delete(upload_parts).where(theirs, part.number == number))
+        yield
+    with db.write() as tx:  # which stops an import that is under way
+        tx.lock_rows(users, [user_id])
+        tx.run(delete(uploads).where(uploads.c.user_id == user_id))
+
+
+def _erase_some(db: Database, table: Table, user_id: int) -> bool:
+    with db.write() as tx:
+        tx.lock_rows(users, [user_id])
+        some = select(table.c.article_id).where(table.c.user_id == user_id).limit(MARKS_AT_ONCE)
+        ids = tx.column(some)
+        theirs = tx.unindexed(table.c.user_id) == user_id
+        tx.run(delete(table).where(theirs, tx.among(table.c.article_id, ids)))
+        return bool(ids)
+
+
+def _erase_some_feeds(db: Database, user_id: int) -> list[int]:
+    """Returns their sources. With no feed left, the account's own row goes."""
+    with db.write() as tx:
+        tx.lock_name(subscriptions.LOCK)
+        theirs = select(*feeds.c["id", "source_id"]).where(feeds.c.user_id == user_id)
+        source_of = tx.pairs(theirs.limit(FEEDS_AT_ONCE))
+        source_ids = [*source_of.values(), *former_sources.of_feeds(tx, source_of)]
+        with subscriptions.changing(tx, source_ids, [user_id], clear_at_most=0):
+            tx.run(delete(feeds).where(tx.among(feeds.c.id, source_of)))
+            if not source_of:
+                tx.run(delete(users).where(users.c.id == user_id))
+        return source_ids

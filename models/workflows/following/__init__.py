@@ -1,0 +1,1 @@
+"""Following feeds, changing their addresses, merging and removing them."""

@@ -1,0 +1,240 @@
+"""What a user does to their feeds."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from typing import Any
+
+from sqlalchemy import select, update
+
+from models.base import inputs, urls
+from models.base.errors import Conflict, Forbidden, NotFound
+from models.base.inputs import KEEP, Keep, check_ids
+from models.database import Database, Transaction
+from models.database.tables import feeds as feed_table
+from models.database.tables.source import FeedStatus
+from models.features.views import named_feeds
+from models.library.feeds import feeds, folders
+from models.library.feeds.feeds import Feed
+from models.library.marks import marks
+from models.sources import blocklist, known_sites
+from models.sources.addresses import Address, checked_headers
+from models.sources.privacy import holds_secret
+from models.sources.queue import schedule
+from models.system import change_log, events
+from models.workflows.following import backlog, subscriptions
+from models.workflows.following.subscriptions import Subscription
+
+MAX_INTERVAL_MINUTES = 10_080
+MAX_KEEP_DAYS = 36_500
+MAX_AT_ONCE = 200
+OPTIONAL_SETTINGS = ("paused", "full_text", "interval_minutes", "keep_days")
+IN_TROUBLE = (FeedStatus.FAILING, FeedStatus.BROKEN, FeedStatus.BLOCKED)
+feed = feed_table.c
+# From a feed's folders to its new ones. It runs under the user's lock, so no edit undoes another.
+Refile = Callable[[list[str]], Iterable[str]]
+Headers = Iterable[tuple[str, str]]
+
+
+def _interval(minutes: int | None) -> int | None:
+    if minutes is None:
+        return None
+    return inputs.within("intervalMinutes", minutes, 1, MAX_INTERVAL_MINUTES)
+
+
+def _already_followed(existing: Feed, url: str) -> Conflict:
+    message = "url is one that you already follow."
+    if existing.url != url:
+        message += " That feed has moved since; to go back, change its address."
+    return Conflict(message, field="url", feedId=str(existing.id))
+
+
+def room_left(tx: Transaction, user_id: int) -> int:
+    return max(0, tx.settings.max_feeds - tx.count(feed_table, feed.user_id == user_id))
+
+
+def no_room(tx: Transaction) -> str:
+    return f"An account can follow {tx.settings.max_feeds:,} feeds. Remove one first."
+
+
+def add(
+    db: Database,
+    user_id: int,
+    url: str,
+    title: str | None = None,
+    in_folders: Iterable[str] = (),
+    interval_minutes: int | None = None,
+    headers: Headers = (),
+    full_text: bool = False,
+    is_private: bool | None = None,
+) -> Feed:
+    wanted = Subscription(
+        known_sites.url_of(url),
+        inputs.line("title", title),
+        folders.checked(in_folders),
+        _interval(interval_minutes),
+        checked_headers(headers),
+        full_text,
+        is_private=is_private,
+    )
+    with db.write() as tx:
+        tx.lock_name(subscriptions.LOCK)
+        blocklist.load(tx).refuse(wanted.url)
+        if feed_id := subscriptions.followed(tx, user_id, [wanted.url]).get(wanted.url):
+            existing = feeds.one(tx, user_id, feed_id)
+            if existing.url == wanted.url or existing.status not in IN_TROUBLE:
+                raise _already_followed(existing, wanted.url)
+            # The site seems to have taken a redirect back.
+            return _change(
+                tx,
+                user_id,
+                existing,
+                wanted.address,
+                {},
+                lambda now: [*now, *wanted.folders],
+            )
+        if not room_left(tx, user_id):
+            raise Forbidden(no_room(tx))
+        [feed_id] = subscriptions.subscribe(tx, user_id, [wanted])
+        added = feeds.one(tx, user_id, feed_id)
+        events.record(
+            tx, "feed_added", user_id, f"source {added.source_id} {urls.origin_of(added.url)}"
+        )
+        return added
+
+
+def change(
+    db: Database,
+    user_id: int,
+    feed_id: int,
+    *,
+    url: str | None = None,
+    title: str | Keep | None = KEEP,
+    refile: Refile | None = None,
+    interval_minutes: int | Keep | None = KEEP,
+    keep_days: int | Keep | None = KEEP,
+    paused: bool | None = None,
+    headers: Headers | None = None,
+    full_text: bool | None = None,
+    is_private: bool | None = None,
+) -> Feed:
+    flags = {"paused": paused, "full_text": full_text, "is_private": is_private}
+    values: dict[str, Any] = {name: flag for name, flag in flags.items() if flag is not None}
+    if title is not KEEP:
+        values |= subscriptions.titled(inputs.line("title", title))
+    if interval_minutes is not KEEP:
+        values["interval_minutes"] = _interval(interval_minutes)
+    if keep_days is not KEEP:
+        values["keep_days"] = keep_days and inputs.within("keepDays", keep_days, 0, MAX_KEEP_DAYS)
+    url = None if url is None else known_sites.url_of(url)
+    with db.write() as tx:
+        tx.lock_name(subscriptions.LOCK)
+        before = feeds.one(tx, user_id, feed_id)
+        if url is not None and url != before.url:
+            if (other := subscriptions.followed(tx, user_id, [url]).get(url, feed_id)) != feed_id:
+                raise _already_followed(feeds.one(tx, user_id, other), url)
+            blocklist.load(tx).refuse(url)
+        address = before.address.moved_to(url or before.url)
+        if headers is not None:
+            address = Address(address.url, checked_headers(headers))
+        return _change(tx, user_id, before, address, values, refile)
+
+
+def _change(
+    tx: Transaction,
+    user_id: int,
+    before: Feed,
+    address: Address,
+    values: dict[str, Any],
+    refile: Refile | None,
+) -> Feed:
+    source_id, values = before.source_id, values | _turned_off(tx, before, address, values)
+    if address != before.address:
+        [source_id] = subscriptions.sources_for(tx, [address], also_lock=[before.source_id])
+        is_private = before.is_private or holds_secret(address)
+        values = {"is_private": is_private, **values, "address_key": urls.key_of(address.url)}
+    with subscriptions.changing(tx, {before.source_id, source_id}, [user_id]):
+        if values:
+            tx.run(update(feed_table).where(feed.id == before.id).values(values))
+            change_log.note_feeds(tx, user_id, [before.id])
+        if "title" in values:
+            named_feeds.follow_titles(tx, user_id, [before.id])
+        if values.get("keep_days") not in (None, 0, before.keep_days):
+            marks.end_history(tx, before.id)
+        if refile:
+            names = refile(folders.of_feeds(tx, [before.id])[before.id])
+            folders.file(tx, user_id, {before.id: folders.checked(names)})
+        if source_id != before.source_id:
+            subscriptions.move(tx, user_id, before.id, before.source_id, source_id)
+        elif before.paused:
+            backlog.catch_up(tx, user_id, [before.id], post=True)
+    if source_id != before.source_id:
+        schedule.ask_anew(tx, user_id, [source_id])
+        schedule.ask(tx, user_id, [source_id])
+        # Only a fetch can tell that the address leads to another of the user's feeds.
+        schedule.try_once(tx, source_id)
+    return feeds.one(tx, user_id, before.id)
+
+
+def _turned_off(
+    tx: Transaction, before: Feed, address: Address, values: dict[str, Any]
+) -> dict[str, str]:
+    """Return the column that notes the settings that this edit undoes, if it undoes any."""
+    names = {
+        name
+        for name in OPTIONAL_SETTINGS
+        if name in values and is_set(getattr(before, name)) and not is_set(values[name])
+    }
+    if before.address.header_values().keys() - address.header_values().keys():
+        names.add("headers")
+    if not names:
+        return {}
+    earlier = tx.value(select(feed.turned_off).where(feed.id == before.id)) or ""
+    return {"turned_off": " ".join(sorted(names.union(earlier.split())))}
+
+
+def is_set(setting: object) -> bool:
+    """A `keep_days` of 0 is a setting too."""
+    return setting is not None and setting is not False
+
+
+def remove(db: Database, user_id: int, feed_id: int) -> None:
+    with db.write() as tx:
+        tx.lock_name(subscriptions.LOCK)
+        subscriptions.unsubscribe(tx, user_id, feeds.one(tx, user_id, feed_id))
+
+
+def change_many(
+    db: Database,
+    user_id: int,
+    feed_ids: Sequence[int],
+    paused: bool | None,
+    in_folders: Sequence[str] | None,
+    also_in: Sequence[str],
+) -> list[Feed]:
+    def refile(now: list[str]) -> list[str]:
+        return [*(now if in_folders is None else in_folders), *also_in]
+
+    refiling = refile if in_folders is not None or also_in else None
+    done = _each(feed_ids, lambda one: change(db, user_id, one, paused=paused, refile=refiling))
+    return feeds.with_ids(db, user_id, done)
+
+
+def remove_many(db: Database, user_id: int, feed_ids: Sequence[int]) -> list[int]:
+    return _each(feed_ids, lambda one: remove(db, user_id, one))
+
+
+def _each(feed_ids: Sequence[int], edit: Callable[[int], object]) -> list[int]:
+    """Returns the feeds that were found. Each commits alone, so that no other user waits long."""
+    check_ids("ids", feed_ids, MAX_AT_ONCE)
+    done = []
+    for feed_id in dict.fromkeys(feed_ids):
+        with suppress(NotFound):
+            edit(feed_id)
+            done.append(feed_id)
+    return done
+
+
+def reset(db: Database, user_id: int, feed_id: int) -> Feed:
+    with db.write() as tx:
+        schedule.reset(tx, user_id, feeds.one(tx, user_id, feed_id).source_id)
+        return feeds.one(tx, user_id, feed_id)

@@ -1,0 +1,195 @@
+"""Following a whole list of feeds, from OPML, an archive or another server."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import TypeVar
+
+from models.base import inputs, urls
+from models.base.errors import BadInput, NotFound
+from models.base.inputs import shortened
+from models.base.text.characters import storable
+from models.database import Database
+from models.database.tables import users
+from models.library.feeds import feeds, folders
+from models.sources import blocklist
+from models.sources.addresses import MAX_HEADER_BYTES, MAX_HEADERS, checked_headers
+from models.system import events
+from models.workflows.following import completing, feed_edits, subscriptions
+from models.workflows.following.subscriptions import Subscription
+
+FEEDS_AT_ONCE, ARTICLES_AT_ONCE = 100, 300
+STRING_OVERHEAD = 60  # bytes
+NO_PASSWORD = "A feed's password, which was left out of the file. Add it to the feed's address."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Listed:
+    """A feed as a list has it, unchecked."""
+
+    url: str
+    title: str | None = None
+    folders: tuple[str, ...] = ()
+    paused: bool = False
+    full_text: bool = False
+    interval_minutes: int | None = None
+    keep_days: int | None = None
+    headers: Mapping[str, str] | None = None
+    lacks_password: bool | None = None  # which an export has taken out of its URL
+    is_private: bool | None = None
+
+
+AnyListed = TypeVar("AnyListed", bound=Listed)
+
+
+@dataclass(frozen=True)
+class Rejected:
+    url: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Imported:
+    added: int
+    existing: int
+    completed: int  # of the existing feeds, which have taken settings that they lacked
+    rejected: list[Rejected]
+    left_behind: list[Rejected]  # settings that were not taken, of feeds that are followed
+
+
+def trimmed(row: AnyListed) -> AnyListed:
+    """Cut a row's fields to a bounded size. An address or header that was too long still is."""
+    headers = islice((row.headers or {}).items(), 2 * MAX_HEADERS)
+    longest = MAX_HEADER_BYTES + 1
+    return replace(
+        row,
+        url=row.url.strip()[: 2 * urls.MAX_URL],
+        title=shortened(row.title),
+        folders=_folders(row.folders),
+        headers={name[:longest]: value.strip()[:longest] for name, value in headers},
+    )
+
+
+def size_of(row: Listed | Rejected) -> int:
+    """Estimate the bytes of memory that a row's text takes."""
+    if isinstance(row, Rejected):
+        texts = [row.url, row.reason]
+    else:
+        headers = row.headers or {}
+        texts = [row.url, row.title or "", *row.folders, *headers, *headers.values()]
+    return sum(len(text) + STRING_OVERHEAD for text in texts)
+
+
+def follow(
+    db: Database,
+    user_id: int,
+    rows: Iterable[Listed | Rejected],
+    after_step: Callable[[], object] = lambda: None,
+) -> Imported:
+    """Follow a list's feeds. A followed feed takes only settings that it lacks: a rerun is safe."""
+    with db.read() as tx:
+        blocked = blocklist.load(tx)
+    wanted: dict[str, Subscription] = {}
+    rejected, left_behind, stripped = [], [], set[str]()
+    for row in rows:
+        if isinstance(row, Rejected):
+            rejected.append(row)
+            continue
+        try:
+            url = urls.normalise(row.url)
+            blocked.refuse(url)
+            headers, problems = _usable_headers(row)
+            first = wanted.get(url) or _checked(url, row, headers)
+            left_behind += [Rejected(url, f"A feed's header: {problem}") for problem in problems]
+            stripped.update([url] if row.lacks_password else [])
+            wanted[url] = replace(first, folders=_folders([*first.folders, *row.folders]))
+        except BadInput as error:
+            rejected.append(Rejected(storable(row.url[: urls.MAX_URL]), str(error)))
+    added = existing = completed = 0
+    aliases = _but_for_passwords(db, user_id, wanted, stripped)
+    for step in _in_steps(db, list(wanted.values())):
+        with db.write() as tx:
+            tx.lock_name(subscriptions.LOCK)
+            if not tx.count(users, users.c.id == user_id, ~users.c.is_deleted):
+                raise NotFound("The account was deleted during the import.")
+            followed = subscriptions.followed(tx, user_id, [one.url for one in step])
+            followed = {one.url: aliases[one.url] for one in step if one.url in aliases} | followed
+            new = [one for one in step if one.url not in followed]
+            room = feed_edits.room_left(tx, user_id)
+            rejected += [Rejected(one.url, feed_edits.no_room(tx)) for one in new[room:]]
+            if fitting := new[:room]:
+                subscriptions.subscribe(tx, user_id, fitting, ahead=added)
+        added, existing = added + len(fitting), existing + len(followed)
+        left_behind += [Rejected(one.url, NO_PASSWORD) for one in fitting if one.url in stripped]
+        offered = {feed_id: wanted[url] for url, feed_id in followed.items()}
+        for feed_id, gaps in completing.complete(db, user_id, offered).items():
+            completed += bool(gaps.changes)
+            left_behind += [Rejected(offered[feed_id].url, why) for why in gaps.conflicts]
+        after_step()
+    if added:
+        with db.write() as tx:
+            events.record(tx, "feeds_imported", user_id, f"{added} feeds")
+    return Imported(added, existing, completed, rejected, left_behind)
+
+
+def _but_for_passwords(
+    db: Database, user_id: int, wanted: Collection[str], stripped: Collection[str]
+) -> dict[str, int]:
+    """Map URLs to the followed feeds from which they differ only by a password that one lacks."""
+    with_password = {urls.without_userinfo(url): url for url in wanted if "@" in url}
+    found = {}
+    for feed in feeds.every(db, user_id) if stripped or with_password else ():
+        bare = urls.without_userinfo(feed.url)
+        if bare in stripped:
+            found[bare] = feed.id
+        elif bare in with_password and completing.is_waiting_for_password(feed):
+            found[with_password[bare]] = feed.id
+    return found
+
+
+def _in_steps(db: Database, wanted: Sequence[Subscription]) -> Iterator[list[Subscription]]:
+    """Parts for one short transaction each. A feed is never parted from its articles."""
+    for start in range(0, len(wanted), FEEDS_AT_ONCE):
+        part = wanted[start : start + FEEDS_AT_ONCE]
+        with db.read() as tx:
+            sizes = subscriptions.articles_waiting(tx, part)
+        step, total = list[Subscription](), 0
+        for one, size in zip(part, sizes, strict=True):
+            if step and total + size > ARTICLES_AT_ONCE:
+                yield step
+                step, total = [], 0
+            step.append(one)
+            total += size
+        yield step
+
+
+def _checked(url: str, row: Listed, headers: str | None) -> Subscription:
+    minutes, days = row.interval_minutes, row.keep_days
+    if minutes is not None:
+        inputs.within("interval_minutes", minutes, 1, feed_edits.MAX_INTERVAL_MINUTES)
+    return Subscription(
+        url,
+        shortened(row.title),
+        interval_minutes=minutes,
+        headers=headers,
+        full_text=row.full_text,
+        paused=row.paused,
+        is_private=row.is_private,
+        keep_days=days and inputs.within("keep_days", days, 0, feed_edits.MAX_KEEP_DAYS),
+    )
+
+
+def _usable_headers(row: Listed) -> tuple[str | None, list[str]]:
+    """In their stored form, and what is wrong with the others. That turns no feed away."""
+    good, problems = list[tuple[str, str]](), []
+    for pair in (row.headers or {}).items():
+        try:
+            checked_headers([*good, pair])
+            good.append(pair)
+        except BadInput as error:
+            problems.append(str(error))
+    return checked_headers(good), problems
+
+
+def _folders(names: Sequence[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, map(shortened, names))))[: folders.MAX_PER_FEED]

@@ -1,0 +1,114 @@
+"""A user's feeds, in from and out to other readers."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from models.base import inputs, urls
+from models.base.errors import BadInput
+from models.base.text.characters import storable
+from models.base.text.opml import LONGEST_VALUE, OpmlError, Outline, read_opml, write_opml
+from models.database import Database
+from models.library.feeds import feeds, folders
+from models.sources import privacy
+from models.sources.addresses import Address
+from models.workflows.following.lists import Imported, Listed, Rejected, follow, trimmed
+
+# Miniflux's and FreshRSS's attributes that are a header's value.
+HEADERS = {
+    "useragent": "User-Agent",
+    "curlopt_useragent": "User-Agent",
+    "curlopt_cookie": "Cookie",
+}
+SCRAPED = ("xpath", "dotnotation")  # in the type of FreshRSS's rows that are no feeds
+FILTERS = {
+    *("blocklistrules", "keeplistrules", "blockfilterentryrules", "keepfilterentryrules"),
+    "filtersactionread",
+}
+UNREAD_FILTERS = "A feed's filters. To have them read, import the file in the dashboard."
+PASSWORD_LEFT_OUT = "passwordLeftOut"
+LEFT_OUT = (
+    "Left out for sharing. Passwords: {}. Feeds whose address holds a token: {}."
+    " To move to another reader, export again with secrets."
+)
+
+
+class Export(NamedTuple):
+    document: str
+    without_password: list[str]  # the titles of these feeds
+    left_out: list[str]
+
+
+def import_feeds(db: Database, user_id: int, document: str | bytes) -> Imported:
+    """Follow a document's feeds with their settings. Their filters are only reported."""
+    rows, filtered = [], []
+    for outline in outlines_of(document):
+        rows.append(row := listed_in(outline))
+        if isinstance(row, Listed) and any(map(outline.attributes.get, FILTERS)):
+            filtered.append(Rejected(row.url, UNREAD_FILTERS))
+    done = follow(db, user_id, rows)
+    return replace(done, left_behind=done.left_behind + filtered)
+
+
+def outlines_of(document: str | bytes) -> Iterator[Outline]:
+    try:
+        return read_opml(document)
+    except OpmlError as error:
+        raise BadInput("opml", f"cannot be read. {error}") from None
+
+
+def listed_in(outline: Outline) -> Listed | Rejected:
+    """With those of Miniflux's and FreshRSS's settings that a feed has here too."""
+    row = outline.attributes
+    if not outline.url:
+        name = f'The row "{outline.title[: inputs.MAX_NAME]}"' if outline.title else "A row"
+        return Rejected("", f"{name} has no feed address: its xmlUrl is empty.")
+    if any(word in row.get("type", "").lower() for word in SCRAPED):
+        reason = "url is a page that FreshRSS scrapes, not a feed."
+        return Rejected(storable(outline.url[: urls.MAX_URL]), reason)
+    listed = row.get("curlopt_httpheader", "")[:LONGEST_VALUE]
+    lines = (line.partition(":") for line in listed.splitlines())
+    headers = {name.strip().title(): value for name, _, value in lines if value.strip()}
+    whole = Listed(
+        url=outline.url,
+        title=outline.title,
+        folders=outline.folders,
+        paused=row.get("disabled", "").lower() == "true",
+        full_text=row.get("crawler", "").lower() == "true" or bool(row.get("cssfullcontent")),
+        headers=headers | {name: row[key] for key, name in HEADERS.items() if row.get(key)},
+        lacks_password=PASSWORD_LEFT_OUT.lower() in row,
+    )
+    return trimmed(whole)
+
+
+def export_feeds(db: Database, user_id: int, *, with_secrets: bool = False) -> Export:
+    """Write a user's feeds as OPML. Unless secrets are asked for, the file is safe to share.
+
+    A feed with a token in its address is then left out, since no other address leads to it.
+    """
+    listed = feeds.every(db, user_id)
+    with db.read() as tx:
+        names = folders.of_feeds(tx, [feed.id for feed in listed])
+        unnamed = feeds.unnamed(tx, user_id)  # an import would keep the host as their name
+    outlines, site_urls, stripped, left_out = [], dict[str, str](), [], []
+    for feed in listed:
+        url, site_url, title = feed.url, feed.site_url, None if feed.id in unnamed else feed.title
+        if not with_secrets:
+            if not (shareable := _shareable(url)):
+                left_out.append(feed.title)
+                continue
+            if shareable != url:
+                stripped.append(feed.title)
+                title = None if "@" in feed.title else title  # some readers name a feed by its URL
+            url, site_url = shareable, site_url and _shareable(site_url)
+        marked = {} if url == feed.url else {PASSWORD_LEFT_OUT: "true"}
+        outlines.append(Outline(url, title, tuple(names[feed.id]), marked))
+        site_urls |= {url: site_url} if site_url else {}
+    remark = LEFT_OUT.format(len(stripped), len(left_out)) if stripped or left_out else ""
+    return Export(write_opml(outlines, site_urls, remark), stripped, left_out)
+
+
+def _shareable(url: str) -> str | None:
+    """Return the URL without its password, or None if the rest holds a secret too."""
+    bare = urls.without_userinfo(url)
+    return None if privacy.holds_secret(Address(bare)) else bare

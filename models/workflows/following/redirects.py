@@ -1,0 +1,73 @@
+"""What happens to a source and its feeds when it turns out to be at another URL.
+
+A source's key is the hash of its address for as long as all that it holds came from there, and new
+followers find it by that. One that moves with its articles gives its key up. So its old URL can be
+followed afresh, and its articles reach nobody who asks for the new one.
+"""
+
+from sqlalchemy import select, update
+
+from models.base import urls
+from models.database import Transaction
+from models.database.tables import feeds, sources
+from models.library.feeds.feeds import make_private
+from models.sources.privacy import holds_secret
+from models.sources.queue import schedule
+from models.sources.queue.leases import Lease
+from models.workflows.following import backlog, merging, subscriptions
+
+feed, source = feeds.c, sources.c
+
+
+def follow(tx: Transaction, lease: Lease, url: str, *, is_same_for_all: bool) -> bool:
+    """Returns whether the source has lost all its feeds to others at that URL."""
+    tx.lock_name(subscriptions.LOCK)
+    new = lease.address.moved_to(url)
+    key, host = new.key, urls.host_of(url)
+    owner = tx.value(select(source.id).where(source.key == key))
+    followers = select(feed.user_id, feed.id, feed.source_id).order_by(feed.id)
+    moving = tx.rows(followers.where(feed.source_id == lease.id))
+    user_ids = [one.user_id for one in moving]
+    there = followers.join_from(feeds, sources).where(
+        source.host == host,
+        source.url == url,
+        source.headers == new.headers,
+        source.id != lease.id,
+        tx.among(feed.user_id, user_ids),
+    )
+    kept = {one.user_id: one for one in tx.rows(there)}
+    targets = {one.source_id for one in kept.values()}
+    joins = owner not in (None, lease.id) and not lease.has_stored and len(kept) < len(moving)
+    targets |= {owner} if joins else set()
+    tx.lock_rows(sources, [lease.id, *targets])
+    if not tx.count(sources, source.id == lease.id, source.lease_token == lease.lease_token):
+        return False
+    if joins:
+        targets.remove(owner)
+        [owner] = subscriptions.sources_for(tx, [new])
+        targets.add(owner)
+    if stays := not joins and len(kept) < len(moving):
+        is_open = owner in (None, lease.id) and is_same_for_all and not lease.has_stored
+        address = {
+            "url": url,
+            "headers": new.headers,
+            "host": host,
+            "key": key if is_open else urls.key_of(f"moved {lease.id}"),
+        }
+        validators = dict.fromkeys(["etag", "last_modified", "body_hash"])
+        tx.run(update(sources).where(source.id == lease.id).values(**address, **validators))
+    with subscriptions.changing(tx, [lease.id, *targets], user_ids):
+        for one in moving:
+            if holds_secret(new) and not holds_secret(lease.address):
+                make_private(tx, one.user_id, [one.id])
+            if one.user_id in kept:
+                merging.merge(tx, kept[one.user_id].id, one.id)
+            elif joins:
+                subscriptions.move(tx, one.user_id, one.id, lease.id, owner)
+            else:
+                backlog.take_back_stars(tx, one.user_id, [one.id])
+    # The address has just served a feed, whatever the others last saw there.
+    behind = (source.attempts > 0) | source.last_success_at.is_(None)
+    for source_id in tx.column(select(source.id).where(tx.among(source.id, targets), behind)):
+        schedule.reset(tx, user_ids[0], source_id)
+    return not stays
