@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from fetcher.http import failures
 from fetcher.http.messages import Reply
 from models.articles.drafts import Contents
-from models.sources.failures import Failure, FailureKind
+from models.sources.failures import Blocked, Failure, FailureKind
 from models.sources.queue.state import PollingRules, SourceState, due_at
 from models.workflows.attempts import policy
 from models.workflows.attempts.outcomes import Success
