@@ -38,6 +38,7 @@ def test_account_from_registration_to_deletion(visit, loom, admin):
 
     user.follow("Tokens")
     expect(user.page.locator(".entry", has_text="This browser")).to_contain_text("Chrome on ")
+    expect(user.field("Rights")).to_have_value("WRITE")
     user.field("Rights").select_option("Read only")
     user.field("Expires").select_option("In 7 days")
     user.submit("Create token", {"Name": "Script"})

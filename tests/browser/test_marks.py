@@ -1,5 +1,7 @@
 """Marks reach the server once it can take them, whatever becomes of the tab."""
 
+import gzip
+
 import pytest
 from playwright.sync_api import expect
 
@@ -149,3 +151,88 @@ def test_star_that_the_server_did_not_take_is_taken_back(visit, user, reader, se
     expect(user.notice).to_have_text("1 article could not be starred: no longer on the server.")
     is_pressed(user, "Star", False)
     expect(user.page.locator(".row.starred")).to_have_count(0)
+
+
+def stars_an_article(user):
+    user.keys("s")
+    is_pressed(user, "Star", True)
+    user.follow("Manage feeds")
+
+
+def deletes_the_feed(user):
+    user.press("Delete Harbour Notes")
+    user.press("Delete")
+
+
+def deletes_in_bulk(user):
+    user.field("Select Harbour Notes").check()
+    user.press("Delete")
+    user.press("Delete")
+
+
+@pytest.mark.parametrize("delete", [deletes_the_feed, deletes_in_bulk])
+def test_feed_is_deleted_only_once_its_stars_are_saved(user, reader, delete):
+    reconnect = user.fail_requests("markArticles")
+    stars_an_article(user)
+
+    delete(user)
+    expect(user.dialog).to_contain_text("Your latest marks have to be saved first.")
+    assert len(reader.feeds()) == 1
+    reconnect()
+    user.press("Delete")
+
+    user.sees("Deleted 1 feed.")
+    assert reader.titles(starred=True) == ["Note 0"]
+
+
+def test_address_is_changed_only_once_the_stars_are_saved(user, reader, origin):
+    reconnect = user.fail_requests("markArticles")
+    stars_an_article(user)
+    user.press("Edit Harbour Notes")
+
+    user.submit("Save", {"Address": f"{origin.url}/moved"})
+    expect(user.dialog).to_contain_text("Your latest marks have to be saved first.")
+    assert reader.feeds()[0]["url"] == f"{origin.url}/feed"
+    reconnect()
+    user.press("Save")
+
+    expect(user.dialog).to_have_count(0)
+    assert reader.titles(starred=True) == ["Note 0"]
+
+
+@pytest.mark.parametrize("is_saved", [True, False])
+def test_deletion_waits_for_a_tag_that_is_on_its_way(user, reader, is_saved):
+    held = user.hold_requests("tagArticles")
+    user.keys("t")
+    user.submit("Save", {"New tag": "Later"})
+    user.until(lambda: held)
+    user.keys("Escape")
+    user.follow("Manage feeds")
+    deletes_the_feed(user)
+
+    if is_saved:
+        held[0].continue_()
+        user.sees("Deleted 1 feed.")
+        assert reader.titles(tag="Later") == ["Note 0"]
+    else:
+        held[0].abort()
+        expect(user.notice).to_contain_text("The server cannot be reached.")
+        expect(user.dialog).to_contain_text("The server cannot be reached.")
+        assert len(reader.feeds()) == 1
+
+
+def test_archive_holds_a_star_that_was_not_yet_sent(user):
+    stars_an_article(user)
+    user.press("Export")
+    with user.page.expect_download() as download:
+        user.follow("Download archive")
+    assert b'"starred":true' in gzip.decompress(download.value.path().read_bytes())
+
+
+def test_no_folder_name_stays_in_the_browser_after_signing_out(user):
+    user.fail_requests("markArticles")
+    user.press("Feeds in Coast")
+    user.press("Sign out")
+    expect(user.field("E-mail")).to_be_visible()
+    stored = user.page.evaluate("JSON.stringify(localStorage)")
+    assert ("feedloom.mark." in stored, "Coast" in stored) == (True, False)

@@ -57,3 +57,33 @@ def test_opml_and_a_zip_are_imported_and_exported(visit, loom, reader, origin):
         user.follow("Download archive")
     assert download.value.suggested_filename.endswith(".jsonl.gz")
     assert b'"title":"Wreck"' in gzip.decompress(download.value.path().read_bytes())
+
+
+def test_opml_holds_secrets_only_when_asked(visit, reader, origin):
+    reader.add(origin.put("/feed", rss()).replace("//", "//me:hush@"))
+    user = visit(reader, "/#/feeds")
+    user.press("Export")
+    for has_secrets in (False, True):
+        user.field("With passwords and tokens").set_checked(has_secrets)
+        with user.page.expect_download() as download:
+            user.press("Download OPML")
+        exported = download.value.path().read_text("utf-8")
+        assert ("/feed" in exported, "hush" in exported) == (True, has_secrets)
+
+
+def test_report_gives_each_rule_that_was_left_behind_as_text(visit, loom, reader, origin):
+    rules = {"Quay": "(?i)golf;  &lt;b&gt;x", "Sky": "(?i)cricket"}
+    rows = [
+        f'<outline text="{name}" xmlUrl="{origin.url}/{name}" miniflux:blocklistRules="{rule}"/>'
+        for name, rule in rules.items()
+    ]
+    document = opml(*rows).replace("<opml", '<opml xmlns:miniflux="https://miniflux.app/opml"')
+    user = visit(reader)
+    user.press("Import")
+    upload(user, document.encode())
+    user.sees("Importing. You need not wait.")
+    loom.work()
+
+    examples = user.dialog.get_by_role("list", name="Left behind").locator(".example")
+    expect(examples).to_have_count(2)
+    assert sorted(examples.all_inner_texts()) == ["Quay: (?i)golf;  <b>x", "Sky: (?i)cricket"]

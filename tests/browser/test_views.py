@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.visit import PHONE
+from tests.browser.visit import PHONE, search
 from tests.support.origin import item, rss
 
 VIEWS = "{ views { name query markRead star addTags } }"
@@ -27,11 +27,6 @@ def news(loom, reader, origin):
         loom.work(seconds=1)
 
     return publish
-
-
-def search(user, query):
-    user.field("Search articles").fill(query)
-    user.keys("Enter")
 
 
 def counts(user, unread):

@@ -101,3 +101,57 @@ def test_recordings_files_galleries_and_posts_without_a_title(visit, reader, ori
     user.follow("Two pictures")
     expect(user.article.locator(".prose img")).to_have_count(2)
     expect(user.article.get_by_role("list", name="Categories")).to_have_text("Sea")
+
+
+def set_played(reader, seconds):
+    mutation = "mutation($id: ID!, $at: Int!) { setPlayed(articleId: $id, seconds: $at) { id } }"
+    reader(mutation, id=reader.ids("Episode")[0], at=seconds)
+
+
+def played(reader):
+    return reader.articles("playedSeconds", ids=reader.ids("Episode"))[0]["playedSeconds"]
+
+
+@pytest.fixture
+def listener(visit, reader, podcast):
+    """Has resumed the episode at 10 s and stopped it at 50 s, with the server out of reach."""
+    set_played(reader, 10)
+    user = visit(reader, time_stands_still=True)
+    user.follow("Episode")
+    expect(user.article).to_contain_text("Notes.")
+    user.reconnect = user.fail_requests("")
+    user.press("Resume audio")
+    audio = user.page.locator("audio")
+    user.until(lambda: audio.evaluate("audio => audio.readyState && audio.currentTime >= 10"))
+    audio.evaluate("audio => { audio.pause(); audio.currentTime = 50 }")
+    user.press("Close the player")
+    user.sees("not saved yet")
+    assert played(reader) == 10
+    return user
+
+
+@pytest.mark.parametrize(("elsewhere", "kept"), [(10, 50), (30, 50), (90, 90), (0, 0)])
+def test_position_outlives_its_page_unless_another_device_has_played_on(
+    listener, reader, elsewhere, kept
+):
+    listener.page.clock.run_for(60_000)
+    listener.page.evaluate("() => { window.fetch = () => Promise.reject(new TypeError()) }")
+    listener.page.goto("about:blank")
+    set_played(reader, elsewhere)
+    listener.reconnect()
+
+    listener.page.goto("/#/read?show=all")
+
+    expect(listener.titles).to_have_count(3)  # a list waits for the outbox
+    assert played(reader) == kept
+
+
+def test_position_of_an_article_that_has_gone_holds_up_no_mark(listener, reader):
+    reader.mark(reader.ids("Lost"), starred=True)
+    reader.remove(reader.feeds()[0]["id"])
+    listener.reconnect()
+
+    listener.follow("Starred")
+
+    expect(listener.titles).to_have_text(["Lost"])
+    assert "feedloom.mark." not in listener.page.evaluate("JSON.stringify(localStorage)")

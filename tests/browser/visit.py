@@ -67,6 +67,25 @@ class Visit:
         expect(field).to_have_value(kept)
         expect(field).to_be_focused()
 
+    def fail_requests(self, naming):
+        """Cuts the connection of each request that names this field. Returns a way to stop."""
+
+        def cut(route):
+            return route.abort() if naming in route.request.post_data else route.fallback()
+
+        self.page.route("**/graphql", cut)
+        return lambda: self.page.unroute("**/graphql", cut)
+
+    def hold_requests(self, naming):
+        """Keeps back each request that names this field, in the list that it returns."""
+        held = []
+
+        def hold(route):
+            return held.append(route) if naming in route.request.post_data else route.fallback()
+
+        self.page.route("**/graphql", hold)
+        return held
+
     def stop_time(self):
         """Timers then fire only in `page.clock.run_for`, however slow the machine is."""
         self.page.clock.pause_at(datetime.now(UTC) + timedelta(hours=1))
@@ -86,6 +105,11 @@ class Visit:
 
 def shows(user, number):
     expect(user.article.locator(".prose")).to_have_text(f"Body {number}.")
+
+
+def search(user, query):
+    user.field("Search articles").fill(query)
+    user.keys("Enter")
 
 
 def opml(*rows):

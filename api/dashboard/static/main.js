@@ -6,6 +6,7 @@ import { library } from "./state/library.js";
 import { applyLook } from "./state/preferences.js";
 import { SERVER, USER, session } from "./state/session.js";
 import { fill, h } from "./ui/dom.js";
+import { ignoreDoubleTaps } from "./ui/double_taps.js";
 import { clearNotice } from "./ui/notices.js";
 import { failure, spinner } from "./ui/panels.js";
 
@@ -74,5 +75,6 @@ function showFailure(error) {
 onSignedOut(leave);
 signIns.onmessage = ({ data: id }) => isSomeoneElse(id) && leave();
 
+ignoreDoubleTaps();
 applyLook();
 start();

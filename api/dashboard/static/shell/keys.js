@@ -22,6 +22,9 @@ const MEANINGS = [
   ["?", "These keys"],
 ];
 
+// Any other key acts once, however long it is held down.
+const REPEATING = ["j", "k", "n", "p", "+", "=", "-"];
+
 /** `handlers` go by the key's name, and rest while the user types or a dialog is open. */
 export function onKeys(handlers, signal) {
   const onkeydown = (event) => {
@@ -31,7 +34,7 @@ export function onKeys(handlers, signal) {
     const isCapsLock = event.key === "A" && !event.shiftKey;
     if (!isForUs || isChord || isTaken || isCapsLock) return;
     event.preventDefault();
-    handlers[event.key]();
+    if (!event.repeat || REPEATING.includes(event.key)) handlers[event.key]();
   };
   document.addEventListener("keydown", onkeydown, { signal, capture: true });
 }

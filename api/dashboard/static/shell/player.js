@@ -1,5 +1,7 @@
 // Plays one recording outside the screens, so that it goes on while the user moves about.
-import { request } from "../api/client.js";
+import { sendMarks } from "../state/marks.js";
+import { beforePageGoes } from "../state/places.js";
+import { queuePosition, serverPositions, unsentPosition } from "../state/positions.js";
 import { prefer, preferences } from "../state/preferences.js";
 import { NEW_TAB, fill, h } from "../ui/dom.js";
 import { iconButton } from "../ui/icons.js";
@@ -9,9 +11,11 @@ const SPEEDS = [0.75, 1, 1.25, 1.5, 1.75, 2];
 const SAVE_EVERY_SECONDS = 20;
 export const dock = h("aside.player", { "aria-label": "Player", hidden: true });
 let current;
+/** By article, where this page last played it, for when the server cannot be asked. */
+const playedHere = new Map();
 
-/** An article has one position, so only its main recording `resumes`. */
-export function play(article, { url, kind }, resumes) {
+/** An article has one position, so only its main recording `resumes`. `playedSeconds` may be out of date. */
+export function play(article, { url, kind }, { resumes, playedSeconds }) {
   const mayHaveMoved = resumes && current?.media.paused; // on another device
   if (current?.url === url && !current.media.error && !mayHaveMoved) return current.media.play();
   stop();
@@ -20,20 +24,22 @@ export function play(article, { url, kind }, resumes) {
   const onchange = ({ target }) => prefer({ speed: (media.playbackRate = Number(target.value)) });
   const speeds = SPEEDS.map((speed) => h("option", { value: speed, selected: speed === preferences.speed }, `${speed}×`));
   media.defaultPlaybackRate = media.playbackRate = preferences.speed;
-  /** Undefined until the server's position is known, so that it is not overwritten by 0. */
+  /** Undefined until the position to resume at is known, so that it is not overwritten by 0. */
   let saved;
 
   function save() {
     const seconds = media.ended ? 0 : Math.floor(media.currentTime);
     if (saved === undefined || seconds === saved || !media.readyState) return;
-    saved = seconds;
-    const mutation = "mutation($id: ID!, $seconds: Int!) { setPlayed(articleId: $id, seconds: $seconds) { id } }";
-    request(mutation, { id: article.id, seconds }, { waits: false, keepalive: true }).catch(() => (saved &&= -1));
+    queuePosition(article.id, seconds, saved);
+    playedHere.set(article.id, (saved = seconds));
+    sendMarks();
   }
 
   async function resume() {
-    const { article: known } = await request("query($id: ID!) { article(id: $id) { playedSeconds } }", { id: article.id }, { signal: ended.signal });
-    saved = known?.playedSeconds ?? 0;
+    if (unsentPosition(article.id)) await sendMarks(); // which drops it if another device has played on
+    const known = await serverPositions([article.id], ended.signal).catch(() => playedHere);
+    if (ended.signal.aborted) return;
+    saved = unsentPosition(article.id)?.value ?? known.get(article.id) ?? playedSeconds ?? 0;
     if (saved) media.currentTime = saved;
   }
 
@@ -51,8 +57,8 @@ export function play(article, { url, kind }, resumes) {
 
   const timer = setInterval(save, 1000 * SAVE_EVERY_SECONDS);
   media.addEventListener("pause", save);
-  addEventListener("pagehide", save, { signal: ended.signal });
-  if (resumes) resume().catch(() => {});
+  beforePageGoes(save, ended.signal);
+  if (resumes) resume();
   current = { url, media, end };
   fill(dock,
     h("a.label", { href: link("read", { show: "all", article: article.id }), dir: "auto" }, article.title),

@@ -3,6 +3,7 @@ import { fetched } from "../api/modules.js";
 import { library } from "../state/library.js";
 import { sendMarks } from "../state/marks.js";
 import { session } from "../state/session.js";
+import { forgetOpenFolders } from "../state/toggles.js";
 import { h, set } from "../ui/dom.js";
 import { brand, icon, iconButton } from "../ui/icons.js";
 import { action } from "../ui/notices.js";
@@ -15,6 +16,7 @@ export const addFeed = action(async () => (await fetched(import("../screens/feed
 const signOut = action(async () => {
   await sendMarks();
   await request("mutation { logout }");
+  forgetOpenFolders();
   location.replace("./");
 });
 

@@ -3,7 +3,7 @@ import { fetched } from "../api/modules.js";
 import { folderTree, isFailing, library, viewWithId } from "../state/library.js";
 import { toggle, toggled } from "../state/toggles.js";
 import { fill, h, redrawer, spoken } from "../ui/dom.js";
-import { feedIcon, icon, iconButton } from "../ui/icons.js";
+import { feedIcon, icon, iconButton, sign } from "../ui/icons.js";
 import { action } from "../ui/notices.js";
 import { link } from "./router.js";
 
@@ -35,7 +35,7 @@ export function tree(onDrawn, signal) {
   }
 
   function feedRow(feed) {
-    const note = isFailing(feed) && h("span.failing", { title: "Failing" }, icon("warning"), spoken("failing"));
+    const note = isFailing(feed) && sign("warning", "Failing");
     const unread = counter(() => library.feeds.get(feed.id)?.unreadCount);
     return h("li", place({ href: link("read", { feed: feed.id }) }, feedIcon(feed), feed.title, note, unread));
   }
@@ -66,7 +66,8 @@ export function tree(onDrawn, signal) {
 
   function viewRow(view) {
     const address = { href: viewLink(view), key: link("read", { view: view.id }) };
-    return h("li", place(address, icon(view.markRead ? "muted" : "view"), view.name, view.markRead && spoken("muted"), counter(() => viewWithId(view.id)?.unreadCount)));
+    const note = view.publishingProblem ? sign("warning", "Published, but not served") : view.publicUrl && sign("published", "Published");
+    return h("li", place(address, icon(view.markRead ? "muted" : "view"), view.name, view.markRead && spoken("muted"), note, counter(() => viewWithId(view.id)?.unreadCount)));
   }
 
   function tagRow({ name, articleCount }) {
@@ -103,7 +104,8 @@ export function tree(onDrawn, signal) {
   /** The rows stay, under the pointer and the focus, unless more than their counts has changed. */
   function draw() {
     const feeds = [...library.feeds.values()].map((feed) => [feed.id, feed.title, feed.iconUrl, feed.folders, isFailing(feed)]);
-    const [folders, views] = [library.folders.map(({ name }) => name), library.views.map(({ id, name, markRead }) => [id, name, markRead])];
+    const folders = library.folders.map(({ name }) => name);
+    const views = library.views.map((view) => [view.id, view.name, view.markRead, view.publicUrl, view.publishingProblem]);
     redraw([feeds, folders, views, library.tags, toggled("folders"), toggled("groups"), [...lengths]], rows);
     drawCounts();
     onDrawn();

@@ -78,7 +78,7 @@ export function countMark({ feed, copies = [], viewId, value }, among = library.
   if (!feeds.length) return;
   const amount = value ? -1 : 1;
   const counted = [
-    ...foldersAround(feeds.flatMap(({ folders }) => folders)),
+    ...foldersAround(feeds.flatMap(({ id }) => library.feeds.get(id)?.folders ?? [])),
     viewWithId(viewId),
     ...feeds.filter(({ id }) => among.has(id)).map(({ id }) => library.feeds.get(id)),
   ];

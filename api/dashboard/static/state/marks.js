@@ -1,9 +1,10 @@
 // Marks show at once and travel in batches: at most 20 requests a minute, however fast one reads.
-import { request } from "../api/client.js";
+import { ApiError, request } from "../api/client.js";
 import { notify } from "../ui/notices.js";
 import { count } from "../ui/wording.js";
 import { announce, countMark } from "./library.js";
 import * as outbox from "./outbox.js";
+import { MOST_POSITIONS, isLate, isPosition, stillWanted } from "./positions.js";
 import { session } from "./session.js";
 
 const BATCH_MS = 3000;
@@ -15,6 +16,8 @@ const refusals = new BroadcastChannel("feedloom.refusals");
 let timer = null;
 let sending = Promise.resolve();
 let batchesSent = 0;
+/** The requests of `afterMarks` that are under way. */
+const unfinished = new Set();
 
 /** `viewId` is a view that is known to hold the article. */
 export function mark(article, name, value, viewId) {
@@ -34,7 +37,7 @@ export function mark(article, name, value, viewId) {
 }
 
 function feedOf({ feed }) {
-  return feed && { id: feed.id, folders: feed.folders };
+  return feed && { id: feed.id };
 }
 
 function keyOf({ articleId, name }) {
@@ -61,10 +64,27 @@ export function purgeMarks() {
   outbox.remove(outbox.waiting());
 }
 
-/** One batch at a time, so that an older mark cannot overtake a newer one. Never rejects. */
+/** One batch at a time, so that an older mark cannot overtake a newer one. Resolves to its failure, if any. */
 export function sendMarks() {
   sending = sending.then(send);
   return sending;
+}
+
+/**
+ * Runs a request whose outcome depends on the user's marks and tags, such as deleting a feed, once the
+ * server has them all. If they cannot be saved, it rejects and the request is not made.
+ */
+export function afterMarks(run) {
+  const result = Promise.all(unfinished).then(sendEveryMark).then(run);
+  unfinished.add(result);
+  return result.finally(() => unfinished.delete(result));
+}
+
+async function sendEveryMark() {
+  do {
+    const error = await sendMarks();
+    if (error) throw new ApiError(`Your latest marks have to be saved first. ${error.message}`, { code: error.code });
+  } while (outbox.waiting().length);
 }
 
 /** Waits for the batch on its way. Gives a function that tells whether another has left since. */
@@ -77,7 +97,7 @@ export async function watchBatches() {
 async function send() {
   clearTimeout(timer);
   timer = null;
-  const batch = outbox.waiting().slice(0, MOST_AT_ONCE);
+  const batch = nextBatch();
   if (!batch.length) return;
   batchesSent++;
   const meanwhile = [];
@@ -90,21 +110,46 @@ async function send() {
     announce("sent");
     if (outbox.waiting().length) timer ??= setTimeout(sendMarks, BATCH_MS);
   } catch (error) {
-    if (error.code === "UNAUTHENTICATED") return; // they go out after their user's next sign-in
+    if (error.code === "UNAUTHENTICATED") return error; // they go out after their user's next sign-in
     notify("Your latest marks are not saved yet. Feedloom keeps trying.");
     clearTimeout(timer);
     timer = setTimeout(sendMarks, error.retryAfter * 1000 || RETRY_MS);
+    return error;
   } finally {
     stopWatching();
   }
 }
 
+function nextBatch() {
+  const oldest = outbox.waiting().slice(0, MOST_AT_ONCE);
+  const surplus = oldest.filter(isPosition)[MOST_POSITIONS];
+  return surplus ? oldest.slice(0, oldest.indexOf(surplus)) : oldest;
+}
+
 /** Resolves to the marks that the server passed over, as their articles are gone. */
 async function deliver(batch) {
-  const groups = [...Map.groupBy(latest(batch).values(), ({ name, value }) => `${name}: ${value}`)];
-  const declared = groups.map((_, n) => `$ids${n}: [ID!]!`);
-  const fields = groups.map(([change], n) => `set${n}: markArticles(ids: $ids${n}, ${change}) { id }`);
-  const values = groups.map(([, marks], n) => [`ids${n}`, marks.map(({ articleId }) => articleId)]);
+  const { marks = [], positions = [] } = Object.groupBy(latest(batch).values(), (change) => (isPosition(change) ? "positions" : "marks"));
+  try {
+    return await post(batch, marks, positions.some(isLate) ? await stillWanted(positions) : positions);
+  } catch (error) {
+    // The server refuses a position whose article is gone, which must not hold up the rest for ever.
+    if (error.code !== "NOT_FOUND" || !positions.length) throw error;
+    return post(batch, marks, await stillWanted(positions));
+  }
+}
+
+async function post(batch, marks, positions) {
+  const groups = [...Map.groupBy(marks, ({ name, value }) => `${name}: ${value}`)];
+  const declared = [...groups.map((_, n) => `$ids${n}: [ID!]!`), ...positions.map((_, n) => `$id${n}: ID!`)];
+  const fields = [
+    ...groups.map(([change], n) => `set${n}: markArticles(ids: $ids${n}, ${change}) { id }`),
+    ...positions.map(({ value }, n) => `played${n}: setPlayed(articleId: $id${n}, seconds: ${value}) { id }`),
+  ];
+  const values = [
+    ...groups.map(([, marks], n) => [`ids${n}`, marks.map(({ articleId }) => articleId)]),
+    ...positions.map(({ articleId }, n) => [`id${n}`, articleId]),
+  ];
+  if (!fields.length) return [];
   const options = { keepalive: true, headers: outbox.askForReceipt(batch) };
   const data = await request(`mutation(${declared}) { ${fields.join(" ")} }`, Object.fromEntries(values), options);
   return groups.flatMap(([, marks], n) => {
@@ -117,7 +162,7 @@ async function deliver(batch) {
 function repeatOvertaken(batch, meanwhile) {
   const [sent, waiting] = [latest(batch), latest(outbox.waiting())];
   for (const [key, newer] of latest(meanwhile)) {
-    if (sent.get(key)?.value === !newer.value && !waiting.has(key)) outbox.add({ ...newer, feed: null, copies: [] });
+    if (sent.has(key) && sent.get(key).value !== newer.value && !waiting.has(key)) outbox.add({ ...newer, feed: null, copies: [] });
   }
 }
 

@@ -1,4 +1,4 @@
-// The marks that the server has not had yet, kept in the browser so that they outlive the tab.
+// The marks and playing positions that the server lacks, kept in the browser so that they outlive the tab.
 // Each is written once, under a key of its own, so tabs cannot overwrite each other's.
 import { session } from "./session.js";
 

@@ -6,13 +6,13 @@ import { waiting } from "./outbox.js";
 import { USER, session } from "./session.js";
 
 export const MOST_DETAILED = 50;
-const FEED = "id url title iconUrl folders status paused unreadCount lastArticleAt error { message }";
+const FEED = "id url title iconUrl folders status paused isPrivate unreadCount lastArticleAt error { message }";
 // These change with every fetch, which the server does not report.
 const DETAILS = "activity attempts stale lastFetchedAt nextFetchAt syncLogs(first: 16) { status httpStatus durationMs createdAt }";
 const PAGE = `nodes { ${FEED} } pageInfo { hasNextPage endCursor }`;
 const UNREAD = "unreadCount(fold: $fold)";
 const SUMMARY = `me { ${USER} } totals: me { ${UNREAD} ofFeeds: unreadCount } tags { name articleCount }
-  folders(nested: true) { name parent spellings ${UNREAD} } views { id name query markRead addTags ${UNREAD} }`;
+  folders(nested: true) { name parent spellings ${UNREAD} } views { id name query markRead addTags publicUrl publishingProblem ${UNREAD} }`;
 const START = `query($fold: Boolean) { changes { cursor } ${SUMMARY} feeds(first: 200) { ${PAGE} } }`;
 const MORE = `query($after: String) { feeds(first: 200, after: $after) { ${PAGE} } }`;
 const CHANGES = `query($fold: Boolean, $after: String, $ids: [ID!], $withDetails: Boolean!) { ${SUMMARY}

@@ -14,6 +14,11 @@ export function toggle(kind, name) {
   prefer({ [keyOf(kind)]: toggled(kind).includes(name) ? others : [name, ...others].slice(0, MOST_KEPT) });
 }
 
+/** A folder's name is the user's own, so it does not stay in a browser that they have left. */
+export function forgetOpenFolders() {
+  prefer({ [keyOf("folders")]: undefined });
+}
+
 function keyOf(kind) {
   return `${kind} of ${session.user.id}`;
 }

@@ -1,6 +1,7 @@
 // Forms that show each error beside its field, and keep what was typed.
 import { ApiError } from "../api/client.js";
 import { h, set } from "./dom.js";
+import { complain } from "./notices.js";
 
 let lastId = 0;
 
@@ -17,8 +18,10 @@ export function field(name, label, { hint, tag = "input", ...attributes } = {}) 
 
 export const ADDRESS = { inputmode: "url", autocapitalize: "none", autocomplete: "off", spellcheck: "false" };
 
-export function checkbox(label, attributes) {
-  return h("label.choice", h("input", { type: "checkbox", ...attributes }), h("span", label));
+export function checkbox(label, { hint, ...attributes } = {}) {
+  const hintId = hint && `field-${++lastId}-hint`;
+  const choice = h("label.choice", h("input", { type: "checkbox", "aria-describedby": hintId, ...attributes }), h("span", label));
+  return hint ? h("div.hinted", choice, h("p.hint", { id: hintId }, hint)) : choice;
 }
 
 export function badInput(name, problem) {
@@ -48,8 +51,7 @@ export function form({ label, submit, isDangerous, beside }, ...fields) {
     // A disabled button would drop the focus.
     if (button.hasAttribute("aria-disabled")) return;
     set(button, { "aria-disabled": true });
-    for (const error of element.querySelectorAll(".error")) error.textContent = "";
-    for (const input of element.elements) input.removeAttribute("aria-invalid");
+    clearErrors(element);
     try {
       await submit(new FormData(element), element);
     } catch (error) {
@@ -62,8 +64,15 @@ export function form({ label, submit, isDangerous, beside }, ...fields) {
   return element;
 }
 
-/** Beside the field that it names, else at the form's end. */
-export function showError(element, { field: name, message }) {
+export function clearErrors(element) {
+  for (const error of element.querySelectorAll(".error")) error.textContent = "";
+  for (const input of element.elements) input.removeAttribute("aria-invalid");
+}
+
+/** Beside the field that it names, else at the form's end. If the form has been closed meanwhile, in a notice. */
+export function showError(element, error) {
+  if (!element.isConnected) return complain(error);
+  const { field: name, message } = error;
   const input = name && element.querySelector(`.field > [name="${CSS.escape(name)}"]`);
   if (!input) {
     element.querySelector(":scope > .error").textContent = message;

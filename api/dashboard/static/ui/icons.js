@@ -1,4 +1,4 @@
-import { h, svg } from "./dom.js";
+import { h, spoken, svg } from "./dom.js";
 
 const RING = "M3.5 12a8.5 8.5 0 1 0 17 0 8.5 8.5 0 1 0-17 0";
 const PATHS = {
@@ -28,6 +28,8 @@ const PATHS = {
   open: "M14 4h6v6m0-6-9 9m7 1v6H4V6h6",
   options: "m2.5 18 5-12 5 12M4.2 14h6.6M15.5 15.2a2.8 2.8 0 1 0 5.6 0 2.8 2.8 0 1 0-5.6 0M21.1 12v6",
   pause: "M9 6v12M15 6v12",
+  private: "M5.5 11h13v9h-13zM8.5 11V8a3.5 3.5 0 0 1 7 0v3",
+  published: `${RING}M3.5 12h17M12 3.5c-4.5 4.5-4.5 12.5 0 17 4.5-4.5 4.5-12.5 0-17`,
   refresh: "M19.5 13a7.5 7.5 0 1 1-2-6.2L20 9m0-5v5h-5",
   remove: "M4 7h16M9.5 7V4h5v3M6.5 7l1 13h9l1-13",
   resume: "M8 5.5v13L18 12z",
@@ -44,6 +46,11 @@ const PATHS = {
 
 export function icon(name) {
   return svg("svg", { class: `icon icon-${name}`, viewBox: "0 0 24 24", "aria-hidden": true }, svg("path", { d: PATHS[name] }));
+}
+
+/** A small icon that states something about the row that it is in. */
+export function sign(name, meaning) {
+  return h(`span.sign.sign-${name}`, { title: meaning }, icon(name), spoken(meaning.toLowerCase()));
 }
 
 export function iconButton(name, label, attributes) {

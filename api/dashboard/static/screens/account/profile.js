@@ -1,9 +1,10 @@
 import { request } from "../../api/client.js";
 import { library } from "../../state/library.js";
-import { purgeMarks, sendMarks } from "../../state/marks.js";
+import { afterMarks, purgeMarks } from "../../state/marks.js";
 import { prefer, preferences } from "../../state/preferences.js";
 import { session } from "../../state/session.js";
 import { sync } from "../../state/sync.js";
+import { forgetOpenFolders } from "../../state/toggles.js";
 import { confirmFirst } from "../../ui/dialogs.js";
 import { h, redrawer } from "../../ui/dom.js";
 import { checkbox, confirmed, field, form, newPassword } from "../../ui/forms.js";
@@ -52,9 +53,9 @@ export function profile(signal) {
 
 async function setFolding({ target }) {
   try {
-    await sendMarks(); // they were made under the old rule
     const mutation = "mutation($on: Boolean) { updateAccount(input: { foldCopies: $on }) { foldCopies } }";
-    Object.assign(session.user, (await request(mutation, { on: target.checked })).updateAccount);
+    const { updateAccount } = await afterMarks(() => request(mutation, { on: target.checked })); // they were made under the old rule
+    Object.assign(session.user, updateAccount);
     notify(session.user.foldCopies ? "Each story is shown once." : "Every copy is shown.");
     sync();
   } catch (error) {
@@ -79,6 +80,7 @@ function deleteAccount() {
     async submit(values) {
       await request("mutation($password: String!) { deleteAccount(password: $password) }", Object.fromEntries(values));
       purgeMarks();
+      forgetOpenFolders();
       location.replace("./");
     },
   });

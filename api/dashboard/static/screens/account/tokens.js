@@ -6,7 +6,8 @@ import { asking, card, entries, entry, pill, watched } from "../../ui/panels.js"
 import { dotted, when } from "../../ui/wording.js";
 import { showSecret } from "./secret.js";
 
-const SCOPES = { ADMIN: "All that you can do", WRITE: "Read, and change feeds and marks", READ: "Read only" };
+// The first is the default. A token with all rights could fetch the archive, and so every feed's password.
+const SCOPES = { WRITE: "Read, and change feeds and marks", READ: "Read only", ADMIN: "All that you can do" };
 const LIVES = [["", "Never"], [7, "In 7 days"], [30, "In 30 days"], [90, "In 90 days"], [365, "In a year"]];
 const CREATE = `mutation($name: String!, $scope: TokenScope, $expiresAt: DateTime) {
   createToken(name: $name, scope: $scope, expiresAt: $expiresAt) { secret } }`;

@@ -1,6 +1,7 @@
 // One webhook: its state, and what can be done to it.
 import { request } from "../../api/client.js";
 import { viewWithId } from "../../state/library.js";
+import { refuseConflicts, withListEdits } from "../../ui/conflicts.js";
 import { cancelButton, confirmFirst, openDialog } from "../../ui/dialogs.js";
 import { h } from "../../ui/dom.js";
 import { ADDRESS, changed, checkbox, field, form } from "../../ui/forms.js";
@@ -10,6 +11,7 @@ import { count, dotted, when } from "../../ui/wording.js";
 import { viewPicker } from "../views/picker.js";
 import { feedPicker } from "./feed_picker.js";
 
+const CURRENT = "{ webhooks { id url viewId feedIds } }";
 const UPDATE = "mutation($id: ID!, $input: UpdateWebhookInput!) { updateWebhook(id: $id, input: $input) { id } }";
 
 export function webhookRow(webhook, { test, redraw }) {
@@ -46,11 +48,15 @@ function edit({ id, url, feedIds, viewId }, redraw) {
     const hasNoFeed = feedIds?.length === 0;
     const picker = feedPicker(signal, feedIds ?? [], hasNoFeed ? checkbox("Or all my feeds", { name: "all" }) : undefined);
     const view = viewPicker("Only this view", signal, viewId);
+    const known = { url, viewId };
 
     async function submit(values) {
-      const input = changed({ url, viewId }, { url: values.get("url").trim(), viewId: view.id() });
+      const input = changed(known, { url: values.get("url").trim(), viewId: view.id() });
+      const now = (await request(CURRENT, {}, { waits: false })).webhooks.find((webhook) => webhook.id === id);
+      if (!now) throw new Error("This webhook has been removed.");
+      refuseConflicts(known, now, input, { viewId: (other) => (other ? (viewWithId(other)?.name ?? "another view") : "All articles") });
       if (values.has("all")) input.feedIds = null;
-      else if (picker.isChanged()) input.feedIds = picker.ids();
+      else if (picker.isChanged()) input.feedIds = editedFeedIds(now.feedIds, feedIds, picker.ids());
       await request(UPDATE, { id, input });
       await redraw();
       close();
@@ -59,6 +65,13 @@ function edit({ id, url, feedIds, viewId }, redraw) {
     const hint = url.includes("***@") && "Leave *** as it is to keep the password.";
     return form({ label: "Save", submit, beside: cancelButton(close) }, field("url", "Address", { ...ADDRESS, value: url, hint }), view.element, picker.element);
   });
+}
+
+/** Applies the user's ticks to the feeds as they are `now`. Null is all feeds, and only the user's own choice gives it. */
+function editedFeedIds(now, shown, wanted) {
+  const ids = withListEdits(now ?? shown ?? [], shown ?? [], wanted ?? []);
+  if (!ids.length && wanted) throw new Error("The feeds that you left ticked were unticked elsewhere. Open the webhook again to choose.");
+  return ids.length ? ids : null;
 }
 
 function remove({ id, url }, redraw) {

@@ -6,7 +6,7 @@ import { action, notify } from "../../ui/notices.js";
 import { asking, card, entries, entry, watched } from "../../ui/panels.js";
 import { count, dotted, when } from "../../ui/wording.js";
 
-const PREVIEW = "query($domain: String!) { blockPreview(domain: $domain) { domain feedCount userCount } }";
+const PREVIEW = "query($domain: String!) { blockPreview(domain: $domain) { domain feedCount userCount } blockedDomains { domain reason notes } }";
 const BLOCK = `mutation($domain: String!, $reason: String, $notes: String) {
   blockDomain(domain: $domain, reason: $reason, notes: $notes) { domain } }`;
 
@@ -25,14 +25,17 @@ export function domains(signal) {
   }
 
   async function submit(values, filled) {
-    const { domain, feedCount, userCount } = (await request(PREVIEW, { domain: values.get("domain") }, { waits: false })).blockPreview;
+    const { blockPreview, blockedDomains } = await request(PREVIEW, { domain: values.get("domain") }, { waits: false });
+    const { domain, feedCount, userCount } = blockPreview;
+    // Blocking a domain again replaces both texts, so a field that is left empty keeps the old one.
+    const earlier = blockedDomains.find((blocked) => blocked.domain === domain);
     const reach = feedCount ? `That stops ${count(feedCount, "feed")} of ${count(userCount, "user")}.` : "No feed is there now.";
     confirmFirst({
       title: `Block ${domain}?`,
       text: ["No request will go to ", h("strong", domain), " or to any name under it. ", reach],
       label: "Block",
       async submit() {
-        await request(BLOCK, Object.fromEntries(values));
+        await request(BLOCK, { domain: values.get("domain"), reason: values.get("reason") || earlier?.reason, notes: values.get("notes") || earlier?.notes });
         filled.reset();
         notify(`Blocked ${domain}.`);
         await redraw();

@@ -23,7 +23,7 @@ export function pagedList(query, row, whenEmpty, signal) {
   }
 
   function draw({ nodes, pageInfo }) {
-    const turn = (text, to) => h("button.button", { onclick: () => turnTo(to), "data-key": text }, text);
+    const turn = (text, to) => h("button.button", { onclick: () => turnTo(to), "data-key": text, "data-repeats": true }, text);
     return [
       entries(nodes.map((node) => row(node, redraw)), whenEmpty),
       h("div.buttons",

@@ -1,4 +1,5 @@
 import { request } from "../../api/client.js";
+import { refuseConflicts } from "../../ui/conflicts.js";
 import { h } from "../../ui/dom.js";
 import { changed, checkbox, field, form, wholeNumber } from "../../ui/forms.js";
 import { notify } from "../../ui/notices.js";
@@ -8,8 +9,8 @@ import { when } from "../../ui/wording.js";
 const NUMBERS = [
   ["fetchIntervalMinutes", "Minutes between fetches", "For feeds that set none: 5 to 1,440."],
   ["brokenRetryHours", "Hours between probes", "Of a broken feed. 0 is never."],
-  ["pruneDays", "Days to keep articles", "Up to 365; 0 keeps all. Starred ones stay, and unread ones are spared for a time."],
-  ["keepUnreadDays", "Days to spare unread articles", "From their arrival, while anyone has not read them. Up to 3,650; 0 spares none."],
+  ["pruneDays", "Days to keep articles", "From their arrival. Up to 365; 0 keeps all. Starred, tagged and imported ones stay."],
+  ["keepUnreadDays", "Days to spare unread articles", "From their arrival, for each user who has not read them. Up to 3,650; 0 spares none."],
   ["keepPerFeed", "Articles always kept", "Each feed's newest, however old."],
 ];
 const SWITCHES = [
@@ -34,7 +35,9 @@ function settingsForm(saved) {
   async function submit(values, { elements }) {
     const wanted = Object.fromEntries(NUMBERS.map(([name]) => [name, wholeNumber(values, name)]));
     for (const [name] of SWITCHES) wanted[name] = values.has(name);
-    saved = (await request(UPDATE, { input: changed(saved, wanted) })).updateGlobalSettings;
+    const input = changed(saved, wanted);
+    refuseConflicts(saved, (await request(SETTINGS, {}, { waits: false })).globalSettings, input);
+    saved = (await request(UPDATE, { input })).updateGlobalSettings;
     // Shows what was changed elsewhere, which the next save would otherwise take for an edit.
     for (const [name, value] of Object.entries(changed(wanted, saved))) {
       elements[name][typeof value === "boolean" ? "checked" : "value"] = value;

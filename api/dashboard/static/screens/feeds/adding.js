@@ -54,6 +54,7 @@ export function addFeed() {
         const typed = feedInput(new FormData(element));
         // Secrets are for the site that the user named, not for one that its page links to.
         const input = { ...typed, url, headers: isSameSite(typed.url, url) ? typed.headers : null };
+        input.isPrivate ||= null; // without a tick, the server goes by the feed's secrets
         const { addFeed: added } = await request("mutation($input: AddFeedInput!) { addFeed(input: $input) { id } }", { input });
         await sync();
         watch(added, dialog);

@@ -1,6 +1,7 @@
 // Moving, pausing and deleting many feeds at once.
 import { inChunks } from "../../api/chunks.js";
 import { request } from "../../api/client.js";
+import { afterMarks } from "../../state/marks.js";
 import { sync } from "../../state/sync.js";
 import { confirmFirst } from "../../ui/dialogs.js";
 import { h } from "../../ui/dom.js";
@@ -52,6 +53,6 @@ export function deleteFeeds(feeds) {
     title: feeds.length === 1 ? "Delete this feed?" : `Delete ${count(feeds.length, "feed")}?`,
     text: [listed(names), ` will go, with ${feeds.length === 1 ? "its" : "their"} articles. Those that you starred or tagged stay.`],
     label: "Delete",
-    submit: () => apply("Deleted", REMOVE, feeds),
+    submit: () => afterMarks(() => apply("Deleted", REMOVE, feeds)),
   });
 }

@@ -22,10 +22,13 @@ export async function discover(url, headers, onWaiting, signal) {
   return found;
 }
 
-/** The user's feed that an address leads to, if that can be found out soon. */
-export async function followedAt(url, headers, signal) {
+/** The candidate that an address leads to, if that can be found out soon. Refusing the address itself rejects. */
+export async function firstFeedAt(url, headers, signal) {
   const noWorker = new AbortController();
   const patience = AbortSignal.any([signal, noWorker.signal, AbortSignal.timeout(LONGEST_CHECK_MS)]);
-  const found = await discover(url, headers, (hasWorker) => hasWorker || noWorker.abort(), patience).catch(() => signal.throwIfAborted());
-  return found?.candidates[0]?.feed;
+  const found = await discover(url, headers, (hasWorker) => hasWorker || noWorker.abort(), patience).catch((error) => {
+    signal.throwIfAborted();
+    if (error.field) throw error;
+  });
+  return found?.candidates[0];
 }

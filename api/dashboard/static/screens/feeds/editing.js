@@ -1,15 +1,17 @@
 // The fields of a feed, and the dialogs that change or delete one.
 import { request } from "../../api/client.js";
 import { library } from "../../state/library.js";
+import { afterMarks } from "../../state/marks.js";
 import { sync } from "../../state/sync.js";
+import { refuseConflicts, withListEdits } from "../../ui/conflicts.js";
 import { cancelButton, confirmFirst, openDialog } from "../../ui/dialogs.js";
 import { h } from "../../ui/dom.js";
 import { ADDRESS, badInput, changed, checkbox, field, form, wholeNumber } from "../../ui/forms.js";
 import { notify } from "../../ui/notices.js";
 import { masked } from "../../ui/wording.js";
-import { followedAt } from "./discovering.js";
+import { firstFeedAt } from "./discovering.js";
 
-const SETTINGS = "query($id: ID!) { feed(id: $id) { url title customTitle folders intervalMinutes keepDays fullText headerNames } }";
+const SETTINGS = "query($id: ID!) { feed(id: $id) { url title customTitle folders intervalMinutes keepDays fullText isPrivate headerNames } }";
 export const NEW_FOLDER = { autocomplete: "off", placeholder: "Name, or Outer/Inner" };
 
 export function folderChoices(ticked) {
@@ -24,7 +26,7 @@ export function foldersIn(values) {
 
 /** Empty, for a new feed, if none is given. */
 export function feedFields(feed, belowAddress) {
-  const { url, customTitle, folders = [], intervalMinutes, keepDays, fullText = false, headerNames = [] } = feed ?? {};
+  const { url, customTitle, folders = [], intervalMinutes, keepDays, fullText = false, isPrivate = false, headerNames = [] } = feed ?? {};
   const aboutAddress = feed
     ? "The feed keeps its articles and marks if you change it. If it then leads to another of your feeds, the two are merged."
     : "A site, a feed, a channel or profile, or @name@host.";
@@ -41,10 +43,15 @@ export function feedFields(feed, belowAddress) {
       inputmode: "numeric",
       value: keepDays,
       placeholder: "Default",
-      hint: "To keep them longer than the server does: up to 36,500, or 0 for ever.",
+      hint: "To keep them longer than the server does: up to 36,500, or 0 for ever. A new number also applies to imported articles, which otherwise stay.",
     }),
     checkbox("Fetch the full text of each new article", { name: "fullText", checked: fullText }),
-    h("details.more-fields", h("summary", headerNames.length ? `Sends ${headerNames.join(", ")}` : "Private feed"),
+    checkbox("Private: never show its articles in a published view", {
+      name: "isPrivate",
+      checked: isPrivate,
+      hint: "A feed becomes private by itself when it gets a password, a token or headers.",
+    }),
+    h("details.more-fields", h("summary", headerNames.length ? `Sends ${headerNames.join(", ")}` : "Send a cookie or other headers"),
       field("headers", "Headers", {
         ...ADDRESS,
         tag: "textarea",
@@ -65,6 +72,7 @@ export function feedInput(values) {
     folders: foldersIn(values),
     intervalMinutes: numberOrNull(values, "intervalMinutes"),
     fullText: values.has("fullText"),
+    isPrivate: values.has("isPrivate"),
     headers: headersIn(values.get("headers")) ?? (values.has("noHeaders") ? [] : null),
     ...(values.has("keepDays") && { keepDays: numberOrNull(values, "keepDays") }),
   };
@@ -93,46 +101,56 @@ export function updateFeed(id, input) {
 }
 
 /** Reads the feed afresh, as the library holds few of its settings. */
+async function currentFeed(id) {
+  return (await request(SETTINGS, { id }, { waits: false })).feed;
+}
+
+/** The feed's typed fields, as `feedInput` would give them. */
+function typedFields({ url, customTitle, intervalMinutes, keepDays }) {
+  return { url: masked(url), title: customTitle, intervalMinutes, keepDays };
+}
+
 export async function editFeed({ id }) {
-  const { feed } = await request(SETTINGS, { id }, { waits: false });
+  const feed = await currentFeed(id);
   if (!feed) return notify("That feed has been removed.");
   openDialog("Edit feed", ({ close, signal }) => {
     const element = form({ label: "Save", submit, beside: cancelButton(close) }, feedFields(feed));
     const shown = feedInput(new FormData(element));
 
     async function save(input) {
-      await updateFeed(id, input);
+      // A new address can merge the feed into another, where an unsent mark would not find its article.
+      await afterMarks(() => updateFeed(id, input));
       await sync();
       close();
     }
 
     async function submit(values) {
       const { folders, ...others } = feedInput(values);
-      const input = { ...changed(shown, others), ...(await folderInput(id, shown.folders, folders)) };
-      input.url &&= withPassword(input.url, feed.url);
-      // The server refuses the very address of another feed, but merges with one that it leads to.
-      const isOwnAddress = [...library.feeds.values()].some(({ url }) => url === input.url);
-      const other = input.url && !isOwnAddress && (await followedAt(input.url, input.headers, signal));
-      if (!other || other.id === id) return save(input);
-      confirmFirst({
-        title: "Merge the two feeds?",
-        text: ["That address leads to ", h("strong", h("bdi", other.title)), ", which you follow. ", h("strong", h("bdi", feed.title)),
-          " becomes part of it, with its articles, marks and folders. This cannot be undone."],
-        label: "Merge",
-        submit: () => save(input),
-      });
+      const [input, now] = [changed(shown, others), await currentFeed(id)];
+      if (!now) throw new Error("This feed has been removed.");
+      refuseConflicts(shown, typedFields(now), input);
+      // The API replaces the whole list.
+      if (String(folders) !== String(shown.folders)) input.folders = withListEdits(now.folders, shown.folders, folders);
+      input.url &&= withPassword(input.url, now.url);
+      const warning = input.url && (await mergeWarning(id, now.title, input, signal));
+      if (warning) confirmFirst({ ...warning, submit: () => save(input) });
+      else await save(input);
     }
 
     return element;
   });
 }
 
-/** The API replaces the whole list, so the user's ticks are applied to the list as it is now. */
-async function folderInput(id, shown, wanted) {
-  const added = wanted.filter((name) => !shown.includes(name));
-  const removed = shown.filter((name) => !wanted.includes(name));
-  if (!added.length && !removed.length) return {};
-  const { feed } = await request("query($id: ID!) { feed(id: $id) { folders } }", { id }, { waits: false });
-  const kept = (feed?.folders ?? []).filter((name) => !removed.includes(name));
-  return { folders: [...new Set([...kept, ...added])] };
+/** What to ask before a feed takes an address that leads, or may lead, to another of the user's feeds. */
+async function mergeWarning(id, title, { url, headers }, signal) {
+  const others = [...library.feeds.values()].filter((feed) => feed.id !== id);
+  // The server refuses the very address of another feed, but merges with one that it leads to.
+  if (!others.length || others.some((feed) => feed.url === url)) return null;
+  const found = await firstFeedAt(url, headers, signal);
+  const outcome = [h("strong", h("bdi", title)), " becomes part of it, with its articles, marks and folders. This cannot be undone."];
+  if (!found) {
+    return { title: "Change the address unchecked?", text: ["Where it leads could not be found out. If that is another feed that you follow, ", outcome], label: "Change it" };
+  }
+  if (!found.feed || found.feed.id === id) return null;
+  return { title: "Merge the two feeds?", text: ["That address leads to ", h("strong", h("bdi", found.feed.title)), ", which you follow. ", outcome], label: "Merge" };
 }

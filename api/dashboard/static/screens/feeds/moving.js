@@ -4,7 +4,7 @@ import { poll } from "../../api/polling.js";
 import { h } from "../../ui/dom.js";
 import { badInput } from "../../ui/forms.js";
 import { entry } from "../../ui/panels.js";
-import { count } from "../../ui/wording.js";
+import { count, masked } from "../../ui/wording.js";
 
 const MOST_BYTES = 512 * 2 ** 20;
 
@@ -69,19 +69,24 @@ function added(number, noun, others) {
 }
 
 export function rejectedRow({ url, reason }) {
-  return entry(url, reason.replace(/^url /, "The address "));
+  return entry(masked(url), reason.replace(/^url /, "The address "));
+}
+
+export function leftBehindList(rows) {
+  return rows.length > 0 && [h("h3", "Left behind"), h("ul.entries.short", { tabindex: 0, "aria-label": "Left behind" }, rows)];
 }
 
 function outcome({ error, notes, rejected, feeds_completed, feeds_rejected, left_behind }) {
   const unlisted = feeds_rejected - rejected.length;
   const left = [
-    ...Object.entries(left_behind).map(([reason, one]) => entry(`${reason} (${one.count.toLocaleString()})`, one.examples.join("; "))),
+    ...Object.entries(left_behind).map(([reason, { count: number, examples }]) =>
+      entry(`${reason} (${number.toLocaleString()})`, examples.map((text) => h("bdi.example", text))),
+    ),
     ...rejected.map(rejectedRow),
   ];
   return [
     error && h("p.error", { role: "alert" }, error.replace(/^(file|opml) /, "The file ")),
-    left.length > 0 && h("h3", "Left behind"),
-    left.length > 0 && h("ul.entries.short", { tabindex: 0, "aria-label": "Left behind" }, left),
+    leftBehindList(left),
     unlisted > 0 && h("p.details", `And ${count(unlisted, "more rejected feed")}.`),
     feeds_completed > 0 && h("p.details", `${count(feeds_completed, "feed")} that you already followed took missing settings.`),
     ...notes.map((note) => h("p.details", note)),

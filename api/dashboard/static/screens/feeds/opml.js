@@ -1,4 +1,5 @@
 import { request } from "../../api/client.js";
+import { afterMarks } from "../../state/marks.js";
 import { sync } from "../../state/sync.js";
 import { cancelButton, openDialog } from "../../ui/dialogs.js";
 import { h } from "../../ui/dom.js";
@@ -6,26 +7,47 @@ import { badInput, checkbox, field, form } from "../../ui/forms.js";
 import { action } from "../../ui/notices.js";
 import { entry } from "../../ui/panels.js";
 import { firstFetches } from "./first_fetches.js";
-import { feedCounts, followImport, needsWorker, rejectedRow, runningImport, upload } from "./moving.js";
+import { feedCounts, followImport, leftBehindList, needsWorker, rejectedRow, runningImport, upload } from "./moving.js";
 
 const MOST_BYTES = 4 * 2 ** 20; // JSON's escapes have to fit in the server's 5 MB too
-const IMPORT = "mutation($opml: String!) { importOpml(opml: $opml) { added existing rejected { url reason } } }";
+const IMPORT = "mutation($opml: String!) { importOpml(opml: $opml) { added existing rejected { url reason } leftBehind { url reason } } }";
 
-async function exportOpml() {
-  const { opml } = await request("{ opml }");
+async function exportOpml(withSecrets) {
+  const { opml } = await request("query($withSecrets: Boolean!) { opml(withSecrets: $withSecrets) }", { withSecrets }, { waits: false });
   const href = URL.createObjectURL(new Blob([opml], { type: "text/x-opml" }));
-  h("a", { href, download: "feedloom.opml" }).click();
+  h("a", { href, download: withSecrets ? "feedloom-with-secrets.opml" : "feedloom.opml" }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
+/** The archive has to hold the user's latest stars too. */
+function exportArchive() {
+  return afterMarks(() => h("a", { href: "archive", download: "" }).click());
+}
+
 export function offerExports() {
+  const secrets = checkbox("With passwords and tokens", { hint: "For moving, never for sharing. Without them, feeds whose address holds a token are left out." });
+  const problem = h("p.error", { role: "alert" });
+  const download = (run) => action(() => {
+    problem.textContent = "";
+    return run().catch(({ message }) => (problem.textContent = message));
+  });
+  const onArchive = download(exportArchive);
+  const onclick = (event) => {
+    event.preventDefault();
+    onArchive();
+  };
+  const opml = entry("OPML", "Your feeds and folders, for any other reader.",
+    h("button.button", { onclick: download(() => exportOpml(secrets.querySelector("input").checked)) }, "Download OPML"),
+  );
+  opml.append(secrets);
   openDialog("Export", ({ close }) => [
     h("ul.entries",
-      entry("OPML", "Your feeds and folders, for any other reader.", h("button.button", { onclick: action(exportOpml) }, "Download OPML")),
+      opml,
       entry("Archive", "Your whole account, for another Feedloom. Keep it private: it holds your feeds' passwords and headers, and your webhooks' secrets.",
-        h("a.button", { href: "archive", download: "" }, "Download archive"),
+        h("a.button", { href: "archive", download: "", onclick }, "Download archive"),
       ),
     ),
+    problem,
     h("div.buttons", h("button.button.primary", { onclick: close }, "Done")),
   ]);
 }
@@ -45,7 +67,7 @@ export function importOpml() {
     }
     return form({ label: "Import", submit, beside: cancelButton(dialog.close) },
       field("opml", "File", { type: "file", hint: "OPML from any reader, FreshRSS's ZIP, a starred.json, or a Feedloom archive." }),
-      checkbox("Keep the file's articles for ever, also old ones that are read", { name: "keep" }),
+      checkbox("Keep these feeds' later articles for ever too", { name: "keep", hint: "The articles in the file stay either way." }),
     );
   });
 }
@@ -63,11 +85,12 @@ async function textOf(file) {
   return new TextDecoder("windows-1252").decode(bytes);
 }
 
-function report({ added, existing, rejected }, drawFetches, { show, close }) {
+function report({ added, existing, rejected, leftBehind }, drawFetches, { show, close }) {
   show(
     h("p", feedCounts(added, existing, rejected.length)),
     drawFetches(),
     rejected.length > 0 && h("ul.entries.short", { tabindex: 0, "aria-label": "Rejected feeds" }, rejected.map(rejectedRow)),
+    leftBehindList(leftBehind.map(rejectedRow)),
     h("div.buttons", h("button.button.primary", { onclick: close }, "Done")),
   );
 }

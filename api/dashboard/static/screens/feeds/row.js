@@ -27,6 +27,7 @@ export function feedRow(feed, tick) {
         h("a", { href: link("read", { feed: id }), dir: "auto", "data-key": `read ${id}` }, title),
         statusPill(feed),
         feed.stale && feed.status === "OK" && pill("warn", "Stale"),
+        feed.isPrivate && pill("plain", "Private"),
       ),
       h("p.details.label", masked(feed.url)),
       h("p.details", dotted(

@@ -69,7 +69,7 @@ function statusTabs(totals, current) {
 
 function pager(number, total) {
   const [first, last] = [(number - 1) * PAGE + 1, Math.min(number * PAGE, total)];
-  const turn = (text, to) => h("a.button", { href: amended({ page: to > 1 && to }), "data-key": text }, text);
+  const turn = (text, to) => h("a.button", { href: amended({ page: to > 1 && to }), "data-key": text, "data-repeats": true }, text);
   return total > PAGE && h("nav.pager", { "aria-label": "Pages" },
     h("p.details", `${first.toLocaleString()}–${last.toLocaleString()} of ${total.toLocaleString()}`),
     number > 1 && turn("Previous", number - 1),

@@ -2,6 +2,7 @@
 import { request } from "../../api/client.js";
 import { poll } from "../../api/polling.js";
 import { play } from "../../shell/player.js";
+import { unsentPosition } from "../../state/positions.js";
 import { NEW_TAB, fill, h, webUrl } from "../../ui/dom.js";
 import { icon } from "../../ui/icons.js";
 import { loaded } from "../../ui/panels.js";
@@ -63,8 +64,8 @@ function drawn(article, { keptHtml, enclosures, categories, playedSeconds }) {
   const isKept = inText.some((source) => source?.startsWith("/"));
   const gallery = files.image.length > 1 && !isKept ? files.image.map(({ url }) => url).filter((url) => !inText.includes(url)) : [];
   const recordings = ["audio", "video"].flatMap((kind) => files[kind].map((file) => ({ ...file, kind })));
-  const playButton = (file, n) => h("button.button", { onclick: () => play(article, file, n === 0) },
-    icon("resume"), dotted(`${n === 0 && playedSeconds ? "Resume" : "Play"} ${file.kind}`, recordings.length > 1 && nameOf(file), runningTime(file.durationSeconds)),
+  const playButton = (file, n) => h("button.button", { onclick: () => play(article, file, { resumes: n === 0, playedSeconds }) },
+    icon("resume"), dotted(`${n === 0 && (unsentPosition(article.id)?.value ?? playedSeconds) ? "Resume" : "Play"} ${file.kind}`, recordings.length > 1 && nameOf(file), runningTime(file.durationSeconds)),
   );
   return [
     recordings.length > 0 && h("div.recordings", recordings.map(playButton)),

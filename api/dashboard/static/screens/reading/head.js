@@ -1,4 +1,5 @@
 // What stands above a list: its name, its tools, the search box, and any trouble with what it lists.
+import { request } from "../../api/client.js";
 import { fetched } from "../../api/modules.js";
 import { amended, go, link, route, setTitle } from "../../shell/router.js";
 import { isFolder, isTag, library, viewWithId } from "../../state/library.js";
@@ -6,7 +7,7 @@ import { h, redrawer } from "../../ui/dom.js";
 import { iconButton } from "../../ui/icons.js";
 import { action, notify } from "../../ui/notices.js";
 import { tabs } from "../../ui/panels.js";
-import { asQuery } from "../views/language.js";
+import { aboutQuery, asQuery } from "../views/language.js";
 import { editTag } from "../views/tags.js";
 import { whatIsGone } from "./empty.js";
 import { querySearch } from "./search.js";
@@ -53,7 +54,8 @@ export function listHead({ refresh, markAllRead, showOptions }) {
       always,
     ]);
     drawShows(params, () => tabs("Show", SHOWS.map(([show, text]) => [text, link("read", { ...params, show }), show === params.show])));
-    drawBanner([gone, feed?.error], () => (gone ? h("p.trouble", gone.join(". ")) : feed?.error && trouble(feed)));
+    const problem = gone ? gone.join(". ") : view?.publishingProblem && `This view's public feed answers with an error. ${view.publishingProblem}`;
+    drawBanner([problem, feed?.error], () => (problem ? h("p.trouble", problem) : feed?.error && trouble(feed)));
   }
 
   const head = h("header.list-head", h("div.list-title", heading, tools), h("div.list-filters", search.elements, shows, search.save));
@@ -72,5 +74,12 @@ function trouble({ title, error }) {
 async function saveAsView(q) {
   const [{ params }, { feed, view }] = [route(), scope()];
   if ((params.feed && !feed) || (params.view && !view)) return notify("This list has not loaded, so it cannot be saved yet.");
-  (await fetched(import("../views/editor.js"))).newView(asQuery({ ...params, q }, { feed, view }));
+  const query = asQuery({ ...params, q }, { feed, view });
+  // Inside brackets, the unreadable `a) OR (b` would pass, and reach beyond the list.
+  if (query !== q) await request("query($q: String) { articles(filter: { query: $q, ids: [] }) { totalCount } }", { q }, { waits: false }).catch(refuse);
+  (await fetched(import("../views/editor.js"))).newView(query, { viewId: view?.id, feedId: feed?.id });
+}
+
+function refuse(error) {
+  throw Object.assign(error, { message: aboutQuery(error) });
 }

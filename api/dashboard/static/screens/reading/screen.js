@@ -1,6 +1,6 @@
 // A list of articles beside the open one. The address says which of each.
 import { request } from "../../api/client.js";
-import { successive } from "../../api/polling.js";
+import { sleep, successive } from "../../api/polling.js";
 import { onKeys } from "../../shell/keys.js";
 import { go, isPlainClick, link, placeKey, route } from "../../shell/router.js";
 import { hasNoFeeds, library, unreadFeedBeside } from "../../state/library.js";
@@ -8,7 +8,7 @@ import { beforePageGoes, recall, remember } from "../../state/places.js";
 import { fill, h } from "../../ui/dom.js";
 import { action, isMoot, notify } from "../../ui/notices.js";
 import { count } from "../../ui/wording.js";
-import { markAllRead, undoMarkAllRead } from "./catching_up.js";
+import { SETTLING_MS, markAllRead, undoMarkAllRead } from "./catching_up.js";
 import { whatIsGone } from "./empty.js";
 import { listHead } from "./head.js";
 import { articleList } from "./list.js";
@@ -106,11 +106,16 @@ export function reading(signal) {
   async function catchUp() {
     if (!timeline.articles.length || whatIsGone(timeline.filter)) return;
     const [own, ownKey, before] = [timeline, key, place()];
-    await markAllRead(own, () => !signal.aborted && key === ownKey && loadList(before));
+    if (await own.isOutdated()) notify("This view has been changed, so nothing was marked. Here is what it matches now.");
+    else await markAllRead(own, () => !signal.aborted && key === ownKey && loadList(before));
     if (own.signal.aborted) return;
     reader.close();
     head.heading.focus();
     loadList();
+    // The new list holds what arrived unseen. While this action runs, a second press cannot mark that.
+    const { signal: untilReplaced } = timeline;
+    await loading;
+    await sleep(SETTLING_MS, untilReplaced);
   }
 
   async function refresh() {

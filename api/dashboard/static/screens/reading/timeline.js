@@ -9,9 +9,10 @@ const PAGE = 40;
 const LARGEST_PAGE = 200;
 const MOST_PAGES_TO_A_PLACE = 10;
 const ARTICLE = `id title: headline hasTitle link author description imageUrl audioUrl commentLink publishedAt createdAt
-  read starred tags feedTitle feed { id title iconUrl imageUrl folders }
-  copies @include(if: $copies) { id read feedTitle feed { id title iconUrl folders } }`;
-const LIST = `query($filter: ArticleFilter, $order: ArticleOrder!, $after: String, $copies: Boolean!) { server { now }
+  read starred tags feedTitle feed { id title iconUrl imageUrl }
+  copies @include(if: $copies) { id read feedTitle feed { id title iconUrl } }`;
+const LIST = `query($filter: ArticleFilter, $order: ArticleOrder!, $after: String, $copies: Boolean!, $isView: Boolean!) {
+  server { now } views @include(if: $isView) { id query }
   articles(filter: $filter, order: $order, first: ${PAGE}, after: $after) { nodes { ${ARTICLE} } pageInfo { hasNextPage endCursor } } }`;
 const BY_ID = `query($ids: [ID!], $copies: Boolean!) { articles(filter: { ids: $ids }, first: ${LARGEST_PAGE}) { nodes { ${ARTICLE} } } }`;
 const MARKS = `query($ids: [ID!]) { articles(filter: { ids: $ids }, first: ${LARGEST_PAGE}) { nodes { id read starred tags } } }`;
@@ -28,6 +29,8 @@ export class Timeline {
   order = preferences.oldestFirst ? "OLDEST" : "NEWEST";
   /** The server's time before the first page was read, as text: a Date would cut its microseconds. */
   loadedAt = null;
+  /** For a view's list, the query that its first page was read by. */
+  viewQuery;
   #byId = new Map();
   #copies = session.user.foldCopies;
   #after = null;
@@ -47,8 +50,8 @@ export class Timeline {
   }
 
   save() {
-    const { order, hasMore, loadedAt } = this;
-    return { ids: [...this.#byId.keys()], order, hasMore, loadedAt, fold: this.filter.fold, after: this.#after };
+    const { order, hasMore, loadedAt, viewQuery } = this;
+    return { ids: [...this.#byId.keys()], order, hasMore, loadedAt, viewQuery, fold: this.filter.fold, after: this.#after };
   }
 
   withId(id) {
@@ -62,22 +65,35 @@ export class Timeline {
 
   async #loadPage() {
     if (!this.loadedAt) await sendMarks(); // they decide what is unread or starred
-    const data = await this.#ask(LIST, { filter: this.filter, order: this.order, after: this.#after }).catch((error) => {
+    const variables = { filter: this.filter, order: this.order, after: this.#after, isView: Boolean(this.filter.viewId) };
+    const data = await this.#ask(LIST, variables).catch((error) => {
       if (!this.filter.viewId || error.code !== "NOT_FOUND") throw error;
     });
     if (!data) return void (this.hasMore = false);
     const { nodes, pageInfo } = data.articles;
     this.loadedAt ??= data.server.now;
+    this.viewQuery ??= this.#queryAmong(data.views);
     this.#append(nodes);
     [this.hasMore, this.#after] = [pageInfo.hasNextPage, pageInfo.endCursor];
   }
 
   async #restore() {
     await sendMarks();
-    const { ids, hasMore, loadedAt, after } = this.#saved;
+    const { ids, hasMore, loadedAt, viewQuery, after } = this.#saved;
     const found = new Map((await this.#askById(BY_ID, ids)).map((article) => [article.id, article]));
     this.#append(ids.map((id) => found.get(id)).filter(Boolean));
-    [this.hasMore, this.loadedAt, this.#after] = [hasMore, loadedAt, after];
+    [this.hasMore, this.loadedAt, this.viewQuery, this.#after] = [hasMore, loadedAt, viewQuery, after];
+  }
+
+  #queryAmong(views) {
+    return views?.find(({ id }) => id === this.filter.viewId)?.query;
+  }
+
+  /** Whether this is the list of a view that has been given another query since. */
+  async isOutdated() {
+    if (!this.filter.viewId) return false;
+    const { views } = await request("{ views { id query } }", {}, { signal: this.signal, waits: false });
+    return this.#queryAmong(views) !== this.viewQuery;
   }
 
   #append(articles) {

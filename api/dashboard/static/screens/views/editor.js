@@ -1,69 +1,94 @@
 // Making, changing and removing a view.
 import { request } from "../../api/client.js";
-import { successive } from "../../api/polling.js";
 import { go, link } from "../../shell/router.js";
 import { viewLink } from "../../shell/tree.js";
 import { announce, library } from "../../state/library.js";
-import { sendMarks } from "../../state/marks.js";
+import { afterMarks } from "../../state/marks.js";
 import { sync } from "../../state/sync.js";
 import { cancelButton, confirmFirst, openDialog } from "../../ui/dialogs.js";
 import { fill, h } from "../../ui/dom.js";
-import { checkbox, field, form } from "../../ui/forms.js";
-import { isMoot, notify } from "../../ui/notices.js";
+import { checkbox, clearErrors, field, form, showError } from "../../ui/forms.js";
+import { notify } from "../../ui/notices.js";
 import { afterTyping } from "../../ui/panels.js";
 import { tagFields, tagsIn } from "../../ui/tags.js";
-import { count, dotted } from "../../ui/wording.js";
-import { aboutQuery, languageGuide } from "./language.js";
+import { count } from "../../ui/wording.js";
+import { languageGuide } from "./language.js";
+import { preview } from "./preview.js";
 import { publishing } from "./publishing.js";
+import { createView, currentView, isEdited, updateView } from "./saving.js";
 
-const VIEW = "id name query markRead star addTags publicUrl";
-const CREATE = `mutation($input: ViewInput!) { saved: createView(input: $input) { ${VIEW} } }`;
-const UPDATE = `mutation($id: ID!, $input: ViewInput!) { saved: updateView(id: $id, input: $input) { ${VIEW} } }`;
-const MATCHES = "query($query: String) { articles(filter: { query: $query }, first: 3) { totalCount nodes { headline feedTitle } } }";
-
-/** Reads the view afresh, as saving replaces all of it. */
 export async function editView(id) {
-  const { view } = await request(`query($id: ID!) { view(id: $id) { ${VIEW} } }`, { id }, { waits: false });
+  const view = await currentView(id);
   if (view) openEditor(view);
   else notify("That view has been removed.");
 }
 
-export function newView(query = "") {
-  openEditor({ name: "", query, markRead: false, star: false, addTags: [] });
+/** `namesFrom` is `{ viewId }` or `{ feedId }`, for a query that was made from that view or feed. */
+export function newView(query = "", namesFrom = null) {
+  openEditor({ name: "", query, markRead: false, star: false, addTags: [] }, namesFrom);
 }
 
-function openEditor(view) {
-  let { id } = view;
-  openDialog(id ? "Edit view" : "New view", ({ close, signal }) => {
+/** `view` is kept as the user last saw it saved, which tells their edits from other people's. */
+function openEditor(view, namesFrom) {
+  openDialog(view.id ? "Edit view" : "New view", ({ close, signal }) => {
     const matches = preview(signal);
-    const oninput = afterTyping(() => matches.show(element.elements.query.value), signal);
+    const tags = h("div.stack");
     const apply = checkbox("Also apply to what matches now", { name: "apply" });
-    const drawApply = () => (apply.hidden = !hasActions(inputOf(new FormData(element))));
+    const wanted = () => inputOf(new FormData(element));
+    const drawMatches = () => matches.show(wanted().query, view.id ? { viewId: view.id } : namesFrom);
+    const drawTags = () => fill(tags, tagFields("Tag it", "addTags", library.tags, view.addTags, { label: "Give it a new tag" }));
+
+    function drawButtons() {
+      apply.hidden = !hasActions(wanted());
+      publisher?.drawButton();
+    }
+
+    async function save({ mustBeSeen }) {
+      try {
+        Object.assign(view, await (view.id ? updateView(view, wanted(), { mustBeSeen }) : createView(wanted(), namesFrom)));
+      } catch (error) {
+        if (error.newerQuery) element.elements.query.value = error.newerQuery;
+        throw error;
+      } finally {
+        drawMatches();
+        publisher?.draw();
+      }
+      // The form may stay open, and must not then take other people's edits for the user's.
+      for (const name of ["name", "query"]) element.elements[name].value = view[name];
+      for (const name of ["markRead", "star"]) element.elements[name].checked = view[name];
+      drawTags();
+    }
 
     async function submit(values) {
-      const input = inputOf(values);
-      const { saved } = await request(id ? UPDATE : CREATE, { id, input });
-      id = saved.id; // so that trying again, if applying fails, makes no second view
+      const applies = values.has("apply") && hasActions(wanted());
+      await save({ mustBeSeen: applies });
       try {
-        if (values.has("apply") && hasActions(input)) await applyView(id);
+        if (applies) await applyView(view.id);
       } catch (error) {
         sync();
         throw error;
       }
       await sync();
       close();
-      announce("saved view", saved);
-      go(viewLink(saved));
+      announce("saved view", view);
+      go(viewLink(view));
+    }
+
+    async function saveToPublish() {
+      clearErrors(element);
+      const wasEdited = isEdited(view, wanted());
+      await save({ mustBeSeen: true });
+      if (wasEdited) sync().then(() => signal.aborted || go(viewLink(view))); // the list behind the dialog is of the old query
     }
 
     const onclick = () => {
       close();
       removeView(view);
     };
-    const beside = [cancelButton(close), id && [h("span.gap"), h("button.button", { type: "button", onclick }, "Remove view")]];
+    const beside = [cancelButton(close), view.id && [h("span.gap"), h("button.button", { type: "button", onclick }, "Remove view")]];
     const element = form({ label: "Save", submit, beside },
       field("name", "Name", { value: view.name, autocomplete: "off" }),
-      field("query", "Query", { value: view.query, oninput, autocapitalize: "none", autocomplete: "off", spellcheck: "false" }),
+      field("query", "Query", { value: view.query, oninput: afterTyping(drawMatches, signal), autocapitalize: "none", autocomplete: "off", spellcheck: "false" }),
       matches.element,
       h("details.more-fields", h("summary", "How to write a query"), languageGuide()),
       h("fieldset", h("legend", "When an article arrives and matches"),
@@ -72,13 +97,15 @@ function openEditor(view) {
           checkbox("Star it", { name: "star", checked: view.star }),
         ),
       ),
-      tagFields("Tag it", "addTags", library.tags, view.addTags, { label: "Give it a new tag" }),
+      tags,
       apply,
-      id && publishing(view),
     );
-    element.addEventListener("input", drawApply);
-    drawApply();
-    matches.show(view.query);
+    drawTags();
+    const publisher = view.id && publishing(view, { save: saveToPublish, isEdited: () => isEdited(view, wanted()), onError: (error) => showError(element, error) });
+    if (publisher) apply.after(publisher.element);
+    element.addEventListener("input", drawButtons);
+    drawButtons();
+    drawMatches();
     return element;
   });
 }
@@ -93,37 +120,15 @@ function hasActions({ markRead, star, addTags }) {
 }
 
 async function applyView(id) {
-  await sendMarks(); // they decide what matches `is:`
-  const { applyView } = await request("mutation($id: ID!) { applyView(id: $id) }", { id });
+  // The marks decide what matches `is:`.
+  const { applyView } = await afterMarks(() => request("mutation($id: ID!) { applyView(id: $id) }", { id }));
   notify(`Applied to ${count(applyView, "article")}.`);
 }
 
-/** What a query matches now, or why it cannot be read. */
-function preview(signal) {
-  const nextSignal = successive(signal);
-  const element = h("div.matches", { role: "status" });
-
-  async function show(query) {
-    const current = nextSignal();
-    if (!query.trim()) return fill(element, h("p.hint", "What the query matches shows here."));
-    try {
-      const { totalCount, nodes } = (await request(MATCHES, { query }, { signal: current })).articles;
-      fill(element,
-        h("p", h("strong", totalCount ? `Matches ${count(totalCount, "article")} now` : "Matches nothing now")),
-        h("ul", nodes.map(({ headline, feedTitle }) => h("li.label", dotted(h("bdi", headline), feedTitle && h("bdi.hint", feedTitle))))),
-      );
-    } catch (error) {
-      if (!isMoot(error)) fill(element, h("p.hint", aboutQuery(error)));
-    }
-  }
-
-  return { element, show };
-}
-
-function removeView({ id, name }) {
+function removeView({ id, name, publicUrl }) {
   confirmFirst({
     title: "Remove this view?",
-    text: [h("strong", name), " goes, and any webhook that uses it is turned off. Its articles stay as they are."],
+    text: [h("strong", name), " goes, and any webhook that uses it is turned off. ", publicUrl && "Its public addresses end. ", "Its articles stay as they are."],
     label: "Remove",
     async submit() {
       await request("mutation($id: ID!) { removeView(id: $id) }", { id });

@@ -1,7 +1,10 @@
 // The query language: a short guide to it, and a list of articles said in it.
+import { library } from "../../state/library.js";
 import { h } from "../../ui/dom.js";
 
 const QUOTES = /["“”„‟＂]/g;
+// Every spelling of OR, once full-width characters are made plain.
+const EITHER = /\bOR\b|\|/;
 const EXAMPLES = [
   [["spring tide", '"spring tide"'], "Both words; the phrase"],
   [["rust OR python"], "Either"],
@@ -18,11 +21,25 @@ export function languageGuide() {
   return h("dl.language", { tabindex: 0 }, EXAMPLES.map(([typed, meaning]) => [h("dt", typed.map((text) => h("code", text))), h("dd", meaning)]));
 }
 
-/** One query for a search and the place that it was made in. */
+/** One query for a search and the place that it was made in. The search has to be a valid query by itself. */
 export function asQuery({ q, folder, tag, show }, { feed, view }) {
-  const named = Object.entries({ feed: feed?.title.replace(QUOTES, " "), folder, tag }).filter(([, name]) => name);
-  const terms = [view?.query, ...named.map(([kind, name]) => `${kind}:${quoted(name)}`), show === "starred" && "is:starred", q].filter(Boolean);
-  return terms.map((term) => (terms.length > 1 && /\bOR\b/.test(term) ? `(${term})` : term)).join(" ");
+  const scope = [feed && feedTerm(feed.title), folder && folderTerm(folder), tag && `tag:${quoted(tag)}`, show === "starred" && "is:starred"];
+  const terms = [view?.query, ...scope, q].filter(Boolean);
+  return terms.map((term) => (terms.length > 1 && EITHER.test(term.normalize("NFKC")) ? `(${term})` : term)).join(" ");
+}
+
+/** Punctuation does not count in a feed's name, but a star at its end would take in other feeds. */
+function feedTerm(title) {
+  const name = title.replace(QUOTES, " ").replace(/[\s*]+$/, "").trim();
+  if (!name) throw new Error(`A query cannot name ${title}. Rename it first.`);
+  return `feed:${quoted(name)}`;
+}
+
+function folderTerm(name) {
+  const twin = library.folders.find((folder) => folder.name !== name && folder.name.toLowerCase() === name.toLowerCase());
+  const other = name.endsWith("/*") ? name.slice(0, -2) : twin?.name;
+  if (other) throw new Error(`A query cannot tell ${name} from ${other}. Rename one of them first.`);
+  return `folder:${quoted(name)}`;
 }
 
 function quoted(name) {

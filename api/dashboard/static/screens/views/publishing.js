@@ -1,26 +1,29 @@
 // Whether a view is a public feed, and at which addresses.
 import { request } from "../../api/client.js";
+import { sync } from "../../state/sync.js";
 import { confirmFirst } from "../../ui/dialogs.js";
 import { fill, h } from "../../ui/dom.js";
 import { field } from "../../ui/forms.js";
+import { action } from "../../ui/notices.js";
+import { trouble } from "../../ui/panels.js";
 
 const FORMATS = { atom: "Atom", rss: "RSS", json: "JSON Feed" };
-const PUBLISH = "mutation($id: ID!, $published: Boolean!) { publishView(id: $id, published: $published) { publicUrl } }";
+const PUBLISH = "mutation($id: ID!, $published: Boolean!) { publishView(id: $id, published: $published) { publicUrl publishingProblem } }";
 
-/** It acts at once, on the view as it is saved. */
-export function publishing({ id, publicUrl }) {
-  const body = h("div.stack");
-  const problem = h("p.error", { role: "alert" });
-  const summary = h("summary");
-  const button = h("button.button", { type: "button", onclick: () => (publicUrl ? unpublish() : publish()) });
+/** Publishing runs `save` first, so that what becomes public is what the editor shows. */
+export function publishing(view, { save, isEdited, onError }) {
+  const [body, summary] = [h("div.stack"), h("summary")];
+  const button = h("button.button", { type: "button", onclick: action(() => (view.publicUrl ? unpublish() : publish())) });
+  const element = h("details.more-fields", summary, body);
 
   async function set(published) {
-    ({ publicUrl } = (await request(PUBLISH, { id, published })).publishView);
+    Object.assign(view, (await request(PUBLISH, { id: view.id, published })).publishView);
     draw();
+    sync();
   }
 
   function publish() {
-    set(true).catch(({ message }) => (problem.textContent = message));
+    return save().then(() => set(true)).catch(onError);
   }
 
   function unpublish() {
@@ -33,20 +36,25 @@ export function publishing({ id, publicUrl }) {
   }
 
   function address([ending, label]) {
-    return field(ending, label, { value: `${publicUrl}.${ending}`, readonly: true, onfocus: ({ target }) => target.select() });
+    return field(ending, label, { value: `${view.publicUrl}.${ending}`, readonly: true, onfocus: ({ target }) => target.select() });
+  }
+
+  function drawButton() {
+    button.textContent = view.publicUrl ? "Unpublish" : isEdited() ? "Save and publish" : "Publish";
   }
 
   function draw() {
-    [summary.textContent, button.textContent] = publicUrl ? ["Published as a feed", "Unpublish"] : ["Publish as a feed", "Publish"];
-    problem.textContent = "";
+    summary.textContent = view.publicUrl ? "Published as a feed" : "Publish as a feed";
+    element.open ||= Boolean(view.publicUrl);
+    drawButton();
     fill(body,
-      h("p.hint", "Anyone who has its address can read what the saved query matches, without signing in."),
-      publicUrl && Object.entries(FORMATS).map(address),
-      problem,
+      view.publishingProblem && trouble("Its addresses answer with an error", view.publishingProblem),
+      h("p.hint", "Anyone who has its address can read the view's name and its newest matches, without signing in. Articles of private feeds are never shown."),
+      view.publicUrl && Object.entries(FORMATS).map(address),
       h("div.buttons", button),
     );
   }
 
   draw();
-  return h("details.more-fields", { open: Boolean(publicUrl) }, summary, body);
+  return { element, draw, drawButton };
 }

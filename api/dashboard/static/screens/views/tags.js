@@ -2,7 +2,7 @@
 import { request } from "../../api/client.js";
 import { amended, go, link } from "../../shell/router.js";
 import { library } from "../../state/library.js";
-import { sendMarks } from "../../state/marks.js";
+import { afterMarks } from "../../state/marks.js";
 import { sync } from "../../state/sync.js";
 import { cancelButton, confirmFirst, openDialog } from "../../ui/dialogs.js";
 import { h } from "../../ui/dom.js";
@@ -19,8 +19,8 @@ export function tagArticle(article, onSaved) {
       const wanted = tagsIn(values, "add");
       const add = wanted.filter((name) => !shown.includes(name));
       const remove = shown.filter((name) => !wanted.includes(name));
-      await sendMarks(); // with its last tag, an article of a removed feed needs its star to stay
-      const [saved] = (await request(TAG, { id: article.id, add, remove })).tagArticles;
+      // With its last tag, an article of a removed feed needs its star to stay.
+      const [saved] = (await afterMarks(() => request(TAG, { id: article.id, add, remove }))).tagArticles;
       if (!saved) throw new Error("This article is no longer on the server.");
       close();
       onSaved(saved.tags);
@@ -55,12 +55,12 @@ function removeTag(name) {
   confirmFirst({
     title: "Remove this tag?",
     text: [
-      "It is taken off every article. Those that it alone kept can then be pruned.",
+      "It is taken off every article. Those that it alone kept can then be pruned, and go at once if their feed was removed.",
       readders.length > 0 && ` These views go on adding it to new articles: ${readders.map((view) => view.name).join(", ")}.`,
     ],
     label: "Remove",
     async submit() {
-      await request("mutation($name: String!) { removeTag(name: $name) }", { name });
+      await afterMarks(() => request("mutation($name: String!) { removeTag(name: $name) }", { name }));
       sync();
       go(link("read"), { replace: true });
     },
