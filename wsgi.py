@@ -2,7 +2,7 @@
 
 from api.app import create_app
 from models.base import runtime
-from models.workflows.startup import open_database
+from models.startup import open_database
 
 runtime.collect_less_often()
 _db = open_database()

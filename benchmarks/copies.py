@@ -24,8 +24,8 @@ from models.base.settings import Settings
 from models.database import Database
 from models.database.migration import migrate
 from models.database.tables import articles, marks, sources
-from models.workflows import ingest
 from models.workflows.following import opml
+from models.workflows.store import store_fetched
 
 FOOTERS = (
     "<p>The post <a href='/'>{title}</a> appeared first on The Daily Mirror Site.</p>",
@@ -48,7 +48,7 @@ def store(db: Database, user_id: int, name: str, body: bytes) -> list[int]:
         ids = tx.new_ids(articles, len(found))
         for ordinal, draft in enumerate(found):  # some feeds repeat a guid
             found[ordinal] = replace(draft, fingerprint=replace(draft.fingerprint, ordinal=ordinal))
-        ingest.store(tx, dict(zip(ids, found, strict=True)), {}, {}, [source_id])
+        store_fetched(tx, dict(zip(ids, found, strict=True)), {}, {}, [source_id])
     return list(ids)
 
 

@@ -28,6 +28,7 @@ from models.base.database_errors import OUTAGES
 from models.database import tables
 from models.database.tables import global_settings, jobs, sources
 from models.database.tables.source import QueueState
+from models.sources.addresses import IS_FETCHED
 
 SHIPPED = dict.fromkeys(SETTINGS.keys() - {"allowed_networks"}, "")  # empty is unset
 STREAMS_EACH = 5
@@ -165,7 +166,7 @@ def unfinished(ours: Product) -> int:
 def settle(ours: Product, reader: Reader) -> None:
     """Until every feed has been fetched since the end, and the jobs that came of it are done."""
     end = ours.db.now()
-    is_behind = (sources.c.url != "") & (sources.c.last_success_at < end)
+    is_behind = IS_FETCHED & (sources.c.last_success_at < end)
     with suppress(TimeoutError):
         until(lambda: time.sleep(1) or not unfinished(ours), SECONDS_TO_SETTLE)
     for _ in range(3):

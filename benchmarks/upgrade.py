@@ -12,10 +12,11 @@ from pathlib import Path
 from benchmarks.rig.postgres import Postgres
 from benchmarks.rig.processes import seconds
 from benchmarks.rig.product import ROOT
+from models import upgrades
 from models.base.settings import Settings
 from models.database import Database
 from models.database.tables import articles, marks
-from models.upgrades import reindexing
+from models.workflows import backfill
 
 FILL = """
 import pathlib, sys
@@ -37,9 +38,9 @@ def measure(old: Path, url: str, folder: str, size: int) -> None:
     with closing(Database(Settings(DATABASE_URL=url))) as db:
         with db.read() as tx:
             held = f"{tx.count(articles):,} articles and {tx.count(marks):,} marks"
-        before, started = reindexing.left(db), time.monotonic()
-        reindexing.start(db)
-        rate = (before - reindexing.left(db)) / (time.monotonic() - started)
+        before, started = backfill.due(db).get("first_index", 0), time.monotonic()
+        upgrades.go_on(db)
+        rate = (before - backfill.due(db).get("first_index", 0)) / (time.monotonic() - started)
     print(f"{url.partition(':')[0]}: {held} in {took:.0f} s; then {rate:,.0f} indexed a second")
 
 

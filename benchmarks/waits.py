@@ -26,10 +26,11 @@ from models.database.tables import marks as mark_table
 from models.database.tables.source import ROUTINE, QueueState
 from models.jobs import hosts
 from models.library.marks import marks
+from models.sources import storage
 from models.sources.addresses import Address
 from models.system import global_settings
-from models.workflows import pruning
-from models.workflows.following import feed_edits, opml, subscriptions
+from models.workflows import erasing, pruning
+from models.workflows.following import feed_edits, opml
 from tests.support.origin import Origin, item, rss
 
 PRUNED_FEEDS, ROWS, ACCOUNT_ARTICLES, BACKLOG, ITEMS = 250, 10_000, 100_000, 100_000, 10_000
@@ -129,14 +130,18 @@ def large_account(ours: Product, _: Bodies) -> Jobs:
     admin = users.create(ours.db, "admin@example.com", "benchmark password", is_admin=True)
     neighbour, urls = 3, library.URLS[: library.FEEDS]
     size = f"{ACCOUNT_ARTICLES:,} articles"
-    yield f"Deleting an account of {size}", neighbour, lambda: users.remove(ours.db, admin, 1)
+    yield (
+        f"Deleting an account of {size}",
+        neighbour,
+        lambda: erasing.delete_account(ours.db, admin, 1),
+    )
     yield f"An import of feeds that hold {size}", neighbour, lambda: follow(ours, admin.id, urls)
 
 
 def backlog(ours: Product, _: Bodies) -> Jobs:
     with ours.db.write() as tx:
-        tx.lock_name(subscriptions.LOCK)
-        subscriptions.sources_for(tx, [Address(f"http://127.0.0.2:1/{n}") for n in range(BACKLOG)])
+        tx.lock_name(storage.LOCK)
+        storage.at(tx, [Address(f"http://127.0.0.2:1/{n}") for n in range(BACKLOG)])
         tx.run(update(sources).values(due_at=tx.now - timedelta(hours=1), turn=ROUTINE))
         tx.analyse()
 

@@ -28,7 +28,7 @@ def user() -> None:
 def add(email: str, admin: bool, password_stdin: bool) -> None:
     """Add an account."""
     from models.accounts import users
-    from models.workflows.startup import open_database
+    from models.startup import open_database
 
     added = users.create(open_database(), email, _password(password_stdin), is_admin=admin)
     click.echo(f"Added {added.email}{' as an admin' if admin else ''}.")
@@ -40,7 +40,7 @@ def add(email: str, admin: bool, password_stdin: bool) -> None:
 def password(email: str, password_stdin: bool) -> None:
     """Set a new password, and end the user's sign-ins."""
     from models.accounts import sign_in, users
-    from models.workflows.startup import open_database
+    from models.startup import open_database
 
     db = open_database()
     owner = users.with_email(db, email)
@@ -62,7 +62,7 @@ def token(email: str, name: str, scope: str, days: int | None) -> None:
     """Print a new API token."""
     from models.accounts import tokens, users
     from models.database.tables.accounts import TokenScope
-    from models.workflows.startup import open_database
+    from models.startup import open_database
 
     db = open_database()
     owner = users.with_email(db, email)

@@ -18,8 +18,8 @@ def copy_database(url: str) -> None:
     from models.base.settings import Settings
     from models.database import Database
     from models.sources import health
+    from models.startup import open_database
     from models.workflows import copying
-    from models.workflows.startup import open_database
 
     try:
         target = Database(Settings(DATABASE_URL=url))

@@ -10,7 +10,7 @@ def migrate() -> None:
     On an empty one, it makes the admin that FEEDLOOM_ADMIN_EMAIL names.
     """
     from models.accounts import first_admin
-    from models.workflows.startup import open_database
+    from models.startup import open_database
 
     db = open_database()
     click.echo("The database is up to date.")
@@ -23,8 +23,8 @@ def migrate() -> None:
 @click.command()
 def prune() -> None:
     """Delete old articles now, as the worker does daily."""
+    from models.startup import open_database
     from models.workflows import dead_workers, pruning
-    from models.workflows.startup import open_database
 
     db = open_database()
     dead_workers.Lookout(db).release_the_dead()

@@ -28,7 +28,7 @@ def worker(role: str) -> None:
     """Keep the feeds fresh, until stopped."""
     from fetcher.worker.loop import Worker
     from models.base import telemetry
-    from models.workflows.startup import open_database
+    from models.startup import open_database
 
     db = open_database()
     if role != "both" and not db.settings.broker_url:
@@ -59,7 +59,7 @@ def fetch(everything: bool, as_json: bool) -> None:
     """Fetch what is due, then exit."""
     from fetcher.worker.loop import Worker
     from models.sources.queue import next_due, schedule
-    from models.workflows.startup import open_database
+    from models.startup import open_database
 
     db = open_database(logging.WARNING)
     runtime.tune()

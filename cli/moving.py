@@ -40,8 +40,8 @@ def import_(
     """
     from fetcher.jobs.importing import files, parallel, servers
     from models.accounts import users
+    from models.startup import open_database
     from models.workflows.archive.writer import Writer
-    from models.workflows.startup import open_database
 
     if bool(file) == bool(url):
         raise click.UsageError("Give either a FILE or --from URL.")
@@ -117,9 +117,9 @@ def export(email: str, everything: bool, with_secrets: bool) -> None:
     The archive of --all is JSON Lines in gzip. It holds the secrets of feeds and webhooks.
     """
     from models.accounts import users
+    from models.startup import open_database
     from models.workflows.archive import export
     from models.workflows.following import opml
-    from models.workflows.startup import open_database
 
     if everything and sys.stdout.isatty():
         raise click.UsageError("The archive is no text. Send it to a file: > account.jsonl.gz")

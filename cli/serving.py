@@ -24,7 +24,7 @@ STOP_SECONDS = 24
 @click.option("--port", type=click.IntRange(0, 65_535), help="Default: $PORT, else 8000.")
 def serve(host: str, port: int | None) -> None:
     """Run the web process and a worker."""
-    from models.workflows.startup import open_database
+    from models.startup import open_database
 
     db = open_database()
     with listen(host, db.settings.port if port is None else port) as listener:

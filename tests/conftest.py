@@ -8,7 +8,7 @@ from argon2 import PasswordHasher, profiles
 from hypothesis import settings
 
 from models.accounts import passwords
-from tests.support import databases, network_guard, statements
+from tests.support import databases, network_guard, ownership, statements
 from tests.support.loom import Clock, Loom
 from tests.support.origin import Origin
 from tests.support.processes import Commands
@@ -16,6 +16,7 @@ from tests.support.programs import lacking
 from tests.support.publishers import SPACING
 
 network_guard.install()
+ownership.install()
 statements.compile_once()
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -67,6 +68,14 @@ def stays_on_this_machine():
     refused = network_guard.refused[:]
     network_guard.refused.clear()
     assert not refused
+
+
+@pytest.fixture(autouse=True)
+def tables_are_written_by_their_owners():
+    yield
+    found = set(ownership.trespasses)
+    ownership.trespasses.clear()
+    assert not found
 
 
 @pytest.fixture(params=databases.KINDS)

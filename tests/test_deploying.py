@@ -12,8 +12,8 @@ import psycopg
 import pytest
 from sqlalchemy import make_url
 
+from models import startup
 from models.base import telemetry
-from models.workflows import startup
 from tests.support import databases
 from tests.support.families import assert_workers_share_one_limit, slowly_until
 from tests.support.loom import PASSWORD, until

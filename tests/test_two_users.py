@@ -35,7 +35,7 @@ WAYS = {  # to a site's feed: the end of its path, and the headers
     "token": ("feed?token=k7Qm2xV9pL4n", []),
 }
 QUERIES = ["storm", "-storm", "saffron", "-barnacles", "feed:gazette", "is:starred OR has:image"]
-ARTICLE = """id title read starred tags imageUrl keptHtml feedTitle feed { url }
+ARTICLE = """id title read starred tags notes { text } imageUrl keptHtml feedTitle feed { url }
     fullText { status content } copies { title }"""
 ACCOUNT = {
     "me": "foldCopies unreadCount folded: unreadCount(fold: true)",
@@ -218,6 +218,12 @@ class Lives(RuleBasedStateMachine):
                 user.tag([article["id"]], add=["later"])
 
     @rule(name=users, pick=picks)
+    def note(self, name, pick):
+        for user in self.each(name):
+            if article := article_of(user, pick):
+                user.note(article["id"], text="storm")
+
+    @rule(name=users, pick=picks)
     def fetch_full_text(self, name, pick):
         for user in self.each(name):
             if article := article_of(user, pick):
@@ -285,7 +291,7 @@ class Lives(RuleBasedStateMachine):
             for article in alone["articles"]
             for why, holds in {
                 "unread": not article["read"] and article["feed"],
-                "kept": article["starred"] or article["tags"],
+                "kept": article["starred"] or article["tags"] or article["notes"],
             }.items()
             if holds
         }

@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 from api.greader import names
 from models.base.times import microseconds
 from models.database import Database
+from models.features.full_text import full_text
 from models.library.lists import articles, details, streams
 from models.library.lists.articles import Article
 from models.library.lists.details import Enclosure
@@ -60,7 +61,7 @@ def load(db: Database, user_id: int, ids: Sequence[int]) -> Iterator[list[Item]]
         found = articles.with_ids(db, user_id, ids[start : start + BODIES_AT_ONCE])
         feeds = streams.filed_feeds(db, user_id, {one.feed_id for one in found if one.feed_id})
         as_served = {id_ for id_, one in feeds.items() if not one.feed.full_text}
-        bodies = details.best_bodies(
+        bodies = full_text.best_bodies(
             db,
             [
                 replace(one, wants_full_text=False) if one.feed_id in as_served else one

@@ -12,6 +12,7 @@ from fetcher.jobs.kind import JobFailed, Kind, Save
 from fetcher.jobs.page_images import HEADERS
 from fetcher.parsing import pages
 from fetcher.parsing.errors import NoArticle
+from models.articles import storage
 from models.articles.page_texts import PageText
 from models.base import urls
 from models.database import Database, Transaction
@@ -23,7 +24,6 @@ from models.library.lists import articles
 from models.sources import addresses
 from models.sources.addresses import Address
 from models.sources.failures import Failure, FailureKind
-from models.workflows import ingest
 
 MAX_BYTES = 5 * 2**20
 FORWARDING_BYTES = 4096
@@ -57,7 +57,7 @@ def run(db: Database, job: Job) -> RequestFlow[Save | None]:
 
     def save(tx: Transaction) -> None:
         if shares_image and image:
-            ingest.amend(tx, article_id, page_image_url=image)
+            storage.amend(tx, article_id, page_image_url=image)
         full_text_results.finish(tx, article_id, download.user_ids, result)
 
     return save

@@ -6,12 +6,12 @@ from fetcher.http import redirects
 from fetcher.http.messages import Request, RequestFlow
 from fetcher.jobs.kind import JobFailed, Kind, Save
 from fetcher.parsing import pages
+from models.articles import storage
 from models.base import urls
 from models.database import Database
 from models.jobs.queue import Job
 from models.library.lists import articles
 from models.sources import addresses
-from models.workflows import ingest
 
 TIMEOUT_SECONDS = 5
 MAX_BYTES = 512 * 1024
@@ -27,7 +27,9 @@ def run(db: Database, job: Job) -> RequestFlow[Save | None]:
     if (status := page.reply.status) != 200:
         raise JobFailed(f"HTTP {status}", page.reply.is_busy)
     image = pages.page_image(page.reply.body, page.url, page.reply.content_type)
-    return partial(ingest.amend, article_id=job.subject_id, page_image_url=image) if image else None
+    return (
+        partial(storage.amend, article_id=job.subject_id, page_image_url=image) if image else None
+    )
 
 
 KIND = Kind(run, max_tries=2, backoff=lambda *_: 3600, is_on=lambda settings: settings.og_images)

@@ -14,6 +14,7 @@ from models.features.icons.icons import Picture
 from models.features.pictures import kept_pictures
 from models.jobs.queue import Job
 from models.sources import addresses
+from models.system import global_settings
 
 MAX_BYTES = 10 * 2**20
 HEADERS = {"Accept": "image/webp, image/png, image/jpeg, image/*;q=0.8"}
@@ -30,7 +31,11 @@ def as_picture(body: bytes) -> Picture | None:
 def run(db: Database, job: Job) -> RequestFlow[Save | None]:
     url, article_id = json.loads(job.details)["url"], job.subject_id
     with db.read() as tx:
-        room = kept_pictures.room(tx, job.owner_id, article_id) if kept_pictures.is_on(tx) else 0
+        room = (
+            kept_pictures.room(tx, job.owner_id, article_id)
+            if global_settings.keeps_starred_pages(tx)
+            else 0
+        )
     if room <= 0:
         return None
     feed = addresses.of_mark(db, job.owner_id, article_id)

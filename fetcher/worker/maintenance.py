@@ -6,13 +6,13 @@ from contextlib import suppress
 import schedule as timers
 
 from fetcher.jobs import KINDS
+from models import upgrades
 from models.base import runtime, telemetry
 from models.base.errors import Conflict
 from models.database import Database
 from models.features.websub import websub
 from models.jobs import queue
 from models.sources import outages
-from models.upgrades import reindexing
 from models.workflows import erasing, pruning
 
 
@@ -75,10 +75,7 @@ class Maintenance:
     @telemetry.surviving("reindex")
     def reindex(self) -> None:
         """A few seconds of it, with pauses in which others can write."""
-        for _ in range(reindexing.BATCHES_IN_A_ROW):
-            if not reindexing.next_batch(self._db) or self._stopping.wait(0.05):
-                return
-        telemetry.log.info(telemetry.fields("reindexing", at_most_left=reindexing.left(self._db)))
+        upgrades.go_on(self._db, is_stopping=lambda: self._stopping.wait(0.05))
 
     def _run(self) -> None:
         self._timers.run_all()

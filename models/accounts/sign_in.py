@@ -87,10 +87,9 @@ def set_users_password(db: Database, admin: Caller, user_id: int, password: str)
         events.record(tx, "user_updated", admin.user.id, f"user {user_id}: password")
 
 
-def delete_account(db: Database, user: User, password: str, client: str) -> None:
+def confirm_password(db: Database, user: User, password: str, client: str) -> None:
     if _user_with_password(db, user.email, password, client) is None:
         raise BadInput("password", "is not your password.")
-    users.remove(db, user, user.id)
 
 
 def _user_with_password(db: Database, email: str, password: str, client: str) -> User | None:

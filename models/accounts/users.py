@@ -1,5 +1,4 @@
 import re
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -7,7 +6,6 @@ from sqlalchemy import insert, select, update
 
 from models.accounts import passwords
 from models.base import inputs
-from models.base.database_errors import OUTAGES
 from models.base.errors import BadInput, Conflict, NotFound
 from models.base.paging import Keyset, Page, Window
 from models.base.text.characters import storable
@@ -16,7 +14,6 @@ from models.database.backend import Condition, columns_for
 from models.database.tables import users
 from models.database.tables.accounts import Plan
 from models.system import events
-from models.workflows import erasing
 
 EMAIL = re.compile(r"[^@\s]+@[^@\s]+")
 MAX_EMAIL = 254
@@ -110,14 +107,13 @@ def set_folding(db: Database, user: User, fold_copies: bool) -> User:
     return replace(user, fold_copies=fold_copies)
 
 
-def remove(db: Database, by: User, user_id: int) -> None:
-    with db.write() as tx:
-        _lock(tx, user_id, loses_admin=True)
-        erasing.close(tx, user_id)
-        events.record(tx, "user_deleted", by.id, f"user {user_id}")
-    with suppress(*OUTAGES):  # it is deleted for all that anyone sees, and a worker finishes it
-        for _ in erasing.erase(db, user_id):
-            pass
+def close(tx: Transaction, by: User, user_id: int) -> None:
+    """Mark an account as deleted, which frees its address. `workflows.erasing` does the rest."""
+    _lock(tx, user_id, loses_admin=True)
+    tx.lock_rows(users, [user_id])
+    nobody = {"email": f"deleted {user_id}", "password_hash": "", "is_admin": False}
+    tx.run(update(users).where(users.c.id == user_id).values(**nobody, is_deleted=True))
+    events.record(tx, "user_deleted", by.id, f"user {user_id}")
 
 
 def _lock(tx: Transaction, user_id: int, *, loses_admin: bool) -> User:

@@ -14,10 +14,10 @@ from models.articles import resemblance, texts
 from models.articles.drafts import Row, words_of
 from models.database import Transaction
 from models.database.backend import Condition
-from models.database.tables import articles, full_texts, page_texts
+from models.database.tables import articles, page_texts
 from models.search import vocabulary
 
-article, page, text = articles.c, page_texts.c, full_texts.c
+article, page = articles.c, page_texts.c
 _STORED = select(
     *article["id", "title", "author", "link", "image_url", "page_image_url", "audio_url"],
     *article["content", "html", "categories", "enclosures", "story_keys"],
@@ -52,13 +52,11 @@ def page_documents(tx: Transaction, page_ids: Collection[int]) -> dict[int, str]
     return {document: words for _, document, words in _with_pages(tx, rows, these)}
 
 
-def words_for(tx: Transaction, user_id: int, ids: Collection[int]) -> dict[int, str]:
-    """By article, the words that this user's queries see."""
-    rows = _stored(tx, ids)
-    is_theirs = select(text.page_id).where(
-        text.article_id == page.article_id, text.user_id == user_id, text.page_id == page.id
-    )
-    whole = {id_: words for id_, _, words in _with_pages(tx, rows, is_theirs.exists())}
+def words_for(tx: Transaction, page_ids: Mapping[int, int | None]) -> dict[int, str]:
+    """By article, the words of its document that has this page, or of its own."""
+    rows, pages = _stored(tx, page_ids), [*filter(None, page_ids.values())]
+    with_pages = _with_pages(tx, rows, tx.among(page.id, pages)) if pages else ()
+    whole = {id_: words for id_, _, words in with_pages}
     return {id_: whole.get(id_) or words_of(row) for id_, row in rows.items()}
 
 

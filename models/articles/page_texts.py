@@ -1,4 +1,4 @@
-"""Storing the texts that were read from articles' pages. `full_text` says who is shown which."""
+"""Storing the texts that were read from articles' pages. A user's mark says which they have."""
 
 from collections.abc import Collection
 from dataclasses import asdict, dataclass
@@ -7,7 +7,7 @@ from sqlalchemy import delete, exists, insert, select
 
 from models.articles import indexing
 from models.database import Transaction
-from models.database.tables import articles, full_texts, page_texts, sources
+from models.database.tables import articles, dropped_stars, marks, page_texts
 
 page = page_texts.c
 
@@ -17,12 +17,6 @@ class PageText:
     html: str
     content: str
     image_url: str | None = None
-
-
-def lock_sources(tx: Transaction, article_ids: Collection[int]) -> None:
-    """Keep edits away from the articles, whose words are part of their pages' documents."""
-    owners = select(articles.c.source_id).where(tx.among(articles.c.id, article_ids))
-    tx.lock_rows(sources, tx.column(owners))
 
 
 def store(tx: Transaction, article_id: int, text: PageText) -> int:
@@ -46,7 +40,10 @@ def purge_unused(tx: Transaction, source_ids: Collection[int]) -> None:
         .join_from(page_texts, articles)
         .where(
             tx.among(articles.c.source_id, source_ids),
-            ~exists().where(full_texts.c.page_id == page.id),
+            *(
+                ~exists().where(table.c.article_id == page.article_id, table.c.page_id == page.id)
+                for table in (marks, dropped_stars)
+            ),
         )
     )
     if ids := tx.column(unused):

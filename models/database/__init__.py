@@ -10,9 +10,8 @@ from sqlalchemy.exc import DBAPIError
 from models.base.database_errors import OUTAGES
 from models.base.errors import TooComplex
 from models.base.settings import Settings
-from models.database.backend import Backend, Transaction
-
-__all__ = ["Clock", "Database", "Transaction"]
+from models.database.backend import Backend
+from models.database.backend import Transaction as Transaction
 
 Clock = Callable[[], datetime]
 

@@ -102,13 +102,6 @@ class Transaction(ABC):
     def first_as(self, record: Callable[..., T], query: Executable) -> T | None:
         return next(iter(self.all_as(record, query)), None)
 
-    def records(self, record: Callable[..., T], query: Executable) -> list[T]:
-        """By position. This and `record` are for programs written against 1.0.0."""
-        return [record(*row) for row in self.rows(query)]
-
-    def record(self, record: Callable[..., T], query: Executable) -> T | None:
-        return next(iter(self.records(record, query)), None)
-
     def column(self, query: Executable) -> list[Any]:
         return [row[0] for row in self.rows(query)]
 
@@ -180,7 +173,7 @@ class Transaction(ABC):
 
     @abstractmethod
     def new_ids(self, table: Table, count: int) -> Sequence[int]:
-        """Ascending IDs for rows that the caller inserts next."""
+        """Take ascending IDs that are never given out again."""
 
     @abstractmethod
     def last_id(self, table: Table) -> int:
@@ -209,6 +202,10 @@ class Transaction(ABC):
     @abstractmethod
     def unindexed(self, column: ColumnElement[T]) -> ColumnElement[T]:
         """The column, kept from a planner that would wrongly choose its index."""
+
+    @abstractmethod
+    def contains(self, text: ColumnElement[str], part: str) -> Condition:
+        """Whether the text has this very part. Unlike LIKE, it knows no case and no wildcard."""
 
     @abstractmethod
     def epoch_seconds(self, time: ColumnElement[datetime]) -> ColumnElement[float]: ...

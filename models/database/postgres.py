@@ -145,6 +145,9 @@ class PostgresTransaction(Transaction):
     def unindexed(self, column: ColumnElement[T]) -> ColumnElement[T]:
         return func.coalesce(column, column)
 
+    def contains(self, text: ColumnElement[str], part: str) -> Condition:
+        return func.strpos(text, part) > 0
+
     def epoch_seconds(self, time: ColumnElement[datetime]) -> ColumnElement[float]:
         return func.date_part("epoch", time)
 

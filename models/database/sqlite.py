@@ -20,13 +20,13 @@ from sqlalchemy import (
     bindparam,
     column,
     create_engine,
-    delete,
     event,
     func,
     literal_column,
     make_url,
     select,
     table,
+    update,
 )
 from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.exc import TimeoutError
@@ -68,14 +68,19 @@ class SqliteTransaction(Transaction):
         return insert(table)
 
     def new_ids(self, table: Table, count: int) -> Sequence[int]:
-        return range(first := self.last_id(table) + 1, first + count)
+        first = self.last_id(table) + 1
+        if count:
+            self.set_last_id(table, first + count - 1)
+        return range(first, first + count)
 
     def last_id(self, table: Table) -> int:
         return self.value(select(sequences.c.seq).where(sequences.c.name == table.name)) or 0
 
     def set_last_id(self, table: Table, last: int) -> None:
-        self.run(delete(sequences).where(sequences.c.name == table.name))
-        self.run(insert(sequences).values(name=table.name, seq=last))
+        if not self.run(
+            update(sequences).where(sequences.c.name == table.name).values(seq=last)
+        ).rowcount:
+            self.run(insert(sequences).values(name=table.name, seq=last))
 
     def insert_many(self, table: Table, rows: Sequence[Values]) -> None:
         if rows:
@@ -133,6 +138,9 @@ class SqliteTransaction(Transaction):
 
     def unindexed(self, column: ColumnElement[T]) -> ColumnElement[T]:
         return UnaryExpression(column, operator=operators.custom_op("+"), type_=column.type)
+
+    def contains(self, text: ColumnElement[str], part: str) -> Condition:
+        return func.instr(text, part) > 0
 
     def epoch_seconds(self, time: ColumnElement[datetime]) -> ColumnElement[float]:
         return (func.julianday(time) - func.julianday("1970-01-01")) * 86_400

@@ -94,3 +94,8 @@ def demand(tx: Transaction, names: Collection[str]) -> dict[str, float]:
 def purge_idle(tx: Transaction) -> None:
     tx.lock_name(QUEUE_LOCK)
     tx.run(delete(hosts).where(~hosts.c.has_parked, hosts.c.free_at < tx.now))
+
+
+def note_parked(tx: Transaction, names: Collection[str], has_parked: bool) -> None:
+    """Note whether sources are waiting for these hosts to come free."""
+    tx.run(hosts.update().where(tx.among(hosts.c.name, names)).values(has_parked=has_parked))

@@ -6,13 +6,16 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
+from typing import TYPE_CHECKING
 
 from pyroaring import BitMap
 
 from models.base.expressions import AllOf, AnyOf, Expression, Not, Phrase, leaves
-from models.library.marks.offers import Offer
 from models.search import vocabulary
 from models.search.terms import InFeeds, Marked, Since, Tagged
+
+if TYPE_CHECKING:
+    from models.library.marks.offers import Offer
 
 
 class Texts:
@@ -99,7 +102,7 @@ class _Positions:
 class Matcher:
     """Some of one user's articles, and which of them have each `Marked` and `Tagged` term."""
 
-    offers: Collection[Offer]
+    offers: Collection["Offer"]
     texts: Texts
     having: defaultdict[Expression, set[int]] = field(default_factory=lambda: defaultdict(set))
     awaiting_text: Collection[int] = ()  # their words and marks are not yet all there
@@ -132,5 +135,5 @@ class Matcher:
         return found | unsettled if in_doubt else found - unsettled
 
     @cached_property
-    def _offer_of(self) -> dict[int, Offer]:
+    def _offer_of(self) -> dict[int, "Offer"]:
         return {offer.article_id: offer for offer in self.offers}

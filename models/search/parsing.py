@@ -1,7 +1,7 @@
 """From typed text to a tree. Pure; docs/queries.md describes the language."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import NamedTuple, NoReturn
@@ -11,6 +11,7 @@ from models.base.errors import BadInput
 from models.base.expressions import Expression, Not, all_of, any_of, negated
 from models.base.text.characters import one_line
 from models.base.times import as_utc
+from models.feature import features
 from models.search import vocabulary
 from models.search.terms import Marked, Named, Since, Within
 
@@ -31,7 +32,7 @@ TOKEN = re.compile(
 AGE = re.compile(r"([0-9]{1,5})([hdwy])")
 HOURS = {"h": 1, "d": 24, "w": 7 * 24, "y": 365 * 24}
 STATES = {"unread": Not(Marked("read")), "read": Marked("read"), "starred": Marked("starred")}
-MEDIA = {kind: vocabulary.phrase(kind, "has") for kind in ("audio", "video", "image")}
+MEDIA = ("audio", "video", "image")
 
 
 class Token(NamedTuple):
@@ -161,7 +162,9 @@ def _term(token: Token) -> Expression | None:
         case "feed" | "folder" | "tag":
             return Named(field, text)
         case "is" | "has":
-            choices = STATES if field == "is" else MEDIA
+            kinds = (*MEDIA, *(kind for feature in features() for kind in feature.has))
+            has = {kind: vocabulary.phrase(kind, "has") for kind in kinds}
+            choices: Mapping[str, Expression | None] = STATES if field == "is" else has
             if text.lower() not in choices:
                 _fail(token.start, f"{field}: takes one of {', '.join(choices)}")
             return choices[text.lower()]

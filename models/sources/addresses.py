@@ -11,7 +11,9 @@ from models.base import urls
 from models.base.errors import BadInput
 from models.database import Database
 from models.database.tables import articles, feeds, marks, sources
+from models.database.tables.source import SourceKind
 
+IS_FETCHED = sources.c.kind.not_in([SourceKind.IMPORTED, SourceKind.RETIRED])
 MAX_HEADERS = 20
 MAX_HEADER_BYTES = 8192
 NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]{1,100}")
@@ -68,7 +70,7 @@ def checked_headers(given: Iterable[tuple[str, str]]) -> str | None:
 def of_source(db: Database, source_id: int | ColumnElement[int]) -> Address | None:
     with db.read() as tx:
         query = select(sources.c.url, sources.c.headers).where(sources.c.id == source_id)
-        return tx.first_as(Address, query.where(sources.c.url != ""))
+        return tx.first_as(Address, query.where(IS_FETCHED))
 
 
 def of_article(db: Database, article_id: int) -> Address | None:

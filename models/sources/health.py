@@ -9,8 +9,8 @@ from models.database import Database, Transaction, presence
 from models.database.tables import sources, sync_logs, workers
 from models.database.tables.source import FeedStatus, QueueState, SyncStatus
 from models.sources import outages
+from models.sources.addresses import IS_FETCHED
 from models.sources.queue.claims import LANES
-from models.sources.sources import FOLLOWED
 
 HEARTBEAT = timedelta(seconds=15)
 SILENCE = 4 * HEARTBEAT
@@ -138,8 +138,14 @@ def measure(db: Database) -> Health:
                 count.filter(is_stale).label("stale"),
                 count.filter(source.status == FeedStatus.FAILING).label("failing"),
                 count.filter(source.status == FeedStatus.BROKEN).label("broken"),
-            ).where(FOLLOWED)
+            ).where(IS_FETCHED)
         )
         [(fetches, failures)] = tx.rows(_ATTEMPTS.where(sync_logs.c.created_at > tx.now - HOUR))
     last_hour = {"fetches_last_hour": fetches, "failures_last_hour": failures}
     return Health(**asdict(queue_stats(db)), **states._asdict(), **last_hour)
+
+
+def remove_unheard(tx: Transaction, worker_id: int, seen_at: datetime) -> bool:
+    """Remove a worker, unless it has been heard from since. Returns whether it went."""
+    unheard = (workers.c.id == worker_id, workers.c.seen_at == seen_at)
+    return bool(tx.run(delete(workers).where(*unheard)).rowcount)

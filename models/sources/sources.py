@@ -12,6 +12,7 @@ from models.database import Database
 from models.database.backend import Condition
 from models.database.tables import feeds, sources
 from models.database.tables.source import FeedStatus, FetchErrorCode
+from models.sources.addresses import IS_FETCHED
 from models.sources.queue import schedule
 from models.system import events
 
@@ -30,7 +31,6 @@ class Source:
 
 
 BY_ID = Keyset[Source]("sources", (int,), lambda source: (source.id,))
-FOLLOWED = sources.c.url != ""
 QUERY = select(
     *sources.c["id", "url", "status", "error_code", "error_message", "error_http_status"],
     *sources.c["attempts", "last_fetched_at"],
@@ -39,7 +39,7 @@ QUERY = select(
 
 
 def _having(status: FeedStatus | None) -> list[Condition]:
-    return [FOLLOWED] if status is None else [FOLLOWED, sources.c.status == status]
+    return [IS_FETCHED] if status is None else [IS_FETCHED, sources.c.status == status]
 
 
 def page(db: Database, status: FeedStatus | None, window: Window) -> Page[Source]:
@@ -56,7 +56,7 @@ def count(db: Database, status: FeedStatus | None) -> int:
 def reset(db: Database, admin_id: int, source_id: int) -> Source:
     with db.write() as tx:
         schedule.reset(tx, admin_id, source_id)
-        source = tx.first_as(Source, QUERY.where(FOLLOWED, sources.c.id == source_id))
+        source = tx.first_as(Source, QUERY.where(IS_FETCHED, sources.c.id == source_id))
         if source is None:
             raise NotFound("There is no source with this id.")
         events.record(

@@ -11,76 +11,77 @@ from datetime import timedelta
 
 from sqlalchemy import bindparam, delete, exists, select
 
+from models.base.batches import batched
 from models.base.errors import ResyncRequired
 from models.base.packing import pack_ids, unpack_ids
 from models.database import Transaction
 from models.database.tables import change_heads, changes, feeds, marks, users
+from models.database.tables.system import ChangeKind
 
 KEEP_FOR = timedelta(days=30)
 KEEP_AT_MOST = 500_000  # entries of each user
 ENTRIES_IN_A_ROW = 1000
-ARRIVED = 2**62  # added to the ID of an article that its user has just got
-VIEWS = 0  # the entry for any change to the user's views
 change, head = changes.c, change_heads.c
 HEAD = select(head.position).where(head.user_id == bindparam("user"))
-RUNS = select(change.position, change.entries).where(
+RUNS = select(change.position, change.kind, change.entries).where(
     change.user_id == bindparam("user"),
     change.position.between(bindparam("low"), bindparam("high")),
 )
 
 
 class _Gathered:
+    """A transaction's entries, by user and kind."""
+
     def __init__(self) -> None:
-        self.by_user: defaultdict[int, set[int]] = defaultdict(set)
-        self.arrived: set[tuple[int, int]] = set()
+        self.by_user = defaultdict[int, dict[ChangeKind, set[int]]](
+            lambda: {kind: set() for kind in ChangeKind}
+        )
 
     def write(self, tx: Transaction) -> None:
         if not self.by_user:
             return
+        for by_kind in self.by_user.values():
+            by_kind[ChangeKind.ARTICLE] -= by_kind[ChangeKind.ARRIVAL]
+        counts = {n: sum(map(len, by_kind.values())) for n, by_kind in self.by_user.items()}
         new = tx.upsert(change_heads)
         raised = new.on_conflict_do_update(
             index_elements=["user_id"], set_={"position": head.position + new.excluded.position}
         )
         # In order of user, so that two transactions cannot wait for each other.
-        counts = [{"user_id": n, "position": len(self.by_user[n])} for n in sorted(self.by_user)]
-        heads = tx.connection.execute(raised.returning(head.user_id, head.position), counts).all()
+        added = [{"user_id": n, "position": counts[n]} for n in sorted(counts)]
         rows = []
-        for user_id, last in heads:
-            ids = sorted(self.by_user[user_id])  # which puts feeds before their articles
-            entries = [n + ARRIVED if (user_id, n) in self.arrived else n for n in ids]
-            for start in range(0, len(entries), ENTRIES_IN_A_ROW):
-                run = entries[start : start + ENTRIES_IN_A_ROW]
-                rows.append(
-                    {
-                        "user_id": user_id,
-                        "position": last - len(entries) + start + len(run),
-                        "created_at": tx.now,
-                        "entries": pack_ids(run),
-                    }
-                )
+        for user_id, last in tx.connection.execute(raised.returning(*head), added).all():
+            position = last - counts[user_id]
+            for kind, ids in self.by_user[user_id].items():
+                for run in batched(sorted(ids), ENTRIES_IN_A_ROW):
+                    position += len(run)
+                    row = {"user_id": user_id, "position": position, "created_at": tx.now}
+                    rows.append(row | {"kind": kind, "entries": pack_ids(run)})
         tx.insert_many(changes, rows)
 
 
-def note_articles(tx: Transaction, touched: Iterable[Collection[int]]) -> None:
-    """Pairs of user ID and article ID."""
+def _note(tx: Transaction, kind: ChangeKind, touched: Iterable[Collection[int]]) -> None:
     by_user = tx.deferred(_Gathered).by_user
-    for user_id, article_id in touched:
-        by_user[user_id].add(article_id)
+    for user_id, id_ in touched:
+        by_user[user_id][kind].add(id_)
 
 
-def note_arrivals(tx: Transaction, given: Collection[tuple[int, int]]) -> None:
+def note_articles(tx: Transaction, touched: Iterable[Collection[int]]) -> None:
+    """Note articles that have changed or gone, given as pairs of user ID and article ID."""
+    _note(tx, ChangeKind.ARTICLE, touched)
+
+
+def note_arrivals(tx: Transaction, given: Iterable[Collection[int]]) -> None:
     """Like `note_articles`, for articles that are new to their users."""
-    note_articles(tx, given)
-    tx.deferred(_Gathered).arrived.update(given)
+    _note(tx, ChangeKind.ARRIVAL, given)
 
 
 def note_feeds(tx: Transaction, user_id: int, feed_ids: Iterable[int]) -> None:
-    for feed_id in feed_ids:
-        tx.deferred(_Gathered).by_user[user_id].add(-feed_id)
+    _note(tx, ChangeKind.FEED, ((user_id, feed_id) for feed_id in feed_ids))
 
 
 def note_views(tx: Transaction, user_id: int) -> None:
-    tx.deferred(_Gathered).by_user[user_id].add(VIEWS)
+    _note(tx, ChangeKind.VIEWS, [(user_id, user_id)])
 
 
 def note_for_holders(tx: Transaction, article_ids: Collection[int]) -> None:
@@ -115,21 +116,21 @@ def read(tx: Transaction, user_id: int, after: int | None, most: int) -> Entries
         return Entries([], [], [], False, last, False)
     end = min(last, after + most)
     span = {"user": user_id, "low": min(after, last) + 1, "high": end + ENTRIES_IN_A_ROW - 1}
-    found: list[int] = []
+    found = {kind: list[int]() for kind in ChangeKind}
     for row in tx.run(RUNS, span).all():
         run = unpack_ids(row.entries)
         first = row.position - len(run)
-        found += run[max(0, after - first) : max(0, end - first)]
-    if len(found) != end - after:  # forgotten, or ahead of a database restored from a backup
+        found[row.kind] += run[max(0, after - first) : max(0, end - first)]
+    if sum(map(len, found.values())) != end - after:  # forgotten, or ahead of a restored backup
         raise ResyncRequired(
             "The changes since this cursor are no longer known. Take a new cursor by leaving out"
             " `after`, then list the feeds and articles again."
         )
     return Entries(
-        article_ids=sorted({n % ARRIVED for n in found if n > 0}),
-        arrived_ids=sorted({n - ARRIVED for n in found if n > ARRIVED}),
-        feed_ids=[-n for n in sorted(set(found)) if n < 0],
-        has_views=VIEWS in found,
+        article_ids=sorted({*found[ChangeKind.ARTICLE], *found[ChangeKind.ARRIVAL]}),
+        arrived_ids=sorted(set(found[ChangeKind.ARRIVAL])),
+        feed_ids=sorted(set(found[ChangeKind.FEED]), reverse=True),
+        has_views=bool(found[ChangeKind.VIEWS]),
         position=end,
         has_more=end < last,
     )

@@ -8,7 +8,7 @@ from sqlalchemy import select, update
 
 from models.base import inputs
 from models.database import Transaction
-from models.database.backend import columns_for
+from models.database.backend import Condition, columns_for
 from models.database.tables import global_settings
 from models.system import events
 
@@ -48,3 +48,12 @@ def store(tx: Transaction, admin_id: int, changes: Mapping[str, int | bool]) -> 
         tx.run(update(global_settings).values(changes))
         detail = ", ".join(f"{name} = {value}" for name, value in changes.items())
         events.record(tx, "settings_updated", admin_id, detail)
+
+
+def note_pruning(tx: Transaction, *only: Condition, **columns: object) -> None:
+    """Set the pruning's lease, its holder, or the time when it last ended."""
+    tx.run(update(global_settings).where(*only).values(columns))
+
+
+def keeps_starred_pages(tx: Transaction) -> bool:
+    return tx.settings.og_images and load(tx).keep_starred_pages

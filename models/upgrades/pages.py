@@ -8,11 +8,13 @@ from models.articles import indexing
 from models.database import Transaction, tables
 from models.database.tables.job import JobStatus
 from models.features.full_text import full_text
-from models.features.pictures import kept_pictures
-from models.system import change_log
+from models.features.full_text.tables import full_texts
+from models.features.pictures.tables import kept_pictures
+from models.library.marks import marks
+from models.system import global_settings
 
 article, feed, mark = tables.articles.c, tables.feeds.c, tables.marks.c
-kept, text = tables.kept_pictures.c, tables.full_texts.c
+kept, text = kept_pictures.c, full_texts.c
 PAGES = select(tables.page_texts.c.id)  # the migration gave each the ID of its article
 WITHDRAWN = "The page had been read with another user's credentials. Fetch it again."
 
@@ -42,16 +44,16 @@ def take_back_borrowed(tx: Transaction, ids: Sequence[int]) -> None:
     rows = tx.rows(later.where(tx.among(mark.article_id, ids), mark.wants_full_text, had_secret))
     tx.lock_rows(tables.users, [row.user_id for row in rows])
     for user_id, id_ in rows:
-        theirs = update(tables.full_texts).where(full_text.of_user(tx, user_id, [id_]))
-        tx.run(theirs.values(status=JobStatus.FAILED, error=WITHDRAWN, page_id=None))
-        tx.run(delete(tables.kept_pictures).where(kept.article_id == id_, kept.user_id == user_id))
+        theirs = update(full_texts).where(full_text.of_user(tx, user_id, [id_]))
+        tx.run(theirs.values(status=JobStatus.FAILED, error=WITHDRAWN))
+        marks.give_page(tx, user_id, id_, None)
+        tx.run(delete(kept_pictures).where(kept.article_id == id_, kept.user_id == user_id))
         full_text.want(tx, user_id, [id_])
-    change_log.note_articles(tx, rows)
 
 
 def fetch_for_old_stars(tx: Transaction, user_ids: Sequence[int]) -> None:
     """Stars that were imported, or set in 1.0.0, have kept nothing."""
     tx.lock_rows(tables.users, user_ids)
-    for user_id in user_ids if kept_pictures.is_on(tx) else ():
+    for user_id in user_ids if global_settings.keeps_starred_pages(tx) else ():
         bare = (mark.user_id == user_id, mark.starred == true(), ~mark.wants_full_text)
-        full_text.want_for_stars(tx, user_id, tx.column(select(mark.article_id).where(*bare)))
+        marks.tell_of_stars(tx, user_id, tx.column(select(mark.article_id).where(*bare)))

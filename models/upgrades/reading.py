@@ -5,19 +5,25 @@ from collections.abc import Sequence
 from sqlalchemy import select, update
 
 from models.database import Transaction, tables
+from models.database.tables.source import SourceKind
 from models.features.stories import stories
-from models.features.views import named_feeds, rules
+from models.features.views import named_feeds
+from models.features.views.tables import views
+from models.library.lists import own_words
 from models.library.lists.names import Names
 from models.search.terms import Query
 from models.upgrades.privacy import is_import
 
-article, mark, view = tables.articles.c, tables.marks.c, tables.views.c
-RETIRED_SOURCES = select(tables.sources.c.id).where(tables.sources.c.url == "")
+article, mark, source, view = tables.articles.c, tables.marks.c, tables.sources.c, views.c
+RETIRED_SOURCES = select(source.id).where(source.kind == SourceKind.RETIRED)
 STORIES = select(mark.story_id).where(mark.story_id.is_not(None)).distinct()
 
 
 def keep_histories(tx: Transaction, source_ids: Sequence[int]) -> None:
     imports = [id_ for id_ in source_ids if is_import(tx, id_)]
+    tx.run(
+        update(tables.sources).where(tx.among(source.id, imports)).values(kind=SourceKind.IMPORTED)
+    )
     imported = select(article.id).where(tx.among(article.source_id, imports))
     tx.run(update(tables.marks).where(mark.article_id.in_(imported)).values(is_history=True))
 
@@ -25,9 +31,9 @@ def keep_histories(tx: Transaction, source_ids: Sequence[int]) -> None:
 def settle_views(tx: Transaction, user_ids: Sequence[int]) -> None:
     """Bind each view to the feeds that it names now, and note what its rule seems to have muted."""
     tx.lock_rows(tables.users, user_ids)
-    for row in tx.rows(select(tables.views).where(tx.among(view.user_id, user_ids))):
+    for row in tx.rows(select(views).where(tx.among(view.user_id, user_ids))):
         named = named_feeds.for_saving(tx, row.user_id, row.query, None)
-        tx.update_many(tables.views, [{"id": row.id, "named_feeds": named}])
+        tx.update_many(views, [{"id": row.id, "named_feeds": named}])
         if row.mark_read:  # only of those that can still gain a copy
             recent = tx.rows(
                 select(tables.marks).where(
@@ -37,7 +43,7 @@ def settle_views(tx: Transaction, user_ids: Sequence[int]) -> None:
                 )
             )
             tree = Names(tx, row.user_id).resolve(Query(row.query, named))
-            muted = rules.stored_matcher(tx, row.user_id, recent, [tree]).matching(tree)
+            muted = own_words.matcher_for(tx, row.user_id, recent, [tree]).matching(tree)
             theirs = (mark.user_id == row.user_id, tx.among(mark.article_id, muted))
             tx.run(update(tables.marks).where(*theirs).values(is_muted=True))
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import select
 
 from models.base import telemetry
 from models.database import Database, Transaction, presence
@@ -11,6 +11,7 @@ from models.database.tables import global_settings, workers
 from models.jobs import hosts, queue
 from models.sources import health
 from models.sources.queue import leases
+from models.system.global_settings import note_pruning
 
 LOOK_EVERY = timedelta(seconds=2)
 # A live worker that loses its session gives its next heartbeat over a new one.
@@ -88,11 +89,10 @@ def _release(db: Database, worker: Heartbeat) -> None:
     tokens = leases.tokens_of(worker.id)
     with db.write() as tx:
         tx.lock_name(hosts.QUEUE_LOCK)
-        unheard = (workers.c.id == worker.id, workers.c.seen_at == worker.seen_at)
-        if not tx.run(delete(workers).where(*unheard)).rowcount:
+        if not health.remove_unheard(tx, worker.id, worker.seen_at):
             return
-        pruning = update(global_settings).where(global_settings.c.pruning_by == worker.id)
-        tx.run(pruning.values(pruning_until=None, pruning_by=None))
+        was_pruning = global_settings.c.pruning_by == worker.id
+        note_pruning(tx, was_pruning, pruning_until=None, pruning_by=None)
         leases.expire(tx, tokens)
         queue.expire(tx, tokens)
         hosts.expire(tx, tokens)

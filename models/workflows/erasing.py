@@ -1,39 +1,49 @@
 """Deleting an account: it is closed at once, and then erased in steps that nobody waits for."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
-from sqlalchemy import Table, delete, select, update
+from sqlalchemy import Table, delete, select
 
-from models.database import Database, Transaction
+from models.accounts import users as accounts
+from models.accounts.users import User
+from models.base.database_errors import OUTAGES
+from models.database import Database
 from models.database.tables import (
     dropped_stars,
     feeds,
-    full_texts,
-    kept_pictures,
     marks,
-    summaries,
     tags,
     tokens,
     upload_parts,
     uploads,
     users,
-    views,
-    webhooks,
 )
+from models.feature import features
 from models.library.feeds import former_sources
+from models.sources import storage
 from models.workflows.following import subscriptions
 
 MARKS_AT_ONCE = 2000
 FEEDS_AT_ONCE = 100
 
 
-def close(tx: Transaction, user_id: int) -> None:
-    """Nobody can sign in to it, nothing is sent or published for it, and its address is free."""
-    tx.lock_rows(users, [user_id])
-    nobody = {"email": f"deleted {user_id}", "password_hash": "", "is_admin": False}
-    tx.run(update(users).where(users.c.id == user_id).values(**nobody, is_deleted=True))
-    for table in (tokens, views, webhooks, summaries):
-        tx.run(delete(table).where(table.c.user_id == user_id))
+def _tables_of_users() -> list[Table]:
+    """The tables whose rows go with their account, before its feeds and its own row do."""
+    of_features = (table for feature in features() for table in feature.tables)
+    return [tokens, marks, tags, dropped_stars, *(t for t in of_features if "user_id" in t.c)]
+
+
+def delete_account(db: Database, by: User, user_id: int) -> None:
+    """Once it is closed, nobody can sign in to it, and nothing is sent or published for it."""
+    with db.write() as tx:
+        accounts.close(tx, by, user_id)
+        for table in _tables_of_users():
+            if "article_id" not in table.c:  # the others can be large
+                tx.run(delete(table).where(table.c.user_id == user_id))
+    with suppress(*OUTAGES):  # it is deleted for all that anyone sees, and a worker finishes it
+        for _ in erase(db, user_id):
+            pass
 
 
 def erase_closed(db: Database) -> Iterator[None]:
@@ -47,8 +57,8 @@ def erase_closed(db: Database) -> Iterator[None]:
 def erase(db: Database, user_id: int) -> Iterator[None]:
     """Yields between commits. It may stop at any, and two processes may be at it together."""
     yield from _erase_upload(db, user_id)
-    for table in (marks, tags, dropped_stars, full_texts, kept_pictures):
-        while _erase_some(db, table, user_id):
+    for table in _tables_of_users():
+        while "article_id" in table.c and _erase_some(db, table, user_id):
             yield
     while source_ids := _erase_some_feeds(db, user_id):
         yield
@@ -83,7 +93,7 @@ def _erase_some(db: Database, table: Table, user_id: int) -> bool:
 def _erase_some_feeds(db: Database, user_id: int) -> list[int]:
     """Returns their sources. With no feed left, the account's own row goes."""
     with db.write() as tx:
-        tx.lock_name(subscriptions.LOCK)
+        tx.lock_name(storage.LOCK)
         theirs = select(*feeds.c["id", "source_id"]).where(feeds.c.user_id == user_id)
         source_of = tx.pairs(theirs.limit(FEEDS_AT_ONCE))
         source_ids = [*source_of.values(), *former_sources.of_feeds(tx, source_of)]

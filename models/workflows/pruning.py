@@ -3,25 +3,21 @@
 from collections.abc import Callable, Iterator
 from datetime import datetime, time, timedelta
 
-from sqlalchemy import Table, delete, select, update
+from sqlalchemy import Table, select
 
 from models.accounts import throttle
-from models.articles import page_texts
+from models.articles import page_texts, storage
+from models.base.batches import batched
 from models.base.errors import Conflict
 from models.database import Database, Transaction
 from models.database.tables import (
     feeds,
-    missed_articles,
     sources,
-    tombstones,
 )
 from models.database.tables import global_settings as settings_row
-from models.features.discoveries import discoveries
-from models.features.full_text import full_text_results
-from models.features.icons import icons
-from models.features.pictures import kept_pictures
+from models.feature import features
 from models.jobs import hosts, queue
-from models.library.marks import arrival_times, marks
+from models.library.marks import arrival_times, arrivals, marks
 from models.sources import sync_logs
 from models.system import change_log, events, global_settings
 from models.system.global_settings import GlobalSettings
@@ -30,7 +26,6 @@ from models.workflows.archive import uploads
 from models.workflows.following import subscriptions
 
 DAILY_AT = time(2)  # UTC
-TOMBSTONE_LIFE = timedelta(days=90)
 LEASE = timedelta(minutes=10)
 SOURCES_AT_ONCE = 100
 ARTICLES_AT_ONCE, MARKS_AT_ONCE = 100, 1000
@@ -57,7 +52,7 @@ def prune(
             return None
         if tx.count(settings_row, settings_row.c.pruning_until > tx.now):
             raise Conflict("Another process is pruning right now.")
-        tx.run(update(settings_row).values(pruning_by=worker_id))
+        global_settings.note_pruning(tx, pruning_by=worker_id)
         _extend_lease(tx)
     removed, finished = 0, {}
     try:
@@ -69,11 +64,11 @@ def prune(
         return removed
     finally:
         with db.write() as tx:
-            tx.run(update(settings_row).values(pruning_until=None, **finished))
+            global_settings.note_pruning(tx, pruning_until=None, **finished)
 
 
 def _extend_lease(tx: Transaction) -> None:
-    tx.run(update(settings_row).values(pruning_until=tx.now + LEASE))
+    global_settings.note_pruning(tx, pruning_until=tx.now + LEASE)
 
 
 def _steps(db: Database, chosen: GlobalSettings) -> Iterator[int]:
@@ -82,18 +77,16 @@ def _steps(db: Database, chosen: GlobalSettings) -> Iterator[int]:
         marks.purge_dropped_stars(tx)
     for feed_ids in _batches(db, feeds) if chosen.prune_days else ():
         for user_id, ids in retention.old_marks(db, chosen, feed_ids).items():
-            for start in range(0, len(ids), MARKS_AT_ONCE):
+            for part in batched(ids, MARKS_AT_ONCE):
                 with db.write() as tx:
-                    retention.remove_marks(tx, chosen, user_id, ids[start : start + MARKS_AT_ONCE])
+                    retention.remove_marks(tx, chosen, user_id, part)
                     _extend_lease(tx)
                 yield 0
     for source_ids in _batches(db, sources):
         old = retention.old_articles(db, chosen, source_ids) if chosen.prune_days else []
-        for start in range(0, len(old), ARTICLES_AT_ONCE):
+        for part in batched(old, ARTICLES_AT_ONCE):
             with db.write() as tx:
-                count = retention.replace_by_tombstones(
-                    tx, chosen, source_ids, old[start : start + ARTICLES_AT_ONCE]
-                )
+                count = retention.replace_by_tombstones(tx, chosen, source_ids, part)
                 _extend_lease(tx)
             yield count
         yield from subscriptions.clear_in_steps(db, source_ids)
@@ -101,26 +94,22 @@ def _steps(db: Database, chosen: GlobalSettings) -> Iterator[int]:
             tx.lock_rows(sources, source_ids)
             sync_logs.purge_old(tx, source_ids)
             page_texts.purge_unused(tx, source_ids)
-            is_old = tombstones.c.unlisted_at <= tx.now - TOMBSTONE_LIFE
-            expired = delete(tombstones).where(tx.among(tombstones.c.source_id, source_ids), is_old)
-            ids = tx.column(expired.returning(tombstones.c.id))
-            tx.run(delete(missed_articles).where(tx.among(missed_articles.c.article_id, ids)))
+            arrivals.forget_misses(tx, storage.expire_tombstones(tx, source_ids))
             _extend_lease(tx)
     for purge in (
         arrival_times.purge_old,
         change_log.purge_old,
-        discoveries.purge_old,
         events.purge_old,
         hosts.purge_idle,
-        icons.purge_unused,
-        kept_pictures.purge_unstarred,
         queue.purge_old,
         uploads.purge_old,
+        *(feature.purge for feature in features()),
     ):
         with db.write() as tx:
             purge(tx)
     throttle.purge_expired(db)
-    full_text_results.fail_forgotten(db)
+    for feature in features():
+        feature.on_prune(db)
 
 
 def _batches(db: Database, table: Table) -> Iterator[list[int]]:

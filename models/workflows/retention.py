@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, exists, false, func, or_, select
 
-from models.articles.identity import fingerprints
+from models.articles import storage
 from models.database import Database, Transaction
 from models.database.backend import Condition
 from models.database.tables import (
@@ -19,14 +19,13 @@ from models.database.tables import (
     feeds,
     missed_articles,
     sources,
-    tombstones,
     users,
 )
 from models.database.tables import marks as mark_table
 from models.features.webhooks import posts
 from models.library.marks import marks
 from models.system.global_settings import GlobalSettings
-from models.workflows import ingest
+from models.workflows import store
 
 article, feed, mark, miss = articles.c, feeds.c, mark_table.c, missed_articles.c
 
@@ -51,7 +50,7 @@ def _mark_has_expired(tx: Transaction, chosen: GlobalSettings) -> Condition:
     """An article's age counts from its arrival, which is never before its timeline date."""
     arrived_at = tx.unindexed(mark.arrived_at)
     return (arrived_at < _cutoff(tx, chosen)) & ~or_(
-        marks.IS_KEPT,
+        marks.is_kept(),
         mark.is_history,
         ~mark.read & _is_recent_enough_unread(tx, chosen, arrived_at),
         exists().where(feed.id == mark.feed_id, _feed_keeps(tx, arrived_at)).correlate(mark_table),
@@ -122,17 +121,9 @@ def replace_by_tombstones(
 ) -> int:
     """Remove those of the articles that are still unwanted, and return how many they were."""
     tx.lock_rows(sources, source_ids)
-    unwanted = select(*article["id", "source_id", "identity", "ordinal", "likeness", "traits"])
-    rows = tx.rows(unwanted.where(tx.among(article.id, ids), ~_is_wanted(tx, chosen)))
-    listings = select(sources.c.listing).where(
-        tx.among(sources.c.id, {row.source_id for row in rows})
+    unwanted = tx.column(
+        select(article.id).where(tx.among(article.id, ids), ~_is_wanted(tx, chosen))
     )
-    listed = {
-        n for packed in tx.column(listings) for n in fingerprints.unpack_listing(packed).values()
-    }
-    tx.insert_many(
-        tombstones,
-        [{**row._asdict(), "unlisted_at": None if row.id in listed else tx.now} for row in rows],
-    )
-    ingest.remove(tx, [row.id for row in rows])
-    return len(rows)
+    storage.bury(tx, unwanted)
+    store.remove(tx, unwanted)
+    return len(unwanted)

@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from fetcher.worker.maintenance import Maintenance
-from models.database.tables import hub_subscriptions
+from models.features.websub.tables import hub_subscriptions
 from tests.support.origin import rss
 
 BASE = "https://reader.test/feeds/"

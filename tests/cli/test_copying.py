@@ -5,7 +5,7 @@ from sqlalchemy import Engine, event
 
 from models.database.postgres import PostgresTransaction
 from models.database.sqlite import SqliteTransaction
-from models.database.tables import icons
+from models.features.icons.tables import icons
 from models.workflows import copying
 from tests.support import databases
 from tests.support.loom import Loom

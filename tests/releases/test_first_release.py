@@ -14,13 +14,13 @@ from fetcher import parsing
 from fetcher.parsing.articles import finish_versions
 from fetcher.polling import identity
 from fetcher.worker.maintenance import Maintenance
+from models import startup, upgrades
 from models.articles.identity.fingerprints import Traits
 from models.base import urls
 from models.base.expressions import Phrase
 from models.database.migration import migrate
 from models.search.vocabulary import fold
-from models.upgrades import reindexing
-from models.workflows import startup
+from models.workflows import backfill
 from tests.releases import sample
 from tests.support.loom import Loom
 from tests.support.origin import item, rss
@@ -145,16 +145,16 @@ def test_waiting_look_ups_and_digests_are_carried_over(old, origin):
 
 
 def test_what_1_0_0_indexed_is_found_before_and_after_it_is_indexed_anew(old, monkeypatch, caplog):
-    monkeypatch.setattr(reindexing, "ARTICLES_AT_ONCE", 1)
-    monkeypatch.setattr(reindexing, "BATCHES_IN_A_ROW", 0)
+    monkeypatch.setattr(upgrades.GRADUAL[0], "at_once", 1)
+    monkeypatch.setattr(upgrades, "BATCHES_IN_A_ROW", 0)
     upgrade()
     assert "event=reindexing at_most_left=6" in caplog.text
-    monkeypatch.setattr(reindexing, "BATCHES_IN_A_ROW", 1)
+    monkeypatch.setattr(upgrades, "BATCHES_IN_A_ROW", 1)
     assert (old.admin.titles(query="cafe"), old.admin.titles(query="title:cafe")) == (
         ["Café 潮汐"],
         [],
     )
-    while reindexing.next_batch(old.loom.db):
+    while backfill.due(old.loom.db):
         Maintenance(old.loom.db).reindex()
     assert old.admin.titles(query="title:cafe 潮汐") == ["Café 潮汐"]
     old.admin.mark([one["id"] for one in old.admin.articles()], starred=False)

@@ -12,7 +12,8 @@ from api.graphql.schema import schema
 from models import upgrades
 from models.base.version import VERSION
 from models.database.migration import migrate
-from models.database.tables import sources, webhooks
+from models.database.tables import sources
+from models.features.webhooks.tables import webhooks
 from tests.releases import sample
 from tests.support.loom import PASSWORD, Loom
 from tests.support.origin import rss
@@ -34,7 +35,7 @@ def upgraded(release, kind, empty_database_url, clock):
     loom = Loom(empty_database_url, clock)
     with closing(loom.db):
         migrate(loom.db)
-        upgrades.finish(loom.db)
+        upgrades.at_start(loom.db)
         yield loom, json.loads((release / f"{kind}.json").read_text())
 
 

@@ -48,7 +48,7 @@ class Old:
 
     def upgrade(self):
         migrate(self.loom.db)
-        upgrades.finish(self.loom.db)
+        upgrades.at_start(self.loom.db)
 
 
 @pytest.fixture
@@ -159,17 +159,17 @@ def test_a_long_article_is_indexed_anew_for_its_last_phrases(old):
 
 
 def test_repairs_that_are_interrupted_go_on_where_they_were(old, monkeypatch):
-    repair, done = upgrades.REPAIRS["page_index"], []
+    repair, done = upgrades.AT_START[0], []
+    mend = repair.mend
 
     def fail_at_the_second(tx, ids):
-        repair.mend(tx, ids)
+        mend(tx, ids)
         done.append(ids[0])
         if len(done) == 2:
             raise KeyboardInterrupt
 
-    monkeypatch.setitem(
-        upgrades.REPAIRS, "page_index", repair._replace(mend=fail_at_the_second, at_once=1)
-    )
+    monkeypatch.setattr(repair, "mend", fail_at_the_second)
+    monkeypatch.setattr(repair, "at_once", 1)
     with pytest.raises(KeyboardInterrupt):
         old.upgrade()
     old.upgrade()

@@ -136,6 +136,11 @@ class Client:
             tagArticles(ids: $ids, add: $add, remove: $remove) { tags } }"""
         return [one["tags"] for one in self(query, ids=ids, add=add, remove=remove)]
 
+    def note(self, article_id, **content):
+        query = """mutation($id: ID!, $quote: String, $text: String) {
+            addNote(articleId: $id, quote: $quote, text: $text) { id quote text } }"""
+        return self(query, id=article_id, **content)
+
     def view(self, query, name="A view", **actions):
         create = "mutation($input: ViewInput!) { createView(input: $input) { id } }"
         return self(create, input={"name": name, "query": query, **actions})["id"]

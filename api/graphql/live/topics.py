@@ -5,23 +5,26 @@ from collections.abc import Sequence
 from api.graphql.context import Context
 from api.graphql.live.watcher import Listener
 from api.graphql.types.changes import Changes
+from api.graphql.types.inputs import ArticleFilter, checked
 from api.graphql.types.reading import Article, Feed
 from models.base.inputs import MAX_FEED_IDS, check_ids
 from models.base.paging import MAX_FIRST
 from models.library.feeds import feeds
-from models.library.lists.selection import ArticleFilter
 from models.workflows import changes, live
 
 Batch = tuple[Sequence[object], bool]  # the events, and whether more may be waiting
 
 
 class Arrivals:
-    def __init__(self, context: Context, wanted: ArticleFilter) -> None:
-        self._wanted = wanted
+    """The filter is read anew each time, since a view that it names may have been edited."""
+
+    def __init__(self, context: Context, given: ArticleFilter | None) -> None:
+        self._given, wanted = given, checked(context, given)
         self._position = live.arrived(context.db, context.user.id, wanted, None).position
 
     def read(self, context: Context, _: Listener) -> Batch:
-        found = live.arrived(context.db, context.user.id, self._wanted, self._position)
+        wanted = checked(context, self._given)
+        found = live.arrived(context.db, context.user.id, wanted, self._position)
         self._position = found.position
         return Article.all_of(found.articles), found.has_more
 

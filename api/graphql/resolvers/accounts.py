@@ -16,6 +16,7 @@ from models.base.version import VERSION
 from models.database.tables.accounts import TokenScope
 from models.sources import health
 from models.system import global_settings
+from models.workflows import erasing
 
 
 @strawberry.type
@@ -106,6 +107,8 @@ class Mutations:
         metadata=priced(takes_password=True),
     )
     def delete_account(self, info: Info, password: str) -> bool:
-        sign_in.delete_account(info.context.db, info.context.owner, password, info.context.client)
+        db, user = info.context.db, info.context.owner
+        sign_in.confirm_password(db, user, password, info.context.client)
+        erasing.delete_account(db, user, user.id)
         info.context.switch_to("", None)
         return True

@@ -23,6 +23,7 @@ from models.database.tables.source import FeedStatus
 from models.sources import blocklist, health, sources
 from models.sources.queue import schedule
 from models.system import events, global_settings
+from models.workflows import erasing
 
 
 def _settings(db: Database) -> GlobalSettings:
@@ -153,5 +154,5 @@ class Mutations:
 
     @field(description="Admins only. Deletes the user's feeds and marks too. The last admin stays.")
     def delete_user(self, info: Info, id: ID) -> bool:
-        users.remove(info.context.db, info.context.admin, row_id(id))
+        erasing.delete_account(info.context.db, info.context.admin, row_id(id))
         return True

@@ -47,7 +47,7 @@ class Queries:
         last: Last = None,
         before: Before = None,
     ) -> Connection[Article]:
-        db, user_id, wanted = info.context.db, info.context.user.id, checked(filter)
+        db, user_id, wanted = info.context.db, info.context.user.id, checked(info.context, filter)
         part = window(first, after, last, before, order is ArticleOrder.NEWEST)
         page = articles.page(db, user_id, wanted, part)
         return Connection(
@@ -55,6 +55,22 @@ class Queries:
             page=page,
             count=lambda: articles.count(db, user_id, wanted),
         )
+
+    @field(
+        description="What you have marked read, the latest first. What a rule muted is not here."
+    )
+    def recently_read(
+        self,
+        info: Info,
+        first: PageSize = 20,
+        after: After = None,
+        last: Last = None,
+        before: Before = None,
+    ) -> Connection[Article]:
+        db, user_id = info.context.db, info.context.user.id
+        page = articles.recently_read(db, user_id, window(first, after, last, before))
+        nodes = Article.all_of(page.rows)
+        return Connection(nodes=nodes, page=page, count=lambda: articles.count_read(db, user_id))
 
     @field(description="The digest that you asked for last, if any.")
     def latest_summary(self, info: Info) -> Summary | None:
@@ -125,7 +141,9 @@ class Mutations:
         self, info: Info, filter: ArticleFilter | None = None, up_to: datetime | None = None
     ) -> int:
         db, user_id = info.context.db, info.context.user.id
-        return len(marks.mark_all_read(db, user_id, checked(filter), in_utc("upTo", up_to)))
+        return len(
+            marks.mark_all_read(db, user_id, checked(info.context, filter), in_utc("upTo", up_to))
+        )
 
     @field(
         description="Like `markAllRead`, but returns the articles that changed, so that"
@@ -136,7 +154,9 @@ class Mutations:
         self, info: Info, filter: ArticleFilter | None = None, up_to: datetime | None = None
     ) -> list[ID]:
         db, user_id = info.context.db, info.context.user.id
-        changed = marks.mark_all_read(db, user_id, checked(filter), in_utc("upTo", up_to))
+        changed = marks.mark_all_read(
+            db, user_id, checked(info.context, filter), in_utc("upTo", up_to)
+        )
         return [ID(str(one)) for one in changed]
 
     @field(

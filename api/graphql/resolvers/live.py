@@ -10,7 +10,7 @@ from api.graphql.context import Info
 from api.graphql.cost import priced
 from api.graphql.live.topics import Arrivals, ChangePages, Fetches, Opened, Topic
 from api.graphql.types.changes import Changes
-from api.graphql.types.inputs import ArticleFilter, checked, row_ids
+from api.graphql.types.inputs import ArticleFilter, row_ids
 from api.graphql.types.reading import Article, Feed
 from models.base.inputs import MAX_IDS
 
@@ -28,7 +28,7 @@ def _event(info: Info, kind: type[T], topic: Callable[[], Topic]) -> T:
 class Subscription:
     @field(description="Each article that reaches you from now on, if it matches as it arrives.")
     def article_arrived(self, info: Info, filter: ArticleFilter | None = None) -> Article:
-        return _event(info, Article, lambda: Arrivals(info.context, checked(filter)))
+        return _event(info, Article, lambda: Arrivals(info.context, filter))
 
     @field(description="After each attempt at one of these feeds, or at any of the caller's.")
     def feed_fetched(self, info: Info, feed_ids: list[ID] | None = None) -> Feed:

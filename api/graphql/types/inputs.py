@@ -5,11 +5,13 @@ from enum import Enum
 import strawberry
 from strawberry import ID, UNSET, field
 
+from api.graphql.context import Context
 from models.base.errors import BadInput
 from models.base.inputs import row_id
 from models.base.times import as_utc
 from models.database.tables.source import FeedStatus
-from models.library.lists import names, selection
+from models.features.views import views
+from models.library.lists import selection
 
 URL = "A feed's or a site's address, or a handle. Without a scheme, https:// is assumed."
 TITLE = "Your own name for the feed, of at most 255 characters."
@@ -61,10 +63,10 @@ class NamesFrom:
     feed_id: ID | None = field(default=None, description="Its title means this feed alone.")
 
 
-def checked_names(given: NamesFrom | None) -> names.NamesFrom | None:
+def checked_names(given: NamesFrom | None) -> views.NamesFrom | None:
     if given is None:
         return None
-    return names.NamesFrom(optional_id(given.view_id), optional_id(given.feed_id))
+    return views.NamesFrom(optional_id(given.view_id), optional_id(given.feed_id))
 
 
 @strawberry.input(description="An article has to meet every field that is given.")
@@ -104,9 +106,9 @@ class ArticleFilter:
     until: datetime | None = field(default=None, description="Timeline date; exclusive.")
 
 
-def checked(given: ArticleFilter | None) -> selection.ArticleFilter:
+def checked(context: Context, given: ArticleFilter | None) -> selection.ArticleFilter:
     given = given or ArticleFilter()
-    return selection.ArticleFilter(
+    wanted = selection.ArticleFilter(
         ids=row_ids(given.ids),
         feed_ids=row_ids(given.feed_ids),
         folder=given.folder,
@@ -116,13 +118,13 @@ def checked(given: ArticleFilter | None) -> selection.ArticleFilter:
         starred=given.starred,
         search=given.search,
         query=given.query,
-        names_from=checked_names(given.names_from),
         is_public=bool(given.publishable),
-        view_id=optional_id(given.view_id),
         fold=bool(given.fold),
         since=in_utc("since", given.since),
         until=in_utc("until", given.until),
     )
+    view_id, names_from = optional_id(given.view_id), checked_names(given.names_from)
+    return views.narrowed(context.db, context.user.id, wanted, view_id, names_from)
 
 
 @strawberry.input(description="A feed has to meet every field that is given.")

@@ -30,6 +30,7 @@ from models.database import Database
 from models.database.tables.source import FeedStatus
 from models.features.full_text import full_text
 from models.features.icons import icons
+from models.features.notes import notes
 from models.features.pictures import kept_pictures
 from models.library.feeds import feeds, folders
 from models.library.feeds.feeds import FeedActivity
@@ -40,6 +41,10 @@ from models.sources import sync_logs
 
 class _CopiesLoader(BatchLoader[articles.Article]):
     """A story can have more copies than are priced, which nesting would multiply."""
+
+
+class _NotedLoader(BatchLoader[articles.Article]):
+    """An article can have more notes than are priced, too."""
 
 
 @strawberry.type(description="One item of a feed, with your marks.")
@@ -57,10 +62,14 @@ class Article(Node):
     read: bool
     starred: bool = field(description="A starred article outlives pruning, and its feed.")
     played_seconds: int | None = field(description="Where you stopped its recording.")
+    read_at: datetime | None = field(
+        description="Null unless you read it, at a time that is known."
+    )
+    starred_at: datetime | None = field(description="Null unless starred, at a time that is known.")
     row: strawberry.Private[articles.Article]
     loader: strawberry.Private[BatchLoader[articles.Article]]
 
-    @field(description="Null for a starred or tagged article whose feed was removed.")
+    @field(description="Null for an article with a star, tag or note whose feed was removed.")
     def feed(self, info: Info) -> "Feed | None":
         def for_all(rows: Sequence[articles.Article]) -> dict[int | None, Feed]:
             ids = {row.feed_id for row in rows if row.feed_id}
@@ -109,6 +118,24 @@ class Article(Node):
         return self.loader.load("tags", for_all)[self.row.id]
 
     @field(
+        description="Yours, oldest first. A note keeps an article as a star does.",
+        metadata=priced(length=5),
+    )
+    def notes(self, info: Info) -> list["Note"]:
+        def for_all(rows: Sequence[articles.Article]) -> dict[int, list[notes.Note]]:
+            with info.context.db.read() as tx:
+                return notes.of_articles(tx, info.context.user.id, [row.id for row in rows])
+
+        if isinstance(self.loader, _NotedLoader):
+            raise TooComplex("Ask for `notes` once: a note's article has the same notes.")
+        found = self.loader.load("notes", for_all)
+        noted = self.loader.load(
+            "noted", lambda rows: _NotedLoader([r for r in rows if found[r.id]])
+        )
+        [article] = Article.all_of([self.row], noted)
+        return [bind(Note, row, article=article) for row in found[self.row.id]]
+
+    @field(
         description="The same story in your other feeds, oldest first.", metadata=priced(length=10)
     )
     def copies(self, info: Info) -> list["Article"]:
@@ -140,7 +167,7 @@ class Article(Node):
     def kept_html(self, info: Info) -> str:
         def for_all(rows: Sequence[articles.Article]) -> dict[int, str]:
             db, user_id = info.context.db, info.context.user.id
-            return kept_pictures.in_bodies(db, user_id, details.best_bodies(db, rows))
+            return kept_pictures.in_bodies(db, user_id, full_text.best_bodies(db, rows))
 
         return self.loader.load_body("kept", self.row, for_all).get(self.row.id, "")
 
@@ -161,6 +188,15 @@ class Article(Node):
     ) -> list["Article"]:
         loader = loader or BatchLoader(rows)
         return [bind(Article, row, row=row, loader=loader) for row in rows]
+
+
+@strawberry.type(description="A remark on an article, a passage marked in it, or both.")
+class Note:
+    id: ID
+    article: Article
+    quote: str | None = field(description="The passage, as plain text.")
+    text: str = field(description="Plain text. Empty where a passage is only marked.")
+    created_at: datetime
 
 
 @strawberry.type(description="One user's subscription.")
@@ -275,7 +311,7 @@ class Feed(Node):
 def _articles_of(
     context: Context, feed_ids: list[int], given: ArticleFilter | None, part: Window
 ) -> dict[int, Connection[Article]]:
-    db, user_id, wanted = context.db, context.user.id, checked(given)
+    db, user_id, wanted = context.db, context.user.id, checked(context, given)
     pages = articles.pages_of_feeds(db, user_id, feed_ids, wanted, part)
     loader = BatchLoader([row for page in pages.values() for row in page.rows])
 

@@ -1,11 +1,17 @@
 from datetime import datetime
+from enum import StrEnum
 
 import strawberry
 from strawberry import ID, field
 
-from models.database.tables.job import SummaryStatus
 
-strawberry.enum(SummaryStatus, description="PENDING until the worker has the model's answer.")
+@strawberry.enum(description="PENDING until the worker has the model's answer.")
+class SummaryStatus(StrEnum):
+    """The schema's name for a digest's `JobStatus`, whose members equal these."""
+
+    PENDING = "PENDING"
+    READY = "READY"
+    FAILED = "FAILED"
 
 
 @strawberry.type(description="A digest of 24 hours of articles, written by a language model.")

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import reduce
 from itertools import count
-from typing import IO, Annotated
+from operator import or_
+from typing import IO, Annotated, Any
 
 from pydantic import Field, TypeAdapter, ValidationError
 
@@ -14,8 +16,10 @@ from models.workflows.archive.records import Left, Record
 from models.workflows.following import lists
 
 MAX_LINE, MAX_TEXT = 64 * MB, 24 * MB  # with its pictures, and without
-LINE = TypeAdapter[records.Archived](
-    Annotated[records.Archived, Field(discriminator="type")], config={"defer_build": True}
+ANY_LINE: Any = Annotated[reduce(or_, records.line_types()), Field(discriminator="type")]
+LINE = TypeAdapter[Record](
+    ANY_LINE,
+    config={"defer_build": True},
 )
 PICTURE = re.compile(rb'"content"\s*+:\s*+"[\w+/=-]*+"')
 AFTER_END = "What follows the end of the archive. Import each archive by itself."

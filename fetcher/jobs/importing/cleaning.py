@@ -2,7 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import lru_cache
+from datetime import datetime
+from functools import cache, lru_cache
+
+from pydantic import TypeAdapter, ValidationError
 
 from fetcher.jobs.pictures import as_picture
 from fetcher.parsing import finish
@@ -15,9 +18,12 @@ from models.articles.drafts import words_of
 from models.articles.page_texts import PageText
 from models.base import urls
 from models.base.inputs import shortened
+from models.base.times import EPOCH
+from models.feature import features
+from models.features.full_text.archive import FullText, NoText
 from models.features.pictures.kept_pictures import MOST_IN_AN_ARTICLE
 from models.workflows.archive import records, writer
-from models.workflows.archive.entries import Entry, Failure
+from models.workflows.archive.entries import Entry
 
 EMPTY = "The article is empty."
 NO_PICTURE = "A kept picture is not an image of a safe kind."
@@ -28,15 +34,14 @@ def cleaned(stream: Iterable[records.Record]) -> Iterator[records.Record | Entry
     for record in stream:
         if not isinstance(record, records.Article):
             yield record
-        elif entry := _entry(record):
+        elif entry := _entry(record, left := list[str]()):
             yield entry
-            if len(entry.pictures) < len(record.pictures):
-                yield records.Left(NO_PICTURE, record.title or "")
+            yield from (records.Left(reason, record.title or "") for reason in left)
         else:
             yield records.Left(EMPTY, record.feed_title or "")
 
 
-def _entry(record: records.Article) -> Entry | None:
+def _entry(record: records.Article, left: list[str]) -> Entry | None:
     origin = _origin_of(record.feed, record.feed_title, record.feed_key)
     item = _item(record, urls.without_userinfo(origin.url) if origin.url else "")
     if not (versions := finish_versions(item, needs_basic=False)):
@@ -48,22 +53,47 @@ def _entry(record: records.Article) -> Entry | None:
         fingerprint = replace(fingerprint, identity=identity)
     fields = draft.fields | {"page_image_url": links.first_url([record.page_image_url or ""], "")}
     words = words_of(fields) if fields["page_image_url"] else draft.words
-    pictures = (
-        (one.url_key, as_picture(one.content)) for one in record.pictures[:MOST_IN_AN_ARTICLE]
-    )
+    filled = dict[str, datetime | int]()
+    for name, is_set in (("read_at", record.read), ("starred_at", record.starred)):
+        if is_set and (time := getattr(record, name)):
+            filled[name] = max(EPOCH, time)
+    if record.played_seconds is not None:
+        filled["played_seconds"] = record.played_seconds
     return Entry(
         origin,
         replace(draft, fingerprint=fingerprint, fields=fields, words=words),
+        record.size,
         record.created_at,
         record.read,
         record.starred,
         [*filter(None, map(shortened, record.tags))],
-        record.played_seconds,
-        _full_text(item, record.full_text) if record.full_text else None,
-        {bytes.fromhex(key): picture for key, picture in pictures if picture},
+        {name: value for name, value in _extras(record, item, left) if value},
+        filled,
         is_muted=record.read and bool(record.muted),
         is_private=record.private,
     )
+
+
+def _extras(record: records.Article, item: Item, left: list[str]) -> Iterator[tuple[str, object]]:
+    """Yield the features' fields, and add to `left` why some of them are left behind."""
+    yield "full_text", record.full_text and _full_text(item, record.full_text)
+    kept = record.pictures[:MOST_IN_AN_ARTICLE] if record.starred else []
+    pictures = {bytes.fromhex(given.url_key): as_picture(given.content) for given in kept}
+    yield "pictures", (safe := {key: picture for key, picture in pictures.items() if picture})
+    if record.starred and len(safe) < len(record.pictures):
+        left.append(NO_PICTURE)
+    for name, value in (record.model_extra or {}).items():
+        try:
+            if value is not None and (shape := _shapes().get(name)):
+                yield name, shape.validate_python(value)
+        except ValidationError:
+            left.append(f"An article's {name}: the value is not valid.")
+
+
+@cache
+def _shapes() -> dict[str, TypeAdapter[object]]:
+    fields = (feature.article_field for feature in features())
+    return {field.name: TypeAdapter(field.shape) for field in fields if field}
 
 
 def _body(html: str | None) -> tuple[Text, ...]:
@@ -99,8 +129,8 @@ def _item(record: records.Article, base: str) -> Item:
     )
 
 
-def _full_text(item: Item, given: records.FullText) -> PageText | Failure:
+def _full_text(item: Item, given: FullText) -> PageText | NoText:
     page = finish(replace(item, bodies=_body(given.html), summaries=()))
     if given.error or not (page and page.html):
-        return Failure(shortened(given.error) or EMPTY, (page and page.html) or None)
+        return NoText(shortened(given.error) or EMPTY, given.html and (page.html if page else ""))
     return PageText(page.html, page.content, links.first_url([given.image_url or ""], ""))

@@ -6,7 +6,6 @@ import json
 import re
 import zipfile
 import zlib
-from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import count
 from typing import IO
@@ -27,10 +26,6 @@ BYTES_FOR_A_RECORD, RECORDS_ALWAYS_ALLOWED = 8, 20_000  # a packed article takes
 MAX_MEMBERS, MAX_ZIP_INDEX = 20_000, 8 * MB
 MAX_OPML = 8 * MB
 HEAD_BYTES = 4096
-# Each of these takes a transaction, and an account has room for far fewer.
-COSTLY = (records.View, records.FeedRule, records.Webhook, records.Digest, records.Preferences)
-MOST_COSTLY = 1000  # of each kind
-TOO_MANY = f"A view, webhook, digest or preference past the first {MOST_COSTLY:,} of its kind."
 IS_ARCHIVE = re.compile(r'\s*\{[^{}]*"type"\s*:\s*"feedloom-archive"')
 ALL_STARRED = re.compile(r'[^\[]*"id"\s*:\s*"[^"]*com\.google\\?/starred"')
 UNKNOWN = "This file in the ZIP is neither OPML nor a list of articles."
@@ -57,17 +52,9 @@ def records_in(file: IO[bytes], pause: Callable[[], object] = lambda: None) -> I
             )
         pause()
 
-    seen = Counter[type]()
     for record in _unpacked(file, min(MAX_BYTES, MAX_GROWTH * size + ALWAYS_ALLOWED), step):
-        seen[type(record)] += 1
-        is_surplus = isinstance(record, COSTLY) and seen[type(record)] > MOST_COSTLY
-        yield _surplus(record) if is_surplus else record
+        yield record
         step()
-
-
-def _surplus(record: Record) -> Left:
-    view = record.view if isinstance(record, records.FeedRule) else record
-    return Left(TOO_MANY, *((view.name, view.query) if isinstance(view, records.View) else ()))
 
 
 def _unpacked(file: IO[bytes], room: int, step: Step) -> Iterator[Record]:

@@ -9,8 +9,9 @@ from itertools import islice
 from fetcher.child import Child, Died
 from fetcher.jobs.importing import cleaning
 from models.base.errors import SetupError, UserError
+from models.base.records import AccountRecord
 from models.workflows.archive.entries import Entry
-from models.workflows.archive.records import Article, Digest, Left, Record
+from models.workflows.archive.records import Article, Left, Record
 
 ALONE = 1000  # records, which take about as long as starting the process
 AT_ONCE, BYTES_AT_ONCE, AHEAD = 100, 2**20, 5
@@ -59,9 +60,6 @@ def _all_cleaned(batch: list[Record]) -> list[Record | Entry]:
 def _size(record: Record) -> int:
     if isinstance(record, Left):
         return len(record.rule)
-    if isinstance(record, Digest):
-        return len(record.content)
-    if not isinstance(record, Article):
-        return 0
-    texts = (record.html, record.full_text and record.full_text.html)
-    return sum(len(text or "") for text in texts) + sum(len(p.content) for p in record.pictures)
+    if isinstance(record, AccountRecord):
+        return len(record.model_dump_json())
+    return record.size if isinstance(record, Article) else 0

@@ -7,8 +7,9 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from fetcher.parsing.fields.dates import parse_date
+from models.base.records import LONGEST_FIELD
 from models.base.times import EPOCH
-from models.workflows.archive.records import LONGEST_FIELD, Article, Enclosure, Left
+from models.workflows.archive.records import Article, Enclosure, Left
 
 MISSHAPEN = (AttributeError, LookupError, OverflowError, TypeError, ValueError)
 UNREADABLE = Left("An article is not in the form that its kind of file or server has.")

@@ -12,8 +12,9 @@ from typing import NamedTuple
 from fetcher.jobs.importing import patterns
 from models.base import urls
 from models.base.inputs import shortened
+from models.features.views.archive import View
 from models.search import parsing
-from models.workflows.archive.records import FeedRule, Left, View
+from models.workflows.archive.records import Left
 
 Settings = Mapping[str, object]
 # The names of settings are in lower case and without underscores, as both OPML and API allow.
@@ -71,7 +72,7 @@ class Rule(NamedTuple):
 
 def of_feed(
     url: str, title: str | None, settings: Settings, account: Settings | None = None
-) -> Iterator[FeedRule | Left]:
+) -> Iterator[View | Left]:
     """Yield a feed's views and what stays behind. OPML does not tell the `account`'s settings."""
     name, given = shortened(title) or urls.for_admins(urls.if_valid(url) or ""), _set_in(settings)
     for key, reason in RULES_WITHOUT_EQUAL.items():
@@ -79,7 +80,7 @@ def of_feed(
             yield Left(reason, name, given[key])
     yield from (Left(reason, name) for key, reason in OPTIONS_WITHOUT_EQUAL.items() if key in given)
     for record in chain(_blocks(name, given), _keeps_of_feed(name, given, account)):
-        yield record if isinstance(record, Left) else FeedRule(url, record)
+        yield record if isinstance(record, Left) else record.model_copy(update={"only_feed": url})
 
 
 def of_account(settings: Settings, feeds: Iterable[Settings]) -> Iterator[View | Left]:

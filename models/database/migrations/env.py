@@ -1,5 +1,6 @@
 from alembic import context
 
+import models.features.listed  # noqa: F401  (they declare tables too)
 from models.database.tables import is_declared, metadata
 
 context.configure(

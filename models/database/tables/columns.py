@@ -43,9 +43,10 @@ def added_flag() -> Any:
     return Field(sa_column=Column(Boolean(), nullable=False, server_default=false()))
 
 
-def one_of(choices: type[StrEnum], *, nullable: bool = False) -> Any:
+def one_of(choices: type[StrEnum], *, nullable: bool = False, default: str | None = None) -> Any:
     """Stored as text, so that a new choice needs no migration."""
-    return Field(sa_column=Column(Enum(choices, native_enum=False, length=32), nullable=nullable))
+    kind = Enum(choices, native_enum=False, length=32)
+    return Field(sa_column=Column(kind, nullable=nullable, server_default=default))
 
 
 def sort_key(*, nullable: bool = False) -> Any:

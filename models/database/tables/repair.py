@@ -4,9 +4,9 @@ from models.database.tables.columns import int64
 
 
 class Repair(SQLModel, table=True):
-    """Work on an older release's data that a migration has left to `models.upgrades`."""
+    """A backfill that a migration has asked for, and that has yet to end."""
 
     __tablename__ = "repairs"
 
     name: str = Field(primary_key=True)
-    last_id: int = int64()  # of the rows that are done
+    up_to: int = int64()  # the highest ID that is left to do

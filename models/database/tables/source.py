@@ -17,6 +17,12 @@ from models.database.tables.columns import (
 ROUTINE = 2**31 - 1  # the `turn` of a source that nobody has asked for
 
 
+class SourceKind(StrEnum):
+    FEED = "FEED"  # RSS, Atom or JSON Feed
+    IMPORTED = "IMPORTED"  # holds what one user has imported for one feed, and is never fetched
+    RETIRED = "RETIRED"  # nobody follows it, so it has no address and keeps only articles
+
+
 class FeedStatus(StrEnum):
     PENDING = "PENDING"
     OK = "OK"
@@ -70,7 +76,8 @@ class Source(SQLModel, table=True):
 
     id: int = own_id()
     key: bytes = Field(unique=True)  # a hash of its URL; see models.workflows.following.redirects
-    url: str  # where it is fetched now; empty once only articles keep the row
+    kind: SourceKind = one_of(SourceKind, default=SourceKind.FEED)
+    url: str  # where it is fetched now, for a kind that is fetched
     host: str
     title: str | None
     title_key: str = sort_key()
@@ -125,32 +132,6 @@ class Source(SQLModel, table=True):
     icon_sought_at: datetime | None
 
 
-class HubSubscription(SQLModel, table=True):
-    """A source's subscription at the WebSub hub that it names."""
-
-    __tablename__ = "hub_subscriptions"
-
-    source_id: int = belongs_to("sources", primary_key=True, autoincrement=False)
-    name: str = Field(unique=True)  # random; the end of the callback's URL
-    secret: str
-    hub: str
-    topic: str
-    requests: int  # since the hub last verified one
-    renew_at: datetime = Field(index=True)
-    pushed_at: datetime | None  # when a push last made the source due
-    held_until: datetime | None = Field(index=True)  # a later push waits for this time
-
-
-class Icon(SQLModel, table=True):
-    __tablename__ = "icons"
-
-    name: str = Field(primary_key=True)  # random, or its URL would tell what the server follows
-    content_hash: bytes = Field(unique=True)
-    media_type: str
-    content: bytes
-    found_at: datetime
-
-
 class SyncLog(SQLModel, table=True):
     __tablename__ = "sync_logs"
     __table_args__ = (Index(None, "source_id", "id"), NEVER_REUSE_IDS)
@@ -166,3 +147,21 @@ class SyncLog(SQLModel, table=True):
     error_code: FetchErrorCode | None = one_of(FetchErrorCode, nullable=True)
     error_message: str | None
     created_at: datetime = Field(index=True)
+
+
+class BlockedDomain(SQLModel, table=True):
+    __tablename__ = "blocked_domains"
+
+    domain: str = Field(primary_key=True)
+    reason: str | None
+    notes: str | None
+    created_by: str | None
+    created_at: datetime
+
+
+class Worker(SQLModel, table=True):
+    __tablename__ = "workers"
+
+    id: int = int64(primary_key=True, autoincrement=False)
+    seen_at: datetime
+    session: int | None  # at PostgreSQL, of its last heartbeat

@@ -1,9 +1,10 @@
 from datetime import datetime
+from enum import StrEnum
 
 from sqlalchemy import Index, PrimaryKeyConstraint, true
 from sqlmodel import Field, SQLModel
 
-from models.database.tables.columns import NEVER_REUSE_IDS, added_flag, int64, own_id
+from models.database.tables.columns import NEVER_REUSE_IDS, added_flag, int64, one_of, own_id
 
 
 class GlobalSettings(SQLModel, table=True):
@@ -22,19 +23,7 @@ class GlobalSettings(SQLModel, table=True):
     pruning_by: int | None = int64(nullable=True)  # that worker; null for a command
     keep_unread_days: int
     keep_starred_pages: bool = Field(sa_column_kwargs={"server_default": true()})
-    has_duplicate_feeds: bool  # left by 1.0.0, and merged at the next start
-    reindex_up_to: int | None = int64(nullable=True)  # the last article that 1.0.0 indexed
     adaptive_interval: bool = added_flag()
-
-
-class BlockedDomain(SQLModel, table=True):
-    __tablename__ = "blocked_domains"
-
-    domain: str = Field(primary_key=True)
-    reason: str | None
-    notes: str | None
-    created_by: str | None
-    created_at: datetime
 
 
 class Event(SQLModel, table=True):
@@ -46,14 +35,6 @@ class Event(SQLModel, table=True):
     user_id: int | None = int64(nullable=True)  # outlives the user
     detail: str | None
     created_at: datetime
-
-
-class Worker(SQLModel, table=True):
-    __tablename__ = "workers"
-
-    id: int = int64(primary_key=True, autoincrement=False)
-    seen_at: datetime
-    session: int | None  # at PostgreSQL, of its last heartbeat
 
 
 class Tally(SQLModel, table=True):
@@ -77,6 +58,15 @@ class ChangeHead(SQLModel, table=True):
     position: int = int64()
 
 
+class ChangeKind(StrEnum):
+    """What the IDs of a run of entries stand for. A transaction's runs come in this order."""
+
+    FEED = "FEED"
+    VIEWS = "VIEWS"  # the user's own ID, for any change to their views
+    ARRIVAL = "ARRIVAL"  # articles that are new to the user
+    ARTICLE = "ARTICLE"
+
+
 class Change(SQLModel, table=True):
     """A run of entries in a user's change log."""
 
@@ -86,4 +76,5 @@ class Change(SQLModel, table=True):
     user_id: int = int64()
     position: int = int64()  # of the last entry, counting from 1
     created_at: datetime
-    entries: bytes  # packed article IDs, those of arrivals flagged, and feed IDs negated
+    kind: ChangeKind = one_of(ChangeKind, default=ChangeKind.ARTICLE)
+    entries: bytes  # packed IDs

@@ -1,1 +1,1 @@
-"""Feature."""
+"""Digests of a user's day, written by a language model."""

@@ -12,12 +12,13 @@ from models.base.errors import NotFound, RateLimited, Unavailable
 from models.base.paging import MAX_FIRST
 from models.database import Database, Transaction
 from models.database.backend import AnySelect, Condition, columns_for
-from models.database.tables import articles, feeds, marks, sources, summaries, users
-from models.database.tables.job import SummaryStatus
+from models.database.tables import articles, feeds, marks, sources, users
+from models.database.tables.job import JobStatus
+from models.features.digests.tables import summaries
+from models.features.views.views import query_of_view
 from models.jobs import queue
 from models.jobs.queue import Job, NewJob
 from models.library.feeds.feed_titles import TITLE
-from models.library.lists.names import query_of_view
 from models.library.lists.selection import ArticleFilter, selection
 from models.search.terms import Query
 from models.system import events
@@ -35,7 +36,7 @@ summary, mark = summaries.c, marks.c
 @dataclass(frozen=True)
 class Summary:
     id: int
-    status: SummaryStatus
+    status: JobStatus
     content: str | None
     error: str | None
     article_count: int
@@ -84,21 +85,21 @@ def request(db: Database, user_id: int, view_id: int | None = None) -> Summary:
     with db.write() as tx:
         tx.lock_rows(users, [user_id])
         earlier = _newest_first(tx, user_id)
-        if earlier and earlier[0].status is SummaryStatus.PENDING:
+        if earlier and earlier[0].status is JobStatus.PENDING:
             return earlier[0]
         if not count:
             raise NotFound(NONE_IN_VIEW if query else NO_ARTICLES)
         cap = tx.settings.summaries_per_day
-        written = [one for one in earlier if one.status is SummaryStatus.READY]
+        written = [one for one in earlier if one.status is JobStatus.READY]
         if len(written) >= cap and (again := written[cap - 1].created_at + DAY) > tx.now:
             wait = (again - tx.now).total_seconds()
             raise RateLimited(f"An account can ask for {cap:,} digests a day.", wait)
-        failed = [one for one in earlier if one.status is SummaryStatus.FAILED]
+        failed = [one for one in earlier if one.status is JobStatus.FAILED]
         old = written[max(cap, KEEP_WRITTEN) :] + failed[KEEP_FAILED:]
         tx.run(delete(summaries).where(tx.among(summary.id, [one.id for one in old])))
         new = insert(summaries).values(
             user_id=user_id,
-            status=SummaryStatus.PENDING,
+            status=JobStatus.PENDING,
             article_count=min(count, MAX_ARTICLES),
             created_at=tx.now,
         )
@@ -143,11 +144,11 @@ def _drawn(conditions: list[Condition]) -> AnySelect:
 
 
 def finish(tx: Transaction, job: Job, article_count: int, **written: object) -> None:
-    ready = update(summaries).values(status=SummaryStatus.READY, article_count=article_count)
+    ready = update(summaries).values(status=JobStatus.READY, article_count=article_count)
     if tx.run(ready.values(written).where(summary.id == job.subject_id)).rowcount:
         events.record(tx, "summary_generated", job.owner_id, f"{article_count} articles")
 
 
 def fail(tx: Transaction, job: Job, reason: str) -> None:
-    failed = update(summaries).values(status=SummaryStatus.FAILED, error=reason)
+    failed = update(summaries).values(status=JobStatus.FAILED, error=reason)
     tx.run(failed.where(summary.id == job.subject_id))

@@ -1,1 +1,1 @@
-"""Feature."""
+"""Searches for the feeds behind an address."""

@@ -11,16 +11,15 @@ from sqlalchemy import delete, insert, select, update
 from models.accounts import throttle
 from models.base import urls
 from models.database import Database, Transaction
-from models.database.tables import discoveries
 from models.database.tables.job import JobStatus
 from models.database.tables.source import FetchErrorCode
+from models.features.discoveries.tables import discoveries
 from models.jobs import hosts, queue
 from models.jobs.queue import NewJob
 from models.library.feeds import feeds
 from models.library.feeds.feeds import Feed
 from models.sources import blocklist, known_sites
 from models.sources.addresses import checked_headers
-from models.workflows.following import subscriptions
 
 KEEP_FOR = timedelta(days=1)
 discovery = discoveries.c
@@ -78,7 +77,7 @@ def with_id(db: Database, user_id: int, discovery_id: int) -> Discovery | None:
             return None
         result = json.loads(rows[0].result)
         found = result.get("candidates", [])
-        followed = subscriptions.followed(tx, user_id, [one["url"] for one in found])
+        followed = feeds.followed(tx, user_id, [one["url"] for one in found])
         feed_at = {url: feeds.one(tx, user_id, feed_id) for url, feed_id in followed.items()}
     candidates = [Candidate(**one, feed=feed_at.get(one["url"])) for one in found]
     return Discovery(discovery_id, rows[0].status, candidates, result.get("error"))

@@ -1,1 +1,1 @@
-"""Feature."""
+"""Full text: an article as its own web page has it."""

@@ -6,44 +6,35 @@ earlier, or with someone else's secrets.
 
 import heapq
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from operator import attrgetter
 
-from sqlalchemy import case, delete, exists, func, select, update
+from sqlalchemy import delete, select, update
 
 from models.articles.drafts import Row
 from models.base import urls
 from models.base.errors import NotFound
 from models.database import Database, Transaction
 from models.database.backend import Condition, columns_for
-from models.database.tables import (
-    articles,
-    feeds,
-    full_texts,
-    marks,
-    page_texts,
-    users,
-)
+from models.database.tables import articles, feeds, marks, page_texts, users
 from models.database.tables.job import JobStatus
-from models.features.pictures import kept_pictures
+from models.features.full_text.tables import full_texts
+from models.features.page_images import feature as page_images
 from models.jobs import queue
 from models.jobs.queue import NewJob
+from models.library.lists import articles as article_lists
 from models.library.lists.articles import Article
+from models.library.marks import marks as marking
+from models.library.marks.delivery import Cause, Delivery
 from models.library.marks.offers import Offer
-from models.system import change_log
+from models.system import change_log, global_settings
 
 NEWEST_AT_ONCE = 50  # of what a feed gets in one go, which may be years of articles
 LONGEST_HOLD = timedelta(minutes=10)
 NO_LINK = "The article has no link to a web page."
 article, mark, page, text = articles.c, marks.c, page_texts.c, full_texts.c
-_WITH_PAGES = full_texts.outerjoin(page_texts, page.id == text.page_id)
-AWAITS_RULES = (  # of a mark whose user's rules run again when its full text comes
-    exists()
-    .where(text.article_id == mark.article_id, text.user_id == mark.user_id)
-    .where(text.matched_views.is_not(None))
-    .correlate(marks)
-)
 
 
 @dataclass(frozen=True)
@@ -73,22 +64,22 @@ def states(db: Database, rows: Sequence[Article]) -> dict[int, FullText]:
 
 def column(db: Database, rows: Sequence[Article], name: str) -> dict[int, str]:
     """The `html` or `content` of the full texts that are ready."""
-    if not any(row.wants_full_text for row in rows):
+    if not (ids := [row.id for row in rows if row.wants_full_text]):
         return {}
-    ready = select(text.article_id, page[name]).where(page.id == text.page_id)
+    ready = select(mark.article_id, page[name]).where(page.id == mark.page_id)
     with db.read() as tx:
-        return tx.pairs(ready.where(_asked_for(tx, rows)))
+        theirs = (tx.unindexed(mark.user_id) == rows[0].user_id, tx.among(mark.article_id, ids))
+        return tx.pairs(ready.where(*theirs))
 
 
-def bodies(db: Database, rows: Sequence[Article]) -> dict[int, str]:
-    """The full text where it was asked for. For a star that has none, the body that it kept."""
-    if not any(row.wants_full_text for row in rows):
-        return {}
-    with db.read() as tx:
-        is_starred = tx.among(text.article_id, [row.id for row in rows if row.starred])
-        body = func.coalesce(page.html, case((is_starred, text.star_html)))
-        query = select(text.article_id, body).select_from(_WITH_PAGES).where(_asked_for(tx, rows))
-        return {id_: html for id_, html in tx.rows(query) if html is not None}
+def best_bodies(db: Database, rows: Sequence[Article]) -> dict[int, str]:
+    """Each article's full text, or else the body that its star has kept, or else its own."""
+    found = column(db, rows, "html")
+    if stars := [r for r in rows if r.starred and r.wants_full_text and r.id not in found]:
+        kept = select(text.article_id, text.star_html).where(text.star_html.is_not(None))
+        with db.read() as tx:
+            found |= tx.pairs(kept.where(_asked_for(tx, stars)))
+    return article_lists.column(db, [row.id for row in rows if row.id not in found], "html") | found
 
 
 def ask(db: Database, user_id: int, article_id: int) -> None:
@@ -113,8 +104,7 @@ def want(
     The download for an article in `seeks_image` also stands in for the look-up of its picture.
     """
     tx.assert_rows_locked(users, [user_id])
-    theirs = (tx.unindexed(mark.user_id) == user_id, tx.among(mark.article_id, ids))
-    tx.run(update(marks).where(*theirs).values(wants_full_text=True))
+    marking.amend(tx, user_id, ids, wants_full_text=True)
     known = tx.pairs(select(text.article_id, text.status).where(of_user(tx, user_id, ids)))
     links = select(article.id, article.link).where(tx.among(article.id, ids)).order_by(article.id)
     new, again, jobs = list[Row](), list[Row](), []
@@ -135,47 +125,41 @@ def want(
     return [id_ for id_, status in known.items() if status is JobStatus.PENDING]
 
 
-def want_for_feeds(
-    tx: Transaction, given: Collection[Offer], seeks_image: Collection[int] = ()
-) -> dict[int, set[int]]:
-    """Ask for the new articles of feeds that have it on. Returns, by user, those that are to come.
+def want_for_feeds(tx: Transaction, delivery: Delivery) -> None:
+    """Ask for the new articles of feeds that have full text on.
 
     Apps get such an article once its text has come, or after a wait.
     """
-    chosen = select(feeds.c.id).where(tx.among(feeds.c.id, {offer.feed_id for offer in given}))
-    feed_ids = set(tx.column(chosen.where(feeds.c.full_text))) if given else ()
-    by_feed, coming = defaultdict(list), defaultdict[int, set[int]](set)
-    for offer in given:
-        if offer.feed_id in feed_ids:
-            by_feed[offer.user_id, offer.feed_id].append((offer.timeline_at, offer.article_id))
-    for (user_id, _), dated in by_feed.items():
-        newest = [id_ for _, id_ in heapq.nlargest(NEWEST_AT_ONCE, dated)]
-        pending = want(tx, user_id, newest, seeks_image)
-        held = update(marks).values(shown_at=mark.arrived_at, arrived_at=tx.now + LONGEST_HOLD)
-        tx.run(
-            held.where(tx.unindexed(mark.user_id) == user_id, tx.among(mark.article_id, pending))
-        )
-        coming[user_id].update(pending)
-    return coming
+    if delivery.cause is Cause.IMPORTED or not delivery.given:
+        return
+    chosen = tx.among(feeds.c.id, {offer.feed_id for offer in delivery.given})
+    by_feed = {
+        id_: list[Offer]() for id_ in tx.column(select(feeds.c.id).where(chosen, feeds.c.full_text))
+    }
+    if not by_feed:
+        return
+    for offer in delivery.whole:
+        by_feed.get(offer.feed_id, []).append(offer)
+    seeks_image = {job.subject_id for job in page_images.lookups(tx, delivery)}
+    given, coming = set(delivery.given), defaultdict[int, set[int]](set)
+    for offers in by_feed.values():
+        newest = heapq.nlargest(NEWEST_AT_ONCE, offers, attrgetter("timeline_at", "article_id"))
+        if ids := [offer.article_id for offer in newest if offer in given]:
+            pending = want(tx, user_id := offers[0].user_id, ids, seeks_image)
+            until = tx.now + LONGEST_HOLD
+            marking.amend(tx, user_id, pending, shown_at=mark.arrived_at, arrived_at=until)
+            coming[user_id].update(pending)
+    delivery.awaiting_text = coming
 
 
 def want_for_stars(tx: Transaction, user_id: int, ids: Collection[int]) -> None:
-    """Keep the pages of new stars. The pictures follow once it is known which body has them."""
-    if ids and kept_pictures.is_on(tx):
-        coming = want(tx, user_id, ids)
-        # Until there is a full text, a copy of the feed's body stands in for it, safe from edits.
+    """Keep the pages of new stars. Until then, a copy of the feed's body is safe from edits."""
+    if global_settings.keeps_starred_pages(tx):
+        want(tx, user_id, ids)
         own = select(article.html).where(article.id == text.article_id).scalar_subquery()
-        lacking = update(full_texts).where(of_user(tx, user_id, ids), text.page_id.is_(None))
-        tx.run(lacking.values(star_html=own))
-        for article_id in set(ids).difference(coming):
-            kept_pictures.keep(tx, user_id, article_id)
+        lacking = of_user(tx, user_id, ids) & (text.status != JobStatus.READY)
+        tx.run(update(full_texts).where(lacking).values(star_html=own))
 
 
-def forget(tx: Transaction, removed: Iterable[Collection[int]]) -> None:
-    """Delete the requests of marks that are gone for good, given as pairs of user and article."""
-    by_user = defaultdict(list)
-    for user_id, article_id in removed:
-        by_user[user_id].append(article_id)
-    is_held = exists().where(mark.article_id == text.article_id, mark.user_id == text.user_id)
-    for user_id, ids in by_user.items():
-        tx.run(delete(full_texts).where(of_user(tx, user_id, ids), ~is_held))
+def forget(tx: Transaction, user_id: int, ids: Collection[int]) -> None:
+    tx.run(delete(full_texts).where(of_user(tx, user_id, ids)))

@@ -5,17 +5,16 @@ from dataclasses import dataclass
 
 from sqlalchemy import exists, select, update
 
-from models.articles import page_texts
+from models.articles import page_texts, storage
 from models.articles.page_texts import PageText
-from models.base.packing import unpack_ids
 from models.database import Database, Transaction
-from models.database.backend import from_row
-from models.database.tables import feeds, full_texts, jobs, marks, sources, users
+from models.database.tables import feeds, jobs, marks, sources, users
 from models.database.tables.job import JobStatus
-from models.features.pictures import kept_pictures
-from models.features.views import rules
-from models.features.webhooks import posts
+from models.feature import features
+from models.features.full_text.tables import full_texts
 from models.library.marks import arrival_times
+from models.library.marks import marks as marking
+from models.library.marks.delivery import Cause, Delivery
 from models.library.marks.offers import Offer
 from models.sources.addresses import Address
 from models.system import change_log
@@ -53,30 +52,33 @@ def finish(
     tx: Transaction, article_id: int, user_ids: Collection[int], result: PageText | str
 ) -> None:
     """Give the text, or the reason why there is none, to those of the users who are waiting."""
-    page_texts.lock_sources(tx, [article_id])
+    storage.lock_sources(tx, [article_id])
     tx.lock_rows(users, user_ids)
     are_waiting = (text.article_id == article_id, tx.among(text.user_id, user_ids), _IS_PENDING)
-    query = select(marks, text.matched_views, text.is_news).select_from(_WITH_MARKS)
+    query = select(text.user_id, *mark["feed_id", "timeline_at"]).select_from(_WITH_MARKS)
     if not (waiting := tx.rows(query.where(*are_waiting))):
         return
-    ended = update(full_texts).where(*are_waiting).values(matched_views=None, is_news=False)
+    ended = update(full_texts).where(*are_waiting)
     if isinstance(result, str):
         tx.run(ended.values(status=JobStatus.FAILED, error=result))
     else:
         page_id = page_texts.store(tx, article_id, result)
-        tx.run(ended.values(status=JobStatus.READY, page_id=page_id, star_html=None))
-    waiting = [row for row in waiting if row.user_id]
-    if held := [row.user_id for row in waiting if row.shown_at and row.arrived_at > tx.now]:
-        theirs = update(marks).where(mark.article_id == article_id, tx.among(mark.user_id, held))
-        tx.run(theirs.values(arrived_at=arrival_times.stamp(tx)))
-    change_log.note_articles(tx, ((row.user_id, article_id) for row in waiting))
-    for row in waiting:
-        if row.starred and kept_pictures.is_on(tx):
-            kept_pictures.keep(tx, row.user_id, article_id)
-        if row.matched_views is not None and row.feed_id:
-            views = rules.apply_late(tx, row, unpack_ids(row.matched_views))
-            if row.is_news:
-                posts.queue_posts(tx, [from_row(Offer, row)], views, only_alerts=True)
+        tx.run(ended.values(status=JobStatus.READY, star_html=None))
+        for row in waiting:
+            marking.give_page(tx, row.user_id, article_id, page_id)
+    given = [
+        Offer(row.feed_id or 0, row.user_id, article_id, row.timeline_at)
+        for row in waiting
+        if row.timeline_at
+    ]
+    is_held = mark.shown_at.is_not(None) & (mark.arrived_at > tx.now)
+    held = select(mark.user_id).where(mark.article_id == article_id, is_held)
+    for user_id in tx.column(held.where(tx.among(mark.user_id, [o.user_id for o in given]))):
+        marking.amend(tx, user_id, [article_id], arrived_at=arrival_times.stamp(tx))
+    change_log.note_articles(tx, ((offer.user_id, article_id) for offer in given))
+    delivery = Delivery(Cause.FETCHED, given)
+    for feature in features():
+        feature.on_page(tx, delivery)
 
 
 def fail_forgotten(db: Database) -> None:

@@ -1,1 +1,1 @@
-"""Feature."""
+"""Feeds' icons."""

@@ -7,14 +7,16 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import delete, func, select
 
 from models.base import urls
 from models.database import Database, Transaction
 from models.database.backend import columns_for
-from models.database.tables import feeds, icons, sources
+from models.database.tables import feeds, sources
+from models.features.icons.tables import icons
 from models.jobs import queue
 from models.jobs.queue import NewJob
+from models.sources import storage
 from models.sources.queue.leases import Lease
 from models.system import change_log
 
@@ -63,10 +65,8 @@ def store(tx: Transaction, source_id: int, picture: Picture) -> None:
     )
     new = new.on_conflict_do_update(index_elements=["content_hash"], set_={"found_at": tx.now})
     name = tx.value(new.returning(icons.c.name))
-    differing = update(sources).where(
-        source.id == source_id, source.icon_name.is_distinct_from(name)
-    )
-    if tx.run(differing.values(icon_name=name)).rowcount:
+    if tx.count(sources, source.id == source_id, source.icon_name.is_distinct_from(name)):
+        storage.amend(tx, [source_id], icon_name=name)
         change_log.note_for_subscribers(tx, [source_id])
 
 

@@ -1,1 +1,1 @@
-"""Feature."""
+"""The pictures that stars keep, so that they outlive their sites."""

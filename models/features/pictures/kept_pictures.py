@@ -5,26 +5,21 @@ import html as markup
 import json
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from sqlalchemy import Join, delete, exists, func, select
 
 from models.base import urls
 from models.database import Database, Transaction
 from models.database.backend import Condition, columns_for
-from models.database.tables import (
-    articles,
-    dropped_stars,
-    full_texts,
-    kept_pictures,
-    marks,
-    page_texts,
-    pictures,
-    users,
-)
+from models.database.tables import articles, dropped_stars, marks, page_texts, users
+from models.database.tables.job import JobStatus
+from models.features.full_text.tables import full_texts
 from models.features.icons.icons import Picture
+from models.features.pictures.tables import kept_pictures, pictures
 from models.jobs import queue
 from models.jobs.queue import NewJob
+from models.library.marks.delivery import Delivery
 from models.system import change_log, global_settings
 
 MOST_IN_AN_ARTICLE = 100
@@ -33,23 +28,19 @@ LOCK = "pictures"  # so that none is purged just as another article gets it
 SOURCE = re.compile(
     r'(<img(?: [\w-]+="[^"]*")*? src="|<video(?: [\w-]+="[^"]*")*? poster=")(http[^"]*)', re.I
 )
-article, kept, mark = articles.c, kept_pictures.c, marks.c
+article, kept, mark, text = articles.c, kept_pictures.c, marks.c, full_texts.c
 _IS_STARRED = exists().where(
     mark.article_id == kept.article_id, mark.user_id == kept.user_id, mark.starred
 )
-
-
-def is_on(tx: Transaction) -> bool:
-    return tx.settings.og_images and global_settings.load(tx).keep_starred_pages
 
 
 def _addresses(body: str, lead: str | None, enclosures: str | None) -> tuple[list[str], list[str]]:
     """The pictures in a body, and those that go with it from outside it."""
     inside = [markup.unescape(found[2]) for found in SOURCE.finditer(body)]
     attached = [
-        one["url"]
-        for one in json.loads(enclosures or "[]")
-        if (one["mime_type"] or "").startswith("image")
+        file["url"]
+        for file in json.loads(enclosures or "[]")
+        if (file["mime_type"] or "").startswith("image")
     ]
     if inside:  # a single attached picture is one of these as a rule, in another size
         return inside, [url for url in attached if url not in inside and len(attached) > 1]
@@ -61,15 +52,32 @@ _LEAD = func.coalesce(article.image_url, article.page_image_url, page_texts.c.im
 
 def _with_pages_of(user_id: int) -> Join:
     """Articles, with the user's full text where they have one."""
-    text = full_texts.c
-    is_theirs = (text.article_id == article.id) & (text.user_id == user_id)
-    with_requests = articles.outerjoin(full_texts, is_theirs)
-    return with_requests.outerjoin(page_texts, page_texts.c.id == text.page_id)
+    with_marks = articles.outerjoin(
+        marks, (mark.article_id == article.id) & (mark.user_id == user_id)
+    )
+    with_requests = with_marks.outerjoin(
+        full_texts, (text.article_id == article.id) & (text.user_id == user_id)
+    )
+    return with_requests.outerjoin(page_texts, page_texts.c.id == mark.page_id)
 
 
-def keep(tx: Transaction, user_id: int, article_id: int) -> None:
+def keep_for_stars(tx: Transaction, user_id: int, ids: Collection[int]) -> None:
+    """Keep the pictures of starred articles, once it is known which body has them."""
+    if global_settings.keeps_starred_pages(tx):
+        stars = select(article.id).select_from(_with_pages_of(user_id))
+        is_settled = text.status.is_distinct_from(JobStatus.PENDING)
+        for id_ in tx.column(stars.where(tx.among(article.id, ids), mark.starred, is_settled)):
+            _keep(tx, user_id, id_)
+
+
+def keep_for_pages(tx: Transaction, delivery: Delivery) -> None:
+    for offer in delivery.given:
+        keep_for_stars(tx, offer.user_id, [offer.article_id])
+
+
+def _keep(tx: Transaction, user_id: int, article_id: int) -> None:
     """Queue those pictures of the user's best body for the article that they do not yet keep."""
-    body = func.coalesce(page_texts.c.html, full_texts.c.star_html, article.html)
+    body = func.coalesce(page_texts.c.html, text.star_html, article.html)
     query = select(body, _LEAD, article.enclosures).select_from(_with_pages_of(user_id))
     [row] = tx.rows(query.where(article.id == article_id))
     wanted = [*dict.fromkeys(url for part in _addresses(*row) for url in part)][:MOST_IN_AN_ARTICLE]

@@ -1,1 +1,1 @@
-"""Feature."""
+"""Stories: the copies of one article in several feeds, shown once."""

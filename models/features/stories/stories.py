@@ -15,10 +15,12 @@ from models.articles.resemblance import Keys
 from models.articles.texts import CONTENT, content_of
 from models.database import Transaction
 from models.database.backend import AnyRow, Condition, columns_for
-from models.database.tables import articles, sources, story_keys, users
+from models.database.tables import articles, sources, users
 from models.database.tables import marks as mark_table
+from models.features.stories.tables import story_keys
 from models.library.lists.selection import in_stories
 from models.library.marks import marks
+from models.library.marks.delivery import Cause, Delivery
 from models.library.marks.offers import Offer
 from models.system import change_log
 
@@ -98,23 +100,23 @@ class _Stories:
         query = select(*columns_for(_Member, mark_table))
         theirs = tx.among(tx.unindexed(mark.user_id), user_ids)
         members = tx.all_as(_Member, query.where(theirs, tx.among(mark.article_id, ids)))
-        if story_ids := {one.story_id for one in members if one.story_id}:
+        if story_ids := {member.story_id for member in members if member.story_id}:
             rest = query.where(
-                tx.among(mark.user_id, {one.user_id for one in members if one.story_id}),
+                tx.among(mark.user_id, {member.user_id for member in members if member.story_id}),
                 mark.story_id.is_not(None),
                 tx.among(mark.story_id, story_ids),
                 ~tx.among(tx.unindexed(mark.article_id), ids),
             )
             members += tx.all_as(_Member, rest)
-        self.members = {(one.user_id, one.article_id): one for one in members}
+        self.members = {(member.user_id, member.article_id): member for member in members}
         self._stories = defaultdict[tuple[int, int], list[_Member]](list)
-        for one in members:
-            if one.story_id:
-                self._stories[one.user_id, one.story_id].append(one)
+        for member in members:
+            if member.story_id:
+                self._stories[member.user_id, member.story_id].append(member)
         self.changed: list[_Member] = []
 
-    def of(self, one: _Member) -> list[_Member]:
-        return self._stories[one.user_id, one.story_id] if one.story_id else [one]
+    def of(self, member: _Member) -> list[_Member]:
+        return self._stories[member.user_id, member.story_id] if member.story_id else [member]
 
     def open_to(self, new: _Member, candidates: Mapping[int, bool]) -> Iterator[_Member]:
         """A story has one article of a feed, and all within a week of each other."""
@@ -122,18 +124,19 @@ class _Stories:
             if (other := self.members.get((new.user_id, id_))) is None:
                 continue
             if len(story := self.of(other)) < MOST_COPIES and all(
-                one.feed_id != new.feed_id and abs(one.timeline_at - new.timeline_at) <= WITHIN
-                for one in story
+                member.feed_id != new.feed_id
+                and abs(member.timeline_at - new.timeline_at) <= WITHIN
+                for member in story
             ):
                 yield other
 
     def join(self, new: _Member, other: _Member) -> None:
         story_id = other.story_id or other.article_id
-        for one in (other, new):
-            if not one.story_id:
-                one.story_id = story_id
-                self._stories[one.user_id, story_id].append(one)
-                self.changed.append(one)
+        for member in (other, new):
+            if not member.story_id:
+                member.story_id = story_id
+                self._stories[member.user_id, story_id].append(member)
+                self.changed.append(member)
 
 
 class Comparer:
@@ -170,11 +173,11 @@ class Comparer:
 
 def gather(tx: Transaction, given: Collection[Offer], candidates: Candidates) -> list[Offer]:
     """Put new marks in their stories. Returns those whose story a person has read."""
-    if not (given := [one for one in given if candidates.get(one.article_id)]):
+    if not (given := [offer for offer in given if candidates.get(offer.article_id)]):
         return []
-    ids = {n for one in given for n in (one.article_id, *candidates[one.article_id])}
-    stories = _Stories(tx, {one.user_id for one in given}, ids)
-    arrivals = [stories.members[one.user_id, one.article_id] for one in sorted(given)]
+    ids = {n for offer in given for n in (offer.article_id, *candidates[offer.article_id])}
+    stories = _Stories(tx, {offer.user_id for offer in given}, ids)
+    arrivals = [stories.members[offer.user_id, offer.article_id] for offer in sorted(given)]
     texts, likely = Comparer(tx), set[int]()
     for new in arrivals:  # to read them in one statement
         others = islice(stories.open_to(new, candidates[new.article_id]), MOST_COMPARED)
@@ -187,11 +190,11 @@ def gather(tx: Transaction, given: Collection[Offer], candidates: Candidates) ->
                 stories.join(new, other)
                 break
     names = ("user_id", "article_id", "story_id")
-    tx.update_many(mark_table, [{n: getattr(one, n) for n in names} for one in stories.changed])
+    marks.amend_each(tx, [{n: getattr(copy, n) for n in names} for copy in stories.changed])
     joined = [new for new in arrivals if new.story_id]
     touched = {(new.user_id, new.story_id): new for new in joined}.values()
     change_log.note_articles(
-        tx, ((one.user_id, one.article_id) for new in touched for one in stories.of(new))
+        tx, ((copy.user_id, copy.article_id) for new in touched for copy in stories.of(new))
     )
     return [
         Offer(new.feed_id or 0, new.user_id, new.article_id, new.timeline_at)
@@ -200,13 +203,24 @@ def gather(tx: Transaction, given: Collection[Offer], candidates: Candidates) ->
     ]
 
 
-def read_if_folded(tx: Transaction, copies: Collection[Offer]) -> dict[int, list[int]]:
+def on_deliver(tx: Transaction, delivery: Delivery) -> None:
+    """The users are locked, so of two workers with a copy each, the later sees both copies."""
+    keyed = {id_: (draft.source_id, draft.keys) for id_, draft in delivery.stored.items()}
+    candidates = look_up(tx, keyed, and_index=True)
+    if older := {offer.article_id for offer in delivery.given} - keyed.keys():
+        candidates |= look_up(tx, keys_of(tx, older), and_index=False)
+    of_read_stories = gather(tx, delivery.given, candidates)
+    if delivery.cause is not Cause.IMPORTED:
+        delivery.read = _read_if_folded(tx, of_read_stories)
+
+
+def _read_if_folded(tx: Transaction, copies: Collection[Offer]) -> dict[int, list[int]]:
     """Mark copies of read stories read, where their users fold copies. Returns them by user."""
     folding = select(users.c.id).where(
-        tx.among(users.c.id, {one.user_id for one in copies}), users.c.fold_copies
+        tx.among(users.c.id, {copy.user_id for copy in copies}), users.c.fold_copies
     )
     read = {
-        user_id: [one.article_id for one in copies if one.user_id == user_id]
+        user_id: [copy.article_id for copy in copies if copy.user_id == user_id]
         for user_id in (tx.column(folding) if copies else ())
     }
     for user_id, ids in read.items():
@@ -242,8 +256,7 @@ def part_non_copies(tx: Transaction, are_members: Condition) -> None:
         if len(parts := _parts(ids, are_copies)) > 1:
             story_of = {id_: part[0] if part[1:] else None for part in parts for id_ in part}
             rows += [{"user_id": user_id, "article_id": n, "story_id": story_of[n]} for n in ids]
-            change_log.note_articles(tx, ((user_id, id_) for id_ in ids))
-    tx.update_many(mark_table, rows)
+    marks.amend_each(tx, rows)
 
 
 def _parts(ids: Collection[int], are_copies: Callable[[int, int], bool]) -> list[list[int]]:

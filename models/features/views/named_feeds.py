@@ -6,10 +6,9 @@ that ends in a star goes on to take in later feeds.
 """
 
 import json
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
-from sqlalchemy import exists, select
+from sqlalchemy import select
 
 from models.base import urls
 from models.base.errors import NotFound
@@ -17,16 +16,14 @@ from models.base.expressions import leaves
 from models.base.text.characters import one_line
 from models.database import Transaction
 from models.database.backend import AnyRow, Condition
-from models.database.tables import feeds, sources, views
+from models.database.tables import feeds, sources
+from models.features.views.tables import views
 from models.library.feeds import feed_titles
 from models.search import parsing
+from models.search.feed_names import Meant, NamedFeeds, followed, key_of, read, titled
 from models.search.terms import Named, Query
-from models.search.vocabulary import name_key
 from models.system import change_log
 
-# A feed's ID. A feed that the user does not follow is known by the hash of its URL, in hexadecimal.
-Meant = int | str
-NamedFeeds = dict[str, list[Meant]]  # by `key_of` a name, and then its earlier names
 MOST_NAMES = 2 * parsing.MAX_TERMS
 feed, view = feeds.c, views.c
 _FEEDS = select(
@@ -35,27 +32,6 @@ _FEEDS = select(
     feed_titles.GIVEN.label("title"),
     feed_titles.KEY.label("key"),
 ).join_from(feeds, sources)
-
-
-def read(stored: str | None) -> NamedFeeds:
-    return json.loads(stored) if stored else {}
-
-
-def key_of(name: str) -> str:
-    return name_key(name) + "*" * name.endswith("*")
-
-
-def followed(meant: Iterable[Meant]) -> list[int]:
-    return [entry for entry in meant if isinstance(entry, int)]
-
-
-def titled(name: str, title_keys: Mapping[int, str]) -> list[int]:
-    """The feeds of that title, else those with these words in theirs."""
-    key = name_key(name)
-    if name.endswith("*"):
-        return [id_ for id_, title in title_keys.items() if f" {key}" in f" {title}"]
-    exact = [id_ for id_, title in title_keys.items() if title == key]
-    return exact or [id_ for id_, title in title_keys.items() if f" {key} " in f" {title} "]
 
 
 def _names_in(text: str) -> list[str]:
@@ -125,15 +101,10 @@ def _names_feeds(user_id: object) -> Condition:
     return (view.user_id == user_id) & view.named_feeds.is_not(None)
 
 
-def in_views(tx: Transaction, source_ids: Collection[int]) -> dict[int, list[int]]:
-    """By user, the feeds of these sources whose users have views that name any feed."""
-    query = select(feed.user_id, feed.id).where(
-        tx.among(feed.source_id, source_ids), exists().where(_names_feeds(feed.user_id))
-    )
-    found = defaultdict(list)
-    for user_id, feed_id in tx.rows(query) if source_ids else ():
-        found[user_id].append(feed_id)
-    return found
+def follow_all_titles(tx: Transaction, feeds_by_user: Mapping[int, Collection[int]]) -> None:
+    naming = select(view.user_id).where(view.named_feeds.is_not(None)).distinct()
+    for user_id in tx.column(naming.where(tx.among(view.user_id, feeds_by_user))):
+        follow_titles(tx, user_id, feeds_by_user[user_id])
 
 
 def follow_titles(tx: Transaction, user_id: int, feed_ids: Collection[int]) -> None:
@@ -162,7 +133,16 @@ def _renamed(text: str, new_names: Mapping[str, str]) -> str:
     return parsing.with_names(text, "feed", lambda typed: new_names.get(key_of(one_line(typed))))
 
 
-def hand_over(tx: Transaction, user_id: int, feed_id: int, heir: Meant) -> None:
+def follow_merge(tx: Transaction, user_id: int, feed_id: int, heir_id: int) -> None:
+    _hand_over(tx, user_id, feed_id, heir_id)
+    follow_titles(tx, user_id, [heir_id])
+
+
+def follow_removal(tx: Transaction, user_id: int, feed_id: int, url: str) -> None:
+    _hand_over(tx, user_id, feed_id, urls.key_of(url).hex())
+
+
+def _hand_over(tx: Transaction, user_id: int, feed_id: int, heir: Meant) -> None:
     """What named a feed that is going names the feed that it is merged into, or else its URL."""
     for old in tx.rows(select(views).where(_names_feeds(user_id))):
         named = {

@@ -84,7 +84,7 @@ def _entries(
     with db.read() as tx:
         these = tx.among(article_table.c.id, [row.id for row in rows])
         stored = {
-            one.id: one for one in tx.rows(query.join_from(article_table, sources).where(these))
+            row.id: row for row in tx.rows(query.join_from(article_table, sources).where(these))
         }
     followed = feeds.with_ids(db, owner.id, {row.feed_id for row in rows if row.feed_id})
     redactors = {feed.id: Redactor(feed.address, owner.email) for feed in followed}
@@ -108,5 +108,5 @@ def _entries(
             html=hide.text(own.html),
             image_url=hide.url(row.image_url),
             categories=[name for name in categories[row.id] if hide.text(name) == name],
-            enclosures=[one for one in files[row.id] if hide.url(one.url)],
+            enclosures=[file for file in files[row.id] if hide.url(file.url)],
         )

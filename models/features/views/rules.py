@@ -7,109 +7,136 @@ whatever the text may say, and once the text has come or failed, in the others t
 import heapq
 import json
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
-from sqlalchemy import exists, select
+from sqlalchemy import delete, exists, or_, select
 
 from models.articles import indexing
 from models.base.expressions import Expression
-from models.base.packing import pack_ids
+from models.base.packing import pack_ids, unpack_ids
 from models.database import Transaction
-from models.database.backend import AnyRow, from_row
-from models.database.tables import full_texts, views, webhooks
+from models.database.backend import AnyRow, AnySelect
+from models.database.tables import marks as mark_table
+from models.database.tables.job import JobStatus
+from models.feature import features
 from models.features.full_text import full_text
+from models.features.full_text.tables import full_texts
+from models.features.views.tables import views, waiting_articles
+from models.library.lists import own_words
 from models.library.lists.names import Names
 from models.library.marks import marks, tags
-from models.library.marks.offers import Offer
+from models.library.marks.delivery import Cause, Delivery
 from models.search.matching import Matcher, Texts
 from models.search.terms import Marked, Query, Tagged, tag_key
 
 READ, STARRED = Marked("read"), Marked("starred")
-view = views.c
-_IN_USE = select(views).where(
-    view.mark_read
-    | view.star
-    | (view.add_tags != "[]")
-    | exists().where(webhooks.c.user_id == view.user_id, webhooks.c.view_id == view.id)
+mark, view = mark_table.c, views.c
+waiting = waiting_articles.c
+# Of a mark whose user's rules run again when its full text comes.
+AWAITS_RULES = (
+    exists()
+    .where(waiting.article_id == mark.article_id, waiting.user_id == mark.user_id)
+    .correlate(mark_table)
 )
+
+
+@cache
+def _in_use() -> AnySelect:
+    """The views that have an action, or that another feature watches."""
+    watched = (
+        exists().where(table.c.user_id == view.user_id, table.c.view_id == view.id)
+        for feature in features()
+        if (table := feature.watches_views) is not None
+    )
+    is_used = or_(view.mark_read, view.star, view.add_tags != "[]", *watched)
+    return select(views).where(is_used).order_by(view.id)
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """For the views that have an action or a webhook."""
+    """Which of some articles the views in use match."""
 
     arrived: Mapping[int, Matcher]  # by user
     trees: Mapping[int, Expression]  # by view
-
-    def note_read(self, by_user: Mapping[int, Collection[int]]) -> None:
-        for user_id in self.arrived.keys() & by_user.keys():
-            self.arrived[user_id].having[READ].update(by_user[user_id])
 
     def in_view(self, user_id: int, view_id: int) -> set[int]:
         tree = self.trees.get(view_id)
         return self.arrived[user_id].matching(tree) if tree else set()
 
 
-def apply(
-    tx: Transaction,
-    given: Collection[Offer],
-    words: Callable[[], Mapping[int, str]],
-    awaiting_text: Mapping[int, Collection[int]],
-    news: Collection[int],
-) -> Outcome:
-    """Apply the rules to new marks. `awaiting_text` is by user, and `news` may raise alerts."""
-    by_user = defaultdict(list)
-    for offer in given:
+def on_deliver(tx: Transaction, delivery: Delivery) -> None:
+    """Apply the rules to new marks. An import brings its own marks, which no rule changes."""
+    if delivery.cause is Cause.IMPORTED or not delivery.given:
+        return
+    by_user, awaiting = defaultdict(list), delivery.awaiting_text
+    for offer in delivery.given:
         by_user[offer.user_id].append(offer)
-    theirs = _IN_USE.where(tx.among(view.user_id, by_user)).order_by(view.id)
-    rules = tx.rows(theirs) if given else ()
-    trees = _trees(tx, rules)
-    texts = Texts(words() if rules else {}, trees.values())
-    arrived = {
-        user_id: Matcher(by_user[user_id], texts, awaiting_text=awaiting_text.get(user_id, ()))
-        for user_id in {rule.user_id for rule in rules}
-    }
-    matched = _run(tx, rules, outcome := Outcome(arrived, trees))
-    waiting = [
-        {
-            "article_id": id_,
-            "user_id": offer.user_id,
-            "matched_views": pack_ids(matched[offer.user_id, id_]),
-            "is_news": id_ in news,
+    matched: Mapping[tuple[int, int], list[int]] = {}
+    if rules := tx.rows(_in_use().where(tx.among(view.user_id, by_user))):
+        trees = _trees(tx, rules)
+        texts = Texts(_words(tx, delivery), trees.values())
+        arrived = {
+            user_id: Matcher(by_user[user_id], texts, awaiting_text=awaiting.get(user_id, ()))
+            for user_id in {rule.user_id for rule in rules}
         }
-        for offer in given
-        if (id_ := offer.article_id) in awaiting_text.get(offer.user_id, ())
-    ]
-    tx.update_many(full_texts, waiting)
-    return outcome
+        for user_id, matcher in arrived.items():
+            matcher.having[READ].update(delivery.read.get(user_id, ()))
+        matched = _run(tx, rules, outcome := Outcome(arrived, trees))
+        delivery.in_view = outcome.in_view
+    for user_id, ids in awaiting.items():
+        _end_wait(tx, user_id, ids)  # of an earlier mark
+        row = {"user_id": user_id, "is_news": delivery.cause.brings_news}
+        views_of = {id_: pack_ids(matched.get((user_id, id_), [])) for id_ in ids}
+        rows = [row | {"article_id": id_, "matched_views": views_of[id_]} for id_ in ids]
+        tx.insert_many(waiting_articles, rows)
 
 
-def apply_late(tx: Transaction, mark: AnyRow, matched_before: Collection[int]) -> Outcome:
+def _words(tx: Transaction, delivery: Delivery) -> dict[int, str]:
+    older = {
+        offer.article_id: None
+        for offer in delivery.given
+        if offer.article_id not in delivery.stored
+    }
+    return indexing.words_for(tx, older) | {n: draft.words for n, draft in delivery.stored.items()}
+
+
+def _end_wait(tx: Transaction, user_id: int, ids: Collection[int]) -> Sequence[AnyRow]:
+    theirs = (waiting.user_id == user_id, tx.among(waiting.article_id, ids))
+    return tx.rows(delete(waiting_articles).where(*theirs).returning(*waiting))
+
+
+def on_page(tx: Transaction, delivery: Delivery) -> None:
     """Apply the rules that have waited for an article's full text."""
-    user_id = mark.user_id
-    theirs = _IN_USE.where(view.user_id == user_id, ~tx.among(view.id, matched_before))
-    if not (rules := tx.rows(theirs.order_by(view.id))):
-        return Outcome({}, {})
-    trees = _trees(tx, rules)
-    matcher = stored_matcher(tx, user_id, [mark], trees.values())
-    _run(tx, rules, outcome := Outcome({user_id: matcher}, trees))
-    return outcome
+    alerts = {}
+    for _, user_id, article_id, _ in delivery.given:
+        for wait in _end_wait(tx, user_id, [article_id]):
+            unmatched = ~tx.among(view.id, unpack_ids(wait.matched_views))
+            rules = tx.rows(_in_use().where(view.user_id == user_id, unmatched))
+            theirs = select(mark_table).where(
+                mark.article_id == article_id, mark.user_id == user_id
+            )
+            if rules and (held := tx.rows(theirs.where(mark.feed_id > 0, ~mark.is_history))):
+                trees = _trees(tx, rules)
+                matcher = own_words.matcher_for(tx, user_id, held, trees.values())
+                _run(tx, rules, outcome := Outcome({user_id: matcher}, trees))
+                if wait.is_news:
+                    alerts[user_id] = outcome
+    delivery.in_view = lambda user_id, view_id: (
+        alerts[user_id].in_view(user_id, view_id) if user_id in alerts else ()
+    )
 
 
-def stored_matcher(
-    tx: Transaction, user_id: int, rows: Collection[AnyRow], trees: Collection[Expression]
-) -> Matcher:
-    """A matcher for rows of the user's marks, as they stand."""
-    ids = [row.article_id for row in rows]
-    texts = Texts(indexing.words_for(tx, user_id, ids), trees)
-    matcher = Matcher([from_row(Offer, row) for row in rows], texts)
-    matcher.having[READ] = {row.article_id for row in rows if row.read}
-    matcher.having[STARRED] = {row.article_id for row in rows if row.starred}
-    for id_, names in tags.of_articles(tx, user_id, ids).items():
-        for name in names:
-            matcher.having[Tagged(tag_key(name))].add(id_)
-    return matcher
+def purge_waits(tx: Transaction) -> None:
+    """Forget the waits for pages that are no longer asked for."""
+    text = full_texts.c
+    is_asked = exists().where(
+        text.article_id == waiting.article_id,
+        text.user_id == waiting.user_id,
+        text.status == JobStatus.PENDING,
+    )
+    tx.run(delete(waiting_articles).where(~is_asked))
 
 
 def _trees(tx: Transaction, rules: Sequence[AnyRow]) -> dict[int, Expression]:
@@ -159,5 +186,5 @@ def act(
     if read:
         marks.mute(tx, user_id, read)
     if starred and (new := marks.set_starred(tx, user_id, starred, True)) and keeps_pages:
-        full_text.want_for_stars(tx, user_id, heapq.nlargest(full_text.NEWEST_AT_ONCE, new))
+        marks.tell_of_stars(tx, user_id, heapq.nlargest(full_text.NEWEST_AT_ONCE, new))
     tags.add(tx, user_id, tagged)

@@ -2,8 +2,8 @@
 
 import json
 import secrets
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
@@ -13,14 +13,15 @@ from models.base import inputs
 from models.base.errors import BadInput, Conflict, NotFound
 from models.database import Database, Transaction
 from models.database.backend import AnyRow, Condition
-from models.database.tables import marks, users, views, webhooks
+from models.database.tables import marks, users
+from models.feature import features
 from models.features.views import named_feeds, rules
-from models.features.webhooks.posts import webhook_key
-from models.jobs import hosts, queue
-from models.library.lists.names import Names, NamesFrom
+from models.features.views.tables import views
+from models.jobs import hosts
+from models.library.lists.names import Names
 from models.library.lists.selection import ArticleFilter, selection
 from models.library.marks import tags
-from models.search import parsing
+from models.search import feed_names, parsing
 from models.search.terms import Query
 from models.system import change_log
 
@@ -28,7 +29,6 @@ MAX_VIEWS = 100
 MAX_TERMS = 1000  # in all of an account's views, which bounds their cost to the worker
 MAX_TAGS = 10
 ARTICLES_AT_ONCE = 1000
-VIEW_IS_GONE = "Its view was removed, so it was turned off. Turned on, it would post every article."
 view = views.c
 
 
@@ -51,6 +51,28 @@ class View(Definition):
     @property
     def meaning(self) -> Query:
         return Query(self.query, self.named_feeds)
+
+
+def query_of_view(tx: Transaction, user_id: int, view_id: int) -> Query:
+    theirs = select(view.query, view.named_feeds).where(view.id == view_id, view.user_id == user_id)
+    for row in tx.rows(theirs):
+        return Query(*row)
+    raise NotFound("You have no view with this id.", field="viewId")
+
+
+@dataclass(frozen=True)
+class NamesFrom:
+    """The view, or else the feed, whose `feed:` names keep their meaning in another query."""
+
+    view_id: int | None = None
+    feed_id: int | None = None
+
+    def query(self, tx: Transaction, user_id: int) -> Query | None:
+        if self.view_id is not None:
+            return query_of_view(tx, user_id, self.view_id)
+        if self.feed_id is not None:
+            return named_feeds.query_of_feed(tx, user_id, self.feed_id)
+        return None
 
 
 def _from_row(row: AnyRow) -> View:
@@ -121,12 +143,12 @@ def save(
         else:
             tx.run(update(views).where(view.id == view_id).values(values))
         if url_keys:  # their titles may have changed since the export
-            meant = chain(*named_feeds.read(values["named_feeds"]).values())
-            named_feeds.follow_titles(tx, user_id, named_feeds.followed(meant))
+            meant = chain(*feed_names.read(values["named_feeds"]).values())
+            named_feeds.follow_titles(tx, user_id, feed_names.followed(meant))
         theirs = _by_id(tx, user_id)
         if len(theirs) > MAX_VIEWS:
             raise Conflict(f"An account can have {MAX_VIEWS} views. Remove one first.")
-        if (terms := sum(parsing.count_terms(one.query) for one in theirs.values())) > MAX_TERMS:
+        if (terms := sum(parsing.count_terms(each.query) for each in theirs.values())) > MAX_TERMS:
             raise Conflict(
                 f"Your views would have {terms:,} terms in all; the limit is {MAX_TERMS:,}."
             )
@@ -138,14 +160,46 @@ def remove(db: Database, user_id: int, view_id: int) -> None:
     with db.write() as tx:
         tx.lock_name(hosts.QUEUE_LOCK)
         _lock(tx, user_id, view_id)
-        narrowed = update(webhooks).where(
-            webhooks.c.user_id == user_id, webhooks.c.view_id == view_id
-        )
-        turned_off = narrowed.values(view_id=None, is_off=True, last_error=VIEW_IS_GONE)
-        for webhook_id in tx.column(turned_off.returning(webhooks.c.id)):
-            queue.cancel(tx, webhook_key(webhook_id))
+        for feature in features():
+            feature.on_remove_view(tx, user_id, view_id)
         tx.run(delete(views).where(view.id == view_id))
         change_log.note_views(tx, user_id)
+
+
+def follow_renaming(
+    tx: Transaction, user_id: int, kind: str, renamed: Callable[[str], str | None]
+) -> None:
+    """The user's views take the new names of folders or tags. None leaves a name alone."""
+    rows = []
+    theirs = select(*view["id", "query", "add_tags"]).where(view.user_id == user_id)
+    for id_, before, added in tx.rows(theirs):
+        query = parsing.with_names(before, kind, renamed)
+        tags = [(kind == "tag" and renamed(name)) or name for name in json.loads(added)]
+        if (query, tags) != (before, json.loads(added)):
+            rows.append({"id": id_, "query": query, "add_tags": json.dumps(tags)})
+    if rows:
+        tx.update_many(views, rows)
+        change_log.note_views(tx, user_id)
+
+
+def narrowed(
+    db: Database,
+    user_id: int,
+    wanted: ArticleFilter,
+    view_id: int | None,
+    names_from: NamesFrom | None,
+) -> ArticleFilter:
+    """Give a filter a view's query, and the meaning that its own `feed:` names have elsewhere."""
+    if view_id is None and not names_from:
+        return wanted
+    with db.read() as tx:
+        if view_id is not None:
+            wanted = replace(wanted, view_query=query_of_view(tx, user_id, view_id))
+        if (text := (wanted.query or "")).strip() and (
+            basis := names_from and names_from.query(tx, user_id)
+        ):
+            wanted = replace(wanted, named_feeds=named_feeds.for_saving(tx, user_id, text, basis))
+    return wanted
 
 
 def apply(db: Database, user_id: int, view_id: int, *only: Condition) -> int:
@@ -154,7 +208,8 @@ def apply(db: Database, user_id: int, view_id: int, *only: Condition) -> int:
     Other writers get their turns meanwhile.
     """
     with db.read() as tx:
-        matching = selection(tx, user_id, ArticleFilter(view_id=view_id)).where(tx)
+        wanted = ArticleFilter(view_query=query_of_view(tx, user_id, view_id))
+        matching = selection(tx, user_id, wanted).where(tx)
         ids = sorted(tx.column(select(marks.c.article_id).where(*matching, *only)), reverse=True)
     for start in range(0, len(ids), ARTICLES_AT_ONCE):
         part = ids[start : start + ARTICLES_AT_ONCE]
@@ -181,7 +236,7 @@ def publishing_problems(db: Database, theirs: Sequence[View]) -> dict[int, str]:
 
     What a view leaves out may be private. If that has gone, it may have come back by another name.
     """
-    if not (published := [one for one in theirs if one.public_name]):
+    if not (published := [each for each in theirs if each.public_name]):
         return {}
     with db.read() as tx:
         names = Names(tx, published[0].user_id)

@@ -1,1 +1,1 @@
-"""Feature."""
+"""Webhooks, which post new articles to other programs."""

@@ -1,25 +1,21 @@
-"""The jobs that new articles cause."""
+"""Queuing the posts that tell webhooks of new articles."""
 
-import heapq
 import json
 import secrets
-from collections.abc import Collection, Mapping, Sequence
 from functools import cache
-from typing import Any
 
 from sqlalchemy import select
 
-from models.base import urls
 from models.base.packing import unpack_ids
 from models.database import Transaction
-from models.database.tables import feeds, jobs, webhooks
-from models.features.views import rules
+from models.database.tables import feeds, jobs
+from models.features.webhooks.tables import webhooks
 from models.jobs import queue
 from models.jobs.queue import NewJob
-from models.library.marks.offers import Offer, by_feed
+from models.library.marks.delivery import Delivery
+from models.library.marks.offers import by_feed
 
 ARTICLES_IN_A_POST = 20
-PAGES_PER_FETCH = 20
 _LISTENING = (
     select(webhooks.c.id, webhooks.c.user_id, webhooks.c.feed_ids, webhooks.c.view_id, feeds.c.id)
     .join_from(feeds, webhooks, webhooks.c.user_id == feeds.c.user_id)
@@ -36,11 +32,11 @@ def post_job(webhook_id: int, user_id: int, **details: object) -> NewJob:
     return NewJob("webhook", webhook_id, user_id, webhook_key(webhook_id), details)
 
 
-def queue_posts(
-    tx: Transaction, given: Collection[Offer], views: rules.Outcome, *, only_alerts: bool = False
-) -> None:
+def queue_posts(tx: Transaction, delivery: Delivery, *, only_alerts: bool = False) -> None:
     """Post new articles to their users' webhooks. An alert is a webhook that has a view."""
-    news, in_view, posts = by_feed(given), cache(views.in_view), []
+    if not delivery.cause.brings_news:
+        return
+    news, in_view, posts = by_feed(delivery.given), cache(delivery.in_view), []
     listening = tx.rows(_LISTENING.where(tx.among(feeds.c.id, news))) if news else ()
     for webhook_id, user_id, chosen, view_id, feed_id in listening:
         if (view_id or not only_alerts) and (chosen is None or feed_id in unpack_ids(chosen)):
@@ -60,12 +56,3 @@ def unposted(tx: Transaction) -> set[tuple[int, int]]:
         for user_id, details in waiting
         for article_id in json.loads(details).get("article_ids", ())
     }
-
-
-def page_image_jobs(rows: Sequence[Mapping[str, Any]], owner_id: int) -> list[NewJob]:
-    """For the newest of one source's new articles, where they have no picture."""
-    lookups = []
-    for row in heapq.nlargest(PAGES_PER_FETCH, rows, lambda row: (row["timeline_at"], row["id"])):
-        if not row["image_url"] and (url := urls.if_valid(row["link"])):
-            lookups.append(NewJob("page_image", row["id"], owner_id, urls.host_of(url)))
-    return lookups

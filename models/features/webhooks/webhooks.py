@@ -15,15 +15,17 @@ from models.base.inputs import KEEP, MAX_FEED_IDS, Keep, check_ids
 from models.base.packing import pack_ids, unpack_ids
 from models.database import Database, Transaction
 from models.database.backend import columns_for
-from models.database.tables import feeds, jobs, users, webhooks
+from models.database.tables import feeds, jobs, users
+from models.features.views.views import query_of_view
 from models.features.webhooks.posts import post_job, webhook_key
+from models.features.webhooks.tables import webhooks
 from models.jobs import hosts, queue
-from models.library.lists.names import query_of_view
 from models.sources import blocklist
 
 MAX_WEBHOOKS = 20
 SECRET_PREFIX = "whsec_"
 NO_FEEDS = "Its last feed was removed, so nothing is sent. Choose other feeds, or all."
+VIEW_IS_GONE = "Its view was removed, so it was turned off. Turned on, it would post every article."
 webhook = webhooks.c
 
 
@@ -115,19 +117,20 @@ def add(
     secret = SECRET_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode()
     with db.write() as tx:
         tx.lock_rows(users, [user_id])
-        blocklist.load(tx).refuse(url)
-        packed = _packed(tx, user_id, feed_ids)
-        if tx.count(webhooks, webhook.user_id == user_id) >= MAX_WEBHOOKS:
-            raise Conflict(f"An account can have {MAX_WEBHOOKS} webhooks. Remove one first.")
-        new = insert(webhooks).values(
-            user_id=user_id,
-            url=url,
-            secret=secret,
-            feed_ids=packed,
-            view_id=_own(tx, user_id, view_id),
-        )
-        webhook_id = tx.value(new.returning(webhook.id))
+        narrowed = {
+            "feed_ids": _packed(tx, user_id, feed_ids),
+            "view_id": _own(tx, user_id, view_id),
+        }
+        webhook_id = insert_row(tx, user_id, url, secret=secret, **narrowed)
         return secret, _by_id(tx, user_id)[webhook_id]
+
+
+def insert_row(tx: Transaction, user_id: int, url: str, **columns: object) -> int:
+    blocklist.load(tx).refuse(url)
+    if tx.count(webhooks, webhook.user_id == user_id) >= MAX_WEBHOOKS:
+        raise Conflict(f"An account can have {MAX_WEBHOOKS} webhooks. Remove one first.")
+    new = insert(webhooks).values(user_id=user_id, url=url, **columns)
+    return int(tx.value(new.returning(webhook.id)))
 
 
 def _lock(tx: Transaction, user_id: int, webhook_id: int) -> Target:
@@ -201,3 +204,18 @@ def note_gone(tx: Transaction, target: Target) -> None:
     unchanged = update(webhooks).where(webhook.id == target.id, webhook.url == target.url)
     if tx.run(unchanged.values(is_off=True, last_error=error)).rowcount:
         queue.cancel(tx, webhook_key(target.id))
+
+
+def lose_view(tx: Transaction, user_id: int, view_id: int) -> None:
+    """Turn off the webhooks of a view that is being removed."""
+    narrowed = update(webhooks).where(webhook.user_id == user_id, webhook.view_id == view_id)
+    turned_off = narrowed.values(view_id=None, is_off=True, last_error=VIEW_IS_GONE)
+    for webhook_id in tx.column(turned_off.returning(webhook.id)):
+        queue.cancel(tx, webhook_key(webhook_id))
+
+
+def follow_merge(tx: Transaction, user_id: int, feed_id: int, heir_id: int) -> None:
+    narrowed = (webhook.user_id == user_id, webhook.feed_ids.is_not(None))
+    for webhook_id, packed in tx.rows(select(*webhook["id", "feed_ids"]).where(*narrowed)):
+        ids = sorted({heir_id if id_ == feed_id else id_ for id_ in unpack_ids(packed)})
+        tx.update_many(webhooks, [{"id": webhook_id, "feed_ids": pack_ids(ids)}])

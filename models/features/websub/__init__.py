@@ -1,1 +1,1 @@
-"""Feature."""
+"""Subscriptions at WebSub hubs, which tell when a feed has changed."""

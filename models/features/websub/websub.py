@@ -14,7 +14,8 @@ from sqlalchemy import delete, func, select, update
 from models.base import urls
 from models.database import Database, Transaction
 from models.database.backend import Condition, columns_for
-from models.database.tables import feeds, hub_subscriptions, sources
+from models.database.tables import feeds, sources
+from models.features.websub.tables import hub_subscriptions
 from models.jobs import queue
 from models.jobs.queue import NewJob
 from models.sources.queue import schedule

@@ -1,13 +1,14 @@
 """A user's feeds, as rows."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import StrEnum
+from typing import Any
 
-from sqlalchemy import bindparam, case, func, select, update
+from sqlalchemy import bindparam, case, delete, func, select, update
 
-from models.base import inputs
+from models.base import inputs, urls
 from models.base.errors import NotFound
 from models.base.inputs import check_ids
 from models.base.paging import Keyset, Page, Window
@@ -20,6 +21,7 @@ from models.search import vocabulary
 from models.sources.addresses import Address
 from models.system import change_log
 
+KEYS_AT_ONCE = 500
 feed, source = feeds.c, sources.c
 
 
@@ -198,3 +200,37 @@ def make_private(tx: Transaction, user_id: int, feed_ids: Collection[int]) -> No
         public = update(feeds).where(tx.among(feed.id, feed_ids), ~feed.is_private)
         changed = tx.column(public.values(is_private=True).returning(feed.id))
         change_log.note_feeds(tx, user_id, changed)
+
+
+def followed(tx: Transaction, user_id: int, wanted: Collection[str]) -> dict[str, int]:
+    """The user's feed for each URL that one is at, or else was added under."""
+    keys = {urls.key_of(url): url for url in wanted}
+    query = select(feed.id, feed.address_key, source.url).join_from(feeds, sources)
+    if len(keys) <= KEYS_AT_ONCE:
+        query = query.where(feed.address_key.in_(keys) | source.url.in_(wanted))
+    rows = tx.rows(query.where(feed.user_id == user_id))
+    found = {keys[row.address_key]: row.id for row in rows if row.address_key in keys}
+    found |= {row.url: row.id for row in rows}
+    return {url: found[url] for url in wanted if url in found}
+
+
+def titled(title: str | None) -> dict[str, str | None]:
+    """The columns that hold a title of the user's own."""
+    return {"title": title, "title_key": title and vocabulary.name_key(title)}
+
+
+def add(tx: Transaction, rows: Sequence[Mapping[str, Any]]) -> None:
+    tx.insert_many(feeds, rows)
+    for row in rows:
+        change_log.note_feeds(tx, row["user_id"], [row["id"]])
+
+
+def amend(tx: Transaction, user_id: int, feed_id: int, **columns: object) -> None:
+    tx.run(update(feeds).where(feed.id == feed_id).values(columns))
+    change_log.note_feeds(tx, user_id, [feed_id])
+
+
+def remove(tx: Transaction, user_id: int, feed_ids: Collection[int]) -> None:
+    """Delete feeds, with any marks that they still have."""
+    tx.run(delete(feeds).where(tx.among(feed.id, feed_ids)))
+    change_log.note_feeds(tx, user_id, feed_ids)

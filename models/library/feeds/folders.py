@@ -11,8 +11,8 @@ from models.base import inputs
 from models.base.errors import BadInput, NotFound
 from models.database import Database, Transaction
 from models.database.tables import feed_folders, feeds, users
+from models.feature import features
 from models.library.feeds.folder_names import is_under, parts
-from models.library.lists.names import follow_renaming
 from models.search.vocabulary import name_order
 from models.system import change_log
 
@@ -132,7 +132,8 @@ def _replace(db: Database, user_id: int, name: str, to: str | None, nested: bool
         file(tx, user_id, refiled)
         if to:
             left = tx.column(select(folder.name).where(theirs).distinct())
-            follow_renaming(tx, user_id, "folder", partial(_in_queries, left, name, to))
+            for feature in features():
+                feature.on_rename(tx, user_id, "folder", partial(_in_queries, left, name, to))
 
 
 def _in_queries(folders: Iterable[str], name: str, to: str, typed: str) -> str | None:

@@ -76,3 +76,10 @@ def had(
         for one in of_source
         if one.id in held or (one.id <= last_ids[source_id] and one.id not in missed)
     ]
+
+
+def extend(tx: Transaction, feed_id: int, source_id: int, last_id: int) -> None:
+    """Note that a feed has had all that an import's source holds, up to this article."""
+    row = {"feed_id": feed_id, "source_id": source_id, "last_article_id": last_id}
+    new = tx.upsert(former_sources).values(row)
+    tx.run(new.on_conflict_do_update(index_elements=["feed_id", "source_id"], set_=row))

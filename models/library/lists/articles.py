@@ -11,9 +11,10 @@ from sqlalchemy import ColumnElement, bindparam, case, func, select
 from models.articles import texts
 from models.base.inputs import check_ids
 from models.base.paging import Keyset, Page, Window
+from models.base.times import EPOCH
 from models.database import Database, Transaction
 from models.database.backend import AnySelect, Condition
-from models.database.tables import articles, full_texts, marks, page_texts
+from models.database.tables import articles, marks, page_texts
 from models.library.lists.selection import ArticleFilter, Selection, in_stories, selection
 
 # Up to this many feeds, the newest of each are merged, which is quick however quiet the feeds.
@@ -35,6 +36,9 @@ class Article:
     wants_full_text: bool
     played_seconds: int | None
     story_id: int | None
+    page_id: int | None
+    read_at: datetime | None
+    starred_at: datetime | None
     guid: str
     title: str
     link: str | None
@@ -49,6 +53,9 @@ class Article:
 TIMELINE = Keyset[Article](
     "articles", (datetime, int), lambda one: (one.timeline_at, one.id), descends=True
 )
+BY_READING = Keyset[Article](
+    "read", (datetime, int), lambda row: (row.read_at or EPOCH, row.id), descends=True
+)
 MARK_COLUMNS = mark[
     "article_id",
     "user_id",
@@ -61,6 +68,9 @@ MARK_COLUMNS = mark[
     "wants_full_text",
     "played_seconds",
     "story_id",
+    "page_id",
+    "read_at",
+    "starred_at",
 ]
 ARTICLE_COLUMNS = (
     *article["id", "guid", "title", "link", "author"],
@@ -74,12 +84,8 @@ def _read(tx: Transaction, chosen_marks: AnySelect) -> list[Article]:
 
 def _with_articles(chosen_marks: AnySelect) -> AnySelect:
     found = chosen_marks.subquery()
-    on_own_page = select(page_texts.c.image_url).where(
-        full_texts.c.article_id == found.c.article_id,
-        full_texts.c.user_id == found.c.user_id,
-        page_texts.c.id == full_texts.c.page_id,
-    )
-    own_image = case((found.c.wants_full_text, on_own_page.scalar_subquery()))
+    on_own_page = select(page_texts.c.image_url).where(page_texts.c.id == found.c.page_id)
+    own_image = case((found.c.page_id.is_not(None), on_own_page.scalar_subquery()))
     return select(
         found,
         found.c.feed_title.label("former_feed_title"),
@@ -128,6 +134,23 @@ def page(db: Database, user_id: int, wanted: ArticleFilter, window: Window) -> P
             if len(rows) > window.size or len(ids) < reach * (window.size + 1):
                 return TIMELINE.within(window, rows)
         return TIMELINE.within(window, _read(tx, _page_query(tx, chosen, window)))
+
+
+def recently_read(db: Database, user_id: int, window: Window) -> Page[Article]:
+    """The articles that the user has marked read, the latest first."""
+    theirs = select(*MARK_COLUMNS).where(*_were_read(user_id))
+    with db.read() as tx:
+        rows = _read(tx, BY_READING.cut(theirs, window, mark.read_at, mark.article_id))
+    return BY_READING.within(window, rows)
+
+
+def count_read(db: Database, user_id: int) -> int:
+    with db.read() as tx:
+        return tx.count(marks, *_were_read(user_id))
+
+
+def _were_read(user_id: int) -> list[Condition]:
+    return [mark.user_id == user_id, mark.read_at.is_not(None)]
 
 
 def _within(wanted: ArticleFilter, feed_ids: Collection[int]) -> ArticleFilter:

@@ -12,7 +12,6 @@ from models.articles.identity.fingerprints import Traits
 from models.base.text.characters import one_line
 from models.database import Database
 from models.database.tables import articles as article_table
-from models.features.full_text import full_text
 from models.library.lists import articles
 from models.library.lists.articles import Article
 
@@ -62,9 +61,3 @@ def _cut(text: str) -> str:
         return text
     words = text[:FIRST_WORDS].rpartition(" ")[0]
     return (words if len(words) > FIRST_WORDS // 2 else text[:FIRST_WORDS]) + "…"
-
-
-def best_bodies(db: Database, rows: Sequence[Article]) -> dict[int, str]:
-    """The full text where the user has asked for it and it is ready, else the feed's own body."""
-    full = full_text.bodies(db, rows)
-    return articles.column(db, [row.id for row in rows if row.id not in full], "html") | full

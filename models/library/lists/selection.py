@@ -1,6 +1,6 @@
 """From a filter to conditions on the marks table, shaped so that the right index is used."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -24,9 +24,9 @@ from models.base.expressions import (
 from models.base.inputs import MAX_FEED_IDS, check_ids
 from models.database import Transaction, time_limits
 from models.database.backend import AnySelect, Condition
-from models.database.tables import feed_folders, feeds, full_texts, marks, tags
-from models.features.views import named_feeds
-from models.library.lists.names import Names, NamesFrom, query_of_view
+from models.database.tables import feed_folders, feeds, marks, page_texts, tags
+from models.library.lists import own_words
+from models.library.lists.names import Names
 from models.search import vocabulary
 from models.search.terms import InFeeds, Marked, Query, Since, Tagged, tag_key
 
@@ -37,7 +37,7 @@ COMMON = 0.04  # of all articles hold the word
 SEARCH_SECONDS, ARTICLES_IN_A_SECOND, MANY_ARTICLES = 3, 1000, 50_000
 QUICK_SECONDS = 0.25  # searches for plain words need no limit until they have taken this long
 PAGE_DOCUMENTS = range(-(2**62), 0)
-mark, text = marks.c, full_texts.c
+mark = marks.c
 
 
 @dataclass(frozen=True)
@@ -53,11 +53,10 @@ class ArticleFilter:
     under_folder: str | None = None
     tag: str | None = None
     query: str | None = None
-    names_from: NamesFrom | None = None  # bears on `query`
-    view_id: int | None = None
+    named_feeds: str | None = None  # which feeds the names in `query` mean, as a view has it
     fold: bool = False
     has_feed: bool = False
-    view_query: Query | None = None  # as it was read earlier
+    view_query: Query | None = None
     is_public: bool = False  # leaves out the articles of private feeds
 
 
@@ -70,7 +69,10 @@ class Selection:
     conditions: list[Condition] = field(default_factory=list)
     # If the conditions may ask the search index for a very common word: those that do not.
     but_for_words: list[Condition] | None = None
+    is_public: bool = False
     has_pages: bool = False  # whether the user has full texts, which their searches see
+    # The articles for which the user's own words, as in a note, hold each phrase.
+    with_own: Mapping[Expression, list[int]] = field(default_factory=dict)
 
     def narrow_to(self, ids: Collection[int]) -> None:
         allowed = ids if self.article_ids is None else self.article_ids
@@ -109,13 +111,9 @@ def tree_of(tx: Transaction, user_id: int, wanted: ArticleFilter) -> Expression:
     if wanted.search and not wanted.search.isspace():
         parts.append(vocabulary.read_search(wanted.search))
     if wanted.query and not wanted.query.isspace():
-        basis = wanted.names_from and wanted.names_from.query(tx, user_id)
-        named = named_feeds.for_saving(tx, user_id, wanted.query, basis) if basis else None
-        parts.append(names.resolve(Query(wanted.query, named)))
+        parts.append(names.resolve(Query(wanted.query, wanted.named_feeds)))
     if wanted.view_query is not None:
         parts.append(names.resolve(wanted.view_query))
-    if wanted.view_id is not None:
-        parts.append(names.resolve(query_of_view(tx, user_id, wanted.view_id)))
     return all_of(*parts)
 
 
@@ -130,6 +128,7 @@ def selection(
     if wanted.has_feed or (wanted.read is False and not wanted.starred and wanted.tag is None):
         chosen.conditions.append(tx.unindexed(mark.feed_id).is_not(None))
     if wanted.is_public:
+        chosen.is_public = True
         private = select(feeds.c.id).where(feeds.c.user_id == user_id, feeds.c.is_private)
         of_feed = tx.unindexed(mark.feed_id).in_(private)
         chosen.conditions.append(~case((mark.feed_id.is_(None), mark.is_private), else_=of_feed))
@@ -188,8 +187,8 @@ def _narrow(tx: Transaction, chosen: Selection, tree: Expression) -> None:
     if texts and chosen.article_ids is None and not isinstance(words, Not):
         hits = tx.first_hits(tx.having_words(words), FEW_HITS + 1)
         if len(hits) <= FEW_HITS:
-            chosen.narrow_to(_articles_of(tx, chosen, hits))
-            texts = []
+            chosen.narrow_to(_articles_of(tx, chosen, hits).union(*chosen.with_own.values()))
+            texts = texts if chosen.with_own else []
         else:
             may_be_common = bool(mixed) or len(hits) > COMMON * (max(hits) - min(hits))
     if may_be_common and chosen.article_ids is None:
@@ -200,7 +199,8 @@ def _narrow(tx: Transaction, chosen: Selection, tree: Expression) -> None:
 
 def _prepare_search(tx: Transaction, chosen: Selection, tree: Expression) -> None:
     """Keep a search's cost in proportion to the user's own articles, though the index has all."""
-    chosen.has_pages = tx.value(select(_pages_of(chosen).exists()))
+    with_page = exists().where(mark.user_id == chosen.user_id, mark.page_id.is_not(None))
+    chosen.has_pages = tx.value(select(with_page))
     allowance, is_in_a_row = time_limits.timed(tx), has_words_in_a_row(tree)
     if is_in_a_row or has_prefix(tree) or allowance.spent > QUICK_SECONDS:
         theirs = select(mark.article_id).where(mark.user_id == chosen.user_id)
@@ -208,10 +208,7 @@ def _prepare_search(tx: Transaction, chosen: Selection, tree: Expression) -> Non
         allowance.seconds = SEARCH_SECONDS + count / ARTICLES_IN_A_SECOND
         if not count or (count <= FEW_HITS and is_in_a_row):
             chosen.narrow_to(tx.column(theirs))
-
-
-def _pages_of(chosen: Selection) -> AnySelect:
-    return select(text.page_id).where(text.user_id == chosen.user_id, text.page_id.is_not(None))
+    chosen.with_own = own_words.holding(tx, chosen.user_id, tree, chosen.is_public)
 
 
 def _articles_of(tx: Transaction, chosen: Selection, documents: Collection[int]) -> set[int]:
@@ -219,11 +216,11 @@ def _articles_of(tx: Transaction, chosen: Selection, documents: Collection[int])
     ids = {document for document in documents if document > 0}
     if not chosen.has_pages:
         return ids
-    theirs = select(text.article_id).where(tx.unindexed(text.user_id) == chosen.user_id)
-    has_page = tx.unindexed(text.page_id).is_not(None)
-    ids.difference_update(tx.column(theirs.where(tx.among(text.article_id, ids), has_page)))
-    page_ids = [-document for document in documents if document < 0]
-    return ids.union(tx.column(theirs.where(tx.among(text.page_id, page_ids))))
+    pages = tx.among(page_texts.c.id, [-document for document in documents if document < 0])
+    ids.update(tx.column(select(page_texts.c.article_id).where(pages)))
+    seen_as = func.coalesce(-mark.page_id, mark.article_id)
+    theirs = (tx.unindexed(mark.user_id) == chosen.user_id, tx.among(mark.article_id, ids))
+    return set(tx.column(select(mark.article_id).where(*theirs, tx.among(seen_as, documents))))
 
 
 def _is_words(tree: Expression) -> bool:
@@ -249,6 +246,9 @@ def _condition(tx: Transaction, chosen: Selection, tree: Expression) -> Conditio
             return tx.among(func.coalesce(mark.feed_id, 0), ids)
         case Tagged(key):
             return tx.unindexed(mark.article_id).in_(_tagged(chosen, key))
+        case AllOf(parts) | AnyOf(parts) if not chosen.with_own.keys().isdisjoint(leaves(tree)):
+            join = and_ if isinstance(tree, AllOf) else or_
+            return join(*(_condition(tx, chosen, part) for part in parts))
         case AllOf(parts) | AnyOf(parts) if not _is_words(tree):
             # The words of one level are one question to the index.
             gather, join = (all_of, and_) if isinstance(tree, AllOf) else (any_of, or_)
@@ -259,16 +259,13 @@ def _condition(tx: Transaction, chosen: Selection, tree: Expression) -> Conditio
         return _condition(tx, chosen, words)
     if chosen.article_ids == []:
         return false()
-    in_own_text = tx.is_hit(mark.article_id, words, chosen.article_ids)
-    if not chosen.has_pages:
-        return in_own_text
-    page_id = (
-        select(text.page_id)
-        .where(text.article_id == mark.article_id, tx.unindexed(text.user_id) == chosen.user_id)
-        .correlate(marks)
-        .scalar_subquery()
-    )
-    return case((page_id.is_(None), in_own_text), else_=tx.is_hit(-page_id, words, PAGE_DOCUMENTS))
+    found = tx.is_hit(mark.article_id, words, chosen.article_ids)
+    if chosen.has_pages:
+        on_page = tx.is_hit(-mark.page_id, words, PAGE_DOCUMENTS)
+        found = case((mark.page_id.is_(None), found), else_=on_page)
+    if noted := chosen.with_own.get(words):
+        return found | tx.among(tx.unindexed(mark.article_id), noted)
+    return found
 
 
 def with_copies(tx: Transaction, user_id: int, ids: Collection[int]) -> list[int]:

@@ -18,7 +18,6 @@ from models.library.feeds.feeds import Feed
 from models.library.lists.selection import ArticleFilter, selection
 from models.library.marks import arrival_times
 from models.search.terms import tag_key
-from models.workflows.following import subscriptions
 
 feed, folder, mark, tag = feed_table.c, feed_folders.c, marks.c, tags.c
 
@@ -172,4 +171,4 @@ def filed_feeds(
 def feed_id_at(db: Database, user_id: int, url: str) -> int | None:
     url = urls.normalise(url)
     with db.read() as tx:
-        return subscriptions.followed(tx, user_id, [url]).get(url)
+        return feeds.followed(tx, user_id, [url]).get(url)

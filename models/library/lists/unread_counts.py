@@ -20,7 +20,7 @@ from models.base.inputs import MAX_IDS
 from models.database import Database, Transaction
 from models.database.backend import Condition
 from models.database.tables import feeds, marks
-from models.features.views import rules
+from models.library.lists import own_words
 from models.library.lists.names import Names
 from models.library.lists.selection import ArticleFilter, in_stories, selection
 from models.search.terms import Query, Within
@@ -128,7 +128,7 @@ class _Counter:
                 tx.unindexed(mark.user_id) == self._user_id, tx.among(mark.article_id, part)
             )
             rows = {row.article_id: row for row in tx.rows(theirs) if row.feed_id and not row.read}
-            unread = rules.stored_matcher(tx, self._user_id, rows.values(), trees.values())
+            unread = own_words.matcher_for(tx, self._user_id, rows.values(), trees.values())
             for query, last in found.items():
                 ids, story_of = unread.matching(trees[query]), dict(last.story_of)
                 for id_ in part:

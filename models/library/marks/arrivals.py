@@ -1,20 +1,28 @@
-"""Giving articles to feeds. Every mark is made here, and each feed gets each article once."""
+"""Which articles feeds are due to get, so that each feed gets each article once."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from sqlalchemy import delete, exists, select, tuple_
+from sqlalchemy import delete, exists, func, literal, select, tuple_
 
+from models.articles.drafts import Row
 from models.database import Transaction
-from models.database.backend import Condition
-from models.database.tables import articles, feeds, missed_articles
+from models.database.backend import AnySelect, Condition
+from models.database.tables import articles, feeds, missed_articles, tombstones
+from models.database.tables import former_sources as former_table
 from models.database.tables import marks as mark_table
 from models.library.feeds import former_sources
 from models.library.marks import arrival_times, marks, seen_elsewhere
 from models.library.marks.offers import Offer, by_feed
 
 article, feed, miss = articles.c, feeds.c, missed_articles.c
+TOMBSTONE_IS_MISSED = exists().where(
+    miss.article_id == tombstones.c.id,
+    miss.feed_id == feed.id,
+    feed.source_id == tombstones.c.source_id,
+    ~feed.paused,
+)
 
 
 def to_followers(tx: Transaction, new: Collection[Mapping[str, Any]]) -> list[Offer]:
@@ -54,15 +62,55 @@ def missed(tx: Transaction, which: Condition) -> list[Offer]:
     return offers
 
 
-def make_marks(tx: Transaction, offers: Collection[Offer]) -> list[Offer]:
-    """Returns the offers that were taken: all but articles that a feed had at another address."""
+def make_marks(
+    tx: Transaction, offers: Collection[Offer], imported: Mapping[int, Row] | None
+) -> list[Offer]:
+    """Make the marks, for `deliver` alone. Returns the offers that were taken.
+
+    A feed turns down the articles that it had at another address.
+    """
     if not offers:
         return []
-    repeats = former_sources.repeats(tx, {n: set(ids) for n, ids in by_feed(offers).items()})
-    taken = [one for one in offers if (one.feed_id, one.article_id) not in repeats]
+    by_id = {feed_id: set(ids) for feed_id, ids in by_feed(offers).items()}
+    repeats = set() if imported else former_sources.repeats(tx, by_id)
+    taken = [offer for offer in offers if (offer.feed_id, offer.article_id) not in repeats]
     unread = {"arrived_at": arrival_times.stamp(tx), "read": False, "starred": False}
-    tx.insert_many(mark_table, [one._asdict() | unread for one in taken])
-    counts = Counter(one.feed_id for one in taken)
-    for feed_id in marks.add_unread(tx, {one.feed_id: counts[one.feed_id] for one in offers}):
-        seen_elsewhere.apply(tx, feed_id, offers)
+    rows = [offer._asdict() | unread for offer in taken]
+    if imported:
+        rows = [row | imported[offer.article_id] for row, offer in zip(rows, taken, strict=True)]
+    tx.insert_many(mark_table, rows)
+    counts = Counter(row["feed_id"] for row in rows if not row["read"])
+    for feed_id in marks.add_unread(tx, {id_: counts[id_] for id_ in by_id if id_}):
+        if not imported:
+            seen_elsewhere.apply(tx, feed_id, offers)
     return taken
+
+
+def miss_all_held(tx: Transaction, feed_ids: Collection[int]) -> None:
+    """Note that feeds which have just come to a source lack what it holds, or has pruned."""
+    former = former_table.c
+    was_here = (former.feed_id == feed.id, former.source_id == feed.source_id)
+    left_after = func.coalesce(select(former.last_article_id).where(*was_here).scalar_subquery(), 0)
+    for table in (articles, tombstones):
+        since = select(feed.id, table.c.id).where(
+            tx.among(feed.id, feed_ids),
+            table.c.source_id == feed.source_id,
+            table.c.id > left_after,
+        )
+        _add_misses(tx, since)
+    is_back = (tx.among(former.feed_id, feed_ids), exists().where(*was_here))
+    tx.run(delete(former_table).where(*is_back))
+
+
+def hand_over_misses(tx: Transaction, feed_id: int, heir_id: int) -> None:
+    _add_misses(tx, select(literal(heir_id), miss.article_id).where(miss.feed_id == feed_id))
+
+
+def _add_misses(tx: Transaction, pairs: AnySelect) -> None:
+    new = tx.upsert(missed_articles).from_select(["feed_id", "article_id"], pairs)
+    tx.run(new.on_conflict_do_nothing())
+
+
+def forget_misses(tx: Transaction, article_ids: Collection[int]) -> None:
+    """No feed can get these articles any more."""
+    tx.run(delete(missed_articles).where(tx.among(miss.article_id, article_ids)))

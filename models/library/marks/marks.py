@@ -1,19 +1,21 @@
 """Changing marks. `arrivals` makes them; unread counts and the change log are kept in step."""
 
-from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
+from typing import Any
 
-from sqlalchemy import delete, exists, false, func, select, update
+from sqlalchemy import Table, delete, exists, false, func, or_, select, update
 
 from models.base import inputs
+from models.base.batches import batched
 from models.base.errors import NotFound
 from models.base.inputs import check_ids
 from models.database import Database, Transaction
 from models.database.backend import Condition
 from models.database.tables import dropped_stars, feeds, marks, tags, users
-from models.features.full_text import full_text
+from models.feature import features
 from models.library.lists.selection import ArticleFilter, selection, with_copies
 from models.library.marks import arrival_times
 from models.system import change_log
@@ -24,9 +26,20 @@ LONGEST_RECORDING = 30 * 86_400
 mark = marks.c
 KEY = mark["user_id", "article_id"]
 KEPT_FOR_UNDO = [name for name in dropped_stars.c.keys() if name in mark]  # noqa: SIM118
-IS_KEPT = mark.starred | exists().where(
-    tags.c.article_id == mark.article_id, tags.c.user_id == mark.user_id
-).correlate(marks)
+
+
+def keepers() -> list[Table]:
+    """The tables whose rows keep a user's article as a star does."""
+    return [tags, *(feature.keeps for feature in features() if feature.keeps is not None)]
+
+
+def is_kept() -> Condition:
+    """Whether a mark outlives the pruning, and its feed."""
+    reasons = (
+        exists().where(table.c.article_id == mark.article_id, table.c.user_id == mark.user_id)
+        for table in keepers()
+    )
+    return or_(mark.starred, *(reason.correlate(marks) for reason in reasons))
 
 
 def set_marks(
@@ -42,9 +55,56 @@ def set_marks(
         if starred is not None:
             changed = set_starred(tx, user_id, ids, starred)
             if starred:
-                full_text.want_for_stars(tx, user_id, changed)
+                tell_of_stars(tx, user_id, changed)
             else:
                 drop_unkept(tx, user_id, ids)
+
+
+def tell_of_stars(tx: Transaction, user_id: int, ids: Collection[int]) -> None:
+    """Let the features keep what belongs to articles that have just been starred."""
+    for feature in features() if ids else ():
+        feature.on_star(tx, user_id, ids)
+
+
+def amend(
+    tx: Transaction, user_id: int, ids: Collection[int], *only: Condition, **columns: object
+) -> list[int]:
+    """Set columns that no count depends on, and return the articles whose marks were set."""
+    chosen = update(marks).where(_theirs(tx, user_id, ids), *only)
+    return tx.column(chosen.values(columns).returning(mark.article_id)) if ids else []
+
+
+def amend_each(tx: Transaction, rows: Sequence[Mapping[str, Any]]) -> None:
+    """Give each mark its own columns. If they bear on unread counts, the caller recounts."""
+    tx.update_many(marks, rows)
+    change_log.note_articles(tx, ((row["user_id"], row["article_id"]) for row in rows))
+
+
+def fill_in(tx: Transaction, user_id: int, values: Mapping[int, Mapping[str, object]]) -> None:
+    """Set columns, given by article, where they are null. No count may depend on them."""
+    if names := {name for columns in values.values() for name in columns}:
+        rows = tx.rows(select(*mark[*KEY.keys(), *names]).where(_theirs(tx, user_id, values)))
+        stored = [row._asdict() for row in rows]
+        filled = [
+            row | {k: v for k, v in values[row["article_id"]].items() if row[k] is None}
+            for row in stored
+        ]
+        amend_each(tx, [new for new, old in zip(filled, stored, strict=True) if new != old])
+
+
+def give_page(tx: Transaction, user_id: int, article_id: int, page_id: int | None) -> None:
+    """Note which text from its page a user has of an article, even while they may undo its loss."""
+    for table in (marks, dropped_stars):
+        theirs = update(table).where(table.c.article_id == article_id, table.c.user_id == user_id)
+        tx.run(theirs.values(page_id=page_id, wants_full_text=True))
+    change_log.note_articles(tx, [(user_id, article_id)])
+
+
+def reassign(tx: Transaction, feed_id: int, *which: Condition) -> None:
+    """Move marks to another feed of their user's."""
+    moved = update(marks).where(*which).values(feed_id=feed_id)
+    change_log.note_articles(tx, tx.rows(moved.returning(*KEY)))
+    recount(tx, [feed_id])
 
 
 def with_folded_copies(tx: Transaction, user_id: int, ids: Collection[int]) -> Collection[int]:
@@ -61,15 +121,16 @@ def _theirs(tx: Transaction, user_id: int, ids: Collection[int]) -> Condition:
 def set_starred(tx: Transaction, user_id: int, ids: Collection[int], starred: bool) -> list[int]:
     """Returns those that changed."""
     differing = update(marks).where(_theirs(tx, user_id, ids), mark.starred != starred)
-    changed = tx.rows(differing.values(starred=starred).returning(*KEY))
+    starred_at = tx.now if starred else None
+    changed = tx.rows(differing.values(starred=starred, starred_at=starred_at).returning(*KEY))
     change_log.note_articles(tx, changed)
     return [row.article_id for row in changed]
 
 
 def drop_unkept(tx: Transaction, user_id: int, ids: Collection[int]) -> None:
-    """An article whose feed is gone is visible only while it has a star or a tag."""
+    """Drop those of the articles that have no feed, and that nothing keeps any longer."""
     is_orphan = tx.unindexed(mark.feed_id).is_(None)
-    gone = delete(marks).where(_theirs(tx, user_id, ids), is_orphan, ~IS_KEPT)
+    gone = delete(marks).where(_theirs(tx, user_id, ids), is_orphan, ~is_kept())
     rows = tx.rows(gone.returning(*mark[*KEPT_FOR_UNDO]))
     tx.insert_many(dropped_stars, [{**row._asdict(), "dropped_at": tx.now} for row in rows])
 
@@ -103,7 +164,18 @@ def end_history(tx: Transaction, feed_id: int) -> None:
 def purge_dropped_stars(tx: Transaction) -> None:
     dropped = dropped_stars.c
     expired = delete(dropped_stars).where(dropped.dropped_at <= tx.now - UNDO_WITHIN)
-    full_text.forget(tx, tx.rows(expired.returning(dropped.user_id, dropped.article_id)))
+    is_back = exists().where(mark.article_id == dropped.article_id, mark.user_id == dropped.user_id)
+    tx.run(expired.where(is_back))  # the user has followed its feed again
+    _tell_of_losses(tx, tx.rows(expired.returning(dropped.user_id, dropped.article_id)))
+
+
+def _tell_of_losses(tx: Transaction, lost: Iterable[Collection[int]]) -> None:
+    by_user = defaultdict(list)
+    for user_id, article_id in lost:
+        by_user[user_id].append(article_id)
+    for user_id, ids in by_user.items():
+        for feature in features():
+            feature.on_withdraw(tx, user_id, ids)
 
 
 def mark_all_read(
@@ -125,11 +197,10 @@ def mark_all_read(
             unread.append(arrival_times.has_reached_apps(tx))
         ids = tx.column(select(mark.article_id).where(*unread))
     changed = []
-    for start in range(0, len(ids), MARKS_AT_ONCE):
+    for part in batched(ids, MARKS_AT_ONCE):
         with db.write() as tx:
             tx.lock_rows(users, [user_id])
-            part = with_folded_copies(tx, user_id, ids[start : start + MARKS_AT_ONCE])
-            changed += set_read(tx, user_id, part, True)
+            changed += set_read(tx, user_id, with_folded_copies(tx, user_id, part), True)
     return changed
 
 
@@ -137,8 +208,8 @@ def set_read(tx: Transaction, user_id: int, ids: Collection[int], read: bool) ->
     """Mark articles as a person does. Returns those that changed."""
     changed = _set_read(tx, user_id, ids, read, is_muted=False)
     if read and len(changed) < len(ids):
-        muted = update(marks).where(_theirs(tx, user_id, ids), mark.is_muted)
-        tx.run(muted.values(is_muted=False))
+        unmuted = amend(tx, user_id, ids, mark.is_muted, is_muted=False, read_at=tx.now)
+        change_log.note_articles(tx, ((user_id, id_) for id_ in unmuted))
     return changed
 
 
@@ -151,7 +222,8 @@ def _set_read(
     tx: Transaction, user_id: int, ids: Collection[int], read: bool, is_muted: bool
 ) -> list[int]:
     theirs = update(marks).where(mark.user_id == user_id, tx.among(mark.article_id, ids))
-    differing = theirs.where(tx.unindexed(mark.read) != read).values(read=read, is_muted=is_muted)
+    new = {"read": read, "is_muted": is_muted, "read_at": tx.now if read and not is_muted else None}
+    differing = theirs.where(tx.unindexed(mark.read) != read).values(new)
     rows = tx.rows(differing.returning(mark.article_id, mark.feed_id))
     change_log.note_articles(tx, ((user_id, article_id) for article_id, _ in rows))
     changed = Counter(feed_id for _, feed_id in rows)
@@ -196,16 +268,16 @@ def follow_edits(tx: Transaction, timeline: Mapping[int, datetime]) -> None:
 def withdraw(tx: Transaction, *which: Condition) -> None:
     """Take articles away from their users, with what was fetched for them."""
     gone = delete(marks).where(*which)
-    rows = tx.rows(gone.returning(*KEY, mark.feed_id, mark.read, mark.wants_full_text))
+    rows = tx.rows(gone.returning(*KEY, mark.feed_id, mark.read))
     change_log.note_articles(tx, ((row.user_id, row.article_id) for row in rows))
-    full_text.forget(tx, ((row.user_id, row.article_id) for row in rows if row.wants_full_text))
+    _tell_of_losses(tx, ((row.user_id, row.article_id) for row in rows))
     unread = Counter(row.feed_id for row in rows if row.feed_id and not row.read)
     add_unread(tx, {feed_id: -n for feed_id, n in unread.items()})
 
 
 def detach(tx: Transaction, feed_id: int, title: str, url_key: bytes, is_private: bool) -> None:
     """The feed is being removed. What is starred or tagged stays, and remembers it."""
-    withdraw(tx, mark.feed_id == feed_id, ~IS_KEPT)
+    withdraw(tx, mark.feed_id == feed_id, ~is_kept())
     kept = update(marks).where(mark.feed_id == feed_id)
     kept = kept.values(feed_id=None, feed_title=title, feed_url_key=url_key, is_private=is_private)
     change_log.note_articles(tx, tx.rows(kept.returning(*KEY)))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 class Offer(NamedTuple):
     """An article that a feed is due to get."""
 
-    feed_id: int
+    feed_id: int  # 0 for an imported article that is kept without a feed
     user_id: int
     article_id: int
     timeline_at: datetime

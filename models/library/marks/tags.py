@@ -12,7 +12,7 @@ from models.database import Database, Transaction
 from models.database.backend import AnySelect
 from models.database.tables import marks as mark_table
 from models.database.tables import tags, users
-from models.library.lists.names import follow_renaming
+from models.feature import features
 from models.library.marks import marks
 from models.search.terms import tag_key
 from models.search.vocabulary import name_order
@@ -136,8 +136,8 @@ def _replace(db: Database, user_id: int, name: str, new: list[str]) -> None:
             raise NotFound("You have no tag of this name.")
         _take_off(tx, user_id, ids, [name])
         add(tx, user_id, dict.fromkeys(new, ids))
-        if new:
-            follow_renaming(
+        for feature in features() if new else ():
+            feature.on_rename(
                 tx, user_id, "tag", lambda old: {tag_key(name): new[0]}.get(tag_key(old))
             )
         marks.drop_unkept(tx, user_id, ids)

@@ -120,7 +120,7 @@ def _parked(tx: Transaction, room: int, per_host: int) -> list[Candidate]:
 
         found += tx.all_as(Candidate, tx.for_each(names, heads))
     if emptied := set(names).difference(one.host for one in found):
-        tx.run(update(host_table).where(tx.among(host.name, emptied)).values(has_parked=False))
+        hosts.note_parked(tx, emptied, False)
     return found
 
 
@@ -140,7 +140,7 @@ def _park(tx: Transaction, names: Collection[str], due_by: datetime) -> int:
     free = select(source.id).where(tx.among(source.id, ids), *still_due)
     unlocked = source.id.in_(free.with_for_update(key_share=True, skip_locked=True))
     parked = tx.run(update(sources).where(unlocked).values(place=QueueState.PARKED)).rowcount
-    tx.run(update(host_table).where(tx.among(host.name, names)).values(has_parked=True))
+    hosts.note_parked(tx, names, True)
     return parked
 
 

@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import func, select
 
+from models.articles import storage
 from models.articles.drafts import Row
 from models.articles.identity import stored_fingerprints
 from models.articles.identity.across_sources import match_across_sources
@@ -13,20 +15,20 @@ from models.articles.identity.fingerprints import Fingerprint, Stored
 from models.articles.identity.imported import match_imported
 from models.base.times import EPOCH
 from models.database import Transaction, tables
-from models.features.pictures import kept_pictures
-from models.features.stories import stories
+from models.feature import ArticleField, Restoring, features
+from models.library.feeds import feeds, former_sources
 from models.library.marks import arrival_times, marks, tags
+from models.library.marks.delivery import Cause
 from models.library.marks.offers import Offer
 from models.sources.addresses import Address
 from models.sources.privacy import holds_secret
-from models.system import change_log
-from models.workflows.archive import keepsakes, places
+from models.workflows.archive import places
 from models.workflows.archive.entries import Entry
 from models.workflows.archive.places import Origin, Place
+from models.workflows.deliver import deliver
 
 article, feed, mark = tables.articles.c, tables.feeds.c, tables.marks.c
-NO_FEED = "An article is kept without its feed only if it has a star or a tag."
-NO_ROOM = "The pictures of these articles would pass this server's limit for kept pictures."
+NO_FEED = "An article is kept without its feed only if it has a star, a tag or a note."
 FULL = f"An article can have {tags.MAX_PER_ARTICLE} tags."
 
 
@@ -48,11 +50,12 @@ class History:
 
     def store(self, tx: Transaction, entries: Sequence[Entry]) -> Outcome:
         """An article that the user has gains marks, and loses none."""
-        if any(one.pictures for one in entries):
-            tx.lock_name(kept_pictures.LOCK)
+        for own in _article_fields():
+            if own.lock and any(own.name in entry.extras for entry in entries):
+                tx.lock_name(own.lock)
         by_origin, outcome = defaultdict(list), Outcome()
-        for one in entries:
-            by_origin[one.origin].append(one)
+        for entry in entries:
+            by_origin[entry.origin].append(entry)
         for place in places.lock(tx, self._user_id, by_origin):
             self._store_at(tx, place, by_origin[place.origin], outcome)
         return outcome
@@ -66,40 +69,29 @@ class History:
         if place.feed_id is None:
             return
         likely = stored_fingerprints.likely(tx, [place.source_id], prints)
-        known = {one.fingerprint.traits for one in likely}
-        if not (prints := [one for one in prints if one.traits not in known]):
+        known = {stored.fingerprint.traits for stored in likely}
+        if not (prints := [print_ for print_ in prints if print_.traits not in known]):
             return
-        # A tombstone has an article's ID, and SQLite hands one out only for a row.
-        texts = dict.fromkeys(["guid", "title", "content", "html"], "")
-        blank = texts | dict.fromkeys(["created_at", "timeline_at"], tx.now)
-        rows = [
-            one.as_row() | {"id": id_, "source_id": place.source_id, "ordinal": -1 - n}
-            for n, (id_, one) in enumerate(
-                zip(tx.new_ids(tables.articles, len(prints)), prints, strict=True)
-            )
-        ]
-        tx.insert_many(tables.articles, [row | blank for row in rows])
-        tx.run(delete(tables.articles).where(tx.among(article.id, [row["id"] for row in rows])))
-        tx.insert_many(tables.tombstones, [row | {"unlisted_at": tx.now} for row in rows])
-        places.attach(tx, place, rows[-1]["id"])
+        last_id = storage.add_tombstones(tx, place.source_id, prints)
+        former_sources.extend(tx, place.feed_id, place.source_id, last_id)
         held, _ = places.held(tx, place, prints, [])
-        fetched = [one for one in held if not one.fingerprint.traits.is_imported]
-        twins = match_across_sources(fetched, [Stored(0, one) for one in prints])
+        fetched = [stored for stored in held if not stored.fingerprint.traits.is_imported]
+        twins = match_across_sources(fetched, [Stored(0, print_) for print_ in prints])
         marks.set_read(tx, self._user_id, twins, True)
         if place.feed_id > self._last_feed_before:
             theirs = (tx.unindexed(mark.user_id) == self._user_id, tx.among(mark.article_id, twins))
-            marks.withdraw(tx, *theirs, ~mark.is_history, ~marks.IS_KEPT)
+            marks.withdraw(tx, *theirs, ~mark.is_history, ~marks.is_kept())
 
     def _store_at(
         self, tx: Transaction, place: Place, entries: list[Entry], outcome: Outcome
     ) -> None:
         if place.feed_id is None:
-            unkept = [one for one in entries if not (one.starred or one.tags)]
-            outcome.left += [(NO_FEED, place.origin.title)] * len(unkept)
-            if not (entries := [one for one in entries if one.starred or one.tags]):
+            kept = [*filter(_is_kept, entries)]
+            outcome.left += [(NO_FEED, place.origin.title)] * (len(entries) - len(kept))
+            if not (entries := kept):
                 return
-        prints = [one.draft.fingerprint for one in entries]
-        dates = [_row(tx, one, 0)["timeline_at"] for one in entries]
+        prints = [entry.draft.fingerprint for entry in entries]
+        dates = [entry.draft.as_row(0, _came(tx, entry))["timeline_at"] for entry in entries]
         held, _ = places.held(tx, place, prints, dates)
         twins, ids = (
             match_imported(prints, held, self.first_id),
@@ -107,104 +99,103 @@ class History:
         )
         new: dict[int, Entry] = {}
         targets, repeated = list[int](), dict[object, int]()
-        for n, one in enumerate(entries):
+        for n, entry in enumerate(entries):
             key = prints[n].sameness
             if not (target := repeated.get(key) or twins.get(n)):
                 target = repeated[key] = next(ids)
-                new[target] = one
+                new[target] = entry
             targets.append(target)
         outcome.added += len(new)
         outcome.existing += len(entries) - len(new)
-        given = self._insert(tx, place, new)
+        self._insert(tx, place, new)
         self._mark(tx, list(zip(targets, entries, strict=True)), outcome)
-        keyed = {id_: (place.source_id, one.draft.keys) for id_, one in new.items()}
-        stories.gather(tx, given, stories.look_up(tx, keyed, and_index=True))
-        if place.feed_id and new:
-            places.attach(tx, place, max(new))
-            marks.recount(tx, [place.feed_id])
-        if place.feed_id and self._keeps_all:
-            unkept_feed = (feed.id == place.feed_id, feed.keep_days.is_distinct_from(0))
-            kept = update(tables.feeds).where(*unkept_feed).values(keep_days=0).returning(feed.id)
-            change_log.note_feeds(tx, self._user_id, tx.column(kept))
+        is_pruned = (feed.id == place.feed_id, feed.keep_days.is_distinct_from(0))
+        if place.feed_id and self._keeps_all and tx.count(tables.feeds, *is_pruned):
+            feeds.amend(tx, self._user_id, place.feed_id, keep_days=0)
 
-    def _insert(self, tx: Transaction, place: Place, new: Mapping[int, Entry]) -> list[Offer]:
+    def _insert(self, tx: Transaction, place: Place, new: Mapping[int, Entry]) -> None:
         """What is unread arrives now, and so has all the time that unread articles are kept."""
         if not new:
-            return []
+            return
         self.first_id = self.first_id or min(new)
         last = select(article.identity, func.max(article.ordinal)).where(
             article.source_id == place.source_id,
-            tx.among(article.identity, {one.draft.fingerprint.identity for one in new.values()}),
+            tx.among(
+                article.identity, {entry.draft.fingerprint.identity for entry in new.values()}
+            ),
         )
-        ordinals, now = tx.pairs(last.group_by(article.identity)), arrival_times.stamp(tx)
-        rows, mark_rows = list[Row](), []
-        for id_, one in new.items():
-            row = _row(tx, one, id_) | {"source_id": place.source_id}
-            row["ordinal"] = ordinals[row["identity"]] = ordinals.get(row["identity"], -1) + 1
-            rows.append(row | {"story_keys": one.draft.keys.packed()})
-            mark_rows.append(
-                {
-                    "article_id": id_,
-                    "user_id": self._user_id,
-                    "feed_id": place.feed_id,
-                    "timeline_at": row["timeline_at"],
-                    "arrived_at": row["created_at"] if one.read else now,
-                    "read": one.read,
-                    "starred": False,
-                    "is_muted": one.is_muted,
-                    "is_history": True,
-                    "is_private": not place.feed_id and _is_private(one),
-                    "feed_title": None if place.feed_id else place.origin.title,
-                    "feed_url_key": None if place.feed_id else place.origin.key,
-                }
-            )
-        tx.insert_many(tables.articles, rows)
-        tx.insert_many(tables.marks, mark_rows)
-        tx.index_words({id_: one.draft.words for id_, one in new.items()})
-        change_log.note_articles(tx, ((self._user_id, id_) for id_ in new))
-        return [Offer(place.feed_id or 0, self._user_id, r["id"], r["timeline_at"]) for r in rows]
+        ordinals, drafts = tx.pairs(last.group_by(article.identity)), {}
+        for id_, entry in new.items():
+            identity = entry.draft.fingerprint.identity
+            ordinals[identity] = ordinals.get(identity, -1) + 1
+            fingerprint = replace(entry.draft.fingerprint, ordinal=ordinals[identity])
+            drafts[id_] = replace(entry.draft, source_id=place.source_id, fingerprint=fingerprint)
+        rows = storage.store(tx, drafts, {id_: _came(tx, entry) for id_, entry in new.items()})
+        now, is_orphan = arrival_times.stamp(tx), not place.feed_id
+        columns = {
+            id_: {
+                "feed_id": place.feed_id,
+                "arrived_at": rows[id_]["created_at"] if entry.read else now,
+                "read": entry.read,
+                "is_muted": entry.is_muted,
+                "is_history": True,
+                "is_private": is_orphan and _is_private(entry),
+                "feed_title": place.origin.title if is_orphan else None,
+                "feed_url_key": place.origin.key if is_orphan else None,
+            }
+            for id_, entry in new.items()
+        }
+        offers = [Offer(place.feed_id or 0, self._user_id, n, rows[n]["timeline_at"]) for n in new]
+        deliver(tx, offers, Cause.IMPORTED, drafts, columns)
+        if place.feed_id:
+            former_sources.extend(tx, place.feed_id, place.source_id, max(new))
 
     def _mark(self, tx: Transaction, pairs: list[tuple[int, Entry]], outcome: Outcome) -> None:
         user_id = self._user_id
-        theirs = (tx.unindexed(mark.user_id) == user_id, tx.among(mark.article_id, dict(pairs)))
-        adopted = update(tables.marks).where(*theirs, ~mark.is_history).values(is_history=True)
-        rows = tx.rows(adopted.returning(mark.article_id, mark.feed_id))
-        # What a new feed has fetched by itself is to be as if the import had brought it.
-        fetched = [id_ for id_, feed_id in rows if (feed_id or 0) > self._last_feed_before]
-        marks.set_read(tx, user_id, fetched, False)
-        replaced = [
-            id_ for id_, one in pairs if id_ in fetched and (self.is_archive or one.full_text)
-        ]
-        keepsakes.discard_pages(tx, user_id, replaced)
-        marks.mute(tx, user_id, [id_ for id_, one in pairs if one.is_muted])
-        marks.set_read(tx, user_id, [n for n, one in pairs if one.read and not one.is_muted], True)
-        stars = marks.set_starred(tx, user_id, [id_ for id_, one in pairs if one.starred], True)
         # Of an article that is listed twice, the listing that brings more counts.
-        richest = dict(sorted(pairs, key=lambda pair: (bool(pair[1].full_text), pair[1].starred)))
-        keepsakes.restore_pages(tx, user_id, richest, stars)
-        for one in keepsakes.restore_pictures(tx, user_id, richest):
-            outcome.left.append((NO_ROOM, one.draft.fields["title"]))
-        self._set_played(tx, {id_: one.played_seconds for id_, one in pairs})
+        entries = dict(sorted(pairs, key=lambda pair: (len(pair[1].extras), pair[1].starred)))
+        # What a new feed has fetched by itself is to be as if the import had brought it.
+        is_new = mark.feed_id > self._last_feed_before
+        fetched = marks.amend(tx, user_id, entries, ~mark.is_history, is_new, is_history=True)
+        marks.amend(tx, user_id, entries, ~mark.is_history, is_history=True)
+        marks.set_read(tx, user_id, fetched, False)
+        marks.mute(tx, user_id, [id_ for id_, entry in pairs if entry.is_muted])
+        were_read = [id_ for id_, entry in pairs if entry.read and not entry.is_muted]
+        read = marks.set_read(tx, user_id, were_read, True)
+        stars = marks.set_starred(tx, user_id, [id_ for id_, entry in pairs if entry.starred], True)
+        # Those times are the import's to tell, and it may not know them.
+        marks.amend(tx, user_id, read, read_at=None)
+        marks.amend(tx, user_id, stars, starred_at=None)
+        marks.fill_in(tx, user_id, {id_: _filled(tx, entry) for id_, entry in entries.items()})
         tagged = defaultdict(list)
-        for id_, one in pairs:
-            for name in one.tags:
+        for id_, entry in pairs:
+            for name in entry.tags:
                 tagged[name].append(id_)
-        full = set(tags.add(tx, self._user_id, tagged))
-        outcome.left += [(FULL, one.draft.fields["title"]) for id_, one in pairs if id_ in full]
-
-    def _set_played(self, tx: Transaction, seconds: Mapping[int, int | None]) -> None:
-        unplayed = update(tables.marks).where(
-            mark.user_id == self._user_id, mark.played_seconds.is_(None)
-        )
-        for id_, played in seconds.items():
-            if played is not None:
-                moved = unplayed.where(mark.article_id == id_).values(played_seconds=played)
-                change_log.note_articles(tx, tx.rows(moved.returning(*marks.KEY)))
+        left = [(id_, FULL) for id_ in dict.fromkeys(tags.add(tx, user_id, tagged))]
+        into = Restoring(user_id, stars, fetched, self.is_archive)
+        for own in _article_fields():
+            left += own.restore(tx, into, {n: e.extras.get(own.name) for n, e in entries.items()})
+        outcome.left += [(reason, entries[id_].draft.fields["title"]) for id_, reason in left]
+        kept = {"full_text", "pictures"}  # a star that brings neither keeps its page as any other
+        marks.tell_of_stars(tx, user_id, [n for n in stars if kept.isdisjoint(entries[n].extras)])
 
 
-def _row(tx: Transaction, one: Entry, id_: int) -> Row:
-    came = one.created_at or one.draft.fields["published_at"] or tx.now
-    return one.draft.as_row(id_, max(EPOCH, min(came, tx.now)))
+def _article_fields() -> list[ArticleField]:
+    return [feature.article_field for feature in features() if feature.article_field]
+
+
+def _came(tx: Transaction, entry: Entry) -> datetime:
+    return max(EPOCH, min(entry.created_at or entry.draft.fields["published_at"] or tx.now, tx.now))
+
+
+def _filled(tx: Transaction, entry: Entry) -> Row:
+    return {k: min(v, tx.now) if isinstance(v, datetime) else v for k, v in entry.filled.items()}
+
+
+def _is_kept(entry: Entry) -> bool:
+    """Whether it has what keeps an article that has no feed."""
+    keeping = (f.article_field.name for f in features() if f.keeps is not None and f.article_field)
+    return bool(entry.starred or entry.tags) or any(name in entry.extras for name in keeping)
 
 
 def _is_private(entry: Entry) -> bool:

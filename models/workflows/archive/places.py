@@ -15,9 +15,10 @@ from models.articles.identity.fingerprints import Fingerprint, Stored
 from models.base import urls
 from models.database import Transaction, tables
 from models.database.backend import AnyRow
+from models.library.feeds import feeds as feed_rows
 from models.library.feeds import former_sources
 from models.library.marks import seen_elsewhere
-from models.workflows.following import subscriptions
+from models.sources import storage
 
 feed, mark = tables.feeds.c, tables.marks.c
 
@@ -42,11 +43,11 @@ class Place:
 
 
 def lock(tx: Transaction, user_id: int, origins: Collection[Origin]) -> list[Place]:
-    tx.lock_name(subscriptions.LOCK)
+    tx.lock_name(storage.LOCK)
     keys = [urls.key_of(f"imported {user_id} {one.key.hex()}") for one in origins]
-    source_ids = subscriptions.private_sources(tx, keys)
+    source_ids = storage.for_imports(tx, keys)
     tx.lock_rows(tables.users, [user_id])
-    feed_at = subscriptions.followed(tx, user_id, [o.url for o in origins if o.url])
+    feed_at = feed_rows.followed(tx, user_id, [o.url for o in origins if o.url])
     by_key = {} if all(one.url for one in origins) else _followed_by_key(tx, user_id)
     return [
         Place(user_id, one, source_id, feed_at.get(one.url) if one.url else by_key.get(one.key))
@@ -60,16 +61,10 @@ def _followed_by_key(tx: Transaction, user_id: int) -> dict[bytes, int]:
     return {urls.key_of(url): id_ for url, id_ in tx.rows(query.where(feed.user_id == user_id))}
 
 
-def attach(tx: Transaction, place: Place, last_id: int) -> None:
-    row = {"feed_id": place.feed_id, "source_id": place.source_id, "last_article_id": last_id}
-    new = tx.upsert(tables.former_sources).values(row)
-    tx.run(new.on_conflict_do_update(index_elements=["feed_id", "source_id"], set_=row))
-
-
 def note_seen(tx: Transaction, user_id: int, origin: Origin, before: datetime) -> None:
     """Have the feed's older articles count as read, but for those that the import has brought."""
     tx.lock_rows(tables.users, [user_id])
-    for feed_id in subscriptions.followed(tx, user_id, [origin.url or ""]).values():
+    for feed_id in feed_rows.followed(tx, user_id, [origin.url or ""]).values():
         seen_elsewhere.note(tx, feed_id, before)
 
 

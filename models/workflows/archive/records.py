@@ -1,55 +1,61 @@
 """What an account consists of. An archive has one record a line; docs/moving.md describes them."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal, get_args
 
-from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
+from pydantic import AwareDatetime, ConfigDict, Field
 
+from models.base.records import AccountRecord, Few, Hash, Part, Short
 from models.base.times import EPOCH
+from models.feature import features
+from models.features.full_text.archive import FullText
+from models.features.pictures.archive import KeptPicture
 from models.library.marks.marks import LONGEST_RECORDING
-from models.search.parsing import MAX_TERMS
 from models.workflows.following.lists import Listed, Rejected
 
 FORMAT = 1
-UNFETCHED = "The page had not been fetched when the account was exported."
-Hash = Annotated[str, Field(pattern=r"^([0-9a-f]{2}){8,32}$")]
-Hashes = Annotated[list[Hash], Field(fail_fast=True)]
 Int64 = Annotated[int, Field(ge=-(2**63), lt=2**63)]
-LONGEST_FIELD = 20_000  # characters; more than is stored of anything but a body
-MOST_IN_A_LIST = 200  # more than an article has of anything
-Element = TypeVar("Element")
-Short = Annotated[str, AfterValidator(lambda text: text[:LONGEST_FIELD])]
-Few = Annotated[
-    list[Element], Field(fail_fast=True), AfterValidator(lambda given: given[:MOST_IN_A_LIST])
-]
+
+# The users' data in the core's tables that no archive has, as `Feature.left_out` lists it.
+LEFT_OUT = {
+    **dict.fromkeys(
+        ["tokens", "users.email", "users.password_hash", "users.is_admin", "users.plan"],
+        "The account on the next server has its own.",
+    ),
+    **dict.fromkeys(
+        [
+            *(
+                "users.created_at",
+                "users.is_deleted",
+                "events",
+                "changes",
+                "change_heads",
+                "uploads",
+            ),
+            *("feeds.created_at", "feeds.address_key", "feeds.turned_off", "dropped_stars"),
+            "persisted_queries",
+            *("marks.arrived_at", "marks.shown_at", "marks.is_history"),
+        ],
+        "It tells what has happened on this server.",
+    ),
+    **dict.fromkeys(
+        [
+            "feeds.title_key",
+            "feeds.former_title",
+            "feeds.former_title_key",
+            "articles.traits",
+            "articles.ordinal",
+            "articles.content",
+        ],
+        "The next server works it out.",
+    ),
+}
 
 
-class _Model(BaseModel):
-    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64", defer_build=True)
-
-
-class Header(_Model):
+class Header(Part):
     type: Literal["feedloom-archive"]
     format: int
     version: Short = ""
-
-
-class Preferences(_Model):
-    type: Literal["preferences"] = "preferences"
-    fold_copies: bool = False
-
-
-class View(_Model):
-    type: Literal["view"] = "view"
-    key: int | None = None  # by which the webhooks of the same stream name it
-    name: Short
-    query: Short
-    mark_read: bool = False
-    star: bool = False
-    add_tags: Few[Short] = []
-    is_public: bool = False
-    # The feeds that each of the query's names stands for, by the hashes of their URLs.
-    feeds: Annotated[dict[Short, Hashes], Field(fail_fast=True, max_length=MAX_TERMS)] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,25 +63,18 @@ class Feed(Listed):
     type: Literal["feed"] = "feed"
 
 
-class Enclosure(_Model):
+class Enclosure(Part):
     url: Short
     mime_type: Short | None = None
     size_bytes: int | None = None
     duration_seconds: int | None = None
 
 
-class Picture(_Model):
-    url_key: Hash
-    content: bytes
+class Article(Part):
+    """It also has each feature's `ArticleField`. The two that hold HTML or images are named."""
 
+    model_config = ConfigDict(extra="allow")
 
-class FullText(_Model):
-    html: str | None = None  # with an error, a star's copy of the feed's body
-    error: Short | None = None
-    image_url: Short | None = None
-
-
-class Article(_Model):
     type: Literal["article"] = "article"
     feed: Short | None = None  # its URL
     feed_title: Short | None = None
@@ -96,16 +95,24 @@ class Article(_Model):
     categories: Few[Short] = []
     enclosures: Few[Enclosure] = []
     read: bool = False
+    read_at: AwareDatetime | None = None
+    starred_at: AwareDatetime | None = None
     muted: bool | None = None  # a rule made it read
     private: bool | None = None  # its feed was, if that was removed
     starred: bool = False
     tags: Few[Short] = []
     played_seconds: int | None = Field(None, ge=0, le=LONGEST_RECORDING)
     full_text: FullText | None = None
-    pictures: Few[Picture] = []
+    pictures: Few[KeptPicture] = []
+
+    @property
+    def size(self) -> int:
+        """Roughly how many bytes it takes."""
+        texts = (self.html, self.full_text and self.full_text.html, str(self.model_extra or ""))
+        return sum(len(part or "") for part in (*texts, *(p.content for p in self.pictures)))
 
 
-class Pruned(_Model):
+class Pruned(Part):
     """The fingerprint of an article that the user has had, and that its feed still lists."""
 
     type: Literal["pruned"] = "pruned"
@@ -115,7 +122,7 @@ class Pruned(_Model):
     traits: list[Int64] = Field(min_length=8, max_length=8)
 
 
-class Seen(_Model):
+class Seen(Part):
     """Follows all of a feed's articles: any other that it lists from before this time is read."""
 
     type: Literal["seen"] = "seen"
@@ -123,24 +130,7 @@ class Seen(_Model):
     before: AwareDatetime = Field(gt=EPOCH)
 
 
-class Webhook(_Model):
-    type: Literal["webhook"] = "webhook"
-    url: Short
-    secret: Short
-    feeds: list[Short] | None = None
-    view: int | None = None
-    enabled: bool = True
-
-
-class Digest(_Model):
-    type: Literal["digest"] = "digest"
-    created_at: AwareDatetime
-    content: str = Field(max_length=1_000_000)
-    article_count: int = Field(0, ge=0, lt=2**31)
-    is_cut_off: bool = False
-
-
-class End(_Model):
+class End(Part):
     type: Literal["end"]
 
 
@@ -153,13 +143,11 @@ class Left:
     rule: str = ""  # the text of a rule, which the report gives whole
 
 
-@dataclass(frozen=True)
-class FeedRule:
-    """A view that is for one feed, which its query does not name yet. It precedes that feed."""
-
-    url: str
-    view: View
+Core = Header | Feed | Article | Pruned | Seen | End
+Record = Core | AccountRecord | Left | Rejected
 
 
-Archived = Header | Preferences | View | Feed | Article | Pruned | Seen | Webhook | Digest | End
-Record = Archived | FeedRule | Left | Rejected
+def line_types() -> list[type]:
+    """The types that a line of an archive may have, those of the features included."""
+    own = (feature.account_records for feature in features())
+    return [*get_args(Core), *(records.model for records in own if records)]

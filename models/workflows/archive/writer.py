@@ -1,5 +1,6 @@
 """Writes a stream of records into an account, in short transactions. A second run adds nothing."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from itertools import groupby
 
@@ -7,12 +8,13 @@ from sqlalchemy import func, select
 
 from models.articles.identity.fingerprints import Fingerprint, Traits
 from models.base import inputs, urls
-from models.base.errors import BadInput, Conflict, UserError
+from models.base.errors import BadInput, UserError
+from models.base.records import AccountRecord
 from models.database import Database, tables
-from models.features.full_text import full_text
-from models.features.views import views
+from models.feature import Importing, features
+from models.library.feeds import feeds as feed_rows
 from models.system import events
-from models.workflows.archive import account, places, records
+from models.workflows.archive import places, records
 from models.workflows.archive.entries import Entry
 from models.workflows.archive.history import History
 from models.workflows.archive.places import Origin
@@ -22,8 +24,8 @@ from models.workflows.following.lists import Listed, Rejected
 
 AT_ONCE, BYTES_AT_ONCE, FEEDS_AT_ONCE = 200, 2 * 2**20, 20
 MOST_FEED_ROWS, FEED_BYTES_AT_ONCE = 100_000, 8 * 2**20
-# Of the views that wait for the end. Some may be there already, or be refused then.
-MOST_VIEWS, MOST_VIEW_BYTES = 10 * views.MAX_VIEWS, 16 * 2**20
+# Of the features' records, which wait for the end. Each takes a transaction then.
+MOST_OF_A_KIND, MOST_WAITING_BYTES = 1000, 32 * 2**20
 Progress = Callable[[Report], object]
 
 
@@ -41,13 +43,12 @@ class Writer:
         self.report = Report()
         self._db, self._user_id, self._progress = db, user_id, progress
         self._feeds: list[Listed | Rejected] = []
-        self._views: list[records.View | records.FeedRule] = []
+        self._waiting = defaultdict[type, list[AccountRecord]](list)
         self._entries: list[Entry] = []
         self._pruned: list[records.Pruned] = []
         self._seen: list[records.Seen] = []
-        self._bytes = self._feed_rows = self._feed_bytes = self._view_bytes = 0
+        self._bytes = self._feed_rows = self._feed_bytes = self._waiting_bytes = 0
         self._origins: set[Origin] = set()
-        self._view_ids: dict[int | None, int] = {}
         with db.read() as tx:
             self._last_feed_before = tx.value(select(func.max(tables.feeds.c.id))) or 0
         self._history = History(user_id, keeps_all, self._last_feed_before)
@@ -58,9 +59,9 @@ class Writer:
             for record in stream:
                 self._take(record)
         except UserError:
-            self._add_views()
+            self._finish()
             raise
-        self._add_views()
+        self._finish()
         if added := self.report.articles_added:
             with self._db.write() as tx:
                 events.record(tx, "articles_imported", self._user_id, f"{added} articles")
@@ -86,11 +87,8 @@ class Writer:
                 self._seen.append(record)
             case records.Left():
                 self.report.leave(record.reason, record.name, record.rule)
-            case records.View() | records.FeedRule():
+            case AccountRecord():
                 self._put_off(record)
-            case records.Webhook() | records.Digest() | records.Preferences():
-                self._add_views()
-                self._add_other(record)
         if (
             len(self._entries) + len(self._pruned) + len(self._seen) >= AT_ONCE
             or self._bytes >= BYTES_AT_ONCE
@@ -112,9 +110,9 @@ class Writer:
             report.articles_existing += outcome.existing
             for reason, name in outcome.left:
                 report.leave(reason, name)
-        for url, of_feed in groupby(pruned, lambda one: one.feed):
+        for url, of_feed in groupby(pruned, lambda record: record.feed):
             prints = [
-                Fingerprint(one.identity, one.likeness, Traits(*one.traits)) for one in of_feed
+                Fingerprint(gone.identity, gone.likeness, Traits(*gone.traits)) for gone in of_feed
             ]
             with self._db.write() as tx:
                 self._history.store_pruned(tx, origin_of(url), prints)
@@ -128,7 +126,11 @@ class Writer:
         self._feed_bytes = 0
         done = lists.follow(self._db, self._user_id, feeds, lambda: self._progress(self.report))
         private = [row.url for row in feeds if isinstance(row, Listed) and row.is_private]
-        account.make_private(self._db, self._user_id, private)
+        if valid := [*filter(None, map(urls.if_valid, private))]:
+            with self._db.write() as tx:  # a feed that the user had gets a private feed's articles
+                tx.lock_rows(tables.users, [self._user_id])
+                ids = feed_rows.followed(tx, self._user_id, valid).values()
+                feed_rows.make_private(tx, self._user_id, ids)
         self.report.feeds_added += done.added
         self.report.feeds_existing += done.existing
         self.report.feeds_completed += done.completed
@@ -136,55 +138,24 @@ class Writer:
         for setting in done.left_behind:
             self.report.leave(setting.reason, urls.for_admins(setting.url))
 
-    def _put_off(self, record: records.View | records.FeedRule) -> None:
-        """Views are added after the articles, so that no rule changes what the import brings."""
-        view = record.view if isinstance(record, records.FeedRule) else record
-        try:
-            views.checked(account.definition_of(view))
-            self._view_bytes += len(view.model_dump_json())
-            if len(self._views) >= MOST_VIEWS or self._view_bytes > MOST_VIEW_BYTES:
-                raise Conflict("The file has more views than an account can have.")
-            self._views.append(record)
-        except UserError as error:
-            self.report.leave(f"A view: {error}", view.name, view.query)
+    def _put_off(self, record: AccountRecord) -> None:
+        """It is restored after the articles, so that no rule changes what the import brings."""
+        alike, size = self._waiting[type(record)], len(record.model_dump_json())
+        if len(alike) < MOST_OF_A_KIND and self._waiting_bytes + size <= MOST_WAITING_BYTES:
+            alike.append(record)
+            self._waiting_bytes += size
+        else:
+            reason = f"A {record.type}: The file has more of them than an account can have."
+            self.report.leave(reason, *record.if_left)
 
-    def _add_views(self) -> None:
+    def _finish(self) -> None:
         self._flush()
-        waiting, self._views = self._views, []
-        for record in waiting:
-            self._progress(self.report)
-            view = record.view if isinstance(record, records.FeedRule) else record
-            try:
-                if isinstance(record, records.FeedRule):
-                    view = account.for_its_feed(self._db, self._user_id, record)
-                self._add_view(view)
-            except UserError as error:
-                self.report.leave(f"A view: {error}", view.name, view.query)
-
-    def _add_view(self, view: records.View) -> None:
-        view_id, is_new = account.add_view(self._db, self._user_id, view)
-        self._view_ids[view.key] = view_id
-        if not is_new:
-            return
-        public = " It is public, at a new address." if view.is_public else ""
-        self.report.notes.append(f"Added the view “{inputs.shortened(view.name)}”.{public}")
-        if view.mark_read or view.star or view.add_tags:
-            # What the new feeds have brought by themselves meanwhile has yet to meet the rule.
-            mark = tables.marks.c
-            is_fetched = (mark.feed_id > self._last_feed_before) & ~mark.is_history
-            views.apply(self._db, self._user_id, view_id, is_fetched, ~full_text.AWAITS_RULES)
-
-    def _add_other(self, record: records.Webhook | records.Digest | records.Preferences) -> None:
-        db, user_id = self._db, self._user_id
-        try:
-            if isinstance(record, records.Preferences):
-                account.set_preferences(db, user_id, record)
-            elif isinstance(record, records.Digest):
-                account.add_digest(db, user_id, record)
-            else:
-                view_id = None if record.view is None else self._view_ids.get(record.view)
-                if account.add_webhook(db, user_id, record, view_id):
-                    host = origin_of(record.url).title
-                    self.report.notes.append(f"Added a webhook that posts to {host}.")
-        except UserError as error:
-            self.report.leave(f"A {record.type}: {error}")
+        into = Importing(self._db, self._user_id, self._last_feed_before)
+        for kind in filter(None, (feature.account_records for feature in features())):
+            for record in self._waiting.pop(kind.model, ()):
+                self._progress(self.report)
+                try:
+                    if note := kind.restore(into, record):
+                        self.report.notes.append(note)
+                except UserError as error:
+                    self.report.leave(f"A {record.type}: {error}", *record.if_left)

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from models.articles import storage
 from models.articles.drafts import Contents, Draft
 from models.articles.identity import fingerprints, stored_fingerprints
 from models.articles.identity.across_sources import match_across_sources
@@ -11,7 +12,7 @@ from models.articles.identity.within_source import match_within_source
 from models.database import Transaction
 from models.database.tables import articles
 from models.sources.queue.leases import Lease
-from models.workflows import ingest
+from models.workflows.store import store_fetched
 
 
 @dataclass
@@ -114,9 +115,9 @@ def merge(
     stored_fingerprints.relist(tx, {id_: draft.fingerprint for id_, draft in pruned.items()})
     stored_fingerprints.refresh(tx, {n: new for one in done for n, new in one.refreshed.items()})
     reread = {id_: draft for one in documents.values() for id_, draft in one.reread.items()}
-    ingest.rename(tx, [pair for one in done for pair in one.renamed])
-    ingest.complete(tx, reread | {id_: new for one in done for id_, new in one.matched.items()})
-    ingest.store(
+    storage.rename(tx, [pair for one in done for pair in one.renamed])
+    storage.complete(tx, reread | {id_: new for one in done for id_, new in one.matched.items()})
+    store_fetched(
         tx,
         {one.listing[raw_hash]: draft for one in done for raw_hash, draft in one.new.items()},
         {id_: draft for one in done for id_, draft in one.edited.items()},

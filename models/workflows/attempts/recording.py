@@ -14,7 +14,7 @@ from models.database.tables.source import SyncStatus
 from models.features.icons import icons
 from models.features.websub import websub
 from models.search.vocabulary import name_key
-from models.sources import blocklist, sync_logs
+from models.sources import blocklist, storage, sync_logs
 from models.sources.failures import Blocked, Failure
 from models.sources.queue import leases, schedule
 from models.sources.queue.leases import Lease
@@ -79,13 +79,13 @@ def record(db: Database, attempts: Sequence[Attempt]) -> list[Recorded]:
 
 def _store_titles(tx: Transaction, documents: Mapping[Lease, Contents]) -> list[int]:
     """Store new titles before the articles, which a view may pick by them. Returns the sources."""
-    rows: list[dict[str, Any]] = [
-        {"id": lease.id, "title": contents.title, "title_key": name_key(contents.title)}
+    titles = {
+        lease.id: contents.title
         for lease, contents in documents.items()
         if contents.title and contents.title != lease.title
-    ]
-    tx.update_many(sources, rows)
-    return [row["id"] for row in rows]
+    }
+    storage.set_titles(tx, titles)
+    return list(titles)
 
 
 def _joined_another(db: Database, attempt: Attempt) -> bool:

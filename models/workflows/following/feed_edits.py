@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
-from sqlalchemy import select, update
+from sqlalchemy import select
 
 from models.base import inputs, urls
 from models.base.errors import Conflict, Forbidden, NotFound
@@ -12,15 +12,16 @@ from models.base.inputs import KEEP, Keep, check_ids
 from models.database import Database, Transaction
 from models.database.tables import feeds as feed_table
 from models.database.tables.source import FeedStatus
-from models.features.views import named_feeds
+from models.feature import features
 from models.library.feeds import feeds, folders
 from models.library.feeds.feeds import Feed
 from models.library.marks import marks
-from models.sources import blocklist, known_sites
+from models.library.marks.delivery import Cause
+from models.sources import blocklist, known_sites, storage
 from models.sources.addresses import Address, checked_headers
 from models.sources.privacy import holds_secret
 from models.sources.queue import schedule
-from models.system import change_log, events
+from models.system import events
 from models.workflows.following import backlog, subscriptions
 from models.workflows.following.subscriptions import Subscription
 
@@ -77,9 +78,9 @@ def add(
         is_private=is_private,
     )
     with db.write() as tx:
-        tx.lock_name(subscriptions.LOCK)
+        tx.lock_name(storage.LOCK)
         blocklist.load(tx).refuse(wanted.url)
-        if feed_id := subscriptions.followed(tx, user_id, [wanted.url]).get(wanted.url):
+        if feed_id := feeds.followed(tx, user_id, [wanted.url]).get(wanted.url):
             existing = feeds.one(tx, user_id, feed_id)
             if existing.url == wanted.url or existing.status not in IN_TROUBLE:
                 raise _already_followed(existing, wanted.url)
@@ -120,17 +121,17 @@ def change(
     flags = {"paused": paused, "full_text": full_text, "is_private": is_private}
     values: dict[str, Any] = {name: flag for name, flag in flags.items() if flag is not None}
     if title is not KEEP:
-        values |= subscriptions.titled(inputs.line("title", title))
+        values |= feeds.titled(inputs.line("title", title))
     if interval_minutes is not KEEP:
         values["interval_minutes"] = _interval(interval_minutes)
     if keep_days is not KEEP:
         values["keep_days"] = keep_days and inputs.within("keepDays", keep_days, 0, MAX_KEEP_DAYS)
     url = None if url is None else known_sites.url_of(url)
     with db.write() as tx:
-        tx.lock_name(subscriptions.LOCK)
+        tx.lock_name(storage.LOCK)
         before = feeds.one(tx, user_id, feed_id)
         if url is not None and url != before.url:
-            if (other := subscriptions.followed(tx, user_id, [url]).get(url, feed_id)) != feed_id:
+            if (other := feeds.followed(tx, user_id, [url]).get(url, feed_id)) != feed_id:
                 raise _already_followed(feeds.one(tx, user_id, other), url)
             blocklist.load(tx).refuse(url)
         address = before.address.moved_to(url or before.url)
@@ -149,15 +150,14 @@ def _change(
 ) -> Feed:
     source_id, values = before.source_id, values | _turned_off(tx, before, address, values)
     if address != before.address:
-        [source_id] = subscriptions.sources_for(tx, [address], also_lock=[before.source_id])
+        [source_id] = storage.at(tx, [address], also_lock=[before.source_id])
         is_private = before.is_private or holds_secret(address)
         values = {"is_private": is_private, **values, "address_key": urls.key_of(address.url)}
     with subscriptions.changing(tx, {before.source_id, source_id}, [user_id]):
         if values:
-            tx.run(update(feed_table).where(feed.id == before.id).values(values))
-            change_log.note_feeds(tx, user_id, [before.id])
-        if "title" in values:
-            named_feeds.follow_titles(tx, user_id, [before.id])
+            feeds.amend(tx, user_id, before.id, **values)
+        for feature in features() if "title" in values else ():
+            feature.on_title(tx, {user_id: [before.id]})
         if values.get("keep_days") not in (None, 0, before.keep_days):
             marks.end_history(tx, before.id)
         if refile:
@@ -166,7 +166,7 @@ def _change(
         if source_id != before.source_id:
             subscriptions.move(tx, user_id, before.id, before.source_id, source_id)
         elif before.paused:
-            backlog.catch_up(tx, user_id, [before.id], post=True)
+            backlog.catch_up(tx, user_id, [before.id], Cause.RESUMED)
     if source_id != before.source_id:
         schedule.ask_anew(tx, user_id, [source_id])
         schedule.ask(tx, user_id, [source_id])
@@ -199,7 +199,7 @@ def is_set(setting: object) -> bool:
 
 def remove(db: Database, user_id: int, feed_id: int) -> None:
     with db.write() as tx:
-        tx.lock_name(subscriptions.LOCK)
+        tx.lock_name(storage.LOCK)
         subscriptions.unsubscribe(tx, user_id, feeds.one(tx, user_id, feed_id))
 
 

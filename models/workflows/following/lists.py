@@ -12,7 +12,7 @@ from models.base.text.characters import storable
 from models.database import Database
 from models.database.tables import users
 from models.library.feeds import feeds, folders
-from models.sources import blocklist
+from models.sources import blocklist, storage
 from models.sources.addresses import MAX_HEADER_BYTES, MAX_HEADERS, checked_headers
 from models.system import events
 from models.workflows.following import completing, feed_edits, subscriptions
@@ -109,10 +109,10 @@ def follow(
     aliases = _but_for_passwords(db, user_id, wanted, stripped)
     for step in _in_steps(db, list(wanted.values())):
         with db.write() as tx:
-            tx.lock_name(subscriptions.LOCK)
+            tx.lock_name(storage.LOCK)
             if not tx.count(users, users.c.id == user_id, ~users.c.is_deleted):
                 raise NotFound("The account was deleted during the import.")
-            followed = subscriptions.followed(tx, user_id, [one.url for one in step])
+            followed = feeds.followed(tx, user_id, [one.url for one in step])
             followed = {one.url: aliases[one.url] for one in step if one.url in aliases} | followed
             new = [one for one in step if one.url not in followed]
             room = feed_edits.room_left(tx, user_id)

@@ -5,12 +5,13 @@ followers find it by that. One that moves with its articles gives its key up. So
 followed afresh, and its articles reach nobody who asks for the new one.
 """
 
-from sqlalchemy import select, update
+from sqlalchemy import select
 
 from models.base import urls
 from models.database import Transaction
 from models.database.tables import feeds, sources
 from models.library.feeds.feeds import make_private
+from models.sources import storage
 from models.sources.privacy import holds_secret
 from models.sources.queue import schedule
 from models.sources.queue.leases import Lease
@@ -21,7 +22,7 @@ feed, source = feeds.c, sources.c
 
 def follow(tx: Transaction, lease: Lease, url: str, *, is_same_for_all: bool) -> bool:
     """Returns whether the source has lost all its feeds to others at that URL."""
-    tx.lock_name(subscriptions.LOCK)
+    tx.lock_name(storage.LOCK)
     new = lease.address.moved_to(url)
     key, host = new.key, urls.host_of(url)
     owner = tx.value(select(source.id).where(source.key == key))
@@ -44,7 +45,7 @@ def follow(tx: Transaction, lease: Lease, url: str, *, is_same_for_all: bool) ->
         return False
     if joins:
         targets.remove(owner)
-        [owner] = subscriptions.sources_for(tx, [new])
+        [owner] = storage.at(tx, [new])
         targets.add(owner)
     if stays := not joins and len(kept) < len(moving):
         is_open = owner in (None, lease.id) and is_same_for_all and not lease.has_stored
@@ -55,7 +56,7 @@ def follow(tx: Transaction, lease: Lease, url: str, *, is_same_for_all: bool) ->
             "key": key if is_open else urls.key_of(f"moved {lease.id}"),
         }
         validators = dict.fromkeys(["etag", "last_modified", "body_hash"])
-        tx.run(update(sources).where(source.id == lease.id).values(**address, **validators))
+        storage.amend(tx, [lease.id], **address, **validators)
     with subscriptions.changing(tx, [lease.id, *targets], user_ids):
         for one in moving:
             if holds_secret(new) and not holds_secret(lease.address):

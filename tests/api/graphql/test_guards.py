@@ -45,7 +45,9 @@ USERS = {
     **dict.fromkeys(["generateSummary", "summaries", "addWebhook"]),
     **dict.fromkeys(["fetchFullText", "setPlayed"], "article"),
     **dict.fromkeys(["tags", "renameTag", "removeTag"]),
-    "tagArticles": "article",
+    **dict.fromkeys(["tagArticles", "addNote"], "article"),
+    **dict.fromkeys(["notes", "recentlyRead"]),
+    **dict.fromkeys(["updateNote", "removeNote"], "note"),
     **dict.fromkeys(["views", "createView", "updateAccount", "node", "query"]),
     **dict.fromkeys(["view", "updateView", "removeView", "applyView", "publishView"], "view"),
     "discover": None,
@@ -59,7 +61,7 @@ PRIVATE = "private"  # is in all of the owner's texts
 OWNERS_VIEW = """{ me { email plan isAdmin tokens { id } } webhooks { id } latestSummary { id }
     views { name query publicUrl }
     feeds { nodes { url title folders paused intervalMinutes status activity } }
-    articles { nodes { id read starred tags } } }"""
+    articles { nodes { id read starred tags notes { text } } } }"""
 
 
 def selection(kind, depth=3):
@@ -110,7 +112,9 @@ def world(request, templates, tmp_path_factory):
         loom.configure(llm_url=origin.url)
         owner = loom.user(f"{PRIVATE}@example.com")
         cursor = owner("{ changes { cursor } }")["cursor"]
-        body = rss(item(f"{PRIVATE} title", text=f"{PRIVATE} text"), title=PRIVATE)
+        body = rss(
+            item(f"{PRIVATE} title", text=f"{PRIVATE} text"), f"{PRIVATE} seen", title=PRIVATE
+        )
         ids = {"feed": owner.add(origin.put(f"/{PRIVATE}", body), folders=[PRIVATE])}
         search = f'mutation {{ discover(url: "{origin.url}/{PRIVATE}") {{ id }} }}'
         ids["discovery"] = owner(search)["id"]
@@ -118,6 +122,8 @@ def world(request, templates, tmp_path_factory):
         owner("mutation { generateSummary { id } }")
         [ids["article"]] = owner.ids(f"{PRIVATE} title")
         owner.tag([ids["article"]], add=[PRIVATE])
+        owner.mark(owner.ids(f"{PRIVATE} seen"), read=True)
+        ids["note"] = owner.note(ids["article"], text=PRIVATE)["id"]
         ids["view"] = owner.view(PRIVATE, name=PRIVATE, markRead=True)
         ids["token"] = owner("{ me { tokens { id } } }")["tokens"][0]["id"]
         hook = f'mutation {{ addWebhook(url: "{origin.url}/{PRIVATE}") {{ webhook {{ id }} }} }}'
@@ -142,6 +148,7 @@ def aimed(world, name):
         "ids": target,
         "feedIds": world.ids["feed"],
         "url": world.url,
+        "text": "A remark",
     }
     known |= {"read": name == "markArticles", "paused": True, "filter": None, "first": 5}
     if name == "feeds":

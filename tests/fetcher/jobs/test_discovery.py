@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from models.database.tables import discoveries
+from models.features.discoveries.tables import discoveries
 from models.workflows import pruning
 from tests.support.loom import START, until
 from tests.support.origin import item, rss

@@ -1,6 +1,6 @@
 import pytest
 
-from models.database.tables import icons
+from models.features.icons.tables import icons
 from models.workflows import pruning
 from tests.api.greader.protocol import App
 from tests.support.origin import rss

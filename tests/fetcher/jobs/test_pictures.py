@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from models.database.tables import pictures
+from models.features.pictures.tables import pictures
 from models.workflows import pruning
 from tests.support.origin import item, rss
 from tests.support.pages import PNG, PROSE, web_page

@@ -1,8 +1,6 @@
-from datetime import timedelta
-
 from fetcher.worker.maintenance import Maintenance
 from tests.support.loom import START, until
-from tests.support.origin import item, rss
+from tests.support.origin import rss
 from tests.support.workers import running
 
 
@@ -12,8 +10,11 @@ def last_pruned(admin):
 
 def test_worker_prunes_at_its_start_and_then_daily(loom, clock, admin, reader, origin):
     admin.configure(keepPerFeed=0, keepUnreadDays=0)
-    reader.add(origin.put("/feed", rss("New", item("Old", date=START - timedelta(days=40)))))
+    clock.advance(days=-40)
+    reader.add(origin.put("/feed", rss("Old")))
     loom.work()
+    origin.put("/feed", rss("New", "Old"))
+    loom.work(days=40)
     with running(loom.db, prune_first=False):
         until(lambda: last_pruned(admin))
     assert reader.titles() == ["New"]

@@ -13,7 +13,7 @@ TOKEN = "fl_" + "ab" * 32
 BUGGY_FETCH = """
 from fetcher.polling import drafts
 from fetcher.worker.loop import Worker
-from models.workflows.startup import open_database
+from models.startup import open_database
 
 real = drafts.contents_of
 

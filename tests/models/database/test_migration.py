@@ -38,7 +38,7 @@ def test_migrations_keep_sqlite_from_reusing_ids(loom):
 # Loads everything before it forks, so that the two really meet.
 RACERS = """
 import multiprocessing, sys
-import alembic.command, models.workflows.startup
+import alembic.command, models.startup
 import models.accounts.first_admin, models.database.postgres
 from cli.main import main
 forking = multiprocessing.get_context("fork")

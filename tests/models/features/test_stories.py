@@ -4,8 +4,8 @@ from datetime import timedelta
 import pytest
 
 from models.articles import resemblance
-from models.database.tables import story_keys
 from models.features.stories import stories
+from models.features.stories.tables import story_keys
 from models.workflows import pruning
 from tests.support.loom import START
 from tests.support.origin import item, rss

@@ -4,6 +4,7 @@ from datetime import timedelta
 import pytest
 
 from models.features.views import views
+from models.features.webhooks.webhooks import VIEW_IS_GONE
 from models.library.lists import unread_counts
 from tests.support.loom import START
 from tests.support.origin import item, rss
@@ -229,7 +230,7 @@ def test_a_view_narrows_a_webhook_which_is_off_once_it_goes(loom, reader, origin
     assert [one["title"] for one in json.loads(post.body)["data"]["articles"]] == ["Storm warning"]
     reader(REMOVE, id=view_id)
     [hook] = reader("{ webhooks { viewId enabled lastError } }")
-    assert hook == {"viewId": None, "enabled": False, "lastError": views.VIEW_IS_GONE}
+    assert hook == {"viewId": None, "enabled": False, "lastError": VIEW_IS_GONE}
 
 
 def test_a_view_narrows_a_digest(loom, reader, origin, elsewhere):

@@ -16,7 +16,7 @@ def slow_commits(clock, monkeypatch):
 
     def slow(*arguments):
         clock.advance(seconds=10)
-        real(*arguments)
+        return real(*arguments)
 
     monkeypatch.setattr(marks, "add_unread", slow)
 

@@ -8,6 +8,7 @@ import pytest
 
 from models.articles import indexing
 from models.base.paging import Window
+from models.database import tables
 from models.library.lists import articles, selection, unread_counts
 from models.library.lists.names import Names
 from models.library.lists.selection import ArticleFilter
@@ -144,7 +145,7 @@ def test_every_way_of_matching_agrees_with_the_reference(world, monkeypatch, see
     everything = articles.page(db, user_id, ArticleFilter(), Window(200)).rows
     offers = [Offer(row.feed_id, user_id, row.id, row.timeline_at) for row in everything]
     with db.read() as tx:
-        words = indexing.words_for(tx, user_id, by_id)
+        words = indexing.words_for(tx, dict.fromkeys(by_id))
     for _ in range(120):
         typed, test = query(jitter)
         expected = [row.id for row in everything if test(by_id[row.id])]
@@ -165,3 +166,52 @@ def test_every_way_of_matching_agrees_with_the_reference(world, monkeypatch, see
                 arrived.having[term].add(id_)
         assert arrived.matching(tree) == set(expected), typed
     assert len(sizes) > 30
+
+
+def test_remembered_counts_follow_every_change(loom, clock, reader, origin, monkeypatch):
+    monkeypatch.setattr(unread_counts, "LARGE_BACKLOG", 0)
+    jitter = random.Random(3)
+    items = [as_item(n, invent(jitter, n)) for n in range(30)]
+    reader.add(origin.put("/feed", rss(*items[:20], title="Sea")))
+    loom.work()
+    plain = ["is:starred", "-is:starred", "tag:later", "has:note", "neap", "after:3d"]
+    queries = plain + [query(jitter, 2)[0] for _ in range(8)]
+
+    def check():
+        counts = unread_counts.of_queries(loom.db, reader.id, list(map(Query, queries)))
+        for typed, count in zip(queries, counts, strict=True):
+            wanted = ArticleFilter(query=typed, read=False)
+            assert count.articles == articles.count(loom.db, reader.id, wanted), typed
+
+    def some():
+        return [row["id"] for row in jitter.sample(reader.articles(), 6)]
+
+    check()
+    for round_ in range(3):
+        for change in (
+            lambda: reader.mark(some(), starred=jitter.random() < 0.8),
+            lambda: reader.mark(some(), read=jitter.random() < 0.5),
+            lambda: reader.tag(some(), add=["later"]),
+            lambda: reader.note(some()[0], text="neap"),
+            lambda: loom.work(hours=2),
+        ):
+            change()
+            check()
+        origin.put("/feed", rss(*items[: 25 + round_], title="Sea"))
+
+
+def test_a_remembered_count_expires(loom, clock, reader, origin, monkeypatch):
+    """A feed may give an article a category later, which the change log leaves out."""
+
+    def counted():
+        return unread_counts.of_queries(loom.db, reader.id, [Query("category:sea")])[0].articles
+
+    monkeypatch.setattr(unread_counts, "LARGE_BACKLOG", 0)
+    reader.add(origin.put("/feed", rss("Tide")))
+    loom.work()
+    assert counted() == 0
+    with loom.db.write() as tx, indexing.reindexing(tx, ids := [int(*reader.ids("Tide"))]):
+        tx.update_many(tables.articles, [{"id": ids[0], "categories": '["Sea"]'}])
+    assert counted() == 0
+    clock.advance(hours=6, minutes=1)
+    assert counted() == 1

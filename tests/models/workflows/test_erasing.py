@@ -4,6 +4,7 @@ import pytest
 
 from fetcher.worker.maintenance import Maintenance
 from models.accounts import tokens
+from models.accounts import users as accounts
 from models.base.errors import NotFound
 from models.database.tables import articles, feeds, marks, sources, tags, users
 from models.workflows import erasing, pruning
@@ -56,8 +57,9 @@ def test_a_deletion_that_breaks_off_holds_at_once_and_is_finished_later(
 def test_an_import_stops_when_its_account_is_deleted(loom, reader, origin, is_erased):
     def rows():
         yield lists.Listed(url=origin.url)
+        owner = accounts.with_id(loom.db, reader.id)
         with loom.db.write() as tx:
-            erasing.close(tx, reader.id)
+            accounts.close(tx, owner, reader.id)
         if is_erased:
             list(erasing.erase(loom.db, reader.id))
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from fetcher.http import failures
 from models.sources import sync_logs
+from models.sources.failures import Blocked
 from models.workflows.attempts import recording
 from models.workflows.attempts.outcomes import Attempt
 from tests.support.origin import rss
@@ -78,7 +78,7 @@ def test_activity_is_fetching(meanwhile, reader):
 def test_block_that_was_lifted_meanwhile_is_not_recorded(loom, reader, origin):
     feed_id = reader.add(origin.put("/feed", rss("One")))
     [lease] = claim(loom.db)
-    assert recording.record(loom.db, [Attempt(lease, failures.Blocked(origin.host))]) == []
+    assert recording.record(loom.db, [Attempt(lease, Blocked(origin.host))]) == []
     loom.work()
     assert reader.feed(feed_id)["status"] == "OK"
 

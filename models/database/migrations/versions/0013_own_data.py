@@ -34,15 +34,24 @@ def upgrade() -> None:
     op.add_column("views", sa.Column("named_feeds", sa.String()))
     _give_each_user_their_full_text()
     op.create_table(
+        "waiting_articles",
+        _owner("waiting_articles", "article_id", "articles", primary_key=True),
+        _owner("waiting_articles", "user_id", "users", primary_key=True),
+        sa.Column("matched_views", sa.LargeBinary(), nullable=False),
+        sa.Column("is_news", sa.Boolean(), nullable=False),
+    )
+    op.create_table(
         "repairs",
         sa.Column("name", sa.String(), primary_key=True),
-        sa.Column("last_id", sa.BigInteger(), nullable=False),
+        sa.Column("up_to", sa.BigInteger(), nullable=False),
     )
     is_postgres = op.get_bind().dialect.name == "postgresql"
     if is_postgres:
         op.add_column("article_search", sa.Column("tail", sa.Text()))
     for name in (*REPAIRS, *["tails"] * is_postgres):
-        op.execute(f"INSERT INTO repairs SELECT '{name}', 0 WHERE EXISTS (SELECT 1 FROM users)")
+        op.execute(
+            f"INSERT INTO repairs SELECT '{name}', {2**62} WHERE EXISTS (SELECT 1 FROM users)"
+        )
 
 
 def _give_each_user_their_full_text() -> None:
@@ -63,34 +72,38 @@ def _give_each_user_their_full_text() -> None:
         op.execute("SELECT setval('page_texts_id_seq', max(id)) FROM page_texts")
     op.execute(
         "CREATE TABLE shared_texts AS SELECT article_id, status, error,"
-        " CASE WHEN status = 'READY' THEN article_id END AS page_id,"
         " CASE WHEN status != 'READY' THEN html END AS html FROM full_texts"
     )
     op.drop_table("full_texts")
     op.create_table(
         "full_texts",
         _owner("full_texts", "article_id", "articles", primary_key=True),
-        _owner("full_texts", "user_id", "users", primary_key=True),
+        _owner("full_texts", "user_id", "users", primary_key=True, index=True),
         sa.Column("status", sa.String(32), nullable=False),
         sa.Column("error", sa.String()),
-        sa.Column("page_id", sa.BigInteger(), index=True),
-        sa.Column("matched_views", sa.LargeBinary()),
-        _flag("is_news"),
         sa.Column("star_html", sa.String()),
     )
-    op.create_index("ix_full_texts_user", "full_texts", ["user_id", "page_id"])
     op.execute(
         "UPDATE dropped_stars SET wants_full_text = true"
         " WHERE article_id IN (SELECT article_id FROM shared_texts)"
     )
     for table, has_copy in (("marks", "starred"), ("dropped_stars", "true")):
         op.execute(
-            "INSERT INTO full_texts (article_id, user_id, status, error, page_id, star_html)"
-            " SELECT article_id, user_id, status, error, page_id,"
+            "INSERT INTO full_texts (article_id, user_id, status, error, star_html)"
+            " SELECT article_id, user_id, status, error,"
             f" CASE WHEN {has_copy} THEN html END"
             f" FROM shared_texts JOIN {table} USING (article_id) WHERE wants_full_text"
             " ON CONFLICT DO NOTHING"
         )
+        op.add_column(table, sa.Column("page_id", sa.BigInteger()))
+        op.execute(
+            f"UPDATE {table} SET page_id = article_id"
+            " WHERE wants_full_text AND article_id IN (SELECT id FROM page_texts)"
+        )
+    has_page = sa.column("page_id").is_not(None)
+    op.create_index(
+        "ix_marks_page", "marks", ["user_id"], sqlite_where=has_page, postgresql_where=has_page
+    )
     op.drop_table("shared_texts")
 
 

@@ -1,40 +1,43 @@
 """From one Feedloom to another, through the routes that the dashboard uses."""
 
 import gzip
+import io
 import json
+import re
 from contextlib import closing
 from datetime import timedelta
 
 import pytest
+from sqlalchemy import select
 from standardwebhooks import Webhook
 
-from fetcher.jobs.importing import turns
+from fetcher.jobs.importing import cleaning, files, turns
 from fetcher.worker.job_runner import JobRunner
 from models.accounts import tokens
-from models.database.tables import jobs, upload_parts
+from models.database.tables import jobs, metadata, upload_parts
 from models.database.tables import uploads as upload_table
 from models.database.tables.accounts import TokenScope
+from models.feature import features
 from models.jobs import hosts
 from models.system.tallies import Tallies
 from models.workflows import pruning
-from models.workflows.archive import export, uploads, writer
+from models.workflows.archive import export, records, uploads, writer
 from tests.support import databases
 from tests.support.loom import PASSWORD, START, Loom
 from tests.support.origin import item, rss
 from tests.support.other_readers import item_list, reader_item
 from tests.support.pages import PNG, PROSE, web_page
 
-ARTICLE = """title link author publishedAt description content html keptHtml imageUrl audioUrl
-    categories enclosures { url mimeType sizeBytes } read starred tags playedSeconds
-    fullText { status html } feed { url } copies { title }"""
+ARTICLE = "title content keptHtml read starred tags fullText { html } feed { url } copies { title }"
 ACCOUNT = {
-    "me": "foldCopies",
-    "feeds": """nodes { url title folders paused isPrivate fullText intervalMinutes keepDays
-        unreadCount }""",
-    "views": "name query markRead star addTags unreadCount",
-    "webhooks": "url enabled",
-    "summaries": "content articleCount createdAt",
+    "feeds": "nodes { url title folders unreadCount }",
+    "views": "name unreadCount",
+    "summaries": "content",
+    "notes": "nodes { text article { title } }",
 }
+# Their values name rows, which have other IDs on another server.
+NAMES_ROWS = re.compile(r"(.*_)?ids?|named_feeds")
+ENCODED = '<encoded xmlns="http://purl.org/rss/1.0/modules/content/">A body.</encoded>'
 sqlite_only = pytest.mark.parametrize("kind", ["sqlite"])
 
 
@@ -87,12 +90,13 @@ def lived_in(loom, admin, reader, origin):
     feed_id = reader.add(url, folders=["Coast/North", "Daily"], intervalMinutes=30, headers=headers)
     copy = item("Tide again", link=page, date=START)
     paused = reader.add(origin.put("/paused", rss(copy, title="Paused")))
-    gone = reader.add(origin.put("/gone", rss("Orphan", title="Gone")))
+    gone = reader.add(origin.put("/gone", rss("Orphan", "Noted", title="Gone")))
     loom.work()
     reader.update(paused, paused=True, keepDays=90)
     reader.mark(reader.ids("Tide"), starred=True)
     reader.mark(reader.ids("Pruned", "Q&A <b>"), read=True)
     reader.tag(reader.ids("Orphan", "Tide"), add=["Later"])
+    reader.note(*reader.ids("Noted"), quote="Noted", text="Mine")
     reader.remove(gone)
     play = "mutation($id: ID!) { setPlayed(articleId: $id, seconds: 75) { id } }"
     reader(play, id=reader.ids("Q&A <b>")[0])
@@ -122,7 +126,7 @@ def test_archive_gives_the_same_account_on_another_server(loom, reader, second, 
     assert list(task.flow) == []
     second.work()
     report = call(second, moved, "GET", "/import").json["data"]
-    assert (report["status"], report["articles_added"], report["left_behind"]) == ("READY", 5, {})
+    assert (report["status"], report["articles_added"], report["left_behind"]) == ("READY", 6, {})
     assert account(moved) == before
     assert sorted(moved.titles(search="barnacles")) == ["Tide"]
     assert [(one.path, one.headers["X-Key"]) for one in origin.seen] == [("/feed", "feed secret")]
@@ -137,6 +141,69 @@ def test_archive_gives_the_same_account_on_another_server(loom, reader, second, 
     sent_at = second.clock.now
     signature = Webhook(secret).sign(post.headers["webhook-id"], sent_at, post.body.decode())
     assert post.headers["webhook-signature"] == signature
+
+
+def stored_for(loom, user):
+    """By column, all the values that the user's rows and articles have."""
+    tables, found = metadata.tables, {}
+    held = select(tables["marks"].c.article_id).where(tables["marks"].c.user_id == user.id)
+    theirs = {name: t.c.user_id == user.id for name, t in tables.items() if "user_id" in t.c}
+    theirs["users"] = tables["users"].c.id == user.id
+    theirs["articles"] = tables["articles"].c.id.in_(held)
+    theirs["page_texts"] = tables["page_texts"].c.article_id.in_(held)
+    with loom.db.read() as tx:
+        for name, condition in theirs.items():
+            for column in tables[name].c:
+                values = tx.column(select(column).where(condition))
+                plain = map(bool, values) if NAMES_ROWS.fullmatch(column.name) else values
+                found[f"{name}.{column.name}"] = sorted(plain, key=repr)
+    return found
+
+
+def test_every_column_of_a_users_data_is_archived_or_listed_as_left_out(
+    loom, reader, second, origin, lived_in
+):
+    """A new column fails here until `lived_in` fills it and an archive carries it."""
+    failing = item(
+        "Failing",
+        text="Kept.",
+        link=origin.url + "/none",
+        extra=f"<comments>{origin.url}/c</comments>",
+    )
+    pictured = web_page(
+        f"<p>{PROSE}</p>", f'<meta property="og:image" content="{origin.url}/a.png">'
+    )
+    long = item("Long", text="A summary.", link=origin.put("/long", pictured), extra=ENCODED)
+    with_image = item("Pictured", extra=f'<enclosure url="{origin.url}/a.png" type="image/png"/>')
+    for feed in reader.feeds():  # a paused feed takes its publisher's title along as its own
+        reader.update(feed["id"], paused=False)
+    reader.view("failing", name="Mute", markRead=True, star=True)
+    full = reader.add(
+        origin.put("/full", rss(failing, long, with_image)), fullText=True, title="Mine"
+    )
+    private = reader.add(origin.put("/private?token=a1b2c3d4", rss("Secret")))
+    reader.view("feed:Mine", name="Named")
+    loom.work()
+    reader.mark(reader.ids("Secret"), starred=True)
+    reader.remove(private)
+    reader.update(full, paused=True)
+    with loom.db.write() as tx:
+        for name, values in (
+            ("webhooks", {"is_off": True}),
+            ("summaries", {"is_cut_off": True}),
+            ("feeds", {"read_before": START - timedelta(days=900)}),
+        ):
+            tx.run(metadata.tables[name].update().values(values))
+    moved = second.user("moved@example.com")
+    stream = files.records_in(io.BytesIO(b"".join(export.packed(loom.db, reader.id))))
+    writer.Writer(second.db, moved.id, False, lambda _: None).write(cleaning.cleaned(stream))
+
+    before, after = stored_for(loom, reader), stored_for(second, moved)
+    left_out = {name for feature in features() for name in feature.left_out} | {*records.LEFT_OUT}
+    assert left_out <= before.keys() | metadata.tables.keys()
+    archived = [name for name in before if left_out.isdisjoint([name, name.split(".")[0]])]
+    assert [name for name in archived if not any(before[name])] == []
+    assert {name: after[name] for name in archived} == {name: before[name] for name in archived}
 
 
 def test_kept_page_comes_along_and_reaches_no_other_follower(

@@ -50,7 +50,7 @@ def test_freshrss_zip(bring, loom, reader, origin):
     assert ["scrapes" in one.reason for one in report.rejected] == [True]
     for words in (
         "cannot set Host",
-        "star or a tag",
+        "a star, a tag or a note",
         "not in the form",
         "neither OPML",
         "nearest query",

@@ -88,13 +88,13 @@ def test_only_the_lists_own_items_are_articles():
     assert [article.title for article in found] == ["Tides"]
 
 
-def test_surplus_of_one_kind_of_setting_costs_no_other_kind():
+@sqlite_only
+def test_surplus_of_one_kind_of_setting_costs_no_other_kind(bring, reader, monkeypatch):
+    monkeypatch.setattr(writer, "MOST_OF_A_KIND", 3)
     view = {"type": "view", "name": "Sea", "query": "sea"}
-    *_, surplus, last = read(archive(*[view] * 1001, {"type": "preferences"}))
-    assert (surplus, type(last)) == (
-        records.Left(files.TOO_MANY, "Sea", "sea"),
-        records.Preferences,
-    )
+    report = bring(reader, archive(*[view] * 4, {"type": "preferences", "fold_copies": True}))
+    assert [left.examples for left in report.left_behind.values()] == [["Sea: sea"]]
+    assert reader("{ me { foldCopies } }") == {"foldCopies": True}
 
 
 def test_long_fields_are_cut_as_they_are_read():
@@ -122,7 +122,7 @@ def test_feed_rows_are_followed_before_they_pile_up(loom, reader, monkeypatch):
 
 @sqlite_only
 def test_views_that_wait_for_the_articles_do_not_pile_up(bring, reader, monkeypatch):
-    monkeypatch.setattr(writer, "MOST_VIEW_BYTES", 30_000)
+    monkeypatch.setattr(writer, "MOST_WAITING_BYTES", 30_000)
     view = {"type": "view", "query": "sea", "add_tags": ["later" + " " * 19_000]}
     report = bring(reader, archive(view | {"name": "First"}, view | {"name": "Second"}))
     assert reader("{ views { name } }") == [{"name": "First"}]

@@ -11,7 +11,7 @@ from models.workflows.archive.records import Article, Feed
 KILLED_MIDWAY = """
 import itertools, os, signal
 from fetcher.jobs.importing import parallel
-from models.workflows.moving.records import Article
+from models.workflows.archive.records import Article
 parallel.ALONE = 0
 for _ in parallel.cleaned(itertools.repeat(Article(title="Tides"))):
     os.kill(os.getpid(), signal.SIGKILL)

@@ -1,7 +1,7 @@
-from sqlalchemy import Index, PrimaryKeyConstraint
+from sqlalchemy import PrimaryKeyConstraint
 from sqlmodel import Field, SQLModel
 
-from models.database.tables.columns import NEVER_REUSE_IDS, belongs_to, own_id
+from models.database.tables.columns import NEVER_REUSE_IDS, belongs_to, own_id, table_of
 
 
 class View(SQLModel, table=True):
@@ -21,16 +21,17 @@ class View(SQLModel, table=True):
     named_feeds: str | None  # JSON; see models.features.views.named_feeds
 
 
-class Tag(SQLModel, table=True):
-    """A user's label on one of their marks. A tag exists while an article has it."""
+class WaitingArticle(SQLModel, table=True):
+    """An article that its user's views are to meet again, once its full text has come."""
 
-    __tablename__ = "tags"
-    __table_args__ = (
-        PrimaryKeyConstraint("article_id", "user_id", "key"),
-        Index("ix_tags_user", "user_id", "key", "article_id"),
-    )
+    __tablename__ = "waiting_articles"
+    __table_args__ = (PrimaryKeyConstraint("article_id", "user_id"),)
 
     article_id: int = belongs_to("articles")
     user_id: int = belongs_to("users")
-    key: str  # the name without case
-    name: str
+    matched_views: bytes  # the packed IDs of the views that it is in already
+    is_news: bool  # so it may raise an alert
+
+
+views = table_of(View)
+waiting_articles = table_of(WaitingArticle)

@@ -7,8 +7,6 @@ from models.base import telemetry
 from models.base.settings import load_settings
 from models.database import Database
 from models.database.migration import ensure_migrated
-from models.upgrades import reindexing
-from models.workflows.following import merging
 
 EPHEMERAL_DISK = (
     "WARNING: DATA WILL BE LOST. This host's disk does not outlast a restart and is not shared"
@@ -24,7 +22,5 @@ def open_database(log_level: int = logging.INFO) -> Database:
         telemetry.log.critical(telemetry.fields("ephemeral_disk", message=EPHEMERAL_DISK))
     db = Database(settings)
     ensure_migrated(db)
-    upgrades.finish(db)
-    merging.merge_those_of_first_release(db)
-    reindexing.start(db)
+    upgrades.at_start(db)
     return db

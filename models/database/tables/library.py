@@ -1,0 +1,176 @@
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Index, PrimaryKeyConstraint, UniqueConstraint, column, false, true
+from sqlmodel import Field, SQLModel
+
+from models.database.tables.columns import (
+    NEVER_REUSE_IDS,
+    added_flag,
+    belongs_to,
+    int64,
+    own_id,
+    sort_key,
+)
+
+
+class Feed(SQLModel, table=True):
+    """One user's subscription to a source."""
+
+    __tablename__ = "feeds"
+    __table_args__ = (UniqueConstraint("user_id", "source_id"), NEVER_REUSE_IDS)
+
+    id: int = own_id()
+    user_id: int = belongs_to("users")
+    source_id: int = belongs_to("sources", index=True)
+    title: str | None
+    title_key: str | None = sort_key(nullable=True)
+    interval_minutes: int | None
+    paused: bool
+    unread_count: int  # of its marks; changed in the transaction that changes them
+    created_at: datetime
+    keep_days: int | None  # 0 is for ever
+    address_key: bytes | None  # a hash of the URL that the user gave
+    full_text: bool = added_flag()
+    turned_off: str | None  # the settings that the user has undone, which no import sets again
+    read_before: datetime | None  # what the next fetch brings from before this time arrives read
+    is_private: bool = added_flag()  # no public feed shows its articles
+    # The publisher's title at the last address, shown until the present address has given one.
+    former_title: str | None
+    former_title_key: str | None = sort_key(nullable=True)
+
+
+class FormerSource(SQLModel, table=True):
+    """A source that a feed was at before its address changed."""
+
+    __tablename__ = "former_sources"
+    __table_args__ = (PrimaryKeyConstraint("feed_id", "source_id"),)
+
+    feed_id: int = belongs_to("feeds")
+    source_id: int = belongs_to("sources", index=True)
+    last_article_id: int = int64()  # later ones came after the feed had left
+
+
+class MissedArticle(SQLModel, table=True):
+    """An article that a feed has yet to get: it came during a pause, or was pruned beforehand."""
+
+    __tablename__ = "missed_articles"
+    __table_args__ = (PrimaryKeyConstraint("feed_id", "article_id"),)
+
+    feed_id: int = belongs_to("feeds")
+    article_id: int = int64(index=True)  # or a tombstone's
+
+
+class FeedFolder(SQLModel, table=True):
+    """A folder is a name that some feed carries."""
+
+    __tablename__ = "feed_folders"
+    __table_args__ = (PrimaryKeyConstraint("feed_id", "name"), Index(None, "user_id", "name"))
+
+    feed_id: int = belongs_to("feeds")
+    name: str
+    user_id: int = belongs_to("users")
+
+
+def _partial(name: str, where: Any, *columns: str) -> Index:
+    return Index(name, *columns, sqlite_where=where, postgresql_where=where)
+
+
+TIMELINE = ("timeline_at", "article_id")
+
+
+class Mark(SQLModel, table=True):
+    """One user's view of an article. A user sees exactly the articles that they have a mark for.
+
+    It repeats the article's timeline date, so that every list is a range of one index.
+    """
+
+    __tablename__ = "marks"
+    __table_args__ = (
+        PrimaryKeyConstraint("article_id", "user_id"),
+        Index("ix_marks_user", "user_id", *TIMELINE, "feed_id"),
+        Index("ix_marks_feed", "feed_id", *TIMELINE),
+        Index("ix_marks_arrival", "user_id", "arrived_at", *TIMELINE),
+        _partial(
+            "ix_marks_user_unread", column("read") == false(), "user_id", *TIMELINE, "feed_id"
+        ),
+        _partial("ix_marks_feed_unread", column("read") == false(), "feed_id", *TIMELINE),
+        _partial("ix_marks_starred", column("starred") == true(), "user_id", *TIMELINE),
+        _partial(
+            "ix_marks_read_at", column("read_at").is_not(None), "user_id", "read_at", "article_id"
+        ),
+        _partial("ix_marks_page", column("page_id").is_not(None), "user_id"),
+        _partial(
+            "ix_marks_story",
+            column("story_id").is_not(None),
+            *("user_id", "story_id", "read", "feed_id", "article_id"),
+        ),
+    )
+
+    article_id: int = belongs_to("articles")
+    user_id: int = belongs_to("users")
+    feed_id: int | None = belongs_to("feeds", nullable=True)  # null: it is kept without its feed
+    timeline_at: datetime
+    read: bool
+    starred: bool
+    arrived_at: datetime  # for this user; see models.library.marks.arrival_times
+    # Of the feed that a star has outlived: its name, and a hash of its URL.
+    feed_title: str | None
+    feed_url_key: bytes | None
+    # Set where apps wait for the full text. `arrived_at` is then their time, and this the API's.
+    shown_at: datetime | None
+    wants_full_text: bool = added_flag()
+    played_seconds: int | None
+    story_id: int | None = int64(nullable=True)  # shared by copies: the ID of one of them
+    is_muted: bool = added_flag()  # a rule made it read, and no person has read it
+    is_history: bool = added_flag()  # it was imported, so the pruning spares it
+    is_private: bool = added_flag()  # of a mark without a feed: that feed was private
+    page_id: int | None = int64(nullable=True)  # of the page's text that the user has, if any
+    read_at: datetime | None  # null unless a person marked it read
+    starred_at: datetime | None
+
+
+class DroppedStar(SQLModel, table=True):
+    """The mark of an article that had no feed and lost its last star or tag: maybe by a slip."""
+
+    __tablename__ = "dropped_stars"
+    __table_args__ = (PrimaryKeyConstraint("article_id", "user_id"),)
+
+    article_id: int = belongs_to("articles")
+    user_id: int = belongs_to("users", index=True)
+    timeline_at: datetime
+    read: bool
+    arrived_at: datetime
+    feed_title: str | None
+    feed_url_key: bytes | None
+    dropped_at: datetime
+    wants_full_text: bool = added_flag()
+    is_private: bool = added_flag()
+    page_id: int | None = int64(nullable=True)
+    read_at: datetime | None
+
+
+class Arrival(SQLModel, table=True):
+    """A recent transaction that made marks."""
+
+    __tablename__ = "arrivals"
+
+    id: int = own_id()
+    started_at: datetime
+    arrived_at: datetime = Field(index=True)  # as its marks have it
+    committed_at: datetime | None  # written just afterwards
+
+
+class Tag(SQLModel, table=True):
+    """A user's label on one of their marks. A tag exists while an article has it."""
+
+    __tablename__ = "tags"
+    __table_args__ = (
+        PrimaryKeyConstraint("article_id", "user_id", "key"),
+        Index("ix_tags_user", "user_id", "key", "article_id"),
+    )
+
+    article_id: int = belongs_to("articles")
+    user_id: int = belongs_to("users")
+    key: str  # the name without case
+    name: str

@@ -1,0 +1,20 @@
+from datetime import datetime
+
+from sqlmodel import Field, SQLModel
+
+from models.database.tables.columns import (
+    table_of,
+)
+
+
+class Icon(SQLModel, table=True):
+    __tablename__ = "icons"
+
+    name: str = Field(primary_key=True)  # random, or its URL would tell what the server follows
+    content_hash: bytes = Field(unique=True)
+    media_type: str
+    content: bytes
+    found_at: datetime
+
+
+icons = table_of(Icon)

@@ -1,0 +1,74 @@
+"""An article's `notes` in an archive, and the hooks of notes."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from pydantic import AwareDatetime
+
+from models.base.errors import BadInput
+from models.base.records import Few, Part, Short
+from models.base.times import EPOCH
+from models.database import Database, Transaction
+from models.database.backend import AnyRow
+from models.feature import ArticleField, Feature, Restoring
+from models.features.notes import notes, tables
+from models.system import change_log
+
+NO_ROOM = "A note past the limit for an article or an account."
+
+
+class ArchivedNote(Part):
+    quote: Short | None = None
+    text: Short = ""
+    created_at: AwareDatetime | None = None
+
+
+def _export(db: Database, user_id: int, rows: Sequence[AnyRow]) -> Iterator[object]:
+    with db.read() as tx:
+        found = notes.of_articles(tx, user_id, [row.id for row in rows])
+    return ([ArchivedNote(**vars(note)) for note in found[row.id]] or None for row in rows)
+
+
+def _restore(
+    tx: Transaction, into: Restoring, given: Mapping[int, Sequence[ArchivedNote] | None]
+) -> Iterator[tuple[int, str]]:
+    """Add the notes that the articles lack."""
+    if not (ids := [id_ for id_ in given if given[id_]]):
+        return
+    room = notes.MOST_OF_A_USER - tx.count(tables.notes, notes.note.user_id == into.user_id)
+    rows: list[dict[str, object]] = []
+    for id_, present in notes.of_articles(tx, into.user_id, ids).items():
+        unmatched = [(note.quote, note.text) for note in present]
+        room_here = notes.MOST_OF_AN_ARTICLE - len(present)
+        for note in given[id_] or ():
+            try:
+                columns = notes.checked(note.quote, note.text)
+            except BadInput as error:
+                yield id_, f"A note: {error}"
+                continue
+            if (content := (columns["quote"], columns["text"] or "")) in unmatched:
+                unmatched.remove(content)
+            elif room_here > 0 and len(rows) < room:
+                room_here -= 1
+                created_at = max(EPOCH, min(note.created_at or tx.now, tx.now))
+                rows.append(
+                    {
+                        "user_id": into.user_id,
+                        "article_id": id_,
+                        "created_at": created_at,
+                        **columns,
+                    }
+                )
+                change_log.note_articles(tx, [(into.user_id, id_)])
+            else:
+                yield id_, NO_ROOM
+    tx.insert_many(tables.notes, rows)
+
+
+NOTES = Feature(
+    tables=[tables.notes],
+    keeps=tables.notes,
+    searched=tables.notes,
+    has=["note"],
+    merge_articles=notes.hand_over,
+    article_field=ArticleField("notes", Few[ArchivedNote], _export, _restore),
+)

@@ -1,0 +1,127 @@
+"""Writing and listing a user's notes."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import delete, insert, select, update
+
+from models.base.errors import BadInput, Conflict, NotFound
+from models.base.paging import Keyset, Page, Window
+from models.base.text.characters import storable
+from models.database import Database, Transaction
+from models.database.backend import columns_for
+from models.database.tables import marks as mark_table
+from models.database.tables import users
+from models.features.notes.tables import notes
+from models.library.marks import marks
+from models.search.vocabulary import words_of
+from models.system import change_log
+
+LONGEST = 10_000  # characters, of a quote and of a text
+MOST_OF_AN_ARTICLE, MOST_OF_A_USER = 100, 50_000  # each of the user's searches reads them all
+mark, note = mark_table.c, notes.c
+
+
+@dataclass(frozen=True)
+class Note:
+    id: int
+    article_id: int
+    quote: str | None
+    text: str
+    created_at: datetime
+
+
+_COLUMNS = columns_for(Note, notes)
+NEWEST_FIRST = Keyset[Note]("notes", (datetime, int), lambda n: (n.created_at, n.id), descends=True)
+
+
+def checked(quote: str | None, text: str | None) -> dict[str, str | None]:
+    """A note's columns. Its lines are kept, but not the white space around them all."""
+    given = {"quote": quote, "text": text}
+    clean = {
+        name: storable(value or "").replace("\r\n", "\n").strip() for name, value in given.items()
+    }
+    for name, value in clean.items():
+        if len(value) > LONGEST:
+            raise BadInput(name, f"is {len(value):,} characters long; the limit is {LONGEST:,}.")
+    if not any(clean.values()):
+        raise BadInput("text", "must not be blank in a note that has no quote.")
+    words = words_of(clean.values(), {"has": ["note"]})
+    return {"quote": clean["quote"] or None, "text": clean["text"], "words": words}
+
+
+def add(db: Database, user_id: int, article_id: int, quote: str | None, text: str | None) -> Note:
+    columns = checked(quote, text)
+    with db.write() as tx:
+        tx.lock_rows(users, [user_id])
+        marks.restore_dropped(tx, user_id, [article_id])
+        if not tx.count(mark_table, mark.article_id == article_id, mark.user_id == user_id):
+            raise NotFound("You have no article with this id.", field="articleId")
+        if (
+            tx.count(notes, note.article_id == article_id, note.user_id == user_id)
+            >= MOST_OF_AN_ARTICLE
+        ):
+            raise Conflict(f"An article can have {MOST_OF_AN_ARTICLE} notes. Remove one first.")
+        if tx.count(notes, note.user_id == user_id) >= MOST_OF_A_USER:
+            raise Conflict(f"An account can have {MOST_OF_A_USER:,} notes. Remove one first.")
+        new = insert(notes).values(
+            user_id=user_id, article_id=article_id, created_at=tx.now, **columns
+        )
+        change_log.note_articles(tx, [(user_id, article_id)])
+        return Note(*tx.rows(new.returning(*_COLUMNS))[0])
+
+
+def _lock(tx: Transaction, user_id: int, note_id: int) -> Note:
+    """Find a note that is about to change."""
+    tx.lock_rows(users, [user_id])
+    theirs = select(*_COLUMNS).where(note.id == note_id, note.user_id == user_id)
+    if not (found := tx.first_as(Note, theirs)):
+        raise NotFound("You have no note with this id.")
+    change_log.note_articles(tx, [(user_id, found.article_id)])
+    return found
+
+
+def rewrite(db: Database, user_id: int, note_id: int, text: str) -> Note:
+    with db.write() as tx:
+        columns = checked(_lock(tx, user_id, note_id).quote, text)
+        changed = update(notes).where(note.id == note_id).values(columns)
+        return Note(*tx.rows(changed.returning(*_COLUMNS))[0])
+
+
+def remove(db: Database, user_id: int, note_id: int) -> None:
+    with db.write() as tx:
+        article_id = _lock(tx, user_id, note_id).article_id
+        tx.run(delete(notes).where(note.id == note_id))
+        marks.drop_unkept(tx, user_id, [article_id])
+
+
+def of_articles(tx: Transaction, user_id: int, ids: Collection[int]) -> dict[int, list[Note]]:
+    """The user's notes on each of the articles, oldest first."""
+    theirs = (tx.unindexed(note.user_id) == user_id, tx.among(note.article_id, ids))
+    found = {id_: list[Note]() for id_ in ids}
+    for row in tx.all_as(Note, select(*_COLUMNS).where(*theirs).order_by(note.created_at, note.id)):
+        found[row.article_id].append(row)
+    return found
+
+
+def page(db: Database, user_id: int, window: Window) -> Page[Note]:
+    theirs = select(*_COLUMNS).where(note.user_id == user_id)
+    with db.read() as tx:
+        rows = tx.all_as(Note, NEWEST_FIRST.cut(theirs, window, note.created_at, note.id))
+    return NEWEST_FIRST.within(window, rows)
+
+
+def count(db: Database, user_id: int) -> int:
+    with db.read() as tx:
+        return tx.count(notes, note.user_id == user_id)
+
+
+def hand_over(tx: Transaction, user_id: int, heirs: Mapping[int, int]) -> None:
+    """Move the notes of articles that are about to go to their twins."""
+    rows = [
+        {"id": moved.id, "article_id": heirs[id_]}
+        for id_, theirs in of_articles(tx, user_id, heirs).items()
+        for moved in theirs
+    ]
+    tx.update_many(notes, rows)

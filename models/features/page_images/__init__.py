@@ -1,0 +1,1 @@
+"""Pictures from the pages of articles whose feeds give none."""

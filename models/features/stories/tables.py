@@ -1,0 +1,19 @@
+from sqlalchemy import PrimaryKeyConstraint
+from sqlmodel import SQLModel
+
+from models.database.tables.columns import int64, table_of
+
+
+class StoryKey(SQLModel, table=True):
+    """The index in which copies are looked up."""
+
+    __tablename__ = "story_keys"
+    __table_args__ = (PrimaryKeyConstraint("key", "source_id"), {"sqlite_with_rowid": False})
+
+    key: int = int64()
+    source_id: int = int64()
+    article_id: int = int64()  # the source's latest with this key; the row goes with it
+    is_shared: bool  # by several of the source's articles, so it proves nothing
+
+
+story_keys = table_of(StoryKey)

@@ -1,0 +1,35 @@
+"""Articles that have just reached their users, as the features are told of them."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from models.articles.drafts import Draft
+from models.library.marks.offers import Offer
+
+
+class Cause(Enum):
+    FETCHED = auto()  # they are new in their feed
+    FIRST_FETCH = auto()  # their feed listed them when it was first fetched for these users
+    FOLLOWED = auto()  # the server held them when their feed was added
+    MOVED = auto()  # the server held them at their feed's new address
+    RESUMED = auto()  # they came while their feed was paused
+    IMPORTED = auto()
+
+    @property
+    def brings_news(self) -> bool:
+        return self in (Cause.FETCHED, Cause.RESUMED)
+
+
+@dataclass
+class Delivery:
+    cause: Cause
+    given: Sequence[Offer]
+    # A large backlog is told of in parts. These are the offers of all of its parts.
+    whole: Sequence[Offer] = ()
+    stored: Mapping[int, Draft] = field(default_factory=dict)  # the articles new to the server
+
+    # What the features have made of it so far, for those that follow. The first two are by user.
+    awaiting_text: Mapping[int, Collection[int]] = field(default_factory=dict)
+    read: Mapping[int, Collection[int]] = field(default_factory=dict)
+    in_view: Callable[[int, int], Collection[int]] = lambda _user_id, _view_id: ()
