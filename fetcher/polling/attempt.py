@@ -15,7 +15,9 @@ from models.base import telemetry, urls
 from models.base.settings import Settings
 from models.database import Clock
 from models.database.tables.source import FetchErrorCode
+from models.sources.addresses import Address
 from models.sources.failures import Failure, FailureKind
+from models.sources.privacy import holds_secret
 from models.sources.queue.leases import Lease
 from models.workflows.attempts import validators
 from models.workflows.attempts.outcomes import Attempt, Outcome, Success
@@ -77,6 +79,7 @@ def _unparsed(arrival: Arrival, locator: Locator) -> Success:
         headers.fresh_for(reply.headers, now) or 0,
         contents=None,
         has_cookies=arrival.has_cookies,
+        came_by_secret=holds_secret(Address(arrival.url)) > holds_secret(Address(arrival.home)),
     )
 
 

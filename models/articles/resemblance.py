@@ -26,7 +26,7 @@ LINK = re.compile(r"https?://(?:www\.)?([^/?#]*)([^?#]*)\??([^#]*)#?(.*)", re.IG
 FRONT_PAGE = re.compile(r"(/(index\.\w+|home|blog|news|[a-z]{2}))?", re.IGNORECASE)
 # A fragment that names a part of any page, or where the reader came from.
 PAGE_PART = re.compile(
-    r"(comments|respond|top|main|content|more(-\d+)?|atom-\w+|rss|(ref|src|source)=.*)?",
+    r"(comments|respond|top|main|content|more(-\d+)?|atom-\w+|rss|(ref|src|source)=[a-z].*)?",
     re.IGNORECASE,
 )
 SENTENCE_END = re.compile(r"\n+|(?<=[.!?])\s+|(?<=[。！？])")
@@ -37,8 +37,13 @@ CREDIT = re.compile(
     r"(?:^|\b(?:article|post|story|piece)\b.*)\b(?:appeared first|republished|reprinted"
     r"|(?:first|originally) (?:appeared|published|posted)|syndicated|cross-?posted)\b"
     r"|^\W*(?:read (?:more|the (?:original|full|rest))|continue reading|thanks for reading"
-    r"|copyright\b.{0,5}\d{4}|©|all rights reserved|source:|follow us\b)"
+    r"|copyright\b.{0,5}\d{4}|©|all rights reserved|follow us\b"
+    r"|source:(?-i:\s*(?:[A-Z]|\S+\.\w))\S*(?: \S+){0,4}$)"
     r"|\b(?:subscribe to|sign up (?:to|for)) our\b",
+    re.IGNORECASE,
+)
+AMENDMENT = re.compile(
+    r"\b(?:amend|clarif|correct|erroneous|error|incorrect|misstat|retract|updated?:|wrong)",
     re.IGNORECASE,
 )
 WORDPRESS_CREDIT = re.compile(r"(?<!\S)The post .{1,1000} appeared first on .{1,200}\Z")
@@ -188,7 +193,10 @@ def _without_credits(text: Text) -> dict[str, str]:
 
     def is_credit(sentence: str) -> bool:
         is_short = len(sentence) <= LONGEST_CREDIT
-        return is_short and (_said(sentence) in recurring or bool(CREDIT.search(sentence)))
+        return is_short and (
+            _said(sentence) in recurring
+            or bool(CREDIT.search(sentence) and not AMENDMENT.search(sentence))
+        )
 
     first, last = (
         len([*takewhile(is_credit, side[:MOST_CREDITS])]) for side in (sentences, sentences[::-1])

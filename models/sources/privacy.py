@@ -7,9 +7,9 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from models.sources.addresses import Address
 
-SHORTEST_TOKEN, SHORTEST_IN_A_HOST = 12, 20
+SHORTEST_TOKEN, SHORTEST_IN_A_HOST, SHORTEST_IN_A_QUERY = 12, 20, 8
 SECRET_NAME = re.compile(
-    r"(?:^|[\W_])(?:auth|jwt|pass|private|pw|pwd|sid|sig)(?:$|[\W_])"
+    r"(?:^|[\W_])(?:access|auth|hash|jwt|pass|private|pw|pwd|sid|sig)(?:$|[\W_])"
     r"|(?:auth|key|secret|token)s?$|passw|session|signature",
     re.IGNORECASE,
 )
@@ -18,6 +18,12 @@ NO_WORD = re.compile(
     r"(?=\d*[a-f])[\da-f]{16}|[\da-f]{8}(?:-[\da-f]{4}){3}|\d{20}"
     r"|(?=[a-z\d]{16})[a-z\d]*[b-df-hj-np-tv-xz]{7}",
     re.IGNORECASE,
+)
+CODE = re.compile(r"\d[a-z]|[a-z]\d|\d{6}", re.IGNORECASE)  # enough after a word such as "token"
+UNBROKEN = re.compile(r"[a-z\d]{12,}")
+# Neighbours that words seldom have, even where two are written as one.
+ODD_PAIR = re.compile(
+    r"(?=q[^u]|[^aeiounrs\d][jqx]|[jvx][^aeiouptm\d]|(?!ck|[cfp]t|m[bp]|tw|tz|cz|dg)([bcdfgkmptwz])(?!\1)[bcdfgkmptvwz])"
 )
 BETWEEN_LETTER_AND_DIGIT = re.compile(r"(?<=[A-Za-z])(?=\d)|(?<=\d)(?=[A-Za-z])")
 SMALL_THEN_CAPITAL = re.compile(r"[a-z][A-Z]")
@@ -56,20 +62,26 @@ def secrets_in(url: str) -> Iterator[str]:
         rest = (host + rest)[public.end() :]
     path, _, query = rest.partition("?") if "?" in rest else ("", "", rest)
     for before, segment in pairwise(["", *map(unquote, path.split("/"))]):
-        is_named_secret = SECRET_NAME.search(before) and re.search(r"\d[a-z]|[a-z]\d", segment)
+        is_named_secret = SECRET_NAME.search(before) and CODE.search(segment)
         if is_named_secret or _looks_random(segment):
             yield segment
     for name, value in parse_qsl(query, keep_blank_values=True):
-        if (value and SECRET_NAME.search(name)) or _looks_random(value or name):
+        if (value and SECRET_NAME.search(name)) or _looks_random(
+            value or name, SHORTEST_IN_A_QUERY
+        ):
             yield value or name
 
 
-def _looks_random(text: str) -> bool:
+def _looks_random(text: str, shortest: int = SHORTEST_TOKEN) -> bool:
     """Names and dates are made of words and numbers. A token keeps changing between kinds."""
-    if len(text) < SHORTEST_TOKEN:
+    if len(text) < shortest:
         return False
     if NO_WORD.search(text) or len(SMALL_THEN_CAPITAL.findall(text)) >= max(6, len(text) / 4):
         return True
+    for run in UNBROKEN.findall(text):
+        oddities = len(ODD_PAIR.findall(run)) + len(BETWEEN_LETTER_AND_DIGIT.findall(run))
+        if oddities >= max(4, len(run) / 6):
+            return True
     switches = len(BETWEEN_LETTER_AND_DIGIT.findall(text))
     # An acronym is one word, so only capitals that stand among small letters count.
     pieces = PIECE.findall(re.sub(r"(?<![a-z])[A-Z]{2,}(?![a-z])|(?<=[a-z])[A-Z]{3}\b", "", text))

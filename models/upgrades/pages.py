@@ -13,10 +13,10 @@ from models.features.pictures.tables import kept_pictures
 from models.library.marks import marks
 from models.system import global_settings
 
-article, feed, mark = tables.articles.c, tables.feeds.c, tables.marks.c
+mark = tables.marks.c
 kept, text = kept_pictures.c, full_texts.c
 PAGES = select(tables.page_texts.c.id)  # the migration gave each the ID of its article
-WITHDRAWN = "The page had been read with another user's credentials. Fetch it again."
+WITHDRAWN = "The page may have been read with another user's credentials. Fetch it again."
 
 
 def index_apart(tx: Transaction, ids: Sequence[int]) -> None:
@@ -29,7 +29,7 @@ def index_apart(tx: Transaction, ids: Sequence[int]) -> None:
 def take_back_borrowed(tx: Transaction, ids: Sequence[int]) -> None:
     """Withdraw pages from users who came after someone who may have read them with a secret.
 
-    That took an article which was stored before its feed gained the secret.
+    Who read a page was not noted. So it is fetched anew, but a star keeps the one that it has.
     """
     first, its_feed = tables.marks.alias().c, tables.feeds.alias().c
     had_secret = exists().where(
@@ -38,10 +38,11 @@ def take_back_borrowed(tx: Transaction, ids: Sequence[int]) -> None:
         first.arrived_at < mark.arrived_at,
         its_feed.id == first.feed_id,
         its_feed.is_private,
-        its_feed.source_id != article.source_id,
     )
-    later = select(mark.user_id, mark.article_id).join_from(tables.marks, tables.articles)
-    rows = tx.rows(later.where(tx.among(mark.article_id, ids), mark.wants_full_text, had_secret))
+    later = select(mark.user_id, mark.article_id)
+    rows = tx.rows(
+        later.where(tx.among(mark.article_id, ids), mark.wants_full_text, ~mark.starred, had_secret)
+    )
     tx.lock_rows(tables.users, [row.user_id for row in rows])
     for user_id, id_ in rows:
         theirs = update(full_texts).where(full_text.of_user(tx, user_id, [id_]))

@@ -2,7 +2,8 @@
 
 import html
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import product
 from urllib.parse import parse_qsl, urlsplit
 
 from sqlalchemy import select, update
@@ -10,6 +11,7 @@ from sqlalchemy import select, update
 from models.articles.identity.fingerprints import Traits
 from models.base import urls
 from models.database import Transaction, tables
+from models.features.views.tables import views
 from models.library.feeds import feeds
 from models.sources.addresses import Address
 from models.sources.privacy import SECRET_NAME, holds_secret, secrets_in
@@ -22,9 +24,15 @@ HREF = re.compile(r'href="(http[^"]*)"')
 
 
 def find_private_feeds(tx: Transaction, user_ids: Sequence[int]) -> None:
-    """A feed is private by its address, by an address that it has left, or by its articles."""
+    """A feed is private by its address, by an address that it has left, or by its articles.
+
+    The address before a redirect is forgotten. Where a view is published, that is doubt enough.
+    """
     tx.lock_rows(tables.users, user_ids)
-    with_address = select(*feed["id", "user_id", "address_key"], source.url, source.headers)
+    with_address = select(
+        *feed["id", "user_id", "address_key"], *source["url", "headers", "site_url"]
+    )
+    publishing = tx.column(select(views.c.user_id).where(views.c.public_name.is_not(None)))
     theirs = tx.among(feed.user_id, user_ids)
     left = select(former.feed_id, *source["id", "url", "headers"]).where(
         former.source_id == source.id, former.feed_id == feed.id, theirs
@@ -35,13 +43,23 @@ def find_private_feeds(tx: Transaction, user_ids: Sequence[int]) -> None:
         if (holds_secret(Address(row.url, row.headers)) if row.url else not is_import(tx, row.id))
     }
     for row in tx.rows(with_address.join_from(tables.feeds, tables.sources).where(theirs)):
-        was_redirected = row.address_key != urls.key_of(row.url)
+        was_elsewhere = row.address_key not in map(
+            urls.key_of, _plain_ways_to(row.url, row.site_url)
+        )
         if (
             row.id in had_secret
             or holds_secret(Address(row.url, row.headers))
-            or (was_redirected and _links_hold_secret(tx, row.id))
+            or (was_elsewhere and (row.user_id in publishing or _links_hold_secret(tx, row.id)))
         ):
             feeds.make_private(tx, row.user_id, [row.id])
+
+
+def _plain_ways_to(url: str, site_url: str | None) -> Iterator[str]:
+    """Addresses without a secret that a user may have typed to reach a feed."""
+    yield url
+    for page in filter(None, (url, urls.origin_of(url), site_url)):
+        bare = page.partition("://")[2].removeprefix("www.").removesuffix("/")
+        yield from map("".join, product(["http://", "https://"], ["", "www."], [bare], ["", "/"]))
 
 
 def is_import(tx: Transaction, source_id: int) -> bool:
@@ -51,7 +69,7 @@ def is_import(tx: Transaction, source_id: int) -> bool:
 
 
 def _links_hold_secret(tx: Transaction, feed_id: int) -> bool:
-    """The address before a redirect is forgotten, but a feed's links may repeat its token."""
+    """A feed's links may repeat the token of its address."""
     held = select(*article["link", "audio_url", "html"]).join_from(tables.marks, tables.articles)
     for order in (mark.timeline_at, mark.timeline_at.desc()):
         for row in tx.rows(held.where(mark.feed_id == feed_id).order_by(order).limit(SAMPLE)):

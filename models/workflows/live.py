@@ -1,7 +1,6 @@
 """What open streams ask of the database."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from sqlalchemy import func, select
@@ -16,7 +15,8 @@ from models.system import change_log
 
 LONGEST_COMMIT = timedelta(minutes=1)
 MOST_IN_FLIGHT = 2000  # log rows that have their IDs and are not yet committed
-log, feed = sync_logs.c, feeds.c
+MOST_AWAITED = 1000
+log, feed, mark = sync_logs.c, feeds.c, marks.c
 
 
 def positions(tx: Transaction, token_ids: Collection[int]) -> dict[int, int]:
@@ -26,26 +26,43 @@ def positions(tx: Transaction, token_ids: Collection[int]) -> dict[int, int]:
     return tx.pairs(query.where(tx.among(tokens.c.id, token_ids), is_in_force(tx)))
 
 
-@dataclass(frozen=True)
-class Arrived:
-    articles: list[articles.Article]  # in the order in which they were stored
-    position: int
-    has_more: bool
+class ArrivalReader:
+    """Follows a user's change log from its present end, for the articles that arrive."""
 
+    def __init__(self, db: Database, user_id: int, wanted: ArticleFilter) -> None:
+        self._user_id = user_id
+        self._awaited: list[int] = []  # they did not match, but their full text is still to come
+        with db.read() as tx:
+            self._position = change_log.read(tx, user_id, None, 0).position
+            selection(tx, user_id, wanted, among=[])  # which refuses a bad filter
 
-def arrived(db: Database, user_id: int, wanted: ArticleFilter, after: int | None) -> Arrived:
-    """The matching articles that came after a position in the change log.
+    def read(self, db: Database, wanted: ArticleFilter) -> tuple[list[articles.Article], bool]:
+        """The matching articles, in the order of their storing, and whether there are more."""
+        with db.read() as tx:
+            entries = change_log.read(tx, self._user_id, self._position, MAX_FIRST)
+            ids = entries.arrived_ids
+            if wanted != ArticleFilter():
+                ids = self._matching(tx, wanted, ids, entries.article_ids)
+        self._position = entries.position
+        return articles.with_ids(db, self._user_id, ids) if ids else [], entries.has_more
 
-    With None there are none, at the present position, and a bad filter is refused all the same.
-    """
-    with db.read() as tx:
-        entries = change_log.read(tx, user_id, after, MAX_FIRST)
-        ids = entries.arrived_ids
-        if wanted != ArticleFilter() and (ids or after is None):
-            matching = selection(tx, user_id, wanted, among=ids).where(tx)
-            ids = sorted(tx.column(select(marks.c.article_id).where(*matching)))
-    found = articles.with_ids(db, user_id, ids) if ids else []
-    return Arrived(found, entries.position, entries.has_more)
+    def _matching(
+        self, tx: Transaction, wanted: ArticleFilter, new: list[int], changed: list[int]
+    ) -> list[int]:
+        if not (ids := {*new, *set(self._awaited).intersection(changed)}):
+            return []
+        asked = select(mark.article_id, mark.page_id).where(
+            mark.wants_full_text, tx.unindexed(mark.user_id) == self._user_id
+        )
+        page_of = tx.pairs(asked.where(tx.among(mark.article_id, ids)))
+        due = {*new, *(id_ for id_ in page_of if page_of[id_])}
+        matching = selection(tx, self._user_id, wanted, among=due).where(tx)
+        found = sorted(tx.column(select(mark.article_id).where(*matching)))
+        awaited = [id_ for id_ in new if page_of.get(id_, 0) is None and id_ not in found]
+        self._awaited = [*(id_ for id_ in self._awaited if id_ not in due), *awaited][
+            -MOST_AWAITED:
+        ]
+        return found
 
 
 class AttemptReader:

@@ -5,14 +5,18 @@ from collections.abc import Collection, Mapping
 
 from sqlalchemy import select
 
-from models.articles import storage
+from models.articles import page_texts, storage, texts
 from models.articles.drafts import Draft
+from models.articles.page_texts import PageText
 from models.database import Transaction
 from models.database.tables import articles, feeds, users
+from models.database.tables import marks as mark_table
 from models.feature import features
 from models.library.marks import arrivals, marks
 from models.library.marks.delivery import Cause
 from models.workflows.deliver import deliver
+
+mark = mark_table.c
 
 
 def store_fetched(
@@ -29,6 +33,7 @@ def store_fetched(
     are sources: those that had never worked, and those that have a new title.
     """
     revived = storage.revive(tx, listed, arrivals.TOMBSTONE_IS_MISSED)
+    earlier = _earlier_texts(tx, edited)
     timeline = storage.edit(tx, edited)
     rows = storage.store(tx, stored := {**revived, **new})
     offers = arrivals.to_followers(tx, [rows[id_] for id_ in new])
@@ -42,6 +47,10 @@ def store_fetched(
     # From here on, these users' requests wait for the commit.
     tx.lock_rows(users, {*marks.holders(tx, edited), *titled, *(offer.user_id for offer in offers)})
     marks.follow_edits(tx, timeline)
+    for user_id, article_id, page_id in earlier:
+        marks.amend(
+            tx, user_id, [article_id], mark.page_id.is_(None), page_id=page_id, wants_full_text=True
+        )
     for feature in features():
         if titled:
             feature.on_title(tx, titled)
@@ -52,6 +61,23 @@ def store_fetched(
     for cause, drafts in ((Cause.FIRST_FETCH, backlog), (Cause.FETCHED, news)):
         if drafts:
             deliver(tx, [offer for offer in offers if offer.article_id in drafts], cause, drafts)
+
+
+def _earlier_texts(tx: Transaction, edited: Collection[int]) -> list[tuple[int, int, int]]:
+    """Store what edits are about to replace, for users who keep an article without its feed.
+
+    Alone on the server, they would never see the edit. Returns their users, articles and texts.
+    """
+    bare = select(*marks.KEY, *articles.c["content", "html"]).where(
+        mark.article_id == articles.c.id,
+        tx.among(mark.article_id, edited),
+        *(tx.unindexed(column).is_(None) for column in mark["feed_id", "page_id"]),
+    )
+    found = []
+    for row in tx.rows(bare) if edited else ():
+        text = PageText(row.html, texts.content_of(row))
+        found.append((row.user_id, row.article_id, page_texts.store(tx, row.article_id, text)))
+    return found
 
 
 def remove(tx: Transaction, ids: Collection[int]) -> None:

@@ -260,3 +260,26 @@ class TestPrivateFeeds:
 )
 def test_which_addresses_tell_of_a_feed(feed, url, is_kept):
     assert Redactor(Address(feed), "me@a.test").url(url) == (url if is_kept else None)
+
+
+def test_a_feed_that_is_sent_on_to_a_token_is_private_for_all_who_follow(
+    loom, reader, other, origin
+):
+    url = origin.redirect("/short", 302, origin.put("/feed?token=abc", rss("Paid")))
+    first = reader.add(url)
+    loom.work()
+    assert [reader.feed(first)["isPrivate"], other.feed(other.add(url))["isPrivate"]] == [True] * 2
+    reader.update(first, isPrivate=False)
+    loom.work(days=1)
+    assert not reader.feed(first)["isPrivate"]
+
+
+def test_a_published_view_leaves_out_a_later_feed_of_the_name(loom, reader, origin):
+    reader.add(origin.put("/bikes", rss("Tyres", title="Bike Clinic Blog")))
+    loom.work()
+    view = reader.view("-feed:Clinic")
+    reader("mutation($id: ID!) { publishView(id: $id, published: true) { id } }", id=view)
+    for title in ("Clinic", "News"):
+        reader.add(origin.put(f"/{title}", rss(f"From {title}", title=title)))
+    loom.work()
+    assert reader.titles(viewId=view) == ["From News"]

@@ -78,24 +78,43 @@ def test_a_full_text_is_found_only_by_those_who_asked_and_leaves_no_trace(old):
         assert tx.column(tx.having_words(Phrase("barnacles"))) == []
 
 
-def test_a_page_that_may_have_been_read_with_a_secret_is_withdrawn_from_a_later_follower(old):
+@pytest.mark.parametrize("starred", [False, True])
+def test_a_page_that_a_secret_may_have_read_is_fetched_anew_unless_a_star_keeps_it(old, starred):
     old.change("sources", {"id": old.row("feeds", id=COPY)["source_id"]}, title="Members")
     old.change("marks", {"article_id": old.story["article_id"]}, feed_id=COPY)
     later = {"user_id": ADMIN, "feed_id": SEA, "arrived_at": START + timedelta(minutes=5)}
-    old.add("marks", old.story | later | {"story_id": None})
+    old.add("marks", old.story | later | {"story_id": None, "starred": starred})
     old.upgrade()
     [theirs] = old.admin.articles("keptHtml fullText { status }", search="tides")
-    assert ("barnacles" in theirs["keptHtml"], theirs["fullText"]) == (False, {"status": "PENDING"})
+    assert ("barnacles" in theirs["keptHtml"], theirs["fullText"]) == (
+        starred,
+        {"status": "READY" if starred else "PENDING"},
+    )
     assert len(old.keeper.titles(search="barnacles")) == 2
 
 
 @pytest.mark.parametrize(
     ("past", "is_private"),
-    [("none", False), ("redirect", False), ("redirect from a token", True), ("forgotten", True)],
+    [
+        ("none", False),
+        ("redirect", False),
+        ("redirect, published", True),
+        ("from its site, published", False),
+        ("redirect from a token", True),
+        ("forgotten", True),
+    ],
 )
 def test_a_feed_is_private_if_it_has_or_may_have_had_a_secret(old, past, is_private):
     if past.startswith("redirect"):
         old.change("feeds", {"id": SEA}, address_key=urls.key_of("https://old.test/feed"))
+    if past.startswith("from its site"):
+        home = urls.origin_of(old.row("sources", id=old.row("feeds", id=SEA)["source_id"])["url"])
+        old.change("feeds", {"id": SEA}, address_key=urls.key_of(f"{home}/"))
+    if past.endswith("published"):
+        old.add(
+            "views",
+            old.row("views", user_id=KEEPER) | {"id": 99, "user_id": ADMIN, "public_name": "x"},
+        )
     if past.endswith("token"):
         old.change("articles", {"title": "Twin one"}, audio_url="https://cdn.test/1.mp3?token=abc")
     if past == "forgotten":

@@ -19,14 +19,12 @@ class Arrivals:
     """The filter is read anew each time, since a view that it names may have been edited."""
 
     def __init__(self, context: Context, given: ArticleFilter | None) -> None:
-        self._given, wanted = given, checked(context, given)
-        self._position = live.arrived(context.db, context.user.id, wanted, None).position
+        self._given = given
+        self._reader = live.ArrivalReader(context.db, context.user.id, checked(context, given))
 
     def read(self, context: Context, _: Listener) -> Batch:
-        wanted = checked(context, self._given)
-        found = live.arrived(context.db, context.user.id, wanted, self._position)
-        self._position = found.position
-        return Article.all_of(found.articles), found.has_more
+        found, has_more = self._reader.read(context.db, checked(context, self._given))
+        return Article.all_of(found), has_more
 
 
 class Fetches:

@@ -125,6 +125,7 @@ class Source(SQLModel, table=True):
     full_fetch_at: datetime | None  # the last one that sent no validators
     asks_since_full_fetch: int | None  # fetches that a user asked for
     has_stuck_validators: bool = added_flag()  # the feed changed and they did not
+    leads_to_secret: bool = added_flag()  # by a redirect that is not permanent
 
     headers: str | None  # JSON; secret, and part of the key
     image_url: str | None  # the icon that the feed names

@@ -2,7 +2,7 @@
 
 A name is matched with the titles once: when the view is saved, or else when a feed first gets such
 a title. From then on it means those feeds, and the query's text follows their titles. Only a name
-that ends in a star goes on to take in later feeds.
+that ends in a star goes on to take in later feeds, and a published view leaves out any namesake.
 """
 
 import json
@@ -12,7 +12,7 @@ from sqlalchemy import select
 
 from models.base import urls
 from models.base.errors import NotFound
-from models.base.expressions import leaves
+from models.base.expressions import excluded, leaves
 from models.base.text.characters import one_line
 from models.database import Transaction
 from models.database.backend import AnyRow, Condition
@@ -25,6 +25,7 @@ from models.search.terms import Named, Query
 from models.system import change_log
 
 MOST_NAMES = 2 * parsing.MAX_TERMS
+NO_FEED = bytes(16).hex()  # the hash of no URL
 feed, view = feeds.c, views.c
 _FEEDS = select(
     *feed["id", "address_key"],
@@ -34,8 +35,8 @@ _FEEDS = select(
 ).join_from(feeds, sources)
 
 
-def _names_in(text: str) -> list[str]:
-    terms = leaves(parsing.parse(text))
+def _names_in(text: str, *, only_left_out: bool = False) -> list[str]:
+    terms = (excluded if only_left_out else leaves)(parsing.parse(text))
     return [key_of(term.name) for term in terms if isinstance(term, Named) and term.kind == "feed"]
 
 
@@ -116,10 +117,13 @@ def follow_titles(tx: Transaction, user_id: int, feed_ids: Collection[int]) -> N
     title_keys = {row.id: row.key for row in rows if row.title}
     for old in theirs:
         named, new_names = read(old.named_feeds), {}
+        unpublished = _names_in(old.query, only_left_out=True) if old.public_name else ()
         for name in _names_in(old.query):
             meant = [feed_at.get(e, e) if isinstance(e, str) else e for e in named.get(name, ())]
             if name.endswith("*") or not meant:
                 meant += titled(name, title_keys)
+            elif name in unpublished:
+                meant += [id_ for id_, key in title_keys.items() if key == name]
             named[name] = meant = list(dict.fromkeys(meant))
             if len(meant) == 1 and (id_ := meant[0]) in titles and not name.endswith("*"):
                 title = parsing.quotable(titles[id_])
@@ -145,10 +149,17 @@ def follow_removal(tx: Transaction, user_id: int, feed_id: int, url: str) -> Non
 def _hand_over(tx: Transaction, user_id: int, feed_id: int, heir: Meant) -> None:
     """What named a feed that is going names the feed that it is merged into, or else its URL."""
     for old in tx.rows(select(views).where(_names_feeds(user_id))):
-        named = {
-            name: list(dict.fromkeys(heir if entry == feed_id else entry for entry in meant))
-            for name, meant in read(old.named_feeds).items()
-        }
+        named, left_out = read(old.named_feeds), _names_in(old.query, only_left_out=True)
+        for name, meant in named.items():
+            # A rule that mutes one feed must not go on to mute the other.
+            widens = (
+                old.mark_read
+                and name not in left_out
+                and isinstance(heir, int)
+                and heir not in meant
+            )
+            new = NO_FEED if widens else heir
+            named[name] = list(dict.fromkeys(new if entry == feed_id else entry for entry in meant))
         _store(tx, old, old.query, named)
 
 

@@ -276,7 +276,7 @@ def withdraw(tx: Transaction, *which: Condition) -> None:
 
 
 def detach(tx: Transaction, feed_id: int, title: str, url_key: bytes, is_private: bool) -> None:
-    """The feed is being removed. What is starred or tagged stays, and remembers it."""
+    """The feed is being removed. What a star, tag or note keeps stays, and remembers it."""
     withdraw(tx, mark.feed_id == feed_id, ~is_kept())
     kept = update(marks).where(mark.feed_id == feed_id)
     kept = kept.values(feed_id=None, feed_title=title, feed_url_key=url_key, is_private=is_private)

@@ -83,19 +83,20 @@ def add(tx: Transaction, user_id: int, tagged: Mapping[str, Collection[int]]) ->
     present = of_articles(tx, user_id, tx.column(held))
     keys = {id_: set(map(tag_key, names)) for id_, names in present.items()}
     spelt = _spellings(tx, user_id, {tag_key(name) for name in tagged})
-    rows, full = [], []
+    rows, full, with_room = [], set[int](), set(keys)
     for name, ids in tagged.items():
         key = tag_key(name)
         row = {"user_id": user_id, "key": key, "name": spelt.setdefault(key, name)}
-        for id_ in (id_ for id_ in keys.keys() & ids if key not in keys[id_]):
+        for id_ in [id_ for id_ in with_room.intersection(ids) if key not in keys[id_]]:
             if len(keys[id_]) < MAX_PER_ARTICLE:
                 keys[id_].add(key)
                 rows.append(row | {"article_id": id_})
-                change_log.note_articles(tx, [(user_id, id_)])
             else:
-                full.append(id_)
+                full.add(id_)
+                with_room.remove(id_)
     tx.insert_many(tags, rows)
-    return full
+    change_log.note_articles(tx, ((user_id, n) for n in keys if len(keys[n]) > len(present[n])))
+    return sorted(full)
 
 
 def _spellings(tx: Transaction, user_id: int, keys: Collection[str]) -> dict[str, str]:

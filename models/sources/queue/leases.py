@@ -45,6 +45,7 @@ class Lease:
     full_fetch_at: datetime | None
     asks_since_full_fetch: int | None
     has_stuck_validators: bool
+    leads_to_secret: bool
     image_url: str | None
     icon_sought_at: datetime | None
     headers: str | None = field(repr=False)

@@ -20,6 +20,7 @@ class Success:
     has_cookies: bool = False
     is_full: bool = True  # no validators were sent
     hub: Hub | None = None
+    came_by_secret: bool = False  # from an address other than `url`, which holds a secret
 
 
 Outcome = Success | Failure

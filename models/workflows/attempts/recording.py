@@ -35,6 +35,9 @@ class Recorded:
 
 def record(db: Database, attempts: Sequence[Attempt]) -> list[Recorded]:
     """One transaction for all. An attempt whose lease has ended meanwhile is dropped."""
+    for attempt in attempts:
+        if isinstance(attempt.outcome, Success) and attempt.outcome.came_by_secret:
+            redirects.note_secret(db, attempt.lease)
     attempts = [one for one in attempts if not _joined_another(db, one)]
     with telemetry.span("store", attempts=len(attempts)), db.write() as tx:
         attempts = _without_lifted_blocks(tx, attempts)

@@ -27,6 +27,8 @@ mark, miss = mark_table.c, missed_articles.c
 def attach(tx: Transaction, user_id: int, feed_ids: Collection[int], cause: Cause) -> None:
     """Give feeds what the sources that they have just come to hold."""
     arrivals.miss_all_held(tx, feed_ids)
+    secret = select(feed.id).join_from(feeds, sources).where(sources.c.leads_to_secret)
+    feed_rows.make_private(tx, user_id, tx.column(secret.where(tx.among(feed.id, feed_ids))))
     take_back_stars(tx, user_id, feed_ids)
     for feature in features():
         feature.on_title(tx, {user_id: feed_ids})

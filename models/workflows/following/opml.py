@@ -94,7 +94,7 @@ def export_feeds(db: Database, user_id: int, *, with_secrets: bool = False) -> E
     for feed in listed:
         url, site_url, title = feed.url, feed.site_url, None if feed.id in unnamed else feed.title
         if not with_secrets:
-            if not (shareable := _shareable(url)):
+            if not (shareable := _to_share(feed)):
                 left_out.append(feed.title)
                 continue
             if shareable != url:
@@ -106,6 +106,14 @@ def export_feeds(db: Database, user_id: int, *, with_secrets: bool = False) -> E
         site_urls |= {url: site_url} if site_url else {}
     remark = LEFT_OUT.format(len(stripped), len(left_out)) if stripped or left_out else ""
     return Export(write_opml(outlines, site_urls, remark), stripped, left_out)
+
+
+def _to_share(feed: feeds.Feed) -> str | None:
+    """A feed's URL without its password, or None if the rest may be what makes it private."""
+    bare = urls.without_userinfo(feed.url)
+    if not feed.is_private:
+        return bare
+    return _shareable(bare) if feed.address.headers or bare != feed.url else None
 
 
 def _shareable(url: str) -> str | None:

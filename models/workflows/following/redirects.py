@@ -8,8 +8,8 @@ followed afresh, and its articles reach nobody who asks for the new one.
 from sqlalchemy import select
 
 from models.base import urls
-from models.database import Transaction
-from models.database.tables import feeds, sources
+from models.database import Database, Transaction
+from models.database.tables import feeds, sources, users
 from models.library.feeds.feeds import make_private
 from models.sources import storage
 from models.sources.privacy import holds_secret
@@ -72,3 +72,15 @@ def follow(tx: Transaction, lease: Lease, url: str, *, is_same_for_all: bool) ->
     for source_id in tx.column(select(source.id).where(tx.among(source.id, targets), behind)):
         schedule.reset(tx, user_ids[0], source_id)
     return not stays
+
+
+def note_secret(db: Database, lease: Lease) -> None:
+    """Make a source's feeds private, the first time that it sends us on to a secret address."""
+    if not lease.leads_to_secret:
+        with db.write() as tx:
+            tx.lock_rows(sources, [lease.id])
+            storage.amend(tx, [lease.id], leads_to_secret=True)
+            feed_of = tx.pairs(select(feed.user_id, feed.id).where(feed.source_id == lease.id))
+            tx.lock_rows(users, feed_of)
+            for user_id, feed_id in feed_of.items():
+                make_private(tx, user_id, [feed_id])

@@ -57,6 +57,7 @@ COPIES = {
     "case and punctuation": (article(), article(TEXT.upper().replace(" ", ", ", 3), "STORM!")),
     "no titles": (article(title=""), article(title="")),
     "the site's name": (article(), article(title="Storm | The Post", site="The Post")),
+    "a source": (article(), article(f"{TEXT}.\nSource: The Harbour Post")),
     "a credit in front": (article(), article(f"First published by The Post. {TEXT}")),
     "a credit each": (
         article(f"{TEXT}. Read more at ours."),
@@ -83,6 +84,15 @@ NO_COPIES = {
     "a changed figure": (article(f"{TEXT} at 1.5"), article(f"{TEXT} at 15")),
     "a changed sign": (article(f"{TEXT} at 5"), article(f"{TEXT} at -5")),
     "an update": (article(), article(f"{TEXT}. {UPDATE}")),
+    "a correction": (
+        article(),
+        article(f"{TEXT}. Correction: this article as first published erred."),
+    ),
+    "news from a source": (article(), article(f"{TEXT}. Source: three people are missing.")),
+    "two numbered places": (
+        article("A", "A", f"{LINK}#ref=101"),
+        article("B", "B", f"{LINK}#ref=202"),
+    ),
     "an update in front": (article(), article(f"{UPDATE} {TEXT}")),
     "an update and a credit": (article(), article(f"{TEXT}. {UPDATE} Read more at ours.")),
     "an ending that the feed only sometimes has": (

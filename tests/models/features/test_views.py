@@ -277,3 +277,15 @@ def test_remembered_counts_follow_every_change(
         change()
         check()
     assert len(set(seen)) > 10
+
+
+def test_a_mute_does_not_spread_to_the_feed_that_the_muted_one_merges_into(loom, reader, origin):
+    for title in ("Gazette", "Sport"):
+        reader.add(origin.put(f"/{title}", rss(f"Old {title}", title=title)))
+    loom.work()
+    reader.view("feed:Sport", markRead=True)
+    origin.redirect("/Sport", 301, "/Gazette")
+    loom.work(hours=1)
+    origin.put("/Gazette", rss("Flood", "Old Gazette", title="Gazette"))
+    loom.work(hours=2)
+    assert (len(reader.feeds()), reader.titles(search="flood", read=False)) == (1, ["Flood"])

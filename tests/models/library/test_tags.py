@@ -94,3 +94,19 @@ def test_merged_feeds_keep_the_tags_of_both(loom, reader, origin):
     loom.work(hours=1)
     assert reader.articles("tags") == [{"tags": ["one", "two"]}]
     assert counts(reader) == {"one": 1, "two": 1}
+
+
+def test_an_edit_that_another_user_fetches_takes_no_text_from_a_kept_article(
+    loom, reader, other, origin
+):
+    other.add(url := origin.put("/feed", rss(item("Tide", text="Barnacles"))))
+    feed_id = reader.add(url)
+    loom.work()
+    reader.tag(reader.ids("Tide"), add=["later"])
+    reader.remove(feed_id)
+    for text in ("Withdrawn", "Still withdrawn"):
+        origin.put("/feed", rss(item("Tide", text=text)))
+        loom.work(hours=1)
+    loom.prune(days=1)
+    [kept] = reader.articles("keptHtml", search="barnacles")
+    assert ("Barnacles" in kept["keptHtml"], other.titles(search="barnacles")) == (True, [])

@@ -171,3 +171,10 @@ def test_password_in_a_later_list_goes_to_the_feed_that_needs_it(
 def test_filters_that_the_mutation_does_not_read_are_reported(reader):
     done = reader(LEFT, opml=opml('<outline xmlUrl="https://a.test/" blocklistRules="golf"/>'))
     assert ["filters" in left["reason"] for left in done["leftBehind"]] == [True]
+
+
+def test_an_owners_word_on_privacy_decides_what_is_shared(reader):
+    reader.add("https://sea.example/members/correct-horse", isPrivate=True)
+    reader.add("https://sea.example/rss?sort_key=date", isPrivate=False)
+    shared = reader("{ opml }")
+    assert ("correct-horse" in shared, "sort_key" in shared) == (False, True)

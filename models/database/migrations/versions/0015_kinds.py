@@ -24,6 +24,10 @@ def upgrade() -> None:
         kind = sa.Column("kind", sa.String(32), nullable=False, server_default=default)
         op.add_column(table, kind)
     op.execute("UPDATE sources SET kind = 'RETIRED' WHERE url = ''")  # a repair finds the imports
+    op.add_column(
+        "sources",
+        sa.Column("leads_to_secret", sa.Boolean(), nullable=False, server_default=sa.false()),
+    )
     _give_changes_kinds()
     for table, name in (
         ("marks", "read_at"),

@@ -4,6 +4,7 @@ from sqlalchemy import func, insert, select
 from models.database.tables import sync_logs
 from models.workflows import live
 from tests.support.origin import item, rss
+from tests.support.pages import PROSE, web_page
 
 ARRIVED = "subscription($f: ArticleFilter) { articleArrived(filter: $f) { title content } }"
 FETCHED = "subscription($ids: [ID!]) { feedFetched(feedIds: $ids) { id status } }"
@@ -118,3 +119,22 @@ def test_event_that_fails_ends_the_stream_rather_than_leave_a_gap(loom, listen, 
     stream = listen(reader, ARRIVED)
     publish(item("Long", text="word " * 300))
     assert "over 1,000 bytes" in stream.last_error()["message"]
+
+
+def test_an_article_that_matches_on_its_page_alone_is_sent_once(loom, listen, reader, origin):
+    feed_id = reader.add(origin.put("/whole", rss()), fullText=True)
+    loom.work()
+    stream = listen(reader, ARRIVED, f={"search": "barnacles", "feedIds": [feed_id]})
+
+    def page(_asked):
+        assert titles(stream, 1) == ["Early"]  # so the stream has seen both without their pages
+        return 200, {}, web_page(f"<p>{PROSE}</p>")
+
+    late, early = item("Late", link=origin.put("/page", page)), item("Early", text="Barnacles")
+    origin.put("/whole", rss(late, early))
+    loom.work(days=1)
+    assert titles(stream, 1) == ["Late"]
+    reader.mark(reader.ids("Late"), starred=True)
+    origin.put("/whole", rss(item("Last", text="Barnacles")))
+    loom.work(days=1)
+    assert titles(stream, 1) == ["Last"]
