@@ -14,7 +14,10 @@ article = articles.c
 CONTENT = (article.content, case((article.content == "", article.html), else_="").label("html"))
 DESCRIPTION = (
     article.description,
-    *(case((article.description.is_(None), one), else_="").label(one.name) for one in CONTENT),
+    *(
+        case((article.description.is_(None), column), else_="").label(column.name)
+        for column in CONTENT
+    ),
 )
 
 

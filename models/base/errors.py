@@ -6,7 +6,7 @@ import math
 def in_words(seconds: int) -> str:
     """A wait, rounded up so that it is over by then."""
     units = (("hour", 3600), ("minute", 60))
-    unit, length = next((one for one in units if seconds >= 2 * one[1]), ("second", 1))
+    unit, length = next((size for size in units if seconds >= 2 * size[1]), ("second", 1))
     number = math.ceil(seconds / length)
     return f"{number} {unit}{'' if number == 1 else 's'}"
 

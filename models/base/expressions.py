@@ -38,7 +38,7 @@ def conjuncts(tree: Expression) -> tuple[Expression, ...]:
 
 
 def all_of(*parts: Expression) -> Expression:
-    flat = tuple(dict.fromkeys(one for part in parts for one in conjuncts(part)))
+    flat = tuple(dict.fromkeys(term for part in parts for term in conjuncts(part)))
     return flat[0] if len(flat) == 1 else AllOf(flat)
 
 

@@ -58,7 +58,7 @@ class Keyset(Generic[T]):
                 edge = tuple_(*(literal(part, column.type) for part, column in parts))
                 query = query.where(key < edge if descends == (name == "after") else key > edge)
         size = inputs.within("last" if window.from_end else "first", window.size, 1, MAX_FIRST)
-        order = [one.desc() if descends != window.from_end else one for one in columns]
+        order = [column.desc() if descends != window.from_end else column for column in columns]
         return query.order_by(*order).limit(size + 1)
 
     def within(self, window: Window, rows: Sequence[T]) -> Page[T]:

@@ -52,7 +52,7 @@ COLUMNS = columns_for(Job, jobs)
 
 def add(tx: Transaction, new: Sequence[NewJob]) -> None:
     start = {"tries": 0, "created_at": tx.now, "due_at": tx.now}
-    rows = [vars(one) | start | {"details": json.dumps(one.details)} for one in new]
+    rows = [vars(new_job) | start | {"details": json.dumps(new_job.details)} for new_job in new]
     tx.insert_many(jobs, rows)
 
 
@@ -87,7 +87,7 @@ def put_first(tx: Transaction, kind: str, subject_id: int, owner_id: int) -> Non
 def due_times(kinds: Collection[str]) -> AnySelect:
     """A query for when the first job of each kind is due."""
     return select(
-        *(select(func.min(job.due_at)).where(job.kind == one).label(one) for one in kinds)
+        *(select(func.min(job.due_at)).where(job.kind == kind).label(kind) for kind in kinds)
     )
 
 
@@ -126,8 +126,8 @@ def ready(tx: Transaction, kind: str, owner_ids: Collection[int], each: int) -> 
     def first(priority: int) -> AnySelect:
         return tx.for_each(owner_ids, lambda owner: _ready(tx, kind, priority, owner).limit(each))
 
-    found = [one for priority in PRIORITIES for one in tx.all_as(Job, first(priority))]
-    return sorted(found, key=lambda one: (one.priority, one.due_at, one.id))
+    found = [claimed for priority in PRIORITIES for claimed in tx.all_as(Job, first(priority))]
+    return sorted(found, key=lambda claimed: (claimed.priority, claimed.due_at, claimed.id))
 
 
 def spread_backlogs(tx: Transaction, kinds: Collection[str]) -> None:
@@ -149,17 +149,17 @@ def lease(tx: Transaction, ids: Collection[int], token: int, until: datetime) ->
     return tx.all_as(Job, leased.where(job.id.in_(free)).returning(*COLUMNS))
 
 
-def _is_held(one: Job) -> Condition:
-    return (job.id == one.id) & (job.lease_token == one.lease_token)
+def _is_held(claimed: Job) -> Condition:
+    return (job.id == claimed.id) & (job.lease_token == claimed.lease_token)
 
 
-def finish(tx: Transaction, one: Job) -> bool:
+def finish(tx: Transaction, claimed: Job) -> bool:
     """False, here and in the next two, if the job was cancelled or its lease has passed on."""
-    return bool(tx.run(delete(jobs).where(_is_held(one))).rowcount)
+    return bool(tx.run(delete(jobs).where(_is_held(claimed))).rowcount)
 
 
-def renew(tx: Transaction, one: Job, until: datetime) -> bool:
-    return bool(tx.run(update(jobs).where(_is_held(one)).values(due_at=until)).rowcount)
+def renew(tx: Transaction, claimed: Job, until: datetime) -> bool:
+    return bool(tx.run(update(jobs).where(_is_held(claimed)).values(due_at=until)).rowcount)
 
 
 def keep_leases(tx: Transaction, running: Collection[Job], until: datetime) -> None:
@@ -195,9 +195,9 @@ def expire(tx: Transaction, tokens: range) -> None:
     tx.update_many(jobs, rows)
 
 
-def put_back(tx: Transaction, one: Job, due_at: datetime, tries: int) -> bool:
+def put_back(tx: Transaction, claimed: Job, due_at: datetime, tries: int) -> bool:
     again = update(jobs).values(lease_token=None, due_at=due_at, tries=tries)
-    return bool(tx.run(again.where(_is_held(one))).rowcount)
+    return bool(tx.run(again.where(_is_held(claimed))).rowcount)
 
 
 def purge_old(tx: Transaction) -> None:

@@ -71,7 +71,9 @@ def can_quote(name: str) -> bool:
 
 def quotable(title: str) -> str:
     """A feed's title as a query can name it, since its punctuation does not count there."""
-    return one_line("".join(one if can_quote(one) else " " for one in title)).rstrip("*")
+    return one_line(
+        "".join(character if can_quote(character) else " " for character in title)
+    ).rstrip("*")
 
 
 def with_names(typed: str, field: str, renamed: Callable[[str], str | None]) -> str:

@@ -111,7 +111,8 @@ def _cut(text: str, sign: re.Pattern[str]) -> list[list[str]]:
     if words and max(map(len, words)) > LONGEST_WORD - 1:  # a field's symbol may go in front
         words = [word[: LONGEST_WORD - 1] for word in words]
     around = (
-        [*words[max(0, at - CONTEXT) : at], one, *words[at : at + CONTEXT]] for at, one in signs
+        [*words[max(0, at - CONTEXT) : at], symbol, *words[at : at + CONTEXT]]
+        for at, symbol in signs
     )
     return [words, *around]
 
@@ -143,11 +144,14 @@ def phrase(typed: str, field: str | None = None, *, is_prefix: bool = False) -> 
         return None
     # A space that is typed between characters of an unspaced script need not be in the text.
     spellings = (words, [word for word in words if word != GAP])
-    found = any_of(*(Phrase(_joined(one, field), is_prefix) for one in spellings))
+    found = any_of(*(Phrase(_joined(spelling, field), is_prefix) for spelling in spellings))
     ends_open = is_prefix and typed[-1].isalnum()
     return all_of(
         found,
-        *(Phrase(_joined(one, field), ends_open and one[-1] == words[-1]) for one in around_signs),
+        *(
+            Phrase(_joined(near, field), ends_open and near[-1] == words[-1])
+            for near in around_signs
+        ),
     )
 
 

@@ -50,8 +50,8 @@ def detect(recent: Mapping[int, SourceState]) -> Outage | None:
     successes = sorted(state.last_success_at for _, state in failing if state.last_success_at)
     since = min(successes[-3:] or [state.created_at for _, state in failing])
     # Sources that died long before, or never worked, count only to make up the minimum.
-    failing = [one for one in failing if (one[1].last_fetched_at or since) >= since]
-    failing.sort(key=lambda one: one[1].last_success_at or since - SAME_TIME, reverse=True)
+    failing = [pair for pair in failing if (pair[1].last_fetched_at or since) >= since]
+    failing.sort(key=lambda pair: pair[1].last_success_at or since - SAME_TIME, reverse=True)
     count = max(MIN_FAILING, sum(at > since - SAME_TIME for at in successes))
     counted = dict(failing[:count])
     is_outage = len(counted) >= max(MIN_FAILING, FAILING_PER_WORKING * working)

@@ -27,8 +27,10 @@ from models.database.tables import (
 ROWS_AT_ONCE = 200
 BYTES_AT_ONCE = 4 * 2**20
 INDEXED_AT_ONCE = 20  # articles, whose words include full texts from another table
-TABLES = [one for one in metadata.sorted_tables if one not in (rate_counters, tallies, workers)]
-COUNTED = [one for one in TABLES if one.autoincrement_column is not None]
+TABLES = [
+    table for table in metadata.sorted_tables if table not in (rate_counters, tallies, workers)
+]
+COUNTED = [table for table in TABLES if table.autoincrement_column is not None]
 
 
 def copy(source: Database, target: Database, report: Callable[[str, int], None]) -> None:
@@ -111,5 +113,5 @@ class _Checksum:
     def add(self, rows: Sequence[AnyRow]) -> None:
         self.rows += len(rows)
         for row in rows:
-            plain = [microseconds(one) if isinstance(one, datetime) else one for one in row]
+            plain = [microseconds(value) if isinstance(value, datetime) else value for value in row]
             self.total += int.from_bytes(hashlib.blake2b(repr(plain).encode()).digest())

@@ -90,13 +90,13 @@ def request(db: Database, user_id: int, view_id: int | None = None) -> Summary:
         if not count:
             raise NotFound(NONE_IN_VIEW if query else NO_ARTICLES)
         cap = tx.settings.summaries_per_day
-        written = [one for one in earlier if one.status is JobStatus.READY]
+        written = [digest for digest in earlier if digest.status is JobStatus.READY]
         if len(written) >= cap and (again := written[cap - 1].created_at + DAY) > tx.now:
             wait = (again - tx.now).total_seconds()
             raise RateLimited(f"An account can ask for {cap:,} digests a day.", wait)
-        failed = [one for one in earlier if one.status is JobStatus.FAILED]
+        failed = [digest for digest in earlier if digest.status is JobStatus.FAILED]
         old = written[max(cap, KEEP_WRITTEN) :] + failed[KEEP_FAILED:]
-        tx.run(delete(summaries).where(tx.among(summary.id, [one.id for one in old])))
+        tx.run(delete(summaries).where(tx.among(summary.id, [digest.id for digest in old])))
         new = insert(summaries).values(
             user_id=user_id,
             status=JobStatus.PENDING,

@@ -77,9 +77,9 @@ def with_id(db: Database, user_id: int, discovery_id: int) -> Discovery | None:
             return None
         result = json.loads(rows[0].result)
         found = result.get("candidates", [])
-        followed = feeds.followed(tx, user_id, [one["url"] for one in found])
-        feed_at = {url: feeds.one(tx, user_id, feed_id) for url, feed_id in followed.items()}
-    candidates = [Candidate(**one, feed=feed_at.get(one["url"])) for one in found]
+        followed = feeds.followed(tx, user_id, [candidate["url"] for candidate in found])
+        feed_at = {url: feeds.with_id(tx, user_id, feed_id) for url, feed_id in followed.items()}
+    candidates = [Candidate(**candidate, feed=feed_at.get(candidate["url"])) for candidate in found]
     return Discovery(discovery_id, rows[0].status, candidates, result.get("error"))
 
 

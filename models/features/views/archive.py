@@ -74,7 +74,7 @@ def _for_its_feed(into: Importing, record: View, url: str) -> View:
     with into.db.read() as tx:
         if not (feed_id := feeds.followed(tx, into.user_id, [url]).get(url)):
             raise Conflict("Its feed was left behind.")
-        name = quotable(feeds.one(tx, into.user_id, feed_id).title[:LONGEST_NAME]) or "feed"
+        name = quotable(feeds.with_id(tx, into.user_id, feed_id).title[:LONGEST_NAME]) or "feed"
     named = {key_of(name): [urls.key_of(url).hex()]}
     return record.model_copy(update={"query": f'feed:"{name}" {record.query}', "feeds": named})
 

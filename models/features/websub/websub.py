@@ -57,8 +57,12 @@ def note(tx: Transaction, hubs: Mapping[int, Hub | None]) -> None:
     if not (hubs and tx.settings.base_url):
         return
     stored = tx.all_as(Subscription, select(*COLUMNS).where(tx.among(row.source_id, hubs)))
-    known = {one.source_id: Hub(one.hub, one.topic) for one in stored}
-    pushed_at = {one.source_id: one.pushed_at for one in stored}  # or a change would lift the gap
+    known = {
+        subscription.source_id: Hub(subscription.hub, subscription.topic) for subscription in stored
+    }
+    pushed_at = {
+        subscription.source_id: subscription.pushed_at for subscription in stored
+    }  # or a change would lift the gap
     end(tx, [source_id for source_id, hub in known.items() if hub != hubs[source_id]])
     new = {source_id: hub for source_id, hub in hubs.items() if hub and hub != known.get(source_id)}
     rows = [
@@ -94,12 +98,20 @@ def _queue_requests(tx: Transaction, source_ids: Collection[int]) -> None:
     )
     query = select(row.source_id, row.name, row.hub, readers.label("owner_id"))
     jobs, times = [], []
-    for one in tx.rows(query.where(tx.among(row.source_id, source_ids))):
-        if one.owner_id:
-            host = urls.host_of(one.hub)
-            jobs.append(NewJob("websub", one.source_id, one.owner_id, host, {"name": one.name}))
-        wait = WHILE_QUEUED if one.owner_id else WHILE_UNWANTED
-        times.append({"source_id": one.source_id, "renew_at": tx.now + wait})
+    for subscription in tx.rows(query.where(tx.among(row.source_id, source_ids))):
+        if subscription.owner_id:
+            host = urls.host_of(subscription.hub)
+            jobs.append(
+                NewJob(
+                    "websub",
+                    subscription.source_id,
+                    subscription.owner_id,
+                    host,
+                    {"name": subscription.name},
+                )
+            )
+        wait = WHILE_QUEUED if subscription.owner_id else WHILE_UNWANTED
+        times.append({"source_id": subscription.source_id, "renew_at": tx.now + wait})
     queue.add(tx, jobs)
     tx.update_many(hub_subscriptions, times)
 
@@ -109,38 +121,38 @@ def named(db: Database, name: str) -> Subscription | None:
         return tx.first_as(Subscription, select(*COLUMNS).where(row.name == name))
 
 
-def _change(tx: Transaction, one: Subscription, **values: object) -> None:
-    tx.run(update(hub_subscriptions).where(row.name == one.name).values(values))
+def _change(tx: Transaction, subscription: Subscription, **values: object) -> None:
+    tx.run(update(hub_subscriptions).where(row.name == subscription.name).values(values))
 
 
-def note_request(db: Database, one: Subscription) -> None:
+def note_request(db: Database, subscription: Subscription) -> None:
     """Before it is sent, as a hub may verify first and answer then. Unverified, it is repeated."""
-    wait = min(FIRST_RETRY * 4 ** min(one.requests, 10), LONGEST_RETRY)
+    wait = min(FIRST_RETRY * 4 ** min(subscription.requests, 10), LONGEST_RETRY)
     with db.write() as tx:
-        _change(tx, one, requests=one.requests + 1, renew_at=tx.now + wait)
+        _change(tx, subscription, requests=subscription.requests + 1, renew_at=tx.now + wait)
 
 
-def note_verification(db: Database, one: Subscription, lease: timedelta) -> None:
-    if one.requests:  # or the hub is repeating itself
+def note_verification(db: Database, subscription: Subscription, lease: timedelta) -> None:
+    if subscription.requests:  # or the hub is repeating itself
         wait = max(min(lease, LEASE) * RENEW_AFTER, SHORTEST_RENEWAL)
         with db.write() as tx:
-            _change(tx, one, requests=0, renew_at=tx.now + wait)
+            _change(tx, subscription, requests=0, renew_at=tx.now + wait)
 
 
-def note_denial(db: Database, one: Subscription) -> None:
+def note_denial(db: Database, subscription: Subscription) -> None:
     with db.write() as tx:
-        _change(tx, one, **_keys(), renew_at=tx.now + AFTER_DENIAL)
+        _change(tx, subscription, **_keys(), renew_at=tx.now + AFTER_DENIAL)
 
 
-def note_push(db: Database, one: Subscription) -> None:
+def note_push(db: Database, subscription: Subscription) -> None:
     """One that follows another closely is held back, and any more then write nothing."""
-    if one.held_until and db.now() < one.held_until:
+    if subscription.held_until and db.now() < subscription.held_until:
         return
     with db.write() as tx:
-        if one.pushed_at and tx.now < one.pushed_at + PUSH_GAP:
-            _change(tx, one, held_until=one.pushed_at + PUSH_GAP)
+        if subscription.pushed_at and tx.now < subscription.pushed_at + PUSH_GAP:
+            _change(tx, subscription, held_until=subscription.pushed_at + PUSH_GAP)
         else:
-            _fetch(tx, [one.source_id])
+            _fetch(tx, [subscription.source_id])
 
 
 def _fetch(tx: Transaction, source_ids: Collection[int]) -> None:

@@ -100,7 +100,7 @@ class FeedFilter:
 
 
 TITLE, TITLE_KEY = feed_titles.TITLE, feed_titles.KEY
-BY_TITLE = Keyset[Feed]("feeds", (str, int), lambda one: (one.title_key, one.id))
+BY_TITLE = Keyset[Feed]("feeds", (str, int), lambda listed: (listed.title_key, listed.id))
 JOINED = feeds.join(sources)
 QUERY = select(
     *feed["id", "source_id", "interval_minutes", "keep_days", "paused", "unread_count"],
@@ -156,7 +156,7 @@ def with_ids(db: Database, user_id: int, ids: Collection[int]) -> list[Feed]:
         return _with_ids(tx, user_id, ids)
 
 
-def one(tx: Transaction, user_id: int, feed_id: int) -> Feed:
+def with_id(tx: Transaction, user_id: int, feed_id: int) -> Feed:
     if found := _with_ids(tx, user_id, [feed_id]):
         return found[0]
     raise NotFound("You have no feed with this id.")

@@ -104,7 +104,7 @@ def rename(db: Database, user_id: int, name: str, to: str, *, nested: bool = Fal
     """Renaming a folder to another that exists merges the two."""
     to = inputs.name("to", to)
     _replace(db, user_id, name, to, nested)
-    by_path = {_path(one.name, nested): one for one in listed(db, user_id, nested=nested)}
+    by_path = {_path(folder.name, nested): folder for folder in listed(db, user_id, nested=nested)}
     return by_path.get(_path(to, nested), Folder(to, None, [], [], 0))
 
 
@@ -138,7 +138,7 @@ def _replace(db: Database, user_id: int, name: str, to: str | None, nested: bool
 
 def _in_queries(folders: Iterable[str], name: str, to: str, typed: str) -> str | None:
     """The new name for a query's `folder:`, if the renaming left that without a folder."""
-    is_left = any(is_under(one.casefold(), typed.casefold()) for one in folders)
+    is_left = any(is_under(folder.casefold(), typed.casefold()) for folder in folders)
     if is_left or not is_under(typed.casefold(), name.casefold()):
         return None
     return "/".join((to, *parts(typed)[len(parts(name)) :]))

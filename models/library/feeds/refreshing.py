@@ -35,15 +35,19 @@ def refresh(db: Database, user_id: int, feed_ids: Sequence[int] | None) -> Refre
     query = query.join_from(feeds, sources).where(feeds.c.user_id == user_id).order_by(feeds.c.id)
     with db.write() as tx:
         theirs = tx.rows(query if feed_ids is None else query.where(tx.among(feeds.c.id, feed_ids)))
-        asked = set(schedule.ask(tx, user_id, [one.source_id for one in theirs if not one.paused]))
+        asked = set(
+            schedule.ask(
+                tx, user_id, [followed.source_id for followed in theirs if not followed.paused]
+            )
+        )
     done = Refresh([], {})
-    for one in theirs:
-        if one.source_id in asked:
-            done.queued.append(one.id)
-        elif one.paused:
-            done.passed_over[one.id] = PassOverReason.PAUSED
-        elif one.status is FeedStatus.BLOCKED:
-            done.passed_over[one.id] = PassOverReason.BLOCKED
+    for followed in theirs:
+        if followed.source_id in asked:
+            done.queued.append(followed.id)
+        elif followed.paused:
+            done.passed_over[followed.id] = PassOverReason.PAUSED
+        elif followed.status is FeedStatus.BLOCKED:
+            done.passed_over[followed.id] = PassOverReason.BLOCKED
         else:
-            done.passed_over[one.id] = PassOverReason.BROKEN
+            done.passed_over[followed.id] = PassOverReason.BROKEN
     return done

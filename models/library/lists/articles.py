@@ -51,7 +51,7 @@ class Article:
 
 
 TIMELINE = Keyset[Article](
-    "articles", (datetime, int), lambda one: (one.timeline_at, one.id), descends=True
+    "articles", (datetime, int), lambda listed: (listed.timeline_at, listed.id), descends=True
 )
 BY_READING = Keyset[Article](
     "read", (datetime, int), lambda row: (row.read_at or EPOCH, row.id), descends=True
@@ -126,9 +126,11 @@ def page(db: Database, user_id: int, wanted: ArticleFilter, window: Window) -> P
     with db.read() as tx:
         chosen = selection(tx, user_id, wanted)
         # The hits of a common word are slow to list, and the next few marks may fill the page.
-        if chosen.but_for_words is not None:
+        if chosen.conditions_without_search is not None:
             reach = 2 if chosen.feed_ids else 20
-            near = _page_query(tx, replace(chosen, conditions=chosen.but_for_words), window, reach)
+            near = _page_query(
+                tx, replace(chosen, conditions=chosen.conditions_without_search), window, reach
+            )
             ids = tx.column(near.with_only_columns(near.selected_columns.article_id))
             rows = _read(tx, _page_query(tx, selection(tx, user_id, wanted, among=ids), window))
             if len(rows) > window.size or len(ids) < reach * (window.size + 1):
@@ -165,8 +167,8 @@ def pages_of_feeds(
     by_feed = defaultdict(list)
     with db.read() as tx:
         chosen = selection(tx, user_id, _within(wanted, feed_ids))
-        for one in _read(tx, _tops_of_feeds(tx, chosen, window)):
-            by_feed[one.feed_id].append(one)
+        for listed in _read(tx, _tops_of_feeds(tx, chosen, window)):
+            by_feed[listed.feed_id].append(listed)
     return {feed_id: TIMELINE.within(window, by_feed[feed_id]) for feed_id in feed_ids}
 
 
@@ -193,7 +195,7 @@ def with_ids(db: Database, user_id: int, ids: Sequence[int]) -> list[Article]:
     check_ids("ids", ids)
     with db.read() as tx:
         rows = tx.all_as(Article, tx.built_once(_by_ids), {"user": user_id, "ids": list(ids)})
-    found = {one.id: one for one in rows}
+    found = {listed.id: listed for listed in rows}
     return [found[id_] for id_ in dict.fromkeys(ids) if id_ in found]
 
 
@@ -208,9 +210,9 @@ def copies(db: Database, user_id: int, rows: Sequence[Article]) -> dict[int, lis
     if story_ids := {row.story_id for row in rows if row.story_id}:
         with db.read() as tx:
             found = _read(tx, select(*MARK_COLUMNS).where(in_stories(tx, user_id, story_ids)))
-        for one in sorted(found, key=lambda one: (one.created_at, one.id)):
-            stories[one.story_id].append(one)
-    return {row.id: [one for one in stories[row.story_id] if one.id != row.id] for row in rows}
+        for copy in sorted(found, key=lambda copy: (copy.created_at, copy.id)):
+            stories[copy.story_id].append(copy)
+    return {row.id: [copy for copy in stories[row.story_id] if copy.id != row.id] for row in rows}
 
 
 def column(db: Database, ids: Collection[int], name: str) -> dict[int, Any]:

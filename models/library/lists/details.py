@@ -35,7 +35,7 @@ def enclosures(db: Database, rows: Sequence[Article]) -> dict[int, list[Enclosur
     """An episode that left its feed before enclosures were kept has only its audio's address."""
     stored = articles.column(db, [row.id for row in rows], "enclosures")
     return {
-        row.id: [Enclosure(**one) for one in json.loads(stored.get(row.id) or "[]")]
+        row.id: [Enclosure(**enclosure) for enclosure in json.loads(stored.get(row.id) or "[]")]
         or ([Enclosure(row.audio_url)] if row.audio_url else [])
         for row in rows
     }

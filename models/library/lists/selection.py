@@ -68,7 +68,7 @@ class Selection:
     starred_only: bool = False
     conditions: list[Condition] = field(default_factory=list)
     # If the conditions may ask the search index for a very common word: those that do not.
-    but_for_words: list[Condition] | None = None
+    conditions_without_search: list[Condition] | None = None
     is_public: bool = False
     has_pages: bool = False  # whether the user has full texts, which their searches see
     # The articles for which the user's own words, as in a note, hold each phrase.
@@ -192,7 +192,7 @@ def _narrow(tx: Transaction, chosen: Selection, tree: Expression) -> None:
         else:
             may_be_common = bool(mixed) or len(hits) > COMMON * (max(hits) - min(hits))
     if may_be_common and chosen.article_ids is None:
-        chosen.but_for_words = [*chosen.conditions]
+        chosen.conditions_without_search = [*chosen.conditions]
     if rest := [*mixed, *texts]:
         chosen.conditions.append(_condition(tx, chosen, all_of(*rest)))
 

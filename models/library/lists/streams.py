@@ -54,10 +54,12 @@ class TagCount:
 
 
 BY_ARRIVAL = Keyset[Entry](
-    "arrivals", (datetime, datetime, int), lambda one: (one.arrived_at, one.timeline_at, one.id)
+    "arrivals",
+    (datetime, datetime, int),
+    lambda entry: (entry.arrived_at, entry.timeline_at, entry.id),
 )
 # The order of 1.0.0, in which a list goes on from one of its cursors.
-BY_DATE = Keyset[Entry]("stream", (datetime, int), lambda one: (one.timeline_at, one.id))
+BY_DATE = Keyset[Entry]("stream", (datetime, int), lambda entry: (entry.timeline_at, entry.id))
 COLUMNS = (mark.arrived_at, mark.timeline_at, mark.article_id.label("id"))
 
 
@@ -95,7 +97,7 @@ def page(
         query = query.order_by(*(part.desc() if span.newest_first else part for part in key))
         found = tx.all_as(Entry, query.limit(span.first + 1))
     cursor = order.cursor_of(found[-2]) if len(found) > span.first else None
-    return [one.id for one in found[: span.first]], cursor
+    return [entry.id for entry in found[: span.first]], cursor
 
 
 def _read_cursor(cursor: str | None) -> tuple[Keyset[Entry], Key | None]:
@@ -155,7 +157,7 @@ def tag_counts(db: Database, user_id: int) -> list[TagCount]:
             tag.name.not_in(select(folder.name).where(folder.user_id == user_id)),
             arrival_times.has_reached_apps(tx),
         )
-        return sorted(tx.all_as(TagCount, shown.group_by(tag.key)), key=lambda one: one.name)
+        return sorted(tx.all_as(TagCount, shown.group_by(tag.key)), key=lambda label: label.name)
 
 
 def filed_feeds(
@@ -164,8 +166,8 @@ def filed_feeds(
     """These feeds, or all of the user's by title, with their folders."""
     found = feeds.every(db, user_id) if ids is None else feeds.with_ids(db, user_id, ids)
     with db.read() as tx:
-        names = folders.of_feeds(tx, [one.id for one in found])
-    return {one.id: FiledFeed(one, names[one.id]) for one in found}
+        names = folders.of_feeds(tx, [label.id for label in found])
+    return {label.id: FiledFeed(label, names[label.id]) for label in found}
 
 
 def feed_id_at(db: Database, user_id: int, url: str) -> int | None:

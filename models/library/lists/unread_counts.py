@@ -78,8 +78,8 @@ def of_queries(db: Database, user_id: int, queries: Sequence[Query]) -> list[Cou
         for query, memory in memories.items():
             memory[:] = [replace(found[query], true_at=tx.now, position=counter.position)]
     return [
-        Count(len(one.ids), len(one.ids) - _surplus(one.story_of.values()))
-        for one in map(found.__getitem__, queries)
+        Count(len(matches.ids), len(matches.ids) - _surplus(matches.story_of.values()))
+        for matches in map(found.__getitem__, queries)
     ]
 
 

@@ -34,12 +34,12 @@ def to_followers(tx: Transaction, new: Collection[Mapping[str, Any]]) -> list[Of
         by_source[row["source_id"]].append(row)
     followers = select(*feed["id", "user_id", "source_id", "paused"])
     offers, misses = [], []
-    for one in tx.rows(followers.where(tx.among(feed.source_id, by_source))):
-        for row in by_source[one.source_id]:
-            if one.paused:
-                misses.append({"feed_id": one.id, "article_id": row["id"]})
+    for followed in tx.rows(followers.where(tx.among(feed.source_id, by_source))):
+        for row in by_source[followed.source_id]:
+            if followed.paused:
+                misses.append({"feed_id": followed.id, "article_id": row["id"]})
             else:
-                offers.append(Offer(one.id, one.user_id, row["id"], row["timeline_at"]))
+                offers.append(Offer(followed.id, followed.user_id, row["id"], row["timeline_at"]))
     tx.insert_many(missed_articles, misses)
     return offers
 

@@ -42,7 +42,7 @@ def listed(db: Database, user_id: int) -> list[Tag]:
     query = select(func.min(tag.name).label("name"), func.count().label("article_count"))
     with db.read() as tx:
         found = tx.all_as(Tag, query.where(tag.user_id == user_id).group_by(tag.key))
-    return sorted(found, key=lambda one: name_order(one.name))
+    return sorted(found, key=lambda listed: name_order(listed.name))
 
 
 def of_articles(tx: Transaction, user_id: int, ids: Collection[int]) -> dict[int, list[str]]:
@@ -100,10 +100,10 @@ def add(tx: Transaction, user_id: int, tagged: Mapping[str, Collection[int]]) ->
 
 
 def _spellings(tx: Transaction, user_id: int, keys: Collection[str]) -> dict[str, str]:
-    def one(key: ColumnElement[str]) -> AnySelect:
+    def first_with(key: ColumnElement[str]) -> AnySelect:
         return select(tags).where(tag.user_id == user_id, tag.key == key).limit(1)
 
-    return {row.key: row.name for row in tx.rows(tx.for_each(keys, one))}
+    return {row.key: row.name for row in tx.rows(tx.for_each(keys, first_with))}
 
 
 def _take_off(tx: Transaction, user_id: int, ids: Collection[int], names: Sequence[str]) -> None:
@@ -120,7 +120,7 @@ def rename(db: Database, user_id: int, name: str, to: str) -> Tag:
     to = inputs.name("to", to)
     _replace(db, user_id, name, [to])
     return next(
-        (one for one in listed(db, user_id) if tag_key(one.name) == tag_key(to)), Tag(to, 0)
+        (other for other in listed(db, user_id) if tag_key(other.name) == tag_key(to)), Tag(to, 0)
     )
 
 

@@ -42,16 +42,16 @@ class Lanes:
 
     def pick(self, candidates: Iterable[Candidate], room: int, per_host: int) -> list[Candidate]:
         ordered = sorted(candidates)
-        asked = deque(one for one in ordered if one.turn < ROUTINE)
-        routine = deque(one for one in ordered if one.turn == ROUTINE)
+        asked = deque(candidate for candidate in ordered if candidate.turn < ROUTINE)
+        routine = deque(candidate for candidate in ordered if candidate.turn == ROUTINE)
         picked: list[Candidate] = []
         taken = Counter[str]()
         while len(picked) < room and (asked or routine):
             lane = asked if asked and (self.asked_is_next or not routine) else routine
-            one = lane.popleft()
-            if taken[one.host] < per_host:
-                taken[one.host] += 1
-                picked.append(one)
+            candidate = lane.popleft()
+            if taken[candidate.host] < per_host:
+                taken[candidate.host] += 1
+                picked.append(candidate)
                 self.asked_is_next = lane is routine
         return picked
 
@@ -80,16 +80,16 @@ def claim(
         per_host = 1 if tx.settings.host_spacing_seconds else left
         with tx.in_index_order():
             unparked, parked = due_and_open(tx, left, due_by), _parked(tx, left, per_host)
-        busy = hosts.busy(tx, {one.host for one in unparked})
-        candidates = [one for one in unparked if one.host not in busy]
-        candidates += [one for one in parked if one.due_at <= due_by]
+        busy = hosts.busy(tx, {candidate.host for candidate in unparked})
+        candidates = [candidate for candidate in unparked if candidate.host not in busy]
+        candidates += [candidate for candidate in parked if candidate.due_at <= due_by]
         picked = lanes.pick(candidates, left, per_host)
-        granted = grant(tx, [one.id for one in picked], token)
-        hosts.take(tx, {one.host for one in granted}, token)
+        granted = grant(tx, [candidate.id for candidate in picked], token)
+        hosts.take(tx, {candidate.host for candidate in granted}, token)
         claimed += granted
         if len(claimed) == room:
             break
-        passed_over = {one.host for one in set(unparked).difference(picked)}
+        passed_over = {candidate.host for candidate in set(unparked).difference(picked)}
         if not _park(tx, hosts.busy(tx, passed_over), due_by):
             break
     return claimed
@@ -119,7 +119,7 @@ def _parked(tx: Transaction, room: int, per_host: int) -> list[Candidate]:
             return queue_at(QueueState.PARKED, source.host == name, lane).limit(per_host)
 
         found += tx.all_as(Candidate, tx.for_each(names, heads))
-    if emptied := set(names).difference(one.host for one in found):
+    if emptied := set(names).difference(candidate.host for candidate in found):
         hosts.note_parked(tx, emptied, False)
     return found
 
@@ -135,7 +135,7 @@ def _park(tx: Transaction, names: Collection[str], due_by: datetime) -> int:
             return theirs.limit(max(1, PARKED_AT_ONCE // len(names)))
 
         with tx.in_index_order():
-            ids += [one.id for one in tx.all_as(Candidate, tx.for_each(names, due))]
+            ids += [candidate.id for candidate in tx.all_as(Candidate, tx.for_each(names, due))]
     still_due = (tx.unindexed(source.place) == QueueState.OPEN, source.due_at <= due_by)
     free = select(source.id).where(tx.among(source.id, ids), *still_due)
     unlocked = source.id.in_(free.with_for_update(key_share=True, skip_locked=True))

@@ -32,13 +32,15 @@ def outstanding(tx: Transaction) -> int:
 def issue(tx: Transaction, room: int, lanes: claims.Lanes) -> list[Ticket]:
     token = leases.new_token()
     reserved = claims.claim(tx, room, lanes, tx.now, token, _reserve)
-    return [Ticket(one.id, token) for one in reserved]
+    return [Ticket(candidate.id, token) for candidate in reserved]
 
 
 def _reserve(tx: Transaction, ids: Sequence[int], token: int) -> list[claims.Candidate]:
     sent = leases.taking(tx, ids, token).values(place=QueueState.SENT)
     sent = sent.returning(*source[claims.Candidate._fields])
-    found = {one.id: one for one in tx.all_as(claims.Candidate, sent)} if ids else {}
+    found = (
+        {candidate.id: candidate for candidate in tx.all_as(claims.Candidate, sent)} if ids else {}
+    )
     return [found[source_id] for source_id in ids if source_id in found]
 
 
@@ -46,7 +48,7 @@ def recall(tx: Transaction, tickets: Collection[Ticket]) -> dict[int, str]:
     """Put the sources back in the queue. Returns the host of each whose ticket was still good."""
     tx.assert_name_locked(hosts.QUEUE_LOCK)
     query = select(source.id, source.lease_token, source.host, source.place)
-    query = query.where(tx.among(source.id, [one.source_id for one in tickets]))
+    query = query.where(tx.among(source.id, [ticket.source_id for ticket in tickets]))
     rows = tx.rows(query.order_by(source.id).with_for_update(key_share=True))
     good = [row for row in rows if row.place is QueueState.SENT and row[:2] in tickets]
     back = update(sources).values(place=QueueState.OPEN, **ENDED)

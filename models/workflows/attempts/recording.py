@@ -38,43 +38,47 @@ def record(db: Database, attempts: Sequence[Attempt]) -> list[Recorded]:
     for attempt in attempts:
         if isinstance(attempt.outcome, Success) and attempt.outcome.came_by_secret:
             redirects.note_secret(db, attempt.lease)
-    attempts = [one for one in attempts if not _joined_another(db, one)]
+    attempts = [attempt for attempt in attempts if not _joined_another(db, attempt)]
     with telemetry.span("store", attempts=len(attempts)), db.write() as tx:
         attempts = _without_lifted_blocks(tx, attempts)
-        held = leases.still_held(tx, [one.lease for one in attempts])
-        attempts = list({one.lease: one for one in attempts if one.lease in held}.values())
+        held = leases.still_held(tx, [attempt.lease for attempt in attempts])
+        attempts = list(
+            {attempt.lease: attempt for attempt in attempts if attempt.lease in held}.values()
+        )
         parsed = {
-            one.lease: one.outcome
-            for one in attempts
-            if isinstance(one.outcome, Success) and one.outcome.contents
+            attempt.lease: attempt.outcome
+            for attempt in attempts
+            if isinstance(attempt.outcome, Success) and attempt.outcome.contents
         }
-        documents = {lease: one.contents for lease, one in parsed.items() if one.contents}
+        documents = {
+            lease: success.contents for lease, success in parsed.items() if success.contents
+        }
         rules = schedule.rules(tx)
         retitled = _store_titles(tx, documents)
         moved = {lease.id for lease, success in parsed.items() if success.url != lease.url}
         plans = listings.merge(tx, documents, retitled, moved) if documents else {}
         rows, recorded, noticeable, in_need_of_icons = [], [], [], []
-        for one in attempts:
-            locked, plan = held[one.lease], plans.get(one.lease.id)
-            state = policy.after(locked.state, one.outcome, tx.now, rules, random.random())
-            if isinstance(one.outcome, Success):
+        for attempt in attempts:
+            locked, plan = held[attempt.lease], plans.get(attempt.lease.id)
+            state = policy.after(locked.state, attempt.outcome, tx.now, rules, random.random())
+            if isinstance(attempt.outcome, Success):
                 dates = [new.fields["published_at"] for new in plan.new.values()] if plan else []
                 state = policy.with_rhythm(state, dates, tx.now)
-            row = schedule.as_row(one.lease.id, state, locked.turn, rules)
-            if isinstance(one.outcome, Success):
-                row |= _learned(tx, one.lease, one.outcome, plan)
-                if icons.is_due(tx, one.lease, row):
+            row = schedule.as_row(attempt.lease.id, state, locked.turn, rules)
+            if isinstance(attempt.outcome, Success):
+                row |= _learned(tx, attempt.lease, attempt.outcome, plan)
+                if icons.is_due(tx, attempt.lease, row):
                     row["icon_sought_at"] = tx.now
-                    in_need_of_icons.append(one.lease.id)
+                    in_need_of_icons.append(attempt.lease.id)
             rows.append(row)
-            if state.verdict != locked.state.verdict or _looks_different(one.lease, row):
-                noticeable.append(one.lease.id)
-            recorded.append(Recorded(one.lease.url, _log(tx, one, locked.state, plan)))
+            if state.verdict != locked.state.verdict or _looks_different(attempt.lease, row):
+                noticeable.append(attempt.lease.id)
+            recorded.append(Recorded(attempt.lease.url, _log(tx, attempt, locked.state, plan)))
         leases.settle(tx, rows)
         icons.seek(tx, in_need_of_icons)
-        websub.note(tx, {lease.id: one.hub for lease, one in parsed.items()})
+        websub.note(tx, {lease.id: success.hub for lease, success in parsed.items()})
         change_log.note_for_subscribers(tx, noticeable)
-        sync_logs.add(tx, [one.log for one in recorded])
+        sync_logs.add(tx, [done.log for done in recorded])
     for done in recorded:
         _announce(done)
     return recorded
@@ -106,15 +110,19 @@ def _joined_another(db: Database, attempt: Attempt) -> bool:
 
 def _without_lifted_blocks(tx: Transaction, attempts: Sequence[Attempt]) -> Sequence[Attempt]:
     """A block recorded after its domain was unblocked would never be lifted."""
-    blocked = {one.lease: one.outcome for one in attempts if isinstance(one.outcome, Blocked)}
+    blocked = {
+        attempt.lease: attempt.outcome
+        for attempt in attempts
+        if isinstance(attempt.outcome, Blocked)
+    }
     if not blocked:
         return attempts
     tx.lock_name(blocklist.LOCK)
-    tx.lock_rows(sources, [one.lease.id for one in attempts])
+    tx.lock_rows(sources, [attempt.lease.id for attempt in attempts])
     domains = blocklist.load(tx).domains
     if lifted := [lease for lease, block in blocked.items() if block.domain not in domains]:
         leases.release(tx, lifted)
-    return [one for one in attempts if one.lease not in lifted]
+    return [attempt for attempt in attempts if attempt.lease not in lifted]
 
 
 def _learned(tx: Transaction, lease: Lease, success: Success, plan: Plan | None) -> dict[str, Any]:

@@ -50,8 +50,8 @@ def take_back_stars(tx: Transaction, user_id: int, feed_ids: Collection[int]) ->
         return
     query = select(feed.id, feed.source_id, sources.c.url).join_from(feeds, sources)
     found = tx.rows(query.where(tx.among(feed.id, feed_ids)))
-    by_source = {one.source_id: one.id for one in found}
-    by_url = {urls.key_of(one.url): one.id for one in found}
+    by_source = {followed.source_id: followed.id for followed in found}
+    by_url = {urls.key_of(followed.url): followed.id for followed in found}
     rows, private = [], set()
     for star in stars:
         if feed_id := by_source.get(star.source_id) or by_url.get(star.feed_url_key):

@@ -81,7 +81,7 @@ def add(
         tx.lock_name(storage.LOCK)
         blocklist.load(tx).refuse(wanted.url)
         if feed_id := feeds.followed(tx, user_id, [wanted.url]).get(wanted.url):
-            existing = feeds.one(tx, user_id, feed_id)
+            existing = feeds.with_id(tx, user_id, feed_id)
             if existing.url == wanted.url or existing.status not in IN_TROUBLE:
                 raise _already_followed(existing, wanted.url)
             # The site seems to have taken a redirect back.
@@ -96,7 +96,7 @@ def add(
         if not room_left(tx, user_id):
             raise Forbidden(no_room(tx))
         [feed_id] = subscriptions.subscribe(tx, user_id, [wanted])
-        added = feeds.one(tx, user_id, feed_id)
+        added = feeds.with_id(tx, user_id, feed_id)
         events.record(
             tx, "feed_added", user_id, f"source {added.source_id} {urls.origin_of(added.url)}"
         )
@@ -129,10 +129,10 @@ def change(
     url = None if url is None else known_sites.url_of(url)
     with db.write() as tx:
         tx.lock_name(storage.LOCK)
-        before = feeds.one(tx, user_id, feed_id)
+        before = feeds.with_id(tx, user_id, feed_id)
         if url is not None and url != before.url:
             if (other := feeds.followed(tx, user_id, [url]).get(url, feed_id)) != feed_id:
-                raise _already_followed(feeds.one(tx, user_id, other), url)
+                raise _already_followed(feeds.with_id(tx, user_id, other), url)
             blocklist.load(tx).refuse(url)
         address = before.address.moved_to(url or before.url)
         if headers is not None:
@@ -172,7 +172,7 @@ def _change(
         schedule.ask(tx, user_id, [source_id])
         # Only a fetch can tell that the address leads to another of the user's feeds.
         schedule.try_once(tx, source_id)
-    return feeds.one(tx, user_id, before.id)
+    return feeds.with_id(tx, user_id, before.id)
 
 
 def _turned_off(
@@ -200,7 +200,7 @@ def is_set(setting: object) -> bool:
 def remove(db: Database, user_id: int, feed_id: int) -> None:
     with db.write() as tx:
         tx.lock_name(storage.LOCK)
-        subscriptions.unsubscribe(tx, user_id, feeds.one(tx, user_id, feed_id))
+        subscriptions.unsubscribe(tx, user_id, feeds.with_id(tx, user_id, feed_id))
 
 
 def change_many(
@@ -215,12 +215,14 @@ def change_many(
         return [*(now if in_folders is None else in_folders), *also_in]
 
     refiling = refile if in_folders is not None or also_in else None
-    done = _each(feed_ids, lambda one: change(db, user_id, one, paused=paused, refile=refiling))
+    done = _each(
+        feed_ids, lambda feed_id: change(db, user_id, feed_id, paused=paused, refile=refiling)
+    )
     return feeds.with_ids(db, user_id, done)
 
 
 def remove_many(db: Database, user_id: int, feed_ids: Sequence[int]) -> list[int]:
-    return _each(feed_ids, lambda one: remove(db, user_id, one))
+    return _each(feed_ids, lambda feed_id: remove(db, user_id, feed_id))
 
 
 def _each(feed_ids: Sequence[int], edit: Callable[[int], object]) -> list[int]:
@@ -236,5 +238,5 @@ def _each(feed_ids: Sequence[int], edit: Callable[[int], object]) -> list[int]:
 
 def reset(db: Database, user_id: int, feed_id: int) -> Feed:
     with db.write() as tx:
-        schedule.reset(tx, user_id, feeds.one(tx, user_id, feed_id).source_id)
-        return feeds.one(tx, user_id, feed_id)
+        schedule.reset(tx, user_id, feeds.with_id(tx, user_id, feed_id).source_id)
+        return feeds.with_id(tx, user_id, feed_id)

@@ -112,15 +112,15 @@ def follow(
             tx.lock_name(storage.LOCK)
             if not tx.count(users, users.c.id == user_id, ~users.c.is_deleted):
                 raise NotFound("The account was deleted during the import.")
-            followed = feeds.followed(tx, user_id, [one.url for one in step])
-            followed = {one.url: aliases[one.url] for one in step if one.url in aliases} | followed
-            new = [one for one in step if one.url not in followed]
+            followed = feeds.followed(tx, user_id, [feed.url for feed in step])
+            followed = {f.url: aliases[f.url] for f in step if f.url in aliases} | followed
+            new = [feed for feed in step if feed.url not in followed]
             room = feed_edits.room_left(tx, user_id)
-            rejected += [Rejected(one.url, feed_edits.no_room(tx)) for one in new[room:]]
+            rejected += [Rejected(feed.url, feed_edits.no_room(tx)) for feed in new[room:]]
             if fitting := new[:room]:
                 subscriptions.subscribe(tx, user_id, fitting, ahead=added)
         added, existing = added + len(fitting), existing + len(followed)
-        left_behind += [Rejected(one.url, NO_PASSWORD) for one in fitting if one.url in stripped]
+        left_behind += [Rejected(feed.url, NO_PASSWORD) for feed in fitting if feed.url in stripped]
         offered = {feed_id: wanted[url] for url, feed_id in followed.items()}
         for feed_id, gaps in completing.complete(db, user_id, offered).items():
             completed += bool(gaps.changes)
@@ -154,11 +154,11 @@ def _in_steps(db: Database, wanted: Sequence[Subscription]) -> Iterator[list[Sub
         with db.read() as tx:
             sizes = subscriptions.articles_waiting(tx, part)
         step, total = list[Subscription](), 0
-        for one, size in zip(part, sizes, strict=True):
+        for feed, size in zip(part, sizes, strict=True):
             if step and total + size > ARTICLES_AT_ONCE:
                 yield step
                 step, total = [], 0
-            step.append(one)
+            step.append(feed)
             total += size
         yield step
 

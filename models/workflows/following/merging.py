@@ -34,7 +34,7 @@ def merge(tx: Transaction, kept_id: int, dropped_id: int) -> None:
     arrivals.hand_over_misses(tx, dropped_id, kept_id)
     names = folders.of_feeds(tx, [kept_id, dropped_id])
     folders.file(tx, kept.user_id, {kept_id: names[kept_id] + names[dropped_id]})
-    days = [one.keep_days for one in (kept, dropped) if one.keep_days is not None]
+    days = [followed.keep_days for followed in (kept, dropped) if followed.keep_days is not None]
     settings = {
         **feed_rows.titled(kept.title or dropped.title),
         "interval_minutes": kept.interval_minutes or dropped.interval_minutes,
@@ -55,25 +55,27 @@ def _merge_marks(tx: Transaction, kept: AnyRow, dropped: AnyRow, had: list[Store
     query = select(*mark["article_id", "user_id", "read", "starred", "played_seconds"])
     query = query.add_columns(*mark["is_muted", "is_history", "read_at", "starred_at"])
     ours, theirs = (
-        {row.article_id: row._asdict() for row in tx.rows(query.where(mark.feed_id == one.id))}
-        for one in (kept, dropped)
+        {row.article_id: row._asdict() for row in tx.rows(query.where(mark.feed_id == followed.id))}
+        for followed in (kept, dropped)
     )
     pairs = match_across_sources(*(stored_fingerprints.with_ids(tx, ids) for ids in (theirs, ours)))
     heirs = {}
     for their_id, our_id in pairs.items():
-        one, other = ours[our_id], theirs[their_id]
-        if other["starred"] and not one["starred"]:  # the starred one stays, with all that it keeps
-            one, other = other, one
-        was_read = any(twin["read"] and not twin["is_muted"] for twin in (one, other))
-        one["is_muted"] = not was_read and (one["read"] or other["read"])
+        staying, other = ours[our_id], theirs[their_id]
+        if (
+            other["starred"] and not staying["starred"]
+        ):  # the starred one stays, with all that it keeps
+            staying, other = other, staying
+        was_read = any(twin["read"] and not twin["is_muted"] for twin in (staying, other))
+        staying["is_muted"] = not was_read and (staying["read"] or other["read"])
         for name in ("read", "starred", "played_seconds", "is_history", "read_at"):
-            one[name] = one[name] or other[name]
-        heirs[other["article_id"]] = one["article_id"]
+            staying[name] = staying[name] or other[name]
+        heirs[other["article_id"]] = staying["article_id"]
     tags.hand_over(tx, kept.user_id, heirs)
     for feature in features():
         feature.merge_articles(tx, kept.user_id, heirs)
     gone, changed = set(heirs), set(heirs.values())
-    pruned = [one for one in had if one.id not in ours and one.id not in theirs]
+    pruned = [stored for stored in had if stored.id not in ours and stored.id not in theirs]
     for our_id in match_across_sources(
         stored_fingerprints.with_ids(tx, ours.keys() - changed - gone), pruned
     ):

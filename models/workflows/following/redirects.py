@@ -28,7 +28,7 @@ def follow(tx: Transaction, lease: Lease, url: str, *, is_same_for_all: bool) ->
     owner = tx.value(select(source.id).where(source.key == key))
     followers = select(feed.user_id, feed.id, feed.source_id).order_by(feed.id)
     moving = tx.rows(followers.where(feed.source_id == lease.id))
-    user_ids = [one.user_id for one in moving]
+    user_ids = [follower.user_id for follower in moving]
     there = followers.join_from(feeds, sources).where(
         source.host == host,
         source.url == url,
@@ -36,8 +36,8 @@ def follow(tx: Transaction, lease: Lease, url: str, *, is_same_for_all: bool) ->
         source.id != lease.id,
         tx.among(feed.user_id, user_ids),
     )
-    kept = {one.user_id: one for one in tx.rows(there)}
-    targets = {one.source_id for one in kept.values()}
+    kept = {follower.user_id: follower for follower in tx.rows(there)}
+    targets = {follower.source_id for follower in kept.values()}
     joins = owner not in (None, lease.id) and not lease.has_stored and len(kept) < len(moving)
     targets |= {owner} if joins else set()
     tx.lock_rows(sources, [lease.id, *targets])
@@ -58,15 +58,15 @@ def follow(tx: Transaction, lease: Lease, url: str, *, is_same_for_all: bool) ->
         validators = dict.fromkeys(["etag", "last_modified", "body_hash"])
         storage.amend(tx, [lease.id], **address, **validators)
     with subscriptions.changing(tx, [lease.id, *targets], user_ids):
-        for one in moving:
+        for follower in moving:
             if holds_secret(new) and not holds_secret(lease.address):
-                make_private(tx, one.user_id, [one.id])
-            if one.user_id in kept:
-                merging.merge(tx, kept[one.user_id].id, one.id)
+                make_private(tx, follower.user_id, [follower.id])
+            if follower.user_id in kept:
+                merging.merge(tx, kept[follower.user_id].id, follower.id)
             elif joins:
-                subscriptions.move(tx, one.user_id, one.id, lease.id, owner)
+                subscriptions.move(tx, follower.user_id, follower.id, lease.id, owner)
             else:
-                backlog.take_back_stars(tx, one.user_id, [one.id])
+                backlog.take_back_stars(tx, follower.user_id, [follower.id])
     # The address has just served a feed, whatever the others last saw there.
     behind = (source.attempts > 0) | source.last_success_at.is_(None)
     for source_id in tx.column(select(source.id).where(tx.among(source.id, targets), behind)):

@@ -81,28 +81,34 @@ def subscribe(
 
     `ahead` counts the feeds of the same list that were added before, and are fetched first.
     """
-    source_ids = storage.at(tx, [one.address for one in wanted])
+    source_ids = storage.at(tx, [subscription.address for subscription in wanted])
     feed_ids = list(tx.new_ids(feeds, len(wanted)))
     rows = [
         {
             "id": feed_id,
             "user_id": user_id,
             "source_id": source_id,
-            **feed_rows.titled(one.title),
-            "interval_minutes": one.interval_minutes,
-            "paused": one.paused,
-            "keep_days": one.keep_days,
-            "full_text": one.full_text,
-            "is_private": holds_secret(one.address) if one.is_private is None else one.is_private,
+            **feed_rows.titled(subscription.title),
+            "interval_minutes": subscription.interval_minutes,
+            "paused": subscription.paused,
+            "keep_days": subscription.keep_days,
+            "full_text": subscription.full_text,
+            "is_private": holds_secret(subscription.address)
+            if subscription.is_private is None
+            else subscription.is_private,
             "unread_count": 0,
             "created_at": tx.now,
-            "address_key": urls.key_of(one.url),
+            "address_key": urls.key_of(subscription.url),
         }
-        for feed_id, source_id, one in zip(feed_ids, source_ids, wanted, strict=True)
+        for feed_id, source_id, subscription in zip(feed_ids, source_ids, wanted, strict=True)
     ]
     with changing(tx, source_ids, [user_id]):
         feed_rows.add(tx, rows)
-        folders.file(tx, user_id, {n: one.folders for n, one in zip(feed_ids, wanted, strict=True)})
+        folders.file(
+            tx,
+            user_id,
+            {n: subscription.folders for n, subscription in zip(feed_ids, wanted, strict=True)},
+        )
         backlog.attach(tx, user_id, feed_ids, Cause.FOLLOWED)
     schedule.ask_anew(tx, user_id, source_ids, ahead)
     return feed_ids
@@ -110,7 +116,7 @@ def subscribe(
 
 def articles_waiting(tx: Transaction, wanted: Sequence[Subscription]) -> list[int]:
     """How many stored articles a new follower of each would get."""
-    keys = [one.address.key for one in wanted]
+    keys = [subscription.address.key for subscription in wanted]
     ids = {key: row.id for key, row in storage.with_keys(tx, keys).items()}
     query = select(articles.c.source_id, func.count()).group_by(articles.c.source_id)
     counts = tx.pairs(query.where(tx.among(articles.c.source_id, ids.values())))
