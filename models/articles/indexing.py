@@ -61,7 +61,7 @@ def words_for(tx: Transaction, page_ids: Mapping[int, int | None]) -> dict[int, 
 
 
 def _documents(tx: Transaction, rows: Mapping[int, Row]) -> dict[int, str]:
-    """Without story keys, an article still has the plain words that 1.0.0 gave it."""
+    """Return articles' words by document. An article without story keys has 1.0.0's plain words."""
     own = {
         id_: vocabulary.fold(f"{row['title']} {row['content']}")
         if row["story_keys"] is None

@@ -143,7 +143,7 @@ def _said(text: str) -> str:
 
 
 def _have_one_title(first: Text, second: Text) -> bool:
-    """A title may have its site's name before or after it."""
+    """Whether the titles say the same, but for a site's name before or after either."""
 
     def spellings(text: Text) -> set[str]:
         title, site = (_said(part.replace("|", " ")) for part in (text.title, text.site))
@@ -153,7 +153,7 @@ def _have_one_title(first: Text, second: Text) -> bool:
 
 
 def _have_two_recordings(first: Text, second: Text) -> bool:
-    """Trackers put their own addresses in front of a file's, so only its name counts."""
+    """Whether the recordings' file names differ. Trackers change the rest of an address."""
     names = [
         url.partition("?")[0].rpartition("/")[2] for t in (first, second) if (url := t.audio_url)
     ]
@@ -182,7 +182,7 @@ def _sentences(content: str) -> list[str]:
 
 
 def _without_credits(text: Text) -> dict[str, str]:
-    """The text without none, some or all of the credits at its ends, by what each version says."""
+    """Return the text without none, some or all of the credits at its ends, keyed by `_said`."""
     end = max(0, len(text.content) - 3 * LONGEST_CREDIT)
     sentences = _sentences(text.content[:end] + WORDPRESS_CREDIT.sub("", text.content[end:]))
     ends = [

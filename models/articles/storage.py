@@ -114,7 +114,7 @@ def add_tombstones(tx: Transaction, source_id: int, prints: Sequence[Fingerprint
 
 
 def revive(tx: Transaction, listed: Mapping[int, Draft], is_wanted: Condition) -> dict[int, Draft]:
-    """Delete those of the items' tombstones that are wanted. Returns the articles to store."""
+    """Delete the wanted tombstones of listed items, and return the articles to store again."""
     wanted = delete(tombstones).where(tx.among(stone.id, listed), is_wanted)
     rows = tx.rows(wanted.returning(*stone["id", "identity", "ordinal"])) if listed else ()
     # The tombstone's own place among its source's identities is known to be free.

@@ -22,12 +22,12 @@ DESCRIPTION = (
 
 
 def content_of(row: AnyRow) -> str:
-    """From a row with the columns of `CONTENT`."""
+    """Return an article's plain text, from a row with the columns of `CONTENT`."""
     return str(row.content or text_of(row.html))
 
 
 def description_of(row: AnyRow) -> str:
-    """From a row with the columns of `DESCRIPTION`."""
+    """Return an article's description, from a row with the columns of `DESCRIPTION`."""
     stored: str | None = row.description
     return shorten(content_of(row), MAX_DESCRIPTION) if stored is None else stored
 

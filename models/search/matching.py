@@ -112,7 +112,7 @@ class Matcher:
         return self._among({offer.article_id for offer in self.offers}, tree, in_doubt=False)
 
     def _among(self, ids: set[int], tree: Expression, in_doubt: bool) -> set[int]:
-        """`in_doubt` is the answer for a term that the full text could still change."""
+        """Return the articles that match. `in_doubt` answers terms that a full text could change."""
         match tree:
             case AllOf(parts):
                 for part in parts:

@@ -123,7 +123,7 @@ class _Parser:
         return any_of(*parts)
 
     def _run(self, depth: int) -> Expression:
-        """Punctuation that stands alone is passed over, as in `search`."""
+        """Parse a run of terms. Punctuation that stands alone is passed over, as in `search`."""
         start, parts = self.next.start, [self._one(depth)]
         while self._takes("AND") or self.next.mark not in ("OR", ")", ""):
             parts.append(self._one(depth))

@@ -91,7 +91,7 @@ def name_key(name: str) -> str:
 
 
 def name_order(name: str) -> tuple[str, str]:
-    """For sorting folders and tags. Names with one key go by their spelling."""
+    """Return a folder's or tag's sort key. Names with the same key go by their spelling."""
     return name_key(name), name
 
 
@@ -123,7 +123,7 @@ def _joined(words: Iterable[str], field: str | None) -> str:
 
 
 def words_of(texts: Iterable[str | None], fields: Mapping[str, Iterable[str | None]]) -> str:
-    """What to index. Long runs come last, since PostgreSQL notes the first positions only."""
+    """Return the words to index. Long runs go last, as PostgreSQL notes early positions only."""
     runs = [
         _joined(words, field)
         for field, values in (*fields.items(), (None, texts))
@@ -161,7 +161,7 @@ def may_be_on_page(asked: Phrase) -> bool:
 
 
 def read_search(typed: str) -> Expression:
-    """Words, "phrases" and -exclusions. No text is an error: what makes no word is dropped."""
+    """Parse words, "phrases" and -exclusions. Nothing is an error: a non-word is dropped."""
     terms = [
         Not(found) if minus else found
         for minus, quoted, word in TERM.findall(typed[:MAX_QUERY].translate(TYPOGRAPHIC_QUOTES))

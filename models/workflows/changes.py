@@ -24,7 +24,7 @@ class Changes:
 
 
 def since(db: Database, user_id: int, after: str | None, first: int) -> Changes:
-    """The log only says what was touched. Each thing is given as it is now, or as removed."""
+    """Return what the log says was touched, each thing as it is now or as removed."""
     inputs.within("first", first, 1, MAX_IDS)
     cursors = Keyset[int](f"changes {user_id}", (int,), lambda position: (position,))
     position = None if after is None else cursors.read(after)[0]

@@ -34,7 +34,7 @@ COUNTED = [table for table in TABLES if table.autoincrement_column is not None]
 
 
 def copy(source: Database, target: Database, report: Callable[[str, int], None]) -> None:
-    """`report` gets each table that was copied, read back and found equal, with its size."""
+    """Copy a database. `report` gets each table that was read back and found equal."""
     migrate(target)
     with source.snapshot() as moment, moment.read() as old:
         # Measured first, since PostgreSQL would end the target's transaction while that is idle.

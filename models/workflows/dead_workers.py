@@ -40,7 +40,7 @@ class Lookout:
         self._overdue: set[Heartbeat] = set()
 
     def release_the_dead(self) -> None:
-        """Call before claiming. Cheap to call often: it looks only when a look is due."""
+        """Free what dead workers held, before a claim. It looks only when a look is due."""
         if self._db.now() - self._looked_at < LOOK_EVERY:
             return
         with self._db.read() as tx:

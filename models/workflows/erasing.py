@@ -35,7 +35,7 @@ def _tables_of_users() -> list[Table]:
 
 
 def delete_account(db: Database, by: User, user_id: int) -> None:
-    """Once it is closed, nobody can sign in to it, and nothing is sent or published for it."""
+    """Close an account at once, which ends its sign-ins, posts and public feeds, and erase it."""
     with db.write() as tx:
         accounts.close(tx, by, user_id)
         for table in _tables_of_users():
@@ -47,7 +47,7 @@ def delete_account(db: Database, by: User, user_id: int) -> None:
 
 
 def erase_closed(db: Database) -> Iterator[None]:
-    """Finishes the deletions that were interrupted."""
+    """Finish the deletions that were interrupted."""
     with db.read() as tx:
         user_ids = tx.column(select(users.c.id).where(users.c.is_deleted))
     for user_id in user_ids:
@@ -55,7 +55,7 @@ def erase_closed(db: Database) -> Iterator[None]:
 
 
 def erase(db: Database, user_id: int) -> Iterator[None]:
-    """Yields between commits. It may stop at any, and two processes may be at it together."""
+    """Erase a closed account, yielding between commits. It may stop, or run in two processes."""
     yield from _erase_upload(db, user_id)
     for table in _tables_of_users():
         while "article_id" in table.c and _erase_some(db, table, user_id):
@@ -91,7 +91,7 @@ def _erase_some(db: Database, table: Table, user_id: int) -> bool:
 
 
 def _erase_some_feeds(db: Database, user_id: int) -> list[int]:
-    """Returns their sources. With no feed left, the account's own row goes."""
+    """Erase some feeds, and return their sources. With no feed left, the account's row goes."""
     with db.write() as tx:
         tx.lock_name(storage.LOCK)
         theirs = select(*feeds.c["id", "source_id"]).where(feeds.c.user_id == user_id)

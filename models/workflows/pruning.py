@@ -44,7 +44,7 @@ def prune(
     worker_id: int | None = None,
     keep_going: Callable[[], bool] = lambda: True,
 ) -> int | None:
-    """Returns how many articles went, or None if it was not due or was told to stop."""
+    """Prune, and return how many articles went, or None if it was not due or was stopped."""
     with db.write() as tx:
         tx.lock_name("pruning")
         chosen = global_settings.load(tx)

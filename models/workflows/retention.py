@@ -47,7 +47,7 @@ def _is_recent_enough_unread(
 
 
 def _mark_has_expired(tx: Transaction, chosen: GlobalSettings) -> Condition:
-    """An article's age counts from its arrival, which is never before its timeline date."""
+    """Select the marks that are too old. An article's age counts from its arrival."""
     arrived_at = tx.unindexed(mark.arrived_at)
     return (arrived_at < _cutoff(tx, chosen)) & ~or_(
         marks.is_kept(),
@@ -79,14 +79,14 @@ def old_marks(
 
 
 def remove_marks(tx: Transaction, chosen: GlobalSettings, user_id: int, ids: Sequence[int]) -> None:
-    """Take the articles from the user, but for any that they have just chosen to keep."""
+    """Take old articles from the user, except any that the user has just chosen to keep."""
     tx.lock_rows(users, [user_id])
     theirs = (tx.unindexed(mark.user_id) == user_id, tx.among(mark.article_id, ids))
     marks.withdraw(tx, *theirs, _mark_has_expired(tx, chosen))
 
 
 def _is_wanted(tx: Transaction, chosen: GlobalSettings) -> Condition:
-    """Someone has the article, may undo its loss, or has yet to get it."""
+    """Select the articles that someone has, may get back by an undo, or has yet to get."""
     is_due = _is_recent_enough_unread(tx, chosen, article.created_at)
     is_due |= article.created_at >= _cutoff(tx, chosen)
     reasons = [
@@ -119,7 +119,7 @@ def old_articles(db: Database, chosen: GlobalSettings, source_ids: Collection[in
 def replace_by_tombstones(
     tx: Transaction, chosen: GlobalSettings, source_ids: Collection[int], ids: Sequence[int]
 ) -> int:
-    """Remove those of the articles that are still unwanted, and return how many they were."""
+    """Remove the articles that are still unwanted, and return how many they were."""
     tx.lock_rows(sources, source_ids)
     unwanted = tx.column(
         select(article.id).where(tx.among(article.id, ids), ~_is_wanted(tx, chosen))

@@ -76,7 +76,7 @@ def newest(db: Database, user_id: int, first: int) -> list[Summary]:
 
 
 def request(db: Database, user_id: int, view_id: int | None = None) -> Summary:
-    """While one is pending, that one is the answer."""
+    """Queue a digest for the user, or return the digest that is pending already."""
     if not db.settings.has_model:
         raise Unavailable(NO_MODEL)
     with db.read() as tx:
@@ -124,7 +124,7 @@ def excerpts(db: Database, job: Job) -> list[Excerpt]:
 
 
 def _drawn(conditions: list[Condition]) -> AnySelect:
-    """Each feed's newest article, then each one's second newest, and so on."""
+    """Select articles fairly: each feed's newest, then each feed's second newest, and so on."""
     newest_first = (mark.timeline_at.desc(), mark.article_id.desc())
     turn = func.row_number().over(partition_by=mark.feed_id, order_by=newest_first).label("turn")
     drawn = (

@@ -62,7 +62,7 @@ def request(
 
 
 def _refusal(tx: Transaction, host: str) -> dict[str, Any] | None:
-    """Nobody should watch a search that has to sit out a site's long `Retry-After`."""
+    """Return an error if the site has asked for a wait that is too long for a person to watch."""
     free_at = hosts.busy(tx, [host]).get(host)
     if not free_at or free_at <= tx.now + hosts.longest_turn(tx):
         return None
@@ -84,7 +84,7 @@ def with_id(db: Database, user_id: int, discovery_id: int) -> Discovery | None:
 
 
 def finish(tx: Transaction, discovery_id: int, **result: object) -> None:
-    """With `candidates`, or with an `error`."""
+    """Store a search's result, which is `candidates` or an `error`."""
     status = JobStatus.FAILED if "error" in result else JobStatus.READY
     ended = update(discoveries).values(status=status, result=json.dumps(result))
     tx.run(ended.where(discovery.id == discovery_id))

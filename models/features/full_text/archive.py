@@ -53,7 +53,7 @@ def export(db: Database, user_id: int, rows: Sequence[AnyRow]) -> Iterator[FullT
 def restore(
     tx: Transaction, into: Restoring, given: Mapping[int, PageText | NoText | None]
 ) -> list[tuple[int, str]]:
-    """What an earlier star of the user's has kept stays as it is."""
+    """Store imported full texts. What an earlier star of the user's has kept stays."""
     user_id = into.user_id
     replaced = [id_ for id_ in into.fetched if into.is_archive or given[id_]]
     unruled = ~mark.starred | tx.among(mark.article_id, into.new_stars)  # no rule has starred them

@@ -37,7 +37,7 @@ class Download:
 
 
 def download_for(db: Database, user_id: int, article_id: int) -> Download | None:
-    """None if the user is no longer waiting for the page."""
+    """Return the request to make for a page, or None if the user is no longer waiting."""
     feed_of_mark = _WITH_MARKS.outerjoin(feeds, feeds.c.id == mark.feed_id).outerjoin(sources)
     query = select(text.user_id, *sources.c["id", "url", "headers"]).select_from(feed_of_mark)
     with db.read() as tx:

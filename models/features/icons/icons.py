@@ -36,7 +36,7 @@ def path_of(name: str | None) -> str | None:
 
 
 def is_due(tx: Transaction, lease: Lease, learnt: Mapping[str, Any]) -> bool:
-    """After a success: monthly, or after a day if the feed names another picture."""
+    """Whether to look for an icon: monthly, or after a day if the feed names another picture."""
     has_changed = learnt.get("image_url", lease.image_url) != lease.image_url
     last, wait = lease.icon_sought_at, DAY if has_changed else REFRESH_AFTER
     return tx.settings.og_images and (last is None or tx.now - last >= wait)

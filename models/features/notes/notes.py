@@ -37,7 +37,7 @@ NEWEST_FIRST = Keyset[Note]("notes", (datetime, int), lambda n: (n.created_at, n
 
 
 def checked(quote: str | None, text: str | None) -> dict[str, str | None]:
-    """A note's columns. Its lines are kept, but not the white space around them all."""
+    """Check a note, and return its columns. White space around the whole text is dropped."""
     given = {"quote": quote, "text": text}
     clean = {
         name: storable(value or "").replace("\r\n", "\n").strip() for name, value in given.items()

@@ -32,7 +32,7 @@ def lookups(tx: Transaction, delivery: Delivery) -> list[NewJob]:
 
 
 def _queue_lookups(tx: Transaction, delivery: Delivery) -> None:
-    """The download for an article's full text finds its picture too."""
+    """Queue the look-ups, except where the download for the full text will find the picture."""
     downloaded = set[int]().union(*delivery.awaiting_text.values())
     queue.add(tx, [job for job in lookups(tx, delivery) if job.subject_id not in downloaded])
 

@@ -21,7 +21,7 @@ class KeptPicture(Part):
 
 
 def export(db: Database, user_id: int, rows: Sequence[AnyRow]) -> Iterator[list[KeptPicture]]:
-    """Pictures are large, so they are read for one article at a time."""
+    """Yield each article's pictures. They are large, so they are read an article at a time."""
     theirs = select(kept.url_key, picture.content).order_by(kept.url_key)
     theirs = theirs.where(kept.user_id == user_id, picture.name == kept.name)
     for row in rows:
@@ -35,7 +35,7 @@ def export(db: Database, user_id: int, rows: Sequence[AnyRow]) -> Iterator[list[
 def restore(
     tx: Transaction, into: Restoring, given: Mapping[int, Mapping[bytes, Picture] | None]
 ) -> Iterator[tuple[int, str]]:
-    """The pictures come cleaned, by the hashes of their addresses."""
+    """Keep imported pictures, which come cleaned and keyed by the hashes of their addresses."""
     for id_, pictures in given.items():
         theirs = select(kept.url_key).where(kept.article_id == id_, kept.user_id == into.user_id)
         if not pictures or not (missing := pictures.keys() - tx.column(theirs)):

@@ -76,7 +76,7 @@ def keep_for_pages(tx: Transaction, delivery: Delivery) -> None:
 
 
 def _keep(tx: Transaction, user_id: int, article_id: int) -> None:
-    """Queue those pictures of the user's best body for the article that they do not yet keep."""
+    """Queue the pictures that the user's best body for the article has, and that are not kept."""
     body = func.coalesce(page_texts.c.html, text.star_html, article.html)
     query = select(body, _LEAD, article.enclosures).select_from(_with_pages_of(user_id))
     [row] = tx.rows(query.where(article.id == article_id))

@@ -59,7 +59,7 @@ def look_up(tx: Transaction, keyed: Keyed, *, and_index: bool) -> Candidates:
 
 
 def _index(tx: Transaction, keyed: Keyed, found: dict[int, dict[int, tuple[int, bool]]]) -> None:
-    """A key has one row for each source, so a look-up costs the same in any size of archive."""
+    """Add keys to the index. A row for each key and source keeps look-ups cheap at any size."""
     tx.assert_rows_locked(sources, (source_id for source_id, _ in keyed.values()))
     new, changed = set(), set()
     for id_, (source_id, keys) in keyed.items():
@@ -77,7 +77,7 @@ def _index(tx: Transaction, keyed: Keyed, found: dict[int, dict[int, tuple[int, 
 
 
 def unindex(tx: Transaction, ids: Collection[int]) -> None:
-    """Call before the articles go."""
+    """Take the keys of articles that are about to be deleted out of the index."""
     keys = {key for _, of_article in keys_of(tx, ids).values() for key in of_article.every()}
     tx.run(delete(story_keys).where(tx.among(entry.key, keys), tx.among(entry.article_id, ids)))
 
@@ -119,7 +119,7 @@ class _Stories:
         return self._stories[member.user_id, member.story_id] if member.story_id else [member]
 
     def open_to(self, new: _Member, candidates: Mapping[int, bool]) -> Iterator[_Member]:
-        """A story has one article of a feed, and all within a week of each other."""
+        """Yield the candidates whose story has room, spans a week, and lacks this mark's feed."""
         for id_ in sorted(candidates, key=lambda id_: (not candidates[id_], id_)):
             if (other := self.members.get((new.user_id, id_))) is None:
                 continue
@@ -172,7 +172,7 @@ class Comparer:
 
 
 def gather(tx: Transaction, given: Collection[Offer], candidates: Candidates) -> list[Offer]:
-    """Put new marks in their stories. Returns those whose story a person has read."""
+    """Put new marks in their stories, and return the marks whose story a person has read."""
     if not (given := [offer for offer in given if candidates.get(offer.article_id)]):
         return []
     ids = {n for offer in given for n in (offer.article_id, *candidates[offer.article_id])}
@@ -204,7 +204,7 @@ def gather(tx: Transaction, given: Collection[Offer], candidates: Candidates) ->
 
 
 def on_deliver(tx: Transaction, delivery: Delivery) -> None:
-    """The users are locked, so of two workers with a copy each, the later sees both copies."""
+    """Put new marks in stories. The users are locked, so the later of two workers sees both."""
     keyed = {id_: (draft.source_id, draft.keys) for id_, draft in delivery.stored.items()}
     candidates = look_up(tx, keyed, and_index=True)
     if older := {offer.article_id for offer in delivery.given} - keyed.keys():
@@ -229,7 +229,7 @@ def _read_if_folded(tx: Transaction, copies: Collection[Offer]) -> dict[int, lis
 
 
 def follow_edits(tx: Transaction, ids: Collection[int]) -> None:
-    """An edit may give one copy news that the others lack, which its story must not hide."""
+    """Split stories where an edit has given a copy news that the other copies lack."""
     held = select(mark.user_id, mark.story_id).where(tx.among(mark.article_id, ids))
     by_user = defaultdict(list)
     for user_id, story_id in (

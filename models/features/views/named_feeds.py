@@ -147,7 +147,7 @@ def follow_removal(tx: Transaction, user_id: int, feed_id: int, url: str) -> Non
 
 
 def _hand_over(tx: Transaction, user_id: int, feed_id: int, heir: Meant) -> None:
-    """What named a feed that is going names the feed that it is merged into, or else its URL."""
+    """Make the names of a departing feed mean its heir: another feed, or the hash of its URL."""
     for old in tx.rows(select(views).where(_names_feeds(user_id))):
         named, left_out = read(old.named_feeds), _names_in(old.query, only_left_out=True)
         for name, meant in named.items():

@@ -54,7 +54,7 @@ class PublicFeed:
 
 
 def named(db: Database, name: str) -> PublicFeed:
-    """Counts the request against the feed's own rate."""
+    """Return the public feed of that name, and count the request against its rate."""
     view = views.published_as(db, name)
     if not view or not (owner := users.with_id(db, view.user_id)):
         raise NotFound("No view is published at this address.")
@@ -79,7 +79,7 @@ def named(db: Database, name: str) -> PublicFeed:
 def _entries(
     db: Database, rows: Sequence[articles.Article], feed_id: uuid.UUID, owner: users.User
 ) -> Iterator[Entry]:
-    """The feed's own body: a full text or a kept picture would tell of a mark."""
+    """Yield entries with the feed's own body. A full text or kept picture would reveal a mark."""
     query = select(*article_table.c["id", "html"], sources.c.title)
     with db.read() as tx:
         these = tx.among(article_table.c.id, [row.id for row in rows])

@@ -182,7 +182,7 @@ def act(
     *,
     keeps_pages: bool = True,
 ) -> None:
-    """Muting is not reading, so it leaves copies alone. Only the newest stars keep their pages."""
+    """Mute, star and tag articles for a rule. Only the newest stars keep their pages."""
     if read:
         marks.mute(tx, user_id, read)
     if starred and (new := marks.set_starred(tx, user_id, starred, True)) and keeps_pages:

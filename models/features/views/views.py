@@ -85,7 +85,7 @@ def _by_id(tx: Transaction, user_id: int) -> dict[int, View]:
 
 
 def listed(db: Database, user_id: int) -> list[View]:
-    """Oldest first, the order in which their actions apply."""
+    """Return the user's views, oldest first, which is the order of their actions."""
     with db.read() as tx:
         return list(_by_id(tx, user_id).values())
 
@@ -169,7 +169,7 @@ def remove(db: Database, user_id: int, view_id: int) -> None:
 def follow_renaming(
     tx: Transaction, user_id: int, kind: str, renamed: Callable[[str], str | None]
 ) -> None:
-    """The user's views take the new names of folders or tags. None leaves a name alone."""
+    """Write the new names of folders or tags into the user's views."""
     rows = []
     theirs = select(*view["id", "query", "add_tags"]).where(view.user_id == user_id)
     for id_, before, added in tx.rows(theirs):
@@ -222,7 +222,7 @@ def apply(db: Database, user_id: int, view_id: int, *only: Condition) -> int:
 
 
 def publish(db: Database, user_id: int, view_id: int, is_public: bool) -> View:
-    """A view that is public keeps its address. Once it has lost one, it never gets that again."""
+    """Publish a view or withdraw it. A withdrawn address is never given out again."""
     with db.write() as tx:
         name = _lock(tx, user_id, view_id).public_name or secrets.token_urlsafe(24)
         chosen = update(views).where(view.id == view_id)

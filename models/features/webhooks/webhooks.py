@@ -112,7 +112,7 @@ def _own(tx: Transaction, user_id: int, view_id: int | None) -> int | None:
 def add(
     db: Database, user_id: int, url: str, feed_ids: Sequence[int] | None, view_id: int | None = None
 ) -> tuple[str, Webhook]:
-    """Returns the signing secret too."""
+    """Add a webhook, and return its signing secret with it."""
     url = urls.normalise(url)
     secret = SECRET_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode()
     with db.write() as tx:
@@ -171,7 +171,7 @@ def change(
 
 
 def test(db: Database, user_id: int, webhook_id: int) -> Webhook:
-    """Queues one post without articles, unless one is waiting."""
+    """Queue a post without articles, unless such a post is waiting already."""
     with db.write() as tx:
         _lock(tx, user_id, webhook_id)
         if not _by_id(tx, user_id)[webhook_id].is_testing:
@@ -199,7 +199,7 @@ def note_result(tx: Transaction, webhook_id: int, error: str | None) -> None:
 
 
 def note_gone(tx: Transaction, target: Target) -> None:
-    """The receiver answered 410, which asks for no more posts."""
+    """Turn off a webhook whose receiver has answered 410."""
     error = f"{urls.host_of(target.url)} answered HTTP 410 (Gone), so the webhook was turned off."
     unchanged = update(webhooks).where(webhook.id == target.id, webhook.url == target.url)
     if tx.run(unchanged.values(is_off=True, last_error=error)).rowcount:

@@ -53,7 +53,7 @@ COLUMNS = columns_for(Subscription, hub_subscriptions)
 
 
 def note(tx: Transaction, hubs: Mapping[int, Hub | None]) -> None:
-    """What the new documents of these locked sources name. Another hub gets another callback."""
+    """Subscribe locked sources at the hubs that they name. A new hub gets a new callback."""
     if not (hubs and tx.settings.base_url):
         return
     stored = tx.all_as(Subscription, select(*COLUMNS).where(tx.among(row.source_id, hubs)))
@@ -79,7 +79,7 @@ def _keys() -> dict[str, object]:
 
 
 def end(tx: Transaction, source_ids: Collection[int]) -> None:
-    """Their callbacks answer 410 from now on, and their leases run out."""
+    """End sources' subscriptions. Their callbacks answer 410, and their leases run out."""
     if source_ids:
         tx.run(delete(hub_subscriptions).where(tx.among(row.source_id, source_ids)))
 
@@ -126,7 +126,7 @@ def _change(tx: Transaction, subscription: Subscription, **values: object) -> No
 
 
 def note_request(db: Database, subscription: Subscription) -> None:
-    """Before it is sent, as a hub may verify first and answer then. Unverified, it is repeated."""
+    """Count a request before it is sent, since a hub may verify first and answer later."""
     wait = min(FIRST_RETRY * 4 ** min(subscription.requests, 10), LONGEST_RETRY)
     with db.write() as tx:
         _change(tx, subscription, requests=subscription.requests + 1, renew_at=tx.now + wait)
@@ -145,7 +145,7 @@ def note_denial(db: Database, subscription: Subscription) -> None:
 
 
 def note_push(db: Database, subscription: Subscription) -> None:
-    """One that follows another closely is held back, and any more then write nothing."""
+    """Make a source due after a push. A push that closely follows another is held back."""
     if subscription.held_until and db.now() < subscription.held_until:
         return
     with db.write() as tx:
@@ -175,6 +175,6 @@ def do_what_is_due(db: Database) -> None:
 
 
 def _locked_if(tx: Transaction, source_ids: Collection[int], is_due: Condition) -> list[int]:
-    """Another worker may have got to them first."""
+    """Lock the sources, and return the ones that no other worker has dealt with meanwhile."""
     tx.lock_rows(sources, source_ids)
     return tx.column(select(row.source_id).where(tx.among(row.source_id, source_ids), is_due))

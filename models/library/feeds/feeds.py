@@ -172,7 +172,7 @@ def _by_ids(tx: Transaction) -> AnySelect:
 
 
 def last_article_dates(db: Database, feed_ids: Collection[int]) -> dict[int, datetime | None]:
-    """By feed, of feeds that the caller was already allowed to list."""
+    """Return each feed's newest date. The caller was already allowed to list the feeds."""
     newest = select(func.max(marks.c.timeline_at)).where(marks.c.feed_id == feed.id)
     with db.read() as tx:
         return tx.pairs(
@@ -187,7 +187,7 @@ def unnamed(tx: Transaction, user_id: int) -> set[int]:
 
 
 def unread_counts(db: Database, user_ids: Collection[int]) -> dict[int, int]:
-    """By user."""
+    """Return each user's number of unread articles."""
     with db.read() as tx:
         totals = select(feed.user_id, func.sum(feed.unread_count)).group_by(feed.user_id)
         rows = tx.rows(totals.where(tx.among(feed.user_id, user_ids)))

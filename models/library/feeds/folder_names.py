@@ -2,12 +2,12 @@
 
 
 def parts(name: str) -> tuple[str, ...]:
-    """Spaces around a slash do not count. A name with an empty part, such as `/.`, is one part."""
+    """Split a name at its slashes, trimmed. A name with an empty part, such as `/.`, stays whole."""
     found = tuple(part.strip() for part in name.split("/"))
     return found if all(found) else (name,)
 
 
 def is_under(name: str, parent: str) -> bool:
-    """Whether it is that folder, or one below it."""
+    """Whether a name is the parent folder, or a folder below it."""
     start = parts(parent)
     return parts(name)[: len(start)] == start

@@ -46,7 +46,7 @@ def _path(name: str, nested: bool) -> Path:
 
 
 def listed(db: Database, user_id: int, *, nested: bool = False) -> list[Folder]:
-    """With `nested`, a folder holds the feeds of those under it, and each parent is listed."""
+    """List the user's folders. With `nested`, parents are listed too, with their folders' feeds."""
     query = select(folder.name, folder.feed_id, feeds.c.unread_count)
     with db.read() as tx:
         rows = tx.rows(query.join_from(feed_folders, feeds).where(folder.user_id == user_id))
@@ -101,7 +101,7 @@ def file(tx: Transaction, user_id: int, names: Mapping[int, Iterable[str]]) -> N
 
 
 def rename(db: Database, user_id: int, name: str, to: str, *, nested: bool = False) -> Folder:
-    """Renaming a folder to another that exists merges the two."""
+    """Rename a folder. If the new name exists, the two folders are merged."""
     to = inputs.name("to", to)
     _replace(db, user_id, name, to, nested)
     by_path = {_path(folder.name, nested): folder for folder in listed(db, user_id, nested=nested)}

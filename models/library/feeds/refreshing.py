@@ -29,7 +29,7 @@ class Refresh:
 
 
 def refresh(db: Database, user_id: int, feed_ids: Sequence[int] | None) -> Refresh:
-    """These feeds, or all of the user's."""
+    """Ask for a fetch of these feeds, or of all of the user's."""
     check_ids("feedIds", feed_ids or (), MAX_FEED_IDS)
     query = select(*feeds.c["id", "source_id", "paused"], sources.c.status)
     query = query.join_from(feeds, sources).where(feeds.c.user_id == user_id).order_by(feeds.c.id)

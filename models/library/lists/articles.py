@@ -95,7 +95,7 @@ def _with_articles(chosen_marks: AnySelect) -> AnySelect:
 
 
 def _cut(query: AnySelect, window: Window, reach: int, time: ColumnElement[Any]) -> AnySelect:
-    """So many windows' worth of rows."""
+    """Order a query by the timeline, and limit it to `reach` pages."""
     cut = TIMELINE.cut(query, window, time, query.selected_columns.article_id)
     return cut.limit(reach * (window.size + 1))
 
@@ -156,7 +156,7 @@ def _were_read(user_id: int) -> list[Condition]:
 
 
 def _within(wanted: ArticleFilter, feed_ids: Collection[int]) -> ArticleFilter:
-    """One feed has no copies to fold."""
+    """Narrow a filter to feeds that are listed apart, where there are no copies to fold."""
     allowed = set(feed_ids if wanted.feed_ids is None else wanted.feed_ids)
     return replace(wanted, feed_ids=list(allowed.intersection(feed_ids)), fold=False)
 
@@ -191,7 +191,7 @@ def counts_of_feeds(
 
 
 def with_ids(db: Database, user_id: int, ids: Sequence[int]) -> list[Article]:
-    """Those that the user may see, in the order asked for."""
+    """Return the articles that the user may see, in the order of the IDs."""
     check_ids("ids", ids)
     with db.read() as tx:
         rows = tx.all_as(Article, tx.built_once(_by_ids), {"user": user_id, "ids": list(ids)})
@@ -205,7 +205,7 @@ def _by_ids(tx: Transaction) -> AnySelect:
 
 
 def copies(db: Database, user_id: int, rows: Sequence[Article]) -> dict[int, list[Article]]:
-    """For each, the rest of its story in the order of arrival."""
+    """Return the other copies of each article's story, in the order of arrival."""
     stories = defaultdict(list)
     if story_ids := {row.story_id for row in rows if row.story_id}:
         with db.read() as tx:

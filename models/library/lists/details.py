@@ -32,7 +32,7 @@ def categories(db: Database, rows: Sequence[Article]) -> dict[int, list[str]]:
 
 
 def enclosures(db: Database, rows: Sequence[Article]) -> dict[int, list[Enclosure]]:
-    """An episode that left its feed before enclosures were kept has only its audio's address."""
+    """Return each article's files. An episode from 1.0.0 may have only its audio's address."""
     stored = articles.column(db, [row.id for row in rows], "enclosures")
     return {
         row.id: [Enclosure(**enclosure) for enclosure in json.loads(stored.get(row.id) or "[]")]
@@ -42,7 +42,7 @@ def enclosures(db: Database, rows: Sequence[Article]) -> dict[int, list[Enclosur
 
 
 def first_words(db: Database, rows: Sequence[Article]) -> dict[int, str]:
-    """For those that have no title: the start of the text, which may be empty."""
+    """Return the start of the text, which may be empty, for each article without a title."""
     if not (ids := [row.id for row in rows if row.title == UNTITLED]):
         return {}
     article = article_table.c

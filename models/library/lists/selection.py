@@ -120,7 +120,7 @@ def tree_of(tx: Transaction, user_id: int, wanted: ArticleFilter) -> Expression:
 def selection(
     tx: Transaction, user_id: int, wanted: ArticleFilter, among: Collection[int] | None = None
 ) -> Selection:
-    """With `among`, those of the filter's articles. Unlike `ids`, it does not bear on folding."""
+    """Turn a filter into conditions. `among` narrows it like `ids`, but does not affect folding."""
     check_ids("ids", wanted.ids or ())
     check_ids("feedIds", wanted.feed_ids or (), MAX_FEED_IDS)
     chosen = Selection(user_id, _feed_ids(tx, user_id, wanted), wanted.ids)
@@ -160,7 +160,7 @@ def _feed_ids(tx: Transaction, user_id: int, wanted: ArticleFilter) -> list[int]
 
 
 def _narrow(tx: Transaction, chosen: Selection, tree: Expression) -> None:
-    """What every article has to meet can choose the index that is read."""
+    """Add a query's conditions, and let a term that all articles must meet choose the index."""
     texts, mixed = [], []
     for part in conjuncts(tree):
         if part == any_of():  # a search without a word
@@ -276,13 +276,13 @@ def with_copies(tx: Transaction, user_id: int, ids: Collection[int]) -> list[int
 
 
 def in_stories(tx: Transaction, user_id: int, story_ids: Collection[int] | None) -> Condition:
-    """With None, in any. It is spelt so that the planners take the partial index."""
+    """Select the marks of these stories, or of any. This wording gets the partial index used."""
     found = (mark.user_id == user_id) & mark.story_id.is_not(None)
     return found if story_ids is None else found & tx.among(mark.story_id, story_ids)
 
 
 def _is_first_copy(tx: Transaction, chosen: Selection) -> Condition:
-    """No copy that arrived earlier is in the selection. A muted copy comes after the others."""
+    """Select each story's first matching copy. A muted copy counts as the last to arrive."""
     copy = marks.alias("earlier")
     first, this = (
         tuple_(row.is_muted, func.coalesce(row.shown_at, row.arrived_at), row.article_id)

@@ -66,7 +66,7 @@ COLUMNS = (mark.arrived_at, mark.timeline_at, mark.article_id.label("id"))
 def page(
     db: Database, user_id: int, wanted: ArticleFilter, span: Span
 ) -> tuple[list[int], str | None]:
-    """The IDs, and the cursor to go on from if there are more."""
+    """Return a page of article IDs, and the cursor to go on from if there are more."""
     order, after = _read_cursor(span.after)
     with db.read() as tx:
         chosen = selection(tx, user_id, wanted)
@@ -108,7 +108,7 @@ def _read_cursor(cursor: str | None) -> tuple[Keyset[Entry], Key | None]:
 
 
 def last_arrivals(db: Database, user_id: int) -> dict[int, datetime]:
-    """By feed: of its last unread article, else of its newest. A feed with none is left out."""
+    """Return when each feed got its last unread article, or else its newest."""
     in_feed = select(mark.arrived_at).where(mark.feed_id == feed.id).correlate(feed_table)
     unread = in_feed.with_only_columns(func.max(mark.arrived_at)).where(mark.read == false())
     newest = in_feed.order_by(mark.timeline_at.desc(), mark.article_id.desc()).limit(1)
@@ -134,7 +134,7 @@ def held_back(db: Database, user_id: int) -> dict[int, int]:
 
 
 def label_kind(db: Database, user_id: int, name: str) -> Literal["folder", "tag"] | None:
-    """Apps have one kind of name for folders and tags. A folder goes first."""
+    """Tell whether an app's label is a folder or a tag. A folder goes first."""
     name = inputs.line("s", name) or ""
     with db.read() as tx:
         if tx.value(select(exists().where(folder.user_id == user_id, folder.name == name))):
@@ -144,7 +144,7 @@ def label_kind(db: Database, user_id: int, name: str) -> Literal["folder", "tag"
 
 
 def tag_counts(db: Database, user_id: int) -> list[TagCount]:
-    """Of the tags whose name no folder has, and of the articles that have reached apps."""
+    """Count the articles that apps can see for each tag whose name no folder has."""
     with db.read() as tx:
         its_mark = (mark.article_id == tag.article_id) & (tx.unindexed(mark.user_id) == user_id)
         counted = select(
@@ -163,7 +163,7 @@ def tag_counts(db: Database, user_id: int) -> list[TagCount]:
 def filed_feeds(
     db: Database, user_id: int, ids: Collection[int] | None = None
 ) -> dict[int, FiledFeed]:
-    """These feeds, or all of the user's by title, with their folders."""
+    """Return these feeds, or all of the user's by title, with their folders."""
     found = feeds.every(db, user_id) if ids is None else feeds.with_ids(db, user_id, ids)
     with db.read() as tx:
         names = folders.of_feeds(tx, [label.id for label in found])

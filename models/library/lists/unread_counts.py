@@ -52,7 +52,7 @@ class _Matches:
 
 @lru_cache(1000)
 def _memory(database: object, user_id: int, newest_feed: int, tree: Expression) -> list[_Matches]:
-    """Empty, or the last count. The log leaves out a new feed's backlog, hence `newest_feed`."""
+    """Hold a query's last count. The log omits a new feed's backlog, hence `newest_feed`."""
     return []
 
 
@@ -157,6 +157,6 @@ class UnreadCopies:
                 self._stories[feed_id].append(story_id)
 
     def among(self, feed_ids: Iterable[int] | None = None) -> int:
-        """With None, among all that the user follows."""
+        """Count the surplus copies in these feeds, or in all that the user follows."""
         chosen = filter(None, self._stories) if feed_ids is None else feed_ids
         return _surplus([n for feed_id in chosen for n in self._stories.get(feed_id, ())])

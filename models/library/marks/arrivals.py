@@ -26,7 +26,7 @@ TOMBSTONE_IS_MISSED = exists().where(
 
 
 def to_followers(tx: Transaction, new: Collection[Mapping[str, Any]]) -> list[Offer]:
-    """Offers of newly stored articles. Paused feeds are noted to have missed them."""
+    """Offer new articles to their sources' feeds, and note that paused feeds have missed them."""
     if not new:
         return []
     by_source = defaultdict(list)
@@ -45,7 +45,7 @@ def to_followers(tx: Transaction, new: Collection[Mapping[str, Any]]) -> list[Of
 
 
 def missed(tx: Transaction, which: Condition) -> list[Offer]:
-    """Offers of the stored articles that active feeds have missed, which are then struck off."""
+    """Offer active feeds the stored articles that they have missed, and strike those off."""
     is_due = (
         miss.feed_id == feed.id,
         miss.article_id == article.id,
@@ -112,5 +112,5 @@ def _add_misses(tx: Transaction, pairs: AnySelect) -> None:
 
 
 def forget_misses(tx: Transaction, article_ids: Collection[int]) -> None:
-    """No feed can get these articles any more."""
+    """Forget that feeds have missed articles which no feed can get any more."""
     tx.run(delete(missed_articles).where(tx.among(miss.article_id, article_ids)))

@@ -108,7 +108,7 @@ def reassign(tx: Transaction, feed_id: int, *which: Condition) -> None:
 
 
 def with_folded_copies(tx: Transaction, user_id: int, ids: Collection[int]) -> Collection[int]:
-    """For an account that folds copies, reading one reads all."""
+    """Return the articles with their copies, if the account folds copies."""
     if not tx.value(select(users.c.fold_copies).where(users.c.id == user_id)):
         return ids
     return {*ids, *with_copies(tx, user_id, ids)}
@@ -119,7 +119,7 @@ def _theirs(tx: Transaction, user_id: int, ids: Collection[int]) -> Condition:
 
 
 def set_starred(tx: Transaction, user_id: int, ids: Collection[int], starred: bool) -> list[int]:
-    """Returns those that changed."""
+    """Star or unstar articles, and return the articles that changed."""
     differing = update(marks).where(_theirs(tx, user_id, ids), mark.starred != starred)
     starred_at = tx.now if starred else None
     changed = tx.rows(differing.values(starred=starred, starred_at=starred_at).returning(*KEY))
@@ -128,7 +128,7 @@ def set_starred(tx: Transaction, user_id: int, ids: Collection[int], starred: bo
 
 
 def drop_unkept(tx: Transaction, user_id: int, ids: Collection[int]) -> None:
-    """Drop those of the articles that have no feed, and that nothing keeps any longer."""
+    """Drop the marks of these articles where they have no feed and nothing keeps them."""
     is_orphan = tx.unindexed(mark.feed_id).is_(None)
     gone = delete(marks).where(_theirs(tx, user_id, ids), is_orphan, ~is_kept())
     rows = tx.rows(gone.returning(*mark[*KEPT_FOR_UNDO]))
@@ -186,7 +186,7 @@ def mark_all_read(
     *,
     in_app: bool = False,
 ) -> list[int]:
-    """Returns the articles that changed."""
+    """Mark the filter's articles read in short steps, and return the articles that changed."""
     if wanted.read:
         return []
     with db.read() as tx:
@@ -205,7 +205,7 @@ def mark_all_read(
 
 
 def set_read(tx: Transaction, user_id: int, ids: Collection[int], read: bool) -> list[int]:
-    """Mark articles as a person does. Returns those that changed."""
+    """Mark articles read or unread as a person does, and return the articles that changed."""
     changed = _set_read(tx, user_id, ids, read, is_muted=False)
     if read and len(changed) < len(ids):
         unmuted = amend(tx, user_id, ids, mark.is_muted, is_muted=False, read_at=tx.now)
@@ -256,7 +256,7 @@ def holders(tx: Transaction, article_ids: Collection[int]) -> list[int]:
 
 
 def follow_edits(tx: Transaction, timeline: Mapping[int, datetime]) -> None:
-    """The articles were edited, and now have these timeline dates."""
+    """Give the marks of edited articles their new timeline dates."""
     if timeline:
         held = tx.rows(select(*KEY, mark.timeline_at).where(tx.among(mark.article_id, timeline)))
         moved = [row for row in held if row.timeline_at != timeline[row.article_id]]
@@ -276,7 +276,7 @@ def withdraw(tx: Transaction, *which: Condition) -> None:
 
 
 def detach(tx: Transaction, feed_id: int, title: str, url_key: bytes, is_private: bool) -> None:
-    """The feed is being removed. What a star, tag or note keeps stays, and remembers it."""
+    """Withdraw a departing feed's articles. Kept articles stay, and remember the feed's name."""
     withdraw(tx, mark.feed_id == feed_id, ~is_kept())
     kept = update(marks).where(mark.feed_id == feed_id)
     kept = kept.values(feed_id=None, feed_title=title, feed_url_key=url_key, is_private=is_private)

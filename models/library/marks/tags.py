@@ -29,7 +29,7 @@ class Tag:
 
 
 def checked(field: str, names: Iterable[str]) -> list[str]:
-    """Names that differ only in case are one."""
+    """Check the names of tags. Names that differ only in case count once."""
     unique: dict[str, str] = {}
     for name in (inputs.name(field, name) for name in names):
         unique.setdefault(tag_key(name), name)
@@ -58,7 +58,7 @@ def of_articles(tx: Transaction, user_id: int, ids: Collection[int]) -> dict[int
 def change(
     db: Database, user_id: int, ids: Sequence[int], added: Iterable[str], removed: Iterable[str]
 ) -> None:
-    """Unknown articles are passed over. A tag in both lists is added."""
+    """Add and remove tags, passing over unknown articles. A tag in both lists is added."""
     check_ids("ids", ids)
     added, removed = checked("add", added), checked("remove", removed)
     with db.write() as tx:
@@ -72,7 +72,7 @@ def change(
 
 
 def add(tx: Transaction, user_id: int, tagged: Mapping[str, Collection[int]]) -> list[int]:
-    """A tag that the user has keeps its spelling. Returns the articles that had no room for all."""
+    """Tag articles, in a known tag's spelling. Returns the articles without room for all tags."""
     if not tagged:
         return []
     tx.assert_rows_locked(users, [user_id])
@@ -116,7 +116,7 @@ def _take_off(tx: Transaction, user_id: int, ids: Collection[int], names: Sequen
 
 
 def rename(db: Database, user_id: int, name: str, to: str) -> Tag:
-    """Renaming a tag to another that exists merges the two."""
+    """Rename a tag. If the new name exists, the two tags are merged."""
     to = inputs.name("to", to)
     _replace(db, user_id, name, [to])
     return next(
@@ -145,7 +145,7 @@ def _replace(db: Database, user_id: int, name: str, new: list[str]) -> None:
 
 
 def hand_over(tx: Transaction, user_id: int, heirs: dict[int, int]) -> None:
-    """The user's marks for the keys are about to go. Each one's tags go to its value."""
+    """Move the tags of articles that are about to go to their twins."""
     for id_, names in of_articles(tx, user_id, heirs).items():
         if names:
             _take_off(tx, user_id, [id_], names)

@@ -30,7 +30,7 @@ def refuse_if_busy(tx: Transaction, user_id: int) -> None:
 
 
 def add(db: Database, user_id: int, file: IO[bytes], keeps_all: bool) -> None:
-    """It takes the place of the user's last one."""
+    """Start an upload, which takes the place of the user's last upload."""
     with db.write() as tx:
         tx.lock_rows(users, [user_id])
         refuse_if_busy(tx, user_id)
@@ -56,7 +56,7 @@ def _hold(tx: Transaction, user_id: int, upload_id: int) -> None:
 
 
 def latest(db: Database, user_id: int) -> dict[str, Any] | None:
-    """One whose upload broke off does not count."""
+    """Return the user's last upload, unless it broke off."""
     with db.read() as tx:
         for row in tx.rows(select(uploads).where(upload.user_id == user_id)):
             if row.status is not JobStatus.PENDING or queue.holds(tx, "import", row.id, user_id):
@@ -75,7 +75,7 @@ def parts(db: Database, upload_id: int) -> Iterator[bytes]:
 
 
 def note_progress(db: Database, job: Job, report: Report) -> bool:
-    """Renews the lease. False if the job has been given back, or its account deleted."""
+    """Store the report and renew the lease. False if the job was given back or its account went."""
     stored = _stored(replace(report, rejected=[]))
     with db.write() as tx:
         noted = update(uploads).where(upload.id == job.subject_id).values(report=stored)
@@ -83,7 +83,7 @@ def note_progress(db: Database, job: Job, report: Report) -> bool:
 
 
 def discard_file(db: Database, upload_id: int) -> None:
-    """A part at a time, since a whole file would keep other writers waiting."""
+    """Delete an upload's file a part at a time, so that other writers do not wait."""
     with db.read() as tx:
         numbers = tx.column(select(part.number).where(part.upload_id == upload_id))
     for number in numbers:

@@ -54,7 +54,7 @@ class Writer:
         self._history = History(user_id, keeps_all, self._last_feed_before)
 
     def write(self, stream: Iterable[records.Record | Entry]) -> Report:
-        """If the stream breaks off, what came before is kept."""
+        """Write the records, and return the report. If they break off, what came before is kept."""
         try:
             for record in stream:
                 self._take(record)
@@ -98,7 +98,7 @@ class Writer:
             self._flush()
 
     def _flush(self) -> None:
-        """A feed is followed just before its first articles are stored, so a fetch finds them."""
+        """Store what waits. A feed is followed just before its articles, so a fetch finds them."""
         feeds, entries, pruned, report = self._feeds, self._entries, self._pruned, self.report
         self._feeds, self._entries, self._pruned, self._origins, self._bytes = [], [], [], set(), 0
         if feeds:
@@ -139,7 +139,7 @@ class Writer:
             self.report.leave(setting.reason, urls.for_admins(setting.url))
 
     def _put_off(self, record: AccountRecord) -> None:
-        """It is restored after the articles, so that no rule changes what the import brings."""
+        """Hold a feature's record until the end, so that no rule changes what the import brings."""
         alike, size = self._waiting[type(record)], len(record.model_dump_json())
         if len(alike) < MOST_OF_A_KIND and self._waiting_bytes + size <= MOST_WAITING_BYTES:
             alike.append(record)

@@ -19,7 +19,7 @@ LONGEST_WAIT = timedelta(hours=24)
 def after(
     state: SourceState, outcome: Outcome, now: datetime, rules: PollingRules, jitter: float
 ) -> SourceState:
-    """`jitter` is a random number from 0 to 1."""
+    """Return a source's state after an attempt. `jitter` is a random number from 0 to 1."""
     state = replace(state, last_fetched_at=now, not_before=None, jitter=MAX_JITTER * jitter)
     if isinstance(outcome, Success):
         return _succeeded(state, outcome, now)
@@ -36,7 +36,7 @@ def after(
 
 
 def with_rhythm(state: SourceState, dates: Sequence[datetime | None], now: datetime) -> SourceState:
-    """After a success, whose new articles have these dates."""
+    """Return the state with the rhythm that a success's new articles show by their dates."""
     if state.rhythm_since is None:
         return replace(state, rhythm_since=rhythm.first(list(filter(None, dates)), now))
     if not dates:

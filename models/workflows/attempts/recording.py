@@ -34,7 +34,7 @@ class Recorded:
 
 
 def record(db: Database, attempts: Sequence[Attempt]) -> list[Recorded]:
-    """One transaction for all. An attempt whose lease has ended meanwhile is dropped."""
+    """Store attempts in one transaction. An attempt whose lease has ended is dropped."""
     for attempt in attempts:
         if isinstance(attempt.outcome, Success) and attempt.outcome.came_by_secret:
             redirects.note_secret(db, attempt.lease)
@@ -109,7 +109,7 @@ def _joined_another(db: Database, attempt: Attempt) -> bool:
 
 
 def _without_lifted_blocks(tx: Transaction, attempts: Sequence[Attempt]) -> Sequence[Attempt]:
-    """A block recorded after its domain was unblocked would never be lifted."""
+    """Drop attempts whose block was lifted meanwhile, which nothing would lift again."""
     blocked = {
         attempt.lease: attempt.outcome
         for attempt in attempts

@@ -26,7 +26,7 @@ def may_have_choked(status: int) -> bool:
 
 
 def are_stuck(lease: Lease, success: Success, has_new_articles: bool) -> bool:
-    """After a full fetch: a validator is as it was, though the feed has changed since."""
+    """Whether a full fetch shows that a validator has stayed the same while the feed changed."""
     pairs = ((lease.etag, success.etag), (lease.last_modified, success.last_modified))
     is_unchanged = any(old and old == new for old, new in pairs)
     return is_unchanged and (has_new_articles or lease.has_stuck_validators)

@@ -193,7 +193,7 @@ def _turned_off(
 
 
 def is_set(setting: object) -> bool:
-    """A `keep_days` of 0 is a setting too."""
+    """Whether a setting has a value. A `keep_days` of 0 counts."""
     return setting is not None and setting is not False
 
 
@@ -226,7 +226,7 @@ def remove_many(db: Database, user_id: int, feed_ids: Sequence[int]) -> list[int
 
 
 def _each(feed_ids: Sequence[int], edit: Callable[[int], object]) -> list[int]:
-    """Returns the feeds that were found. Each commits alone, so that no other user waits long."""
+    """Change each feed in a commit of its own, and return the feeds that were found."""
     check_ids("ids", feed_ids, MAX_AT_ONCE)
     done = []
     for feed_id in dict.fromkeys(feed_ids):

@@ -148,7 +148,7 @@ def _but_for_passwords(
 
 
 def _in_steps(db: Database, wanted: Sequence[Subscription]) -> Iterator[list[Subscription]]:
-    """Parts for one short transaction each. A feed is never parted from its articles."""
+    """Split a list into short transactions. A feed is never parted from its articles."""
     for start in range(0, len(wanted), FEEDS_AT_ONCE):
         part = wanted[start : start + FEEDS_AT_ONCE]
         with db.read() as tx:
@@ -180,7 +180,7 @@ def _checked(url: str, row: Listed, headers: str | None) -> Subscription:
 
 
 def _usable_headers(row: Listed) -> tuple[str | None, list[str]]:
-    """In their stored form, and what is wrong with the others. That turns no feed away."""
+    """Return the valid headers as they are stored, and what is wrong with the others."""
     good, problems = list[tuple[str, str]](), []
     for pair in (row.headers or {}).items():
         try:

@@ -51,7 +51,7 @@ def merge(tx: Transaction, kept_id: int, dropped_id: int) -> None:
 
 
 def _merge_marks(tx: Transaction, kept: AnyRow, dropped: AnyRow, had: list[Stored]) -> None:
-    """An article that both had is read, or starred, if it is in either. A pruned one was read."""
+    """Merge two feeds' marks. A twin is read or starred if either is, or read if it was pruned."""
     query = select(*mark["article_id", "user_id", "read", "starred", "played_seconds"])
     query = query.add_columns(*mark["is_muted", "is_history", "read_at", "starred_at"])
     ours, theirs = (

@@ -58,7 +58,7 @@ def outlines_of(document: str | bytes) -> Iterator[Outline]:
 
 
 def listed_in(outline: Outline) -> Listed | Rejected:
-    """With those of Miniflux's and FreshRSS's settings that a feed has here too."""
+    """Turn an outline into a feed, with the Miniflux or FreshRSS settings that exist here too."""
     row = outline.attributes
     if not outline.url:
         name = f'The row "{outline.title[: inputs.MAX_NAME]}"' if outline.title else "A row"

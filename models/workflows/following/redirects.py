@@ -21,7 +21,7 @@ feed, source = feeds.c, sources.c
 
 
 def follow(tx: Transaction, lease: Lease, url: str, *, is_same_for_all: bool) -> bool:
-    """Returns whether the source has lost all its feeds to others at that URL."""
+    """Move a source's feeds to a URL. Returns whether they have all joined other sources."""
     tx.lock_name(storage.LOCK)
     new = lease.address.moved_to(url)
     key, host = new.key, urls.host_of(url)

@@ -65,7 +65,7 @@ def changing(
     user_ids: Collection[int],
     clear_at_most: int = ARTICLES_AT_ONCE,
 ) -> Iterator[None]:
-    """Around any change to these users' feeds of these sources."""
+    """Lock sources and users around a change to their feeds, and then tidy the sources."""
     tx.assert_name_locked(storage.LOCK)
     tx.lock_rows(sources, source_ids)
     tx.lock_rows(users, user_ids)
@@ -134,7 +134,7 @@ def unsubscribe(tx: Transaction, user_id: int, gone: Feed) -> None:
 
 
 def _pass_on_marks(tx: Transaction, user_id: int, feed_id: int) -> None:
-    """What a feed has from a former source goes to the user's feed of that source, if any."""
+    """Give a feed's marks from a former source to the user's feed of that source, if any."""
     mark, left = mark_table.c, tx.among(feed.source_id, former_sources.of_feeds(tx, [feed_id]))
     heirs = select(feed.id, feed.source_id).where(feed.user_id == user_id, left)
     for heir_id, source_id in tx.rows(heirs):
@@ -154,7 +154,7 @@ def move(tx: Transaction, user_id: int, feed_id: int, old_id: int, new_id: int) 
 
 
 def clear_in_steps(db: Database, source_ids: Collection[int]) -> Iterator[int]:
-    """Clear those of the sources that are abandoned. Yields how many articles each commit took."""
+    """Clear the abandoned sources among these. Yields how many articles each commit took."""
     count = ARTICLES_IN_A_STEP
     while count == ARTICLES_IN_A_STEP:
         with db.write() as tx:
