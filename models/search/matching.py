@@ -112,7 +112,7 @@ class Matcher:
         return self._among({offer.article_id for offer in self.offers}, tree, in_doubt=False)
 
     def _among(self, ids: set[int], tree: Expression, in_doubt: bool) -> set[int]:
-        """Return the articles that match. `in_doubt` answers terms that a full text could change."""
+        """Return the matches. `in_doubt` answers the terms that a full text could change."""
         match tree:
             case AllOf(parts):
                 for part in parts:

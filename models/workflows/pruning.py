@@ -10,10 +10,7 @@ from models.articles import page_texts, storage
 from models.base.batches import batched
 from models.base.errors import Conflict
 from models.database import Database, Transaction
-from models.database.tables import (
-    feeds,
-    sources,
-)
+from models.database.tables import feeds, sources
 from models.database.tables import global_settings as settings_row
 from models.feature import features
 from models.jobs import hosts, queue

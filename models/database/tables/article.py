@@ -3,12 +3,7 @@ from datetime import datetime
 from sqlalchemy import Index, UniqueConstraint
 from sqlmodel import SQLModel
 
-from models.database.tables.columns import (
-    NEVER_REUSE_IDS,
-    belongs_to,
-    int64,
-    own_id,
-)
+from models.database.tables.columns import NEVER_REUSE_IDS, belongs_to, int64, own_id
 
 
 class Article(SQLModel, table=True):

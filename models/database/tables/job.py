@@ -4,10 +4,7 @@ from enum import StrEnum
 from sqlalchemy import Index
 from sqlmodel import Field, SQLModel
 
-from models.database.tables.columns import (
-    int64,
-    own_id,
-)
+from models.database.tables.columns import int64, own_id
 
 
 class Job(SQLModel, table=True):

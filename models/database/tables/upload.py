@@ -2,12 +2,7 @@ from datetime import datetime
 
 from sqlmodel import Field, SQLModel
 
-from models.database.tables.columns import (
-    NEVER_REUSE_IDS,
-    belongs_to,
-    one_of,
-    own_id,
-)
+from models.database.tables.columns import NEVER_REUSE_IDS, belongs_to, one_of, own_id
 from models.database.tables.job import JobStatus
 
 

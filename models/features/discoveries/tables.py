@@ -2,13 +2,7 @@ from datetime import datetime
 
 from sqlmodel import SQLModel
 
-from models.database.tables.columns import (
-    NEVER_REUSE_IDS,
-    belongs_to,
-    one_of,
-    own_id,
-    table_of,
-)
+from models.database.tables.columns import NEVER_REUSE_IDS, belongs_to, one_of, own_id, table_of
 from models.database.tables.job import JobStatus
 
 

@@ -2,9 +2,7 @@ from datetime import datetime
 
 from sqlmodel import Field, SQLModel
 
-from models.database.tables.columns import (
-    table_of,
-)
+from models.database.tables.columns import table_of
 
 
 class Icon(SQLModel, table=True):

@@ -2,10 +2,7 @@ from datetime import datetime
 
 from sqlmodel import Field, SQLModel
 
-from models.database.tables.columns import (
-    belongs_to,
-    table_of,
-)
+from models.database.tables.columns import belongs_to, table_of
 
 
 class HubSubscription(SQLModel, table=True):

@@ -2,7 +2,7 @@
 
 
 def parts(name: str) -> tuple[str, ...]:
-    """Split a name at its slashes, trimmed. A name with an empty part, such as `/.`, stays whole."""
+    """Split a name at its slashes. A name with an empty part, such as `/.`, stays whole."""
     found = tuple(part.strip() for part in name.split("/"))
     return found if all(found) else (name,)
 

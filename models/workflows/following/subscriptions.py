@@ -9,13 +9,7 @@ from sqlalchemy import exists, func, select
 from models.articles import storage as article_storage
 from models.base import urls
 from models.database import Database, Transaction
-from models.database.tables import (
-    articles,
-    dropped_stars,
-    feeds,
-    sources,
-    users,
-)
+from models.database.tables import articles, dropped_stars, feeds, sources, users
 from models.database.tables import former_sources as former_table
 from models.database.tables import marks as mark_table
 from models.feature import features
