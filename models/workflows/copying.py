@@ -23,14 +23,17 @@ from models.database.tables import (
     users,
     workers,
 )
+from models.feature import features
 
 ROWS_AT_ONCE = 200
 BYTES_AT_ONCE = 4 * 2**20
 INDEXED_AT_ONCE = 20  # articles, whose words include full texts from another table
-TABLES = [
-    table for table in metadata.sorted_tables if table not in (rate_counters, tallies, workers)
-]
-COUNTED = [table for table in TABLES if table.autoincrement_column is not None]
+
+
+def _tables() -> list[Table]:
+    """The tables to copy, each after those that it refers to."""
+    features()  # which declare tables too
+    return [t for t in metadata.sorted_tables if t not in (rate_counters, tallies, workers)]
 
 
 def copy(source: Database, target: Database, report: Callable[[str, int], None]) -> None:
@@ -38,7 +41,7 @@ def copy(source: Database, target: Database, report: Callable[[str, int], None])
     migrate(target)
     with source.snapshot() as moment, moment.read() as old:
         # Measured first, since PostgreSQL would end the target's transaction while that is idle.
-        fetch_sizes = {table: _rows_that_fit(old, table) for table in TABLES}
+        fetch_sizes = {table: _rows_that_fit(old, table) for table in _tables()}
         _copy(old, target, fetch_sizes, report)
 
 
@@ -52,9 +55,9 @@ def _copy(
         new.lock_name("users")
         if new.count(users) or new.count(sources):
             raise SetupError("The target has accounts or feeds already. Give an empty database.")
-        for table in reversed(TABLES):  # such as its first settings
+        for table in reversed(_tables()):  # such as its first settings
             new.run(delete(table))
-        for table in TABLES:
+        for table in _tables():
             sent = _Checksum()
             for rows in _batches(old, table, fetch_sizes[table]):
                 sent.add(rows)
@@ -68,7 +71,7 @@ def _copy(
             if vars(stored) != vars(sent):
                 raise SetupError(f"The copy of {table.name} differs, so nothing was kept.")
             report(table.name, sent.rows)
-        for table in COUNTED:
+        for table in (table for table in _tables() if table.autoincrement_column is not None):
             # An ID whose row is gone must not be given out again.
             if last := max(old.last_id(table), old.value(select(func.max(table.c.id))) or 0):
                 new.set_last_id(table, last)

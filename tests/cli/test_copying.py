@@ -100,3 +100,15 @@ def test_mistakes_are_named(run, loom, database_url, target):
     loom.user("reader@example.com")
     assert "must start with" in run("copy-database", "mysql://x", status=2).output
     assert "has accounts" in run("copy-database", database_url, status=1).output
+
+
+def test_a_fresh_process_copies_the_tables_of_features(
+    commands, loom, clock, reader, origin, target
+):
+    reader.add(origin.put("/feed", rss("Tide")))
+    loom.work()
+    reader.note(*reader.ids("Tide"), text="Barnacles")
+    assert commands.start("copy-database", target).wait(60) == 0
+    there = Loom(target, clock)
+    with closing(there.db):
+        assert there.client(reader.token).titles(query="barnacles") == ["Tide"]

@@ -224,7 +224,7 @@ def _read_if_folded(tx: Transaction, copies: Collection[Offer]) -> dict[int, lis
         for user_id in (tx.column(folding) if copies else ())
     }
     for user_id, ids in read.items():
-        marks.set_read(tx, user_id, ids, True)
+        marks.set_read(tx, user_id, ids, True, is_timed=False)
     return read
 
 

@@ -204,11 +204,17 @@ def mark_all_read(
     return changed
 
 
-def set_read(tx: Transaction, user_id: int, ids: Collection[int], read: bool) -> list[int]:
-    """Mark articles read or unread as a person does, and return the articles that changed."""
-    changed = _set_read(tx, user_id, ids, read, is_muted=False)
+def set_read(
+    tx: Transaction, user_id: int, ids: Collection[int], read: bool, *, is_timed: bool = True
+) -> list[int]:
+    """Mark articles read or unread for a person, and return the articles that changed.
+
+    Reading that happened earlier, as of a copy or in another reader, is not timed.
+    """
+    read_at = tx.now if read and is_timed else None
+    changed = _set_read(tx, user_id, ids, read, is_muted=False, read_at=read_at)
     if read and len(changed) < len(ids):
-        unmuted = amend(tx, user_id, ids, mark.is_muted, is_muted=False, read_at=tx.now)
+        unmuted = amend(tx, user_id, ids, mark.is_muted, is_muted=False, read_at=read_at)
         change_log.note_articles(tx, ((user_id, id_) for id_ in unmuted))
     return changed
 
@@ -219,11 +225,10 @@ def mute(tx: Transaction, user_id: int, ids: Collection[int]) -> None:
 
 
 def _set_read(
-    tx: Transaction, user_id: int, ids: Collection[int], read: bool, is_muted: bool
+    tx: Transaction, user_id: int, ids: Collection[int], read: bool, **more: object
 ) -> list[int]:
     theirs = update(marks).where(mark.user_id == user_id, tx.among(mark.article_id, ids))
-    new = {"read": read, "is_muted": is_muted, "read_at": tx.now if read and not is_muted else None}
-    differing = theirs.where(tx.unindexed(mark.read) != read).values(new)
+    differing = theirs.where(tx.unindexed(mark.read) != read).values(read=read, **more)
     rows = tx.rows(differing.returning(mark.article_id, mark.feed_id))
     change_log.note_articles(tx, ((user_id, article_id) for article_id, _ in rows))
     changed = Counter(feed_id for _, feed_id in rows)

@@ -77,7 +77,7 @@ class History:
         held, _ = places.held(tx, place, prints, [])
         fetched = [stored for stored in held if not stored.fingerprint.traits.is_imported]
         twins = match_across_sources(fetched, [Stored(0, print_) for print_ in prints])
-        marks.set_read(tx, self._user_id, twins, True)
+        marks.set_read(tx, self._user_id, twins, True, is_timed=False)
         if place.feed_id > self._last_feed_before:
             theirs = (tx.unindexed(mark.user_id) == self._user_id, tx.among(mark.article_id, twins))
             marks.withdraw(tx, *theirs, ~mark.is_history, ~marks.is_kept())
@@ -161,11 +161,9 @@ class History:
         marks.set_read(tx, user_id, fetched, False)
         marks.mute(tx, user_id, [id_ for id_, entry in pairs if entry.is_muted])
         were_read = [id_ for id_, entry in pairs if entry.read and not entry.is_muted]
-        read = marks.set_read(tx, user_id, were_read, True)
+        marks.set_read(tx, user_id, were_read, True, is_timed=False)
         stars = marks.set_starred(tx, user_id, [id_ for id_, entry in pairs if entry.starred], True)
-        # Those times are the import's to tell, and it may not know them.
-        marks.amend(tx, user_id, read, read_at=None)
-        marks.amend(tx, user_id, stars, starred_at=None)
+        marks.amend(tx, user_id, stars, starred_at=None)  # which the import may not know
         marks.fill_in(tx, user_id, {id_: _filled(tx, entry) for id_, entry in entries.items()})
         tagged = defaultdict(list)
         for id_, entry in pairs:
