@@ -71,7 +71,7 @@ def upgrade():
     startup.open_database().close()
 
 
-def test_feeds_for_one_url_are_merged_with_their_marks(old):
+def test_feeds_for_one_url_are_merged_with_their_marks(old, kind):
     [source], [feed] = old.rows("sources", {"id": 1}), old.rows("feeds", {"id": 1})
     old.add("sources", [source | {"id": 100, "key": urls.key_of("https://home.test/")}])
     old.add("feeds", [feed | {"id": 100, "source_id": 100, "title": "Double"}])
@@ -83,7 +83,9 @@ def test_feeds_for_one_url_are_merged_with_their_marks(old):
         old.add("marks", [mark | copy | {"read": is_marked, "starred": is_marked}])
     with old.loom.db.write() as tx:
         copies = old.rows("articles", {"source_id": 100})
-        tx.index_words({one["id"]: fold(f"{one['title']} {one['content']}") for one in copies})
+        words = {row["id"]: fold(f"{row['title']} {row['content']}") for row in copies}
+        if kind == "sqlite":  # PostgreSQL needs no row in its index in order to delete one
+            tx.index_words(words)
     upgrade()
     [merged] = [one for one in old.admin.feeds() if one["url"] == old.url]
     assert (merged["id"], merged["title"], merged["unreadCount"]) == ("1", "Double", 2)
