@@ -1,8 +1,4 @@
-"""Everything that makes an item read better than its basic cleaning does.
-
-Stored fingerprints are of the basic cleaning, so that must never change. A new rule belongs here,
-with a higher `VERSION`.
-"""
+"""Rewrites of an item, before the sanitiser, that make it read better. Fingerprints ignore them."""
 
 import re
 from dataclasses import replace
@@ -13,8 +9,6 @@ from fetcher.parsing.items import Attachment, Item, Text
 from fetcher.parsing.markup import preparation, rewrites
 from fetcher.parsing.markup.held import Held
 
-VERSION = 1  # 1 to 255; articles of another version are compared by their basic cleaning
-
 _BLOCK_END = r"</(?:blockquote|div|figure|h[1-6]|ol|p|pre|table|ul)>"
 _STARTS_AS_HTML = re.compile(r"<(?:[a-z][a-z0-9]*+)[\s>/]", re.I)
 _WHOLE_ELEMENT = re.compile(rf"{_BLOCK_END}|</a>|<img\s[^<>]*src=", re.I)
@@ -22,7 +16,7 @@ _ENDS_AS_HTML = re.compile(rf"{_BLOCK_END}\Z", re.I)
 
 
 def improved(item: Item, held: Held) -> Item:
-    """The item itself if there is nothing to improve, as with most."""
+    """Return the rewritten item, or the item itself if there is nothing to improve."""
     texts = tuple([_body(text, item, held) for text in item.bodies])
     is_repeated = item.summaries == item.bodies
     summaries = texts if is_repeated else tuple([_body(t, item, held) for t in item.summaries])
@@ -42,7 +36,7 @@ def improved(item: Item, held: Held) -> Item:
 
 
 def magnet_link(item: Item) -> str:
-    """As HTML, since an article's link is always the web's."""
+    """Return the item's magnet link as HTML, since an article's own link is a web address."""
     for address in (*item.links, *(each.url for each in item.attachments)):
         if address.startswith("magnet:") and rewrites.is_app_link(address):
             return f'<p><a href="{escape(address)}" rel="noopener noreferrer">Magnet link</a></p>'
@@ -70,7 +64,7 @@ def _body(text: Text, item: Item, held: Held) -> Text:
 
 
 def _is_plainly_html(text: str) -> bool:
-    """Prose about HTML mentions tags, but does not begin or end with them."""
+    """Tell HTML from prose about HTML, which mentions tags but does not begin or end with any."""
     if _STARTS_AS_HTML.match(text) and _WHOLE_ELEMENT.search(text):
         return True
     return bool(_ENDS_AS_HTML.search(text[-20:])) and len(_WHOLE_ELEMENT.findall(text)) > 1

@@ -51,15 +51,10 @@ class Item:
     attachments: tuple[Attachment, ...]  # for its picture and its recording
     # Fields by name that are outside the hash, so that adding one makes no item look changed.
     extras: Mapping[str, tuple[str, ...]] = field(default_factory=dict, compare=False)
-    # Go before `authors`, but are not part of the basic cleaning. Most items have none.
+    # Names from less usual elements, which are shown in place of `authors`. Most items have none.
     other_authors: tuple[str, ...] = ()
     raw_hash: int = field(init=False)  # stored, to recognise an item without cleaning it
     files: tuple[File, ...] = field(default=(), compare=False)  # outside the hash too
-
-    @property
-    def digest(self) -> int:
-        """The name under which `raw_hash` was released."""
-        return self.raw_hash
 
     def __post_init__(self) -> None:
         parts = [str(NORMALISER_VERSION), self.base, self.guid]

@@ -6,19 +6,18 @@ Pure, and it imports no database, so that it is quick to start in another proces
 from dataclasses import fields, replace
 
 from fetcher import parsing
-from fetcher.parsing.articles import Versions, finish_versions
 from fetcher.polling import identity
 from models.articles.drafts import UNTITLED, Contents, Draft
 from models.articles.identity.fingerprints import Listing, unpack_listing
 
 LONGEST_TTL_MINUTES = 10_080
-FIELDS = [one.name for one in fields(parsing.Article)]  # each has a column of its name
+FIELDS = [field.name for field in fields(parsing.Article)]  # each has a column of its name
 
 
 def read(
     body: bytes, url: str, content_type: str, source_id: int, listing: bytes, reread: bool
 ) -> tuple[parsing.Document, Contents]:
-    """The document comes without its raw items, which would be slow to send."""
+    """Read a reply. The document comes back without its raw items, which are slow to send."""
     document = parsing.read_document(body, url, content_type)
     contents = contents_of(document, source_id, unpack_listing(listing), reread)
     return replace(document, items=()), contents
@@ -27,7 +26,7 @@ def read(
 def contents_of(
     document: parsing.Document, source_id: int, listing: Listing, reread: bool = False
 ) -> Contents:
-    """Only the items that are not in the listing are cleaned, which is most of the work."""
+    """Sort a document's items into known and fresh. Known items are cleaned only if `reread`."""
     known: Listing = {}
     fresh: dict[int, Draft] = {}
     again: dict[int, Draft] = {}
@@ -35,22 +34,23 @@ def contents_of(
     for item in document.items:
         if item.raw_hash in listing:
             known[item.raw_hash] = listing[item.raw_hash]
-            if reread and (versions := finish_versions(item)):
-                again[listing[item.raw_hash]] = draft_of(versions, source_id)
-        elif (versions := finish_versions(item)) is None:
+            if reread and (draft := draft_of(item, source_id)):
+                again[listing[item.raw_hash]] = draft
+        elif (draft := draft_of(item, source_id)) is None:
             known[item.raw_hash] = 0
-        else:
-            draft = draft_of(versions, source_id)
-            if (key := draft.fingerprint.sameness) not in seen:
-                seen.add(key)
-                fresh[item.raw_hash] = draft
+        elif (key := draft.fingerprint.sameness) not in seen:
+            seen.add(key)
+            fresh[item.raw_hash] = draft
     ttl_seconds = 60 * min(document.ttl_minutes or 0, LONGEST_TTL_MINUTES)
     about = (document.title, document.site_url, document.description, ttl_seconds)
     return Contents(*about, known, fresh, again, document.icon_url)
 
 
-def draft_of(versions: Versions, source_id: int) -> Draft:
-    article, fingerprint = versions.shown, identity.fingerprint(versions)
+def draft_of(item: parsing.Item, source_id: int) -> Draft | None:
+    """Clean and fingerprint an item. Returns None if it is unreadable or empty."""
+    if not (article := parsing.finish(item)):
+        return None
+    fingerprint = identity.fingerprint(item, article)
     values = {name: getattr(article, name) for name in FIELDS}
     values["enclosures"] = [each._asdict() for each in article.enclosures]
     values["title"] = article.title or UNTITLED

@@ -35,7 +35,7 @@ class Draft:
 
     @staticmethod
     def of(source_id: int, fingerprint: Fingerprint, fields: Row) -> "Draft":
-        """`fields` has the extras as lists."""
+        """Make a draft from an article's columns, among which the extras are still lists."""
         lists = {name: _JSON.encode(fields[name]) if fields[name] else None for name in EXTRAS}
         fields = fields | lists
         html, left_out = fields["html"], Row()
@@ -58,7 +58,7 @@ def words_of(row: Mapping[str, Any]) -> str:
     """What an article is indexed under, from its columns and with its whole `content`."""
     link, html = row["link"] or "", row["html"]
     files = json.loads(row["enclosures"]) if row["enclosures"] else []
-    kinds = {(one["mime_type"] or "").partition("/")[0] for one in files}
+    kinds = {(file["mime_type"] or "").partition("/")[0] for file in files}
     media = {
         "audio": row["audio_url"] or "<audio" in html,
         "video": VIDEO_PAGE.match(link) or "<video" in html,
@@ -84,7 +84,7 @@ class Contents:
     ttl_seconds: int
     known: Listing  # items that the last document had too, byte for byte
     fresh: dict[int, Draft]  # the others, by raw hash, in the document's order
-    # The known ones by article ID, if the lease asks for them.
+    # The known items by article ID, if the lease asks to read them again.
     reread: dict[int, Draft] = field(default_factory=dict)
     image_url: str | None = None
 

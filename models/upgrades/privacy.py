@@ -65,7 +65,7 @@ def _plain_ways_to(url: str, site_url: str | None) -> Iterator[str]:
 def is_import(tx: Transaction, source_id: int) -> bool:
     """Whether a source that has no address holds imported articles, or none at all."""
     traits = tx.value(select(article.traits).where(article.source_id == source_id).limit(1))
-    return not traits or Traits.unpacked(traits).is_imported
+    return not traits or not Traits.unpacked(traits).whole  # as 1.1.0 marked imported articles
 
 
 def _links_hold_secret(tx: Transaction, feed_id: int) -> bool:

@@ -11,7 +11,6 @@ import pytest
 from sqlalchemy import MetaData, insert, select, text, update
 
 from fetcher import parsing
-from fetcher.parsing.articles import finish_versions
 from fetcher.polling import identity
 from fetcher.worker.maintenance import Maintenance
 from models import startup, upgrades
@@ -119,7 +118,7 @@ def test_stored_episodes_get_the_traits_of_new_ones(old):
     enclosure = '<enclosure url="https://cdn.test/1.mp3?from=rss" type="audio/mpeg"/>'
     [raw] = parsing.read_document(rss(item("One", text="Notes", extra=enclosure))).items
     episode = parsing.finish(raw)
-    traits = identity.fingerprint(finish_versions(raw)).traits._replace(shown=0)
+    traits = identity.fingerprint(raw, episode).traits._replace(version=0)
     stored = {"content": episode.content, "audio_url": episode.audio_url}
     old.change("articles", {"title": "No guid"}, traits=traits.packed()[:40], **stored)
     upgrade()

@@ -9,7 +9,6 @@ from pydantic import TypeAdapter, ValidationError
 
 from fetcher.jobs.pictures import as_picture
 from fetcher.parsing import finish
-from fetcher.parsing.articles import finish_versions
 from fetcher.parsing.fields import urls as links
 from fetcher.parsing.items import Attachment, File, Item, Text
 from fetcher.parsing.markup.footnotes import PREFIX
@@ -44,10 +43,9 @@ def cleaned(stream: Iterable[records.Record]) -> Iterator[records.Record | Entry
 def _entry(record: records.Article, left: list[str]) -> Entry | None:
     origin = _origin_of(record.feed, record.feed_title, record.feed_key)
     item = _item(record, urls.without_userinfo(origin.url) if origin.url else "")
-    if not (versions := finish_versions(item, needs_basic=False)):
+    if not (draft := draft_of(item, 0)):
         return None
-    draft = draft_of(versions, 0)
-    fingerprint = replace(draft.fingerprint, traits=draft.fingerprint.traits._replace(whole=0))
+    fingerprint = draft.fingerprint
     if record.guid_hash:
         identity = int.from_bytes(bytes.fromhex(record.guid_hash)[:8], signed=True)
         fingerprint = replace(fingerprint, identity=identity)
@@ -97,7 +95,7 @@ def _shapes() -> dict[str, TypeAdapter[object]]:
 
 
 def _body(html: str | None) -> tuple[Text, ...]:
-    """The footnotes of our own archive get their prefix again."""
+    """Return a body without our footnotes' prefix, which the cleaning adds again."""
     html = (html or "").replace(f' id="{PREFIX}', ' id="').replace(f' href="#{PREFIX}', ' href="#')
     return (Text(html, "html"),)
 
@@ -105,9 +103,12 @@ def _body(html: str | None) -> tuple[Text, ...]:
 def _item(record: records.Article, base: str) -> Item:
     files = [
         File(
-            one.url, one.mime_type or "", str(one.size_bytes or ""), str(one.duration_seconds or "")
+            file.url,
+            file.mime_type or "",
+            str(file.size_bytes or ""),
+            str(file.duration_seconds or ""),
         )
-        for one in record.enclosures
+        for file in record.enclosures
     ]
     named = (
         Attachment(record.image_url or "", "image"),
@@ -123,7 +124,10 @@ def _item(record: records.Article, base: str) -> Item:
         comment_links=(record.comment_link,) if record.comment_link else (),
         authors=(record.author,) if record.author else (),
         dates=(record.published_at.isoformat(),) if record.published_at else (),
-        attachments=(*(one for one in named if one.url), *(Attachment(*one[:2]) for one in files)),
+        attachments=(
+            *(file for file in named if file.url),
+            *(Attachment(*file[:2]) for file in files),
+        ),
         extras={"categories": tuple(record.categories)},
         files=tuple(files),
     )

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from fetcher.parsing.fields import characters
 from fetcher.parsing.items import Text
-from fetcher.parsing.markup.sanitiser import MAX_HTML_BYTES, TAGS, sanitise
+from fetcher.parsing.markup import wording
+from fetcher.parsing.markup.sanitiser import MAX_HTML_BYTES, sanitise
 from models.base.text.plain_text import text_of
 
 _UNSAFE_TAGS = "center|embed|font|form|html|iframe|noscript|object|script|style|svg"
 _TAG = re.compile(
-    rf"</[a-z][a-z0-9]*>|<!--|<(?:{'|'.join(sorted(TAGS))}|{_UNSAFE_TAGS})"
+    rf"</[a-z][a-z0-9]*>|<!--|<(?:{'|'.join(sorted(wording.TAGS))}|{_UNSAFE_TAGS})"
     r"(?:\s*+/?>|\s[^<>=]*+=)",
     re.I,
 )
@@ -34,12 +35,22 @@ _NOTHING = Body("", "")
 def first_body(candidates: Iterable[Text], base: str) -> Body:
     """The first candidate that still has something to show once it is safe."""
     for text in candidates:
-        if (body := body_of(text, base)).html:
+        if (body := _body_of(text, base)).html:
             return body
     return _NOTHING
 
 
-def body_of(text: Text, base: str) -> Body:
+def first_wording(candidates: Iterable[Text], base: str) -> str:
+    """Return the words of the first candidate that shows anything, or else its pictures."""
+    for text in candidates:
+        value, is_html = source_of(text)
+        html = value if is_html else _paragraphs(value)
+        if found := wording.text(html) or wording.pictures(html, text.base or base):
+            return found
+    return ""
+
+
+def _body_of(text: Text, base: str) -> Body:
     value, is_html = source_of(text)
     html = value if is_html else _paragraphs(value)
     if is_html or len(html) > MAX_HTML_BYTES // 4:  # our own paragraphs are safe, but may be long

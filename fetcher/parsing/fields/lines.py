@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from fetcher.parsing.fields import bodies, characters
 from fetcher.parsing.items import Text
+from fetcher.parsing.markup import wording
 from models.base.text.characters import shorten
 
 MAX_TITLE_CHARACTERS = 1000
@@ -17,7 +18,7 @@ SURELY_HTML = re.compile(r"</[a-z][a-z0-9]*>|<br\s*/?>|<img\s[^<>]*src=", re.I)
 def line(text: Text) -> str:
     value = characters.unwrap(text.value[:_MAX_SOURCE_CHARACTERS], text.kind)
     if "<" in value and text.kind != "plain" and _is_markup(value, text):
-        value = bodies.body_of(Text(value, "html"), "").text
+        value = wording.text(characters.unwrap(value, "html"))
     elif text.kind != "plain":
         value = characters.decode_entities(value)
     return " ".join(characters.clean(value).split())

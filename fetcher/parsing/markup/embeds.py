@@ -2,18 +2,13 @@
 
 import re
 from collections import Counter
-from html import escape
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-MAX_FRAMES = 200
+from fetcher.parsing.markup.wording import LAZY_SOURCES, MAX_FRAMES, link_to_frame
 
-_LAZY_SOURCES = (
-    *("data-src", "data-lazy-src", "data-original", "data-original-src"),
-    *("data-actualsrc", "data-lazy", "data-lazyload", "data-echo"),
-)
 _LAZY_SETS = ("data-srcset", "data-lazy-srcset")
-LAZY_ATTRIBUTES = _LAZY_SOURCES + _LAZY_SETS
+LAZY_ATTRIBUTES = LAZY_SOURCES + _LAZY_SETS
 _EMBED = re.compile(
     r"<(?=[eEiInN]|s[ct][ry]|t[ei])(?i:(img|noscript)|(iframe|embed)|script|style|textarea|title)"
     r"\b[^<>]*+>?"
@@ -21,15 +16,7 @@ _EMBED = re.compile(
 _HIDING = re.compile(r"<(/?)(iframe|script|style|textarea|title)\b[^<>]*+>", re.I)
 _REAL_SOURCE = re.compile(r"""\ssrc=["']?(?!data:)[^\s"']""")
 _LAZY = re.compile(f"(?:{'|'.join(LAZY_ATTRIBUTES)})=")
-_MAX_FRAME_CHARACTERS = 4096
 _CANDIDATE = re.compile(r"([^\s,]\S*+)(?:(?<=,)|\s*+(?:(\d{1,5}(?:\.\d+)?)[wx])?[^,]*)")
-_PLAYERS = (
-    (
-        re.compile(r"//(?:www\.)?youtube(?:-nocookie)?\.com/(?:embed|v)/(?!videoseries)([\w-]+)"),
-        "https://www.youtube.com/watch?v={}",
-    ),
-    (re.compile(r"//player\.vimeo\.com/video/(\d+)(?!\d|\?h=)"), "https://vimeo.com/{}"),
-)
 
 
 def made_plain(html: str) -> str:
@@ -46,7 +33,7 @@ def made_plain(html: str) -> str:
             return text
         needs_end_tags |= text.endswith("/>")
         if tag[2] and (frames := frames + 1) <= MAX_FRAMES:
-            return _link_to(text[:_MAX_FRAME_CHARACTERS]) + text
+            return link_to_frame(text) + text
         return text
 
     html = _EMBED.sub(visit, html)
@@ -66,20 +53,6 @@ def _with_end_tags(html: str) -> str:
         return f"{tag[0]}</{tag[2]}>" if is_open else tag[0]
 
     return _HIDING.sub(closed, html)
-
-
-def _link_to(frame: str) -> str:
-    if "/" not in frame:  # no address, so not worth a parse
-        return ""
-    node = LexborHTMLParser(frame).css_first("iframe, embed")
-    own = node.attributes if node else {}
-    url = (own.get("data-src") or own.get("src") or "").strip()
-    if not url.startswith(("http", "/")) or own.get("width") in ("0", "1"):
-        return ""
-    for player, page in _PLAYERS:
-        if video := player.search(url):
-            url = page.format(video[1])
-    return f'<div><a href="{escape(url)}">{escape(own.get("title") or url)}</a></div>'
 
 
 def _with_real_images(html: str) -> str:
@@ -105,7 +78,7 @@ def show_real_images(tree: LexborHTMLParser) -> None:
 def _source_of(image: LexborNode) -> str:
     own = image.attributes
     candidates = [
-        *(own.get(name) for name in _LAZY_SOURCES),
+        *(own.get(name) for name in LAZY_SOURCES),
         *(_largest(own.get(name)) for name in _LAZY_SETS),
         own.get("src"),
         _largest(own.get("srcset")),

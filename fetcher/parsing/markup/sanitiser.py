@@ -2,6 +2,7 @@
 
 import re
 from contextvars import ContextVar
+from functools import cache
 
 import nh3
 
@@ -41,15 +42,6 @@ ATTRIBUTES = {
 }
 
 _base: ContextVar[str] = ContextVar("base")
-# Building a cleaner costs more than cleaning a short article, so one serves every base.
-_CLEANER = nh3.Cleaner(
-    tags=TAGS,
-    clean_content_tags=DROPPED_WITH_CONTENT,
-    attributes=ATTRIBUTES,
-    set_tag_attribute_values={"audio": {"controls": ""}, "video": {"controls": ""}},
-    url_schemes={"http", "https", "mailto"},
-    url_relative=lambda url: urls.absolute(url, _base.get()),
-)
 # References that may stand for a character that cannot be stored, unlike "&#39;" or "&#8217;".
 _LOW_REFERENCE = re.compile(r"&#(?!0?3[2-9];|x2[0-9A-F];|160;|8\d\d\d;)")
 # These match nh3's output, in which attributes are double-quoted and hold no angle bracket.
@@ -78,8 +70,21 @@ def sanitise(html: str, base: str, keep_ids: bool = False) -> str:
     return safe
 
 
+@cache
+def _cleaner() -> nh3.Cleaner:
+    """Build the cleaner once for every base, since that costs more than a short article does."""
+    return nh3.Cleaner(
+        tags=TAGS,
+        clean_content_tags=DROPPED_WITH_CONTENT,
+        attributes=ATTRIBUTES,
+        set_tag_attribute_values={"audio": {"controls": ""}, "video": {"controls": ""}},
+        url_schemes={"http", "https", "mailto"},
+        url_relative=lambda url: urls.absolute(url, _base.get()),
+    )
+
+
 def _clean(html: str) -> str:
-    safe = _CLEANER.clean(html)
+    safe = _cleaner().clean(html)
     if _LOW_REFERENCE.search(html):
         safe = characters.clean(safe)
     return (_USELESS_IMAGE.sub("", safe) if "<img" in safe else safe).strip()

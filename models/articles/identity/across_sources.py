@@ -3,60 +3,60 @@
 from collections import Counter
 from collections.abc import Hashable, Sequence
 
-from models.articles.identity.fingerprints import Fingerprint, Stored
+from models.articles.identity.fingerprints import Stored
 
 
-def match_across_sources(these: Sequence[Stored], those: Sequence[Stored]) -> dict[int, int]:
-    """For each of these that is among those, which another source served, its ID there. Pure."""
+def match_across_sources(incoming: Sequence[Stored], held: Sequence[Stored]) -> dict[int, int]:
+    """Map incoming IDs to the IDs of the same articles in another source."""
     found: dict[Hashable, int] = {}
-    editions = Counter[Hashable]()
-    for one in {one.fingerprint.sameness: one for one in those}.values():
-        found[one.fingerprint.sameness] = one.id
-        signs = _signs(one.fingerprint, one.fingerprint.traits.is_imported)
-        found |= dict.fromkeys(signs, one.id)
-        editions.update(signs)
-    headlines = Counter(
-        one.traits[1:3]
-        for one in {one.fingerprint.sameness: one.fingerprint for one in these}.values()
-    )
+    bearers = Counter[Hashable]()
+    for article in _distinct(held):
+        keys = _match_keys(article, article.is_imported)
+        found |= dict.fromkeys([article.fingerprint.sameness, *keys], article.id)
+        bearers.update(keys)
+    headlines = Counter(article.fingerprint.traits[1:3] for article in _distinct(incoming))
     pairs = {}
-    for one in these:
-        # A sign that several different articles bear, such as a shared guid, tells nothing.
-        signs = _signs(one.fingerprint, not one.fingerprint.traits.is_imported)
-        telling = [sign for sign in signs if editions[sign] == 1]
-        if headlines[headline := one.fingerprint.traits[1:3]] > 1:
-            telling = [sign for sign in telling if sign != ("headline", *headline)]
-        if known := [key for key in (one.fingerprint.sameness, *telling) if key in found]:
-            pairs[one.id] = found[known[0]]
+    for article in incoming:
+        # A key that several different articles bear, such as a shared guid, tells nothing.
+        keys = [key for key in _match_keys(article, not article.is_imported) if bearers[key] == 1]
+        if headlines[headline := article.fingerprint.traits[1:3]] > 1:
+            keys = [key for key in keys if key != ("headline", *headline)]
+        if known := [key for key in (article.fingerprint.sameness, *keys) if key in found]:
+            pairs[article.id] = found[known[0]]
     return pairs
 
 
-def _signs(one: Fingerprint, side: bool) -> list[Hashable]:
-    """A guid alone is not enough between sources, since two sites may both count from 1.
+def _distinct(articles: Sequence[Stored]) -> list[Stored]:
+    return [*{article.fingerprint.sameness: article for article in articles}.values()]
+
+
+def _match_keys(article: Stored, side: bool) -> list[Hashable]:
+    """Return the keys by which two articles match. A guid alone is none: sites may count alike.
 
     Another reader drops guids, rewrites links and text, and makes up a missing title or date. So
-    less is asked of a pair of which one was imported: such signs agree only in the same `side`.
+    there are weak keys, which `side` makes agree only when exactly one article was imported.
     """
-    traits = one.traits
-    signs = {
-        "title": (one.identity, traits.title),
-        "text": (one.identity, traits.date or -1, traits.prose),
-        "page": (one.identity, traits.link, traits.date),
+    identity, traits = article.fingerprint.identity, article.fingerprint.traits
+    strong = {
+        "title": (identity, traits.title),
+        "text": (identity, traits.date or -1, traits.prose),
+        "page": (identity, traits.link, traits.date),
         "dated page": (traits.link, traits.title, traits.date),
         "undated page": (traits.link, traits.title, traits.prose),
         "story": (traits.title or -1, traits.date, traits.prose),
         "episode": (traits.title, traits.date or -1, traits.audio),
         "headline": (traits.title, traits.date),  # a new site may change all else
     }
-    may_be_undated = traits.is_imported or not traits.date
+    may_be_undated = article.is_imported or not traits.date
     weak = {
-        "guid and link": (one.identity, traits.link),
+        "guid and link": (identity, traits.link),
+        "guid of a bare post": (identity, not traits.link, not traits.title, traits.date or -1),
         "link and date": (traits.link, traits.date),
         "link and title": (traits.link or -1, traits.title, may_be_undated),
         "title and text": (traits.title, traits.prose, may_be_undated),
         "link and text": (traits.link or -1, traits.prose, may_be_undated),
     }
     return [
-        *((name, *parts) for name, parts in signs.items() if all(parts)),
+        *((name, *parts) for name, parts in strong.items() if all(parts)),
         *((name, side, *parts) for name, parts in weak.items() if all(parts)),
     ]

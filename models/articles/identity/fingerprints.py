@@ -1,11 +1,15 @@
 """What is kept to recognise an item when its feed is read again. Pure."""
 
+import re
 import struct
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from models.base.packing import pack_ids, unpack_ids
+from models.base.urls import TRACKING
 
+VERSION = 2
+WEB_SCHEME = re.compile(r"https?://", re.IGNORECASE)
 LISTING_ENTRY = struct.Struct("<2q")
 
 # A source's last document: the hash of each raw item, and the ID of its article (0: unreadable).
@@ -13,26 +17,21 @@ Listing = dict[int, int]
 
 
 class Traits(NamedTuple):
-    """Hashes of an article's parts after the basic cleaning; 0 where it has no such part."""
+    """Hashes of an item's parts as the publisher wrote them; 0 where it has no such part."""
 
     link: int
     title: int
     date: int
     text: int  # with the audio
-    whole: int  # differs after any edit; 0 if the article was imported, and so is never edited
+    whole: int  # differs after any edit
     prose: int  # the text alone
     audio: int
-    # Like `whole`, but of the article as shown. Its last byte is the version of the cleaning.
-    shown: int = 0
+    # Releases 1.0.0 and 1.1.0 hashed the sanitiser's output, and never have this number here.
+    version: int = VERSION
 
     @property
-    def is_imported(self) -> bool:
-        return not self.whole
-
-    def is_edit_of(self, old: "Traits") -> bool:
-        """What two versions of the cleaning show may differ though the publisher did nothing."""
-        is_comparable = self.shown % 256 == old.shown % 256
-        return self.shown != old.shown if is_comparable else self.whole != old.whole
+    def is_current(self) -> bool:
+        return self.version == VERSION
 
     def packed(self) -> bytes:
         return pack_ids(self)
@@ -40,7 +39,7 @@ class Traits(NamedTuple):
     @staticmethod
     def unpacked(packed: bytes) -> "Traits":
         parts = unpack_ids(packed)
-        return Traits(*(parts if len(parts) > 5 else (*parts, parts[3], 0)))
+        return Traits(*(*parts, *(parts[3], 0, 0)[len(parts) - 5 :]))  # 1.0.0 stored five
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +51,7 @@ class Fingerprint:
 
     @property
     def sameness(self) -> tuple[int, ...]:
-        """Two items that agree on this are one article."""
+        """Return the key on which two items agree if they are the same article."""
         return self.identity, *self.traits[:4]
 
     def as_row(self) -> dict[str, Any]:
@@ -69,6 +68,18 @@ class Stored:
     id: int
     fingerprint: Fingerprint
     is_pruned: bool = False
+    is_imported: bool = False  # its source is of that kind
+
+
+def plain_link(link: str | None) -> str:
+    """Return a link as it is compared: without the scheme and the tracking parameters."""
+    rest, _, fragment = WEB_SCHEME.sub("", link or "", count=1).partition("#")
+    path, _, query = rest.partition("?")
+    query = query and "&".join(
+        pair for pair in query.split("&") if pair and not TRACKING.match(pair)
+    )
+    fragment = "" if TRACKING.match(fragment) else fragment
+    return path + (query and f"?{query}") + (fragment and f"#{fragment}")
 
 
 def pack_listing(listing: Listing) -> bytes:

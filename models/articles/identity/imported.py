@@ -10,28 +10,31 @@ from models.articles.identity.fingerprints import Fingerprint, Stored
 def match_imported(
     prints: Sequence[Fingerprint], held: Sequence[Stored], first_id: int | None
 ) -> dict[int, int]:
-    """By position. Those from `first_id` on are of this import, which has listed them apart."""
-    fetched = [one for one in held if not one.fingerprint.traits.is_imported]
-    these = [Stored(n, one) for n, one in enumerate(prints)]
-    # Asked from the fetched side too, so that one of those never stands for several of these.
-    found = {n: id_ for id_, n in match_across_sources(fetched, these).items()}
-    agreed = match_across_sources(these, fetched)
+    """Map positions in `prints` to the IDs of the held articles that they stand for.
+
+    Articles from `first_id` on came with this same import, which has listed them as different.
+    """
+    fetched = [known for known in held if not known.is_imported]
+    incoming = [Stored(n, new, is_imported=True) for n, new in enumerate(prints)]
+    # Asked from the fetched side too, so that a fetched article never stands for several imported.
+    found = {n: id_ for id_, n in match_across_sources(fetched, incoming).items()}
+    agreed = match_across_sources(incoming, fetched)
     found |= {n: id_ for n, id_ in agreed.items() if n in found}
-    # FreshRSS lists a starred article twice, and only one of the two has been matched.
+    # FreshRSS lists a starred article twice, and only a single listing has been matched.
     twin_of = {prints[n].sameness: id_ for n, id_ in found.items()}
     found = {n: twin_of[new.sameness] for n, new in enumerate(prints) if new.sameness in twin_of}
     alike = defaultdict(list)
-    for one in held:
-        if one.fingerprint.traits.is_imported:
-            alike[one.fingerprint.traits[:3]].append(one)
+    for known in held:
+        if known.is_imported:
+            alike[known.fingerprint.traits[:3]].append(known)
     for n, new in enumerate(prints):
-        for one in alike[new.traits[:3]]:
-            old = one.fingerprint
+        for known in alike[new.traits[:3]]:
+            old = known.fingerprint
             if (old.identity, old.traits.text) == (new.identity, new.traits.text):
-                found[n] = one.id
+                found[n] = known.id
                 break
             lacks_guid = new.traits.link in (old.identity, new.identity)
-            is_earlier = first_id is None or one.id < first_id
+            is_earlier = first_id is None or known.id < first_id
             if is_earlier and (old.identity == new.identity or lacks_guid):
-                found[n] = one.id
+                found[n] = known.id
     return found

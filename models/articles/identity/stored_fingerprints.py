@@ -8,37 +8,40 @@ from sqlalchemy import Table, literal, select, union_all, update
 from models.articles.identity.fingerprints import Fingerprint, Stored, Traits
 from models.database import Transaction
 from models.database.backend import Condition
-from models.database.tables import articles, tombstones
+from models.database.tables import articles, sources, tombstones
+from models.database.tables.source import SourceKind
 
 LATEST = 500
 
 
 def load(tx: Transaction, *tests: Callable[[Table], Condition]) -> dict[int, list[Stored]]:
-    """By source, oldest first, the articles and tombstones that pass any of the tests."""
+    """Load the articles and tombstones that pass any of the tests, by source and oldest first."""
     queries = [
         select(
             *table.c["source_id", "id", "identity", "likeness", "traits", "ordinal"],
             literal(table is tombstones),
+            select(sources.c.kind).where(sources.c.id == table.c.source_id).scalar_subquery(),
         ).where(test(table))
         for table in (articles, tombstones)
         for test in tests
     ]
     found: defaultdict[int, dict[int, Stored]] = defaultdict(dict)
-    for source_id, id_, identity, likeness, traits, ordinal, pruned in tx.rows(union_all(*queries)):
+    for row in tx.rows(union_all(*queries)):
+        source_id, id_, identity, likeness, traits, ordinal, is_pruned, kind = row
         fingerprint = Fingerprint(identity, likeness, Traits.unpacked(traits), ordinal)
-        found[source_id][id_] = Stored(id_, fingerprint, pruned)
+        found[source_id][id_] = Stored(id_, fingerprint, is_pruned, kind is SourceKind.IMPORTED)
     return {source_id: [by_id[n] for n in sorted(by_id)] for source_id, by_id in found.items()}
 
 
 def resembling(
     tx: Transaction, wanted: Mapping[int, Sequence[Fingerprint]], also: Collection[int]
 ) -> dict[int, list[Stored]]:
-    """By source, those that share an identity or likeness with these, and those with these IDs."""
-    prints = [one for of_source in wanted.values() for one in of_source]
+    """Load, by source, what shares an identity or likeness with `wanted` or has an ID in `also`."""
+    prints = [new for of_source in wanted.values() for new in of_source]
     if not prints:
         return {}
-    identities = {one.identity for one in prints}
-    likenesses = {one.likeness for one in prints if one.likeness is not None}
+    identities = {new.identity for new in prints}
+    likenesses = {new.likeness for new in prints if new.likeness is not None}
     return load(
         tx,
         lambda t: tx.among(t.c.source_id, wanted) & tx.among(t.c.identity, identities),
@@ -50,9 +53,9 @@ def resembling(
 def likely(
     tx: Transaction, source_ids: Collection[int], prints: Sequence[Fingerprint]
 ) -> list[Stored]:
-    """What these may be twins of: the sources' latest, and all that share a hash with one.
+    """Load likely matches: the sources' latest, and all that share a hash with `prints`.
 
-    So the cost follows the number asked about, however many years the sources hold.
+    So the cost follows the number of fingerprints, however many years the sources hold.
     """
     latest = [
         id_
@@ -66,26 +69,26 @@ def likely(
         )
     ]
     found = resembling(tx, dict.fromkeys(source_ids, prints), latest)
-    return [one for of_source in found.values() for one in of_source]
+    return [stored for of_source in found.values() for stored in of_source]
 
 
 def refresh(tx: Transaction, unchanged: Mapping[int, Fingerprint]) -> None:
-    """These articles stay as they are, and are compared with these fingerprints from now on."""
-    tx.update_many(articles, [{"id": id_, **one.as_row()} for id_, one in unchanged.items()])
+    """Give articles new fingerprints, and leave the rest of each as it is."""
+    tx.update_many(articles, [{"id": id_, **new.as_row()} for id_, new in unchanged.items()])
 
 
 def relist(tx: Transaction, pruned: Mapping[int, Fingerprint]) -> None:
-    """These tombstones' items are in their feeds, perhaps with new fingerprints."""
-    rows = [{"id": id_, "unlisted_at": None, **one.as_row()} for id_, one in pruned.items()]
+    """Note that the feeds list these tombstones' items, perhaps with new fingerprints."""
+    rows = [{"id": id_, "unlisted_at": None, **new.as_row()} for id_, new in pruned.items()]
     tx.update_many(tombstones, rows)
 
 
 def unlist(tx: Transaction, ids: Collection[int]) -> None:
-    """These have left their feeds, which starts the clock of any that is a tombstone."""
+    """Note that articles have left their feeds, which starts their tombstones' time to expire."""
     if ids:
         tx.run(update(tombstones).where(tx.among(tombstones.c.id, ids)).values(unlisted_at=tx.now))
 
 
 def with_ids(tx: Transaction, ids: Collection[int]) -> list[Stored]:
     by_source = load(tx, lambda table: tx.among(table.c.id, ids))
-    return [one for of_source in by_source.values() for one in of_source]
+    return [stored for of_source in by_source.values() for stored in of_source]

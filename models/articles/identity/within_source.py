@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Hashable, Sequence
 
 from models.articles.identity.fingerprints import Fingerprint, Stored, Traits
 
-MOST_ALIKE = 50  # with one title and date, that an item is compared with
+MOST_ALIKE = 50  # with old title and date, that an item is compared with
 
 
 def match_within_source(
@@ -14,14 +14,14 @@ def match_within_source(
     taken: Collection[int],
     last_listed: Collection[int],
 ) -> dict[int, Stored]:
-    """The stored article of each item that has one, by the item's position.
+    """Map the positions of items to the stored articles that they stand for.
 
     `taken` are the IDs of articles that other, unchanged items of the same document stand for,
-    and `last_listed` those of the document before.
+    and `last_listed` the IDs of the document before.
     """
     families: defaultdict[int, list[Stored]] = defaultdict(list)
-    for one in stored:
-        families[one.fingerprint.identity].append(one)
+    for old in stored:
+        families[old.fingerprint.identity].append(old)
     kin: defaultdict[int, dict[int, Traits]] = defaultdict(dict)
     for position, item in enumerate(items):
         kin[item.identity][position] = item.traits
@@ -31,35 +31,35 @@ def match_within_source(
         if family := families.get(identity):
             matches |= _match_family(group, family, taken)
 
-    # A new guid on an article whose old one has left the document.
-    spoken_for = {*taken, *(one.id for one in matches.values())}
+    # A new guid on an article whose old guid has left the document.
+    spoken_for = {*taken, *(old.id for old in matches.values())}
     departed = defaultdict(list)
-    for one in stored:
-        if one.id not in spoken_for and one.fingerprint.likeness is not None:
-            departed[one.fingerprint.likeness].append(one)
+    for old in stored:
+        if old.id not in spoken_for and old.fingerprint.likeness is not None:
+            departed[old.fingerprint.likeness].append(old)
     for position, item in enumerate(items):
         if position not in matches and item.likeness and departed[item.likeness]:
             alike = departed[item.likeness]
-            same_text = (one for one in alike if one.fingerprint.traits.text == item.traits.text)
+            same_text = (old for old in alike if old.fingerprint.traits.text == item.traits.text)
             matches[position] = next(same_text, alike[-1])
             alike.remove(matches[position])
 
     # A new guid or link on an article that has left the document this very time.
-    spoken_for.update(one.id for one in matches.values())
+    spoken_for.update(old.id for old in matches.values())
     just_left = defaultdict(list)
-    for one in stored:
-        if one.id in last_listed and one.id not in spoken_for:
-            just_left[one.fingerprint.traits.title, one.fingerprint.traits.date].append(one)
+    for old in stored:
+        if old.id in last_listed and old.id not in spoken_for:
+            just_left[old.fingerprint.traits.title, old.fingerprint.traits.date].append(old)
     for position, item in enumerate(items):
         alike = [] if position in matches else just_left[item.traits.title, item.traits.date]
-        if same := next((one for one in alike[:MOST_ALIKE] if _says_the_same(item, one)), None):
+        if same := next((old for old in alike[:MOST_ALIKE] if _says_the_same(item, old)), None):
             matches[position] = same
             alike.remove(same)
     return matches
 
 
 def _says_the_same(item: Fingerprint, stored: Stored) -> bool:
-    """Of two with one title and date. Without a date, equal text may be a recurring notice."""
+    """Compare articles of equal title and date. Undated, equal text may be a recurring notice."""
     new, old = item.traits, stored.fingerprint.traits
     if new.audio and new.audio == old.audio:
         return bool(new.date) or new.text == old.text
@@ -68,9 +68,9 @@ def _says_the_same(item: Fingerprint, stored: Stored) -> bool:
     return bool(new.date and (is_old_episode or (new.prose and new.prose == old.prose)))
 
 
-def _are_unrelated(one: Traits, other: Traits) -> bool:
-    """Link, title and date all differ. The text stands in for one of them that both lack."""
-    pairs = [(a, b) for a, b in zip(one[:4], other[:4], strict=True) if a or b][:3]
+def _are_unrelated(first: Traits, second: Traits) -> bool:
+    """Tell whether link, title and date all differ. The text stands in for a part both lack."""
+    pairs = [(a, b) for a, b in zip(first[:4], second[:4], strict=True) if a or b][:3]
     return len(pairs) == 3 and all(a != b for a, b in pairs)
 
 
@@ -78,16 +78,16 @@ def _match_family(
     group: dict[int, Traits], family: list[Stored], taken: Collection[int]
 ) -> dict[int, Stored]:
     # A guid that a site has given out again stands for the last article to have had it.
-    *earlier, last = (one.fingerprint.traits for one in family)
-    if len(group) == 1 and all(_are_unrelated(one, last) for one in earlier):
+    *earlier, last = (old.fingerprint.traits for old in family)
+    if len(group) == 1 and all(_are_unrelated(old, last) for old in earlier):
         [(position, item)] = group.items()
-        if all(_are_unrelated(one, item) for one in earlier):
+        if all(_are_unrelated(old, item) for old in earlier):
             is_new = family[-1].id in taken or _are_unrelated(item, last)
             return {} if is_new else {position: family[-1]}
 
     # The identity is shared, so it says nothing. Go by the parts, from strong evidence to weak.
     # A link or title that several members have says nothing either.
-    members = ([*group.values()], [one.fingerprint.traits for one in family])
+    members = ([*group.values()], [old.fingerprint.traits for old in family])
     links, titles = (
         {value for side in members for value, n in Counter(t[part] for t in side).items() if n > 1}
         for part in (0, 1)
@@ -100,10 +100,10 @@ def _match_family(
         lambda t: t.title and t.title not in titles and t.text and (t.title, t.text),
         lambda t: not t.date and t.title and t.title not in titles and (t.link, t.title),
     ]
-    free = {one.id: one for one in family if one.id not in taken}
+    free = {old.id: old for old in family if old.id not in taken}
     matches = {}
     for key_of in evidence:
-        by_key = {key_of(one.fingerprint.traits): one for one in free.values()}
+        by_key = {key_of(old.fingerprint.traits): old for old in free.values()}
         for position, traits in group.items():
             if position not in matches and (key := key_of(traits)) and key in by_key:
                 matches[position] = by_key.pop(key)

@@ -75,8 +75,9 @@ class History:
         last_id = storage.add_tombstones(tx, place.source_id, prints)
         former_sources.extend(tx, place.feed_id, place.source_id, last_id)
         held, _ = places.held(tx, place, prints, [])
-        fetched = [stored for stored in held if not stored.fingerprint.traits.is_imported]
-        twins = match_across_sources(fetched, [Stored(0, print_) for print_ in prints])
+        fetched = [stored for stored in held if not stored.is_imported]
+        gone = [Stored(0, print_, is_imported=True) for print_ in prints]
+        twins = match_across_sources(fetched, gone)
         marks.set_read(tx, self._user_id, twins, True, is_timed=False)
         if place.feed_id > self._last_feed_before:
             theirs = (tx.unindexed(mark.user_id) == self._user_id, tx.among(mark.article_id, twins))

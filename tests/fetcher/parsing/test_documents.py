@@ -151,7 +151,7 @@ def test_exact_repeats_go_but_items_that_share_a_guid_stay():
     assert [each.title for each in articles(rss(first, second, first))] == ["A", "B"]
 
 
-def test_digest_changes_with_all_that_shapes_the_article():
+def test_raw_hash_changes_with_all_that_shapes_the_article():
     fields = [
         *(f"<{name}>a</{name}>" for name in ("title", "guid", "link", "description", "author")),
         *(f"<{name}>a</{name}>" for name in ("pubDate", "comments", "content:encoded")),
@@ -165,9 +165,9 @@ def test_digest_changes_with_all_that_shapes_the_article():
     assert len({each.items[0].raw_hash for each in documents}) == len(documents)
 
 
-def test_digest_ignores_neighbours_and_comment_counts():
+def test_raw_hash_ignores_neighbours_and_comment_counts():
     busier = rss("<title>New</title>", "<title>Weir</title><slash:comments>4</slash:comments>")
-    assert read(busier).items[1].raw_hash == read(ONE).items[0].digest  # the released name
+    assert read(busier).items[1].raw_hash == read(ONE).items[0].raw_hash
 
 
 def test_another_process_gets_the_same_hash_without_loading_feedparser():

@@ -64,7 +64,7 @@ def plan_for(item, *stored):
 @pytest.mark.parametrize("is_pruned", [False, True])
 def test_stored_article_is_neither_new_nor_edited(name, is_pruned):
     plan = plan_for(ITEMS[name], replace(released(name)[1], is_pruned=is_pruned))
-    assert (plan.new, plan.edited, plan.renamed, [*plan.listing.values()]) == ({}, {}, [], [1])
+    assert (plan.new, plan.edited, plan.renamed, [*plan.listing.values()]) == ({}, {}, {}, [1])
 
 
 @pytest.mark.parametrize("name", [name for name in ITEMS if name != "author"])
@@ -90,7 +90,12 @@ def test_released_article_gets_a_fingerprint_that_sees_its_pictures():
     assert [*plan_for(ITEMS["drawing"].replace("ONE", "TWO"), Stored(1, refreshed)).edited] == [1]
 
 
-def test_change_that_nobody_can_see_is_no_edit():
-    item = f"<guid>1</guid>{ITEMS['hidden']}"
-    [draft] = plan_for(item).new.values()
-    assert not plan_for(item.replace("Secret", "Other"), Stored(1, draft.fingerprint)).edited
+@pytest.mark.parametrize("name", ITEMS)
+def test_released_article_is_converted_by_its_place_in_the_listing(name):
+    """Its stored hashes belong to another item, as if no reading could give them again."""
+    document = parsing.read_document(rss(ITEMS[name]).encode(), URL)
+    [(raw_hash, draft)] = plan_for(ITEMS[name]).new.items()
+    contents = drafts.contents_of(document, 1, {raw_hash: 1}, reread=True)
+    stored = released("hidden" if name == "footnote" else "footnote")[1]
+    plan = listings.plan(contents, [stored], {1})
+    assert (plan.new, plan.edited, plan.refreshed) == ({}, {}, {1: draft.fingerprint})
