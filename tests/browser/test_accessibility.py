@@ -19,6 +19,8 @@ AUDIT = """async (within) => {
 # An address, and a text that shows that it has loaded.
 SCREENS = {
     "#/digest": "The tide is high.",
+    "#/notes": "Check the tables.",
+    "#/recent": "Recently read",
     "#/account": "Change password",
     "#/account?tab=tokens": "Tests",
     "#/account?tab=webhooks": "nothing delivered yet",
@@ -44,6 +46,7 @@ def stocked(loom, admin, reader, origin, model):
     view_id = admin.view("tides", name="Water")
     admin("mutation($id: ID!) { publishView(id: $id, published: true) { id } }", id=view_id)
     admin.tag(admin.ids("Tides"), add=["Later"])
+    admin.note(admin.ids("Tides")[0], quote="Mind the tide.", text="Check the tables.")
     admin.add(f"{origin.url}/almanac")
     admin("mutation($url: String!) { addWebhook(url: $url) { secret } }", url=f"{origin.url}/hook")
     admin('mutation { blockDomain(domain: "ads.example") { domain } }')

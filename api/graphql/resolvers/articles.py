@@ -31,12 +31,12 @@ def _article(info: Info, id: ID) -> Article:
 
 @strawberry.type
 class Queries:
-    @field(description="Null unless it is in a feed that you follow, or you starred or tagged it.")
+    @field(description="Null unless you follow its feed, or it has your star, tag or note.")
     def article(self, info: Info, id: ID) -> Article | None:
         found = articles.with_ids(info.context.db, info.context.user.id, [row_id(id)])
         return next(iter(Article.all_of(found)), None)
 
-    @field(description="The articles of the feeds that you follow, and starred or tagged ones.")
+    @field(description="The articles of your feeds, and those with your star, tag or note.")
     def articles(
         self,
         info: Info,

@@ -11,6 +11,8 @@ const MEANINGS = [
   ["s", "Star or unstar"],
   ["m", "Mark read or unread"],
   ["t", "Tag"],
+  ["h", "Mark the selected passage"],
+  ["w", "Write a note"],
   ["f", "Fetch the full text"],
   ["o", "Open the original"],
   ["r", "Refresh"],

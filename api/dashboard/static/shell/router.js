@@ -17,6 +17,11 @@ export function link(path, params = {}) {
   return `#/${path}${query && "?"}${query}`;
 }
 
+/** A view that mutes has nothing unread to show. */
+export function viewLink({ id, markRead }) {
+  return link("read", { view: id, show: markRead && "all" });
+}
+
 /** The present address with some parameters changed. */
 export function amended(changes) {
   const { path, params } = route();

@@ -17,6 +17,8 @@ import { sidebar } from "./sidebar.js";
 // A screen takes a signal for when it is left, and returns `{ element, update }`.
 const SCREENS = new Map([
   ["read", async () => reading],
+  ["notes", async () => (await import("../screens/notes/screen.js")).notes],
+  ["recent", async () => (await import("../screens/recent.js")).recent],
   ["digest", async () => (await import("../screens/digest.js")).digest],
   ["feeds", async () => (await import("../screens/feeds/screen.js")).feeds],
   ["account", async () => (await import("../screens/account/screen.js")).account],

@@ -5,16 +5,11 @@ import { toggle, toggled } from "../state/toggles.js";
 import { fill, h, redrawer, spoken } from "../ui/dom.js";
 import { feedIcon, icon, iconButton, sign } from "../ui/icons.js";
 import { action } from "../ui/notices.js";
-import { link } from "./router.js";
+import { link, viewLink } from "./router.js";
 
 const FEEDS_AT_ONCE = 200;
 
 const newView = action(async () => (await fetched(import("../screens/views/editor.js"))).newView());
-
-/** A view that mutes has nothing unread to show. */
-export function viewLink({ id, markRead }) {
-  return link("read", { view: id, show: markRead && "all" });
-}
 
 /** Its `key` is the address that makes it the current one. */
 export function place({ href, key = href, title }, picture, text, ...after) {
@@ -93,6 +88,8 @@ export function tree(onDrawn, signal) {
       place({ href: link("read") }, icon("unread"), "Unread", counter(() => library.unread)),
       place({ href: link("read", { show: "all" }) }, icon("all"), "All articles"),
       place({ href: link("read", { show: "starred" }) }, icon("star"), "Starred"),
+      place({ href: link("notes") }, icon("note"), "Notes"),
+      place({ href: link("recent") }, icon("recent"), "Recently read"),
       place({ href: link("digest") }, icon("digest"), "Digest"),
       group("Views", library.views.map(viewRow), library.feeds.size > 0 && iconButton("add", "New view", { onclick: newView, "data-key": "new view" })),
       group("Tags", library.tags.map(tagRow)),

@@ -1,5 +1,7 @@
 // The one copy of the user's feeds, folders, views, tags and counts, which every screen draws from.
 
+export const NOTE = "id quote text createdAt";
+
 /**
  * Events: "loaded" (the server has been asked, whatever came of it), "counts" (a mark has moved them),
  * "articles" (see pulling.js), "sent" and "refused" (marks), and "saved view".

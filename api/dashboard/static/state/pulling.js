@@ -1,6 +1,6 @@
 // Brings the library up to date: by what has changed since its cursor, or else from the start.
 import { request } from "../api/client.js";
-import { announce, countMark, library } from "./library.js";
+import { NOTE, announce, countMark, library } from "./library.js";
 import { watchBatches, withUnsentMarks } from "./marks.js";
 import { waiting } from "./outbox.js";
 import { USER, session } from "./session.js";
@@ -17,7 +17,7 @@ const START = `query($fold: Boolean) { changes { cursor } ${SUMMARY} feeds(first
 const MORE = `query($after: String) { feeds(first: 200, after: $after) { ${PAGE} } }`;
 const CHANGES = `query($fold: Boolean, $after: String, $ids: [ID!], $withDetails: Boolean!) { ${SUMMARY}
   changes(after: $after) { cursor hasMore newArticleIds removedFeedIds feeds { ${FEED} }
-    articles { id read starred tags feed { id unreadCount lastArticleAt } } }
+    articles { id read starred tags notes { ${NOTE} } feed { id unreadCount lastArticleAt } } }
   detailed: feeds(filter: { ids: $ids }, first: ${MOST_DETAILED}) @include(if: $withDetails) { nodes { ${FEED} ${DETAILS} } } }`;
 const { compare } = new Intl.Collator(undefined, { numeric: true });
 let cursor = null;

@@ -45,7 +45,7 @@ export function profile(signal) {
         h("div.pair", newPassword("new", "New password")),
       ),
     ),
-    card("Leave", "Deleting your account deletes your feeds and stars with it.",
+    card("Leave", "Deleting your account deletes your feeds, stars and notes with it.",
       h("div.buttons", h("button.button", { onclick: deleteAccount }, "Delete account")),
     ),
   ];
@@ -74,7 +74,7 @@ async function changePassword(values, element) {
 function deleteAccount() {
   confirmFirst({
     title: "Delete your account?",
-    text: [h("strong", session.user.email), " will go, with your feeds and stars. This cannot be undone, so export first what you want to keep."],
+    text: [h("strong", session.user.email), " will go, with your feeds, stars and notes. This cannot be undone, so export first what you want to keep."],
     label: "Delete for good",
     fields: field("password", "Password", { type: "password", autocomplete: "current-password" }),
     async submit(values) {

@@ -9,7 +9,7 @@ import { when } from "../../ui/wording.js";
 const NUMBERS = [
   ["fetchIntervalMinutes", "Minutes between fetches", "For feeds that set none: 5 to 1,440."],
   ["brokenRetryHours", "Hours between probes", "Of a broken feed. 0 is never."],
-  ["pruneDays", "Days to keep articles", "From their arrival. Up to 365; 0 keeps all. Starred, tagged and imported ones stay."],
+  ["pruneDays", "Days to keep articles", "From their arrival. Up to 365; 0 keeps all. Imported ones stay, as do those with a star, a tag or a note."],
   ["keepUnreadDays", "Days to spare unread articles", "From their arrival, for each user who has not read them. Up to 3,650; 0 spares none."],
   ["keepPerFeed", "Articles always kept", "Each feed's newest, however old."],
 ];

@@ -1,9 +1,9 @@
 import { request } from "../../api/client.js";
 import { h } from "../../ui/dom.js";
 import { action, notify } from "../../ui/notices.js";
+import { pagedList } from "../../ui/paged.js";
 import { card, entry } from "../../ui/panels.js";
 import { count, dotted, when } from "../../ui/wording.js";
-import { pagedList } from "./paged.js";
 
 const BROKEN = `query($after: String) { list: sources(status: BROKEN, after: $after) {
   nodes { id url attempts subscriberCount lastFetchedAt error { message } } pageInfo { hasNextPage endCursor } } }`;

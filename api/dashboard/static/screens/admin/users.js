@@ -6,9 +6,9 @@ import { h } from "../../ui/dom.js";
 import { checkbox, confirmed, field, newPassword } from "../../ui/forms.js";
 import { icon, iconButton } from "../../ui/icons.js";
 import { complain, notify } from "../../ui/notices.js";
+import { pagedList } from "../../ui/paged.js";
 import { afterTyping, card, entry, pill, searchBox } from "../../ui/panels.js";
 import { when } from "../../ui/wording.js";
-import { pagedList } from "./paged.js";
 
 const USERS = `query($after: String, $search: String) {
   list: users(after: $after, search: $search) { nodes { ${USER} createdAt } pageInfo { hasNextPage endCursor } } }`;
@@ -97,7 +97,7 @@ function row({ id, email, plan, isAdmin, createdAt }, redraw) {
 
   const onclick = () => confirmFirst({
     title: isMe ? "Delete your own account?" : "Delete this user?",
-    text: [h("strong", email), ` will go, with ${isMe ? "your" : "their"} feeds and stars. This cannot be undone.`],
+    text: [h("strong", email), ` will go, with ${isMe ? "your" : "their"} feeds, stars and notes. This cannot be undone.`],
     label: "Delete",
     submit: () => request("mutation($id: ID!) { deleteUser(id: $id) }", { id }).then(redraw),
   });

@@ -51,7 +51,7 @@ export function deleteFeeds(feeds) {
   if (feeds.length > MOST_NAMED) names.push(`${(feeds.length - MOST_NAMED).toLocaleString()} more`);
   confirmFirst({
     title: feeds.length === 1 ? "Delete this feed?" : `Delete ${count(feeds.length, "feed")}?`,
-    text: [listed(names), ` will go, with ${feeds.length === 1 ? "its" : "their"} articles. Those that you starred or tagged stay.`],
+    text: [listed(names), ` will go, with ${feeds.length === 1 ? "its" : "their"} articles. Those with a star, a tag or a note stay.`],
     label: "Delete",
     submit: () => afterMarks(() => apply("Deleted", REMOVE, feeds)),
   });

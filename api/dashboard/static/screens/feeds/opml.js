@@ -3,6 +3,7 @@ import { afterMarks } from "../../state/marks.js";
 import { sync } from "../../state/sync.js";
 import { cancelButton, openDialog } from "../../ui/dialogs.js";
 import { h } from "../../ui/dom.js";
+import { saveFile } from "../../ui/files.js";
 import { badInput, checkbox, field, form } from "../../ui/forms.js";
 import { action } from "../../ui/notices.js";
 import { entry } from "../../ui/panels.js";
@@ -14,9 +15,7 @@ const IMPORT = "mutation($opml: String!) { importOpml(opml: $opml) { added exist
 
 async function exportOpml(withSecrets) {
   const { opml } = await request("query($withSecrets: Boolean!) { opml(withSecrets: $withSecrets) }", { withSecrets }, { waits: false });
-  const href = URL.createObjectURL(new Blob([opml], { type: "text/x-opml" }));
-  h("a", { href, download: withSecrets ? "feedloom-with-secrets.opml" : "feedloom.opml" }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  saveFile(withSecrets ? "feedloom-with-secrets.opml" : "feedloom.opml", "text/x-opml", opml);
 }
 
 /** The archive has to hold the user's latest stars too. */

@@ -11,7 +11,7 @@ import { BODY } from "./bodies.js";
 import { articleNodes } from "./body.js";
 import { picture, pictureOf } from "./row.js";
 
-/** `onLoaded` is called whenever the text has come. */
+/** `onLoaded` is called whenever the text has come, with the element that holds it. */
 export function articleContents(article, bodies, onLoaded, signal) {
   const note = h("p.hint.full-text", { role: "status" });
   // A failure is news only to someone who asked; a star asks too, for articles that are whole.
@@ -20,10 +20,11 @@ export function articleContents(article, bodies, onLoaded, signal) {
 
   const { element, redraw } = loaded(async () => {
     const body = await bodies.of(article).finally(() => (isLoading = false));
-    onLoaded();
     if (body?.fullText?.status === "PENDING") watch();
     drawNote(body?.fullText);
-    return body ? drawn(article, body) : h("div.prose", missing(article, "This article is no longer kept. "));
+    const parts = body ? drawn(article, body) : [h("div.prose", missing(article, "This article is no longer kept. "))];
+    onLoaded(parts.find((part) => part?.className === "prose"));
+    return parts;
   });
 
   function drawNote(fullText) {

@@ -7,6 +7,7 @@ import { blank } from "../../ui/panels.js";
 import { scrollWhenReady } from "../../ui/scrolling.js";
 import { tagLabel } from "../../ui/tags.js";
 import { dotted, fullDate, listed } from "../../ui/wording.js";
+import { articleNotes } from "../notes/in_article.js";
 import { articleContents } from "./contents.js";
 
 export function articlePane(article, reader, bodies, signal) {
@@ -16,7 +17,8 @@ export function articlePane(article, reader, bodies, signal) {
   const tags = h("p.tags");
   const arrival = Promise.withResolvers();
   let scrolled;
-  const contents = articleContents(article, bodies, arrival.resolve, signal);
+  const notes = articleNotes(article, (saved) => reader.take([{ id: article.id, notes: saved }]), signal);
+  const contents = articleContents(article, bodies, onLoaded, signal);
   const fetchFullText = action(contents.fetchFullText);
   // Without a title, the heading would only repeat the first words of the text.
   const heading = h(hasTitle ? "h2" : "h2.spoken", { tabindex: -1, dir: "auto" }, title);
@@ -30,6 +32,7 @@ export function articlePane(article, reader, bodies, signal) {
       unread,
       star,
       iconButton("tag", "Tag", { onclick: () => reader.tag() }),
+      iconButton("note", "Write a note", { onclick: notes.write }),
       outward(article.commentLink, "comments", "Comments"),
       outward(article.link, "open", "Open the original"),
     ),
@@ -42,14 +45,22 @@ export function articlePane(article, reader, bodies, signal) {
         copies.length > 0 && h("p.details.copies", "Also in ", listed(copies.map(copyLink))),
         tags,
         contents.elements,
+        notes.list,
       ),
     ),
+    notes.offer,
   );
+
+  function onLoaded(prose) {
+    notes.showIn(prose);
+    arrival.resolve();
+  }
 
   function drawMarks() {
     set(star, { "aria-pressed": article.starred });
     set(unread, { "aria-pressed": !article.read });
     fill(tags, article.tags.map((name) => h("a.tag", { href: link("read", { tag: name, show: "all" }), "data-key": name }, tagLabel(name))));
+    notes.draw();
   }
 
   /** Once it is on the page. */
@@ -59,7 +70,7 @@ export function articlePane(article, reader, bodies, signal) {
     scrolled = scrollWhenReady(element.querySelector(".scroller"), top, signal);
   }
 
-  return { article, element, start, drawMarks, fetchFullText, arrived: arrival.promise, isLoading: contents.isLoading, scrolled: () => scrolled() };
+  return { article, element, start, drawMarks, fetchFullText, notes, arrived: arrival.promise, isLoading: contents.isLoading, scrolled: () => scrolled() };
 }
 
 function copyLink({ id, feedTitle }) {

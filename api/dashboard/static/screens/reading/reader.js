@@ -123,7 +123,7 @@ export class Reader {
     this.take(marked.map(({ id }) => ({ id, [name]: value })));
   }
 
-  /** Shows marks or tags that have changed. Each change is `{ id, ...fields }`. */
+  /** Shows marks, tags or notes that have changed. Each change is `{ id, ...fields }`. */
   take(changes) {
     for (const { id, feed, ...fields } of changes) {
       const [listed, opened] = [this.#list.timeline.withId(id), this.open?.article.id === id && this.open.article];

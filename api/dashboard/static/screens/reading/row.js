@@ -8,10 +8,11 @@ import { dateOf } from "./timeline.js";
 
 const EXCERPT = 240;
 
-export function drawRowMarks(element, { read, starred, tags }) {
+export function drawRowMarks(element, { read, starred, tags, notes }) {
   element.classList.toggle("read", read);
   element.classList.toggle("starred", starred);
-  element.querySelector(".marks").textContent = [!read && "Unread.", starred && "Starred."].filter(Boolean).join(" ");
+  element.classList.toggle("noted", notes.length > 0);
+  element.querySelector(".marks").textContent = [!read && "Unread.", starred && "Starred.", notes.length > 0 && "Has notes."].filter(Boolean).join(" ");
   fill(element.querySelector(".row-tags"), tags.map((name) => h("span.tag", tagLabel(name))));
 }
 
@@ -24,6 +25,7 @@ export function row(article) {
       feed && feedIcon(feed),
       h("span.label", { dir: "auto" }, feed?.title ?? feedTitle ?? "Removed feed"),
       audioUrl && icon("audio"),
+      icon("note"),
       icon("star"),
       when(dateOf(article)),
     ),

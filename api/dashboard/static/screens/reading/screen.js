@@ -152,6 +152,8 @@ export function reading(signal) {
     s: reader.onArrival(() => reader.toggle("starred")),
     m: reader.onArrival(() => reader.toggle("read")),
     t: reader.onArrival(() => reader.tag()),
+    h: reader.onArrival(() => reader.open.notes.mark()),
+    w: reader.onArrival(() => reader.open.notes.write()),
     f: reader.onArrival(() => reader.open.fetchFullText()),
     o: reader.onArrival(() => reader.openOriginal()),
     r: tools.refresh,

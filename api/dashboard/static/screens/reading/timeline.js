@@ -1,6 +1,7 @@
 // The articles of one list, a page at a time. New ones never join it: they wait for the next list.
 import { inChunks } from "../../api/chunks.js";
 import { request } from "../../api/client.js";
+import { NOTE } from "../../state/library.js";
 import { sendMarks, withUnsentMarks } from "../../state/marks.js";
 import { preferences } from "../../state/preferences.js";
 import { session } from "../../state/session.js";
@@ -9,13 +10,13 @@ const PAGE = 40;
 const LARGEST_PAGE = 200;
 const MOST_PAGES_TO_A_PLACE = 10;
 const ARTICLE = `id title: headline hasTitle link author description imageUrl audioUrl commentLink publishedAt createdAt
-  read starred tags feedTitle feed { id title iconUrl imageUrl }
+  read starred tags notes { ${NOTE} } feedTitle feed { id title iconUrl imageUrl }
   copies @include(if: $copies) { id read feedTitle feed { id title iconUrl } }`;
 const LIST = `query($filter: ArticleFilter, $order: ArticleOrder!, $after: String, $copies: Boolean!, $isView: Boolean!) {
   server { now } views @include(if: $isView) { id query }
   articles(filter: $filter, order: $order, first: ${PAGE}, after: $after) { nodes { ${ARTICLE} } pageInfo { hasNextPage endCursor } } }`;
 const BY_ID = `query($ids: [ID!], $copies: Boolean!) { articles(filter: { ids: $ids }, first: ${LARGEST_PAGE}) { nodes { ${ARTICLE} } } }`;
-const MARKS = `query($ids: [ID!]) { articles(filter: { ids: $ids }, first: ${LARGEST_PAGE}) { nodes { id read starred tags } } }`;
+const MARKS = `query($ids: [ID!]) { articles(filter: { ids: $ids }, first: ${LARGEST_PAGE}) { nodes { id read starred tags notes { ${NOTE} } } } }`;
 const NEWEST = `query($filter: ArticleFilter) { articles(filter: $filter, first: 100) { nodes { id publishedAt createdAt } pageInfo { hasNextPage } } }`;
 
 /** The date that lists go by. */
@@ -118,7 +119,7 @@ export class Timeline {
     return withUnsentMarks(await this.#askById(BY_ID, [id]))[0];
   }
 
-  /** The marks and tags of the listed articles, as they are now. */
+  /** The marks, tags and notes of the listed articles, as they are now. */
   async currentMarks() {
     return withUnsentMarks(await this.#askById(MARKS, [...this.#byId.keys()]));
   }

@@ -1,7 +1,6 @@
 // Making, changing and removing a view.
 import { request } from "../../api/client.js";
-import { go, link } from "../../shell/router.js";
-import { viewLink } from "../../shell/tree.js";
+import { go, link, viewLink } from "../../shell/router.js";
 import { announce, library } from "../../state/library.js";
 import { afterMarks } from "../../state/marks.js";
 import { sync } from "../../state/sync.js";

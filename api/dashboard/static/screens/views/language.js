@@ -12,7 +12,7 @@ const EXAMPLES = [
   [["migrat*"], "Any word that starts so"],
   [["title:", "author:", "category:", "link:"], "In that field"],
   [["feed:", "folder:", "tag:"], 'By name: feed:"Sea News"'],
-  [["is:unread", "is:read", "is:starred"], "By your marks"],
+  [["is:unread", "is:read", "is:starred", "has:note"], "By your marks"],
   [["has:audio", "has:video", "has:image"], "By what it carries"],
   [["after:7d", "before:2026-03-01"], "By date"],
 ];

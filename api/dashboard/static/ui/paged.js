@@ -1,6 +1,6 @@
-import { request } from "../../api/client.js";
-import { h } from "../../ui/dom.js";
-import { entries, watched } from "../../ui/panels.js";
+import { request } from "../api/client.js";
+import { h } from "./dom.js";
+import { entries, watched } from "./panels.js";
 
 /**
  * One page at a time of the connection that `query` calls `list`. `row` also gets a way to redraw.

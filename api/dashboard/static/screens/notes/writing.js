@@ -1,0 +1,63 @@
+// Adding, editing and removing a note. Each takes `onSaved`, which gets the article's notes as they then are.
+import { request } from "../../api/client.js";
+import { NOTE } from "../../state/library.js";
+import { afterMarks } from "../../state/marks.js";
+import { refuseConflicts } from "../../ui/conflicts.js";
+import { cancelButton, confirmFirst, openDialog } from "../../ui/dialogs.js";
+import { h } from "../../ui/dom.js";
+import { field, form } from "../../ui/forms.js";
+
+const ADD = `mutation($id: ID!, $quote: String, $text: String) { addNote(articleId: $id, quote: $quote, text: $text) { article { notes { ${NOTE} } } } }`;
+const UPDATE = `mutation($id: ID!, $text: String!) { updateNote(id: $id, text: $text) { article { notes { ${NOTE} } } } }`;
+const PRESENT = "query($id: ID!) { article(id: $id) { notes { id text } } }";
+
+/** What was typed and neither saved nor cancelled. It outlasts its dialog, which an ended sign-in closes. */
+const drafts = new Map();
+
+export async function addNote(article, { quote, text }, onSaved) {
+  const { addNote } = await afterMarks(() => request(ADD, { id: article.id, quote, text }));
+  onSaved(addNote.article.notes);
+}
+
+export function writeNote(article, quote, onSaved) {
+  const key = `article ${article.id}`;
+  const draft = { text: "", ...drafts.get(key), ...(quote && { quote }) };
+  noteDialog("New note", key, draft, (text) => addNote(article, { quote: draft.quote, text }, onSaved));
+}
+
+export function editNote(article, note, onSaved) {
+  const [key, known] = [`note ${note.id}`, { text: note.text }];
+  noteDialog("Edit note", key, drafts.get(key) ?? note, async (text) => {
+    const present = (await request(PRESENT, { id: article.id }, { waits: false })).article?.notes.find(({ id }) => id === note.id);
+    if (present) refuseConflicts(known, present, { text });
+    onSaved((await request(UPDATE, { id: note.id, text })).updateNote.article.notes);
+  });
+}
+
+function noteDialog(title, key, { quote, text }, save) {
+  openDialog(title, ({ close }) => {
+    function finish() {
+      drafts.delete(key);
+      close();
+    }
+    const oninput = ({ target }) => drafts.set(key, { quote, text: target.value });
+    const onkeydown = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && event.target.form.requestSubmit();
+    const remark = field("text", "Note", { tag: "textarea", rows: 5, dir: "auto", autofocus: true, oninput, onkeydown, hint: "An article with a note is kept for good." });
+    remark.querySelector("textarea").value = text;
+    const submit = (values) => save(values.get("text")).then(finish);
+    return form({ label: "Save", submit, beside: cancelButton(finish) }, quote && h("blockquote.quote", { dir: "auto", tabindex: 0 }, quote), remark);
+  });
+}
+
+export function removeNote(article, note, onRemoved) {
+  confirmFirst({
+    title: "Remove this note?",
+    text: ["This cannot be undone.", !article.feed && " The article's feed was removed, so the article goes too, unless a star, a tag or another note keeps it."],
+    label: "Remove",
+    async submit() {
+      // With its last note, an article of a removed feed needs its star to stay.
+      await afterMarks(() => request("mutation($id: ID!) { removeNote(id: $id) }", { id: note.id }));
+      onRemoved(article.notes.filter(({ id }) => id !== note.id));
+    },
+  });
+}
