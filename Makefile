@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest
 
-.PHONY: run test lint lock
+.PHONY: run test lint lint-js lock
 
 run: .venv/installed
 	@exec $(BIN)/feedloom serve
@@ -15,6 +15,10 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
+
+# Needs Node. biome.jsonc lists the files that it leaves out.
+lint-js:
+	npx --yes @biomejs/biome@2.6.12 lint --error-on-warnings
 
 # Needs uv. Rewrites the pins from pyproject.toml.
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate

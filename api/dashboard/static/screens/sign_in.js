@@ -5,6 +5,9 @@ import { fill, h } from "../ui/dom.js";
 import { badInput, confirmed, field, form, newPassword } from "../ui/forms.js";
 import { brand } from "../ui/icons.js";
 
+const SIGNED_IN = `(email: $email, password: $password) { user { ${USER} } }`;
+const LOG_IN = `mutation($email: String!, $password: String!) { signedIn: login${SIGNED_IN} }`;
+const REGISTER = `mutation($email: String!, $password: String!) { signedIn: register${SIGNED_IN} }`;
 const MODES = {
   login: { title: "Sign in", offer: "New here?", other: "register" },
   register: { title: "Create an account", offer: "Have an account?", other: "login" },
@@ -16,11 +19,9 @@ export function signIn(app, enter, newcomer, mode = "login", email = session.use
 
   async function submit(values) {
     if (!values.get("password")) throw badInput("password", "is missing.");
-    const mutation = `mutation($email: String!, $password: String!) {
-      signedIn: ${mode}(email: $email, password: $password) { user { ${USER} } } }`;
     const variables = { email: values.get("email"), password: isNew ? confirmed(values, "password") : values.get("password") };
     try {
-      enter((await request(mutation, variables, { asAnyone: true })).signedIn.user);
+      enter((await request(isNew ? REGISTER : LOG_IN, variables, { asAnyone: true })).signedIn.user);
     } catch (error) {
       if (error.code === "UNAUTHENTICATED") error.field = "password";
       throw error;
