@@ -5,9 +5,9 @@ import re
 from dataclasses import replace
 from urllib.parse import urlsplit
 
+from fetcher import children
 from fetcher.http import failures, headers, redirects
 from fetcher.http.messages import Request, RequestFlow
-from fetcher.jobs import extraction
 from fetcher.jobs.kind import JobFailed, Kind, Save
 from fetcher.jobs.page_images import HEADERS
 from fetcher.parsing import pages
@@ -91,7 +91,10 @@ def _read_page(
     image = None if own_image else pages.page_image(reply.body, page.url, reply.content_type)
     try:
         _check_arrival(url, page.url)
-        body = extraction.extract(reply.body, page.url, reply.content_type, own_html or "")
+        arguments = (reply.body, page.url, reply.content_type, own_html or "")
+        body = children.call(children.PAGES, "fetcher.parsing.full_text:extract", *arguments)
+    except children.Died:
+        return "The page is too complex to read.", image
     except NoArticle as error:
         return str(error), image
     return PageText(body.html, body.text, image), image

@@ -4,7 +4,7 @@
 """
 
 from fetcher.parsing.articles import Article, finish
-from fetcher.parsing.documents import Document, read_document
+from fetcher.parsing.documents import Document, Reader, read_document
 from fetcher.parsing.errors import CutOff, NotAFeed, OverLimit, ParseError
 from fetcher.parsing.items import Item
 
@@ -16,6 +16,7 @@ __all__ = [
     "NotAFeed",
     "OverLimit",
     "ParseError",
+    "Reader",
     "finish",
     "read_document",
 ]

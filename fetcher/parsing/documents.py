@@ -1,6 +1,7 @@
 """Tells what a body is, and hands it to the reader for its format."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from fetcher.parsing.errors import CutOff, NotAFeed, OverLimit, ParseError
@@ -45,6 +46,9 @@ class Document:
     topic: str | None = None  # the feed's link to itself, as it is written
 
 
+Reader = Callable[[bytes, str, str], Document]  # from a reply's body, URL and content type
+
+
 def read_document(body: bytes, url: str = "", content_type: str = "") -> Document:
     """Reads RSS, Atom or JSON Feed, told apart by the body alone. Raises only `ParseError`."""
     base = urls.base_of(url)
@@ -78,7 +82,7 @@ def _read_channel(text: str, base: str) -> Channel:
         raise _web_page()
     if codes := colour_codes.found_in(text):
         items = [
-            replace(one, extras={**one.extras, "colour_codes": codes}) for one in channel.items
+            replace(item, extras={**item.extras, "colour_codes": codes}) for item in channel.items
         ]
         return replace(channel, items=items)
     return channel

@@ -10,6 +10,7 @@ from fetcher.http.redirects import Arrival
 from fetcher.parsing import Document
 from fetcher.polling import drafts, hubs, locating
 from fetcher.polling.parsers import Parsers
+from fetcher.readers import READERS
 from models.articles.drafts import Contents
 from models.base import telemetry, urls
 from models.base.settings import Settings
@@ -30,7 +31,7 @@ Locator = locating.Locator[Contents]
 def attempt(lease: Lease, settings: Settings, now: Clock, parsers: Parsers) -> RequestFlow[Attempt]:
     def parse(body: bytes, url: str, content_type: str) -> tuple[Document, Contents]:
         with telemetry.span("parse", source=lease.id):
-            known = (lease.id, lease.listing, lease.reread)
+            known = (READERS[lease.kind], lease.id, lease.listing, lease.reread)
             return parsers.run(drafts.read, body, url, content_type, *known)
 
     started, timeout = time.monotonic(), settings.fetch_timeout_seconds

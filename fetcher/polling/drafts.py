@@ -15,10 +15,16 @@ FIELDS = [field.name for field in fields(parsing.Article)]  # each has a column 
 
 
 def read(
-    body: bytes, url: str, content_type: str, source_id: int, listing: bytes, reread: bool
+    body: bytes,
+    url: str,
+    content_type: str,
+    reader: parsing.Reader,
+    source_id: int,
+    listing: bytes,
+    reread: bool,
 ) -> tuple[parsing.Document, Contents]:
     """Read a reply. The document comes back without its raw items, which are slow to send."""
-    document = parsing.read_document(body, url, content_type)
+    document = reader(body, url, content_type)
     contents = contents_of(document, source_id, unpack_listing(listing), reread)
     return replace(document, items=()), contents
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Generic, TypeVar
 
 from fetcher import parsing
-from fetcher.child import Died
+from fetcher.children import Died
 from fetcher.http import failures, headers, redirects
 from fetcher.http.messages import Request, RequestFlow
 from fetcher.http.redirects import Arrival
@@ -100,7 +100,7 @@ class Locator(Generic[T]):
             # A page behind a temporary redirect cannot speak for the address that led to it.
             arrival = onward if arrival.home == arrival.url else replace(onward, home=arrival.home)
         found, failed = yield from self._try(arrival.url, links[:MAX_LINKS], most)
-        is_passing = any(one.kind not in FINAL for one in failed)
+        is_passing = any(failure.kind not in FINAL for failure in failed)
         if not (found or is_passing) and most and isinstance(no_feed, WebPage):
             found, _ = yield from self._try(arrival.url, _usual_places(arrival.url), 1)
         if not found:

@@ -1,12 +1,12 @@
-"""Cleaning in a second process while this one writes, since each is half of an import's work."""
+"""Cleaning in a child process while the parent writes, since each is half of an import's work."""
 
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack
 from itertools import islice
 
-from fetcher.child import Child, Died
+from fetcher import children
 from fetcher.jobs.importing import cleaning
 from models.base.errors import SetupError, UserError
 from models.base.records import AccountRecord
@@ -22,17 +22,19 @@ DIED = (
 
 
 def cleaned(stream: Iterator[Record]) -> Iterator[Record | Entry]:
-    """What `cleaning.cleaned` gives, in the same order, also of a stream that breaks off."""
+    """Yield what `cleaning.cleaned` would, in order, also from a stream that breaks off."""
     yield from cleaning.cleaned(islice(stream, ALONE))
     pending = deque[Future[list[Record | Entry]]]()
     batch, size, failure = list[Record](), 0, None
-    with closing(Child(idle_seconds=300, niceness=0)) as child, ThreadPoolExecutor(1) as caller:
+    with ExitStack() as stack:
+        stack.callback(children.close, children.IMPORTS)
+        caller = stack.enter_context(ThreadPoolExecutor(1))
         try:
             for record in stream:
                 batch.append(record)
                 size += _size(record)
                 if len(batch) >= AT_ONCE or size >= BYTES_AT_ONCE:
-                    pending.append(caller.submit(_cleaned_by, child, batch))
+                    pending.append(caller.submit(_cleaned_by_child, batch))
                     batch, size = [], 0
                 if len(pending) > AHEAD:
                     yield from pending.popleft().result()
@@ -45,10 +47,12 @@ def cleaned(stream: Iterator[Record]) -> Iterator[Record | Entry]:
         raise failure
 
 
-def _cleaned_by(child: Child, batch: list[Record]) -> list[Record | Entry]:
+def _cleaned_by_child(batch: list[Record]) -> list[Record | Entry]:
     try:
-        result: list[Record | Entry] = child.call(f"{__name__}:_all_cleaned", batch)
-    except Died:
+        result: list[Record | Entry] = children.call(
+            children.IMPORTS, f"{__name__}:_all_cleaned", batch
+        )
+    except children.Died:
         raise SetupError(DIED) from None
     return result
 

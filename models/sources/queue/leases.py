@@ -12,7 +12,7 @@ from sqlalchemy import Update, bindparam, case, func, or_, select, update
 from models.database import Transaction
 from models.database.backend import Condition, columns_for
 from models.database.tables import sources
-from models.database.tables.source import ROUTINE, QueueState
+from models.database.tables.source import ROUTINE, QueueState, SourceKind
 from models.sources.addresses import Address
 from models.sources.queue import schedule
 from models.sources.queue.schedule import LockedSource
@@ -28,6 +28,7 @@ class Lease:
 
     id: int
     lease_token: int
+    kind: SourceKind
     url: str
     host: str
     title: str | None

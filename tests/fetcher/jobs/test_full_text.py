@@ -1,8 +1,9 @@
 import re
+from dataclasses import replace
 
 import pytest
 
-from fetcher.jobs import extraction
+from fetcher import children
 from models.base.expressions import Phrase
 from models.database.tables import page_texts
 from models.library.lists import selection, unread_counts
@@ -177,7 +178,7 @@ def test_a_failure_has_its_reason_and_can_be_tried_again(
 def test_a_page_that_takes_too_long_costs_only_itself(loom, reader, origin, article, monkeypatch):
     origin.put("/Tide", web_page(f"<p>{PROSE}</p>" * 5000))
     with monkeypatch.context() as patch:
-        patch.setattr(extraction, "LONGEST_SECONDS", 0.001)
+        patch.setattr(children, "PAGES", replace(children.PAGES, cpu_seconds=0.001))
         reader(FETCH, id=article)
         loom.work()
     assert "too complex" in full_text(reader)["error"]

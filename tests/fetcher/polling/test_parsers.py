@@ -3,11 +3,16 @@
 import logging
 import os
 import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
-from fetcher.child import Child, Died
+from fetcher import children
+from fetcher.children import FEEDS, PAGES, Died
 from fetcher.polling import parsers
+from tests.support.loom import until
 from tests.support.origin import item, rss
 
 pytestmark = pytest.mark.parametrize("kind", ["sqlite"])
@@ -22,6 +27,13 @@ def grumble(text):
     logging.getLogger("fetcher.parsing").warning("about %s", text)
     logging.getLogger("library").warning("a secret")
     raise KeyError(text)
+
+
+def wait_for(path):
+    path.with_name("began").touch()
+    while not path.exists():
+        time.sleep(0.01)
+    return os.getpid()
 
 
 class Fussy(Exception):
@@ -60,7 +72,7 @@ def test_a_feed_that_ends_its_parser_fails_alone_and_is_tried_again(
     loom.configure(parsers=1)
     monkeypatch.setattr(parsers, "BURST_BYTES", 1)
     with monkeypatch.context() as patch:
-        patch.setattr(parsers, "LONGEST_SECONDS", 0.001)
+        patch.setattr(children, "FEEDS", replace(FEEDS, cpu_seconds=0.001))
         feed_id = reader.add(origin.put("/feed", rss(*map(str, range(300)))))
         loom.work()
     assert "too much time or memory" in reader.feed(feed_id)["error"]["message"]
@@ -80,27 +92,39 @@ def test_processes_start_only_for_much_work_and_none_outlives_a_huge_feed(kind):
 
 
 def test_a_child_passes_on_our_log_and_errors_and_is_replaced_when_it_dies(kind, caplog, capfd):
-    child = Child(idle_seconds=30, niceness=0)
     with pytest.raises(Died):
-        child.call("os:_exit", 1)
+        children.call(FEEDS, "os:_exit", 1)
     with pytest.raises(KeyError, match="tides") as caught:
-        child.call(f"{__name__}:grumble", "tides")
-    child.close()
+        children.call(FEEDS, f"{__name__}:grumble", "tides")
+    children.close(FEEDS)
     assert "in grumble" in caught.value.__notes__[0]
     assert caplog.messages == ["about tides"]
     assert "secret" not in capfd.readouterr().err
 
 
 def test_a_reply_that_cannot_be_read_spoils_no_later_one(kind):
-    child = Child(idle_seconds=30, niceness=0)
-    assert child.call("builtins:len", "ebb") == 3
+    assert children.call(FEEDS, "builtins:len", "ebb") == 3
     with pytest.raises(TypeError):
-        child.call(f"{__name__}:fuss")
-    assert child.call("builtins:len", "tides") == 5
-    child.close()
+        children.call(FEEDS, f"{__name__}:fuss")
+    assert children.call(FEEDS, "builtins:len", "tides") == 5
+    children.close(FEEDS)
 
 
 def test_a_child_finishes_its_call_when_a_host_stops_every_process(kind):
-    child = Child(idle_seconds=30, niceness=0)
-    assert child.call("signal:raise_signal", signal.SIGTERM) is None
-    child.close()
+    assert children.call(FEEDS, "signal:raise_signal", signal.SIGTERM) is None
+    children.close(FEEDS)
+
+
+def test_a_full_lane_holds_up_only_its_own_work(kind, tmp_path):
+    with ThreadPoolExecutor(3) as threads:
+        first = threads.submit(children.call, PAGES, f"{__name__}:wait_for", tmp_path / "go")
+        try:
+            until((tmp_path / "began").exists)
+            second = threads.submit(children.call, PAGES, "os:getpid")
+            feed = threads.submit(children.call, FEEDS, "os:getpid").result(timeout=30)
+            assert not second.done()
+        finally:
+            (tmp_path / "go").touch()
+    assert first.result() == second.result() != feed
+    children.close(FEEDS)
+    children.close(PAGES)

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from fetcher.child import Child, Died
+from fetcher import children
 from fetcher.jobs.importing import cleaning, parallel
 from models.base.errors import SetupError, Unavailable
 from models.workflows.archive.records import Article, Feed
@@ -35,10 +35,10 @@ def test_second_process_gives_the_same_up_to_where_the_stream_breaks_off(monkeyp
 
 def test_death_of_the_second_process_is_explained(monkeypatch):
     def die(*_):
-        raise Died
+        raise children.Died
 
     monkeypatch.setattr(parallel, "ALONE", 0)
-    monkeypatch.setattr(Child, "call", die)
+    monkeypatch.setattr(children, "call", die)
     with pytest.raises(SetupError, match="Run the import again"):
         list(parallel.cleaned(iter([Article(title="Tides")] * parallel.AT_ONCE)))
 

@@ -1,4 +1,7 @@
-"""A second Python process that calls functions, free of this one's GIL, memory and fate."""
+"""The pool of child processes, which call functions free of this process's GIL, memory and fate.
+
+Each kind of work has a lane with its own processes and limits, so no kind waits for another.
+"""
 
 import logging
 import os
@@ -6,9 +9,11 @@ import pickle
 import signal
 import subprocess
 import sys
+import threading
 import time
 import traceback
 from contextlib import suppress
+from dataclasses import dataclass
 from logging.handlers import QueueHandler
 from pkgutil import resolve_name
 from queue import SimpleQueue
@@ -21,27 +26,67 @@ class Died(Exception):
     """The process ended amid a call: it ran out of time or memory, or a library crashed."""
 
 
-class Child:
-    """For one thread at a time. The process starts at the first call, and ends when left idle."""
+@dataclass(frozen=True)
+class Lane:
+    processes: int  # further calls wait
+    cpu_seconds: float  # for a call; 0 for no limit
+    idle_seconds: int  # after which a process ends
+    niceness: int
 
-    def __init__(self, idle_seconds: int, niceness: int) -> None:
-        self._idle_seconds, self._niceness = idle_seconds, niceness
+
+FEEDS = Lane(processes=1, cpu_seconds=120, idle_seconds=30, niceness=5)  # a setting says how many
+PAGES = Lane(processes=1, cpu_seconds=10, idle_seconds=300, niceness=10)
+IMPORTS = Lane(processes=1, cpu_seconds=0, idle_seconds=300, niceness=0)
+
+_lock = threading.Lock()
+_turns: dict[Lane, threading.Semaphore] = {}
+_idle: dict[Lane, list["_Child"]] = {}  # used from the end, so that spare processes time out
+
+
+def call(lane: Lane, name: str, *arguments: object, is_last: bool = False) -> Any:
+    """Call `module:function` in a child. Arguments, result and exceptions are pickled.
+
+    Raises `Died`. With `is_last`, the process ends afterwards, to give its memory back.
+    """
+    with _turns.setdefault(lane, threading.Semaphore(lane.processes)):
+        with _lock:
+            idle = _idle.setdefault(lane, [])
+            child = idle.pop() if idle else _Child(lane)
+        try:
+            return child.call(name, arguments)
+        finally:
+            if is_last:
+                child.close()
+            idle.append(child)
+
+
+def close(lane: Lane) -> None:
+    """End a lane's idle processes. A busy process ends when its parent has, at the latest."""
+    with _lock:
+        for child in _idle.get(lane, ()):
+            child.close()
+
+
+class _Child:
+    """A process that starts at the first call, and again at a call after it has ended."""
+
+    def __init__(self, lane: Lane) -> None:
+        self._lane = lane
         self._process: subprocess.Popen[bytes] | None = None
         self._last_used = 0.0
 
-    def call(self, name: str, *arguments: object, cpu_seconds: float = 0) -> Any:
-        """`name` is `module:function`. Arguments, result and exceptions are pickled."""
+    def call(self, name: str, arguments: tuple[object, ...]) -> Any:
         process = self._running()
         assert process.stdin and process.stdout  # noqa: PT018
         try:
-            pickle.dump((name, arguments, cpu_seconds), process.stdin)
+            pickle.dump((name, arguments, self._lane.cpu_seconds), process.stdin)
             process.stdin.flush()
             result, error, records = pickle.load(process.stdout)
         except (EOFError, BrokenPipeError, pickle.UnpicklingError):
             self.close()
             raise Died from None
         except BaseException:
-            self.close()  # or the next call would read the rest of this one
+            self.close()  # or the next call would read the rest of this reply
             raise
         self._last_used = time.monotonic()
         for record in records:
@@ -57,10 +102,10 @@ class Child:
         self._process = None
 
     def _running(self) -> subprocess.Popen[bytes]:
-        may_end_soon = time.monotonic() - self._last_used > self._idle_seconds * 0.8
+        may_end_soon = time.monotonic() - self._last_used > self._lane.idle_seconds * 0.8
         if may_end_soon or not self._process or self._process.poll() is not None:
             self.close()
-            options = map(str, (self._idle_seconds, self._niceness))
+            options = map(str, (self._lane.idle_seconds, self._lane.niceness))
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-W", "ignore", "-m", __name__, *options],
                 env=runtime.child_environment(),
@@ -72,7 +117,7 @@ class Child:
 
 
 def _serve(idle_seconds: int, niceness: int) -> None:
-    """The timers end this process, whatever a library is doing."""
+    """Answer the parent's calls. The timers end this process, whatever a library is doing."""
     # systemd and Heroku stop every process at once, and the parent may be waiting for this call.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     os.nice(niceness)
