@@ -13,7 +13,9 @@ from models.accounts import sign_in, throttle, tokens
 from models.accounts.tokens import Caller
 from models.base.errors import Unauthenticated
 from models.database import Database
+from models.database.tables.accounts import TokenScope
 
+AUTHORIZATION = re.compile(r"(?:GoogleLogin +auth=|Bearer\b *)(\S*)", re.IGNORECASE)
 COOKIE = "feedloom_session"
 COOKIE_LIFE = timedelta(days=365)
 USER_HEADER = "Feedloom-User"
@@ -28,36 +30,65 @@ def user_agent() -> str:
     return request.headers.get("User-Agent", "")
 
 
-def caller(db: Database, by_cookie: bool = True) -> Caller | None:
-    scheme, _, given = request.headers.get("Authorization", "").partition(" ")
-    secret = given.strip() if scheme.lower() == "bearer" else None
-    is_browser = by_cookie and _is_same_origin()
-    # An authenticating proxy may pass on a bearer token of its own.
-    if is_browser and not (secret or "").startswith(tokens.PREFIX) and (email := vouched_for(db)):
-        return sign_in.by_proxy(db, email)
-    if secret is None and is_browser and (cookie := request.cookies.get(COOKIE)):
-        found = holder_of(db, cookie)
-        return replace(found, is_by_cookie=True) if found else None
-    return holder_of(db, secret) if secret else None
+def authenticate(
+    db: Database, *, as_browser: bool = True, is_counted: bool = False
+) -> Caller | None:
+    """Find who is asking, for any protocol. Return None if the request has no valid credentials.
+
+    A cookie, or a proxy's word, is taken only `as_browser` and from our own pages. A request that
+    `is_counted` is taken from its sender's rate limit.
+    """
+    caller = _caller(db, as_browser and _is_same_origin())
+    if is_counted:
+        throttle.count_request(db, caller, client())
+    # A browser's tabs share one cookie, so a sign-in in one changes who the others act as.
+    if caller and request.headers.get(USER_HEADER) not in (None, str(caller.user.id)):
+        raise Unauthenticated(
+            f"You are signed in as someone other than the user in {USER_HEADER}. Nothing was done."
+        )
+    return caller
 
 
-def holder_of(db: Database, secret: str) -> Caller | None:
-    """Who has this token. It is looked up once for a request."""
-    holders: dict[str, Caller | None] = request.environ.setdefault("feedloom.holders", {})
-    if secret not in holders:
-        holders[secret] = tokens.authenticate(db, secret)
-    return holders[secret]
+def signed_in(caller: Caller | None, scope: TokenScope = TokenScope.READ) -> Caller:
+    """Return the caller, or refuse a request that has none or whose token lacks the scope."""
+    if caller is None:
+        raise Unauthenticated("Sign in, or send a valid token as `Authorization: Bearer TOKEN`.")
+    caller.require(scope)
+    return caller
 
 
 def presumed_user(db: Database) -> str | None:
     """The e-mail address behind any valid credentials, whether or not the route takes that kind."""
-    given = request.headers.get("Authorization", "").partition(" ")[2].strip().removeprefix("auth=")
-    secret = given if given.startswith(tokens.PREFIX) else request.cookies.get(COOKIE)
-    found = holder_of(db, secret) if secret else None
-    return found.user.email if found else vouched_for(db)
+    secret, cookie = _header_secret() or "", request.cookies.get(COOKIE)
+    holder = _holder_of(db, secret if secret.startswith(tokens.PREFIX) else cookie)
+    return holder.user.email if holder else _vouched_for(db)
 
 
-def vouched_for(db: Database) -> str | None:
+def _caller(db: Database, is_browser: bool) -> Caller | None:
+    secret = _header_secret()
+    # An authenticating proxy may pass on a bearer token of its own.
+    if is_browser and not (secret or "").startswith(tokens.PREFIX) and (email := _vouched_for(db)):
+        return sign_in.by_proxy(db, email)
+    if is_browser and secret is None:
+        holder = _holder_of(db, request.cookies.get(COOKIE))
+        return holder and replace(holder, is_by_cookie=True)
+    return _holder_of(db, secret)
+
+
+def _header_secret() -> str | None:
+    found = AUTHORIZATION.match(request.headers.get("Authorization", ""))
+    return found[1] if found else None
+
+
+def _holder_of(db: Database, secret: str | None) -> Caller | None:
+    """Find a token's holder. Each token is looked up once for a request."""
+    holders: dict[str, Caller | None] = request.environ.setdefault("feedloom.holders", {})
+    if secret and secret not in holders:
+        holders[secret] = tokens.authenticate(db, secret)
+    return holders.get(secret or "")
+
+
+def _vouched_for(db: Database) -> str | None:
     """The user that an authenticating proxy names, if the connection itself is from that proxy."""
     if not db.settings.auth_header:
         return None
@@ -73,20 +104,8 @@ def vouched_for(db: Database) -> str | None:
     return named.encode("latin-1").decode(errors="replace").strip() or None
 
 
-def check_named_user(found: Caller | None) -> None:
-    """Refuse a request that names one user and comes with the credentials of another.
-
-    A browser's tabs share one cookie, so a sign-in in one changes who the others act as.
-    """
-    named = request.headers.get(USER_HEADER)
-    if named is not None and found is not None and named != str(found.user.id):
-        raise Unauthenticated(
-            f"You are signed in as someone other than the user in {USER_HEADER}. Nothing was done."
-        )
-
-
 def _is_same_origin() -> bool:
-    """Whether our own page sent it. SameSite alone would let in another subdomain or port."""
+    """Whether our own page sent the request. SameSite would let in another subdomain or port."""
     if relation := request.headers.get("Sec-Fetch-Site"):
         return relation in ("same-origin", "none")
     try:
@@ -97,7 +116,7 @@ def _is_same_origin() -> bool:
 
 
 def set_cookie(response: Response, secret: str) -> None:
-    """An empty secret removes it."""
+    """Set the sign-in cookie, or remove it if the secret is empty."""
     _set(response, COOKIE, secret, is_secret=True)
 
 

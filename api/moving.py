@@ -12,7 +12,7 @@ from werkzeug.exceptions import RequestEntityTooLarge
 
 from api import credentials
 from models.accounts import throttle
-from models.base.errors import BadInput, RateLimited, Unauthenticated
+from models.base.errors import BadInput, RateLimited
 from models.database import Database
 from models.database.tables.accounts import TokenScope
 from models.workflows.archive import export, uploads
@@ -26,14 +26,9 @@ def routes(db: Database) -> Blueprint:
     lock, busy = threading.Lock(), set[int]()
 
     def owner() -> int:
-        """An archive holds secrets, and an import can add webhooks: both take full rights."""
-        caller = credentials.caller(db)
-        throttle.count_request(db, caller, credentials.client())
-        if caller is None:
-            raise Unauthenticated("Sign in, or send a token as `Authorization: Bearer TOKEN`.")
-        credentials.check_named_user(caller)
-        caller.require(TokenScope.ADMIN)
-        return caller.user.id
+        """Return the caller's ID. An archive holds secrets, so transfers take full rights."""
+        caller = credentials.authenticate(db, is_counted=True)
+        return credentials.signed_in(caller, TokenScope.ADMIN).user.id
 
     @contextmanager
     def transfer(user_id: int) -> Iterator[None]:

@@ -3,7 +3,6 @@
 from flask import Blueprint, Response, abort
 
 from api import credentials
-from models.base.errors import Unauthenticated
 from models.base.inputs import row_id
 from models.base.text.characters import storable
 from models.database import Database
@@ -19,13 +18,12 @@ def routes(db: Database) -> Blueprint:
 
     @blueprint.get("/icons/<name>")
     def icon(name: str) -> Response:
-        """Apps load these without a token, so the name is the only key."""
+        """Serve a feed's icon. Apps load icons without a token, so the name is the only key."""
         return _served(icons.named(db, storable(name)), "public")
 
     @blueprint.get("/pictures/<article_id>/<name>")
     def picture(article_id: str, name: str) -> Response:
-        if (caller := credentials.caller(db)) is None:
-            raise Unauthenticated("Sign in, or send a token as `Authorization: Bearer TOKEN`.")
+        caller = credentials.signed_in(credentials.authenticate(db))
         found = kept_pictures.for_reader(db, caller.user.id, row_id(article_id), storable(name))
         response = _served(found, "private")
         response.vary.update(["Authorization", "Cookie"])
@@ -35,7 +33,7 @@ def routes(db: Database) -> Blueprint:
 
 
 def _served(picture: Picture | None, cached_by: str) -> Response:
-    """Another picture gets another name, so each can be cached for good."""
+    """Answer with a picture, to be cached for good: another picture gets another name."""
     picture = picture or abort(404)
     headers = {
         "Cache-Control": f"{cached_by}, max-age=31536000, immutable",

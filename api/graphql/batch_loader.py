@@ -1,6 +1,6 @@
 """Batching. Strawberry's DataLoader needs an event loop; this needs none."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Generic, TypeVar, cast
 
 R = TypeVar("R")
@@ -21,10 +21,8 @@ class BatchLoader(Generic[R]):
             self._loaded[key] = for_all(self._rows)
         return cast(T, self._loaded[key])
 
-    def load_body(
-        self, key: Hashable, row: R, for_some: Callable[[Sequence[R]], Mapping[int, T]]
-    ) -> Mapping[int, T]:
-        """Loads only the row's part of the list, so that a reply that is too large ends early."""
-        places = self.load("places", lambda rows: {id(one): n for n, one in enumerate(rows)})
+    def load_body(self, key: Hashable, row: R, for_some: Callable[[Sequence[R]], T]) -> T:
+        """Load for only the row's part of the list, so that too large a reply ends early."""
+        places = self.load("places", lambda rows: {id(row): n for n, row in enumerate(rows)})
         start = places[id(row)] // BODIES_AT_ONCE * BODIES_AT_ONCE
         return self.load((key, start), lambda rows: for_some(rows[start : start + BODIES_AT_ONCE]))

@@ -2,9 +2,9 @@ from dataclasses import dataclass, field
 
 import strawberry
 
+from api import credentials
 from models.accounts.tokens import Caller
 from models.accounts.users import User
-from models.base.errors import Unauthenticated
 from models.database import Database
 from models.database.tables.accounts import TokenScope
 
@@ -25,11 +25,7 @@ class Context:
 
     @property
     def signed_in(self) -> Caller:
-        if self.caller is None:
-            raise Unauthenticated(
-                "Sign in, or send a valid token as `Authorization: Bearer TOKEN`."
-            )
-        return self.caller
+        return credentials.signed_in(self.caller)
 
     @property
     def user(self) -> User:
@@ -37,9 +33,8 @@ class Context:
 
     @property
     def owner(self) -> User:
-        """The user, for what only a token of full rights may touch: tokens and the account."""
-        self.signed_in.require(TokenScope.ADMIN)
-        return self.user
+        """The user, for what takes full rights: tokens, secrets and the account."""
+        return credentials.signed_in(self.caller, TokenScope.ADMIN).user
 
     @property
     def admin(self) -> User:

@@ -11,7 +11,6 @@ from api.graphql.live.stream import EVENT_STREAM
 from api.graphql.live.watcher import Watcher
 from api.graphql.requests import JSON
 from api.graphql.running import Reply
-from models.accounts import throttle
 from models.base.errors import PersistedQueryNotFound
 from models.database import Database
 
@@ -29,11 +28,8 @@ def routes(db: Database) -> Blueprint:
         if not is_post and _wants_page():
             return graphiql.page()
         # A link must not be able to spend a browser's sign-in.
-        context = Context(
-            db, credentials.caller(db, by_cookie=is_post), credentials.client(), site.url()
-        )
-        throttle.count_request(db, context.caller, context.client)
-        credentials.check_named_user(context.caller)
+        caller = credentials.authenticate(db, as_browser=is_post, is_counted=True)
+        context = Context(db, caller, credentials.client(), site.url())
         try:
             operation = requests.read(context)
         except PersistedQueryNotFound as error:

@@ -49,7 +49,7 @@ def register(app: Flask, db: Database) -> None:
 
     @routes.route("/reader/<path:path>", methods=["GET", "POST"])
     def reader(path: str) -> Response:
-        return _answer(db, access.authenticate(db), path)
+        return _answer(db, access.admit(db), path)
 
     app.register_blueprint(routes)
     app.register_blueprint(routes, name="freshrss", url_prefix=FRESHRSS_PREFIX)

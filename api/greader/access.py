@@ -1,9 +1,8 @@
 """Signing in, and who a request is from. The browser's cookie counts for nothing here."""
 
-import re
 from datetime import timedelta
 
-from flask import Response, jsonify, request
+from flask import Response, jsonify
 
 from api import credentials
 from api.greader import parameters, replies
@@ -17,14 +16,12 @@ from models.database import Database
 REQUESTS = throttle.Limit(
     "app requests", 12_000, timedelta(minutes=10), "Too many requests from your reader apps."
 )
-AUTHORIZATION = re.compile(r"(?:GoogleLogin +auth=|Bearer +)(\S+)", re.IGNORECASE)
 EDIT_TOKEN = "unchecked".ljust(57, "Z")  # the length that Google's had
 
 
-def authenticate(db: Database) -> Caller:
-    found = AUTHORIZATION.match(request.headers.get("Authorization", ""))
-    caller = credentials.holder_of(db, found[1]) if found else None
-    if caller is None:
+def admit(db: Database) -> Caller:
+    """Return who is asking, and count the request against their apps' own allowance."""
+    if (caller := credentials.authenticate(db, as_browser=False)) is None:
         throttle.STRANGERS.spend(db, credentials.client())
         raise Unauthenticated("Unauthorized: the token is missing, wrong or revoked.")
     REQUESTS.spend(db, str(caller.user.id))
@@ -44,7 +41,7 @@ def client_login(db: Database) -> Response:
 
 
 def edit_token(db: Database, user: User) -> Response:
-    """Apps send this back as `T`. It guarded cookies against forgery, and we take no cookie."""
+    """Give apps a value to send back as `T`. Nothing checks it, as it only guarded cookies."""
     return replies.text(EDIT_TOKEN)
 
 

@@ -44,13 +44,16 @@ def _entry(item: Item) -> str:
         states.append("starred")
     parts = [
         _element("id", names.item_id(article.id)),
-        _element("title", item.title, type="text"),
+        _element("title", item.details.headline(article), type="text"),
         _element("published", _date(article.timeline_at)),
         _element("updated", _date(article.arrived_at)),
         _element("content", item.html, type="html"),
         *(_element("category", term=names.STATE + s, scheme=SCHEME, label=s) for s in states),
         # With the scheme, newsboat would take a tag called "read" for the state.
-        *(_element("category", term=names.label(tag), label=tag) for tag in item.tags),
+        *(
+            _element("category", term=names.label(tag), label=tag)
+            for tag in item.details.tags[article.id]
+        ),
     ]
     if article.author:
         parts.append(f"<author>{_element('name', article.author)}</author>")

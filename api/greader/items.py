@@ -1,4 +1,4 @@
-"""Articles as the protocol's items, and those as JSON."""
+"""Articles as the protocol's items, and the items as JSON."""
 
 import html
 import json
@@ -13,11 +13,10 @@ from api.greader import names
 from models.base.times import microseconds
 from models.database import Database
 from models.features.full_text import full_text
-from models.library.lists import articles, details, streams
+from models.library.lists import articles, streams
 from models.library.lists.articles import Article
-from models.library.lists.details import Enclosure
+from models.library.lists.details import Details, Enclosure
 from models.library.lists.streams import FiledFeed
-from models.library.marks import tags
 
 # A body may be 500 KB, so a long reply is sent as it is read.
 BODIES_AT_ONCE = 150
@@ -30,25 +29,20 @@ class Item:
     article: Article
     html: str
     origin: FiledFeed | None  # a star or a tag outlives its feed
-    title: str
-    enclosures: list[Enclosure]
-    tags: list[str]
+    details: Details
 
     def files(self) -> list[dict[str, str]]:
-        """Recordings first, since some apps take only one file."""
+        """List the article's files, recordings first, since some apps take only one file."""
         listed = [
-            {
-                "href": one.url,
-                "type": _type_of(one, self.article),
-                **({"length": str(one.size_bytes)} if one.size_bytes else {}),
-            }
-            for one in self.enclosures
+            {"href": file.url, "type": _type_of(file, self.article)}
+            | ({"length": str(file.size_bytes)} if file.size_bytes else {})
+            for file in self.details.enclosures(self.article)
         ]
-        return sorted(listed, key=lambda one: not one["type"].startswith(("audio", "video")))
+        return sorted(listed, key=lambda file: not file["type"].startswith(("audio", "video")))
 
 
 def _type_of(file: Enclosure, article: Article) -> str:
-    """Apps want one, also where the feed gives none."""
+    """Return a file's media type. Apps want a type even where the feed gives none."""
     guess = file.mime_type or mimetypes.guess_type(urlsplit(file.url).path)[0] or ""
     if file.url == article.audio_url and not guess.startswith(("audio/", "video/")):
         return "audio/mpeg"
@@ -56,32 +50,19 @@ def _type_of(file: Enclosure, article: Article) -> str:
 
 
 def load(db: Database, user_id: int, ids: Sequence[int]) -> Iterator[list[Item]]:
-    """Those that the user may see, in this order, a batch at a time."""
+    """Yield the articles that the user may see, in the order of the IDs, a batch at a time."""
     for start in range(0, len(ids), BODIES_AT_ONCE):
-        found = articles.with_ids(db, user_id, ids[start : start + BODIES_AT_ONCE])
-        feeds = streams.filed_feeds(db, user_id, {one.feed_id for one in found if one.feed_id})
-        as_served = {id_ for id_, one in feeds.items() if not one.feed.full_text}
-        bodies = full_text.best_bodies(
-            db,
-            [
-                replace(one, wants_full_text=False) if one.feed_id in as_served else one
-                for one in found
-            ],
-        )
-        words, files = details.first_words(db, found), details.enclosures(db, found)
-        with db.read() as tx:
-            tagged = tags.of_articles(tx, user_id, [one.id for one in found])
+        rows = articles.with_ids(db, user_id, ids[start : start + BODIES_AT_ONCE])
+        feeds = streams.filed_feeds(db, user_id, {row.feed_id for row in rows if row.feed_id})
+        as_served = {id_ for id_, filed in feeds.items() if not filed.feed.full_text}
+        wishes = [
+            replace(row, wants_full_text=False) if row.feed_id in as_served else row for row in rows
+        ]
+        bodies, details = full_text.best_bodies(db, wishes), Details(db, rows)
         yield [
-            Item(
-                one,
-                bodies[one.id],
-                feeds.get(one.feed_id or 0),
-                words.get(one.id) or one.title,
-                files[one.id],
-                tagged[one.id],
-            )
-            for one in found
-            if one.id in bodies
+            Item(row, bodies[row.id], feeds.get(row.feed_id or 0), details)
+            for row in rows
+            if row.id in bodies
         ]
 
 
@@ -115,13 +96,14 @@ def _dump(value: dict[str, Any]) -> str:
 def _fields(item: Item) -> dict[str, Any]:
     article, arrived = item.article, microseconds(item.article.arrived_at)
     states = {names.READING_LIST: True, names.READ: article.read, names.STARRED: article.starred}
-    labels = dict.fromkeys([*(item.origin.folders if item.origin else ()), *item.tags])
+    folders = item.origin.folders if item.origin else ()
+    labels = dict.fromkeys([*folders, *item.details.tags[article.id]])
     fields: dict[str, Any] = {
         "id": names.item_id(article.id),
         "crawlTimeMsec": str(arrived // 1000),
         "timestampUsec": str(arrived),
         "published": microseconds(article.timeline_at) // 10**6,
-        "title": inert(item.title),
+        "title": inert(item.details.headline(article)),
         "canonical": [{"href": article.link or ""}],
         "alternate": [{"href": article.link or "", "type": "text/html"}],
         "categories": [*filter(states.get, states), *map(names.label, labels)],
@@ -130,8 +112,8 @@ def _fields(item: Item) -> dict[str, Any]:
     }
     if article.author:
         fields["author"] = inert(article.author)
-    if item.enclosures:
-        fields["enclosure"] = item.files()
+    if files := item.files():
+        fields["enclosure"] = files
     return fields
 
 

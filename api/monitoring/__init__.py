@@ -7,7 +7,6 @@ from api import credentials
 from api.monitoring import counted
 from models.base import telemetry
 from models.base.database_errors import OUTAGES
-from models.base.errors import Unauthenticated
 from models.database import Database
 from models.sources import health
 from models.system.tallies import Tallies, totals
@@ -63,10 +62,7 @@ def register(app: Flask, db: Database, tallies: Tallies) -> None:
 
     @blueprint.get("/metrics")
     def metrics() -> Response:
-        caller = credentials.caller(db)
-        if caller is None:
-            raise Unauthenticated("Send an admin's token as `Authorization: Bearer TOKEN`.")
-        caller.require_admin()
+        credentials.signed_in(credentials.authenticate(db)).require_admin()
         tallies.save()
         registry = _gauges(health.measure(db))
         registry.register(counted.Counted(totals(db)))

@@ -17,6 +17,7 @@ from models.features.webhooks import webhooks
 from models.jobs.queue import Job
 from models.library.feeds import feeds
 from models.library.lists import articles
+from models.library.lists.details import Details
 from models.sources.failures import Blocked, Failure
 
 LONGEST_WAIT = 7200
@@ -88,10 +89,8 @@ def _data(db: Database, user_id: int, details: dict[str, Any]) -> dict[str, Any]
     if not followed:
         return None
     [feed] = followed
-    bodies = {
-        part: articles.column(db, [one.id for one in new], part)
-        for part in ("description", "content", "html")
-    }
+    column = Details(db, new).column
+    bodies = {part: column(part) for part in ("description", "content", "html")}
 
     def shown(article: articles.Article) -> dict[str, Any]:
         return {

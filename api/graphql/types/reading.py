@@ -1,14 +1,15 @@
 """Feeds and articles, which refer to each other."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
+from functools import partial
 
 import strawberry
 from strawberry import ID, field
 
 from api.graphql.batch_loader import BatchLoader
-from api.graphql.binding import T, bind
+from api.graphql.binding import bind
 from api.graphql.context import Context, Info
 from api.graphql.cost import priced
 from api.graphql.types.fetching import FetchError, SyncLog
@@ -26,7 +27,6 @@ from api.graphql.types.paging import After, Before, Connection, First, Last, Pag
 from api.graphql.types.whole import Enclosure, FullText
 from models.base.errors import TooComplex
 from models.base.paging import Page, Window
-from models.database import Database
 from models.database.tables.source import FeedStatus
 from models.features.full_text import full_text
 from models.features.icons import icons
@@ -34,8 +34,8 @@ from models.features.notes import notes
 from models.features.pictures import kept_pictures
 from models.library.feeds import feeds, folders
 from models.library.feeds.feeds import FeedActivity
-from models.library.lists import articles, details
-from models.library.marks import tags
+from models.library.lists import articles
+from models.library.lists.details import Details
 from models.sources import sync_logs
 
 
@@ -84,38 +84,34 @@ class Article(Node):
 
     @field(description="The summary, else the body, as plain text of at most 5,000 characters.")
     def description(self, info: Info) -> str:
-        return self._column(info, "description") or ""
+        return self._text(info, "description")
 
     @field(description="The body as plain text.", metadata=priced(each=10))
     def content(self, info: Info) -> str:
-        return self._column(info, "content") or ""
+        return self._text(info, "content")
 
     @field(
         description="The body, sanitised and with absolute URLs: safe to put in a page.",
         metadata=priced(each=10),
     )
     def html(self, info: Info) -> str:
-        return self._column(info, "html") or ""
+        return self._text(info, "html")
 
     @field(description="False where `title` is only the placeholder.")
     def has_title(self, info: Info) -> bool:
-        return self.row.id not in self._details(info, details.first_words)
+        return self.row.id not in self._details(info).first_words
 
     @field(description="What to show in a list: the title, else the first words, else `title`.")
     def headline(self, info: Info) -> str:
-        return self._details(info, details.first_words).get(self.row.id) or self.title
+        return self._details(info).headline(self.row)
 
     @field(description="The publisher's.")
     def categories(self, info: Info) -> list[str]:
-        return self._details(info, details.categories)[self.row.id]
+        return self._details(info).categories(self.row)
 
     @field(description="Yours, by name. A tag keeps an article as a star does.")
     def tags(self, info: Info) -> list[str]:
-        def for_all(rows: Sequence[articles.Article]) -> dict[int, list[str]]:
-            with info.context.db.read() as tx:
-                return tags.of_articles(tx, info.context.user.id, [row.id for row in rows])
-
-        return self.loader.load("tags", for_all)[self.row.id]
+        return self._details(info).tags[self.row.id]
 
     @field(
         description="Yours, oldest first. A note keeps an article as a star does.",
@@ -141,8 +137,8 @@ class Article(Node):
     def copies(self, info: Info) -> list["Article"]:
         def for_all(rows: Sequence[articles.Article]) -> dict[int, list[Article]]:
             found = articles.copies(info.context.db, info.context.user.id, rows)
-            loader = _CopiesLoader([row for of_one in found.values() for row in of_one])
-            return {id_: Article.all_of(of_one, loader) for id_, of_one in found.items()}
+            loader = _CopiesLoader([row for story in found.values() for row in story])
+            return {id_: Article.all_of(story, loader) for id_, story in found.items()}
 
         if isinstance(self.loader, _CopiesLoader):
             raise TooComplex("Ask for `copies` once: the copies of a copy are the same story.")
@@ -150,13 +146,13 @@ class Article(Node):
 
     @field(description="In the feed's order.", metadata=priced(length=3))
     def enclosures(self, info: Info) -> list[Enclosure]:
-        return [
-            bind(Enclosure, one) for one in self._details(info, details.enclosures)[self.row.id]
-        ]
+        return [bind(Enclosure, file) for file in self._details(info).enclosures(self.row)]
 
     @field(description="Null until you ask for it: by `fetchFullText`, `Feed.fullText` or a star.")
     def full_text(self, info: Info) -> FullText | None:
-        state = self._details(info, full_text.states).get(self.row.id)
+        state = self.loader.load("states", partial(full_text.states, info.context.db)).get(
+            self.row.id
+        )
         return bind(FullText, state, row=self.row, loader=self.loader) if state else None
 
     @field(
@@ -171,16 +167,12 @@ class Article(Node):
 
         return self.loader.load_body("kept", self.row, for_all).get(self.row.id, "")
 
-    def _details(self, info: Info, read: Callable[[Database, Sequence[articles.Article]], T]) -> T:
-        return self.loader.load(read, lambda rows: read(info.context.db, rows))
+    def _details(self, info: Info) -> Details:
+        return self.loader.load("details", partial(Details, info.context.db))
 
-    def _column(self, info: Info, name: str) -> T | None:
-        """A column that lists leave out, loaded for many articles when it is first asked for."""
-        return self.loader.load_body(
-            name,
-            self.row,
-            lambda rows: articles.column(info.context.db, [row.id for row in rows], name),
-        ).get(self.row.id)
+    def _text(self, info: Info, name: str) -> str:
+        part = self.loader.load_body("texts", self.row, partial(Details, info.context.db))
+        return part.column(name).get(self.row.id) or ""
 
     @staticmethod
     def all_of(

@@ -18,8 +18,8 @@ from models.database.tables import sources
 from models.features.views import views
 from models.features.views.redaction import Redactor
 from models.library.feeds import feeds
-from models.library.lists import articles, details
-from models.library.lists.details import Enclosure
+from models.library.lists import articles
+from models.library.lists.details import Details, Enclosure
 from models.library.lists.names import Names
 from models.library.lists.selection import ArticleFilter
 from models.sources.addresses import Address
@@ -88,8 +88,7 @@ def _entries(
         }
     followed = feeds.with_ids(db, owner.id, {row.feed_id for row in rows if row.feed_id})
     redactors = {feed.id: Redactor(feed.address, owner.email) for feed in followed}
-    categories, files = details.categories(db, rows), details.enclosures(db, rows)
-    first_words, room = details.first_words(db, rows), MOST_CHARACTERS
+    details, room = Details(db, rows), MOST_CHARACTERS
     for row in rows:
         if room <= 0:
             return
@@ -101,12 +100,12 @@ def _entries(
         yield Entry(
             # Not the guid, which may be a private address, nor the ID, which tells of other users.
             id=uuid.uuid5(feed_id, str(row.id)).urn,
-            title=hide.text(first_words.get(row.id) or row.title),
+            title=hide.text(details.headline(row)),
             link=hide.url(row.link),
             author=hide.text(author).strip() or None,
             date=row.timeline_at,
             html=hide.text(own.html),
             image_url=hide.url(row.image_url),
-            categories=[name for name in categories[row.id] if hide.text(name) == name],
-            enclosures=[file for file in files[row.id] if hide.url(file.url)],
+            categories=[name for name in details.categories(row) if hide.text(name) == name],
+            enclosures=[file for file in details.enclosures(row) if hide.url(file.url)],
         )

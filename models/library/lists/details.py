@@ -1,8 +1,9 @@
-"""What is read of articles only when it is asked for. The caller was allowed to list them."""
+"""Loading the parts of articles that lists leave out, for every protocol."""
 
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property, partial
 
 from sqlalchemy import select
 
@@ -14,6 +15,7 @@ from models.database import Database
 from models.database.tables import articles as article_table
 from models.library.lists import articles
 from models.library.lists.articles import Article
+from models.library.marks import tags
 
 FIRST_WORDS = 100  # characters
 
@@ -26,34 +28,48 @@ class Enclosure:
     duration_seconds: int | None = None
 
 
-def categories(db: Database, rows: Sequence[Article]) -> dict[int, list[str]]:
-    stored = articles.column(db, [row.id for row in rows], "categories")
-    return {row.id: json.loads(stored.get(row.id) or "[]") for row in rows}
+class Details:
+    """The rest of some articles that one user was allowed to list.
 
+    Each part is read for all the articles when it is first used, and is then kept.
+    """
 
-def enclosures(db: Database, rows: Sequence[Article]) -> dict[int, list[Enclosure]]:
-    """Return each article's files. An episode from 1.0.0 may have only its audio's address."""
-    stored = articles.column(db, [row.id for row in rows], "enclosures")
-    return {
-        row.id: [Enclosure(**enclosure) for enclosure in json.loads(stored.get(row.id) or "[]")]
-        or ([Enclosure(row.audio_url)] if row.audio_url else [])
-        for row in rows
-    }
+    def __init__(self, db: Database, rows: Sequence[Article]) -> None:
+        self._db, self._rows, self._ids = db, rows, [row.id for row in rows]
+        self.column = cache(partial(articles.column, db, self._ids))  # such as a body, by name
 
+    def headline(self, row: Article) -> str:
+        """What to show in a list: the title, else the first words, else the placeholder."""
+        return self.first_words.get(row.id) or row.title
 
-def first_words(db: Database, rows: Sequence[Article]) -> dict[int, str]:
-    """Return the start of the text, which may be empty, for each article without a title."""
-    if not (ids := [row.id for row in rows if row.title == UNTITLED]):
-        return {}
-    article = article_table.c
-    query = select(article.id, article.traits, *texts.DESCRIPTION)
-    with db.read() as tx:
-        found = tx.rows(query.where(tx.among(article.id, ids)))
-    return {
-        row.id: _cut(one_line(texts.description_of(row)[: 2 * FIRST_WORDS]))
-        for row in found
-        if not Traits.unpacked(row.traits).title
-    }
+    def categories(self, row: Article) -> list[str]:
+        return list(json.loads(self.column("categories").get(row.id) or "[]"))
+
+    def enclosures(self, row: Article) -> list[Enclosure]:
+        """An article's files. An episode stored before files were has only its audio's address."""
+        stored = json.loads(self.column("enclosures").get(row.id) or "[]")
+        audio = [Enclosure(row.audio_url)] if row.audio_url else []
+        return [Enclosure(**file) for file in stored] or audio
+
+    @cached_property
+    def tags(self) -> dict[int, list[str]]:
+        with self._db.read() as tx:
+            return tags.of_articles(tx, self._rows[0].user_id, self._ids)
+
+    @cached_property
+    def first_words(self) -> dict[int, str]:
+        """The start of the text, which may be empty, of each article that has no title."""
+        if not (ids := [row.id for row in self._rows if row.title == UNTITLED]):
+            return {}
+        article = article_table.c
+        query = select(article.id, article.traits, *texts.DESCRIPTION)
+        with self._db.read() as tx:
+            found = tx.rows(query.where(tx.among(article.id, ids)))
+        return {
+            row.id: _cut(one_line(texts.description_of(row)[: 2 * FIRST_WORDS]))
+            for row in found
+            if not Traits.unpacked(row.traits).title
+        }
 
 
 def _cut(text: str) -> str:
