@@ -1,6 +1,6 @@
 """Bytes to articles, with no I/O and no clock.
 
-`read_document` is cheap and gives raw items; `finish` does the costly work for one of them.
+`read_document` is cheap and gives raw items; `finish` does the costly work for an item.
 """
 
 from fetcher.parsing.articles import Article, finish

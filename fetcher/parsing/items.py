@@ -37,7 +37,7 @@ class File(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Item:
-    """A tuple holds a field's candidates, best first; `finish` takes the first usable one."""
+    """A tuple holds a field's candidates, best first; `finish` takes the first that is usable."""
 
     base: str
     guid: str
@@ -49,7 +49,7 @@ class Item:
     authors: tuple[str, ...]  # all of them are named
     dates: tuple[str, ...]
     attachments: tuple[Attachment, ...]  # for its picture and its recording
-    # Fields by name that are outside the hash, so that adding one makes no item look changed.
+    # Fields by name that are outside the hash, so that adding a field makes no item look changed.
     extras: Mapping[str, tuple[str, ...]] = field(default_factory=dict, compare=False)
     # Names from less usual elements, which are shown in place of `authors`. Most items have none.
     other_authors: tuple[str, ...] = ()

@@ -16,7 +16,8 @@ AROUND_FILE = re.compile(r"^https?://|[?#].*", re.IGNORECASE)
 
 def fingerprint(item: Item, article: Article) -> Fingerprint:
     """Hash an item. `article` lends only what no sanitiser touches: guid, addresses and date."""
-    link, audio, comments = map(plain_link, (article.link, article.audio_url, article.comment_link))
+    addresses = (article.link, article.audio_url, article.comment_link)
+    link, audio, comments = [url and plain_link(url) for url in addresses]
     guid = plain_link(article.guid) if WEB_SCHEME.match(article.guid or "") else article.guid
     title = lines.first_line(item.titles)
     date = article.published_at.isoformat() if article.published_at else None
@@ -44,9 +45,12 @@ def fingerprint(item: Item, article: Article) -> Fingerprint:
 
 
 def _hash(*parts: str | None) -> int:
-    text = "\0".join([part or "" for part in parts]).encode("utf-8", "surrogatepass")
-    return int.from_bytes(sha256(text).digest()[:8], "big", signed=True)
+    return _number("\0".join([part or "" for part in parts]))
+
+
+def _number(text: str) -> int:
+    return int.from_bytes(sha256(text.encode("utf-8", "surrogatepass")).digest()[:8], signed=True)
 
 
 def _trait(text: str | None) -> int:
-    return _hash(text) if text else 0
+    return _number(text) if text else 0

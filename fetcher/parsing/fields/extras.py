@@ -48,10 +48,10 @@ def enclosures(files: Iterable[File], base: str, duration: str = "") -> tuple[En
     found: dict[str, File] = {}
     for file in files:
         if (url := urls.absolute(file.url, base)) and not _NO_FILE.search(url):
-            known = found.get(url, file)
-            found[url] = File(
-                *(old if old.strip("0") else new for old, new in zip(known, file, strict=True))
-            )
+            if known := found.get(url):
+                pairs = zip(known, file, strict=True)
+                file = File(*(old if old.strip("0") else new for old, new in pairs))
+            found[url] = file
     result = []
     for url, file in list(found.items())[:MOST]:
         media_type, seconds = _media_type(url, file.media_type), _seconds(file.duration)

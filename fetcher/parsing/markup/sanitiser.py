@@ -45,7 +45,7 @@ _base: ContextVar[str] = ContextVar("base")
 # References that may stand for a character that cannot be stored, unlike "&#39;" or "&#8217;".
 _LOW_REFERENCE = re.compile(r"&#(?!0?3[2-9];|x2[0-9A-F];|160;|8\d\d\d;)")
 # These match nh3's output, in which attributes are double-quoted and hold no angle bracket.
-_USELESS_IMAGE = re.compile(  # one with no address, or a tracking pixel
+_USELESS_IMAGE = re.compile(  # an image with no address, or a tracking pixel
     r'<(?:img|source)(?:(?![^>]* src="[hH])|(?=[^>]* width="[01]")(?=[^>]* height="[01]"))[^>]*>'
 )
 _UNFINISHED = re.compile(r"(?:<[^<>]*|&\w*)\Z")
@@ -59,7 +59,7 @@ def sanitise(html: str, base: str, keep_ids: bool = False) -> str:
     _base.set(base)
     html = nesting.simplified(characters.clean(html[:MAX_SOURCE_CHARACTERS]))
     safe = _clean(embeds.made_plain(html))
-    # Resolved URLs and copied tags could otherwise make each of many short items a huge one.
+    # Resolved URLs and copied tags could otherwise make each of many short items huge.
     room = limit = min(MAX_HTML_BYTES, _MAX_GROWTH * len(html) + _ALWAYS_ALLOWED_BYTES)
     if not keep_ids or (len(safe) * 4 > limit and len(safe.encode()) > limit):
         safe = footnotes.without_ids(safe)

@@ -25,16 +25,16 @@ LAZY_SOURCES = (
     *("data-actualsrc", "data-lazy", "data-lazyload", "data-echo"),
 )
 _GAPS = dict.fromkeys(_BLOCKS.split(), "\n") | {"td": " ", "th": " "}
-_GAPS |= {name.upper(): gap for name, gap in _GAPS.items()}
-_REST_OF_TAG = r"""(?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?)*+>?"""
-_TAG = re.compile(rf"<(?:/?([a-zA-Z][^\s/>]*+){_REST_OF_TAG}|[!?][^>]*+>?)")
+_GAPS |= {form: gap for name, gap in _GAPS.items() for form in (name.upper(), name.title())}
+_REST_OF_TAG = r"""[^>=]*+(?:=\s*+(?:"[^"]*+"|'[^']*+')?[^>=]*+)*+>?"""
+_TAG = re.compile(rf"<(?:/?([a-zA-Z][^\s/>]*+)(?:>|{_REST_OF_TAG})|[!?][^>]*+>?)")
 _UNSEEN = re.compile(
-    r"<(?=[!EINSTn]|an|emb|if|s[cev]|sty|t[ei])(?is:!--.*?(?:-->|\Z)"
+    r"<(?![/p])(?=[!EINSTn]|an|emb|if|s[cev]|sty|t[ei])(?is:!--.*?(?:-->|\Z)"
     rf"|embed(?=[\s/>]){_REST_OF_TAG}|(annotation|iframe|no(?:embed|frames|script)|script|select"
     rf"|style|svg|template|textarea|title)(?=[\s/>]){_REST_OF_TAG}(?:(?<=/>)|.*?(?:</\1\s*+>|\Z)))"
 )
 _LONG_NUMBER = re.compile(r"&#\d{100,}")  # which `unescape` may refuse
-_CODE_BLOCK = re.compile(r"<pre\b[^<>]*+>(.*?)(?:</pre>|\Z)", re.S)
+_CODE_BLOCK = re.compile(r"<pre\b[^<>]*+>(.*?)(?:</pre>|\Z)", re.I | re.S)
 _SPACES = re.compile("   *")
 _PLAYERS = (
     (
@@ -51,7 +51,7 @@ _ADDED = {"a": {"rel": "noopener noreferrer"}, "audio": {"controls": ""}, "video
 def text(html: str) -> str:
     """Return the words, a line for each block. White space collapses, except in code blocks."""
     html = _visible(html)
-    parts = _CODE_BLOCK.split(html) if "<pre" in html else [html]
+    parts = _CODE_BLOCK.split(html) if "<pre" in html or "<PRE" in html else [html]
     lines = [_code(part) if index % 2 else _prose(part) for index, part in enumerate(parts)]
     return "\n".join(filter(None, lines))
 

@@ -1,4 +1,4 @@
-"""Which articles of one source are the same as those of another, as after a move. Pure."""
+"""Matching articles between two sources, as after a feed has moved. Pure."""
 
 from collections import Counter
 from collections.abc import Hashable, Sequence

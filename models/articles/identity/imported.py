@@ -1,4 +1,4 @@
-"""Which of the articles that a user has are the same as those that they import. Pure."""
+"""Matching the articles that a user imports with the articles that the user has. Pure."""
 
 from collections import defaultdict
 from collections.abc import Sequence

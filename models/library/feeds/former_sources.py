@@ -1,4 +1,4 @@
-"""What a feed had at its earlier addresses, so that none of it comes again at the present one.
+"""What a feed had at its earlier addresses, so that none of it comes again at its present address.
 
 Articles stay with the source that served them, and the feed keeps its marks for them. No site can
 therefore put an article before the followers of another.
@@ -23,7 +23,7 @@ def of_feeds(tx: Transaction, feed_ids: Collection[int]) -> list[int]:
 
 
 def last_article_id(tx: Transaction, source_id: int) -> int:
-    """0 for a source that has nothing."""
+    """Return the highest ID among a source's articles and tombstones, or 0 if it has none."""
     newest = (
         select(func.max(t.c.id)).where(t.c.source_id == source_id) for t in (articles, tombstones)
     )
@@ -31,22 +31,22 @@ def last_article_id(tx: Transaction, source_id: int) -> int:
 
 
 def add(tx: Transaction, feed_id: int, last_article_ids: Mapping[int, int]) -> None:
-    """By source. One that the feed has left before stays as it is."""
+    """Note the last article ID of each source that a feed leaves, unless it has left it before."""
     for source_id, last in last_article_ids.items():
         row = {"feed_id": feed_id, "source_id": source_id, "last_article_id": last}
         tx.run(tx.upsert(former_sources).values(row).on_conflict_do_nothing())
 
 
 def repeats(tx: Transaction, offered: Mapping[int, Collection[int]]) -> set[tuple[int, int]]:
-    """Of these articles by feed, the pairs of feed and article that the feed has had elsewhere."""
+    """Return the pairs of feed and offered article where the feed has had the article elsewhere."""
     left: defaultdict[int, dict[int, int]] = defaultdict(dict)
     for row in tx.rows(select(former_sources).where(tx.among(former.feed_id, offered))):
         left[row.feed_id][row.source_id] = row.last_article_id
     found: set[tuple[int, int]] = set()
     for feed_id, last_ids in left.items():
         new = stored_fingerprints.with_ids(tx, offered[feed_id])
-        likely = stored_fingerprints.likely(tx, last_ids, [one.fingerprint for one in new])
-        earlier = had(tx, feed_id, last_ids, {one.id for one in likely} - {*offered[feed_id]})
+        likely = stored_fingerprints.likely(tx, last_ids, [item.fingerprint for item in new])
+        earlier = had(tx, feed_id, last_ids, {old.id for old in likely} - {*offered[feed_id]})
         found.update((feed_id, article_id) for article_id in match_across_sources(new, earlier))
     return found
 
@@ -54,12 +54,12 @@ def repeats(tx: Transaction, offered: Mapping[int, Collection[int]]) -> set[tupl
 def had(
     tx: Transaction, feed_id: int, last_ids: Mapping[int, int], among: Collection[int] | None = None
 ) -> list[Stored]:
-    """What a feed got from sources that it has left, pruned or not."""
+    """Load what a feed got from sources that it has left, pruned or not."""
     by_source = stored_fingerprints.load(
         tx,
         lambda t: tx.among(t.c.source_id, last_ids) if among is None else tx.among(t.c.id, among),
     )
-    ids = [one.id for of_source in by_source.values() for one in of_source]
+    ids = [old.id for of_source in by_source.values() for old in of_source]
     held, missed = (
         set(
             tx.column(
@@ -71,10 +71,10 @@ def had(
         for table in (marks, missed_articles)
     )
     return [
-        one
+        old
         for source_id, of_source in by_source.items()
-        for one in of_source
-        if one.id in held or (one.id <= last_ids[source_id] and one.id not in missed)
+        for old in of_source
+        if old.id in held or (old.id <= last_ids[source_id] and old.id not in missed)
     ]
 
 

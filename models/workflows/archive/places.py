@@ -44,15 +44,13 @@ class Place:
 
 def lock(tx: Transaction, user_id: int, origins: Collection[Origin]) -> list[Place]:
     tx.lock_name(storage.LOCK)
-    keys = [urls.key_of(f"imported {user_id} {one.key.hex()}") for one in origins]
+    keys = [urls.key_of(f"imported {user_id} {origin.key.hex()}") for origin in origins]
     source_ids = storage.for_imports(tx, keys)
     tx.lock_rows(tables.users, [user_id])
     feed_at = feed_rows.followed(tx, user_id, [o.url for o in origins if o.url])
-    by_key = {} if all(one.url for one in origins) else _followed_by_key(tx, user_id)
-    return [
-        Place(user_id, one, source_id, feed_at.get(one.url) if one.url else by_key.get(one.key))
-        for one, source_id in zip(origins, source_ids, strict=True)
-    ]
+    by_key = {} if all(origin.url for origin in origins) else _followed_by_key(tx, user_id)
+    feed_ids = [feed_at.get(o.url) if o.url else by_key.get(o.key) for o in origins]
+    return [Place(user_id, *row) for row in zip(origins, source_ids, feed_ids, strict=True)]
 
 
 def _followed_by_key(tx: Transaction, user_id: int) -> dict[bytes, int]:
@@ -71,7 +69,7 @@ def note_seen(tx: Transaction, user_id: int, origin: Origin, before: datetime) -
 def held(
     tx: Transaction, place: Place, prints: Sequence[Fingerprint], dates: list[datetime]
 ) -> tuple[list[Stored], dict[int, AnyRow]]:
-    """The user's articles that these may be, and their marks."""
+    """Load the user's articles that the fingerprints may stand for, and their marks."""
     source_ids, is_here = {place.source_id}, mark.feed_url_key == place.origin.key
     if place.feed_id:
         source_ids.add(tx.value(select(feed.source_id).where(feed.id == place.feed_id)))
@@ -83,10 +81,10 @@ def held(
     )
     dated = select(mark.article_id).where(is_here, mark.timeline_at.in_(set(dates)))
     same_time = tx.column(dated if place.feed_id else dated.where(mark.user_id == place.user_id))
-    found += stored_fingerprints.with_ids(tx, set(same_time) - {one.id for one in found})
+    found += stored_fingerprints.with_ids(tx, set(same_time) - {old.id for old in found})
     theirs = select(tables.marks).where(
         tx.unindexed(mark.user_id) == place.user_id,
-        tx.among(mark.article_id, [one.id for one in found]),
+        tx.among(mark.article_id, [old.id for old in found]),
     )
     rows = {row.article_id: row for row in tx.rows(theirs)}
-    return [one for one in found if one.id in rows], rows
+    return [old for old in found if old.id in rows], rows

@@ -15,6 +15,7 @@ BASE = "https://harbour.test/a/"
         ("<P>High\n  <b>water</b></P><p>at&nbsp;six &amp; a < b</p>", "High water\nat six & a < b"),
         ('<a title="a > b">Ebb</a><!-- <p>no</p> --><script>1 < 2</script>', "Ebb"),
         ("<p>Run</p><pre>\na  b\n  <i>c</i>\n</pre>", "Run\na  b\n  c"),
+        ("Ebb<Br>tide<PRE>a  b</PRE>", "Ebb\ntide\na  b"),
         ("<table><tr><td>1</td><td>2</td></tr></table>", "1 2"),
         ('Ebb<script src="/a.js"/> tide<style>p {}', "Ebb tide"),
         ('<iframe src="//youtube.com/embed/x1">No</iframe>', "https://www.youtube.com/watch?v=x1"),
