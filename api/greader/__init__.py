@@ -6,13 +6,12 @@ from flask import Blueprint, Flask, Response, request
 
 from api.greader import access, labels, marking, parameters, reading, replies, subscribing
 from models.accounts.tokens import Caller
-from models.accounts.users import User
 from models.base.errors import Forbidden
 from models.database import Database
 from models.database.tables.accounts import TokenScope
 
 FRESHRSS_PREFIX = "/api/greader.php"
-Handler = Callable[[Database, User], Response]
+Handler = Callable[[Database, Caller], Response]
 
 # All under /reader/.
 READS: dict[str, Handler] = {
@@ -60,13 +59,12 @@ def register(app: Flask, db: Database) -> None:
 def _answer(db: Database, caller: Caller, path: str) -> Response:
     if path in WRITES and (refusal := _refusal_to_write(caller)):
         return refusal
-    user = caller.user
     if handler := READS.get(path) or WRITES.get(path):
-        return handler(db, user)
+        return handler(db, caller)
     for start, lister in STREAMS.items():
         if path == start or path.startswith(f"{start}/"):
             in_path = path[len(start) + 1 :]
-            return lister(db, user, in_path or reading.chosen_stream())
+            return lister(db, caller, in_path or reading.chosen_stream())
     return replies.text("The Google Reader API has no such route.", 404)
 
 

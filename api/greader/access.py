@@ -8,7 +8,6 @@ from api import credentials
 from api.greader import parameters, replies
 from models.accounts import sign_in, throttle, tokens, users
 from models.accounts.tokens import Caller
-from models.accounts.users import User
 from models.base.errors import Unauthenticated
 from models.database import Database
 
@@ -40,11 +39,16 @@ def client_login(db: Database) -> Response:
     return replies.text(f"SID={secret}\nLSID=null\nAuth={secret}\n")
 
 
-def edit_token(db: Database, user: User) -> Response:
+def edit_token(db: Database, caller: Caller) -> Response:
     """Give apps a value to send back as `T`. Nothing checks it, as it only guarded cookies."""
     return replies.text(EDIT_TOKEN)
 
 
-def user_info(db: Database, user: User) -> Response:
-    user_id = str(user.id)
-    return jsonify(userId=user_id, userProfileId=user_id, userName=user.email, userEmail=user.email)
+def user_info(db: Database, caller: Caller) -> Response:
+    user_id = str(caller.user.id)
+    return jsonify(
+        userId=user_id,
+        userProfileId=user_id,
+        userName=caller.user.email,
+        userEmail=caller.user.email,
+    )

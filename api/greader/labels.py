@@ -6,7 +6,7 @@ from contextlib import suppress
 from flask import Response, jsonify, request
 
 from api.greader import names, parameters, replies
-from models.accounts.users import User
+from models.accounts.tokens import Caller
 from models.base import inputs
 from models.base.errors import NotFound
 from models.base.times import microseconds
@@ -24,18 +24,18 @@ def _app_has_tags() -> bool:
     return not request.user_agent.string.startswith(APPS_WITHOUT_TAGS)
 
 
-def _tags(db: Database, user: User) -> list[streams.TagCount]:
-    return streams.tag_counts(db, user.id) if _app_has_tags() else []
+def _tags(db: Database, caller: Caller) -> list[streams.TagCount]:
+    return streams.tag_counts(db, caller.user.id) if _app_has_tags() else []
 
 
-def _is_tag(db: Database, user: User, name: str) -> bool:
-    return _app_has_tags() and streams.label_kind(db, user.id, name) == "tag"
+def _is_tag(db: Database, caller: Caller, name: str) -> bool:
+    return _app_has_tags() and streams.label_kind(db, caller.user.id, name) == "tag"
 
 
-def list_all(db: Database, user: User) -> Response:
+def list_all(db: Database, caller: Caller) -> Response:
     counted = [
-        *(("folder", one.name, one.unread_count) for one in folders.listed(db, user.id)),
-        *(("tag", one.name, one.unread_count) for one in _tags(db, user)),
+        *(("folder", one.name, one.unread_count) for one in folders.listed(db, caller.user.id)),
+        *(("tag", one.name, one.unread_count) for one in _tags(db, caller)),
     ]
     listed = [
         {"id": names.label(name), "type": kind, "unread_count": count}
@@ -44,16 +44,19 @@ def list_all(db: Database, user: User) -> Response:
     return jsonify(tags=[{"id": names.STARRED}, *listed])
 
 
-def count_unread(db: Database, user: User) -> Response:
-    arrivals, held = streams.last_arrivals(db, user.id), streams.held_back(db, user.id)
+def count_unread(db: Database, caller: Caller) -> Response:
+    arrivals, held = (
+        streams.last_arrivals(db, caller.user.id),
+        streams.held_back(db, caller.user.id),
+    )
     counts, newest = defaultdict(int, {names.READING_LIST: 0}), defaultdict[str, int](int)
-    for feed_id, one in streams.filed_feeds(db, user.id).items():
+    for feed_id, one in streams.filed_feeds(db, caller.user.id).items():
         arrived = microseconds(arrivals[feed_id]) if feed_id in arrivals else 0
         labels = map(names.label, one.folders)
         for stream in (names.READING_LIST, names.feed_stream(feed_id), *labels):
             counts[stream] += one.feed.unread_count - held.get(feed_id, 0)
             newest[stream] = max(newest[stream], arrived)
-    for tag in _tags(db, user):
+    for tag in _tags(db, caller):
         stream = names.label(tag.name)
         counts[stream], newest[stream] = tag.unread_count, microseconds(tag.last_arrived_at)
     listed = [
@@ -63,19 +66,19 @@ def count_unread(db: Database, user: User) -> Response:
     return jsonify(max=counts[names.READING_LIST], unreadcounts=listed)
 
 
-def rename(db: Database, user: User) -> Response:
+def rename(db: Database, caller: Caller) -> Response:
     old, new = (names.folder_in(field, parameters.required(field)) for field in ("s", "dest"))
-    subject = tags if _is_tag(db, user, old) else folders
-    subject.rename(db, user.id, old, inputs.name("dest", new))
+    subject = tags if _is_tag(db, caller, old) else folders
+    subject.rename(db, caller.user.id, old, inputs.name("dest", new))
     return replies.ok()
 
 
-def remove(db: Database, user: User) -> Response:
+def remove(db: Database, caller: Caller) -> Response:
     """Apps empty a folder before they remove it, so it is usually gone already."""
     parameters.required("s")
     for name in dict.fromkeys(names.folder_in("s", stream) for stream in parameters.filled("s")):
         # NetNewsWire does not escape the name: "C++" arrives as "C  ", and is not the folder "C".
         if inputs.line("s", name) == name:
             with suppress(NotFound):
-                (tags if _is_tag(db, user, name) else folders).remove(db, user.id, name)
+                (tags if _is_tag(db, caller, name) else folders).remove(db, caller.user.id, name)
     return replies.ok()

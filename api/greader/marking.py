@@ -3,14 +3,14 @@
 from flask import Response
 
 from api.greader import names, parameters, replies
-from models.accounts.users import User
+from models.accounts.tokens import Caller
 from models.base.errors import BadInput
 from models.base.inputs import MAX_IDS
 from models.database import Database
 from models.library.marks import marks, tags
 
 
-def edit_tag(db: Database, user: User) -> Response:
+def edit_tag(db: Database, caller: Caller) -> Response:
     """States that we lack are passed over, since an app would send a refused change for ever."""
     ids = names.article_ids()
     changes: dict[str, bool] = {}
@@ -22,12 +22,12 @@ def edit_tag(db: Database, user: User) -> Response:
                 changes[mark] = value == is_added
     batches = [ids[start : start + MAX_IDS] for start in range(0, len(ids), MAX_IDS)]
     for some in batches if changes else ():
-        marks.set_marks(db, user.id, some, changes.get("read"), changes.get("starred"))
+        marks.set_marks(db, caller.user.id, some, changes.get("read"), changes.get("starred"))
     # After the states, so that a refused label costs no mark.
     added, removed = _labels("a"), _labels("r")
     for some in batches if added or removed else ():
         try:
-            tags.change(db, user.id, some, added, removed)
+            tags.change(db, caller.user.id, some, added, removed)
         except BadInput as error:
             raise BadInput("a", error.problem) from None
     return replies.ok()
@@ -38,7 +38,7 @@ def _labels(field: str) -> list[str]:
     return tags.checked(field, (name for name in named if not name.isspace()))
 
 
-def mark_all_as_read(db: Database, user: User) -> Response:
-    wanted = names.filter_of(db, user.id, parameters.required("s"))
-    marks.mark_all_read(db, user.id, wanted, parameters.time("ts"), in_app=True)
+def mark_all_as_read(db: Database, caller: Caller) -> Response:
+    wanted = names.filter_of(db, caller.user.id, parameters.required("s"))
+    marks.mark_all_read(db, caller.user.id, wanted, parameters.time("ts"), in_app=True)
     return replies.ok()

@@ -8,7 +8,7 @@ from flask import Response, jsonify, request
 
 from api.greader import atom, items, names, parameters
 from api.greader.items import Item
-from models.accounts.users import User
+from models.accounts.tokens import Caller
 from models.base.errors import BadInput
 from models.database import Database
 from models.library.feeds import feeds
@@ -24,45 +24,45 @@ def chosen_stream() -> str:
     return parameters.optional("s") or names.READING_LIST
 
 
-def item_ids(db: Database, user: User) -> Response:
-    wanted = names.filter_of(db, user.id, chosen_stream())
-    ids, continuation = _page(db, user, wanted, MAX_IDS)
+def item_ids(db: Database, caller: Caller) -> Response:
+    wanted = names.filter_of(db, caller.user.id, chosen_stream())
+    ids, continuation = _page(db, caller, wanted, MAX_IDS)
     return jsonify(itemRefs=[{"id": str(id_)} for id_ in ids], **_more(continuation))
 
 
-def item_contents(db: Database, user: User) -> Response:
-    batches: Iterable[list[Item]] = items.load(db, user.id, names.article_ids())
+def item_contents(db: Database, caller: Caller) -> Response:
+    batches: Iterable[list[Item]] = items.load(db, caller.user.id, names.article_ids())
     if request.user_agent.string.startswith("ReadYou"):
         # Its database refuses an article whose feed it lacks, and that would fail every sync.
         batches = ([item for item in batch if item.origin] for batch in batches)
     return _as_json(db, names.READING_LIST, None, batches)
 
 
-def stream_contents(db: Database, user: User, stream: str) -> Response:
-    ids, continuation = _page(db, user, _filter_in_path(db, user, stream), MAX_ITEMS)
-    return _as_json(db, stream, continuation, items.load(db, user.id, ids))
+def stream_contents(db: Database, caller: Caller, stream: str) -> Response:
+    ids, continuation = _page(db, caller, _filter_in_path(db, caller, stream), MAX_ITEMS)
+    return _as_json(db, stream, continuation, items.load(db, caller.user.id, ids))
 
 
-def stream_as_atom(db: Database, user: User, stream: str) -> Response:
-    wanted = _filter_in_path(db, user, stream)
-    ids, continuation = _page(db, user, wanted, MAX_ITEMS)
+def stream_as_atom(db: Database, caller: Caller, stream: str) -> Response:
+    wanted = _filter_in_path(db, caller, stream)
+    ids, continuation = _page(db, caller, wanted, MAX_ITEMS)
     title, site_url = wanted.folder or wanted.tag or names.state_in(stream) or stream, None
-    for feed in feeds.with_ids(db, user.id, wanted.feed_ids or ()):
+    for feed in feeds.with_ids(db, caller.user.id, wanted.feed_ids or ()):
         title, site_url = feed.title, feed.site_url
-    batches = items.load(db, user.id, ids)
+    batches = items.load(db, caller.user.id, ids)
     document = atom.document(stream, title, site_url, db.now(), continuation, batches)
     return Response(document, mimetype="application/atom+xml")
 
 
-def _filter_in_path(db: Database, user: User, stream: str) -> ArticleFilter:
+def _filter_in_path(db: Database, caller: Caller, stream: str) -> ArticleFilter:
     """FreshRSS decodes a path twice, so apps may write a label's space as a plus."""
-    if (name := names.label_in(stream)) and not streams.label_kind(db, user.id, name):
+    if (name := names.label_in(stream)) and not streams.label_kind(db, caller.user.id, name):
         stream = names.label(unquote_plus(name))
-    return names.filter_of(db, user.id, stream)
+    return names.filter_of(db, caller.user.id, stream)
 
 
 def _page(
-    db: Database, user: User, wanted: ArticleFilter, most: int
+    db: Database, caller: Caller, wanted: ArticleFilter, most: int
 ) -> tuple[list[int], str | None]:
     for field, has_it in (("it", True), ("xt", False)):
         for stream in parameters.filled(field):
@@ -77,7 +77,7 @@ def _page(
         arrived_by=parameters.time("nt"),
     )
     try:
-        return streams.page(db, user.id, wanted, span)
+        return streams.page(db, caller.user.id, wanted, span)
     except BadInput as error:
         raise BadInput("c" if error.field == "after" else error.field, error.problem) from None
 

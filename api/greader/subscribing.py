@@ -7,7 +7,7 @@ from flask import Response, jsonify, request
 from api import site
 from api.greader import names, parameters, replies
 from api.greader.items import inert
-from models.accounts.users import User
+from models.accounts.tokens import Caller
 from models.base import inputs
 from models.base.errors import BadInput, Conflict, Forbidden
 from models.base.inputs import KEEP
@@ -20,17 +20,17 @@ from models.workflows.following import feed_edits, opml
 NO_FOLDER = "read_you_app_default_group"  # where ReadYou shows the feeds that are in none
 
 
-def list_feeds(db: Database, user: User) -> Response:
+def list_feeds(db: Database, caller: Caller) -> Response:
     subscriptions = [
         {
             "id": names.feed_stream(one.feed.id),
             "title": inert(one.feed.title),
             "categories": [{"id": names.label(name), "label": name} for name in one.folders],
-            "url": one.feed.url,
+            "url": caller.shown_url(one.feed.url),
             "htmlUrl": one.feed.site_url or "",
             **_icon_of(one.feed),
         }
-        for one in streams.filed_feeds(db, user.id).values()
+        for one in streams.filed_feeds(db, caller.user.id).values()
     ]
     return jsonify(subscriptions=subscriptions)
 
@@ -40,17 +40,17 @@ def _icon_of(feed: Feed) -> dict[str, str]:
     return {"iconUrl": site.url().removesuffix("/") + path} if path else {}
 
 
-def quick_add(db: Database, user: User) -> Response:
+def quick_add(db: Database, caller: Caller) -> Response:
     url = parameters.required("quickadd").removeprefix("feed/")
     try:
-        feed = _follow(db, user, url, None, [])
+        feed = _follow(db, caller, url, None, [])
     except (BadInput, Forbidden) as error:
         return jsonify(numResults=0, error=str(error))
     stream = names.feed_stream(feed.id)
     return jsonify(numResults=1, query=feed.url, streamId=stream, streamName=inert(feed.title))
 
 
-def edit(db: Database, user: User) -> Response:
+def edit(db: Database, caller: Caller) -> Response:
     action = parameters.required("ac")
     if action not in ("subscribe", "edit", "unsubscribe"):
         raise BadInput("ac", "must be subscribe, edit or unsubscribe.")
@@ -61,13 +61,13 @@ def edit(db: Database, user: User) -> Response:
         raise BadInput("s", "is missing.")
     for stream, title in zip_longest(chosen, parameters.every("t")[: len(chosen)]):
         if action == "unsubscribe":
-            feed_edits.remove(db, user.id, names.feed_id_in(db, user.id, stream))
+            feed_edits.remove(db, caller.user.id, names.feed_id_in(db, caller.user.id, stream))
         elif action == "edit" or names.address_in(stream).isdecimal():
-            feed_id = names.feed_id_in(db, user.id, stream)
+            feed_id = names.feed_id_in(db, caller.user.id, stream)
             refile = _refile(added, removed, may_move=action == "edit", is_titled=bool(title))
-            feed_edits.change(db, user.id, feed_id, title=title or KEEP, refile=refile)
+            feed_edits.change(db, caller.user.id, feed_id, title=title or KEEP, refile=refile)
         else:
-            _follow(db, user, names.address_in(stream), title, added)
+            _follow(db, caller, names.address_in(stream), title, added)
     return replies.ok()
 
 
@@ -76,13 +76,13 @@ def _folders(field: str) -> list[str]:
     return [inputs.name(field, name) for name in named if name != NO_FOLDER]
 
 
-def _follow(db: Database, user: User, url: str, title: str | None, added: list[str]) -> Feed:
+def _follow(db: Database, caller: Caller, url: str, title: str | None, added: list[str]) -> Feed:
     """Subscribing again is how apps put a feed into one more folder."""
     try:
-        return feed_edits.add(db, user.id, url, title, added)
+        return feed_edits.add(db, caller.user.id, url, title, added)
     except Conflict as error:
         feed_id, refile = int(error.details["feedId"]), _refile(added, [])
-        return feed_edits.change(db, user.id, feed_id, title=title or KEEP, refile=refile)
+        return feed_edits.change(db, caller.user.id, feed_id, title=title or KEEP, refile=refile)
 
 
 def _refile(
@@ -101,16 +101,16 @@ def _refile(
     return refile if added or removed or moves else None
 
 
-def import_opml(db: Database, user: User) -> Response:
+def import_opml(db: Database, caller: Caller) -> Response:
     is_upload = request.mimetype == "multipart/form-data"
     upload = next(iter(request.files.values()), None) if is_upload else None
-    done = opml.import_feeds(db, user.id, upload.read() if upload else request.get_data())
+    done = opml.import_feeds(db, caller.user.id, upload.read() if upload else request.get_data())
     skipped = (f"Skipped {row.url}: {row.reason}" for row in done.rejected)
     left = (f"Left behind, of {row.url}: {row.reason}" for row in done.left_behind)
     return replies.text("\n".join(["OK", *skipped, *left]))
 
 
-def export_opml(db: Database, user: User) -> Response:
-    response = Response(opml.export_feeds(db, user.id).document, mimetype="application/xml")
+def export_opml(db: Database, caller: Caller) -> Response:
+    response = Response(opml.export_feeds(db, caller.user.id).document, mimetype="application/xml")
     response.headers["Content-Disposition"] = 'attachment; filename="feedloom.opml"'
     return response

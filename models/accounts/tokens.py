@@ -11,7 +11,7 @@ from sqlalchemy import delete, func, insert, select, update
 from models.accounts import browsers, passwords
 from models.accounts.users import COLUMNS as USER_COLUMNS
 from models.accounts.users import User
-from models.base import inputs
+from models.base import inputs, urls
 from models.base.database_errors import OUTAGES
 from models.base.errors import BadInput, Conflict, Forbidden, NotFound
 from models.database import Database, Transaction
@@ -42,6 +42,14 @@ class Caller:
     scope: TokenScope = TokenScope.ADMIN
     is_by_proxy: bool = False
     is_by_cookie: bool = False
+
+    @property
+    def sees_passwords(self) -> bool:
+        return self.scope is not TokenScope.READ
+
+    def shown_url(self, url: str) -> str:
+        """Return a feed's address as this caller may see it."""
+        return url if self.sees_passwords else urls.masked(url)
 
     def require(self, scope: TokenScope) -> None:
         if SCOPES.index(self.scope) < SCOPES.index(scope):

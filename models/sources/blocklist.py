@@ -92,7 +92,7 @@ def block(
 def unblock(db: Database, admin_id: int, typed: str) -> None:
     with db.write() as tx:
         tx.lock_name(LOCK)
-        # Blocking www.www.example.com lists a name that itself starts with www.
+        # The list may hold a name that starts with www., which `_domain` would shorten.
         domain = host if (host := _host(typed)) in load(tx).domains else _domain(typed)
         if not tx.run(delete(blocked_domains).where(blocked_domains.c.domain == domain)).rowcount:
             raise NotFound(f"{domain} is not on the list of blocked domains.")
@@ -114,5 +114,6 @@ def _host(typed: str) -> str:
 
 
 def _domain(typed: str) -> str:
+    """Return the name to block for what was typed. Typing that name gives the same name."""
     host = _host(typed)
-    return host.removeprefix("www.") if host.count(".") > 1 else host
+    return re.sub(r"^www\.(?!www\.)", "", host) if host.count(".") > 1 else host

@@ -7,7 +7,7 @@ import pytest
 from api import greader
 from models.accounts import tokens
 from tests.api.greader.protocol import READ, App
-from tests.support.origin import rss
+from tests.support.origin import item, rss
 
 CREATE = """mutation($scope: TokenScope, $until: DateTime) {
     createToken(name: "Script", scope: $scope, expiresAt: $until) {
@@ -36,6 +36,39 @@ def test_narrow_token_sees_neither_tokens_nor_metrics(loom, admin, scope):
     assert error.message == f"This needs a token of the scope ADMIN; yours is {scope}."
     assert status_of(loom, "/metrics", secret) == 403
     assert status_of(loom, "/pictures/1/unknown", secret) == 404
+
+
+@pytest.mark.parametrize("scope", ["READ", "WRITE"])
+@one_database
+def test_opml_with_secrets_takes_the_rights_of_the_archive(loom, reader, scope):
+    reader.add("https://ada:hunter2@example.com/feed")
+    script = loom.client(reader(CREATE, scope=scope)["secret"])
+    assert script.error("{ opml(withSecrets: true) }").code == "FORBIDDEN"
+    assert "hunter2" not in script("{ opml }")
+    assert "hunter2" in reader("{ opml(withSecrets: true) }")
+
+
+def test_read_token_learns_no_feeds_password(loom, reader, origin):
+    body = rss(item("Tide", link="/tide", text='<img src="/tide.png">'))
+    url = origin.put("/feed", body).replace("://", "://ada:hunter2@")
+    feed_id = reader.add(url)
+    search = reader("mutation($url: String!) { discover(url: $url) { id } }", url=url)["id"]
+    loom.work()
+    secret = reader(CREATE, scope="READ")["secret"]
+    script, app = loom.client(secret), App(loom)
+    app.log_in(password=secret)
+    feed = "url siteUrl articles { nodes { guid link html } }"
+
+    seen = [
+        script(f"{{ feed(id: {feed_id}) {{ {feed} }} }}"),
+        script(f"{{ discovery(id: {search}) {{ candidates {{ url }} }} }}"),
+        app.get("subscription/list").json,
+    ]
+
+    for reply in map(str, seen):
+        assert (url.replace("hunter2", "***") in reply, "hunter2" in reply) == (True, False)
+    assert [len(script.feeds(search=text)) for text in ("ada:h", "127.0")] == [0, 1]
+    assert [feed["url"] for feed in reader.feeds(search="ada:h")] == [url]
 
 
 @one_database

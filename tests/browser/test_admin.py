@@ -47,12 +47,12 @@ def test_admin_runs_the_service(visit, loom, admin, reader, origin):
     user.sees("That stops 2 feeds of 1 user.")
     user.press("Cancel")
     user.submit("Block", {"Domain": "www.www.ads.example"})
-    user.sees("Block www.ads.example?")
+    user.sees("Block www.www.ads.example?")
     user.press("Block")
-    user.sees("Blocked www.ads.example.")
+    user.sees("Blocked www.www.ads.example.")
     blocked = admin("{ blockedDomains { domain reason } }")
-    assert blocked == [{"domain": "www.ads.example", "reason": "Spam"}]
-    user.press("Unblock www.ads.example")
+    assert blocked == [{"domain": "www.www.ads.example", "reason": "Spam"}]
+    user.press("Unblock www.www.ads.example")
     user.sees("No domain is blocked.")
 
     user.follow("Users")

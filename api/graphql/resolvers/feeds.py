@@ -36,7 +36,7 @@ class Queries:
     @field(description="Null if you have no such search.")
     def discovery(self, info: Info, id: ID) -> Discovery | None:
         found = discoveries.with_id(info.context.db, info.context.user.id, row_id(id))
-        return Discovery.of(found) if found else None
+        return Discovery.of(found, info.context.signed_in) if found else None
 
     @field(description="By title.")
     def feeds(
@@ -50,7 +50,8 @@ class Queries:
     ) -> Connection[Feed]:
         db, user_id = info.context.db, info.context.user.id
         given = filter or FeedFilter()
-        wanted = feeds.FeedFilter(given.search, given.status, given.folder, row_ids(given.ids))
+        ids, sees_passwords = row_ids(given.ids), info.context.signed_in.sees_passwords
+        wanted = feeds.FeedFilter(given.search, given.status, given.folder, ids, sees_passwords)
         page = feeds.page(db, user_id, wanted, window(first, after, last, before))
         return Connection(
             nodes=Feed.all_of(page.rows), page=page, count=lambda: feeds.count(db, user_id, wanted)
@@ -67,12 +68,13 @@ class Queries:
 
     @field(
         description="The caller's subscriptions as an OPML document. Without `withSecrets` it has"
-        " no passwords, and no feeds whose address holds a token; a comment in it counts them.",
+        " no passwords, and no feeds whose address holds a token; a comment in it counts them."
+        " `withSecrets` needs a token of the scope ADMIN.",
         metadata=priced(flat=10_000),
     )
     def opml(self, info: Info, with_secrets: bool = False) -> str:
-        db, user_id = info.context.db, info.context.user.id
-        return export_feeds(db, user_id, with_secrets=with_secrets).document
+        user = info.context.owner if with_secrets else info.context.user
+        return export_feeds(info.context.db, user.id, with_secrets=with_secrets).document
 
 
 @strawberry.type
@@ -83,7 +85,9 @@ class Mutations:
     )
     def discover(self, info: Info, url: str, headers: list[HeaderInput] | None = None) -> Discovery:
         db, user_id = info.context.db, info.context.user.id
-        return Discovery.of(discoveries.request(db, user_id, url, pairs(headers)))
+        return Discovery.of(
+            discoveries.request(db, user_id, url, pairs(headers)), info.context.signed_in
+        )
 
     @field(
         description="Returns at once; the worker fetches the feed within seconds. A URL that you"

@@ -4,6 +4,7 @@ from strawberry import ID, field
 from api.graphql.cost import priced
 from api.graphql.types.fetching import FetchError
 from api.graphql.types.reading import Feed
+from models.accounts.tokens import Caller
 from models.database.tables.job import JobStatus
 from models.database.tables.source import FetchErrorCode
 from models.features.discoveries import discoveries
@@ -27,13 +28,13 @@ class Discovery:
     )
 
     @staticmethod
-    def of(row: discoveries.Discovery) -> "Discovery":
+    def of(row: discoveries.Discovery, caller: Caller) -> "Discovery":
         error = row.error and FetchError.of(
             FetchErrorCode(row.error["code"]), row.error["message"], row.error["status"]
         )
         candidates = [
             Candidate(
-                url=one.url,
+                url=caller.shown_url(one.url),
                 title=one.title,
                 latest_titles=one.latest_titles,
                 feed=Feed.of(one.feed) if one.feed else None,

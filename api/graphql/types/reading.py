@@ -194,7 +194,6 @@ class Note:
 @strawberry.type(description="One user's subscription.")
 class Feed(Node):
     id: ID
-    url: str = field(description="Where it is fetched; follows permanent redirects and discovery.")
     title: str = field(description="The user's name for it, else the publisher's, else the host.")
     custom_title: str | None = field(description="The user's name for it, if they gave one.")
     site_url: str | None = field(description="The publisher's web site.")
@@ -217,6 +216,13 @@ class Feed(Node):
     created_at: datetime
     row: strawberry.Private[feeds.Feed]
     loader: strawberry.Private[BatchLoader[feeds.Feed]]
+
+    @field(
+        description="Where it is fetched; follows permanent redirects and discovery. A READ token"
+        " gets `***` for its password."
+    )
+    def url(self, info: Info) -> str:
+        return info.context.signed_in.shown_url(self.row.url)
 
     @field(description="By name.")
     def folders(self, info: Info) -> list[str]:

@@ -97,6 +97,7 @@ class FeedFilter:
     status: Sequence[FeedStatus] | None = None
     folder: str | None = None
     ids: Sequence[int] | None = None
+    searches_passwords: bool = True  # a search that matches a password gives it away by letters
 
 
 TITLE, TITLE_KEY = feed_titles.TITLE, feed_titles.KEY
@@ -120,7 +121,11 @@ def _matching(user_id: int, wanted: FeedFilter) -> list[Condition]:
     conditions = [feed.user_id == user_id]
     if typed := inputs.line("search", wanted.search, vocabulary.MAX_QUERY):
         in_title = TITLE_KEY.contains(vocabulary.name_key(typed), autoescape=True)
-        conditions.append(in_title | source.url.icontains(typed, autoescape=True))
+        in_url = source.url.icontains(typed, autoescape=True)
+        if not wanted.searches_passwords:
+            has_login = source.url.contains("@" + source.host) | source.url.contains("@[")
+            in_url = (in_url & ~has_login) | source.host.icontains(typed, autoescape=True)
+        conditions.append(in_title | in_url)
     if wanted.ids is not None:
         check_ids("ids", wanted.ids)
         conditions.append(feed.id.in_(wanted.ids))

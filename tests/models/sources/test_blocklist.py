@@ -71,9 +71,15 @@ def test_bad_requests_are_refused(admin, reader):
 
 def test_each_listed_name_unblocks_itself(admin):
     listed = [admin(BLOCK, d=typed)["domain"] for typed in ("www.www.x.test", "www.x.test")]
-    assert listed == ["www.x.test", "x.test"]
-    admin(UNBLOCK, d="www.x.test")
+    assert listed == ["www.www.x.test", "x.test"]
+    admin(UNBLOCK, d="www.www.x.test")
     assert [one["domain"] for one in admin(LISTED)] == ["x.test"]
+
+
+@pytest.mark.parametrize("typed", ["www.x.test", "www.www.x.test", "*.WWW.www.www.x.test"])
+def test_blocking_the_previewed_name_blocks_no_more_than_it_showed(admin, typed):
+    shown = admin("query($d: String!) { blockPreview(domain: $d) { domain } }", d=typed)["domain"]
+    assert admin(BLOCK, d=shown)["domain"] == shown
 
 
 def test_preview_counts_what_a_block_would_hit(admin, reader):

@@ -35,7 +35,7 @@ export function domains(signal) {
       text: ["No request will go to ", h("strong", domain), " or to any name under it. ", reach],
       label: "Block",
       async submit() {
-        await request(BLOCK, { domain: values.get("domain"), reason: values.get("reason") || earlier?.reason, notes: values.get("notes") || earlier?.notes });
+        await request(BLOCK, { domain, reason: values.get("reason") || earlier?.reason, notes: values.get("notes") || earlier?.notes });
         filled.reset();
         notify(`Blocked ${domain}.`);
         await redraw();
