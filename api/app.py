@@ -35,7 +35,7 @@ HEADERS = {
 
 
 def create_app(db: Database, *, is_one_of_many: bool = False) -> Flask:
-    """One of many processes saves its counts every second, for the others' /metrics."""
+    """Build the app. A process among many saves its counts each second, for all to report."""
     app = Flask(__name__)
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
     monitoring.register(app, db, Tallies(db, saves_itself=is_one_of_many))

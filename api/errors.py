@@ -22,7 +22,7 @@ STATUSES = {
 
 
 def shown(error: Exception) -> Shown:
-    """In the shape of a GraphQL error. A bug is reported, and the client learns nothing of it."""
+    """Turn an exception into a GraphQL error. A bug is reported, and hidden from the client."""
     if isinstance(error, RequestEntityTooLarge):
         limit = current_app.config["MAX_CONTENT_LENGTH"]
         error = errors.BadInput("body", f"is too large; the limit is {limit:,} bytes.")

@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 def bind(kind: Callable[..., T], row: object, /, **given: Any) -> T:
-    """Each field that is not `given` is the row's attribute of the same name."""
+    """Build a GraphQL object from the `given` fields, and the rest from the row's attributes."""
     for name in _other_fields(kind, *given):
         given[name] = getattr(row, name)
     return kind(**given)

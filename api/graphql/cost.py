@@ -170,7 +170,7 @@ class _Meter:
         if not first:
             return price.length or 1
         sizes = (self._argument(node, "last"), self._argument(node, "first"), first.default_value)
-        size = next(one for one in sizes if one is not Undefined and one is not None)
+        size = next(given for given in sizes if given is not Undefined and given is not None)
         if isinstance(size, int | float) and 1 <= size <= price.longest:
             return ceil(int(size) / price.shared_by)
         return 1  # the field refuses any other `first`, with a clearer message

@@ -42,7 +42,7 @@ def routes(db: Database) -> Blueprint:
 
     @blueprint.after_request
     def allow_listed_origins(response: Response) -> Response:
-        """Never with credentials: other origins have to bring a bearer token."""
+        """Add CORS headers. They allow no cookie, so other origins bring a bearer token."""
         if listed := db.settings.cors_origins:
             response.vary.add("Origin")
             if request.origin and ("*" in listed or request.origin.lower() in listed):

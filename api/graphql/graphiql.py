@@ -10,7 +10,7 @@ POLICY = (
     "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self' 'unsafe-inline';"
     " font-src data:; img-src data:; frame-ancestors 'none'"
 )
-LIBRARIES = {one.stem: one for one in (Path(__file__).parents[1] / "static/vendor").glob("*.gz")}
+LIBRARIES = {file.stem: file for file in (Path(__file__).parents[1] / "static/vendor").glob("*.gz")}
 
 
 def page() -> Response:
@@ -20,7 +20,7 @@ def page() -> Response:
 
 
 def library(name: str) -> Response:
-    """Each is stored compressed. Its name holds its version, so it can be cached for good."""
+    """Serve a library of GraphiQL's, to be cached for good: its name holds its version."""
     packed = (LIBRARIES.get(name) or abort(404)).read_bytes()
     response = Response(packed, mimetype=mimetypes.guess_type(name)[0])
     response.headers["Cache-Control"] = "public, max-age=31536000, immutable"

@@ -34,8 +34,11 @@ def _is_tag(db: Database, caller: Caller, name: str) -> bool:
 
 def list_all(db: Database, caller: Caller) -> Response:
     counted = [
-        *(("folder", one.name, one.unread_count) for one in folders.listed(db, caller.user.id)),
-        *(("tag", one.name, one.unread_count) for one in _tags(db, caller)),
+        *(
+            ("folder", label.name, label.unread_count)
+            for label in folders.listed(db, caller.user.id)
+        ),
+        *(("tag", label.name, label.unread_count) for label in _tags(db, caller)),
     ]
     listed = [
         {"id": names.label(name), "type": kind, "unread_count": count}
@@ -50,11 +53,11 @@ def count_unread(db: Database, caller: Caller) -> Response:
         streams.held_back(db, caller.user.id),
     )
     counts, newest = defaultdict(int, {names.READING_LIST: 0}), defaultdict[str, int](int)
-    for feed_id, one in streams.filed_feeds(db, caller.user.id).items():
+    for feed_id, filed in streams.filed_feeds(db, caller.user.id).items():
         arrived = microseconds(arrivals[feed_id]) if feed_id in arrivals else 0
-        labels = map(names.label, one.folders)
+        labels = map(names.label, filed.folders)
         for stream in (names.READING_LIST, names.feed_stream(feed_id), *labels):
-            counts[stream] += one.feed.unread_count - held.get(feed_id, 0)
+            counts[stream] += filed.feed.unread_count - held.get(feed_id, 0)
             newest[stream] = max(newest[stream], arrived)
     for tag in _tags(db, caller):
         stream = names.label(tag.name)
@@ -74,7 +77,7 @@ def rename(db: Database, caller: Caller) -> Response:
 
 
 def remove(db: Database, caller: Caller) -> Response:
-    """Apps empty a folder before they remove it, so it is usually gone already."""
+    """Remove a folder or tag. Apps empty a folder first, so it is usually gone already."""
     parameters.required("s")
     for name in dict.fromkeys(names.folder_in("s", stream) for stream in parameters.filled("s")):
         # NetNewsWire does not escape the name: "C++" arrives as "C  ", and is not the folder "C".

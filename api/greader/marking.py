@@ -11,7 +11,7 @@ from models.library.marks import marks, tags
 
 
 def edit_tag(db: Database, caller: Caller) -> Response:
-    """States that we lack are passed over, since an app would send a refused change for ever."""
+    """Set marks and tags. Unknown states are skipped, as apps repeat a refused change for ever."""
     ids = names.article_ids()
     changes: dict[str, bool] = {}
     for field, is_added in (("r", False), ("a", True)):

@@ -55,7 +55,7 @@ def stream_as_atom(db: Database, caller: Caller, stream: str) -> Response:
 
 
 def _filter_in_path(db: Database, caller: Caller, stream: str) -> ArticleFilter:
-    """FreshRSS decodes a path twice, so apps may write a label's space as a plus."""
+    """Read the stream that a path names. As for FreshRSS, apps may write a space as a plus."""
     if (name := names.label_in(stream)) and not streams.label_kind(db, caller.user.id, name):
         stream = names.label(unquote_plus(name))
     return names.filter_of(db, caller.user.id, stream)

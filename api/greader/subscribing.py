@@ -23,14 +23,14 @@ NO_FOLDER = "read_you_app_default_group"  # where ReadYou shows the feeds that a
 def list_feeds(db: Database, caller: Caller) -> Response:
     subscriptions = [
         {
-            "id": names.feed_stream(one.feed.id),
-            "title": inert(one.feed.title),
-            "categories": [{"id": names.label(name), "label": name} for name in one.folders],
-            "url": caller.shown_url(one.feed.url),
-            "htmlUrl": one.feed.site_url or "",
-            **_icon_of(one.feed),
+            "id": names.feed_stream(filed.feed.id),
+            "title": inert(filed.feed.title),
+            "categories": [{"id": names.label(name), "label": name} for name in filed.folders],
+            "url": caller.shown_url(filed.feed.url),
+            "htmlUrl": filed.feed.site_url or "",
+            **_icon_of(filed.feed),
         }
-        for one in streams.filed_feeds(db, caller.user.id).values()
+        for filed in streams.filed_feeds(db, caller.user.id).values()
     ]
     return jsonify(subscriptions=subscriptions)
 
@@ -77,7 +77,7 @@ def _folders(field: str) -> list[str]:
 
 
 def _follow(db: Database, caller: Caller, url: str, title: str | None, added: list[str]) -> Feed:
-    """Subscribing again is how apps put a feed into one more folder."""
+    """Follow a feed. Apps also subscribe again to put a feed into another folder."""
     try:
         return feed_edits.add(db, caller.user.id, url, title, added)
     except Conflict as error:
@@ -88,7 +88,7 @@ def _follow(db: Database, caller: Caller, url: str, title: str | None, added: li
 def _refile(
     added: list[str], removed: list[str], *, may_move: bool = False, is_titled: bool = False
 ) -> feed_edits.Refile | None:
-    """As in FreshRSS, an edit with `a` and no `r` moves the feed."""
+    """Work out an edit's change of folders. As in FreshRSS, `a` without `r` moves the feed."""
     moves = may_move and parameters.filled("a") and not parameters.filled("r")
 
     def refile(now: list[str]) -> list[str]:

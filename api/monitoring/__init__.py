@@ -29,7 +29,7 @@ GAUGES = {
 
 
 def _gauges(measured: health.Health) -> CollectorRegistry:
-    """Made for each request from the database, so every web process gives the same figures."""
+    """Build the gauges from the database, so that every web process gives the same figures."""
     registry = CollectorRegistry()
     for field, (name, meaning) in GAUGES.items():
         Gauge(f"feedloom_{name}", meaning, registry=registry).set(getattr(measured, field))
@@ -42,7 +42,7 @@ def register(app: Flask, db: Database, tallies: Tallies) -> None:
 
     @blueprint.get("/healthz")
     def healthz() -> tuple[Response, int]:
-        """A worker's trouble is no reason to restart the web process, so it is still a 200."""
+        """Report health. A worker's trouble is a 200, as restarting this process won't help."""
         try:
             now = health.queue_stats(db)
         except OUTAGES as error:

@@ -49,12 +49,12 @@ class Counted(Collector):
         known = sorted({*AT_ZERO, *self.totals})
         for name, (meaning, labels) in COUNTERS.items():
             counter = CounterMetricFamily(f"feedloom_{name}", meaning, labels=labels)
-            for series in (one for one in known if one[0] == name):
+            for series in (key for key in known if key[0] == name):
                 counter.add_metric(series[1:], self.totals[series])
             yield counter
         for name, (meaning, labels) in HISTOGRAMS.items():
             histogram = HistogramMetricFamily(f"feedloom_{name}", meaning, labels=labels)
-            for series in sorted({one[:-1] for one in known if one[0] == name}):
+            for series in sorted({key[:-1] for key in known if key[0] == name}):
                 counts = accumulate(self.totals[*series, str(bound)] for bound in BUCKETS)
                 buckets = list(zip(map(floatToGoString, BUCKETS), counts, strict=True))
                 histogram.add_metric(series[1:], buckets, self.totals[*series, SUM] / 1e6)

@@ -39,17 +39,17 @@ def atom(feed: PublicFeed, url: str) -> bytes:
         length = _given({"length": str(file.size_bytes or "")})
         return make.link(rel="enclosure", href=file.url, type=_type_of(file), **length)
 
-    def entry(one: Entry) -> etree._Element:
+    def entry(article: Entry) -> etree._Element:
         return make.entry(
-            make.id(one.id),
-            make.title(one.title),
-            make.published(one.date.isoformat(timespec="seconds")),
-            make.updated(one.date.isoformat(timespec="seconds")),
-            *([make.link(href=one.link)] if one.link else []),
-            *([make.author(make.name(one.author))] if one.author else []),
-            *(make.category(term=name) for name in one.categories),
-            *map(enclosure, one.enclosures),
-            make.content(one.html, type="html"),
+            make.id(article.id),
+            make.title(article.title),
+            make.published(article.date.isoformat(timespec="seconds")),
+            make.updated(article.date.isoformat(timespec="seconds")),
+            *([make.link(href=article.link)] if article.link else []),
+            *([make.author(make.name(article.author))] if article.author else []),
+            *(make.category(term=name) for name in article.categories),
+            *map(enclosure, article.enclosures),
+            make.content(article.html, type="html"),
         )
 
     root = make.feed(
@@ -60,7 +60,7 @@ def atom(feed: PublicFeed, url: str) -> bytes:
         make.generator("Feedloom"),
         *map(entry, feed.entries),
     )
-    if not all(one.author for one in feed.entries):  # Atom wants one for every entry
+    if not all(article.author for article in feed.entries):  # Atom wants one for every entry
         root.insert(3, make.author(make.name(feed.title)))
     return _document(root)
 
@@ -69,25 +69,27 @@ def rss(feed: PublicFeed, url: str) -> bytes:
     make = ElementMaker(nsmap=SPACES)
     atom, dc, itunes = (ElementMaker(namespace=space) for space in SPACES.values())
 
-    def item(one: Entry) -> etree._Element:
+    def item(article: Entry) -> etree._Element:
         found = make.item(
-            make.guid(one.id, isPermaLink="false"),
-            make.title(one.title),
-            make.pubDate(format_datetime(one.date)),
-            *([make.link(one.link)] if one.link else []),
-            *([dc.creator(one.author)] if one.author else []),
-            *map(make.category, one.categories),
-            make.description(one.html),
+            make.guid(article.id, isPermaLink="false"),
+            make.title(article.title),
+            make.pubDate(format_datetime(article.date)),
+            *([make.link(article.link)] if article.link else []),
+            *([dc.creator(article.author)] if article.author else []),
+            *map(make.category, article.categories),
+            make.description(article.html),
         )
         # An item has one enclosure, and a podcast app wants the recording.
-        files = [file for file in one.enclosures if _type_of(file).startswith(("audio", "video"))]
-        for file in (files or one.enclosures)[:1]:
+        files = [
+            file for file in article.enclosures if _type_of(file).startswith(("audio", "video"))
+        ]
+        for file in (files or article.enclosures)[:1]:
             size = str(file.size_bytes or 0)
             found.append(make.enclosure(url=file.url, length=size, type=_type_of(file)))
             if file.duration_seconds:
                 found.append(itunes.duration(str(file.duration_seconds)))
-            if files and one.image_url:
-                found.append(itunes.image(href=one.image_url))
+            if files and article.image_url:
+                found.append(itunes.image(href=article.image_url))
         return found
 
     channel = make.channel(
@@ -106,23 +108,23 @@ def json_feed(feed: PublicFeed, url: str) -> bytes:
         sizes = {"size_in_bytes": file.size_bytes, "duration_in_seconds": file.duration_seconds}
         return {"url": file.url, "mime_type": _type_of(file), **_given(sizes)}
 
-    def item(one: Entry) -> dict[str, Any]:
+    def item(article: Entry) -> dict[str, Any]:
         optional = {
-            "url": one.link,
-            "title": one.title,
-            "image": one.image_url,
-            "date_published": one.date.isoformat(timespec="seconds"),
-            "authors": one.author and [{"name": one.author}],
-            "tags": one.categories,
-            "attachments": [attachment(file) for file in one.enclosures],
+            "url": article.link,
+            "title": article.title,
+            "image": article.image_url,
+            "date_published": article.date.isoformat(timespec="seconds"),
+            "authors": article.author and [{"name": article.author}],
+            "tags": article.categories,
+            "attachments": [attachment(file) for file in article.enclosures],
         }
-        return {"id": one.id, **_given(optional), "content_html": one.html}
+        return {"id": article.id, **_given(optional), "content_html": article.html}
 
     document = {
         "version": "https://jsonfeed.org/version/1.1",
         "title": feed.title,
         "feed_url": url,
-        "items": [item(one) for one in feed.entries],
+        "items": [item(article) for article in feed.entries],
     }
     return json.dumps(document, ensure_ascii=False).encode()
 

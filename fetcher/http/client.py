@@ -179,7 +179,7 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
 def _explained(error: Exception, host: str) -> Failure:
     """In our own words: the libraries' messages quote the URL."""
     if isinstance(error, requests.exceptions.ProxyError):
-        return failures.network(f"The proxy in FEEDLOOM_PROXY_URL did not connect to {host}")
+        return failures.network(f"The proxy did not connect to {host}", "Check FEEDLOOM_PROXY_URL.")
     if isinstance(error, urllib3_errors.DecodeError):
         return failures.network(f"{host} sent a body that could not be decompressed")
     for cause in _causes(error):

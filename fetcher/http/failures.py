@@ -10,6 +10,7 @@ from models.database.tables.source import FetchErrorCode as Code
 from models.sources.failures import Failure, FailureKind
 
 RETRIED = "Feedloom will try again."
+ALLOW_NETWORK = "The setting for that is FEEDLOOM_ALLOWED_NETWORKS."
 BOT_WALL_HEADERS = ("cf-mitigated", "x-datadome", "x-amzn-waf-action", "x-vercel-mitigated")
 BOT_WALL_PAGE = re.compile(
     rb"<title>\s*(?:just a moment|attention required|ddos-guard|making sure you|pardon our inter)"
@@ -22,16 +23,14 @@ BOT_WALL_PAGE = re.compile(
 
 
 def timeout(host: str) -> Failure:
-    message = (
-        f"{host} did not finish answering in time. {RETRIED} If the site is always this slow,"
-        " the operator can raise FEEDLOOM_FETCH_TIMEOUT_SECONDS."
-    )
-    return Failure(Code.TIMEOUT, FailureKind.TRANSIENT, message)
+    cause = f"{host} did not finish answering in time. {RETRIED}"
+    advice = "If the site is always this slow, raise FEEDLOOM_FETCH_TIMEOUT_SECONDS."
+    return Failure(Code.TIMEOUT, FailureKind.TRANSIENT, cause, advice=advice)
 
 
-def network(what: str) -> Failure:
-    message = f"{what}. {RETRIED} If it goes on, check that the address opens in a browser."
-    return Failure(Code.NETWORK, FailureKind.TRANSIENT, message)
+def network(what: str, advice: str | None = None) -> Failure:
+    cause = f"{what}. {RETRIED} If it goes on, check that the address opens in a browser."
+    return Failure(Code.NETWORK, FailureKind.TRANSIENT, cause, advice=advice)
 
 
 def tls(host: str, reason: str) -> Failure:
@@ -43,19 +42,17 @@ def tls(host: str, reason: str) -> Failure:
 
 
 def private_address(host: str) -> Failure:
-    message = (
+    cause = (
         f"{host} is not a public address, so no request was sent. To follow feeds there, the"
-        " operator can add its network to FEEDLOOM_ALLOWED_NETWORKS."
+        " operator can allow its network."
     )
-    return Failure(Code.PRIVATE_ADDRESS, FailureKind.PERMANENT, message)
+    return Failure(Code.PRIVATE_ADDRESS, FailureKind.PERMANENT, cause, advice=ALLOW_NETWORK)
 
 
 def too_large(limit: int) -> Failure:
-    message = (
-        f"The feed is larger than {limit:,} bytes. Look for a shorter feed on the site, or ask"
-        " the operator to raise FEEDLOOM_MAX_FEED_BYTES."
-    )
-    return Failure(Code.TOO_LARGE, FailureKind.PERMANENT, message, 200)
+    cause = f"The feed is larger than {limit:,} bytes. Look for a shorter feed on the site."
+    advice = "The operator can raise FEEDLOOM_MAX_FEED_BYTES."
+    return Failure(Code.TOO_LARGE, FailureKind.PERMANENT, cause, 200, advice=advice)
 
 
 def too_many_redirects(hops: int, status: int) -> Failure:
@@ -109,19 +106,20 @@ def of_status(reply: Reply, now: datetime) -> Failure:
         said = f"The site answered HTTP {status}."
     if is_throttled(reply):
         message = f"{said} Feedloom waits as asked. If it goes on, lengthen the feed's interval."
-        message = wall.message if (wall := bot_wall(reply)) else message
+        message = wall.cause if (wall := bot_wall(reply)) else message
         wait = headers.retry_after(reply.headers, now)
         return Failure(Code.RATE_LIMITED, FailureKind.THROTTLED, message, status, wait)
     if status == 410:
         message = f"{said} The feed was taken down for good. Remove it, or give it a new address."
         return Failure(Code.GONE, FailureKind.GONE, message, status)
     if status == 407:  # the operator's to repair, and it strikes every feed at once
-        message = f"The proxy answered HTTP 407. Check the login in FEEDLOOM_PROXY_URL. {RETRIED}"
-        return Failure(Code.NETWORK, FailureKind.TRANSIENT, message, status)
+        cause = f"The proxy answered HTTP 407. {RETRIED}"
+        advice = "Check the login in FEEDLOOM_PROXY_URL."
+        return Failure(Code.NETWORK, FailureKind.TRANSIENT, cause, status, advice=advice)
     if status in (202, 401, 403, 405, 406, 503) and (wall := bot_wall(reply)):
         return wall
     if status >= 500 or status in (202, 304, 408, 425):
         message = f"{said} The trouble is at its end. {RETRIED}"
         return Failure(Code.HTTP_ERROR, FailureKind.TRANSIENT, message, status)
-    code, advice = REFUSALS.get(status, (Code.HTTP_ERROR, "Check that the address is a feed's."))
-    return Failure(code, FailureKind.PERMANENT, f"{said} {advice}", status)
+    code, remedy = REFUSALS.get(status, (Code.HTTP_ERROR, "Check that the address is a feed's."))
+    return Failure(code, FailureKind.PERMANENT, f"{said} {remedy}", status)

@@ -126,7 +126,7 @@ def _explained(failure: Failure) -> str:
     """The advice in a failure's message is for feeds, so only its first sentence is of use."""
     if failure.code is FetchErrorCode.TOO_LARGE:
         return "The page is larger than 5 MB."
-    return failure.message.partition(". ")[0].removesuffix(".") + "."
+    return failure.cause.partition(". ")[0].removesuffix(".") + "."
 
 
 def _on_failure(tx: Transaction, job: Job, reason: str, is_last: bool) -> None:

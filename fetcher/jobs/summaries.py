@@ -12,6 +12,7 @@ from fetcher.http.messages import Reply, Request, RequestFlow
 from fetcher.jobs import prompts
 from fetcher.jobs.kind import JobFailed, Kind, Save
 from models.base import telemetry
+from models.base.errors import Explanation
 from models.base.settings import Settings
 from models.base.text.characters import storable
 from models.database import Database, Transaction
@@ -29,7 +30,7 @@ LONGEST_WAIT = 600
 MAX_REPLY_BYTES = 2**20
 LONGEST_QUOTE = 300
 PROBLEMS = {
-    FetchErrorCode.TIMEOUT: "did not answer within FEEDLOOM_LLM_TIMEOUT_SECONDS",
+    FetchErrorCode.TIMEOUT: "was too slow",
     FetchErrorCode.TLS: "has no valid certificate",
     FetchErrorCode.TOO_LARGE: "sent a reply that is far too long",
     FetchErrorCode.BLOCKED_DOMAIN: "is on a domain that an admin has blocked",
@@ -39,7 +40,7 @@ PROBLEMS = {
 def run(db: Database, job: Job) -> RequestFlow[Save]:
     settings = db.settings
     if not settings.has_model:
-        raise JobFailed(summaries.NO_MODEL, is_transient=False)
+        raise JobFailed(summaries.NO_MODEL.stored, is_transient=False)
     if not (excerpts := summaries.excerpts(db, job)):
         raise JobFailed(summaries.NO_ARTICLES, is_transient=False)
     prompt = prompts.build(excerpts, settings.llm_prompt_chars)
@@ -50,8 +51,9 @@ def run(db: Database, job: Job) -> RequestFlow[Save]:
             reply = yield _request(settings, key, prompt, REASONING_OPTIONS)
     except Failure as failure:
         problem = PROBLEMS.get(failure.code, "could not be reached")
-        is_transient = failure.code is FetchErrorCode.TIMEOUT and job.tries == 1
-        raise _failed(f"{problem}.", is_transient) from None
+        is_late = failure.code is FetchErrorCode.TIMEOUT
+        advice = "It did not answer within FEEDLOOM_LLM_TIMEOUT_SECONDS." if is_late else None
+        raise _failed(f"{problem}.", is_late and job.tries == 1, advice=advice) from None
     choice = _choice(reply, key, job.tries == 1, db.now())
     is_cut_off = _at(choice, "finish_reason") == "length"
     written = {"content": _content(choice, key, is_cut_off), "is_cut_off": is_cut_off}
@@ -59,9 +61,10 @@ def run(db: Database, job: Job) -> RequestFlow[Save]:
 
 
 def _failed(
-    problem: str, is_transient: bool = False, retry_after: float | None = None
+    problem: str, is_transient: bool = False, wait: float | None = None, advice: str | None = None
 ) -> JobFailed:
-    return JobFailed(f"The language model's provider {problem}", is_transient, retry_after)
+    explanation = Explanation(f"The language model's provider {problem}", advice)
+    return JobFailed(explanation.stored, is_transient, wait)
 
 
 def _request(
@@ -97,7 +100,9 @@ def _choice(reply: Reply, key: str, is_first_try: bool, now: datetime) -> Any:
     if error:
         raise _failed(f"reported an error{_quoted(error, key)}")
     if not isinstance(_at(answer, "choices"), list):
-        raise _failed("sent something that is no chat completion. Check FEEDLOOM_LLM_URL.")
+        raise _failed(
+            "sent something that is no chat completion.", advice="Check FEEDLOOM_LLM_URL."
+        )
     return _at(answer, "choices", 0)
 
 

@@ -11,6 +11,7 @@ from fetcher.http import headers
 from fetcher.http.messages import Request, RequestFlow
 from fetcher.jobs.kind import JobFailed, Kind, Save
 from models.base import telemetry, urls
+from models.base.errors import Explanation
 from models.database import Database
 from models.database.tables.source import FetchErrorCode
 from models.features.webhooks import webhooks
@@ -26,7 +27,7 @@ PROBLEMS = {
     FetchErrorCode.TIMEOUT: "did not answer in time",
     FetchErrorCode.TLS: "has no valid certificate, or does not speak HTTPS",
     FetchErrorCode.PRIVATE_ADDRESS: "is not a public address, so nothing was sent. The operator"
-    " can add its network to FEEDLOOM_ALLOWED_NETWORKS",
+    " can allow its network",
 }
 
 
@@ -61,7 +62,9 @@ def _post(request: Request, db: Database) -> RequestFlow[tuple[int | None, str |
     except Blocked as block:
         return None, f"An admin has blocked {block.domain}, so nothing was sent.", 0
     except Failure as failure:
-        return None, f"{host} {PROBLEMS.get(failure.code, 'could not be reached')}.", 0
+        cause = f"{host} {PROBLEMS.get(failure.code, 'could not be reached')}."
+        is_private = failure.code is FetchErrorCode.PRIVATE_ADDRESS
+        return None, Explanation(cause, failure.advice if is_private else None).stored, 0
     if reply.status < 300:
         return reply.status, None, 0
     advice = " Redirects are not followed; use the final address." if reply.status < 400 else ""

@@ -24,10 +24,10 @@ SYSTEMS = {
 
 
 def name_of(user_agent: str) -> str:
-    """Such as "Firefox on Linux". No text of the header itself is kept."""
+    """Name a browser, as in "Firefox on Linux". No text of the header itself is kept."""
     browser, system = _first(BROWSERS, user_agent), _first(SYSTEMS, user_agent)
     return f"{browser} on {system}" if browser and system else browser or UNKNOWN
 
 
 def _first(signs: Mapping[str, tuple[str, ...]], user_agent: str) -> str | None:
-    return next((name for name in signs if any(one in user_agent for one in signs[name])), None)
+    return next((name for name in signs if any(sign in user_agent for sign in signs[name])), None)

@@ -24,7 +24,7 @@ def hash_new(password: str, field: str = "password") -> str:
 
 
 def matches(password: str, stored_hash: str | None) -> bool:
-    """Takes as long without a hash as with one, so that timing does not tell who has an account."""
+    """Check a password, as slowly without a hash, so that timing tells of no account."""
     with _hashing:
         decoy = _decoy()
         try:

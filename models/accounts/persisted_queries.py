@@ -27,7 +27,7 @@ def find(db: Database, user_id: int, sha256: str) -> str | None:
 
 
 def keep(db: Database, user_id: int, sha256: str, query: str) -> None:
-    """Past the limit, the oldest goes."""
+    """Store a query under its hash. Past the limit, the oldest query goes."""
     if len(query) > LONGEST or storable(query) != query or find(db, user_id, sha256):
         return
     is_theirs = stored.user_id == user_id

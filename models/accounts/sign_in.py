@@ -37,7 +37,7 @@ def log_in_app(db: Database, email: str, password: str, client: str) -> str:
 
 
 def by_proxy(db: Database, email: str) -> Caller:
-    """A newcomer gets an account while registration is open, with a password that nobody knows."""
+    """Sign in the user that a proxy names. While registration is open, a newcomer is added."""
     try:
         user = users.with_email(db, email)
     except NotFound:
@@ -93,7 +93,7 @@ def confirm_password(db: Database, user: User, password: str, client: str) -> No
 
 
 def _user_with_password(db: Database, email: str, password: str, client: str) -> User | None:
-    """None if it is wrong. A guess counts until it proves right, so parallel ones all count."""
+    """Find the user, or None. A guess counts until it proves right, so parallel guesses count."""
     if not password:  # a slip, and nobody's password
         return None
     email = users.email_key(email)

@@ -71,7 +71,7 @@ GUESSES_AT_ACCOUNT = Limit("account guesses", 50, 15 * MINUTE, _GUESSES)
 
 
 def count_request(db: Database, caller: Caller | None, client: str) -> None:
-    """A user's browsers have an allowance of their own, which their scripts cannot use up."""
+    """Count a request against a rate limit. A user's browsers and scripts have one each."""
     if caller is None:
         STRANGERS.spend(db, client)
         return
@@ -90,7 +90,7 @@ def count_public_request(db: Database, owner: User, view_id: int) -> None:
 
 
 def client_of(address: str | None) -> str:
-    """An IPv6 client has a whole /64 to pick addresses from, and some proxies add the port."""
+    """Name a client by its address without any port, or for IPv6 by its whole /64."""
     with_port = WITH_PORT.fullmatch(address or "")
     try:
         parsed = ip_address(with_port[1].strip("[]") if with_port else address or "")

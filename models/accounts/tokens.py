@@ -101,7 +101,7 @@ def create(
 
 
 def start_sign_in(db: Database, user: User, user_agent: str = "") -> tuple[str, Caller]:
-    """Returns its secret too. Past the limit, the sign-in that was unused longest ends."""
+    """Start a sign-in and return it with its secret. Past the limit, the longest unused ends."""
     idle = (
         select(tokens.c.id)
         .where(tokens.c.user_id == user.id, tokens.c.kind == TokenKind.SIGN_IN)
@@ -115,7 +115,7 @@ def start_sign_in(db: Database, user: User, user_agent: str = "") -> tuple[str, 
 
 
 def only_one(db: Database, user_id: int, kind: TokenKind, name: str, scope: TokenScope) -> Token:
-    """The user's token of a kind that they have at most one of. Nobody gets its first secret."""
+    """Find or make the user's only token of a kind. Nobody gets its first secret."""
     theirs = select(*COLUMNS).where(tokens.c.user_id == user_id, tokens.c.kind == kind)
     with db.read() as tx:
         if found := tx.first_as(Token, theirs):
@@ -126,7 +126,7 @@ def only_one(db: Database, user_id: int, kind: TokenKind, name: str, scope: Toke
 
 
 def for_apps(db: Database, user_id: int, password: str) -> str:
-    """The same secret at each sign-in, since apps sign in often and never sign out.
+    """Return the reader apps' secret: the same at each sign-in, since apps never sign out.
 
     It is derived from the password and the token's own row, so it is not stored, and it does not
     come back once revoked.

@@ -41,7 +41,7 @@ def email_key(email: str) -> str:
 def create(
     db: Database, email: str, password: str, *, is_admin: bool = False, only_first: bool = False
 ) -> User:
-    """With `only_first`, a database that has a user already is a conflict."""
+    """Add a user. With `only_first`, a database that has a user already is a conflict."""
     email = email_key(email)
     if len(email) > MAX_EMAIL or not EMAIL.fullmatch(email):
         raise BadInput("email", "must be an address such as name@example.com.")

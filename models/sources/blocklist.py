@@ -73,7 +73,7 @@ def preview(db: Database, typed: str) -> Preview:
 def block(
     db: Database, admin_id: int, admin_email: str, typed: str, reason: str | None, notes: str | None
 ) -> BlockedDomain:
-    """Blocking a domain again replaces its reason and notes."""
+    """Block a domain, or replace the reason and notes of a domain that is blocked already."""
     domain = _domain(typed)
     why = {"reason": inputs.line("reason", reason), "notes": inputs.line("notes", notes, 2000)}
     with db.write() as tx:

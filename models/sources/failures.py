@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from models.base.errors import Explanation
 from models.database.tables.source import FetchErrorCode
 
 
@@ -21,9 +22,14 @@ class FailureKind(Enum):
 class Failure(Exception):
     code: FetchErrorCode
     kind: FailureKind
-    message: str  # what happened and what to do; it names a host at most, never a URL
+    cause: str  # what happened and what a user can do; it names a host at most, never a URL
     http_status: int | None = None
     retry_after: float | None = None
+    advice: str | None = None  # for admins
+
+    @property
+    def message(self) -> str:
+        return Explanation(self.cause, self.advice).stored
 
 
 class Blocked(Failure):

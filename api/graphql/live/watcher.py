@@ -58,7 +58,7 @@ class Listener:
 
 
 class Watcher:
-    """Its thread runs only while there are streams, so the process may be forked before."""
+    """Wakes streams that have news. Its thread starts with the first, so a fork before is safe."""
 
     def __init__(self, db: Database) -> None:
         self.db = db
@@ -70,7 +70,7 @@ class Watcher:
         self._working = threading.Semaphore(WORKING_AT_ONCE)
 
     def add(self, listener: Listener) -> None:
-        """It hears of every attempt that commits from now on, and of none before."""
+        """Register a stream, which hears of every fetch that commits from now on."""
         if not listener.wants_fetches:
             return self._admit(listener)
         with self._attempts_lock:
@@ -85,7 +85,7 @@ class Watcher:
 
     @contextmanager
     def turn(self, listener: Listener) -> Iterator[None]:
-        """To read or build an event. Streams leave the rest their share, and users each other."""
+        """Wait for a turn to build an event, so that no stream or user crowds out the rest."""
         with listener.users_turn, self._working:
             yield
 
@@ -93,7 +93,11 @@ class Watcher:
         room = min(self.db.settings.max_streams, server.spare_threads())
         users_room = min(self.db.settings.max_streams_per_user, max(1, room // 2))
         with self._lock:
-            own = [one for one in self._listeners if one.caller.user.id == listener.caller.user.id]
+            own = [
+                other
+                for other in self._listeners
+                if other.caller.user.id == listener.caller.user.id
+            ]
             if len(own) >= users_room:
                 message = f"You have {len(own):,} streams open, the most for one user."
                 raise RateLimited(message, RETRY_SECONDS)
@@ -127,43 +131,45 @@ class Watcher:
     def _check_connections(self, listeners: list[Listener]) -> None:
         is_stopping = server.is_stopping()
         too_early = time.monotonic() - (WRITE_SECONDS_AT_A_STOP if is_stopping else WRITE_SECONDS)
-        closed = _closed([one.connection for one in listeners if one.connection])
-        for one in listeners:
-            if one.connection in closed or ((since := one.writing_since) and since < too_early):
+        closed = _closed([listener.connection for listener in listeners if listener.connection])
+        for listener in listeners:
+            if listener.connection in closed or (
+                (since := listener.writing_since) and since < too_early
+            ):
                 with self._lock:  # or its connection may be serving another request by now
-                    if one in self._listeners:
-                        self._listeners.remove(one)
-                        one.hang_up()
+                    if listener in self._listeners:
+                        self._listeners.remove(listener)
+                        listener.hang_up()
             elif is_stopping:
-                one.end(Ending.STOPPING)
+                listener.end(Ending.STOPPING)
 
     def _tell_of_changes(self, tx: Transaction, listeners: list[Listener]) -> None:
-        positions = live.positions(tx, {one.caller.token_id for one in listeners})
-        for one in listeners:
-            if (position := positions.get(one.caller.token_id)) is None:
-                one.end(Ending.TOKEN_ENDED)
-            elif position != one.position and not one.wants_fetches:
-                one.position = position
-                one.wake.set()
+        positions = live.positions(tx, {listener.caller.token_id for listener in listeners})
+        for listener in listeners:
+            if (position := positions.get(listener.caller.token_id)) is None:
+                listener.end(Ending.TOKEN_ENDED)
+            elif position != listener.position and not listener.wants_fetches:
+                listener.position = position
+                listener.wake.set()
 
     def _tell_of_attempts(self, tx: Transaction) -> None:
         by_user = defaultdict(list)
         with self._lock:
-            for one in self._listeners:
-                if one.wants_fetches:
-                    by_user[one.caller.user.id].append(one)
+            for listener in self._listeners:
+                if listener.wants_fetches:
+                    by_user[listener.caller.user.id].append(listener)
         if not by_user:
             self._attempts = None
         for user_id, feed_id in self._attempts.read(tx, by_user) if self._attempts else ():
-            for one in by_user[user_id]:
-                one.fetched.add(feed_id)
-                one.wake.set()
+            for listener in by_user[user_id]:
+                listener.fetched.add(feed_id)
+                listener.wake.set()
 
 
 def _closed(connections: list[socket.socket]) -> set[socket.socket]:
-    """A client sends nothing after its request, so a connection that can be read has ended."""
-    numbers, poller = {one: one.fileno() for one in connections}, select.poll()
+    """Find the ended connections. Clients send nothing more, so any that can be read has ended."""
+    numbers, poller = {connection: connection.fileno() for connection in connections}, select.poll()
     for number in {*numbers.values()} - {CLOSED}:
         poller.register(number, select.POLLIN)
     ended = {CLOSED, *(number for number, _ in poller.poll(0))}
-    return {one for one, number in numbers.items() if number in ended}
+    return {connection for connection, number in numbers.items() if number in ended}

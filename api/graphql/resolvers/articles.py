@@ -5,7 +5,6 @@ from typing import Annotated
 import strawberry
 from strawberry import ID, argument, field
 
-from api.graphql.binding import bind
 from api.graphql.context import Info
 from api.graphql.cost import priced
 from api.graphql.types.changes import Changes
@@ -75,12 +74,12 @@ class Queries:
     @field(description="The digest that you asked for last, if any.")
     def latest_summary(self, info: Info) -> Summary | None:
         found = summaries.newest(info.context.db, info.context.user.id, 1)
-        return bind(Summary, found[0]) if found else None
+        return Summary.of(found[0]) if found else None
 
     @field(description="Newest first, so that a failed try hides no earlier digest.")
     def summaries(self, info: Info, first: First = 10) -> list[Summary]:
         found = summaries.newest(info.context.db, info.context.user.id, first)
-        return [bind(Summary, row) for row in found]
+        return [Summary.of(row) for row in found]
 
     @field(
         description="What changed since a cursor, for clients that keep a copy. Without one: no"
@@ -122,7 +121,7 @@ class Mutations:
     def mark_articles(
         self, info: Info, ids: list[ID], read: bool | None = None, starred: bool | None = None
     ) -> list[Article]:
-        db, user_id, wanted = info.context.db, info.context.user.id, [row_id(one) for one in ids]
+        db, user_id, wanted = info.context.db, info.context.user.id, [row_id(id_) for id_ in ids]
         # An article whose feed is gone leaves the user's sight with its star, so it is read first.
         before = articles.with_ids(db, user_id, wanted) if starred is False else None
         marks.set_marks(db, user_id, wanted, read, starred)
@@ -157,7 +156,7 @@ class Mutations:
         changed = marks.mark_all_read(
             db, user_id, checked(info.context, filter), in_utc("upTo", up_to)
         )
-        return [ID(str(one)) for one in changed]
+        return [ID(str(id_)) for id_ in changed]
 
     @field(
         description="Queues a digest of the last 24 hours; watch `latestSummary`. While one is"
@@ -167,4 +166,4 @@ class Mutations:
     )
     def generate_summary(self, info: Info, view_id: ID | None = None) -> Summary:
         db, user_id = info.context.db, info.context.user.id
-        return bind(Summary, summaries.request(db, user_id, optional_id(view_id)))
+        return Summary.of(summaries.request(db, user_id, optional_id(view_id)))

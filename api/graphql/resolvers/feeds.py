@@ -139,7 +139,7 @@ class Mutations:
         metadata=priced(flat=20_000, length_of="ids"),
     )
     def update_feeds(self, info: Info, ids: list[ID], input: UpdateFeedsInput) -> list[Feed]:
-        db, user_id, wanted = info.context.db, info.context.user.id, [row_id(one) for one in ids]
+        db, user_id, wanted = info.context.db, info.context.user.id, [row_id(id_) for id_ in ids]
         added = input.add_folders or ()
         changed = feed_edits.change_many(db, user_id, wanted, input.paused, input.folders, added)
         return Feed.all_of(changed)
@@ -150,8 +150,8 @@ class Mutations:
         metadata=priced(flat=20_000),
     )
     def remove_feeds(self, info: Info, ids: list[ID]) -> list[ID]:
-        db, user_id, wanted = info.context.db, info.context.user.id, [row_id(one) for one in ids]
-        return [ID(str(one)) for one in feed_edits.remove_many(db, user_id, wanted)]
+        db, user_id, wanted = info.context.db, info.context.user.id, [row_id(id_) for id_ in ids]
+        return [ID(str(id_)) for id_ in feed_edits.remove_many(db, user_id, wanted)]
 
     @field(
         description="Follows the feeds of an OPML document. Importing twice changes nothing.",

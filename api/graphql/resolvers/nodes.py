@@ -22,7 +22,7 @@ from models.library.marks import tags
 
 
 def _visible(context: Context, kind: str, key: str) -> Sequence[Node]:
-    """Some of what the caller may see of a type, with the one of that key if it is among them."""
+    """List objects of a type that the caller may see, including any that has this key."""
     db, user = context.db, context.user
     match kind:
         case "Article":
@@ -37,7 +37,7 @@ def _visible(context: Context, kind: str, key: str) -> Sequence[Node]:
         case "View":
             return [View.of(row) for row in views.listed(db, user.id)]
         case "Webhook":
-            return [bind(Webhook, row) for row in webhooks.listed(db, user.id)]
+            return [Webhook.of(row) for row in webhooks.listed(db, user.id)]
         case "User":
             try:
                 return [User.of(users.with_id(context.admins_db, row_id(key)) or user)]
@@ -51,4 +51,4 @@ class Queries:
     @field(description="Null unless you may see it.")
     def node(self, info: Info, node_id: ID) -> Node | None:
         kind, key = read_node_id(node_id)
-        return next((one for one in _visible(info.context, kind, key) if one.key() == key), None)
+        return next((node for node in _visible(info.context, kind, key) if node.key() == key), None)

@@ -80,7 +80,7 @@ class Mutations:
         add: list[str] | None = None,
         remove: list[str] | None = None,
     ) -> list[Article]:
-        db, user_id, wanted = info.context.db, info.context.user.id, [row_id(one) for one in ids]
+        db, user_id, wanted = info.context.db, info.context.user.id, [row_id(id_) for id_ in ids]
         # An article whose feed is gone leaves the user's sight with its last tag.
         before = None if add else articles.with_ids(db, user_id, wanted)
         tags.change(db, user_id, wanted, add or (), remove or ())

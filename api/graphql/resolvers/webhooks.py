@@ -1,7 +1,6 @@
 import strawberry
 from strawberry import ID, UNSET, field
 
-from api.graphql.binding import bind
 from api.graphql.context import Info
 from api.graphql.cost import priced
 from api.graphql.types.inputs import optional_id, row_ids
@@ -14,9 +13,7 @@ from models.features.webhooks import webhooks
 class Queries:
     @field(description="Oldest first.", metadata=priced(length=20))
     def webhooks(self, info: Info) -> list[Webhook]:
-        return [
-            bind(Webhook, row) for row in webhooks.listed(info.context.db, info.context.user.id)
-        ]
+        return [Webhook.of(row) for row in webhooks.listed(info.context.db, info.context.user.id)]
 
 
 @strawberry.type
@@ -30,7 +27,7 @@ class Mutations:
     ) -> NewWebhook:
         db, user_id = info.context.db, info.context.user.id
         secret, added = webhooks.add(db, user_id, url, row_ids(feed_ids), optional_id(view_id))
-        return NewWebhook(secret=secret, webhook=bind(Webhook, added))
+        return NewWebhook(secret=secret, webhook=Webhook.of(added))
 
     @field(description="What is waiting goes to a new URL at once.")
     def update_webhook(self, info: Info, id: ID, input: UpdateWebhookInput) -> Webhook:
@@ -40,14 +37,14 @@ class Mutations:
         changed = webhooks.change(
             db, user_id, row_id(id), input.url, feed_ids, input.enabled, view_id
         )
-        return bind(Webhook, changed)
+        return Webhook.of(changed)
 
     @field(
         description="Queues one signed post of the type `webhook.test`. Once `isTesting` is false"
         " again, `lastError` has the result."
     )
     def test_webhook(self, info: Info, id: ID) -> Webhook:
-        return bind(Webhook, webhooks.test(info.context.db, info.context.user.id, row_id(id)))
+        return Webhook.of(webhooks.test(info.context.db, info.context.user.id, row_id(id)))
 
     @field(description="What it had yet to be sent is dropped.")
     def remove_webhook(self, info: Info, id: ID) -> bool:

@@ -34,12 +34,12 @@ class Discovery:
         )
         candidates = [
             Candidate(
-                url=caller.shown_url(one.url),
-                title=one.title,
-                latest_titles=one.latest_titles,
-                feed=Feed.of(one.feed) if one.feed else None,
+                url=caller.shown_url(found.url),
+                title=found.title,
+                latest_titles=found.latest_titles,
+                feed=Feed.of(found.feed) if found.feed else None,
             )
-            for one in row.candidates
+            for found in row.candidates
         ]
         return Discovery(
             id=ID(str(row.id)), status=row.status, error=error or None, candidates=candidates

@@ -4,6 +4,7 @@ import strawberry
 from strawberry import field
 
 from api.graphql.binding import bind
+from models.base.errors import Explanation
 from models.database.tables.source import FeedStatus, FetchErrorCode, SyncStatus
 from models.library.feeds.feeds import FeedActivity
 from models.sources import sync_logs
@@ -23,17 +24,31 @@ strawberry.enum(
 strawberry.enum(FetchErrorCode, description="The kind of a failure, for programs to act on.")
 
 
+@strawberry.type(description="Why something failed, in two parts.")
+class Problem:
+    cause: str = field(description="What happened, and what any user can do about it.")
+    advice: str | None = field(description="For admins: the setting that could mend it.")
+    message: str = field(description="Both parts: what happened and what to do.")
+
+    @staticmethod
+    def read(stored: str | None) -> "Problem | None":
+        parts = Explanation.read(stored or "")
+        return Problem(message=str(parts), **vars(parts)) if stored else None
+
+
 @strawberry.type(description="Why an attempt failed.")
-class FetchError:
+class FetchError(Problem):
     code: FetchErrorCode
-    message: str = field(description="Tells a person what happened and what to do.")
     http_status: int | None = field(description="Null if no answer came.")
 
     @staticmethod
     def of(
-        code: FetchErrorCode | None, message: str | None, status: int | None
+        code: FetchErrorCode | None, stored: str | None, status: int | None
     ) -> "FetchError | None":
-        return FetchError(code=code, message=message or "", http_status=status) if code else None
+        if code is None:
+            return None
+        parts = Explanation.read(stored or "")
+        return FetchError(code=code, http_status=status, message=str(parts), **vars(parts))
 
 
 @strawberry.type(description="One attempt to fetch a feed.")

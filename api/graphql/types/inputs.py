@@ -29,7 +29,7 @@ PRIVATE = (
 
 
 def row_ids(ids: Iterable[ID] | None) -> list[int] | None:
-    return None if ids is None else [row_id(one) for one in ids]
+    return None if ids is None else [row_id(id_) for id_ in ids]
 
 
 def optional_id(id_: ID | None) -> int | None:
@@ -37,7 +37,7 @@ def optional_id(id_: ID | None) -> int | None:
 
 
 def in_utc(name: str, time: datetime | None) -> datetime | None:
-    """A time without a zone is in UTC."""
+    """Convert a time to UTC, taking a time without a zone to be in UTC already."""
     if time is None:
         return None
     try:

@@ -28,7 +28,7 @@ class RefreshResult:
     def of(done: Refresh, asked_for: list[ID]) -> "RefreshResult":
         known = {*done.queued, *done.passed_over}
         reasons = {ID(str(feed_id)): reason for feed_id, reason in done.passed_over.items()}
-        reasons |= {one: PassOverReason.NOT_FOUND for one in asked_for if row_id(one) not in known}
+        reasons |= {id_: PassOverReason.NOT_FOUND for id_ in asked_for if row_id(id_) not in known}
         return RefreshResult(
             queued=len(done.queued),
             queued_feed_ids=[ID(str(feed_id)) for feed_id in done.queued],

@@ -4,6 +4,10 @@ from enum import StrEnum
 import strawberry
 from strawberry import ID, field
 
+from api.graphql.binding import bind
+from api.graphql.types.fetching import Problem
+from models.features.digests import summaries
+
 
 @strawberry.enum(description="PENDING until the worker has the model's answer.")
 class SummaryStatus(StrEnum):
@@ -20,6 +24,12 @@ class Summary:
     status: SummaryStatus
     content: str | None = field(description="Once READY. Plain text; never show it as HTML.")
     error: str | None = field(description="Why it FAILED.")
+    problem: Problem | None = field(description="`error`, in its parts.")
     article_count: int = field(description="How many articles it was written from.")
     is_cut_off: bool = field(description="The model reached its limit; `content` ends in […].")
     created_at: datetime
+
+    @staticmethod
+    def of(row: summaries.Summary) -> "Summary":
+        problem = Problem.read(row.error)
+        return bind(Summary, row, problem=problem, error=problem and problem.message)

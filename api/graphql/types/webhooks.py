@@ -3,7 +3,10 @@ from datetime import datetime
 import strawberry
 from strawberry import ID, UNSET, field
 
+from api.graphql.binding import bind
+from api.graphql.types.fetching import Problem
 from api.graphql.types.node import Node
+from models.features.webhooks import webhooks
 
 
 @strawberry.type(description="An address that new articles are posted to.")
@@ -18,6 +21,12 @@ class Webhook(Node):
     last_error: str | None = field(
         description="Why the last try failed, or that it has no feed left. Null after a success."
     )
+    problem: Problem | None = field(description="`lastError`, in its parts.")
+
+    @staticmethod
+    def of(row: webhooks.Webhook) -> "Webhook":
+        problem = Problem.read(row.last_error)
+        return bind(Webhook, row, problem=problem, last_error=problem and problem.message)
 
 
 @strawberry.input(description="An absent field stays as it is.")

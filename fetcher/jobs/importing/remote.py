@@ -10,7 +10,7 @@ from fetcher.http.client import Client
 from fetcher.http.messages import Reply, Request
 from fetcher.jobs.importing.json_limits import has_more_values
 from models.base import urls
-from models.base.errors import Unavailable
+from models.base.errors import Explanation, Unavailable
 from models.sources.failures import Failure
 
 TIMEOUT_SECONDS = 120
@@ -34,7 +34,7 @@ class Remote:
         try:
             return self.client.send(request)
         except Failure as failure:
-            raise Unavailable(failure.message) from None
+            raise Unavailable(Explanation(failure.cause, failure.advice)) from None
 
     def json(self, path: str, form: Form | None = None, **query: str | int) -> Any:
         reply = self.send(path, form, **query)

@@ -8,7 +8,7 @@ from sqlalchemy import delete, func, insert, select, update
 
 from models.articles import texts
 from models.base import inputs
-from models.base.errors import NotFound, RateLimited, Unavailable
+from models.base.errors import Explanation, NotFound, RateLimited, Unavailable
 from models.base.paging import MAX_FIRST
 from models.database import Database, Transaction
 from models.database.backend import AnySelect, Condition, columns_for
@@ -27,7 +27,9 @@ DAY = timedelta(hours=24)
 MAX_ARTICLES = 100
 MAX_EXCERPT = 1000
 KEEP_WRITTEN, KEEP_FAILED = 30, 5
-NO_MODEL = "No language model is set up. The operator can set FEEDLOOM_LLM_KEY or FEEDLOOM_LLM_URL."
+NO_MODEL = Explanation(
+    "No language model is set up.", "The operator can set FEEDLOOM_LLM_KEY or FEEDLOOM_LLM_URL."
+)
 NO_ARTICLES = "Your feeds have no articles from the last 24 hours."
 NONE_IN_VIEW = "This view has no articles from the last 24 hours."
 summary, mark = summaries.c, marks.c

@@ -74,7 +74,7 @@ def _by_id(tx: Transaction, user_id: int) -> dict[int, Webhook]:
     found = {}
     for row in rows:
         feed_ids = row.feed_ids and sorted(followed.intersection(unpack_ids(row.feed_ids)))
-        problems = filter(None, (row.last_error, NO_FEEDS if feed_ids == [] else None))
+        problems = filter(None, (NO_FEEDS if feed_ids == [] else None, row.last_error))
         found[row.id] = Webhook(
             id=row.id,
             url=urls.masked(row.url),

@@ -2,11 +2,15 @@
 import { session } from "../state/session.js";
 import { notify } from "../ui/notices.js";
 import { sleep } from "./polling.js";
-import { withoutSettingsNames } from "./settings_names.js";
+
+/** The words for a failure. Its advice names a setting, so only admins get that. */
+export function explained({ cause, advice }) {
+  return advice && session.user?.isAdmin ? `${cause} ${advice}` : cause;
+}
 
 export class ApiError extends Error {
-  constructor(message, extensions = {}) {
-    super(message);
+  constructor(message, { cause = message, advice, ...extensions } = {}) {
+    super(explained({ cause, advice }));
     Object.assign(this, extensions);
   }
 }
@@ -51,8 +55,7 @@ async function post(body, options) {
   let response;
   try {
     response = await fetch("graphql", { method: "POST", body: JSON.stringify(body), ...options, signal });
-    const text = await response.text();
-    const reply = JSON.parse(text, text.includes("FEEDLOOM_") && !session.user?.isAdmin ? withoutSettingsNames : undefined);
+    const reply = await response.json();
     if (reply.data || reply.errors) return reply;
   } catch {
     options.signal?.throwIfAborted();

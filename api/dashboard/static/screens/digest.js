@@ -1,4 +1,4 @@
-import { request } from "../api/client.js";
+import { explained, request } from "../api/client.js";
 import { setTitle } from "../shell/router.js";
 import { session } from "../state/session.js";
 import { h, set } from "../ui/dom.js";
@@ -8,7 +8,7 @@ import { asking, blank, noWorker, page, pill, spinner, trouble, watched } from "
 import { count, dotted, fullDate } from "../ui/wording.js";
 import { viewPicker } from "./views/picker.js";
 
-const SUMMARY = "status content error articleCount isCutOff createdAt";
+const SUMMARY = "status content problem { cause advice } articleCount isCutOff createdAt";
 // The server keeps so few failures that the last good digest is always among these.
 const LOOK = `{ summaries(first: 10) { ${SUMMARY} } server { hasWorker } }`;
 
@@ -51,7 +51,7 @@ function shown({ summaries, server }) {
   if (!latest) return blank("digest", "Your day in a few paragraphs", "A digest sums up what your feeds published in the last 24 hours.");
   const good = summaries.find(({ status }) => status === "READY");
   return [
-    latest.status === "FAILED" && trouble("The digest could not be written", latest.error),
+    latest.status === "FAILED" && trouble("The digest could not be written", explained(latest.problem)),
     latest.status === "PENDING" && (server.hasWorker ? writing(good) : noWorker("Your digest is written")),
     good && written(good, good !== latest),
   ];

@@ -1,5 +1,5 @@
 // One webhook: its state, and what can be done to it.
-import { request } from "../../api/client.js";
+import { explained, request } from "../../api/client.js";
 import { viewWithId } from "../../state/library.js";
 import { refuseConflicts, withListEdits } from "../../ui/conflicts.js";
 import { cancelButton, confirmFirst, openDialog } from "../../ui/dialogs.js";
@@ -15,7 +15,7 @@ const CURRENT = "{ webhooks { id url viewId feedIds } }";
 const UPDATE = "mutation($id: ID!, $input: UpdateWebhookInput!) { updateWebhook(id: $id, input: $input) { id } }";
 
 export function webhookRow(webhook, { test, redraw }) {
-  const { id, url, feedIds, enabled, isTesting, lastDeliveredAt, lastError } = webhook;
+  const { id, url, feedIds, enabled, isTesting, lastDeliveredAt, problem } = webhook;
   const button = (key, label, onclick) =>
     h("button.button", { onclick, "aria-label": `${label} ${url}`, "data-key": `${key} ${id}` }, label);
   const toggle = () => request(UPDATE, { id, input: { enabled: !enabled } }).then(redraw);
@@ -23,16 +23,16 @@ export function webhookRow(webhook, { test, redraw }) {
   const view = viewWithId(webhook.viewId);
   const title = [
     h("span", url),
-    !enabled && pill(lastError ? "bad" : "warn", "Off"),
+    !enabled && pill(problem ? "bad" : "warn", "Off"),
     hasNoFeed && pill("warn", "No feeds"),
-    enabled && !hasNoFeed && lastError && pill("bad", "Failing"),
+    enabled && !hasNoFeed && problem && pill("bad", "Failing"),
     isTesting && pill("waiting", "Testing"),
   ];
   const details = dotted(
     !hasNoFeed && (feedIds ? count(feedIds.length, "feed") : "All feeds"),
     view && h("span", "only ", h("bdi", view.name)),
     lastDeliveredAt ? h("span", "delivered ", when(lastDeliveredAt)) : "nothing delivered yet",
-    lastError,
+    problem && explained(problem),
   );
   return entry(title, details,
     button("test", "Test", action(() => test(id))),

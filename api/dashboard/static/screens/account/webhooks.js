@@ -1,4 +1,4 @@
-import { request } from "../../api/client.js";
+import { explained, request } from "../../api/client.js";
 import { library } from "../../state/library.js";
 import { ADDRESS, field, form } from "../../ui/forms.js";
 import { notify } from "../../ui/notices.js";
@@ -8,7 +8,7 @@ import { feedPicker } from "./feed_picker.js";
 import { showSecret } from "./secret.js";
 import { webhookRow } from "./webhook_row.js";
 
-const LIST = "{ webhooks { id url feedIds viewId enabled isTesting lastDeliveredAt lastError } server { hasWorker } }";
+const LIST = "{ webhooks { id url feedIds viewId enabled isTesting lastDeliveredAt problem { cause advice } } server { hasWorker } }";
 const ADD = "mutation($url: String!, $feedIds: [ID!], $viewId: ID) { addWebhook(url: $url, feedIds: $feedIds, viewId: $viewId) { secret } }";
 const TEST = "mutation($id: ID!) { testWebhook(id: $id) { lastDeliveredAt } }";
 
@@ -36,10 +36,10 @@ export function webhooks(signal) {
     await redraw();
   }
 
-  function reportTest({ id, isTesting, lastDeliveredAt, lastError }) {
+  function reportTest({ id, isTesting, lastDeliveredAt, problem }) {
     if (isTesting || !testing.has(id)) return;
     const hasArrived = lastDeliveredAt !== testing.get(id);
-    notify(hasArrived ? "The test was delivered." : `The test failed. ${lastError ?? ""}`);
+    notify(hasArrived ? "The test was delivered." : `The test failed. ${problem ? explained(problem) : ""}`);
     testing.delete(id);
   }
 

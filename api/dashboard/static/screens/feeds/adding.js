@@ -1,5 +1,5 @@
 // Finds the feeds behind an address, adds the chosen one, then watches its first fetch.
-import { ApiError, request } from "../../api/client.js";
+import { ApiError, explained, request } from "../../api/client.js";
 import { link } from "../../shell/router.js";
 import { library } from "../../state/library.js";
 import { sync } from "../../state/sync.js";
@@ -30,7 +30,7 @@ export function addFeed() {
       const { error, candidates } = await discover(url, headers, onWaiting, dialog.signal);
       if (error) {
         fill(found, !FINAL.includes(error.code) && followButton("Follow it anyway", null, url));
-        throw new ApiError(error.message, { field: "url" });
+        throw new ApiError(explained(error), { field: "url" });
       }
       fill(found, h("ul", candidates.map(candidate)));
       found.querySelector("button, a")?.focus();
@@ -93,7 +93,7 @@ function outcome(feed) {
   if (!feed) return h("p", "That address leads to a feed that you already follow.");
   const head = h("p.entry-title", h("bdi", feed.title), statusPill(feed));
   if (feed.status === "PENDING") return [head, h("p.details", "Fetching it now. You need not wait."), spinner()];
-  return [head, h("p.details", feed.error?.message ?? `${count(feed.unreadCount, "article")} to read.`)];
+  return [head, h("p.details", feed.error ? explained(feed.error) : `${count(feed.unreadCount, "article")} to read.`)];
 }
 
 function nextStep(feed, close) {

@@ -4,7 +4,7 @@ import { poll } from "../../api/polling.js";
 
 const START = "mutation($url: String!, $headers: [HeaderInput!]) { discover(url: $url, headers: $headers) { id } query { server { hasWorker } } }";
 const LOOK = `query($id: ID!) { server { hasWorker }
-  discovery(id: $id) { status error { code message } candidates { url title latestTitles feed { id title } } } }`;
+  discovery(id: $id) { status error { code cause advice } candidates { url title latestTitles feed { id title } } } }`;
 const LONGEST_CHECK_MS = 15_000;
 
 /** Resolves to `{ error, candidates }`. While it waits, `onWaiting` hears whether a worker is running. */

@@ -1,5 +1,5 @@
 // One feed, with what can be done about it.
-import { request } from "../../api/client.js";
+import { explained, request } from "../../api/client.js";
 import { link } from "../../shell/router.js";
 import { sync } from "../../state/sync.js";
 import { barChart } from "../../ui/charts.js";
@@ -51,7 +51,7 @@ function trouble(feed) {
   const button = (label, key, run) => h("button.button", { onclick: action(() => run(feed)), "data-key": `${key} ${feed.id}` }, label);
   const next = feed.nextFetchAt ? h("span", "Next try ", when(feed.nextFetchAt)) : feed.syncLogs && "No further try is planned";
   return h("div.trouble",
-    h("p", feed.error.message),
+    h("p", explained(feed.error)),
     h("div.trouble-foot",
       attempts(feed.syncLogs ?? []),
       h("p.details", dotted(feed.attempts > 0 && `${count(feed.attempts, "failure")} in a row`, next)),

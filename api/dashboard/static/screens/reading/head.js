@@ -1,5 +1,5 @@
 // What stands above a list: its name, its tools, the search box, and any trouble with what it lists.
-import { request } from "../../api/client.js";
+import { explained, request } from "../../api/client.js";
 import { fetched } from "../../api/modules.js";
 import { amended, go, link, route, setTitle } from "../../shell/router.js";
 import { isFolder, isTag, library, viewWithId } from "../../state/library.js";
@@ -68,7 +68,7 @@ function scope() {
 }
 
 function trouble({ title, error }) {
-  return h("p.trouble", error.message, " ", h("a", { href: link("feeds", { status: "error", q: title }) }, "See its attempts"));
+  return h("p.trouble", explained(error), " ", h("a", { href: link("feeds", { status: "error", q: title }) }, "See its attempts"));
 }
 
 async function saveAsView(q) {
