@@ -45,10 +45,10 @@ def edit_token(db: Database, caller: Caller) -> Response:
 
 
 def user_info(db: Database, caller: Caller) -> Response:
-    user_id = str(caller.user.id)
+    user_id, email = str(caller.user.id), caller.user.email
     return jsonify(
         userId=user_id,
         userProfileId=user_id,
-        userName=caller.user.email,
-        userEmail=caller.user.email,
+        userName=email,
+        userEmail=email,
     )

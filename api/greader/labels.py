@@ -1,7 +1,9 @@
 """The routes for labels. A label is a folder or, if there is none of its name, a tag."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 from flask import Response, jsonify, request
 
@@ -33,25 +35,21 @@ def _is_tag(db: Database, caller: Caller, name: str) -> bool:
 
 
 def list_all(db: Database, caller: Caller) -> Response:
-    counted = [
-        *(
-            ("folder", label.name, label.unread_count)
-            for label in folders.listed(db, caller.user.id)
-        ),
-        *(("tag", label.name, label.unread_count) for label in _tags(db, caller)),
-    ]
+    kinds: dict[str, Sequence[Any]] = {
+        "folder": folders.listed(db, caller.user.id),
+        "tag": _tags(db, caller),
+    }
     listed = [
-        {"id": names.label(name), "type": kind, "unread_count": count}
-        for kind, name, count in counted
+        {"id": names.label(label.name), "type": kind, "unread_count": label.unread_count}
+        for kind, labels in kinds.items()
+        for label in labels
     ]
     return jsonify(tags=[{"id": names.STARRED}, *listed])
 
 
 def count_unread(db: Database, caller: Caller) -> Response:
-    arrivals, held = (
-        streams.last_arrivals(db, caller.user.id),
-        streams.held_back(db, caller.user.id),
-    )
+    arrivals = streams.last_arrivals(db, caller.user.id)
+    held = streams.held_back(db, caller.user.id)
     counts, newest = defaultdict(int, {names.READING_LIST: 0}), defaultdict[str, int](int)
     for feed_id, filed in streams.filed_feeds(db, caller.user.id).items():
         arrived = microseconds(arrivals[feed_id]) if feed_id in arrivals else 0

@@ -85,9 +85,8 @@ class Mutations:
     )
     def discover(self, info: Info, url: str, headers: list[HeaderInput] | None = None) -> Discovery:
         db, user_id = info.context.db, info.context.user.id
-        return Discovery.of(
-            discoveries.request(db, user_id, url, pairs(headers)), info.context.signed_in
-        )
+        started = discoveries.request(db, user_id, url, pairs(headers))
+        return Discovery.of(started, info.context.signed_in)
 
     @field(
         description="Returns at once; the worker fetches the feed within seconds. A URL that you"
@@ -128,7 +127,7 @@ class Mutations:
         )
         return Feed.of(changed)
 
-    @field(description="Its starred articles stay, read or unread as they are.")
+    @field(description="Its articles with a star, tag or note stay, read or unread as they are.")
     def remove_feed(self, info: Info, id: ID) -> bool:
         feed_edits.remove(info.context.db, info.context.user.id, row_id(id))
         return True

@@ -1,6 +1,7 @@
 import strawberry
 from strawberry import ID, field
 
+from api.graphql.binding import bind
 from api.graphql.cost import priced
 from api.graphql.types.fetching import FetchError
 from api.graphql.types.reading import Feed
@@ -33,14 +34,12 @@ class Discovery:
             FetchErrorCode(row.error["code"]), row.error["message"], row.error["status"]
         )
         candidates = [
-            Candidate(
+            bind(
+                Candidate,
+                found,
                 url=caller.shown_url(found.url),
-                title=found.title,
-                latest_titles=found.latest_titles,
-                feed=Feed.of(found.feed) if found.feed else None,
+                feed=found.feed and Feed.of(found.feed),
             )
             for found in row.candidates
         ]
-        return Discovery(
-            id=ID(str(row.id)), status=row.status, error=error or None, candidates=candidates
-        )
+        return bind(Discovery, row, error=error or None, candidates=candidates)

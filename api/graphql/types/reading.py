@@ -150,9 +150,8 @@ class Article(Node):
 
     @field(description="Null until you ask for it: by `fetchFullText`, `Feed.fullText` or a star.")
     def full_text(self, info: Info) -> FullText | None:
-        state = self.loader.load("states", partial(full_text.states, info.context.db)).get(
-            self.row.id
-        )
+        states = self.loader.load("states", partial(full_text.states, info.context.db))
+        state = states.get(self.row.id)
         return bind(FullText, state, row=self.row, loader=self.loader) if state else None
 
     @field(
