@@ -145,7 +145,7 @@ def _pool_classes(allowed: Sequence[Network] | None) -> dict[str, type[HTTPConne
         def _new_conn(self) -> socket.socket:
             found = resolve(self.host.strip("[]"), self.port)
             if allowed is not None:
-                found = [one for one in found if addresses.may_connect(one[1][0], allowed)]
+                found = [entry for entry in found if addresses.may_connect(entry[1][0], allowed)]
             if not found:
                 raise failures.private_address(self.host)
             return _connect(found)

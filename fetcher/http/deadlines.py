@@ -80,6 +80,6 @@ class Watchdog:
                 self._is_running = bool(self._watched)
                 if not self._is_running:
                     return
-                overdue = [one for one in self._watched if self.is_closed or not one.left]
+                overdue = [watch for watch in self._watched if self.is_closed or not watch.left]
             for deadline in overdue:
                 deadline.cut()

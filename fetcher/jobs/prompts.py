@@ -41,7 +41,7 @@ def build(excerpts: Sequence[Excerpt], budget: int) -> Prompt:
     room = budget - len(INSTRUCTIONS) - len(CLOSING)
 
     def listing(count: int, length: int) -> str:
-        return "".join(_line(one, length) for one in excerpts[:count])
+        return "".join(_line(excerpt, length) for excerpt in excerpts[:count])
 
     counts = range(1, len(excerpts) + 1)
     count = max(1, bisect_right(counts, room, key=lambda n: len(listing(n, SHORTEST_EXCERPT))))

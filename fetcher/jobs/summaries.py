@@ -47,7 +47,9 @@ def run(db: Database, job: Job) -> RequestFlow[Save]:
     key = settings.llm_key.get_secret_value() if settings.llm_key else ""
     try:
         reply = yield _request(settings, key, prompt, USUAL_OPTIONS)
-        if reply.status in (400, 422) and any(one.encode() in reply.body for one in USUAL_OPTIONS):
+        if reply.status in (400, 422) and any(
+            option.encode() in reply.body for option in USUAL_OPTIONS
+        ):
             reply = yield _request(settings, key, prompt, REASONING_OPTIONS)
     except Failure as failure:
         problem = PROBLEMS.get(failure.code, "could not be reached")

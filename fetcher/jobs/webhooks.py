@@ -88,7 +88,9 @@ def _data(db: Database, user_id: int, details: dict[str, Any]) -> dict[str, Any]
     """None once the user no longer has the feed or any of the articles."""
     new = articles.with_ids(db, user_id, details["article_ids"])
     # By the articles, since their feed may have been merged into another.
-    followed = feeds.with_ids(db, user_id, [one.feed_id for one in new if one.feed_id][:1])
+    followed = feeds.with_ids(
+        db, user_id, [article.feed_id for article in new if article.feed_id][:1]
+    )
     if not followed:
         return None
     [feed] = followed
@@ -116,7 +118,7 @@ def _data(db: Database, user_id: int, details: dict[str, Any]) -> dict[str, Any]
         "url": urls.without_userinfo(feed.url),
         "siteUrl": feed.site_url,
     }
-    return {"feed": about_feed, "articles": [shown(one) for one in new]}
+    return {"feed": about_feed, "articles": [shown(article) for article in new]}
 
 
 KIND = Kind(

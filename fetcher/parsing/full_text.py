@@ -48,7 +48,7 @@ def extract(page: bytes, url: str, content_type: str, own_html: str) -> Body:
 def _with_all_of(own_html: str, html: str) -> str:
     """The reader must not end up with less than the feed gave."""
     own, found = LexborHTMLParser(own_html), LexborHTMLParser(html)
-    had, has = (len(_squashed(text_of(one))) for one in (own_html, html))
+    had, has = (len(_squashed(text_of(body))) for body in (own_html, html))
     if has < had or (has < 2 * had and len(found.css("img")) < len(own.css("img"))):
         raise NoArticle("What the page has is shorter than what the feed gave.")
     lacking = ", ".join(tag for tag in ("audio", "img", "video") if not found.css_first(tag))

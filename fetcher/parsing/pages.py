@@ -71,7 +71,7 @@ def refresh_target(
     tags, base = _read(body, url, content_type, "refresh")
     metas = [_value(t, "content") for t in tags if _value(t, "http-equiv").lower() == "refresh"]
     found = filter(None, map(_REFRESH.fullmatch, [refresh_header, *metas]))
-    return urls.first_url((one[1].strip("'\" ") for one in found), base)
+    return urls.first_url((match[1].strip("'\" ") for match in found), base)
 
 
 def icon_links(body: bytes, url: str, content_type: str) -> list[str]:

@@ -40,7 +40,9 @@ def check(source: str, page: LexborHTMLParser, text: str) -> None:
         or (
             is_short
             and NOT_FREE.search(source)
-            and (is_teaser or any(len(one) < 600 and PAYWALL.search(one) for one in notices))
+            and (
+                is_teaser or any(len(notice) < 600 and PAYWALL.search(notice) for notice in notices)
+            )
         )
     ):
         raise NoArticle("The page is behind a paywall.")

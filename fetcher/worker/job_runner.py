@@ -85,8 +85,10 @@ class JobRunner:
         if (room := kind.at_once - load.total()) <= 0:
             return []
         priority = queue.ready_owners(tx, name)
-        free = (one for one in priority if load[one] < kind.per_user)
-        return sorted(free, key=lambda one: (priority[one], load[one], self._last_turn[one]))[:room]
+        free = (owner for owner in priority if load[owner] < kind.per_user)
+        return sorted(
+            free, key=lambda owner: (priority[owner], load[owner], self._last_turn[owner])
+        )[:room]
 
     def _pick(self, tx: Transaction, name: str) -> list[int]:
         """Each user's first job, then each one's second, and so on."""

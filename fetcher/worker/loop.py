@@ -226,11 +226,11 @@ class Worker:
             self._tasks.discard(task)
 
     def _pass_on(self, recorded: Sequence[Recorded]) -> None:
-        for one in recorded:
-            self._tallies.add("attempts", one.log.status.lower())
-            self._tallies.add("articles", amount=one.log.articles_added)
-            self._tallies.observe("fetch_duration_seconds", seconds=one.log.duration_ms / 1000)
-            self._on_recorded(one)
+        for done in recorded:
+            self._tallies.add("attempts", done.log.status.lower())
+            self._tallies.add("articles", amount=done.log.articles_added)
+            self._tallies.observe("fetch_duration_seconds", seconds=done.log.duration_ms / 1000)
+            self._on_recorded(done)
 
     @contextmanager
     def _winding_down(self) -> Iterator[None]:

@@ -108,31 +108,35 @@ def _zip(file: IO[bytes], room: int, step: Step) -> Iterator[Record]:
         source.is_at_index = False
         if len(members := packed.infolist()) > MAX_MEMBERS:
             raise BadInput("file", f"holds over {MAX_MEMBERS:,} files.")
-        if any(one.header_offset < 0 for one in members):  # bytes are missing before the index
+        if any(
+            member.header_offset < 0 for member in members
+        ):  # bytes are missing before the index
             raise zipfile.BadZipFile
-        if sum(one.file_size for one in members) > room:
+        if sum(member.file_size for member in members) > room:
             raise too_large("unpacks to", room)
         lists, articles, unknown = (list[zipfile.ZipInfo]() for _ in range(3))
-        for one in members:
+        for member in members:
             step()
-            if not (one.is_dir() or one.filename.rpartition("/")[2].startswith(".")):
-                with _opened(packed, one) as member:
-                    start = _text(_head(member)).lstrip()
+            if not (member.is_dir() or member.filename.rpartition("/")[2].startswith(".")):
+                with _opened(packed, member) as content:
+                    start = _text(_head(content)).lstrip()
                 is_opml = start.startswith("<") and "<opml" in start.lower()
-                (lists if is_opml else articles if start.startswith("{") else unknown).append(one)
+                (lists if is_opml else articles if start.startswith("{") else unknown).append(
+                    member
+                )
         if not (lists or articles):
             problem = "is a ZIP with neither OPML nor a list of articles in it."
             raise BadInput("file", f"{problem} If it holds a packed export, unpack it first.")
-        for one in lists + articles:
+        for member in lists + articles:
             step()
             try:
-                with _opened(packed, one) as member:
-                    yield from _document(member, step)
+                with _opened(packed, member) as content:
+                    yield from _document(content, step)
             except _NoItems:
-                unknown.append(one)
+                unknown.append(member)
             except BadInput as error:
-                yield Left(f"The rest of this file in the ZIP: it {error.problem}", one.filename)
-        yield from (Left(UNKNOWN, one.filename) for one in unknown)
+                yield Left(f"The rest of this file in the ZIP: it {error.problem}", member.filename)
+        yield from (Left(UNKNOWN, member.filename) for member in unknown)
 
 
 def _opened(packed: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:

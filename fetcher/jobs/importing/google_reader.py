@@ -29,7 +29,7 @@ STARRED = "user/-/state/com.google/starred"
 
 def records_at(remote: Remote) -> Iterator[Record]:
     listed = remote.json("/subscription/list", output="json")["subscriptions"]
-    feeds = {one["id"]: _feed(one) for one in listed}
+    feeds = {subscription["id"]: _feed(subscription) for subscription in listed}
     token = remote.send("/token").body.decode(errors="replace").strip()[:200]
     seen = BitMap64()
     for stream, feed in feeds.items():
@@ -37,8 +37,8 @@ def records_at(remote: Remote) -> Iterator[Record]:
         yield from _articles(remote, token, stream, feeds, seen)
     # A star or a tag may have outlived its feed.
     folders = {name for feed in feeds.values() for name in feed.folders}
-    labels = [one["id"] for one in remote.json("/tag/list", output="json")["tags"]]
-    tags = [one for one in labels if "/label/" in one and _label(one) not in folders]
+    labels = [label["id"] for label in remote.json("/tag/list", output="json")["tags"]]
+    tags = [label for label in labels if "/label/" in label and _label(label) not in folders]
     for stream in (STARRED, *tags):
         yield from _articles(remote, token, stream, feeds, seen, is_optional=stream != STARRED)
 
@@ -51,7 +51,7 @@ def _feed(listed: dict[str, Any]) -> Feed:
     return Feed(
         url=listed.get("url") or listed["id"].removeprefix("feed/"),
         title=name_of(listed.get("title")),
-        folders=tuple(_label(one["id"]) for one in listed.get("categories") or ()),
+        folders=tuple(_label(category["id"]) for category in listed.get("categories") or ()),
     )
 
 
@@ -70,7 +70,11 @@ def _articles(
     continuations = set()
     while True:
         page = remote.json(path, None, n=IDS_AT_ONCE, **query)
-        ids = [one["id"] for one in page.get("itemRefs") or () if _number(one["id"]) not in seen]
+        ids = [
+            reference["id"]
+            for reference in page.get("itemRefs") or ()
+            if _number(reference["id"]) not in seen
+        ]
         seen.update(map(_number, ids))
         for start in range(0, len(ids), AT_ONCE):
             wanted = [("i", _long_form(id_)) for id_ in ids[start : start + AT_ONCE]]

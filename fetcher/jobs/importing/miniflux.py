@@ -87,7 +87,7 @@ def _feed(feed: dict[str, Any]) -> Feed:
 def _article(entry: dict[str, Any], feed: dict[str, Any]) -> Article:
     """Its `tags` are the publisher's. Its `hash` is of the guid, or else of the link."""
     files, link = entry.get("enclosures") or (), entry["url"]
-    played = max((one.get("media_progression") or 0 for one in files), default=0)
+    played = max((file.get("media_progression") or 0 for file in files), default=0)
     has_guid = len(entry["hash"]) == 64 and entry["hash"] != sha256(link.encode()).hexdigest()
     return Article(
         feed=feed["feed_url"],
@@ -102,8 +102,8 @@ def _article(entry: dict[str, Any], feed: dict[str, Any]) -> Article:
         comment_link=entry.get("comments_url"),
         categories=entry.get("tags") or [],
         enclosures=[
-            Enclosure(url=one["url"], mime_type=one["mime_type"], size_bytes=one["size"])
-            for one in files
+            Enclosure(url=file["url"], mime_type=file["mime_type"], size_bytes=file["size"])
+            for file in files
         ],
         read=entry["status"] != "unread",
         starred=entry["starred"],
@@ -114,8 +114,8 @@ def _article(entry: dict[str, Any], feed: dict[str, Any]) -> Article:
 def without_proxy(article: Article) -> Article:
     """The proxy will be gone with the server."""
     article.html = _direct(article.html or "")
-    for one in article.enclosures:
-        one.url = _direct(one.url)
+    for file in article.enclosures:
+        file.url = _direct(file.url)
     return article
 
 

@@ -65,7 +65,7 @@ def article_of(item: Any, feed: str | None, folders: Collection[str]) -> Article
             states.add(own[2])
         elif own[2] not in folders:
             tags.append(own[2])
-    links = [one.get("href") for key in ("alternate", "canonical") for one in item.get(key) or ()]
+    links = [link.get("href") for key in ("alternate", "canonical") for link in item.get(key) or ()]
     body = item.get("content") or item.get("summary") or {}
     return Article(
         feed=feed,
@@ -78,7 +78,7 @@ def article_of(item: Any, feed: str | None, folders: Collection[str]) -> Article
         created_at=time_of(item.get("crawlTimeMsec")),
         html=body if isinstance(body, str) else body.get("content"),
         categories=categories,
-        enclosures=[_enclosure(one) for one in item.get("enclosure") or ()],
+        enclosures=[_enclosure(enclosure) for enclosure in item.get("enclosure") or ()],
         read="read" in states,
         starred="starred" in states,
         tags=tags,

@@ -17,7 +17,7 @@ def decode(body: bytes, content_type: str = "") -> str:
     labels = [label.replace("gbk", "gb18030") for label in found if label]
     text = dammit.UnicodeDammit(
         body,
-        user_encodings=[*(one for one in labels if one.startswith(MULTI_BYTE)), "utf-8", *labels],
+        user_encodings=[*(n for n in labels if n.startswith(MULTI_BYTE)), "utf-8", *labels],
         exclude_encodings=["windows-1252"] if labels else [],  # the library's last resort
     ).unicode_markup
     return (text or "").lstrip("\ufeff")
