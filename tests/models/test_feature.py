@@ -55,3 +55,13 @@ def test_a_write_from_another_package_is_noticed(loom):
     exec(code, {"__name__": "models.features.views.rules", **names})
     assert set(ownership.trespasses) == {"models.features.views.rules writes marks"}
     ownership.trespasses.clear()
+
+
+def test_rows_of_a_users_article_are_not_left_behind_when_the_article_goes():
+    unhooked = Feature()
+    for feature in features():
+        hooks = {name for name, value in vars(feature).items() if value != vars(unhooked)[name]}
+        if feature.keeps is not None:
+            assert {"merge_articles", "article_field"} <= hooks
+        elif any("user_id" in table.c and "article_id" in table.c for table in feature.tables):
+            assert hooks & {"on_withdraw", "purge"}

@@ -86,11 +86,11 @@ def _match_family(
             return {} if is_new else {position: family[-1]}
 
     # The identity is shared, so it says nothing. Go by the parts, from strong evidence to weak.
-    # A link or title that several members have says nothing either.
+    # A link, title or date that several members have says nothing either.
     members = ([*group.values()], [old.fingerprint.traits for old in family])
-    links, titles = (
+    links, titles, dates = (
         {value for side in members for value, n in Counter(t[part] for t in side).items() if n > 1}
-        for part in (0, 1)
+        for part in map(Traits._fields.index, ("link", "title", "date"))
     )
     evidence: list[Callable[[Traits], Hashable]] = [
         lambda t: t[:4],
@@ -99,6 +99,7 @@ def _match_family(
         lambda t: t.text and t.date and (t.text, t.date),
         lambda t: t.title and t.title not in titles and t.text and (t.title, t.text),
         lambda t: not t.date and t.title and t.title not in titles and (t.link, t.title),
+        lambda t: not t.title and t.date and t.date not in dates and (t.link, t.date),
     ]
     free = {old.id: old for old in family if old.id not in taken}
     matches = {}

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from pydantic import AwareDatetime
+from pydantic import AwareDatetime, ValidationError
 
 from models.base.errors import BadInput
-from models.base.records import Few, Part, Short
+from models.base.records import MOST_IN_A_LIST, Few, Part, Short
 from models.base.times import EPOCH
 from models.database import Database, Transaction
 from models.database.backend import AnyRow
@@ -13,12 +13,13 @@ from models.feature import ArticleField, Feature, Restoring
 from models.features.notes import notes, tables
 from models.system import change_log
 
+NOT_VALID = "A note: its quote and text must be strings, and its time must have a zone."
 NO_ROOM = "A note past the limit for an article or an account."
 
 
 class ArchivedNote(Part):
     quote: Short | None = None
-    text: Short = ""
+    text: Short | None = None
     created_at: AwareDatetime | None = None
 
 
@@ -29,26 +30,25 @@ def _export(db: Database, user_id: int, rows: Sequence[AnyRow]) -> Iterator[obje
 
 
 def _restore(
-    tx: Transaction, into: Restoring, given: Mapping[int, Sequence[ArchivedNote] | None]
+    tx: Transaction, into: Restoring, given: Mapping[int, Sequence[object] | None]
 ) -> Iterator[tuple[int, str]]:
-    """Add the notes that the articles lack."""
+    """Add the notes that the articles lack. Merged twins may have more than `addNote` allows."""
     if not (ids := [id_ for id_ in given if given[id_]]):
         return
     room = notes.MOST_OF_A_USER - tx.count(tables.notes, notes.note.user_id == into.user_id)
     rows: list[dict[str, object]] = []
     for id_, present in notes.of_articles(tx, into.user_id, ids).items():
         unmatched = [(note.quote, note.text) for note in present]
-        room_here = notes.MOST_OF_AN_ARTICLE - len(present)
-        for note in given[id_] or ():
+        for value in given[id_] or ():
             try:
+                note = ArchivedNote.model_validate(value)
                 columns = notes.checked(note.quote, note.text)
-            except BadInput as error:
-                yield id_, f"A note: {error}"
+            except (BadInput, ValidationError) as error:
+                yield id_, f"A note: {error}" if isinstance(error, BadInput) else NOT_VALID
                 continue
             if (content := (columns["quote"], columns["text"] or "")) in unmatched:
                 unmatched.remove(content)
-            elif room_here > 0 and len(rows) < room:
-                room_here -= 1
+            elif len(rows) < room and len(present) < MOST_IN_A_LIST:
                 created_at = max(EPOCH, min(note.created_at or tx.now, tx.now))
                 rows.append(
                     {
@@ -70,5 +70,5 @@ NOTES = Feature(
     searched=tables.notes,
     has=["note"],
     merge_articles=notes.hand_over,
-    article_field=ArticleField("notes", Few[ArchivedNote], _export, _restore),
+    article_field=ArticleField("notes", Few[object], _export, _restore),
 )

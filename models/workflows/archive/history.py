@@ -174,6 +174,7 @@ class History:
         into = Restoring(user_id, stars, fetched, self.is_archive)
         for own in _article_fields():
             left += own.restore(tx, into, {n: e.extras.get(own.name) for n, e in entries.items()})
+        marks.drop_unkept(tx, user_id, [id_ for id_, _ in left])  # if that was all that kept them
         outcome.left += [(reason, entries[id_].draft.fields["title"]) for id_, reason in left]
         kept = {"full_text", "pictures"}  # a star that brings neither keeps its page as any other
         marks.tell_of_stars(tx, user_id, [n for n in stars if kept.isdisjoint(entries[n].extras)])

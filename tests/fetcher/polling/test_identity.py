@@ -189,3 +189,16 @@ def test_episode_that_moves_to_another_host_stays_read(loom, reader, origin):
     origin.put("/feed", rss(episode("2", file="b")))
     loom.work(hours=1)
     assert reader.articles("id read guid") == [{"id": marked["id"], "read": True, "guid": "2"}]
+
+
+def test_untitled_items_that_share_a_guid_are_known_by_their_dates(loom, reader, origin):
+    def publish(word):
+        dates = (START - timedelta(hours=n) for n in range(2))
+        items = (item(guid="g", text=f"{word} {date.hour}", date=date) for date in dates)
+        return origin.put("/feed", rss(*items))
+
+    reader.add(publish("First"))
+    loom.work()
+    publish("Edited")
+    loom.work(hours=1)
+    assert [row["content"].split()[0] for row in reader.articles("content")] == ["Edited"] * 2

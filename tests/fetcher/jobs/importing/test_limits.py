@@ -183,3 +183,14 @@ def test_short_import_ends_while_long_ones_are_under_way(loom, monkeypatch):
     loom.work()
     assert ended == [(0, None), *[(1, None)] * 3]
     assert most_at_once == {1}
+
+
+def test_a_damaged_note_costs_no_other_and_keeps_no_article(bring, reader):
+    orphan = {"type": "article", "html": "Text", "feed_title": "Gone"}
+    notes = [{"text": "Good"}, {"text": "Zoneless", "created_at": "2020-01-01T00:00:00"}]
+    lines = (orphan | {"title": "Kept", "notes": notes}, orphan | {"title": "No", "notes": [{}]})
+    report = bring(reader, archive(*lines))
+    assert reader.articles("title notes { text }") == [
+        {"title": "Kept", "notes": [{"text": "Good"}]}
+    ]
+    assert sorted(left.examples for left in report.left_behind.values()) == [["Kept"], ["No"]]
