@@ -124,6 +124,8 @@ def test_a_stranger_who_stalls_on_many_connections_holds_up_nobody(commands, oth
         patient = web.send(b"GET /healthz HTTP/1.1\r\n", "127.0.0.2")
         for _ in range(100):
             web.send(start)
+        # A burst of whole requests fills its address's share for as long as they are answered.
+        until(lambda: reply_on(web.send(head(0, target="GET /healthz"))).status == 200)
         web.assert_answers(other)
         patient.sendall(b"Host: a\r\n\r\n")
         assert reply_on(patient).status == 200

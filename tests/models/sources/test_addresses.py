@@ -28,7 +28,7 @@ def test_a_source_is_shared_only_with_the_same_secret(loom, admin, reader, other
     loom.work()
     assert [user.titles() for user in (reader, other, admin)] == [["one"], ["two"], ["public"]]
     assert fourth.ids("one") == reader.ids("one")
-    assert len({one.client_port for one in origin.seen if one.headers["X-Key"]}) == 4
+    assert len({asked.client_port for asked in origin.seen}) == len(origin.seen)
 
 
 def test_headers_go_to_the_feeds_origin_alone(loom, reader, origin, elsewhere, caplog):
