@@ -117,13 +117,17 @@ def keys_of(link: str | None, content: str) -> Keys:
     return Keys(_hash(page.encode()) if page else 0, sorted(map(_hash, least)))
 
 
+def is_one_link(first: str | None, second: str | None) -> bool:
+    return bool(page := page_of(first)) and page == page_of(second)
+
+
 def are_copies(first: Text, second: Text, shares_link_key: bool) -> bool:
     """Whether a reader of either article would lose nothing by never seeing the other.
 
     `shares_link_key` says that one's link found the other, and that neither's feed repeats it.
     """
     pages = page_of(first.link), page_of(second.link)
-    if shares_link_key and pages[0] and pages[0] == pages[1]:
+    if shares_link_key and is_one_link(first.link, second.link):
         return True
     if not _have_one_title(first, second) or _have_two_recordings(first, second):
         return False

@@ -143,21 +143,23 @@ class Comparer:
     """Tells whether stored articles are copies. It reads each article once."""
 
     def __init__(self, tx: Transaction) -> None:
-        self._tx, self._known = tx, dict[int, resemblance.Text]()
+        self._tx, self._rows, self._text = tx, dict[int, AnyRow](), cache(self._read_text)
 
     def load(self, ids: Collection[int]) -> None:
-        if missing := set(ids) - self._known.keys():
+        if missing := set(ids) - self._rows.keys():
             query = select(*article["id", "source_id", "title", "link", "audio_url"], *CONTENT)
             query = query.add_columns(sources.c.title.label("site")).join_from(articles, sources)
-            for row in self._tx.rows(query.where(self._tx.among(article.id, missing))):
-                self._known[row.id] = resemblance.Text(
-                    "" if row.title == UNTITLED else row.title,
-                    row.link,
-                    row.audio_url,
-                    content_of(row),
-                    row.site or "",
-                    cache(partial(self._neighbours, row)),
-                )
+            rows = self._tx.rows(query.where(self._tx.among(article.id, missing)))
+            self._rows |= {row.id: row for row in rows}
+
+    def _read_text(self, article_id: int) -> resemblance.Text:
+        row = self._rows[article_id]
+        title, neighbours = (
+            "" if row.title == UNTITLED else row.title,
+            partial(self._neighbours, row),
+        )
+        parts = (title, row.link, row.audio_url, content_of(row), row.site or "")
+        return resemblance.Text(*parts, cache(neighbours))
 
     def _neighbours(self, row: AnyRow) -> list[str]:
         tx, distance = self._tx, func.abs(article.id - row.id)
@@ -168,7 +170,11 @@ class Comparer:
 
     def are_copies(self, first: int, second: int, shares_link_key: bool) -> bool:
         self.load([first, second])
-        return resemblance.are_copies(self._known[first], self._known[second], shares_link_key)
+        if shares_link_key and resemblance.is_one_link(
+            self._rows[first].link, self._rows[second].link
+        ):
+            return True  # which spares working out their texts
+        return resemblance.are_copies(self._text(first), self._text(second), shares_link_key)
 
 
 def gather(tx: Transaction, given: Collection[Offer], candidates: Candidates) -> list[Offer]:
