@@ -80,7 +80,9 @@ def _unparsed(arrival: Arrival, locator: Locator) -> Success:
         headers.fresh_for(reply.headers, now) or 0,
         contents=None,
         has_cookies=arrival.has_cookies,
-        came_by_secret=holds_secret(Address(arrival.url)) > holds_secret(Address(arrival.home)),
+        came_by_secret=arrival.url != arrival.home
+        and holds_secret(Address(arrival.url))
+        and not holds_secret(Address(arrival.home)),
     )
 
 
