@@ -116,3 +116,8 @@ def features() -> Sequence[Feature]:
     from models.features import listed
 
     return listed.FEATURES
+
+
+def article_fields() -> list[ArticleField]:
+    """What the features add to each article in an archive."""
+    return [feature.article_field for feature in features() if feature.article_field]

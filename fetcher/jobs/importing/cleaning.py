@@ -18,7 +18,7 @@ from models.articles.page_texts import PageText
 from models.base import urls
 from models.base.inputs import shortened
 from models.base.times import EPOCH
-from models.feature import features
+from models.feature import article_fields
 from models.features.full_text.archive import FullText, NoText
 from models.features.pictures.kept_pictures import MOST_IN_AN_ARTICLE
 from models.workflows.archive import records, writer
@@ -90,8 +90,7 @@ def _extras(record: records.Article, item: Item, left: list[str]) -> Iterator[tu
 
 @cache
 def _shapes() -> dict[str, TypeAdapter[object]]:
-    fields = (feature.article_field for feature in features())
-    return {field.name: TypeAdapter(field.shape) for field in fields if field}
+    return {field.name: TypeAdapter(field.shape) for field in article_fields()}
 
 
 def _body(html: str | None) -> tuple[Text, ...]:

@@ -16,7 +16,7 @@ from models.base.version import VERSION
 from models.database import Database, Transaction, tables
 from models.database.backend import AnyRow, Condition
 from models.database.tables.source import FeedStatus
-from models.feature import features
+from models.feature import article_fields, features
 from models.library.feeds import feeds, folders, former_sources
 from models.library.marks import tags
 from models.system import events
@@ -97,8 +97,7 @@ def _articles(
             rows = {row.id: row for row in tx.rows(_ARTICLES.where(*theirs))}
             tagged = tags.of_articles(tx, user_id, ids)
         held = [rows[id_] for id_ in ids if id_ in rows]
-        fields = (feature.article_field for feature in features())
-        values = {field.name: iter(field.export(db, user_id, held)) for field in fields if field}
+        values = {field.name: iter(field.export(db, user_id, held)) for field in article_fields()}
         for row in held:
             yield _article(row, url, tagged[row.id], {name: next(values[name]) for name in values})
         last = (literal(value, column.type) for value, column in zip(batch[-1], order, strict=True))

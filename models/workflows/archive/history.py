@@ -15,7 +15,7 @@ from models.articles.identity.fingerprints import Fingerprint, Stored
 from models.articles.identity.imported import match_imported
 from models.base.times import EPOCH
 from models.database import Transaction, tables
-from models.feature import ArticleField, Restoring, features
+from models.feature import Restoring, article_fields, features
 from models.library.feeds import feeds, former_sources
 from models.library.marks import arrival_times, marks, tags
 from models.library.marks.delivery import Cause
@@ -50,7 +50,7 @@ class History:
 
     def store(self, tx: Transaction, entries: Sequence[Entry]) -> Outcome:
         """An article that the user has gains marks, and loses none."""
-        for own in _article_fields():
+        for own in article_fields():
             if own.lock and any(own.name in entry.extras for entry in entries):
                 tx.lock_name(own.lock)
         by_origin, outcome = defaultdict(list), Outcome()
@@ -172,16 +172,12 @@ class History:
                 tagged[name].append(id_)
         left = [(id_, FULL) for id_ in dict.fromkeys(tags.add(tx, user_id, tagged))]
         into = Restoring(user_id, stars, fetched, self.is_archive)
-        for own in _article_fields():
+        for own in article_fields():
             left += own.restore(tx, into, {n: e.extras.get(own.name) for n, e in entries.items()})
         marks.drop_unkept(tx, user_id, [id_ for id_, _ in left])  # if that was all that kept them
         outcome.left += [(reason, entries[id_].draft.fields["title"]) for id_, reason in left]
         kept = {"full_text", "pictures"}  # a star that brings neither keeps its page as any other
         marks.tell_of_stars(tx, user_id, [n for n in stars if kept.isdisjoint(entries[n].extras)])
-
-
-def _article_fields() -> list[ArticleField]:
-    return [feature.article_field for feature in features() if feature.article_field]
 
 
 def _came(tx: Transaction, entry: Entry) -> datetime:
