@@ -46,11 +46,8 @@ def create_app(db: Database, *, is_one_of_many: bool = False) -> Flask:
     site.register(app, db.settings)
     if proxies := db.settings.trusted_proxies:
         app.wsgi_app = ProxyFix(app.wsgi_app, x_for=proxies, x_proto=1, x_host=1)  # type: ignore[method-assign]
-    app.register_blueprint(endpoint.routes(db))
-    app.register_blueprint(moving.routes(db))
-    app.register_blueprint(pictures.routes(db))
-    app.register_blueprint(public.routes(db))
-    app.register_blueprint(websub.routes(db))
+    for part in (endpoint, moving, pictures, public, websub):
+        app.register_blueprint(part.routes(db))
     app.register_blueprint(dashboard.routes())
     greader.register(app, db)
 

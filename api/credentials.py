@@ -135,13 +135,7 @@ def _set(response: Response, name: str, value: str, *, is_secret: bool) -> None:
     # Believed even from an untrusted proxy: a client that lies here only spoils its own cookie.
     is_https = request.is_secure or request.headers.get("X-Forwarded-Proto", "").startswith("https")
     if _is_same_origin():
-        life = COOKIE_LIFE if value else 0
+        life, path = COOKIE_LIFE if value else 0, request.script_root + "/"
         response.set_cookie(
-            name,
-            value,
-            life,
-            path=request.script_root + "/",
-            secure=is_https,
-            httponly=is_secret,
-            samesite="Strict",
+            name, value, life, path=path, secure=is_https, httponly=is_secret, samesite="Strict"
         )

@@ -24,19 +24,16 @@ def copy_database(url: str) -> None:
     try:
         target = Database(Settings(DATABASE_URL=url))
     except ValidationError:
-        raise click.BadParameter(
-            "must start with postgresql:// or sqlite:///", param_hint="URL"
-        ) from None
+        problem = "must start with postgresql:// or sqlite:///"
+        raise click.BadParameter(problem, param_hint="URL") from None
     with closing(open_database()) as source, closing(target):
         if not users.count(source):
-            raise click.ClickException(
-                "The database in DATABASE_URL has no account. Is it the right one?"
-            )
+            problem = "The database in DATABASE_URL has no account. Is it the right one?"
+            raise click.ClickException(problem)
         with source.read() as tx:
             if health.count_workers(tx):
-                click.echo(
-                    "A worker is running. What it writes from now on is not copied.", err=True
-                )
+                warning = "A worker is running. What it writes from now on is not copied."
+                click.echo(warning, err=True)
         try:
             copying.copy(source, target, lambda name, rows: click.echo(f"{rows:>12,} {name}"))
         except DatabaseError as error:

@@ -36,9 +36,9 @@ def worker(role: str) -> None:
     runtime.tune()
     running = _node(db, role) if db.settings.broker_url else Worker(db)
     signals.on_stop(running.stop)
-    telemetry.log.info(telemetry.fields("worker_started", threads=db.settings.threads))
+    telemetry.info("worker_started", threads=db.settings.threads)
     running.run()
-    telemetry.log.info(telemetry.fields("worker_stopped"))
+    telemetry.info("worker_stopped")
 
 
 def _node(db: "Database", role: str) -> "Node":
@@ -98,12 +98,8 @@ def _add(summary: dict[str, Any], done: "Recorded") -> None:
     summary["articlesAdded"] += log.articles_added
     summary["articlesSkipped"] += log.articles_skipped
     if log.error_code:
-        error = {
-            "url": urls.for_admins(done.url),
-            "error": log.error_message,
-            "code": log.error_code,
-        }
-        summary["errors"].append({"sourceId": log.source_id, **error})
+        error = {"url": urls.for_admins(done.url), "error": log.error_message}
+        summary["errors"].append({"sourceId": log.source_id, **error, "code": log.error_code})
 
 
 def _in_words(summary: dict[str, Any]) -> str:

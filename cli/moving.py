@@ -93,9 +93,8 @@ def _show(report: "Report") -> None:
     has_articles = report.articles_added or report.articles_existing
     click.echo(f"{'Feeds: ' if has_articles else ''}{feeds}, {report.feeds_rejected:,} rejected.")
     if has_articles:
-        click.echo(
-            f"Articles: {report.articles_added:,} added, {report.articles_existing:,} existing."
-        )
+        articles = f"{report.articles_added:,} added, {report.articles_existing:,} existing"
+        click.echo(f"Articles: {articles}.")
     if report.feeds_completed:
         click.echo(f"Existing feeds that took missing settings: {report.feeds_completed:,}.")
     for reason, left in report.left_behind.items():

@@ -75,12 +75,8 @@ class Worker(ThreadWorker):  # type: ignore[misc]
             self._park(conn, seconds or pacing.PATIENCE_SECONDS, self._gather)
 
     def finish_request(self, conn: TConn, fs: Future[object]) -> None:
-        if (
-            not isinstance(conn.sock, PacedSocket)
-            or fs.cancelled()
-            or fs.exception()
-            or fs.result()
-        ):
+        is_ours = isinstance(conn.sock, PacedSocket)
+        if not is_ours or fs.cancelled() or fs.exception() or fs.result():
             super().finish_request(conn, fs)
             return
         # To close a connection that has unread bytes would reset it, and lose the reply's end.

@@ -19,7 +19,7 @@ def open_database(log_level: int = logging.INFO) -> Database:
     settings = load_settings()
     telemetry.set_up(settings, log_level)
     if settings.dyno and settings.database_url.startswith("sqlite"):
-        telemetry.log.critical(telemetry.fields("ephemeral_disk", message=EPHEMERAL_DISK))
+        telemetry.tell(logging.CRITICAL, "ephemeral_disk", message=EPHEMERAL_DISK)
     db = Database(settings)
     ensure_migrated(db)
     upgrades.at_start(db)

@@ -75,16 +75,9 @@ class Cost:
 
 
 def check(schema: GraphQLSchema, document: DocumentNode, variables: Mapping[str, Any]) -> None:
-    fragments = {
-        node.name.value: node
-        for node in document.definitions
-        if isinstance(node, FragmentDefinitionNode)
-    }
-    operations = [
-        node for node in document.definitions if isinstance(node, OperationDefinitionNode)
-    ]
-    costs = []
-    for operation in operations:
+    definitions, costs = document.definitions, []
+    fragments = {n.name.value: n for n in definitions if isinstance(n, FragmentDefinitionNode)}
+    for operation in (node for node in definitions if isinstance(node, OperationDefinitionNode)):
         defaults = {
             node.variable.name.value: value_from_ast_untyped(node.default_value)
             for node in operation.variable_definitions or ()
@@ -146,9 +139,8 @@ class _Meter:
         return self._known[name]
 
     def _field(self, node: FieldNode, parent: GraphQLNamedType | None) -> Cost:
-        field = (
-            parent.fields.get(node.name.value) if isinstance(parent, GraphQLObjectType) else None
-        )
+        fields = parent.fields if isinstance(parent, GraphQLObjectType) else {}
+        field = fields.get(node.name.value)
         is_introspection = node.name.value.startswith("__")
         price = Price(length=INTROSPECTION_LENGTH) if is_introspection else price_of(field)
         first = field.args.get("first") if field else None

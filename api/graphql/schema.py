@@ -61,9 +61,8 @@ def _parse(query: str) -> _Parsed:
     except GraphQLSyntaxError as error:
         if f"{MAX_TOKENS} tokens" not in error.message:
             raise
-        raise TooComplex(
-            f"The query has over {MAX_TOKENS:,} tokens. Put data in variables."
-        ) from None
+        problem = f"The query has over {MAX_TOKENS:,} tokens. Put data in variables."
+        raise TooComplex(problem) from None
 
 
 _parse_cached = lru_cache(256)(_parse)

@@ -46,9 +46,4 @@ def edit_token(db: Database, caller: Caller) -> Response:
 
 def user_info(db: Database, caller: Caller) -> Response:
     user_id, email = str(caller.user.id), caller.user.email
-    return jsonify(
-        userId=user_id,
-        userProfileId=user_id,
-        userName=email,
-        userEmail=email,
-    )
+    return jsonify(userId=user_id, userProfileId=user_id, userName=email, userEmail=email)

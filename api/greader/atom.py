@@ -37,7 +37,7 @@ def document(
 
 
 def _entry(item: Item) -> str:
-    article = item.article
+    article, tags = item.article, item.details.tags[item.article.id]
     # Without `fresh`, newsboat would keep an article read that was marked unread elsewhere.
     states = ["reading-list", "read" if article.read else "fresh"]
     if article.starred:
@@ -50,10 +50,7 @@ def _entry(item: Item) -> str:
         _element("content", item.html, type="html"),
         *(_element("category", term=names.STATE + s, scheme=SCHEME, label=s) for s in states),
         # With the scheme, newsboat would take a tag called "read" for the state.
-        *(
-            _element("category", term=names.label(tag), label=tag)
-            for tag in item.details.tags[article.id]
-        ),
+        *(_element("category", term=names.label(tag), label=tag) for tag in tags),
     ]
     if article.author:
         parts.append(f"<author>{_element('name', article.author)}</author>")

@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from api.greader import names
+from models.base.batches import batched
 from models.base.times import microseconds
 from models.database import Database
 from models.features.full_text import full_text
@@ -51,8 +52,8 @@ def _type_of(file: Enclosure, article: Article) -> str:
 
 def load(db: Database, user_id: int, ids: Sequence[int]) -> Iterator[list[Item]]:
     """Yield the articles that the user may see, in the order of the IDs, a batch at a time."""
-    for start in range(0, len(ids), BODIES_AT_ONCE):
-        rows = articles.with_ids(db, user_id, ids[start : start + BODIES_AT_ONCE])
+    for part in batched(ids, BODIES_AT_ONCE):
+        rows = articles.with_ids(db, user_id, part)
         feeds = streams.filed_feeds(db, user_id, {row.feed_id for row in rows if row.feed_id})
         as_served = {id_ for id_, filed in feeds.items() if not filed.feed.full_text}
         wishes = [

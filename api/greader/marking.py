@@ -4,6 +4,7 @@ from flask import Response
 
 from api.greader import names, parameters, replies
 from models.accounts.tokens import Caller
+from models.base.batches import batched
 from models.base.errors import BadInput
 from models.base.inputs import MAX_IDS
 from models.database import Database
@@ -20,7 +21,7 @@ def edit_tag(db: Database, caller: Caller) -> Response:
             if state in names.MARKS and (is_added or state != "kept-unread"):
                 mark, value = names.MARKS[state]
                 changes[mark] = value == is_added
-    batches = [ids[start : start + MAX_IDS] for start in range(0, len(ids), MAX_IDS)]
+    batches = list(batched(ids, MAX_IDS))
     for some in batches if changes else ():
         marks.set_marks(db, caller.user.id, some, changes.get("read"), changes.get("starred"))
     # After the states, so that a refused label costs no mark.

@@ -28,9 +28,8 @@ def _form() -> MultiDict[str, str]:
         size = request.content_length or request.stream.tell()
         if size >= limit:
             raise
-        raise BadInput(
-            "form", f"has too many parts; a parameter can be given {MAX_VALUES:,} times."
-        ) from None
+        problem = f"has too many parts; a parameter can be given {MAX_VALUES:,} times."
+        raise BadInput("form", problem) from None
 
 
 def every(name: str) -> list[str]:

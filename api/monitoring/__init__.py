@@ -47,9 +47,8 @@ def register(app: Flask, db: Database, tallies: Tallies) -> None:
             now = health.queue_stats(db)
         except OUTAGES as error:
             telemetry.report_outage(error)
-            return jsonify(
-                status="down", healthy=False, problems=["The database is unreachable."]
-            ), 503
+            problems = ["The database is unreachable."]
+            return jsonify(status="down", healthy=False, problems=problems), 503
         return jsonify(
             status="ok" if now.healthy else "degraded",
             healthy=now.healthy,

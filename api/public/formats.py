@@ -80,9 +80,7 @@ def rss(feed: PublicFeed, url: str) -> bytes:
             make.description(article.html),
         )
         # An item has one enclosure, and a podcast app wants the recording.
-        files = [
-            file for file in article.enclosures if _type_of(file).startswith(("audio", "video"))
-        ]
+        files = [f for f in article.enclosures if _type_of(f).startswith(("audio", "video"))]
         for file in (files or article.enclosures)[:1]:
             size = str(file.size_bytes or 0)
             found.append(make.enclosure(url=file.url, length=size, type=_type_of(file)))

@@ -45,7 +45,7 @@ class Scheduler:
                     if self.hand_out(broker) < AT_ONCE:
                         self._stopping.wait(POLL_SECONDS)
             except (*BROKER_ERRORS, *broker.connection_errors, *broker.channel_errors) as error:
-                telemetry.log.warning(telemetry.fields("broker_error", cause=error))
+                telemetry.warn("broker_error", cause=error)
 
     def hand_out(self, broker: Connection) -> int:
         """Returns how many were sent."""

@@ -31,9 +31,8 @@ def follow(request: Request, feed: Address | None = None) -> RequestFlow[Arrival
     while True:
         feed = feed and feed.moved_to(request.url)
         secrets = feed and feed.header_values()
-        reply = (
-            yield replace(request, headers={**request.headers, **secrets}) if secrets else request
-        )
+        sent = replace(request, headers={**request.headers, **secrets}) if secrets else request
+        reply = yield sent
         if reply.status not in REDIRECTS:
             break
         if (hops := hops + 1) > MAX_HOPS:
@@ -50,12 +49,10 @@ def follow(request: Request, feed: Address | None = None) -> RequestFlow[Arrival
         cookies = request.cookies or reply.cookies
         if cookies is not reply.cookies:
             cookies.update(reply.cookies)
-        request = replace(
-            request, url=url, timeout=request.timeout - reply.seconds, cookies=cookies
-        )
-    return Arrival(
-        reply, request.url, request.url if is_permanent else start, bool(request.cookies)
-    )
+        timeout = request.timeout - reply.seconds
+        request = replace(request, url=url, timeout=timeout, cookies=cookies)
+    home = request.url if is_permanent else start
+    return Arrival(reply, request.url, home, bool(request.cookies))
 
 
 def next_url(current: str, link: str) -> str:

@@ -68,9 +68,8 @@ def _record_failure(tx: Transaction, kind: Kind, job: Job, failure: JobFailed) -
     """Returns when the next job with the same key may start."""
     asked, backoff = failure.retry_after or 0, kind.backoff(tx.settings, job.tries)
     expired_by = tx.now - kind.give_up_after
-    is_last = (
-        not failure.is_transient or job.tries >= kind.max_tries or job.created_at <= expired_by
-    )
+    is_spent = job.tries >= kind.max_tries or job.created_at <= expired_by
+    is_last = is_spent or not failure.is_transient
     due_at = tx.now + timedelta(seconds=max(asked, backoff))
     if queue.finish(tx, job) if is_last else queue.put_back(tx, job, due_at, job.tries):
         kind.on_failure(tx, job, failure.reason, is_last)

@@ -27,9 +27,8 @@ def run(db: Database, job: Job) -> RequestFlow[Save | None]:
     if (status := page.reply.status) != 200:
         raise JobFailed(f"HTTP {status}", page.reply.is_busy)
     image = pages.page_image(page.reply.body, page.url, page.reply.content_type)
-    return (
-        partial(storage.amend, article_id=job.subject_id, page_image_url=image) if image else None
-    )
+    save = partial(storage.amend, article_id=job.subject_id, page_image_url=image)
+    return save if image else None
 
 
 KIND = Kind(run, max_tries=2, backoff=lambda *_: 3600, is_on=lambda settings: settings.og_images)

@@ -47,9 +47,8 @@ def run(db: Database, job: Job) -> RequestFlow[Save]:
     key = settings.llm_key.get_secret_value() if settings.llm_key else ""
     try:
         reply = yield _request(settings, key, prompt, USUAL_OPTIONS)
-        if reply.status in (400, 422) and any(
-            option.encode() in reply.body for option in USUAL_OPTIONS
-        ):
+        names_option = any(option.encode() in reply.body for option in USUAL_OPTIONS)
+        if reply.status in (400, 422) and names_option:
             reply = yield _request(settings, key, prompt, REASONING_OPTIONS)
     except Failure as failure:
         problem = PROBLEMS.get(failure.code, "could not be reached")
@@ -102,9 +101,8 @@ def _choice(reply: Reply, key: str, is_first_try: bool, now: datetime) -> Any:
     if error:
         raise _failed(f"reported an error{_quoted(error, key)}")
     if not isinstance(_at(answer, "choices"), list):
-        raise _failed(
-            "sent something that is no chat completion.", advice="Check FEEDLOOM_LLM_URL."
-        )
+        advice = "Check FEEDLOOM_LLM_URL."
+        raise _failed("sent something that is no chat completion.", advice=advice)
     return _at(answer, "choices", 0)
 
 
@@ -144,9 +142,7 @@ def _quoted(error: Any, key: str) -> str:
 
 def _on_failure(tx: Transaction, job: Job, reason: str, is_last: bool) -> None:
     if is_last:
-        telemetry.log.warning(
-            telemetry.fields("summary_failed", summary=job.subject_id, error=reason)
-        )
+        telemetry.warn("summary_failed", summary=job.subject_id, error=reason)
         summaries.fail(tx, job, reason)
 
 

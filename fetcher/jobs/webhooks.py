@@ -46,7 +46,7 @@ def run(db: Database, job: Job) -> RequestFlow[Save | None]:
     status, error, wait = yield from _post(request, db)
     origin = urls.origin_of(target.url)
     logged = {"webhook": job.subject_id, "origin": origin, "attempt": job.tries, "error": error}
-    telemetry.log.info(telemetry.fields("delivery", **logged))
+    telemetry.info("delivery", **logged)
     if status == 410:
         return partial(webhooks.note_gone, target=target)
     if error:
@@ -88,10 +88,8 @@ def _data(db: Database, user_id: int, details: dict[str, Any]) -> dict[str, Any]
     """None once the user no longer has the feed or any of the articles."""
     new = articles.with_ids(db, user_id, details["article_ids"])
     # By the articles, since their feed may have been merged into another.
-    followed = feeds.with_ids(
-        db, user_id, [article.feed_id for article in new if article.feed_id][:1]
-    )
-    if not followed:
+    feed_ids = [article.feed_id for article in new if article.feed_id]
+    if not (followed := feeds.with_ids(db, user_id, feed_ids[:1])):
         return None
     [feed] = followed
     column = Details(db, new).column

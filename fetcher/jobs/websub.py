@@ -46,8 +46,7 @@ def run(db: Database, job: Job) -> RequestFlow[Save | None]:
 
 def _log_failure(_tx: Transaction, job: Job, reason: str, _is_last: bool) -> None:
     """Polling goes on, so nothing else shows that a hub does not work."""
-    line = telemetry.fields("hub_failed", source=job.subject_id, hub=job.key, message=reason)
-    telemetry.log.info(line)
+    telemetry.info("hub_failed", source=job.subject_id, hub=job.key, message=reason)
 
 
 # The subscription has the retry rule, since a hub can also accept a request and never verify it.

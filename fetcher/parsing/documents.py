@@ -16,20 +16,7 @@ _ROOTS = {"rss", "feed", "rdf"}
 _JSON_START = re.compile(r'[\s\ufeff\0]*+(?:\{\s*+["}]|\[\s*+[\[\]{"])')
 _MINUTES = re.compile(r"[0-9]{1,7}")
 _PAGE_START = re.compile(r"\s*+(?:<\?xml[^>]*>\s*+)?<(?:!doctype\s+)?html[\s>]", re.I)
-_PAGE_TAGS = {
-    "a",
-    "body",
-    "br",
-    "div",
-    "h1",
-    "head",
-    "html",
-    "link",
-    "meta",
-    "p",
-    "script",
-    "title",
-}
+_PAGE_TAG = re.compile("a|body|br|div|h1|head|html|link|meta|p|script|title")
 _CHECK_ADDRESS = "Check the feed's address."
 
 
@@ -126,7 +113,7 @@ def _what_else(text: str, first_tag: str | None) -> NotAFeed:
         return NotAFeed(f"The document is empty. {_CHECK_ADDRESS}")
     if first_tag == "opml":
         return NotAFeed("This is an OPML list of feeds, not a feed. Import it instead.")
-    if first_tag in _PAGE_TAGS:
+    if _PAGE_TAG.fullmatch(first_tag or ""):
         return _web_page()
     return NotAFeed(f"The document is not RSS, Atom or JSON Feed. {_CHECK_ADDRESS}")
 

@@ -49,9 +49,8 @@ def feed_links(body: bytes, url: str, content_type: str, link_header: str = "") 
     tags, base = _read(body, url, content_type, _FEED_WORD.pattern + "|xml")
     for link in parse_header_links(link_header):
         href = urls.absolute(link.pop("url"), urls.base_of(url)) or ""
-        tags.append(
-            Tag(name="link", attrs={k.lower(): v for k, v in link.items()} | {"href": href})
-        )
+        attributes = {name.lower(): value for name, value in link.items()}
+        tags.append(Tag(name="link", attrs=attributes | {"href": href}))
     found = [tag for tag in tags if tag.name == "link" and _declares_feed(tag)]
     if all(map(_is_for_comments, found)):
         found += [t for t in tags if t.name == "a" and _FEED_PATH.search(_value(t, "href"))]

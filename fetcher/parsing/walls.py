@@ -34,17 +34,9 @@ def check(source: str, page: LexborHTMLParser, text: str) -> None:
     """`text` is what was extracted, which as a rule lacks the notice that ends a teaser."""
     is_teaser, is_short = len(text) < LONGEST_TEASER, len(text) < LONGEST_NOTICE
     notices = (node.text(separator=" ", strip=True) for node in page.css("[class*=paywall]"))
-    if (
-        page.css_first(CUT_SHORT)
-        or (is_teaser and PAYWALL.search(text))
-        or (
-            is_short
-            and NOT_FREE.search(source)
-            and (
-                is_teaser or any(len(notice) < 600 and PAYWALL.search(notice) for notice in notices)
-            )
-        )
-    ):
+    has_notice = (len(notice) < 600 and PAYWALL.search(notice) for notice in notices)
+    is_marked_paid = is_short and NOT_FREE.search(source) and (is_teaser or any(has_notice))
+    if page.css_first(CUT_SHORT) or (is_teaser and PAYWALL.search(text)) or is_marked_paid:
         raise NoArticle("The page is behind a paywall.")
     if page.css_first(".post-password-form") or (len(text) < 300 and page.css("[type=password]")):
         raise NoArticle("The page needs a sign-in.")

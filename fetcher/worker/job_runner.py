@@ -57,9 +57,8 @@ class JobRunner:
         for name in {job.kind for job in self._running.values()}:
             tx.lock_name(hosts.QUEUE_LOCK)
             until = tx.now + timedelta(seconds=self._kinds[name].lease(tx.settings))
-            queue.keep_leases(
-                tx, [job for job in self._running.values() if job.kind == name], until
-            )
+            running = [job for job in self._running.values() if job.kind == name]
+            queue.keep_leases(tx, running, until)
 
     def release(self, tx: Transaction) -> None:
         """Give back the jobs that have not recorded an outcome, with no try counted."""
@@ -85,10 +84,9 @@ class JobRunner:
         if (room := kind.at_once - load.total()) <= 0:
             return []
         priority = queue.ready_owners(tx, name)
-        free = (owner for owner in priority if load[owner] < kind.per_user)
-        return sorted(
-            free, key=lambda owner: (priority[owner], load[owner], self._last_turn[owner])
-        )[:room]
+        free = [owner for owner in priority if load[owner] < kind.per_user]
+        free.sort(key=lambda owner: (priority[owner], load[owner], self._last_turn[owner]))
+        return free[:room]
 
     def _pick(self, tx: Transaction, name: str) -> list[int]:
         """Each user's first job, then each one's second, and so on."""

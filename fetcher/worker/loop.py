@@ -102,11 +102,8 @@ class Worker:
 
     def _is_worth_waiting(self, due_by: datetime, patience: float) -> bool:
         with self._db.read() as tx:
-            times = (
-                next_due.earliest_for(tx, due_by),
-                self._redirects.next_due_at,
-                next_awaited_retry(tx),
-            )
+            redirect_at = self._redirects.next_due_at
+            times = (next_due.earliest_for(tx, due_by), redirect_at, next_awaited_retry(tx))
             return any(at and at <= tx.now + timedelta(seconds=patience) for at in times)
 
     def _fetches(self) -> list[Fetch]:
@@ -209,9 +206,8 @@ class Worker:
                 task.share.release()
             case Ended(Fetch() as fetch, result):
                 fetch.stage = Stage.RECORDING
-                self._recorder.put(
-                    (fetch, result), may_wait=self._capacity.may_wait(self._stages())
-                )
+                may_wait = self._capacity.may_wait(self._stages())
+                self._recorder.put((fetch, result), may_wait=may_wait)
             case Ended(task):
                 self._remove([task])
                 if not self._is_stopping:  # or it may have been interrupted, and is released

@@ -54,7 +54,7 @@ class Maintenance:
                 keep_going=lambda: not self._stopping.is_set(),
             )
             if removed is not None:
-                telemetry.log.info(telemetry.fields("pruned", articles=removed))
+                telemetry.info("pruned", articles=removed)
 
     @telemetry.surviving("finish_deletions")
     def finish_deletions(self) -> None:

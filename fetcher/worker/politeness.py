@@ -49,11 +49,8 @@ class Politeness:
         if self._settings.host_spacing_seconds:
             at, seconds = answer.at, answer.seconds
             if task.is_awaited and seconds is not None:
-                at, seconds = (
-                    at
-                    + timedelta(seconds=min(SHORTEST_SPACING, self._settings.host_spacing_seconds)),
-                    None,
-                )
+                pause = min(SHORTEST_SPACING, self._settings.host_spacing_seconds)
+                at, seconds = at + timedelta(seconds=pause), None
             self._finished.append((task.host, task.host_token, at, seconds))
         if answer.reply and failures.is_throttled(answer.reply):
             asked = headers.retry_after(answer.reply.headers, answer.at)

@@ -63,8 +63,7 @@ def _authenticate(db: Database, email: str, password: str, client: str) -> User:
 
 
 def change_password(db: Database, caller: Caller, current: str, new: str, client: str) -> None:
-    if _user_with_password(db, caller.user.email, current, client) is None:
-        raise BadInput("current", "is not your password.")
+    confirm_password(db, caller.user, current, client, field="current")
     set_password(db, caller.user, new, field="new", keep_token=caller.token_id)
 
 
@@ -87,9 +86,11 @@ def set_users_password(db: Database, admin: Caller, user_id: int, password: str)
         events.record(tx, "user_updated", admin.user.id, f"user {user_id}: password")
 
 
-def confirm_password(db: Database, user: User, password: str, client: str) -> None:
+def confirm_password(
+    db: Database, user: User, password: str, client: str, field: str = "password"
+) -> None:
     if _user_with_password(db, user.email, password, client) is None:
-        raise BadInput("password", "is not your password.")
+        raise BadInput(field, "is not your password.")
 
 
 def _user_with_password(db: Database, email: str, password: str, client: str) -> User | None:

@@ -120,8 +120,7 @@ def only_one(db: Database, user_id: int, kind: TokenKind, name: str, scope: Toke
     with db.read() as tx:
         if found := tx.first_as(Token, theirs):
             return found
-    with db.write() as tx:
-        tx.lock_rows(users, [user_id])
+    with db.write_for(user_id) as tx:
         return tx.first_as(Token, theirs) or _issue(tx, user_id, kind, name, scope=scope)[1]
 
 

@@ -10,7 +10,7 @@ from models.base.errors import BadInput, Conflict, NotFound
 from models.base.paging import Keyset, Page, Window
 from models.base.text.characters import storable
 from models.database import Database, Transaction
-from models.database.backend import Condition, columns_for
+from models.database.backend import columns_for
 from models.database.tables import users
 from models.database.tables.accounts import Plan
 from models.system import events
@@ -75,20 +75,15 @@ def with_id(db: Database, user_id: int) -> User | None:
         return tx.first_as(User, QUERY.where(users.c.id == user_id))
 
 
-def _matching(search: str | None) -> list[Condition]:
-    typed = inputs.line("search", search)
-    return [users.c.email.contains(email_key(typed), autoescape=True)] if typed else []
-
-
 def page(db: Database, window: Window, search: str | None = None) -> Page[User]:
-    query = BY_ID.cut(QUERY.where(*_matching(search)), window, users.c.id)
-    with db.read() as tx:
-        return BY_ID.within(window, tx.all_as(User, query))
+    query = QUERY
+    if typed := inputs.line("search", search):
+        query = query.where(users.c.email.contains(email_key(typed), autoescape=True))
+    return db.page(User, query, BY_ID, window, users.c.id)
 
 
-def count(db: Database, search: str | None = None) -> int:
-    with db.read() as tx:
-        return tx.count(users, ~users.c.is_deleted, *_matching(search))
+def count(db: Database) -> int:
+    return db.count(QUERY)
 
 
 def change(db: Database, by: User, user_id: int, plan: Plan | None, is_admin: bool | None) -> User:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 from urllib.parse import unquote
@@ -46,6 +46,12 @@ class Draft:
             left_out["description"] = None
         keys = resemblance.keys_of(fields["link"], content)
         return Draft(source_id, fingerprint, fields, words_of(fields), keys, left_out)
+
+    def numbered(self, ordinal: int, identity: int | None = None) -> "Draft":
+        """Give the draft its place among its source's articles of one identity."""
+        identity = self.fingerprint.identity if identity is None else identity
+        placed = replace(self.fingerprint, identity=identity, ordinal=ordinal)
+        return replace(self, fingerprint=placed)
 
     def as_row(self, article_id: int, created_at: datetime) -> Row:
         row = self.fields | self.left_out | self.fingerprint.as_row()

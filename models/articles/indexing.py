@@ -34,14 +34,11 @@ def _with_pages(
     tx: Transaction, rows: Mapping[int, Row], *conditions: Condition
 ) -> Iterator[tuple[int, int, str]]:
     """Yield the article's ID, the document's ID and the words for each of these articles' pages."""
-    for found in (
-        tx.rows(_PAGES.where(tx.among(page.article_id, rows), *conditions)) if rows else ()
-    ):
+    pages = _PAGES.where(tx.among(page.article_id, rows), *conditions)
+    for found in tx.rows(pages) if rows else ():
         row = rows[found.article_id]
-        more = {
-            "full_content": found.content,
-            "page_image_url": row["page_image_url"] or found.image_url,
-        }
+        image_url = row["page_image_url"] or found.image_url
+        more = {"full_content": found.content, "page_image_url": image_url}
         yield found.article_id, -found.id, words_of(row | more)
 
 
@@ -93,6 +90,6 @@ def reindexing(tx: Transaction, ids: Collection[int]) -> Iterator[None]:
     for row in keyless:
         row["story_keys"] = resemblance.keys_of(row["link"], row["content"]).packed()
     tx.update_many(
-        articles, [{name: row[name] for name in ("id", "story_keys")} for row in keyless]
+        articles, [{"id": row["id"], "story_keys": row["story_keys"]} for row in keyless]
     )
     tx.index_words(_documents(tx, rows))

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import asdict, dataclass
 
-from sqlalchemy import delete, exists, insert, select
+from sqlalchemy import delete, exists, insert, or_, select
 
 from models.articles import indexing
 from models.database import Transaction
@@ -35,17 +35,12 @@ def store(tx: Transaction, article_id: int, text: PageText) -> int:
 
 def purge_unused(tx: Transaction, source_ids: Collection[int]) -> None:
     """Delete these locked sources' texts that no user is shown any more."""
-    unused = (
-        select(page.id)
-        .join_from(page_texts, articles)
-        .where(
-            tx.among(articles.c.source_id, source_ids),
-            *(
-                ~exists().where(table.c.article_id == page.article_id, table.c.page_id == page.id)
-                for table in (marks, dropped_stars)
-            ),
-        )
-    )
+    shown = [
+        exists().where(table.c.article_id == page.article_id, table.c.page_id == page.id)
+        for table in (marks, dropped_stars)
+    ]
+    theirs = select(page.id).join_from(page_texts, articles)
+    unused = theirs.where(tx.among(articles.c.source_id, source_ids), ~or_(*shown))
     if ids := tx.column(unused):
         tx.unindex_words([-id_ for id_ in ids], lambda: indexing.page_documents(tx, ids))
         tx.run(delete(page_texts).where(tx.among(page.id, ids)))

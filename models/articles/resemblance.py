@@ -13,7 +13,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 from models.base.packing import pack_ids, unpack_ids
-from models.base.urls import TRACKING
+from models.base.urls import TRACKING, without_tracking
 from models.search.vocabulary import fold
 
 SHINGLE = 5  # words in a row
@@ -85,7 +85,7 @@ def page_of(link: str | None) -> str | None:
     if not (found := LINK.match(link or "")):
         return None
     host, path, query, fragment = found[1].lower(), found[2].rstrip("/"), found[3], found[4]
-    query = "&".join(pair for pair in query.split("&") if pair and not TRACKING.match(pair))
+    query = without_tracking(query)
     fragment = "" if PAGE_PART.fullmatch(fragment) or TRACKING.match(fragment) else f"#{fragment}"
     if not query and not fragment and FRONT_PAGE.fullmatch(path):
         return None
@@ -158,10 +158,8 @@ def _have_one_title(first: Text, second: Text) -> bool:
 
 def _have_two_recordings(first: Text, second: Text) -> bool:
     """Whether the recordings' file names differ. Trackers change the rest of an address."""
-    names = [
-        url.partition("?")[0].rpartition("/")[2] for t in (first, second) if (url := t.audio_url)
-    ]
-    return len(set(names)) > 1
+    addresses = filter(None, (first.audio_url, second.audio_url))
+    return len({url.partition("?")[0].rpartition("/")[2] for url in addresses}) > 1
 
 
 def _have_one_text(first: Text, second: Text) -> bool:
@@ -196,11 +194,10 @@ def _without_credits(text: Text) -> dict[str, str]:
     recurring = set.intersection(*ends) if ends else set()
 
     def is_credit(sentence: str) -> bool:
-        is_short = len(sentence) <= LONGEST_CREDIT
-        return is_short and (
-            _said(sentence) in recurring
-            or bool(CREDIT.search(sentence) and not AMENDMENT.search(sentence))
-        )
+        if len(sentence) > LONGEST_CREDIT:
+            return False
+        is_stock = CREDIT.search(sentence) and not AMENDMENT.search(sentence)
+        return bool(is_stock) or _said(sentence) in recurring
 
     first, last = (
         len([*takewhile(is_credit, side[:MOST_CREDITS])]) for side in (sentences, sentences[::-1])

@@ -1,7 +1,6 @@
 """Writing articles and their tombstones. The caller has locked their sources."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 from datetime import datetime, timedelta
 
 from sqlalchemy import delete, select, update
@@ -46,9 +45,8 @@ def edit(tx: Transaction, drafts: Mapping[int, Draft]) -> dict[int, datetime]:
     """Replace articles by their publishers' new versions. Returns their timeline dates."""
     if not drafts:
         return {}
-    created_at = tx.pairs(
-        select(article.id, article.created_at).where(tx.among(article.id, drafts))
-    )
+    these = tx.among(article.id, drafts)
+    created_at = tx.pairs(select(article.id, article.created_at).where(these))
     rows = [draft.as_row(id_, created_at[id_]) for id_, draft in drafts.items()]
     with indexing.reindexing(tx, drafts):
         tx.update_many(articles, rows)
@@ -118,13 +116,7 @@ def revive(tx: Transaction, listed: Mapping[int, Draft], is_wanted: Condition) -
     wanted = delete(tombstones).where(tx.among(stone.id, listed), is_wanted)
     rows = tx.rows(wanted.returning(*stone["id", "identity", "ordinal"])) if listed else ()
     # The tombstone's own place among its source's identities is known to be free.
-    return {
-        id_: replace(
-            listed[id_],
-            fingerprint=replace(listed[id_].fingerprint, identity=identity, ordinal=ordinal),
-        )
-        for id_, identity, ordinal in rows
-    }
+    return {id_: listed[id_].numbered(ordinal, identity) for id_, identity, ordinal in rows}
 
 
 def retire_tombstones(tx: Transaction, source_ids: Collection[int], kept: Collection[int]) -> None:

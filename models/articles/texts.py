@@ -14,10 +14,7 @@ article = articles.c
 CONTENT = (article.content, case((article.content == "", article.html), else_="").label("html"))
 DESCRIPTION = (
     article.description,
-    *(
-        case((article.description.is_(None), column), else_="").label(column.name)
-        for column in CONTENT
-    ),
+    *(case((article.description.is_(None), c), else_="").label(c.name) for c in CONTENT),
 )
 
 

@@ -51,15 +51,20 @@ def negated(tree: Expression) -> Expression:
     return tree.part if isinstance(tree, Not) else Not(tree)
 
 
-def leaves(tree: Expression) -> Iterator[Expression]:
+def _signed(tree: Expression, is_negated: bool = False) -> Iterator[tuple[Expression, bool]]:
+    """Yield each leaf, and whether it stands under an odd number of `Not`s."""
     match tree:
         case AllOf(parts) | AnyOf(parts):
             for part in parts:
-                yield from leaves(part)
+                yield from _signed(part, is_negated)
         case Not(part):
-            yield from leaves(part)
+            yield from _signed(part, not is_negated)
         case _:
-            yield tree
+            yield tree, is_negated
+
+
+def leaves(tree: Expression) -> Iterator[Expression]:
+    return (leaf for leaf, _ in _signed(tree))
 
 
 def has_words_in_a_row(tree: Expression) -> bool:
@@ -71,16 +76,9 @@ def has_prefix(tree: Expression) -> bool:
     return any(isinstance(leaf, Phrase) and leaf.is_prefix for leaf in leaves(tree))
 
 
-def excluded(tree: Expression, *, is_negated: bool = False) -> Iterator[Expression]:
+def excluded(tree: Expression) -> Iterator[Expression]:
     """The leaves that can only count against a match."""
-    match tree:
-        case AllOf(parts) | AnyOf(parts):
-            for part in parts:
-                yield from excluded(part, is_negated=is_negated)
-        case Not(part):
-            yield from excluded(part, is_negated=not is_negated)
-        case _ if is_negated:
-            yield tree
+    return (leaf for leaf, is_negated in _signed(tree) if is_negated)
 
 
 def with_leaves(tree: Expression, replace: Callable[[Expression], Expression]) -> Expression:

@@ -27,6 +27,7 @@ class Page(Generic[T]):
     has_next: bool
     cursor_of: Callable[[T], str]
     has_previous: bool = False
+    count: Callable[[], int] = int  # of the entries on all pages, where `Database.page` made it
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,7 @@ class Keyset(Generic[T]):
         descends, key = self.descends == window.in_usual_order, tuple_(*columns)
         for name, cursor in (("after", window.after), ("before", window.before)):
             if cursor is not None:
-                parts = zip(self.read(cursor, name), columns, strict=True)
-                edge = tuple_(*(literal(part, column.type) for part, column in parts))
+                edge = position(self.read(cursor, name), columns)
                 query = query.where(key < edge if descends == (name == "after") else key > edge)
         size = inputs.within("last" if window.from_end else "first", window.size, 1, MAX_FIRST)
         order = [column.desc() if descends != window.from_end else column for column in columns]
@@ -81,6 +81,11 @@ class Keyset(Generic[T]):
         except (ValueError, TypeError, OverflowError, RecursionError):
             pass
         raise BadInput(field, "is not a cursor of this list. Pass one of its cursors unchanged.")
+
+
+def position(values: Sequence[Any], columns: Sequence[ColumnElement[Any]]) -> ColumnElement[Any]:
+    """Turn a row's key into a tuple that the key's columns can be compared with."""
+    return tuple_(*map(literal, values, (column.type for column in columns)))
 
 
 def _part(kind: type, part: Any) -> int | str | datetime:

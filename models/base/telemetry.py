@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from models.base.database_errors import OUTAGES, cause_of
@@ -36,6 +37,15 @@ def fields(event: str, **values: object) -> str:
     texts = {name: str(value) for name, value in values.items() if value is not None}
     pairs = (f"{k}={v if BARE_VALUE.fullmatch(v) else json.dumps(v)}" for k, v in texts.items())
     return " ".join([f"event={event}", *pairs])
+
+
+def tell(level: int, event: str, **values: object) -> None:
+    """Log an event with its fields."""
+    if log.isEnabledFor(level):
+        log.log(level, fields(event, **values))
+
+
+info, warn = partial(tell, logging.INFO), partial(tell, logging.WARNING)
 
 
 class _Formatter(logging.Formatter):
@@ -108,7 +118,7 @@ def report(error: BaseException, doing: str, **tags: int | str) -> None:
 
 
 def report_outage(error: Exception) -> None:
-    log.warning(fields("database_error", cause=cause_of(error)))
+    warn("database_error", cause=cause_of(error))
 
 
 @contextmanager

@@ -137,6 +137,10 @@ def _without_dots(path: str) -> str:
     return "/" + "/".join(kept)
 
 
+def without_tracking(query: str) -> str:
+    return query and "&".join(p for p in query.split("&") if p and not TRACKING.match(p))
+
+
 def key_of(url: str) -> bytes:
     return hashlib.sha256(url.encode()).digest()
 
@@ -148,10 +152,8 @@ def host_of(url: str) -> str:
 def may_share_secrets(url: str, other: str) -> bool:
     """Whether `other` is on the same server, and does not go from HTTPS to HTTP."""
     old, new = urlsplit(url), urlsplit(other)
-    return (old.hostname, old.port) == (new.hostname, new.port) and new.scheme in (
-        old.scheme,
-        "https",
-    )
+    is_same_server = (old.hostname, old.port) == (new.hostname, new.port)
+    return is_same_server and new.scheme in (old.scheme, "https")
 
 
 def _bare(url: str) -> SplitResult:

@@ -2,16 +2,21 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
+from typing import Any
 
-from sqlalchemy import Connection
+from sqlalchemy import Column, Connection
 from sqlalchemy.exc import DBAPIError
 
 from models.base.database_errors import OUTAGES
 from models.base.errors import TooComplex
+from models.base.paging import Keyset, Page, Window
 from models.base.settings import Settings
-from models.database.backend import Backend
+from models.database.backend import AnySelect, Backend, T
 from models.database.backend import Transaction as Transaction
+from models.database.tables import users
 
 Clock = Callable[[], datetime]
 
@@ -54,6 +59,25 @@ class Database:
         for follow_up in tx.after_commit:
             with suppress(*OUTAGES), self.write() as later:  # the first has succeeded regardless
                 follow_up(later, committed_at)
+
+    @contextmanager
+    def write_for(self, user_id: int) -> Iterator[Transaction]:
+        """Start a write by locking a user, as any change to what they own has to."""
+        with self.write() as tx:
+            tx.lock_rows(users, [user_id])
+            yield tx
+
+    def page(
+        self, record: type[T], query: AnySelect, order: Keyset[T], window: Window, *key: Column[Any]
+    ) -> Page[T]:
+        """Read a page of a query's records. The whole list is counted only when that is asked."""
+        with self.read() as tx:
+            rows = tx.all_as(record, order.cut(query, window, *key))
+        return replace(order.within(window, rows), count=partial(self.count, query))
+
+    def count(self, query: AnySelect) -> int:
+        with self.read() as tx:
+            return tx.count(query.subquery())
 
     @contextmanager
     def write_counters(self) -> Iterator[Transaction]:

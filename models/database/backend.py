@@ -94,8 +94,13 @@ class Transaction(ABC):
     def all_as(
         self, record: Callable[..., T], query: Executable, values: Values | None = None
     ) -> list[T]:
-        """Each row as a record, whose fields are taken from the columns of the same names."""
+        """Each row as a record, whose fields are taken from the columns of the same names.
+
+        A row of a whole table needs no record: it has the fields of the class that declares it.
+        """
         result = self.run(query, values)
+        if hasattr(record, "__table__"):
+            return cast(list[T], result.all())
         pick = itemgetter(*map(list(result.keys()).index, field_names(record)))
         return [record(*pick(row)) for row in result.all()]
 
@@ -113,6 +118,15 @@ class Transaction(ABC):
 
     def count(self, rows: FromClause, *conditions: Condition) -> int:
         return int(self.value(select(func.count()).select_from(rows).where(*conditions)))
+
+    def of_user(self, table: Table, user_id: int, ids: Collection[int]) -> Condition:
+        """Select a user's rows for some articles, by the articles' index and not the user's."""
+        return (self.unindexed(table.c.user_id) == user_id) & self.among(table.c.article_id, ids)
+
+    def put(self, table: Table, row: Values, changes: Values) -> Any:
+        """Build an INSERT that makes these changes instead, if the row's primary key is taken."""
+        new = self.upsert(table).values(row)
+        return new.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes)
 
     def lock_name(self, name: str) -> None:
         """Wait for, then shut out, every transaction that locks the same name."""

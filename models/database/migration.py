@@ -39,15 +39,11 @@ def migrate(db: Database) -> None:
             return
         steps, started = range(int(found) + 1, int(FORMAT) + 1), time.monotonic()
         for done, number in enumerate(steps):
-            _tell("upgrading", step=f"{done + 1}/{len(steps)}", message=None if done else SAFE)
+            step = f"{done + 1}/{len(steps)}"  # told as a warning, which every command shows
+            telemetry.warn("upgrading", step=step, message=None if done else SAFE)
             command.upgrade(alembic_config(connection), f"{number:04}")
     if steps:
-        _tell("upgraded", seconds=round(time.monotonic() - started))
-
-
-def _tell(event: str, **values: object) -> None:
-    """As a warning, which every command shows."""
-    telemetry.log.warning(telemetry.fields(event, **values))
+        telemetry.warn("upgraded", seconds=round(time.monotonic() - started))
 
 
 def ensure_migrated(db: Database) -> None:

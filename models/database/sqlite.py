@@ -34,6 +34,7 @@ from sqlalchemy.schema import CreateTable
 from sqlalchemy.sql import operators
 from sqlalchemy.sql.elements import UnaryExpression
 
+from models.base.batches import batched
 from models.base.errors import SetupError
 from models.base.expressions import Expression, Phrase, has_prefix, has_words_in_a_row, spelt
 from models.database.backend import AnySelect, Backend, Condition, T, Transaction, Values
@@ -52,6 +53,7 @@ WRITING = (
     "temp_store = MEMORY",
     "journal_size_limit = 67108864",
 )
+COUNTING = ("journal_mode = WAL", "synchronous = NORMAL")
 sequences = table("sqlite_sequence", column("name"), column("seq"))
 search_index = table("article_search", column("rowid"), column("words"))
 
@@ -77,9 +79,8 @@ class SqliteTransaction(Transaction):
         return self.value(select(sequences.c.seq).where(sequences.c.name == table.name)) or 0
 
     def set_last_id(self, table: Table, last: int) -> None:
-        if not self.run(
-            update(sequences).where(sequences.c.name == table.name).values(seq=last)
-        ).rowcount:
+        raised = update(sequences).where(sequences.c.name == table.name).values(seq=last)
+        if not self.run(raised).rowcount:
             self.run(insert(sequences).values(name=table.name, seq=last))
 
     def insert_many(self, table: Table, rows: Sequence[Values]) -> None:
@@ -114,8 +115,7 @@ class SqliteTransaction(Transaction):
             return
         placeholders = f"({', '.join('?' * len(rows[0]))})"
         step = MAX_PARAMETERS // len(rows[0])
-        for start in range(0, len(rows), step):
-            part = rows[start : start + step]
+        for part in batched(rows, step):
             self.connection.exec_driver_sql(
                 statement.format("VALUES " + ", ".join([placeholders] * len(part))),
                 tuple(value for row in part for value in row),
@@ -128,9 +128,8 @@ class SqliteTransaction(Transaction):
         parent = _each(parents)
         wanted = query(parent)
         source = cast(Table, wanted.columns_clause_froms[0])
-        rowids: AnySelect = wanted.with_only_columns(
-            literal_column(f"{source.name}.rowid")
-        ).select_from(source)
+        rowid: ColumnElement[int] = literal_column(f"{source.name}.rowid")
+        rowids = wanted.with_only_columns(rowid).select_from(source)
         found = source.alias("found")
         chosen: Condition = literal_column("found.rowid").in_(rowids.correlate(parent.table))
         columns = [found.c[name] for name in wanted.selected_columns.keys()]  # noqa: SIM118
@@ -204,15 +203,9 @@ class SqliteBackend(Backend):
         self.readers = _engine(self.path, "query_only = ON", connections=16)
         # A cached statement would keep its last parameters, which are whole articles.
         self.writer = _engine(self.path, *WRITING, statements=0)
-        self.counters = _engine(
-            self.counters_path,
-            "journal_mode = WAL",
-            "synchronous = NORMAL",
-            setup=";".join(
-                str(CreateTable(kept_apart, if_not_exists=True).compile(self.writer))
-                for kept_apart in (rate_counters, tallies)
-            ),
-        )
+        tables = (CreateTable(kept, if_not_exists=True) for kept in (rate_counters, tallies))
+        setup = ";".join(str(creation.compile(self.writer)) for creation in tables)
+        self.counters = _engine(self.counters_path, *COUNTING, setup=setup)
 
     def reading(self) -> AbstractContextManager[Connection]:
         return self.readers.connect()

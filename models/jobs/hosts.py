@@ -74,13 +74,11 @@ def set_free_at(
     if free_at:
         new = tx.upsert(hosts)
         changes = {"free_at": new.excluded.free_at, "holder": new.excluded.holder}
-        tx.connection.execute(
-            new.on_conflict_do_update(index_elements=["name"], set_=changes),
-            [
-                {"name": name, "free_at": at, "holder": holder, "has_parked": False}
-                for name, at in free_at.items()
-            ],
-        )
+        rows = [
+            {"name": name, "free_at": at, "holder": holder, "has_parked": False}
+            for name, at in free_at.items()
+        ]
+        tx.connection.execute(new.on_conflict_do_update(["name"], set_=changes), rows)
 
 
 def demand(tx: Transaction, names: Collection[str]) -> dict[str, float]:

@@ -10,9 +10,10 @@ from typing import Any
 from sqlalchemy import ColumnElement, delete, func, select, update
 
 from models.database import Transaction
-from models.database.backend import AnySelect, Condition, columns_for
+from models.database.backend import AnySelect, Condition
 from models.database.tables import global_settings, jobs
 from models.database.tables import hosts as host_table
+from models.database.tables.job import Job as Job
 from models.jobs import hosts
 
 PRIORITIES = AWAITED, ROUTINE = 0, 1  # whether a person is waiting for the job
@@ -30,24 +31,6 @@ class NewJob:
     key: str  # a publisher's host name, or else a name with a space in it
     details: Mapping[str, Any] = field(default_factory=dict)
     priority: int = ROUTINE
-
-
-@dataclass(frozen=True, slots=True)
-class Job:
-    id: int
-    kind: str
-    subject_id: int
-    owner_id: int
-    key: str
-    details: str
-    priority: int
-    tries: int  # once it is leased, this one too
-    created_at: datetime
-    due_at: datetime
-    lease_token: int | None
-
-
-COLUMNS = columns_for(Job, jobs)
 
 
 def add(tx: Transaction, new: Sequence[NewJob]) -> None:
@@ -105,7 +88,7 @@ def _ready(tx: Transaction, kind: str, priority: int, owner_id: ColumnElement[An
     taken = select(host.name).where(host.name == job.key, is_taken)
     theirs = (job.kind == kind, job.owner_id == owner_id, job.priority == priority)
     is_ready = (job.due_at <= tx.now, taken.scalar_subquery().is_(None))
-    return select(*COLUMNS).where(*theirs, *is_ready).order_by(job.due_at, job.id)
+    return select(jobs).where(*theirs, *is_ready).order_by(job.due_at, job.id)
 
 
 def ready_owners(tx: Transaction, kind: str) -> dict[int, int]:
@@ -146,7 +129,7 @@ def lease(tx: Transaction, ids: Collection[int], token: int, until: datetime) ->
     tx.assert_name_locked(hosts.QUEUE_LOCK)
     free = select(job.id).where(tx.among(job.id, ids)).with_for_update(skip_locked=True)
     leased = update(jobs).values(lease_token=token, due_at=until, tries=job.tries + 1)
-    return tx.all_as(Job, leased.where(job.id.in_(free)).returning(*COLUMNS))
+    return tx.all_as(Job, leased.where(job.id.in_(free)).returning(jobs))
 
 
 def _is_held(claimed: Job) -> Condition:
@@ -177,7 +160,7 @@ def keep_leases(tx: Transaction, running: Collection[Job], until: datetime) -> N
 
 def held_by(tx: Transaction, tokens: range) -> list[Job]:
     """Lock and return the jobs that were leased with these tokens. It reads the whole queue."""
-    held = select(*COLUMNS).where(job.lease_token.between(tokens[0], tokens[-1]))
+    held = select(jobs).where(job.lease_token.between(tokens[0], tokens[-1]))
     return tx.all_as(Job, held.with_for_update(skip_locked=True))
 
 

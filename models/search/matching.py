@@ -44,10 +44,8 @@ class Texts:
         in_a_row = {}
         for phrase in phrases:
             *first, last = phrase.words.split()
-            choices = [
-                *([word] for word in first),
-                completions[last] if phrase.is_prefix else [last],
-            ]
+            endings = completions[last] if phrase.is_prefix else [last]
+            choices = [*([word] for word in first), endings]
             ids = set[int]().union(*(having[word] for word in choices[-1]))
             self._found[phrase] = ids = ids.intersection(*(having[word] for word in set(first)))
             if first and ids:

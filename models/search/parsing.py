@@ -1,7 +1,7 @@
 """From typed text to a tree. Pure; docs/queries.md describes the language."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator
 from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import NamedTuple, NoReturn
@@ -71,9 +71,8 @@ def can_quote(name: str) -> bool:
 
 def quotable(title: str) -> str:
     """A feed's title as a query can name it, since its punctuation does not count there."""
-    return one_line(
-        "".join(character if can_quote(character) else " " for character in title)
-    ).rstrip("*")
+    plain = "".join(character if can_quote(character) else " " for character in title)
+    return one_line(plain).rstrip("*")
 
 
 def with_names(typed: str, field: str, renamed: Callable[[str], str | None]) -> str:
@@ -163,28 +162,30 @@ def _term(token: Token) -> Expression | None:
             return Named(field, text.removesuffix("/*"))
         case "feed" | "folder" | "tag":
             return Named(field, text)
-        case "is" | "has":
+        case "is":
+            return STATES[_one_of(token, text, STATES)]
+        case "has":
             kinds = (*MEDIA, *(kind for feature in features() for kind in feature.has))
-            has = {kind: vocabulary.phrase(kind, "has") for kind in kinds}
-            choices: Mapping[str, Expression | None] = STATES if field == "is" else has
-            if text.lower() not in choices:
-                _fail(token.start, f"{field}: takes one of {', '.join(choices)}")
-            return choices[text.lower()]
+            return vocabulary.phrase(_one_of(token, text, kinds), "has")
         case "after" | "before":
             since = _since(token, text)
             return since if field == "after" else Not(since)
+    is_prefix = False
     if token.is_prefix and (words := vocabulary.fold(text := text.rstrip("*")).split()):
         if len(words[-1]) < SHORTEST_PREFIX and words[-1].isascii() and text[-1].isalnum():
             _fail(token.start, f"a prefix needs {SHORTEST_PREFIX} letters before the *")
         is_prefix = text[-1] not in "+#"
-    else:
-        is_prefix = False
-    found = vocabulary.phrase(
-        unquote(text) if field == "link" else text, field, is_prefix=is_prefix
-    )
+    sought = unquote(text) if field == "link" else text
+    found = vocabulary.phrase(sought, field, is_prefix=is_prefix)
     if field and not found:
         _fail(token.start, f"{field}: needs a letter or digit to look for")
     return found
+
+
+def _one_of(token: Token, text: str, choices: Collection[str]) -> str:
+    if text.lower() not in choices:
+        _fail(token.start, f"{token.field}: takes one of {', '.join(choices)}")
+    return text.lower()
 
 
 def _since(token: Token, text: str) -> Expression:

@@ -146,13 +146,8 @@ def phrase(typed: str, field: str | None = None, *, is_prefix: bool = False) -> 
     spellings = (words, [word for word in words if word != GAP])
     found = any_of(*(Phrase(_joined(spelling, field), is_prefix) for spelling in spellings))
     ends_open = is_prefix and typed[-1].isalnum()
-    return all_of(
-        found,
-        *(
-            Phrase(_joined(near, field), ends_open and near[-1] == words[-1])
-            for near in around_signs
-        ),
-    )
+    signs = [Phrase(_joined(n, field), ends_open and n[-1] == words[-1]) for n in around_signs]
+    return all_of(found, *signs)
 
 
 def may_be_on_page(asked: Phrase) -> bool:

@@ -2,33 +2,20 @@
 
 import re
 from dataclasses import dataclass
-from datetime import datetime
 
 from sqlalchemy import delete, func, select
 
 from models.base import inputs, urls
 from models.base.errors import BadInput, NotFound
 from models.database import Database, Transaction
-from models.database.backend import Condition, columns_for
+from models.database.backend import Condition
 from models.database.tables import blocked_domains, feeds, sources
-from models.database.tables.source import FeedStatus
+from models.database.tables.source import BlockedDomain, FeedStatus
 from models.sources.queue import schedule
 from models.system import events
 
 LOCK = "blocklist"
 NETWORK = re.compile(r"([\d.]+|\[?[\da-f]*:[\da-f:.]*\]?)/[\d.]+", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class BlockedDomain:
-    domain: str
-    reason: str | None
-    notes: str | None
-    created_by: str | None
-    created_at: datetime
-
-
-COLUMNS = columns_for(BlockedDomain, blocked_domains)
 
 
 @dataclass(frozen=True)
@@ -52,7 +39,7 @@ def load(tx: Transaction) -> Blocklist:
 
 def listed(db: Database) -> list[BlockedDomain]:
     with db.read() as tx:
-        return tx.all_as(BlockedDomain, select(*COLUMNS).order_by(blocked_domains.c.domain))
+        return tx.all_as(BlockedDomain, select(blocked_domains).order_by(blocked_domains.c.domain))
 
 
 @dataclass(frozen=True)
@@ -78,11 +65,9 @@ def block(
     why = {"reason": inputs.line("reason", reason), "notes": inputs.line("notes", notes, 2000)}
     with db.write() as tx:
         tx.lock_name(LOCK)
-        new = tx.upsert(blocked_domains).values(
-            domain=domain, created_by=admin_email, created_at=tx.now, **why
-        )
-        new = new.on_conflict_do_update(index_elements=["domain"], set_=why)
-        [blocked] = tx.all_as(BlockedDomain, new.returning(*COLUMNS))
+        row = {"domain": domain, "created_by": admin_email, "created_at": tx.now, **why}
+        new = tx.put(blocked_domains, row, why)
+        [blocked] = tx.all_as(BlockedDomain, new.returning(blocked_domains))
         # The worker marks these blocked, as it does those that only redirect there.
         schedule.make_due(tx, _is_under(domain))
         events.record(tx, "domain_blocked", admin_id, domain)

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import delete, func, literal, select, union_all
 
 from models.database import Database, Transaction, presence
+from models.database.backend import Condition
 from models.database.tables import sources, sync_logs, workers
 from models.database.tables.source import FeedStatus, QueueState, SyncStatus
 from models.sources import outages
@@ -70,12 +71,12 @@ class Health(QueueStats):
 
 def beat(tx: Transaction, worker_id: int) -> None:
     heard = {"seen_at": tx.now, "session": presence.own_session(tx)}
-    seen = tx.upsert(workers).values(id=worker_id, **heard)
-    tx.run(seen.on_conflict_do_update(index_elements=["id"], set_=heard))
+    tx.run(tx.put(workers, {"id": worker_id, **heard}, heard))
 
 
-def remove_worker(tx: Transaction, worker_id: int) -> None:
-    tx.run(delete(workers).where(workers.c.id == worker_id))
+def remove_worker(tx: Transaction, worker_id: int, *only: Condition) -> bool:
+    """Remove a worker's row, and return whether it went."""
+    return bool(tx.run(delete(workers).where(workers.c.id == worker_id, *only)).rowcount)
 
 
 def count_workers(tx: Transaction) -> int:
@@ -95,15 +96,13 @@ class Hour:
 
 
 def last_day(db: Database) -> list[Hour]:
-    """By the hours of the clock, the present one last."""
-    log = sync_logs.c
+    """Count the attempts of each of the last 24 hours of the clock, the present hour last."""
+    when = sync_logs.c.created_at
     with db.read() as tx:
         this_hour = tx.now.replace(minute=0, second=0, microsecond=0)
         starts = [this_hour - n * HOUR for n in range(23, -1, -1)]
         hours = [
-            _ATTEMPTS.add_columns(literal(n)).where(
-                log.created_at >= at, log.created_at < at + HOUR
-            )
+            _ATTEMPTS.add_columns(literal(n)).where(when >= at, when < at + HOUR)
             for n, at in enumerate(starts)
         ]
         rows = sorted(tx.rows(union_all(*hours)), key=lambda row: row[2])
@@ -121,10 +120,8 @@ def queue_stats(db: Database) -> QueueStats:
         alive = count_workers(tx)
         outage = outages.current(tx) is not None
     queued = sum(waiting for waiting, _ in lanes)
-    stalest = min((at for _, at in lanes if at), default=tx.now)
-    return QueueStats(
-        alive, queued, leased - stuck, stuck, (tx.now - stalest).total_seconds(), outage
-    )
+    lag = tx.now - min((at for _, at in lanes if at), default=tx.now)
+    return QueueStats(alive, queued, leased - stuck, stuck, lag.total_seconds(), outage)
 
 
 def measure(db: Database) -> Health:
@@ -143,9 +140,3 @@ def measure(db: Database) -> Health:
         [(fetches, failures)] = tx.rows(_ATTEMPTS.where(sync_logs.c.created_at > tx.now - HOUR))
     last_hour = {"fetches_last_hour": fetches, "failures_last_hour": failures}
     return Health(**asdict(queue_stats(db)), **states._asdict(), **last_hour)
-
-
-def remove_unheard(tx: Transaction, worker_id: int, seen_at: datetime) -> bool:
-    """Remove a worker, unless it has been heard from since. Returns whether it went."""
-    unheard = (workers.c.id == worker_id, workers.c.seen_at == seen_at)
-    return bool(tx.run(delete(workers).where(*unheard)).rowcount)

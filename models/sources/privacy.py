@@ -66,10 +66,9 @@ def secrets_in(url: str) -> Iterator[str]:
         if is_named_secret or _looks_random(segment):
             yield segment
     for name, value in parse_qsl(query, keep_blank_values=True):
-        if (value and SECRET_NAME.search(name)) or _looks_random(
-            value or name, SHORTEST_IN_A_QUERY
-        ):
-            yield value or name
+        text = value or name
+        if (value and SECRET_NAME.search(name)) or _looks_random(text, SHORTEST_IN_A_QUERY):
+            yield text
 
 
 def _looks_random(text: str, shortest: int = SHORTEST_TOKEN) -> bool:

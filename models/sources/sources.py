@@ -9,7 +9,6 @@ from models.base import urls
 from models.base.errors import NotFound
 from models.base.paging import Keyset, Page, Window
 from models.database import Database
-from models.database.backend import Condition
 from models.database.tables import feeds, sources
 from models.database.tables.source import FeedStatus, FetchErrorCode
 from models.sources.addresses import IS_FETCHED
@@ -35,31 +34,19 @@ QUERY = select(
     *sources.c["id", "url", "status", "error_code", "error_message", "error_http_status"],
     *sources.c["attempts", "last_fetched_at"],
     select(func.count()).where(feeds.c.source_id == sources.c.id).label("subscriber_count"),
-)
-
-
-def _having(status: FeedStatus | None) -> list[Condition]:
-    return [IS_FETCHED] if status is None else [IS_FETCHED, sources.c.status == status]
+).where(IS_FETCHED)
 
 
 def page(db: Database, status: FeedStatus | None, window: Window) -> Page[Source]:
-    query = BY_ID.cut(QUERY.where(*_having(status)), window, sources.c.id)
-    with db.read() as tx:
-        return BY_ID.within(window, tx.all_as(Source, query))
-
-
-def count(db: Database, status: FeedStatus | None) -> int:
-    with db.read() as tx:
-        return tx.count(sources, *_having(status))
+    query = QUERY if status is None else QUERY.where(sources.c.status == status)
+    return db.page(Source, query, BY_ID, window, sources.c.id)
 
 
 def reset(db: Database, admin_id: int, source_id: int) -> Source:
     with db.write() as tx:
         schedule.reset(tx, admin_id, source_id)
-        source = tx.first_as(Source, QUERY.where(IS_FETCHED, sources.c.id == source_id))
-        if source is None:
+        if not (source := tx.first_as(Source, QUERY.where(sources.c.id == source_id))):
             raise NotFound("There is no source with this id.")
-        events.record(
-            tx, "source_reset", admin_id, f"source {source_id} {urls.origin_of(source.url)}"
-        )
+        detail = f"source {source_id} {urls.origin_of(source.url)}"
+        events.record(tx, "source_reset", admin_id, detail)
         return source

@@ -55,10 +55,7 @@ def latest(db: Database, source_ids: Collection[int], first: int) -> list[SyncLo
 def purge_old(tx: Transaction, source_ids: Collection[int]) -> None:
     log = sync_logs.c
     age = func.row_number().over(partition_by=log.source_id, order_by=log.id.desc()).label("age")
-    ranked = (
-        select(log.id, log.created_at, age).where(tx.among(log.source_id, source_ids)).subquery()
-    )
-    old = select(ranked.c.id).where(
-        ranked.c.age > KEEP_PER_SOURCE, ranked.c.created_at < tx.now - KEEP_ALL_FOR
-    )
+    theirs = select(log.id, log.created_at, age).where(tx.among(log.source_id, source_ids))
+    rank = theirs.subquery().c
+    old = select(rank.id).where(rank.age > KEEP_PER_SOURCE, rank.created_at < tx.now - KEEP_ALL_FOR)
     tx.run(delete(sync_logs).where(log.id.in_(old)))

@@ -1,30 +1,15 @@
 """What an admin changes at run time. Everyone reads the row afresh, so no restart is needed."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from datetime import datetime
 
 from sqlalchemy import select, update
 
 from models.base import inputs
 from models.database import Transaction
-from models.database.backend import Condition, columns_for
+from models.database.backend import Condition
 from models.database.tables import global_settings
+from models.database.tables.system import GlobalSettings as GlobalSettings
 from models.system import events
-
-
-@dataclass(frozen=True)
-class GlobalSettings:
-    fetch_interval_minutes: int
-    prune_days: int
-    keep_per_feed: int
-    keep_unread_days: int
-    broken_retry_hours: int
-    allow_registration: bool
-    keep_starred_pages: bool
-    adaptive_interval: bool
-    last_prune_at: datetime | None
-
 
 BOUNDS = {
     "fetch_interval_minutes": ("fetchIntervalMinutes", 5, 1440),
@@ -33,7 +18,7 @@ BOUNDS = {
     "keep_unread_days": ("keepUnreadDays", 0, 3650),
     "broken_retry_hours": ("brokenRetryHours", 0, 8760),
 }
-QUERY = select(*columns_for(GlobalSettings, global_settings))
+QUERY = select(global_settings)
 
 
 def load(tx: Transaction) -> GlobalSettings:

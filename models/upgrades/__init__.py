@@ -30,7 +30,7 @@ BATCHES_IN_A_ROW = 25
 def at_start(db: Database) -> None:
     due = backfill.due(db)
     for repair in (repair for repair in AT_START if repair.name in due):
-        telemetry.log.warning(telemetry.fields("repairing", what=repair.name))
+        telemetry.warn("repairing", what=repair.name)
         while repair.next_batch(db):
             pass
     go_on(db, logging.WARNING)  # which every command shows, since this takes seconds
@@ -40,7 +40,7 @@ def go_on(db: Database, level: int = logging.INFO, is_stopping: Callable[[], boo
     """Do a few seconds of the gradual backfills. `is_stopping` is asked between batches."""
     due = backfill.due(db)
     for repair in (repair for repair in GRADUAL if repair.name in due):
-        telemetry.log.log(level, telemetry.fields("reindexing", at_most_left=due[repair.name]))
+        telemetry.tell(level, "reindexing", at_most_left=due[repair.name])
         for _ in range(BATCHES_IN_A_ROW):
             if not repair.next_batch(db) or is_stopping():
                 break

@@ -39,10 +39,8 @@ def take_back_borrowed(tx: Transaction, ids: Sequence[int]) -> None:
         its_feed.id == first.feed_id,
         its_feed.is_private,
     )
-    later = select(mark.user_id, mark.article_id)
-    rows = tx.rows(
-        later.where(tx.among(mark.article_id, ids), mark.wants_full_text, ~mark.starred, had_secret)
-    )
+    later = select(mark.user_id, mark.article_id).where(tx.among(mark.article_id, ids), had_secret)
+    rows = tx.rows(later.where(mark.wants_full_text, ~mark.starred))
     tx.lock_rows(tables.users, [row.user_id for row in rows])
     for user_id, id_ in rows:
         theirs = update(full_texts).where(full_text.of_user(tx, user_id, [id_]))

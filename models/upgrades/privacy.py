@@ -29,9 +29,8 @@ def find_private_feeds(tx: Transaction, user_ids: Sequence[int]) -> None:
     The address before a redirect is forgotten. Where a view is published, that is doubt enough.
     """
     tx.lock_rows(tables.users, user_ids)
-    with_address = select(
-        *feed["id", "user_id", "address_key"], *source["url", "headers", "site_url"]
-    )
+    address = source["url", "headers", "site_url"]
+    with_address = select(*feed["id", "user_id", "address_key"], *address)
     publishing = tx.column(select(views.c.user_id).where(views.c.public_name.is_not(None)))
     theirs = tx.among(feed.user_id, user_ids)
     left = select(former.feed_id, *source["id", "url", "headers"]).where(
@@ -43,9 +42,8 @@ def find_private_feeds(tx: Transaction, user_ids: Sequence[int]) -> None:
         if (holds_secret(Address(row.url, row.headers)) if row.url else not is_import(tx, row.id))
     }
     for row in tx.rows(with_address.join_from(tables.feeds, tables.sources).where(theirs)):
-        was_elsewhere = row.address_key not in map(
-            urls.key_of, _plain_ways_to(row.url, row.site_url)
-        )
+        plain_keys = map(urls.key_of, _plain_ways_to(row.url, row.site_url))
+        was_elsewhere = row.address_key not in plain_keys
         if (
             row.id in had_secret
             or holds_secret(Address(row.url, row.headers))
@@ -97,8 +95,5 @@ def find_private_stars(tx: Transaction, user_ids: Sequence[int]) -> None:
             or row.feed_url_key not in (None, row.key)
             or holds_secret(Address(row.url, row.headers))
         ]
-        tx.run(
-            update(table)
-            .where(theirs, tx.among(table.c.article_id, private))
-            .values(is_private=True)
-        )
+        are_private = tx.among(table.c.article_id, private)
+        tx.run(update(table).where(theirs, are_private).values(is_private=True))

@@ -12,6 +12,7 @@ from models.features.views.tables import views
 from models.library.lists import own_words
 from models.library.lists.names import Names
 from models.search.terms import Query
+from models.sources import storage
 from models.upgrades.privacy import is_import
 
 article, mark, source, view = tables.articles.c, tables.marks.c, tables.sources.c, views.c
@@ -21,9 +22,7 @@ STORIES = select(mark.story_id).where(mark.story_id.is_not(None)).distinct()
 
 def keep_histories(tx: Transaction, source_ids: Sequence[int]) -> None:
     imports = [id_ for id_ in source_ids if is_import(tx, id_)]
-    tx.run(
-        update(tables.sources).where(tx.among(source.id, imports)).values(kind=SourceKind.IMPORTED)
-    )
+    storage.amend(tx, imports, kind=SourceKind.IMPORTED)
     imported = select(article.id).where(tx.among(article.source_id, imports))
     tx.run(update(tables.marks).where(mark.article_id.in_(imported)).values(is_history=True))
 
@@ -35,13 +34,9 @@ def settle_views(tx: Transaction, user_ids: Sequence[int]) -> None:
         named = named_feeds.for_saving(tx, row.user_id, row.query, None)
         tx.update_many(views, [{"id": row.id, "named_feeds": named}])
         if row.mark_read:  # only of those that can still gain a copy
-            recent = tx.rows(
-                select(tables.marks).where(
-                    mark.user_id == row.user_id,
-                    mark.read,
-                    mark.timeline_at > tx.now - stories.WITHIN,
-                )
-            )
+            is_recent = mark.timeline_at > tx.now - stories.WITHIN
+            read = select(tables.marks).where(mark.user_id == row.user_id, mark.read)
+            recent = tx.rows(read.where(is_recent))
             tree = Names(tx, row.user_id).resolve(Query(row.query, named))
             muted = own_words.matcher_for(tx, row.user_id, recent, [tree]).matching(tree)
             theirs = (mark.user_id == row.user_id, tx.among(mark.article_id, muted))

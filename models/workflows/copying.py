@@ -1,7 +1,7 @@
 """Copying a whole server into an empty database of either kind, in one transaction."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from functools import reduce
 from operator import add
@@ -9,20 +9,13 @@ from operator import add
 from sqlalchemy import LargeBinary, String, Table, delete, func, select
 
 from models.articles import indexing
+from models.base.batches import batched
 from models.base.errors import SetupError
 from models.base.times import microseconds
 from models.database import Database, Transaction
 from models.database.backend import AnyRow
 from models.database.migration import migrate
-from models.database.tables import (
-    articles,
-    metadata,
-    rate_counters,
-    sources,
-    tallies,
-    users,
-    workers,
-)
+from models.database.tables import articles, metadata, sources, users
 from models.feature import features
 
 ROWS_AT_ONCE = 200
@@ -30,57 +23,48 @@ BYTES_AT_ONCE = 4 * 2**20
 INDEXED_AT_ONCE = 20  # articles, whose words include full texts from another table
 
 
-def _tables() -> list[Table]:
-    """The tables to copy, each after those that it refers to."""
-    features()  # which declare tables too
-    return [t for t in metadata.sorted_tables if t not in (rate_counters, tallies, workers)]
+UNCOPIED = ("rate_counters", "tallies", "workers")
 
 
 def copy(source: Database, target: Database, report: Callable[[str, int], None]) -> None:
     """Copy a database. `report` gets each table that was read back and found equal."""
     migrate(target)
+    features()  # which declare tables too
+    tables = [table for table in metadata.sorted_tables if table.name not in UNCOPIED]
     with source.snapshot() as moment, moment.read() as old:
         # Measured first, since PostgreSQL would end the target's transaction while that is idle.
-        fetch_sizes = {table: _rows_that_fit(old, table) for table in _tables()}
-        _copy(old, target, fetch_sizes, report)
+        fetch_sizes = {table: _rows_that_fit(old, table) for table in tables}
+        with target.write() as new:
+            _copy(old, new, fetch_sizes, report)
 
 
 def _copy(
-    old: Transaction,
-    target: Database,
-    fetch_sizes: Mapping[Table, int],
-    report: Callable[[str, int], None],
+    old: Transaction, new: Transaction, sizes: dict[Table, int], report: Callable[[str, int], None]
 ) -> None:
-    with target.write() as new:
-        new.lock_name("users")
-        if new.count(users) or new.count(sources):
-            raise SetupError("The target has accounts or feeds already. Give an empty database.")
-        for table in reversed(_tables()):  # such as its first settings
-            new.run(delete(table))
-        for table in _tables():
-            sent = _Checksum()
-            for rows in _batches(old, table, fetch_sizes[table]):
-                sent.add(rows)
-                new.insert_many(table, [row._asdict() for row in rows])
-                if table is articles:
-                    _index(old, new, [row.id for row in rows])
-            stored = _Checksum()
-            for rows in _batches(new, table, fetch_sizes[table]):
-                stored.add(rows)
-                old.value(select(1))  # PostgreSQL ends a transaction that is idle for long
-            if vars(stored) != vars(sent):
-                raise SetupError(f"The copy of {table.name} differs, so nothing was kept.")
-            report(table.name, sent.rows)
-        for table in (table for table in _tables() if table.autoincrement_column is not None):
-            # An ID whose row is gone must not be given out again.
-            if last := max(old.last_id(table), old.value(select(func.max(table.c.id))) or 0):
-                new.set_last_id(table, last)
-        new.analyse()
-
-
-def _index(old: Transaction, new: Transaction, article_ids: Sequence[int]) -> None:
-    for start in range(0, len(article_ids), INDEXED_AT_ONCE):
-        new.index_words(indexing.as_indexed(old, article_ids[start : start + INDEXED_AT_ONCE]))
+    """Copy the tables of `sizes`, in which each comes after those that it refers to."""
+    new.lock_name("users")
+    if new.count(users) or new.count(sources):
+        raise SetupError("The target has accounts or feeds already. Give an empty database.")
+    for table in reversed(sizes):  # such as its first settings
+        new.run(delete(table))
+    for table, fetch_size in sizes.items():
+        sent, stored = _Checksum(), _Checksum()
+        for rows in _batches(old, table, fetch_size):
+            sent.add(rows)
+            new.insert_many(table, [row._asdict() for row in rows])
+            for part in batched(rows, INDEXED_AT_ONCE) if table is articles else ():
+                new.index_words(indexing.as_indexed(old, [row.id for row in part]))
+        for rows in _batches(new, table, fetch_size):
+            stored.add(rows)
+            old.value(select(1))  # PostgreSQL ends a transaction that is idle for long
+        if vars(stored) != vars(sent):
+            raise SetupError(f"The copy of {table.name} differs, so nothing was kept.")
+        report(table.name, sent.rows)
+    for table in (table for table in sizes if table.autoincrement_column is not None):
+        # An ID whose row is gone must not be given out again.
+        if last := max(old.last_id(table), old.value(select(func.max(table.c.id))) or 0):
+            new.set_last_id(table, last)
+    new.analyse()
 
 
 def _rows_that_fit(tx: Transaction, table: Table) -> int:

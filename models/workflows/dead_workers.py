@@ -1,6 +1,5 @@
 """Telling which workers have died, and freeing what they held for the living."""
 
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from sqlalchemy import select
@@ -8,6 +7,7 @@ from sqlalchemy import select
 from models.base import telemetry
 from models.database import Database, Transaction, presence
 from models.database.tables import global_settings, workers
+from models.database.tables.source import Worker as Heartbeat
 from models.jobs import hosts, queue
 from models.sources import health
 from models.sources.queue import leases
@@ -18,15 +18,6 @@ LOOK_EVERY = timedelta(seconds=2)
 TIME_TO_RECONNECT = health.HEARTBEAT + timedelta(seconds=5)
 OVERDUE = 2 * health.HEARTBEAT  # which is less than the shortest lease of a job
 LONGEST_GAP = 3 * LOOK_EVERY  # between looks; a longer one may be an outage that others met too
-
-
-@dataclass(frozen=True)
-class Heartbeat:
-    """The last that was heard of a worker."""
-
-    id: int
-    seen_at: datetime
-    session: int | None
 
 
 class Lookout:
@@ -89,7 +80,7 @@ def _release(db: Database, worker: Heartbeat) -> None:
     tokens = leases.tokens_of(worker.id)
     with db.write() as tx:
         tx.lock_name(hosts.QUEUE_LOCK)
-        if not health.remove_unheard(tx, worker.id, worker.seen_at):
+        if not health.remove_worker(tx, worker.id, workers.c.seen_at == worker.seen_at):
             return
         was_pruning = global_settings.c.pruning_by == worker.id
         note_pruning(tx, was_pruning, pruning_until=None, pruning_by=None)
@@ -98,4 +89,4 @@ def _release(db: Database, worker: Heartbeat) -> None:
         hosts.expire(tx, tokens)
     if not presence.holds_lock(db, worker.id):
         presence.remove_lock(db, worker.id)
-    telemetry.log.warning(telemetry.fields("worker_died", last_seen=worker.seen_at.isoformat()))
+    telemetry.warn("worker_died", last_seen=worker.seen_at.isoformat())

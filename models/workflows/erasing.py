@@ -8,17 +8,8 @@ from sqlalchemy import Table, delete, select
 from models.accounts import users as accounts
 from models.accounts.users import User
 from models.base.database_errors import OUTAGES
-from models.database import Database
-from models.database.tables import (
-    dropped_stars,
-    feeds,
-    marks,
-    tags,
-    tokens,
-    upload_parts,
-    uploads,
-    users,
-)
+from models.database import Database, tables
+from models.database.tables import feeds, upload_parts, uploads, users
 from models.feature import features
 from models.library.feeds import former_sources
 from models.sources import storage
@@ -31,7 +22,8 @@ FEEDS_AT_ONCE = 100
 def _tables_of_users() -> list[Table]:
     """The tables whose rows go with their account, before its feeds and its own row do."""
     of_features = (table for feature in features() for table in feature.tables)
-    return [tokens, marks, tags, dropped_stars, *(t for t in of_features if "user_id" in t.c)]
+    of_core = (tables.tokens, tables.marks, tables.tags, tables.dropped_stars)
+    return [*of_core, *(t for t in of_features if "user_id" in t.c)]
 
 
 def delete_account(db: Database, by: User, user_id: int) -> None:
@@ -75,18 +67,15 @@ def _erase_upload(db: Database, user_id: int) -> Iterator[None]:
         with db.write() as tx:
             tx.run(delete(upload_parts).where(theirs, part.number == number))
         yield
-    with db.write() as tx:  # which stops an import that is under way
-        tx.lock_rows(users, [user_id])
+    with db.write_for(user_id) as tx:  # which stops an import that is under way
         tx.run(delete(uploads).where(uploads.c.user_id == user_id))
 
 
 def _erase_some(db: Database, table: Table, user_id: int) -> bool:
-    with db.write() as tx:
-        tx.lock_rows(users, [user_id])
+    with db.write_for(user_id) as tx:
         some = select(table.c.article_id).where(table.c.user_id == user_id).limit(MARKS_AT_ONCE)
         ids = tx.column(some)
-        theirs = tx.unindexed(table.c.user_id) == user_id
-        tx.run(delete(table).where(theirs, tx.among(table.c.article_id, ids)))
+        tx.run(delete(table).where(tx.of_user(table, user_id, ids)))
         return bool(ids)
 
 

@@ -51,17 +51,14 @@ class ArrivalReader:
     ) -> list[int]:
         if not (ids := {*new, *set(self._awaited).intersection(changed)}):
             return []
-        asked = select(mark.article_id, mark.page_id).where(
-            mark.wants_full_text, tx.unindexed(mark.user_id) == self._user_id
-        )
-        page_of = tx.pairs(asked.where(tx.among(mark.article_id, ids)))
+        asked = select(mark.article_id, mark.page_id).where(mark.wants_full_text)
+        page_of = tx.pairs(asked.where(tx.of_user(marks, self._user_id, ids)))
         due = {*new, *(id_ for id_ in page_of if page_of[id_])}
         matching = selection(tx, self._user_id, wanted, among=due).where(tx)
         found = sorted(tx.column(select(mark.article_id).where(*matching)))
         awaited = [id_ for id_ in new if page_of.get(id_, 0) is None and id_ not in found]
-        self._awaited = [*(id_ for id_ in self._awaited if id_ not in due), *awaited][
-            -MOST_AWAITED:
-        ]
+        still_awaited = [id_ for id_ in self._awaited if id_ not in due]
+        self._awaited = [*still_awaited, *awaited][-MOST_AWAITED:]
         return found
 
 

@@ -4,13 +4,13 @@ It takes an article from each user by that user's own marks and settings, so nob
 because someone else does. The article itself goes once nobody has it.
 """
 
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, exists, false, func, or_, select
 
 from models.articles import storage
+from models.base.batches import grouped
 from models.database import Database, Transaction
 from models.database.backend import Condition
 from models.database.tables import articles, dropped_stars, feeds, missed_articles, sources, users
@@ -56,40 +56,31 @@ def old_marks(
     """By user, the articles that these feeds need not keep."""
     newest_first = (mark.timeline_at.desc(), mark.article_id.desc())
     place = func.row_number().over(partition_by=mark.feed_id, order_by=newest_first)
-    found = defaultdict(list)
     with db.read() as tx:
-        ranked = select(
-            *marks.KEY, place.label("place"), _mark_has_expired(tx, chosen).label("old")
-        )
+        is_old = _mark_has_expired(tx, chosen).label("old")
+        ranked = select(*marks.KEY, place.label("place"), is_old)
         rank = ranked.where(tx.among(mark.feed_id, feed_ids)).subquery().c
         old = select(rank.user_id, rank.article_id)
         rows = tx.rows(old.where(rank.place > chosen.keep_per_feed, rank.old))
         unposted = posts.unposted(tx) if rows else ()
-    for user_id, article_id in rows:
-        if (user_id, article_id) not in unposted:
-            found[user_id].append(article_id)
-    return found
+    return grouped(row for row in rows if tuple(row) not in unposted)
 
 
 def remove_marks(tx: Transaction, chosen: GlobalSettings, user_id: int, ids: Sequence[int]) -> None:
     """Take old articles from the user, except any that the user has just chosen to keep."""
     tx.lock_rows(users, [user_id])
-    theirs = (tx.unindexed(mark.user_id) == user_id, tx.among(mark.article_id, ids))
-    marks.withdraw(tx, *theirs, _mark_has_expired(tx, chosen))
+    marks.withdraw(tx, tx.of_user(mark_table, user_id, ids), _mark_has_expired(tx, chosen))
 
 
 def _is_wanted(tx: Transaction, chosen: GlobalSettings) -> Condition:
     """Select the articles that someone has, may get back by an undo, or has yet to get."""
     is_due = _is_recent_enough_unread(tx, chosen, article.created_at)
     is_due |= article.created_at >= _cutoff(tx, chosen)
+    is_due |= _feed_keeps(tx, article.created_at)
     reasons = [
         (mark.article_id == article.id,),
         (dropped_stars.c.article_id == article.id,),
-        (
-            miss.article_id == article.id,
-            miss.feed_id == feed.id,
-            is_due | _feed_keeps(tx, article.created_at),
-        ),
+        (miss.article_id == article.id, miss.feed_id == feed.id, is_due),
     ]
     return or_(*(exists().where(*reason).correlate(articles) for reason in reasons))
 
@@ -114,9 +105,8 @@ def replace_by_tombstones(
 ) -> int:
     """Remove the articles that are still unwanted, and return how many they were."""
     tx.lock_rows(sources, source_ids)
-    unwanted = tx.column(
-        select(article.id).where(tx.among(article.id, ids), ~_is_wanted(tx, chosen))
-    )
+    these = select(article.id).where(tx.among(article.id, ids))
+    unwanted = tx.column(these.where(~_is_wanted(tx, chosen)))
     storage.bury(tx, unwanted)
     store.remove(tx, unwanted)
     return len(unwanted)

@@ -1,6 +1,5 @@
 """What follows when a source's articles are fetched, edited or removed."""
 
-from collections import defaultdict
 from collections.abc import Collection, Mapping
 
 from sqlalchemy import select
@@ -8,6 +7,7 @@ from sqlalchemy import select
 from models.articles import page_texts, storage, texts
 from models.articles.drafts import Draft
 from models.articles.page_texts import PageText
+from models.base.batches import grouped
 from models.database import Transaction
 from models.database.tables import articles, feeds, users
 from models.database.tables import marks as mark_table
@@ -40,17 +40,14 @@ def store_fetched(
     if revived:
         are_back = tx.among(articles.c.id, revived) & (articles.c.source_id == feeds.c.source_id)
         offers += arrivals.missed(tx, are_back)
-    titled = defaultdict(list)
     followers = select(feeds.c.user_id, feeds.c.id).where(tx.among(feeds.c.source_id, retitled))
-    for user_id, feed_id in tx.rows(followers) if retitled else ():
-        titled[user_id].append(feed_id)
+    titled = grouped(tx.rows(followers) if retitled else ())
     # From here on, these users' requests wait for the commit.
     tx.lock_rows(users, {*marks.holders(tx, edited), *titled, *(offer.user_id for offer in offers)})
     marks.follow_edits(tx, timeline)
     for user_id, article_id, page_id in earlier:
-        marks.amend(
-            tx, user_id, [article_id], mark.page_id.is_(None), page_id=page_id, wants_full_text=True
-        )
+        has_none = mark.page_id.is_(None)
+        marks.amend(tx, user_id, [article_id], has_none, page_id=page_id, wants_full_text=True)
     for feature in features():
         if titled:
             feature.on_title(tx, titled)

@@ -8,6 +8,7 @@ from sqlmodel import SQLModel
 
 from models.database.postgres import PostgresTransaction
 from models.database.sqlite import SqliteTransaction
+from models.database.tables.columns import Declared, Numbered
 from models.feature import features
 
 CORE = {  # by the module that declares a table
@@ -29,7 +30,8 @@ trespasses = []
 @cache
 def owners():
     features()  # they declare tables too
-    declared = {str(model.__tablename__): model.__module__ for model in SQLModel.__subclasses__()}
+    models = [*SQLModel.__subclasses__(), *Declared.__subclasses__(), *Numbered.__subclasses__()]
+    declared = {m.__tablename__: m.__module__ for m in models if hasattr(m, "__table__")}
     return {
         table: CORE[module.split(".")[-1]]
         if module.startswith("models.database.")

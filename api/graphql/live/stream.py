@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from flask import Response, request
 
@@ -41,17 +41,13 @@ def start(watcher: Watcher, context: Context, operation: Operation, topic: Topic
     return response
 
 
+@dataclass
 class _Stream:
-    def __init__(
-        self,
-        watcher: Watcher,
-        listener: Listener,
-        context: Context,
-        operation: Operation,
-        topic: Topic,
-    ) -> None:
-        self._watcher, self._listener, self._context = watcher, listener, context
-        self._operation, self._topic = operation, topic
+    _watcher: Watcher
+    _listener: Listener
+    _context: Context
+    _operation: Operation
+    _topic: Topic
 
     def frames(self) -> Iterator[bytes]:
         for frame in self._frames():

@@ -4,7 +4,6 @@ import select
 import socket
 import threading
 import time
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -13,6 +12,7 @@ from enum import Enum, auto
 from api import server
 from models.accounts.tokens import Caller
 from models.base import telemetry
+from models.base.batches import grouped
 from models.base.errors import RateLimited, Unavailable
 from models.database import Database, Transaction
 from models.workflows import live
@@ -92,12 +92,9 @@ class Watcher:
     def _admit(self, listener: Listener) -> None:
         room = min(self.db.settings.max_streams, server.spare_threads())
         users_room = min(self.db.settings.max_streams_per_user, max(1, room // 2))
+        user_id = listener.caller.user.id
         with self._lock:
-            own = [
-                other
-                for other in self._listeners
-                if other.caller.user.id == listener.caller.user.id
-            ]
+            own = [other for other in self._listeners if other.caller.user.id == user_id]
             if len(own) >= users_room:
                 message = f"You have {len(own):,} streams open, the most for one user."
                 raise RateLimited(message, RETRY_SECONDS)
@@ -133,9 +130,8 @@ class Watcher:
         too_early = time.monotonic() - (WRITE_SECONDS_AT_A_STOP if is_stopping else WRITE_SECONDS)
         closed = _closed([listener.connection for listener in listeners if listener.connection])
         for listener in listeners:
-            if listener.connection in closed or (
-                (since := listener.writing_since) and since < too_early
-            ):
+            is_stuck = (since := listener.writing_since) and since < too_early
+            if is_stuck or listener.connection in closed:
                 with self._lock:  # or its connection may be serving another request by now
                     if listener in self._listeners:
                         self._listeners.remove(listener)
@@ -153,11 +149,8 @@ class Watcher:
                 listener.wake.set()
 
     def _tell_of_attempts(self, tx: Transaction) -> None:
-        by_user = defaultdict(list)
         with self._lock:
-            for listener in self._listeners:
-                if listener.wants_fetches:
-                    by_user[listener.caller.user.id].append(listener)
+            by_user = grouped((n.caller.user.id, n) for n in self._listeners if n.wants_fetches)
         if not by_user:
             self._attempts = None
         for user_id, feed_id in self._attempts.read(tx, by_user) if self._attempts else ():

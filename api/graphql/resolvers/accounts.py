@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from datetime import datetime
 
 import strawberry
@@ -11,12 +12,20 @@ from api.graphql.types.accounts import NewToken, SignIn, Token, UpdateAccountInp
 from api.graphql.types.admin import Server
 from api.graphql.types.inputs import in_utc
 from models.accounts import sign_in, tokens, users
+from models.accounts.tokens import Caller
 from models.base.inputs import row_id
 from models.base.version import VERSION
 from models.database.tables.accounts import TokenScope
 from models.sources import health
 from models.system import global_settings
 from models.workflows import erasing
+
+
+def _start_session(info: Info, enter: Callable[..., tuple[str, Caller]], *given: str) -> SignIn:
+    """Sign in with an e-mail address and a password, and act as that user from here on."""
+    secret, caller = enter(info.context.db, *given, info.context.client, credentials.user_agent())
+    info.context.switch_to(secret, caller)
+    return SignIn(token=secret, user=User.of(caller.user))
 
 
 @strawberry.type
@@ -45,22 +54,14 @@ class Mutations:
         metadata=priced(takes_password=True),
     )
     def register(self, info: Info, email: str, password: str) -> SignIn:
-        secret, caller = sign_in.register(
-            info.context.db, email, password, info.context.client, credentials.user_agent()
-        )
-        info.context.switch_to(secret, caller)
-        return SignIn(token=secret, user=User.of(caller.user))
+        return _start_session(info, sign_in.register, email, password)
 
     @field(
         description="After five wrong passwords, it is RATE_LIMITED for up to five minutes.",
         metadata=priced(takes_password=True),
     )
     def login(self, info: Info, email: str, password: str) -> SignIn:
-        secret, caller = sign_in.log_in(
-            info.context.db, email, password, info.context.client, credentials.user_agent()
-        )
-        info.context.switch_to(secret, caller)
-        return SignIn(token=secret, user=User.of(caller.user))
+        return _start_session(info, sign_in.log_in, email, password)
 
     @field(description="Changes your own preferences.")
     def update_account(self, info: Info, input: UpdateAccountInput) -> User:

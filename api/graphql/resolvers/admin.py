@@ -28,9 +28,8 @@ from models.workflows import erasing
 
 def _settings(db: Database) -> GlobalSettings:
     with db.read() as tx:
-        return bind(
-            GlobalSettings, global_settings.load(tx), last_fetch_at=health.last_fetch_at(tx)
-        )
+        last_fetch_at = health.last_fetch_at(tx)
+        return bind(GlobalSettings, global_settings.load(tx), last_fetch_at=last_fetch_at)
 
 
 @strawberry.type
@@ -66,10 +65,8 @@ class Queries:
         last: Last = None,
         before: Before = None,
     ) -> Connection[Source]:
-        db = info.context.admins_db
-        page = sources.page(db, status, window(first, after, last, before))
-        nodes = [Source.of(row) for row in page.rows]
-        return Connection(nodes=nodes, page=page, count=lambda: sources.count(db, status))
+        page = sources.page(info.context.admins_db, status, window(first, after, last, before))
+        return Connection.of(page, [Source.of(row) for row in page.rows])
 
     @field(description="Admins only. Oldest first. `search` is a part of the e-mail address.")
     def users(
@@ -81,11 +78,8 @@ class Queries:
         before: Before = None,
         search: str | None = None,
     ) -> Connection[User]:
-        db = info.context.admins_db
-        page = users.page(db, window(first, after, last, before), search)
-        return Connection(
-            nodes=User.all_of(page.rows), page=page, count=lambda: users.count(db, search)
-        )
+        page = users.page(info.context.admins_db, window(first, after, last, before), search)
+        return Connection.of(page, User.all_of(page.rows))
 
     @field(description="Admins only. Newest first.")
     def events(
@@ -97,10 +91,8 @@ class Queries:
         last: Last = None,
         before: Before = None,
     ) -> Connection[Event]:
-        db = info.context.admins_db
-        page = events.page(db, type, window(first, after, last, before))
-        nodes = [bind(Event, row) for row in page.rows]
-        return Connection(nodes=nodes, page=page, count=lambda: events.count(db, type))
+        page = events.page(info.context.admins_db, type, window(first, after, last, before))
+        return Connection.of(page, [bind(Event, row) for row in page.rows])
 
 
 @strawberry.type
@@ -148,9 +140,8 @@ class Mutations:
     def update_user(
         self, info: Info, id: ID, plan: Plan | None = None, is_admin: bool | None = None
     ) -> User:
-        return User.of(
-            users.change(info.context.db, info.context.admin, row_id(id), plan, is_admin)
-        )
+        changed = users.change(info.context.db, info.context.admin, row_id(id), plan, is_admin)
+        return User.of(changed)
 
     @field(description="Admins only. Deletes the user's feeds and marks too. The last admin stays.")
     def delete_user(self, info: Info, id: ID) -> bool:

@@ -1,5 +1,6 @@
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from typing import Annotated
 
 import strawberry
@@ -20,6 +21,11 @@ from models.features.full_text import full_text
 from models.library.lists import articles
 from models.library.marks import marks
 from models.workflows import changes
+
+
+def _mark_all_read(info: Info, given: ArticleFilter | None, up_to: datetime | None) -> list[int]:
+    db, user_id = info.context.db, info.context.user.id
+    return marks.mark_all_read(db, user_id, checked(info.context, given), in_utc("upTo", up_to))
 
 
 def _article(info: Info, id: ID) -> Article:
@@ -49,11 +55,8 @@ class Queries:
         db, user_id, wanted = info.context.db, info.context.user.id, checked(info.context, filter)
         part = window(first, after, last, before, order is ArticleOrder.NEWEST)
         page = articles.page(db, user_id, wanted, part)
-        return Connection(
-            nodes=Article.all_of(page.rows),
-            page=page,
-            count=lambda: articles.count(db, user_id, wanted),
-        )
+        count = partial(articles.count, db, user_id, wanted)
+        return Connection(nodes=Article.all_of(page.rows), page=page, count=count)
 
     @field(
         description="What you have marked read, the latest first. What a rule muted is not here."
@@ -68,8 +71,7 @@ class Queries:
     ) -> Connection[Article]:
         db, user_id = info.context.db, info.context.user.id
         page = articles.recently_read(db, user_id, window(first, after, last, before))
-        nodes = Article.all_of(page.rows)
-        return Connection(nodes=nodes, page=page, count=lambda: articles.count_read(db, user_id))
+        return Connection.of(page, Article.all_of(page.rows))
 
     @field(description="The digest that you asked for last, if any.")
     def latest_summary(self, info: Info) -> Summary | None:
@@ -92,8 +94,7 @@ class Queries:
         after: Annotated[str | None, argument(description="The last answer's `cursor`.")] = None,
         first: Annotated[int, argument(description="At most this many: 1 to 1,000.")] = 500,
     ) -> Changes:
-        found = changes.since(info.context.db, info.context.user.id, after, first)
-        return Changes.of(found)
+        return Changes.of(changes.since(info.context.db, info.context.user.id, after, first))
 
 
 @strawberry.type
@@ -139,10 +140,7 @@ class Mutations:
     def mark_all_read(
         self, info: Info, filter: ArticleFilter | None = None, up_to: datetime | None = None
     ) -> int:
-        db, user_id = info.context.db, info.context.user.id
-        return len(
-            marks.mark_all_read(db, user_id, checked(info.context, filter), in_utc("upTo", up_to))
-        )
+        return len(_mark_all_read(info, filter, up_to))
 
     @field(
         description="Like `markAllRead`, but returns the articles that changed, so that"
@@ -152,11 +150,7 @@ class Mutations:
     def mark_all_read_with_ids(
         self, info: Info, filter: ArticleFilter | None = None, up_to: datetime | None = None
     ) -> list[ID]:
-        db, user_id = info.context.db, info.context.user.id
-        changed = marks.mark_all_read(
-            db, user_id, checked(info.context, filter), in_utc("upTo", up_to)
-        )
-        return [ID(str(id_)) for id_ in changed]
+        return [ID(str(id_)) for id_ in _mark_all_read(info, filter, up_to)]
 
     @field(
         description="Queues a digest of the last 24 hours; watch `latestSummary`. While one is"

@@ -31,10 +31,8 @@ class Queries:
         last: Last = None,
         before: Before = None,
     ) -> Connection[Note]:
-        db, user_id = info.context.db, info.context.user.id
-        page = notes.page(db, user_id, window(first, after, last, before))
-        nodes = _with_articles(info.context, page.rows)
-        return Connection(nodes=nodes, page=page, count=lambda: notes.count(db, user_id))
+        page = notes.page(info.context.db, info.context.user.id, window(first, after, last, before))
+        return Connection.of(page, _with_articles(info.context, page.rows))
 
 
 @strawberry.type

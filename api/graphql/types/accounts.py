@@ -52,14 +52,11 @@ class User(Node):
 
     @field(description="Unread articles in the feeds that the user follows.")
     def unread_count(self, info: Info, fold: Fold = None) -> int:
-        copies = UnreadCopies(info.context.db, int(self.id)).among() if fold else 0
-        return (
-            -copies
-            + self.loader.load(
-                "unread",
-                lambda rows: feeds.unread_counts(info.context.db, [row.id for row in rows]),
-            )[int(self.id)]
+        db, user_id = info.context.db, int(self.id)
+        counts = self.loader.load(
+            "unread", lambda rows: feeds.unread_counts(db, [r.id for r in rows])
         )
+        return counts[user_id] - (UnreadCopies(db, user_id).among() if fold else 0)
 
     @field(
         description="Your own sign-ins and tokens, with the scope ADMIN. Empty for any other user.",

@@ -2,22 +2,17 @@ from collections.abc import Callable, Sequence
 from typing import Annotated, Any, Generic, TypeVar
 
 import strawberry
+from strawberry import argument, field
 
 from api.graphql.cost import priced
 from models.base.paging import Page, Window
 
 Node = TypeVar("Node")
-First = Annotated[int, strawberry.argument(description="How many to return: 1 to 200.")]
-PageSize = Annotated[int | None, strawberry.argument(description="How many to return: 1 to 200.")]
-After = Annotated[
-    str | None, strawberry.argument(description="The `endCursor` of the page before.")
-]
-Last = Annotated[
-    int | None, strawberry.argument(description="So many from the end. `first` is then ignored.")
-]
-Before = Annotated[
-    str | None, strawberry.argument(description="The `startCursor` of the page after.")
-]
+First = Annotated[int, argument(description="How many to return: 1 to 200.")]
+PageSize = Annotated[int | None, argument(description="How many to return: 1 to 200.")]
+After = Annotated[str | None, argument(description="The `endCursor` of the page before.")]
+Last = Annotated[int | None, argument(description="So many from the end. `first` is then ignored.")]
+Before = Annotated[str | None, argument(description="The `startCursor` of the page after.")]
 USUAL_SIZE = 20
 
 
@@ -35,40 +30,39 @@ def window(
 
 @strawberry.type(description="Where a page starts and ends.")
 class PageInfo:
-    has_next_page: bool = strawberry.field(description="With `last`: whether `before` was given.")
-    has_previous_page: bool = strawberry.field(
-        description="With `first`: whether `after` was given."
-    )
-    start_cursor: str | None = strawberry.field(
+    has_next_page: bool = field(description="With `last`: whether `before` was given.")
+    has_previous_page: bool = field(description="With `first`: whether `after` was given.")
+    start_cursor: str | None = field(
         description="Pass it as `before` for the previous page. Null on an empty page."
     )
-    end_cursor: str | None = strawberry.field(
+    end_cursor: str | None = field(
         description="Pass it as `after` for the next page. Null on an empty page."
     )
 
 
 @strawberry.type(description="One entry of a page, with its place in the list.")
 class Edge(Generic[Node]):
-    cursor: str = strawberry.field(description="Pass it as `after` to go on from this entry.")
+    cursor: str = field(description="Pass it as `after` to go on from this entry.")
     node: Node
 
 
 @strawberry.type(description="A page of a list. Entries that come and go shift no other page.")
 class Connection(Generic[Node]):
-    nodes: Sequence[Node] = strawberry.field(
-        description="The page's entries.", metadata=priced(length=1)
-    )
+    nodes: Sequence[Node] = field(description="The page's entries.", metadata=priced(length=1))
     page: strawberry.Private[Page[Any]]
     count: strawberry.Private[Callable[[], int]]
 
-    @strawberry.field(
-        description="The same entries, each with a cursor.", metadata=priced(length=1)
-    )
+    @staticmethod
+    def of(page: Page[Any], nodes: Sequence[Node]) -> "Connection[Node]":
+        """For a page that knows how to count its list."""
+        return Connection(nodes=nodes, page=page, count=page.count)
+
+    @field(description="The same entries, each with a cursor.", metadata=priced(length=1))
     def edges(self) -> list[Edge[Node]]:
         pairs = zip(self.page.rows, self.nodes, strict=True)
         return [Edge(cursor=self.page.cursor_of(row), node=node) for row, node in pairs]
 
-    @strawberry.field
+    @field
     def page_info(self) -> PageInfo:
         page = self.page
         return PageInfo(
@@ -78,7 +72,7 @@ class Connection(Generic[Node]):
             end_cursor=page.cursor_of(page.rows[-1]) if page.rows else None,
         )
 
-    @strawberry.field(
+    @field(
         description="Entries on all pages. Counted only when asked for.", metadata=priced(flat=500)
     )
     def total_count(self) -> int:

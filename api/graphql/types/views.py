@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from functools import partial
 from typing import Annotated
 
 import strawberry
@@ -37,9 +38,7 @@ class View(Node):
 
     @field(description="Why its public address answers with an error, while it does.")
     def publishing_problem(self, info: Info) -> str | None:
-        problems = self.loader.load(
-            "problems", lambda rows: views.publishing_problems(info.context.db, rows)
-        )
+        problems = self.loader.load("problems", partial(views.publishing_problems, info.context.db))
         return problems.get(int(self.id))
 
     @field(

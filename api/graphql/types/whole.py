@@ -1,5 +1,7 @@
 """What an article has beyond its feed's text."""
 
+from functools import partial
+
 import strawberry
 from strawberry import field
 
@@ -37,8 +39,5 @@ class FullText:
         return self._column(info, "content")
 
     def _column(self, info: Info, name: str) -> str | None:
-        return self.loader.load_body(
-            ("full text", name),
-            self.row,
-            lambda rows: full_text.column(info.context.db, rows, name),
-        ).get(self.row.id)
+        load = partial(full_text.column, info.context.db, name=name)
+        return self.loader.load_body(("full text", name), self.row, load).get(self.row.id)

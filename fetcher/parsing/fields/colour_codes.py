@@ -21,6 +21,6 @@ def found_in(document: str) -> tuple[str, ...]:
 def removed(text: str, remains: tuple[str, ...]) -> str:
     if "\x1b" in text or ("[" in text and _ESCAPED.search(text)):
         text = _CODE.sub("", text)
-    return (
-        _REMAINS.sub(lambda code: "" if code[0] in remains else code[0], text) if remains else text
-    )
+    if not remains:
+        return text
+    return _REMAINS.sub(lambda code: "" if code[0] in remains else code[0], text)

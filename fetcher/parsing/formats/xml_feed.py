@@ -112,6 +112,7 @@ def _item(entry: Children, outer: str, address: str, feed_authors: _Authors) -> 
     files = tuple([file for file, _ in found])
     own = _authors(entry)
     authors = own or _source_authors(entry) or feed_authors.usual
+    other_authors = () if own else _other_authors(entry) or (() if authors else feed_authors.other)
     links = _links(entry, related, base, address) + _permalink(entry, guid)
     # Some programs put the number of comments here.
     comments = [each for each in entry.strings("comments") if not each.isdigit()]
@@ -133,9 +134,7 @@ def _item(entry: Children, outer: str, address: str, feed_authors: _Authors) -> 
             "full_pictures": xml_pictures.full_pictures(found) if len(found) > 1 else (),
             "untyped": _untyped(entry),
         },
-        other_authors=()
-        if own
-        else _other_authors(entry) or (() if authors else feed_authors.other),
+        other_authors=other_authors,
         files=xml_extras.files(
             entry, related.get("enclosure", []), owners, lambda each: _url(each, base, address)
         ),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from models.base.packing import pack_ids, unpack_ids
-from models.base.urls import TRACKING
+from models.base.urls import TRACKING, without_tracking
 
 VERSION = 2
 WEB_SCHEME = re.compile(r"https?://", re.IGNORECASE)
@@ -75,9 +75,7 @@ def plain_link(link: str | None) -> str:
     """Return a link as it is compared: without the scheme and the tracking parameters."""
     rest, _, fragment = WEB_SCHEME.sub("", link or "", count=1).partition("#")
     path, _, query = rest.partition("?")
-    query = query and "&".join(
-        pair for pair in query.split("&") if pair and not TRACKING.match(pair)
-    )
+    query = without_tracking(query)
     fragment = "" if TRACKING.match(fragment) else fragment
     return path + (query and f"?{query}") + (fragment and f"#{fragment}")
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
+from itertools import product
 
 from sqlalchemy import Table, literal, select, union_all, update
 
@@ -57,17 +58,11 @@ def likely(
 
     So the cost follows the number of fingerprints, however many years the sources hold.
     """
-    latest = [
-        id_
-        for table in (articles, tombstones)
-        for source_id in source_ids
-        for id_ in tx.column(
-            select(table.c.id)
-            .where(table.c.source_id == source_id)
-            .order_by(tx.unindexed(table.c.id).desc())
-            .limit(LATEST + 2 * len(prints))
-        )
-    ]
+    latest = []
+    for table, source_id in product((articles, tombstones), source_ids):
+        held = select(table.c.id).where(table.c.source_id == source_id)
+        newest_first = held.order_by(tx.unindexed(table.c.id).desc())
+        latest += tx.column(newest_first.limit(LATEST + 2 * len(prints)))
     found = resembling(tx, dict.fromkeys(source_ids, prints), latest)
     return [stored for of_source in found.values() for stored in of_source]
 

@@ -1,10 +1,9 @@
 from datetime import datetime
 from enum import StrEnum
 
-from sqlalchemy import Column, Enum
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field
 
-from models.database.tables.columns import NEVER_REUSE_IDS, added_flag, belongs_to, one_of, own_id
+from models.database.tables.columns import Declared, Numbered, added_flag, belongs_to, one_of
 
 
 class Plan(StrEnum):
@@ -27,13 +26,9 @@ class TokenScope(StrEnum):
     ADMIN = "ADMIN"
 
 
-class User(SQLModel, table=True):
+class User(Numbered, table=True):
     """Whoever writes a user's feeds or marks locks this row first."""
 
-    __tablename__ = "users"
-    __table_args__ = NEVER_REUSE_IDS
-
-    id: int = own_id()
     email: str = Field(unique=True)  # in lower case
     password_hash: str
     is_admin: bool
@@ -43,29 +38,19 @@ class User(SQLModel, table=True):
     is_deleted: bool = added_flag()  # and the row goes once all that it owns has
 
 
-class Token(SQLModel, table=True):
-    __tablename__ = "tokens"
-    __table_args__ = NEVER_REUSE_IDS
-
-    id: int = own_id()
+class Token(Numbered, table=True):
     user_id: int = belongs_to("users", index=True)
     kind: TokenKind = one_of(TokenKind)
     name: str
     secret_hash: bytes = Field(unique=True)
     created_at: datetime
     last_used_at: datetime | None
-    scope: TokenScope = Field(
-        sa_column=Column(
-            Enum(TokenScope, native_enum=False, length=32), nullable=False, server_default="ADMIN"
-        )
-    )
+    scope: TokenScope = one_of(TokenScope, default=TokenScope.ADMIN)
     expires_at: datetime | None
 
 
-class PersistedQuery(SQLModel, table=True):
+class PersistedQuery(Declared, table=True):
     """A GraphQL document that its user may send by hash."""
-
-    __tablename__ = "persisted_queries"
 
     user_id: int = belongs_to("users", primary_key=True, autoincrement=False)
     sha256: str = Field(primary_key=True)
@@ -73,10 +58,8 @@ class PersistedQuery(SQLModel, table=True):
     created_at: datetime
 
 
-class RateCounter(SQLModel, table=True):
+class RateCounter(Declared, table=True):
     """Disposable: unlogged on PostgreSQL, and kept in a file of its own beside SQLite's."""
-
-    __tablename__ = "rate_counters"
 
     subject: str = Field(primary_key=True)
     hits: int

@@ -1,13 +1,18 @@
 from datetime import datetime
 
 from sqlalchemy import Index, UniqueConstraint
-from sqlmodel import SQLModel
 
-from models.database.tables.columns import NEVER_REUSE_IDS, belongs_to, int64, own_id
+from models.database.tables.columns import (
+    NEVER_REUSE_IDS,
+    Declared,
+    Numbered,
+    belongs_to,
+    int64,
+    own_id,
+)
 
 
-class Article(SQLModel, table=True):
-    __tablename__ = "articles"
+class Article(Declared, table=True):
     __table_args__ = (
         UniqueConstraint("source_id", "identity", "ordinal"),
         Index(None, "source_id", "likeness"),
@@ -43,23 +48,18 @@ class Article(SQLModel, table=True):
     story_keys: bytes | None
 
 
-class PageText(SQLModel, table=True):
+class PageText(Numbered, table=True):
     """What was extracted from an article's page. Users who got the very same text share the row."""
 
-    __tablename__ = "page_texts"
-    __table_args__ = NEVER_REUSE_IDS
-
-    id: int = own_id()
     article_id: int = belongs_to("articles", index=True)
     image_url: str | None
     content: str
     html: str
 
 
-class Tombstone(SQLModel, table=True):
+class Tombstone(Declared, table=True):
     """The fingerprint of a pruned article, under the ID that the article had."""
 
-    __tablename__ = "tombstones"
     __table_args__ = (Index(None, "source_id", "identity"), Index(None, "source_id", "likeness"))
 
     id: int = int64(primary_key=True, autoincrement=False)

@@ -1,9 +1,12 @@
-"""Kinds of column that several tables have."""
+"""What tables have in common: their base classes, and kinds of column."""
 
+import re
 from enum import StrEnum
 from typing import Any
 
+from pydantic.alias_generators import to_snake
 from sqlalchemy import BigInteger, Boolean, Column, Enum, ForeignKey, Integer, Table, Text, false
+from sqlalchemy.orm import declared_attr
 from sqlmodel import Field, SQLModel
 
 # Without this, SQLite hands out the ID of the newest row again once that row is deleted.
@@ -18,6 +21,22 @@ SQLModel.metadata.naming_convention = {
     "uq": "uq_%(table_name)s_%(column_0_N_name)s",
     "ix": "ix_%(table_name)s_%(column_0_N_name)s",
 }
+
+
+class Declared(SQLModel):
+    """The base of a table, which is named for its class: `SyncLog` declares `sync_logs`."""
+
+    @declared_attr.directive
+    def __tablename__(cls) -> str:
+        return re.sub("(?<!e)ys$", "ies", to_snake(cls.__name__).removesuffix("s") + "s")
+
+
+class Numbered(Declared):
+    """The base of a table whose rows have IDs, none of which is given out twice."""
+
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: int = Field(primary_key=True, sa_type=ID)
 
 
 def table_of(model: type[SQLModel]) -> Table:

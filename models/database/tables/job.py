@@ -2,15 +2,14 @@ from datetime import datetime
 from enum import StrEnum
 
 from sqlalchemy import Index
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field
 
-from models.database.tables.columns import int64, own_id
+from models.database.tables.columns import Declared, int64, own_id
 
 
-class Job(SQLModel, table=True):
+class Job(Declared, table=True):
     """Background work that is waiting or under way. The row goes when it is done."""
 
-    __tablename__ = "jobs"
     __table_args__ = (
         Index("ix_jobs_due", "kind", "due_at"),
         Index("ix_jobs_turns", "kind", "owner_id", "priority", "due_at", "id"),
@@ -30,10 +29,9 @@ class Job(SQLModel, table=True):
     lease_token: int | None = int64(nullable=True)
 
 
-class Host(SQLModel, table=True):
+class Host(Declared, table=True):
     """When a host name, or a job's key, may next be used by any worker."""
 
-    __tablename__ = "hosts"
     __table_args__ = (Index(None, "has_parked", "free_at"),)
 
     name: str = Field(primary_key=True)

@@ -2,10 +2,11 @@ from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Index, PrimaryKeyConstraint, UniqueConstraint, column, false, true
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field
 
 from models.database.tables.columns import (
     NEVER_REUSE_IDS,
+    Declared,
     added_flag,
     belongs_to,
     int64,
@@ -14,10 +15,9 @@ from models.database.tables.columns import (
 )
 
 
-class Feed(SQLModel, table=True):
+class Feed(Declared, table=True):
     """One user's subscription to a source."""
 
-    __tablename__ = "feeds"
     __table_args__ = (UniqueConstraint("user_id", "source_id"), NEVER_REUSE_IDS)
 
     id: int = own_id()
@@ -40,10 +40,9 @@ class Feed(SQLModel, table=True):
     former_title_key: str | None = sort_key(nullable=True)
 
 
-class FormerSource(SQLModel, table=True):
+class FormerSource(Declared, table=True):
     """A source that a feed was at before its address changed."""
 
-    __tablename__ = "former_sources"
     __table_args__ = (PrimaryKeyConstraint("feed_id", "source_id"),)
 
     feed_id: int = belongs_to("feeds")
@@ -51,20 +50,18 @@ class FormerSource(SQLModel, table=True):
     last_article_id: int = int64()  # later ones came after the feed had left
 
 
-class MissedArticle(SQLModel, table=True):
+class MissedArticle(Declared, table=True):
     """An article that a feed has yet to get: it came during a pause, or was pruned beforehand."""
 
-    __tablename__ = "missed_articles"
     __table_args__ = (PrimaryKeyConstraint("feed_id", "article_id"),)
 
     feed_id: int = belongs_to("feeds")
     article_id: int = int64(index=True)  # or a tombstone's
 
 
-class FeedFolder(SQLModel, table=True):
+class FeedFolder(Declared, table=True):
     """A folder is a name that some feed carries."""
 
-    __tablename__ = "feed_folders"
     __table_args__ = (PrimaryKeyConstraint("feed_id", "name"), Index(None, "user_id", "name"))
 
     feed_id: int = belongs_to("feeds")
@@ -79,13 +76,12 @@ def _partial(name: str, where: Any, *columns: str) -> Index:
 TIMELINE = ("timeline_at", "article_id")
 
 
-class Mark(SQLModel, table=True):
+class Mark(Declared, table=True):
     """One user's view of an article. A user sees exactly the articles that they have a mark for.
 
     It repeats the article's timeline date, so that every list is a range of one index.
     """
 
-    __tablename__ = "marks"
     __table_args__ = (
         PrimaryKeyConstraint("article_id", "user_id"),
         Index("ix_marks_user", "user_id", *TIMELINE, "feed_id"),
@@ -130,10 +126,9 @@ class Mark(SQLModel, table=True):
     starred_at: datetime | None
 
 
-class DroppedStar(SQLModel, table=True):
+class DroppedStar(Declared, table=True):
     """The mark of an article that had no feed and lost its last star or tag: maybe by a slip."""
 
-    __tablename__ = "dropped_stars"
     __table_args__ = (PrimaryKeyConstraint("article_id", "user_id"),)
 
     article_id: int = belongs_to("articles")
@@ -150,10 +145,8 @@ class DroppedStar(SQLModel, table=True):
     read_at: datetime | None
 
 
-class Arrival(SQLModel, table=True):
+class Arrival(Declared, table=True):
     """A recent transaction that made marks."""
-
-    __tablename__ = "arrivals"
 
     id: int = own_id()
     started_at: datetime
@@ -161,10 +154,9 @@ class Arrival(SQLModel, table=True):
     committed_at: datetime | None  # written just afterwards
 
 
-class Tag(SQLModel, table=True):
+class Tag(Declared, table=True):
     """A user's label on one of their marks. A tag exists while an article has it."""
 
-    __tablename__ = "tags"
     __table_args__ = (
         PrimaryKeyConstraint("article_id", "user_id", "key"),
         Index("ix_tags_user", "user_id", "key", "article_id"),

@@ -1,12 +1,10 @@
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field
 
-from models.database.tables.columns import int64
+from models.database.tables.columns import Declared, int64
 
 
-class Repair(SQLModel, table=True):
+class Repair(Declared, table=True):
     """A backfill that a migration has asked for, and that has yet to end."""
-
-    __tablename__ = "repairs"
 
     name: str = Field(primary_key=True)
     up_to: int = int64()  # the highest ID that is left to do

@@ -2,10 +2,11 @@ from datetime import datetime
 from enum import StrEnum
 
 from sqlalchemy import Index
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field
 
 from models.database.tables.columns import (
     NEVER_REUSE_IDS,
+    Declared,
     added_flag,
     belongs_to,
     int64,
@@ -64,10 +65,9 @@ class QueueState(StrEnum):
     SUSPECT = "SUSPECT"  # quarantined: its lease ran out, and it may be what kills workers
 
 
-class Source(SQLModel, table=True):
+class Source(Declared, table=True):
     """One URL, fetched once for all its subscribers. This table is also the queue."""
 
-    __tablename__ = "sources"
     __table_args__ = (
         Index("ix_sources_queue", "place", "turn", "due_at"),
         Index("ix_sources_host_queue", "host", "place", "turn", "due_at"),
@@ -133,8 +133,7 @@ class Source(SQLModel, table=True):
     icon_sought_at: datetime | None
 
 
-class SyncLog(SQLModel, table=True):
-    __tablename__ = "sync_logs"
+class SyncLog(Declared, table=True):
     __table_args__ = (Index(None, "source_id", "id"), NEVER_REUSE_IDS)
 
     id: int = own_id()
@@ -150,9 +149,7 @@ class SyncLog(SQLModel, table=True):
     created_at: datetime = Field(index=True)
 
 
-class BlockedDomain(SQLModel, table=True):
-    __tablename__ = "blocked_domains"
-
+class BlockedDomain(Declared, table=True):
     domain: str = Field(primary_key=True)
     reason: str | None
     notes: str | None
@@ -160,9 +157,7 @@ class BlockedDomain(SQLModel, table=True):
     created_at: datetime
 
 
-class Worker(SQLModel, table=True):
-    __tablename__ = "workers"
-
+class Worker(Declared, table=True):
     id: int = int64(primary_key=True, autoincrement=False)
     seen_at: datetime
     session: int | None  # at PostgreSQL, of its last heartbeat

@@ -2,15 +2,20 @@ from datetime import datetime
 from enum import StrEnum
 
 from sqlalchemy import Index, PrimaryKeyConstraint, true
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field
 
-from models.database.tables.columns import NEVER_REUSE_IDS, added_flag, int64, one_of, own_id
+from models.database.tables.columns import (
+    NEVER_REUSE_IDS,
+    Declared,
+    added_flag,
+    int64,
+    one_of,
+    own_id,
+)
 
 
-class GlobalSettings(SQLModel, table=True):
+class GlobalSettings(Declared, table=True):
     """One row."""
-
-    __tablename__ = "global_settings"
 
     id: int = int64(primary_key=True, autoincrement=False)
     fetch_interval_minutes: int
@@ -26,8 +31,7 @@ class GlobalSettings(SQLModel, table=True):
     adaptive_interval: bool = added_flag()
 
 
-class Event(SQLModel, table=True):
-    __tablename__ = "events"
+class Event(Declared, table=True):
     __table_args__ = (Index(None, "type", "id"), NEVER_REUSE_IDS)
 
     id: int = own_id()
@@ -37,22 +41,18 @@ class Event(SQLModel, table=True):
     created_at: datetime
 
 
-class Tally(SQLModel, table=True):
+class Tally(Declared, table=True):
     """A counter of /metrics. Disposable, and kept as the rate counters are."""
-
-    __tablename__ = "tallies"
 
     series: str = Field(primary_key=True)
     total: int = int64()
 
 
-class ChangeHead(SQLModel, table=True):
+class ChangeHead(Declared, table=True):
     """How many entries a user's change log has ever had.
 
     Neither table of the log refers to `users`, so writing it waits for no lock but this row's.
     """
-
-    __tablename__ = "change_heads"
 
     user_id: int = int64(primary_key=True, autoincrement=False)
     position: int = int64()
@@ -67,10 +67,9 @@ class ChangeKind(StrEnum):
     ARTICLE = "ARTICLE"
 
 
-class Change(SQLModel, table=True):
+class Change(Declared, table=True):
     """A run of entries in a user's change log."""
 
-    __tablename__ = "changes"
     __table_args__ = (PrimaryKeyConstraint("user_id", "position"),)
 
     user_id: int = int64()

@@ -10,7 +10,6 @@ from models.base.records import AccountRecord
 from models.base.text.characters import storable
 from models.base.times import EPOCH
 from models.database import Database
-from models.database.tables import users
 from models.database.tables.job import JobStatus
 from models.feature import AccountRecords, Feature, Importing
 from models.features.digests.summaries import KEEP_WRITTEN
@@ -37,13 +36,11 @@ def _export(db: Database, user_id: int, _url_of: object) -> list[Digest]:
 
 def _restore(into: Importing, record: Digest) -> None:
     content, theirs = storable(record.content), digest.user_id == into.user_id
-    with into.db.write() as tx:
-        tx.lock_rows(users, [into.user_id])
+    most = max(KEEP_WRITTEN, into.db.settings.summaries_per_day)
+    with into.db.write_for(into.user_id) as tx:
         if tx.count(summaries, theirs, digest.content == content):
             return
-        if tx.count(summaries, theirs, IS_WRITTEN) > max(
-            KEEP_WRITTEN, tx.settings.summaries_per_day
-        ):
+        if tx.count(summaries, theirs, IS_WRITTEN) > most:
             raise Conflict("The account has as many digests as are kept.")
         row = record.model_dump(exclude={"type"}) | {"content": content, "status": JobStatus.READY}
         row["created_at"] = max(EPOCH, min(record.created_at, tx.now))

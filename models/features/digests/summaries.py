@@ -11,9 +11,10 @@ from models.base import inputs
 from models.base.errors import Explanation, NotFound, RateLimited, Unavailable
 from models.base.paging import MAX_FIRST
 from models.database import Database, Transaction
-from models.database.backend import AnySelect, Condition, columns_for
+from models.database.backend import AnySelect, Condition
 from models.database.tables import articles, feeds, marks, sources, users
 from models.database.tables.job import JobStatus
+from models.features.digests.tables import Summary as Summary
 from models.features.digests.tables import summaries
 from models.features.views.views import query_of_view
 from models.jobs import queue
@@ -36,17 +37,6 @@ summary, mark = summaries.c, marks.c
 
 
 @dataclass(frozen=True)
-class Summary:
-    id: int
-    status: JobStatus
-    content: str | None
-    error: str | None
-    article_count: int
-    is_cut_off: bool
-    created_at: datetime
-
-
-@dataclass(frozen=True)
 class Excerpt:
     """What the model is told of an article."""
 
@@ -54,9 +44,6 @@ class Excerpt:
     feed: str
     date: datetime
     text: str
-
-
-COLUMNS = columns_for(Summary, summaries)
 
 
 def _of_the_day(
@@ -68,7 +55,7 @@ def _of_the_day(
 
 
 def _newest_first(tx: Transaction, user_id: int) -> list[Summary]:
-    theirs = select(*COLUMNS).where(summary.user_id == user_id)
+    theirs = select(summaries).where(summary.user_id == user_id)
     return tx.all_as(Summary, theirs.order_by(summary.id.desc()))
 
 
@@ -84,8 +71,7 @@ def request(db: Database, user_id: int, view_id: int | None = None) -> Summary:
     with db.read() as tx:
         query = None if view_id is None else query_of_view(tx, user_id, view_id)
         count = tx.count(marks, *_of_the_day(tx, user_id, tx.now, query))
-    with db.write() as tx:
-        tx.lock_rows(users, [user_id])
+    with db.write_for(user_id) as tx:
         earlier = _newest_first(tx, user_id)
         if earlier and earlier[0].status is JobStatus.PENDING:
             return earlier[0]
@@ -99,13 +85,9 @@ def request(db: Database, user_id: int, view_id: int | None = None) -> Summary:
         failed = [digest for digest in earlier if digest.status is JobStatus.FAILED]
         old = written[max(cap, KEEP_WRITTEN) :] + failed[KEEP_FAILED:]
         tx.run(delete(summaries).where(tx.among(summary.id, [digest.id for digest in old])))
-        new = insert(summaries).values(
-            user_id=user_id,
-            status=JobStatus.PENDING,
-            article_count=min(count, MAX_ARTICLES),
-            created_at=tx.now,
-        )
-        [pending] = tx.all_as(Summary, new.returning(*COLUMNS))
+        new = insert(summaries).values(user_id=user_id, status=JobStatus.PENDING, created_at=tx.now)
+        new = new.values(article_count=min(count, MAX_ARTICLES))
+        [pending] = tx.all_as(Summary, new.returning(summaries))
         key = f"summary {pending.id}"
         details = {"query": query.text, "named_feeds": query.named_feeds} if query else {}
         queue.add(tx, [NewJob("summary", pending.id, user_id, key, details, queue.AWAITED)])
@@ -113,15 +95,13 @@ def request(db: Database, user_id: int, view_id: int | None = None) -> Summary:
 
 
 def excerpts(db: Database, job: Job) -> list[Excerpt]:
+    details = json.loads(job.details)
+    query = Query(details["query"], details.get("named_feeds")) if details.get("query") else None
     with db.read() as tx:
-        details = json.loads(job.details)
-        query = (
-            Query(details["query"], details.get("named_feeds")) if details.get("query") else None
-        )
         rows = tx.rows(_drawn(_of_the_day(tx, job.owner_id, job.created_at, query)))
     return [
-        Excerpt(title=row.title, feed=row.feed, date=row.timeline_at, text=text[:MAX_EXCERPT])
-        for row, text in zip(rows, map(texts.description_of, rows), strict=True)
+        Excerpt(row.title, row.feed, row.timeline_at, texts.description_of(row)[:MAX_EXCERPT])
+        for row in rows
     ]
 
 

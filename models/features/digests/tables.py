@@ -1,23 +1,10 @@
 from datetime import datetime
 
-from sqlmodel import SQLModel
-
-from models.database.tables.columns import (
-    NEVER_REUSE_IDS,
-    added_flag,
-    belongs_to,
-    one_of,
-    own_id,
-    table_of,
-)
+from models.database.tables.columns import Numbered, added_flag, belongs_to, one_of, table_of
 from models.database.tables.job import JobStatus
 
 
-class Summary(SQLModel, table=True):
-    __tablename__ = "summaries"
-    __table_args__ = NEVER_REUSE_IDS
-
-    id: int = own_id()
+class Summary(Numbered, table=True):
     user_id: int = belongs_to("users", index=True)
     status: JobStatus = one_of(JobStatus)
     content: str | None

@@ -57,12 +57,11 @@ def seek(tx: Transaction, source_ids: Collection[int]) -> None:
 
 def store(tx: Transaction, source_id: int, picture: Picture) -> None:
     tx.lock_rows(sources, [source_id])
-    new = tx.upsert(icons).values(
-        name=secrets.token_hex(16),
-        content_hash=hashlib.sha256(picture.content).digest(),
-        found_at=tx.now,
-        **vars(picture),
-    )
+    names = {
+        "name": secrets.token_hex(16),
+        "content_hash": hashlib.sha256(picture.content).digest(),
+    }
+    new = tx.upsert(icons).values(found_at=tx.now, **names, **vars(picture))
     new = new.on_conflict_do_update(index_elements=["content_hash"], set_={"found_at": tx.now})
     name = tx.value(new.returning(icons.c.name))
     if tx.count(sources, source.id == source_id, source.icon_name.is_distinct_from(name)):
@@ -71,10 +70,9 @@ def store(tx: Transaction, source_id: int, picture: Picture) -> None:
 
 
 def named(db: Database, name: str) -> Picture | None:
+    query = select(*columns_for(Picture, icons)).where(icons.c.name == name)
     with db.read() as tx:
-        return tx.first_as(
-            Picture, select(*columns_for(Picture, icons)).where(icons.c.name == name)
-        )
+        return tx.first_as(Picture, query)
 
 
 def purge_unused(tx: Transaction) -> None:

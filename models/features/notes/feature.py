@@ -50,14 +50,8 @@ def _restore(
                 unmatched.remove(content)
             elif len(rows) < room and len(present) < MOST_IN_A_LIST:
                 created_at = max(EPOCH, min(note.created_at or tx.now, tx.now))
-                rows.append(
-                    {
-                        "user_id": into.user_id,
-                        "article_id": id_,
-                        "created_at": created_at,
-                        **columns,
-                    }
-                )
+                keys = {"user_id": into.user_id, "article_id": id_}
+                rows.append({**keys, **columns, "created_at": created_at})
                 change_log.note_articles(tx, [(into.user_id, id_)])
             else:
                 yield id_, NO_ROOM

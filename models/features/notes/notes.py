@@ -53,17 +53,14 @@ def checked(quote: str | None, text: str | None) -> dict[str, str | None]:
 
 def add(db: Database, user_id: int, article_id: int, quote: str | None, text: str | None) -> Note:
     columns = checked(quote, text)
-    with db.write() as tx:
-        tx.lock_rows(users, [user_id])
+    with db.write_for(user_id) as tx:
         marks.restore_dropped(tx, user_id, [article_id])
         if not tx.count(mark_table, mark.article_id == article_id, mark.user_id == user_id):
             raise NotFound("You have no article with this id.", field="articleId")
-        if (
-            tx.count(notes, note.article_id == article_id, note.user_id == user_id)
-            >= MOST_OF_AN_ARTICLE
-        ):
+        theirs = note.user_id == user_id
+        if tx.count(notes, note.article_id == article_id, theirs) >= MOST_OF_AN_ARTICLE:
             raise Conflict(f"An article can have {MOST_OF_AN_ARTICLE} notes. Remove one first.")
-        if tx.count(notes, note.user_id == user_id) >= MOST_OF_A_USER:
+        if tx.count(notes, theirs) >= MOST_OF_A_USER:
             raise Conflict(f"An account can have {MOST_OF_A_USER:,} notes. Remove one first.")
         new = insert(notes).values(
             user_id=user_id, article_id=article_id, created_at=tx.now, **columns
@@ -98,23 +95,16 @@ def remove(db: Database, user_id: int, note_id: int) -> None:
 
 def of_articles(tx: Transaction, user_id: int, ids: Collection[int]) -> dict[int, list[Note]]:
     """The user's notes on each of the articles, oldest first."""
-    theirs = (tx.unindexed(note.user_id) == user_id, tx.among(note.article_id, ids))
+    theirs = select(*_COLUMNS).where(tx.of_user(notes, user_id, ids))
     found = {id_: list[Note]() for id_ in ids}
-    for row in tx.all_as(Note, select(*_COLUMNS).where(*theirs).order_by(note.created_at, note.id)):
+    for row in tx.all_as(Note, theirs.order_by(note.created_at, note.id)):
         found[row.article_id].append(row)
     return found
 
 
 def page(db: Database, user_id: int, window: Window) -> Page[Note]:
     theirs = select(*_COLUMNS).where(note.user_id == user_id)
-    with db.read() as tx:
-        rows = tx.all_as(Note, NEWEST_FIRST.cut(theirs, window, note.created_at, note.id))
-    return NEWEST_FIRST.within(window, rows)
-
-
-def count(db: Database, user_id: int) -> int:
-    with db.read() as tx:
-        return tx.count(notes, note.user_id == user_id)
+    return db.page(Note, theirs, NEWEST_FIRST, window, note.created_at, note.id)
 
 
 def hand_over(tx: Transaction, user_id: int, heirs: Mapping[int, int]) -> None:

@@ -1,13 +1,11 @@
 from datetime import datetime
 
 from sqlalchemy import Index
-from sqlmodel import SQLModel
 
-from models.database.tables.columns import NEVER_REUSE_IDS, belongs_to, own_id, table_of
+from models.database.tables.columns import NEVER_REUSE_IDS, Declared, belongs_to, own_id, table_of
 
 
-class Note(SQLModel, table=True):
-    __tablename__ = "notes"
+class Note(Declared, table=True):
     __table_args__ = (
         Index("ix_notes_article", "article_id", "user_id"),
         Index("ix_notes_user", "user_id", "created_at", "id"),

@@ -13,6 +13,7 @@ from models.articles import resemblance
 from models.articles.drafts import UNTITLED
 from models.articles.resemblance import Keys
 from models.articles.texts import CONTENT, content_of
+from models.base.batches import grouped
 from models.database import Transaction
 from models.database.backend import AnyRow, Condition, columns_for
 from models.database.tables import articles, sources, users
@@ -43,9 +44,8 @@ def look_up(tx: Transaction, keyed: Keyed, *, and_index: bool) -> Candidates:
     if not (wanted := {key for _, keys in keyed.values() for key in keys.every()}):
         return {}
     found = defaultdict[int, dict[int, tuple[int, bool]]](dict)
-    for key, source_id, id_, is_shared in tx.rows(
-        select(story_keys).where(tx.among(entry.key, wanted))
-    ):
+    entries = select(story_keys).where(tx.among(entry.key, wanted))
+    for key, source_id, id_, is_shared in tx.rows(entries):
         found[key][source_id] = id_, is_shared
     if and_index:
         _index(tx, keyed, found)
@@ -154,12 +154,9 @@ class Comparer:
 
     def _read_text(self, article_id: int) -> resemblance.Text:
         row = self._rows[article_id]
-        title, neighbours = (
-            "" if row.title == UNTITLED else row.title,
-            partial(self._neighbours, row),
-        )
+        title = "" if row.title == UNTITLED else row.title
         parts = (title, row.link, row.audio_url, content_of(row), row.site or "")
-        return resemblance.Text(*parts, cache(neighbours))
+        return resemblance.Text(*parts, cache(partial(self._neighbours, row)))
 
     def _neighbours(self, row: AnyRow) -> list[str]:
         tx, distance = self._tx, func.abs(article.id - row.id)
@@ -170,9 +167,8 @@ class Comparer:
 
     def are_copies(self, first: int, second: int, shares_link_key: bool) -> bool:
         self.load([first, second])
-        if shares_link_key and resemblance.is_one_link(
-            self._rows[first].link, self._rows[second].link
-        ):
+        links = (self._rows[first].link, self._rows[second].link)
+        if shares_link_key and resemblance.is_one_link(*links):
             return True  # which spares working out their texts
         return resemblance.are_copies(self._text(first), self._text(second), shares_link_key)
 
@@ -222,9 +218,8 @@ def on_deliver(tx: Transaction, delivery: Delivery) -> None:
 
 def _read_if_folded(tx: Transaction, copies: Collection[Offer]) -> dict[int, list[int]]:
     """Mark copies of read stories read, where their users fold copies. Returns them by user."""
-    folding = select(users.c.id).where(
-        tx.among(users.c.id, {copy.user_id for copy in copies}), users.c.fold_copies
-    )
+    user_ids = {copy.user_id for copy in copies}
+    folding = select(users.c.id).where(tx.among(users.c.id, user_ids), users.c.fold_copies)
     read = {
         user_id: [copy.article_id for copy in copies if copy.user_id == user_id]
         for user_id in (tx.column(folding) if copies else ())
@@ -237,12 +232,8 @@ def _read_if_folded(tx: Transaction, copies: Collection[Offer]) -> dict[int, lis
 def follow_edits(tx: Transaction, ids: Collection[int]) -> None:
     """Split stories where an edit has given a copy news that the other copies lack."""
     held = select(mark.user_id, mark.story_id).where(tx.among(mark.article_id, ids))
-    by_user = defaultdict(list)
-    for user_id, story_id in (
-        tx.rows(held.where(tx.unindexed(mark.story_id).is_not(None))) if ids else ()
-    ):
-        by_user[user_id].append(story_id)
-    for user_id, story_ids in by_user.items():
+    in_a_story = held.where(tx.unindexed(mark.story_id).is_not(None))
+    for user_id, story_ids in grouped(tx.rows(in_a_story) if ids else ()).items():
         part_non_copies(tx, in_stories(tx, user_id, story_ids))
 
 

@@ -1,13 +1,11 @@
 from sqlalchemy import PrimaryKeyConstraint
-from sqlmodel import SQLModel
 
-from models.database.tables.columns import int64, table_of
+from models.database.tables.columns import Declared, int64, table_of
 
 
-class StoryKey(SQLModel, table=True):
+class StoryKey(Declared, table=True):
     """The index in which copies are looked up."""
 
-    __tablename__ = "story_keys"
     __table_args__ = (PrimaryKeyConstraint("key", "source_id"), {"sqlite_with_rowid": False})
 
     key: int = int64()

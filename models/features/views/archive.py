@@ -89,9 +89,7 @@ def _same_view(
         tree = meaning(Query(text, named_feeds.for_import(tx, into.user_id, text, url_keys)))
         for view in theirs:
             has = {name: getattr(view, name) for name in values}
-            if (
-                has | {"add_tags": json.dumps(view.add_tags)} == values
-                and meaning(view.meaning) == tree
-            ):
+            has["add_tags"] = json.dumps(view.add_tags)
+            if has == values and meaning(view.meaning) == tree:
                 return view.id
     return None

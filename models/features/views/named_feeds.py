@@ -152,13 +152,8 @@ def _hand_over(tx: Transaction, user_id: int, feed_id: int, heir: Meant) -> None
         named, left_out = read(old.named_feeds), _names_in(old.query, only_left_out=True)
         for name, meant in named.items():
             # A rule that mutes one feed must not go on to mute the other.
-            widens = (
-                old.mark_read
-                and name not in left_out
-                and isinstance(heir, int)
-                and heir not in meant
-            )
-            new = NO_FEED if widens else heir
+            is_other_feed = isinstance(heir, int) and heir not in meant
+            new = NO_FEED if old.mark_read and name not in left_out and is_other_feed else heir
             named[name] = list(dict.fromkeys(new if entry == feed_id else entry for entry in meant))
         _store(tx, old, old.query, named)
 

@@ -80,12 +80,12 @@ def _entries(
     db: Database, rows: Sequence[articles.Article], feed_id: uuid.UUID, owner: users.User
 ) -> Iterator[Entry]:
     """Yield entries with the feed's own body. A full text or kept picture would reveal a mark."""
-    query = select(*article_table.c["id", "html"], sources.c.title)
+    query = select(*article_table.c["id", "html"], sources.c.title).join_from(
+        article_table, sources
+    )
     with db.read() as tx:
         these = tx.among(article_table.c.id, [row.id for row in rows])
-        stored = {
-            row.id: row for row in tx.rows(query.join_from(article_table, sources).where(these))
-        }
+        stored = {row.id: row for row in tx.rows(query.where(these))}
     followed = feeds.with_ids(db, owner.id, {row.feed_id for row in rows if row.feed_id})
     redactors = {feed.id: Redactor(feed.address, owner.email) for feed in followed}
     details, room = Details(db, rows), MOST_CHARACTERS

@@ -14,6 +14,7 @@ from functools import cache
 from sqlalchemy import delete, exists, or_, select
 
 from models.articles import indexing
+from models.base.batches import grouped
 from models.base.expressions import Expression
 from models.base.packing import pack_ids, unpack_ids
 from models.database import Transaction
@@ -70,9 +71,7 @@ def on_deliver(tx: Transaction, delivery: Delivery) -> None:
     """Apply the rules to new marks. An import brings its own marks, which no rule changes."""
     if delivery.cause is Cause.IMPORTED or not delivery.given:
         return
-    by_user, awaiting = defaultdict(list), delivery.awaiting_text
-    for offer in delivery.given:
-        by_user[offer.user_id].append(offer)
+    by_user, awaiting = grouped((o.user_id, o) for o in delivery.given), delivery.awaiting_text
     matched: Mapping[tuple[int, int], list[int]] = {}
     if rules := tx.rows(_in_use().where(tx.among(view.user_id, by_user))):
         trees = _trees(tx, rules)
@@ -94,11 +93,7 @@ def on_deliver(tx: Transaction, delivery: Delivery) -> None:
 
 
 def _words(tx: Transaction, delivery: Delivery) -> dict[int, str]:
-    older = {
-        offer.article_id: None
-        for offer in delivery.given
-        if offer.article_id not in delivery.stored
-    }
+    older = dict.fromkeys({offer.article_id for offer in delivery.given} - delivery.stored.keys())
     return indexing.words_for(tx, older) | {n: draft.words for n, draft in delivery.stored.items()}
 
 
@@ -114,9 +109,7 @@ def on_page(tx: Transaction, delivery: Delivery) -> None:
         for wait in _end_wait(tx, user_id, [article_id]):
             unmatched = ~tx.among(view.id, unpack_ids(wait.matched_views))
             rules = tx.rows(_in_use().where(view.user_id == user_id, unmatched))
-            theirs = select(mark_table).where(
-                mark.article_id == article_id, mark.user_id == user_id
-            )
+            theirs = select(mark_table).where(tx.of_user(mark_table, user_id, [article_id]))
             if rules and (held := tx.rows(theirs.where(mark.feed_id > 0, ~mark.is_history))):
                 trees = _trees(tx, rules)
                 matcher = own_words.matcher_for(tx, user_id, held, trees.values())

@@ -1,16 +1,12 @@
 from sqlalchemy import PrimaryKeyConstraint
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field
 
-from models.database.tables.columns import NEVER_REUSE_IDS, belongs_to, own_id, table_of
+from models.database.tables.columns import Declared, Numbered, belongs_to, table_of
 
 
-class View(SQLModel, table=True):
+class View(Numbered, table=True):
     """A named query. With actions, it is a rule."""
 
-    __tablename__ = "views"
-    __table_args__ = NEVER_REUSE_IDS
-
-    id: int = own_id()
     user_id: int = belongs_to("users", index=True)
     name: str
     query: str
@@ -21,10 +17,9 @@ class View(SQLModel, table=True):
     named_feeds: str | None  # JSON; see models.features.views.named_feeds
 
 
-class WaitingArticle(SQLModel, table=True):
+class WaitingArticle(Declared, table=True):
     """An article that its user's views are to meet again, once its full text has come."""
 
-    __tablename__ = "waiting_articles"
     __table_args__ = (PrimaryKeyConstraint("article_id", "user_id"),)
 
     article_id: int = belongs_to("articles")

@@ -10,6 +10,7 @@ from typing import Any
 from sqlalchemy import delete, insert, select, update
 
 from models.base import inputs
+from models.base.batches import batched
 from models.base.errors import BadInput, Conflict, NotFound
 from models.database import Database, Transaction
 from models.database.backend import AnyRow, Condition
@@ -127,8 +128,7 @@ def save(
 ) -> View:
     """Change a view, or without an ID add one. An import gives its named feeds as `url_keys`."""
     values = checked(wanted)
-    with db.write() as tx:
-        tx.lock_rows(users, [user_id])
+    with db.write_for(user_id) as tx:
         if view_id is not None:
             before: Query | None = _lock(tx, user_id, view_id).meaning
         else:
@@ -195,9 +195,8 @@ def narrowed(
     with db.read() as tx:
         if view_id is not None:
             wanted = replace(wanted, view_query=query_of_view(tx, user_id, view_id))
-        if (text := (wanted.query or "")).strip() and (
-            basis := names_from and names_from.query(tx, user_id)
-        ):
+        text = wanted.query or ""
+        if text.strip() and names_from and (basis := names_from.query(tx, user_id)):
             wanted = replace(wanted, named_feeds=named_feeds.for_saving(tx, user_id, text, basis))
     return wanted
 
@@ -211,13 +210,12 @@ def apply(db: Database, user_id: int, view_id: int, *only: Condition) -> int:
         wanted = ArticleFilter(view_query=query_of_view(tx, user_id, view_id))
         matching = selection(tx, user_id, wanted).where(tx)
         ids = sorted(tx.column(select(marks.c.article_id).where(*matching, *only)), reverse=True)
-    for start in range(0, len(ids), ARTICLES_AT_ONCE):
-        part = ids[start : start + ARTICLES_AT_ONCE]
+    for number, part in enumerate(batched(ids, ARTICLES_AT_ONCE)):
         with db.write() as tx:
             rule = _lock(tx, user_id, view_id)
             read, starred = (part if is_on else () for is_on in (rule.mark_read, rule.star))
             tagged = dict.fromkeys(rule.add_tags, part)
-            rules.act(tx, user_id, read, starred, tagged, keeps_pages=not start)
+            rules.act(tx, user_id, read, starred, tagged, keeps_pages=number == 0)
     return len(ids)
 
 

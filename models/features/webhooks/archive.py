@@ -11,7 +11,6 @@ from models.base.errors import BadInput, Conflict
 from models.base.packing import pack_ids, unpack_ids
 from models.base.records import AccountRecord, Short
 from models.database import Database
-from models.database.tables import users
 from models.feature import Importing
 from models.features.webhooks.tables import webhooks
 from models.features.webhooks.webhooks import SECRET_PREFIX, insert_row
@@ -45,8 +44,7 @@ def restore(into: Importing, record: Webhook) -> str | None:
         raise Conflict("Its view was left behind.")
     if not _is_secret(record.secret):
         raise BadInput("secret", f"must be {SECRET_PREFIX} and then base64.")
-    with into.db.write() as tx:
-        tx.lock_rows(users, [user_id])
+    with into.db.write_for(user_id) as tx:
         if tx.count(webhooks, webhook.user_id == user_id, webhook.secret == record.secret):
             return None
         feed_ids = None

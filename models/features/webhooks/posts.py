@@ -6,6 +6,7 @@ from functools import cache
 
 from sqlalchemy import select
 
+from models.base.batches import batched
 from models.base.packing import unpack_ids
 from models.database import Transaction
 from models.database.tables import feeds, jobs
@@ -41,10 +42,8 @@ def queue_posts(tx: Transaction, delivery: Delivery, *, only_alerts: bool = Fals
     for webhook_id, user_id, chosen, view_id, feed_id in listening:
         if (view_id or not only_alerts) and (chosen is None or feed_id in unpack_ids(chosen)):
             ids = [n for n in news[feed_id] if not view_id or n in in_view(user_id, view_id)]
-            posts += [
-                post_job(webhook_id, user_id, article_ids=ids[start : start + ARTICLES_IN_A_POST])
-                for start in range(0, len(ids), ARTICLES_IN_A_POST)
-            ]
+            for part in batched(ids, ARTICLES_IN_A_POST):
+                posts.append(post_job(webhook_id, user_id, article_ids=part))
     queue.add(tx, posts)
 
 

@@ -1,22 +1,9 @@
 from datetime import datetime
 
-from sqlmodel import SQLModel
-
-from models.database.tables.columns import (
-    NEVER_REUSE_IDS,
-    added_flag,
-    belongs_to,
-    int64,
-    own_id,
-    table_of,
-)
+from models.database.tables.columns import Numbered, added_flag, belongs_to, int64, table_of
 
 
-class Webhook(SQLModel, table=True):
-    __tablename__ = "webhooks"
-    __table_args__ = NEVER_REUSE_IDS
-
-    id: int = own_id()
+class Webhook(Numbered, table=True):
     user_id: int = belongs_to("users", index=True)
     url: str
     secret: str

@@ -15,7 +15,7 @@ from models.base.inputs import KEEP, MAX_FEED_IDS, Keep, check_ids
 from models.base.packing import pack_ids, unpack_ids
 from models.database import Database, Transaction
 from models.database.backend import columns_for
-from models.database.tables import feeds, jobs, users
+from models.database.tables import feeds, jobs
 from models.features.views.views import query_of_view
 from models.features.webhooks.posts import post_job, webhook_key
 from models.features.webhooks.tables import webhooks
@@ -115,13 +115,9 @@ def add(
     """Add a webhook, and return its signing secret with it."""
     url = urls.normalise(url)
     secret = SECRET_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode()
-    with db.write() as tx:
-        tx.lock_rows(users, [user_id])
-        narrowed = {
-            "feed_ids": _packed(tx, user_id, feed_ids),
-            "view_id": _own(tx, user_id, view_id),
-        }
-        webhook_id = insert_row(tx, user_id, url, secret=secret, **narrowed)
+    with db.write_for(user_id) as tx:
+        packed, view_id = _packed(tx, user_id, feed_ids), _own(tx, user_id, view_id)
+        webhook_id = insert_row(tx, user_id, url, secret=secret, feed_ids=packed, view_id=view_id)
         return secret, _by_id(tx, user_id)[webhook_id]
 
 
@@ -135,9 +131,8 @@ def insert_row(tx: Transaction, user_id: int, url: str, **columns: object) -> in
 
 def _lock(tx: Transaction, user_id: int, webhook_id: int) -> Target:
     tx.lock_name(hosts.QUEUE_LOCK)
-    if found := tx.first_as(
-        Target, _TARGETS.where(webhook.id == webhook_id, webhook.user_id == user_id)
-    ):
+    theirs = _TARGETS.where(webhook.id == webhook_id, webhook.user_id == user_id)
+    if found := tx.first_as(Target, theirs):
         return found
     raise NotFound("You have no webhook with this id.")
 

@@ -1,14 +1,12 @@
 from datetime import datetime
 
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field
 
-from models.database.tables.columns import belongs_to, table_of
+from models.database.tables.columns import Declared, belongs_to, table_of
 
 
-class HubSubscription(SQLModel, table=True):
+class HubSubscription(Declared, table=True):
     """A source's subscription at the WebSub hub that it names."""
-
-    __tablename__ = "hub_subscriptions"
 
     source_id: int = belongs_to("sources", primary_key=True, autoincrement=False)
     name: str = Field(unique=True)  # random; the end of the callback's URL

@@ -57,12 +57,8 @@ def note(tx: Transaction, hubs: Mapping[int, Hub | None]) -> None:
     if not (hubs and tx.settings.base_url):
         return
     stored = tx.all_as(Subscription, select(*COLUMNS).where(tx.among(row.source_id, hubs)))
-    known = {
-        subscription.source_id: Hub(subscription.hub, subscription.topic) for subscription in stored
-    }
-    pushed_at = {
-        subscription.source_id: subscription.pushed_at for subscription in stored
-    }  # or a change would lift the gap
+    known = {old.source_id: Hub(old.hub, old.topic) for old in stored}
+    pushed_at = {old.source_id: old.pushed_at for old in stored}  # or a change would lift the gap
     end(tx, [source_id for source_id, hub in known.items() if hub != hubs[source_id]])
     new = {source_id: hub for source_id, hub in hubs.items() if hub and hub != known.get(source_id)}
     rows = [
@@ -98,20 +94,11 @@ def _queue_requests(tx: Transaction, source_ids: Collection[int]) -> None:
     )
     query = select(row.source_id, row.name, row.hub, readers.label("owner_id"))
     jobs, times = [], []
-    for subscription in tx.rows(query.where(tx.among(row.source_id, source_ids))):
-        if subscription.owner_id:
-            host = urls.host_of(subscription.hub)
-            jobs.append(
-                NewJob(
-                    "websub",
-                    subscription.source_id,
-                    subscription.owner_id,
-                    host,
-                    {"name": subscription.name},
-                )
-            )
-        wait = WHILE_QUEUED if subscription.owner_id else WHILE_UNWANTED
-        times.append({"source_id": subscription.source_id, "renew_at": tx.now + wait})
+    for source_id, name, hub, owner_id in tx.rows(query.where(tx.among(row.source_id, source_ids))):
+        if owner_id:
+            jobs.append(NewJob("websub", source_id, owner_id, urls.host_of(hub), {"name": name}))
+        wait = WHILE_QUEUED if owner_id else WHILE_UNWANTED
+        times.append({"source_id": source_id, "renew_at": tx.now + wait})
     queue.add(tx, jobs)
     tx.update_many(hub_subscriptions, times)
 

@@ -14,9 +14,9 @@ from models.base.inputs import check_ids
 from models.base.paging import Keyset, Page, Window
 from models.database import Database, Transaction
 from models.database.backend import AnySelect, Condition
-from models.database.tables import feed_folders, feeds, marks, sources
+from models.database.tables import feeds, marks, sources
 from models.database.tables.source import FeedStatus, FetchErrorCode, QueueState
-from models.library.feeds import feed_titles
+from models.library.feeds import feed_titles, folders
 from models.search import vocabulary
 from models.sources.addresses import Address
 from models.system import change_log
@@ -71,11 +71,9 @@ class Feed:
     def waiting_because(self, now: datetime) -> str | None:
         if self.paused:
             return "The feed is paused, so it is not fetched until you resume it."
-        if self.not_before and self.not_before > now:
-            return (
-                f"The site has asked for no requests before {self.not_before:%Y-%m-%d %H:%M} UTC."
-            )
-        return None
+        if not self.not_before or self.not_before <= now:
+            return None
+        return f"The site has asked for no requests before {self.not_before:%Y-%m-%d %H:%M} UTC."
 
     def activity(self, now: datetime) -> FeedActivity:
         if self.lease_expires_at and self.lease_expires_at > now:
@@ -132,11 +130,7 @@ def _matching(user_id: int, wanted: FeedFilter) -> list[Condition]:
     if wanted.status is not None:
         conditions.append(source.status.in_(wanted.status))
     if wanted.folder is not None:
-        name = inputs.line("folder", wanted.folder) or ""
-        filed = select(feed_folders.c.feed_id).where(
-            feed_folders.c.user_id == user_id, feed_folders.c.name == name
-        )
-        conditions.append(feed.id.in_(filed))
+        conditions.append(feed.id.in_(folders.feeds_in(user_id, wanted.folder)))
     return conditions
 
 
@@ -179,10 +173,9 @@ def _by_ids(tx: Transaction) -> AnySelect:
 def last_article_dates(db: Database, feed_ids: Collection[int]) -> dict[int, datetime | None]:
     """Return each feed's newest date. The caller was already allowed to list the feeds."""
     newest = select(func.max(marks.c.timeline_at)).where(marks.c.feed_id == feed.id)
+    dates = select(feed.id, newest.scalar_subquery())
     with db.read() as tx:
-        return tx.pairs(
-            select(feed.id, newest.scalar_subquery()).where(tx.among(feed.id, feed_ids))
-        )
+        return tx.pairs(dates.where(tx.among(feed.id, feed_ids)))
 
 
 def unnamed(tx: Transaction, user_id: int) -> set[int]:

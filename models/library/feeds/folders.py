@@ -8,9 +8,11 @@ from functools import partial
 from sqlalchemy import delete, select
 
 from models.base import inputs
+from models.base.batches import grouped
 from models.base.errors import BadInput, NotFound
 from models.database import Database, Transaction
-from models.database.tables import feed_folders, feeds, users
+from models.database.backend import AnySelect
+from models.database.tables import feed_folders, feeds
 from models.feature import features
 from models.library.feeds.folder_names import is_under, parts
 from models.search.vocabulary import name_order
@@ -76,12 +78,15 @@ def listed(db: Database, user_id: int, *, nested: bool = False) -> list[Folder]:
     ]
 
 
+def feeds_in(user_id: int, typed: str) -> AnySelect:
+    """Select the IDs of the feeds in the folder of this very name."""
+    name = inputs.line("folder", typed) or ""
+    return select(folder.feed_id).where(folder.user_id == user_id, folder.name == name)
+
+
 def of_feeds(tx: Transaction, feed_ids: Collection[int]) -> dict[int, list[str]]:
-    names: dict[int, list[str]] = {feed_id: [] for feed_id in feed_ids}
-    for feed_id, name in tx.rows(
-        select(folder.feed_id, folder.name).where(tx.among(folder.feed_id, feed_ids))
-    ):
-        names[feed_id].append(name)
+    filed = select(folder.feed_id, folder.name).where(tx.among(folder.feed_id, feed_ids))
+    names = {feed_id: list[str]() for feed_id in feed_ids} | grouped(tx.rows(filed))
     for of_feed in names.values():
         if len(of_feed) > 1:
             of_feed.sort(key=name_order)
@@ -114,8 +119,7 @@ def remove(db: Database, user_id: int, name: str, *, nested: bool = False) -> No
 
 def _replace(db: Database, user_id: int, name: str, to: str | None, nested: bool) -> None:
     name = inputs.name("name", name)
-    with db.write() as tx:
-        tx.lock_rows(users, [user_id])
+    with db.write_for(user_id) as tx:
         theirs = folder.user_id == user_id
         new_names = {
             old: to and (_moved(old, name, to) if nested else to)
@@ -150,9 +154,6 @@ def _moved(name: str, parent: str, to: str) -> str:
     if not is_under(moved, to):
         raise BadInput("to", "has an empty part beside a slash, so no folder can be under it.")
     if len(moved) > inputs.MAX_NAME:
-        raise BadInput(
-            "to",
-            f"would make the name of “{name}” {len(moved):,} characters long;"
-            f" the limit is {inputs.MAX_NAME}.",
-        )
+        length = f"{len(moved):,} characters long; the limit is {inputs.MAX_NAME}"
+        raise BadInput("to", f"would make the name of “{name}” {length}.")
     return moved

@@ -7,7 +7,7 @@ therefore put an article before the followers of another.
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
-from sqlalchemy import func, select
+from sqlalchemy import Table, func, select
 
 from models.articles.identity import stored_fingerprints
 from models.articles.identity.across_sources import match_across_sources
@@ -60,16 +60,12 @@ def had(
         lambda t: tx.among(t.c.source_id, last_ids) if among is None else tx.among(t.c.id, among),
     )
     ids = [old.id for of_source in by_source.values() for old in of_source]
-    held, missed = (
-        set(
-            tx.column(
-                select(table.c.article_id).where(
-                    tx.among(table.c.article_id, ids), tx.unindexed(table.c.feed_id) == feed_id
-                )
-            )
-        )
-        for table in (marks, missed_articles)
-    )
+
+    def among_ids(table: Table) -> set[int]:
+        theirs = (tx.among(table.c.article_id, ids), tx.unindexed(table.c.feed_id) == feed_id)
+        return set(tx.column(select(table.c.article_id).where(*theirs)))
+
+    held, missed = among_ids(marks), among_ids(missed_articles)
     return [
         old
         for source_id, of_source in by_source.items()
@@ -81,5 +77,4 @@ def had(
 def extend(tx: Transaction, feed_id: int, source_id: int, last_id: int) -> None:
     """Note that a feed has had all that an import's source holds, up to this article."""
     row = {"feed_id": feed_id, "source_id": source_id, "last_article_id": last_id}
-    new = tx.upsert(former_sources).values(row)
-    tx.run(new.on_conflict_do_update(index_elements=["feed_id", "source_id"], set_=row))
+    tx.run(tx.put(former_sources, row, row))

@@ -35,11 +35,8 @@ def refresh(db: Database, user_id: int, feed_ids: Sequence[int] | None) -> Refre
     query = query.join_from(feeds, sources).where(feeds.c.user_id == user_id).order_by(feeds.c.id)
     with db.write() as tx:
         theirs = tx.rows(query if feed_ids is None else query.where(tx.among(feeds.c.id, feed_ids)))
-        asked = set(
-            schedule.ask(
-                tx, user_id, [followed.source_id for followed in theirs if not followed.paused]
-            )
-        )
+        active = [followed.source_id for followed in theirs if not followed.paused]
+        asked = set(schedule.ask(tx, user_id, active))
     done = Refresh([], {})
     for followed in theirs:
         if followed.source_id in asked:

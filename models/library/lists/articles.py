@@ -4,16 +4,18 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from sqlalchemy import ColumnElement, bindparam, case, func, select
 
 from models.articles import texts
+from models.base.batches import grouped
 from models.base.inputs import check_ids
 from models.base.paging import Keyset, Page, Window
 from models.base.times import EPOCH
 from models.database import Database, Transaction
-from models.database.backend import AnySelect, Condition
+from models.database.backend import AnySelect, Condition, field_names
 from models.database.tables import articles, marks, page_texts
 from models.library.lists.selection import ArticleFilter, Selection, in_stories, selection
 
@@ -56,26 +58,12 @@ TIMELINE = Keyset[Article](
 BY_READING = Keyset[Article](
     "read", (datetime, int), lambda row: (row.read_at or EPOCH, row.id), descends=True
 )
-MARK_COLUMNS = mark[
-    "article_id",
-    "user_id",
-    "feed_id",
-    "timeline_at",
-    "read",
-    "starred",
-    "arrived_at",
-    "feed_title",
-    "wants_full_text",
-    "played_seconds",
-    "story_id",
-    "page_id",
-    "read_at",
-    "starred_at",
+# Each field is read from the mark if that has such a column, and else from the article.
+_FIELDS = field_names(Article)
+MARK_COLUMNS = mark["article_id", "feed_title", *(name for name in _FIELDS if name in mark)]
+ARTICLE_COLUMNS = [
+    article[n] for n in _FIELDS if n in article and n not in (*mark.keys(), "image_url")
 ]
-ARTICLE_COLUMNS = (
-    *article["id", "guid", "title", "link", "author"],
-    *article["audio_url", "comment_link", "published_at", "created_at"],
-)
 
 
 def _read(tx: Transaction, chosen_marks: AnySelect) -> list[Article]:
@@ -128,9 +116,8 @@ def page(db: Database, user_id: int, wanted: ArticleFilter, window: Window) -> P
         # The hits of a common word are slow to list, and the next few marks may fill the page.
         if chosen.conditions_without_search is not None:
             reach = 2 if chosen.feed_ids else 20
-            near = _page_query(
-                tx, replace(chosen, conditions=chosen.conditions_without_search), window, reach
-            )
+            unsearched = replace(chosen, conditions=chosen.conditions_without_search)
+            near = _page_query(tx, unsearched, window, reach)
             ids = tx.column(near.with_only_columns(near.selected_columns.article_id))
             rows = _read(tx, _page_query(tx, selection(tx, user_id, wanted, among=ids), window))
             if len(rows) > window.size or len(ids) < reach * (window.size + 1):
@@ -140,19 +127,10 @@ def page(db: Database, user_id: int, wanted: ArticleFilter, window: Window) -> P
 
 def recently_read(db: Database, user_id: int, window: Window) -> Page[Article]:
     """The articles that the user has marked read, the latest first."""
-    theirs = select(*MARK_COLUMNS).where(*_were_read(user_id))
+    theirs = select(*MARK_COLUMNS).where(mark.user_id == user_id, mark.read_at.is_not(None))
     with db.read() as tx:
         rows = _read(tx, BY_READING.cut(theirs, window, mark.read_at, mark.article_id))
-    return BY_READING.within(window, rows)
-
-
-def count_read(db: Database, user_id: int) -> int:
-    with db.read() as tx:
-        return tx.count(marks, *_were_read(user_id))
-
-
-def _were_read(user_id: int) -> list[Condition]:
-    return [mark.user_id == user_id, mark.read_at.is_not(None)]
+    return replace(BY_READING.within(window, rows), count=partial(db.count, theirs))
 
 
 def _within(wanted: ArticleFilter, feed_ids: Collection[int]) -> ArticleFilter:
@@ -164,11 +142,11 @@ def _within(wanted: ArticleFilter, feed_ids: Collection[int]) -> ArticleFilter:
 def pages_of_feeds(
     db: Database, user_id: int, feed_ids: Collection[int], wanted: ArticleFilter, window: Window
 ) -> dict[int, Page[Article]]:
-    by_feed = defaultdict(list)
     with db.read() as tx:
         chosen = selection(tx, user_id, _within(wanted, feed_ids))
-        for listed in _read(tx, _tops_of_feeds(tx, chosen, window)):
-            by_feed[listed.feed_id].append(listed)
+        by_feed = grouped(
+            (row.feed_id, row) for row in _read(tx, _tops_of_feeds(tx, chosen, window))
+        )
     return {feed_id: TIMELINE.within(window, by_feed[feed_id]) for feed_id in feed_ids}
 
 

@@ -1,10 +1,11 @@
 """What a query's names and ages stand for, for one user at one moment."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from functools import cached_property, partial
 
 from sqlalchemy import select
 
+from models.base.batches import grouped
 from models.base.expressions import Expression, excluded, with_leaves
 from models.database import Transaction
 from models.database.tables import feed_folders, feeds, sources
@@ -45,9 +46,8 @@ class Names:
             case Named("tag", name):
                 return Tagged(tag_key(name))
             case Named("folder", name):
-                return InFeeds(
-                    self.under(name, str.casefold) or self.under(name.strip("/"), _plain)
-                )
+                exact = self.under(name, str.casefold)
+                return InFeeds(exact or self.under(name.strip("/"), _plain))
             case Named("feed", name):
                 if (meant := named.get(feed_names.key_of(name))) is None:
                     return InFeeds(frozenset(feed_names.titled(name, self._titles)))
@@ -55,10 +55,8 @@ class Names:
         return term
 
     def under(self, parent: str, key: Callable[[str], str] = str) -> frozenset[int]:
-        inside = (
-            ids for name, ids in self._folders if folder_names.is_under(key(name), key(parent))
-        )
-        return frozenset().union(*inside)
+        inside = (name for name in self._folders if folder_names.is_under(key(name), key(parent)))
+        return frozenset().union(*(self._folders[name] for name in inside))
 
     @cached_property
     def _titles(self) -> dict[int, str]:
@@ -66,12 +64,9 @@ class Names:
         return self._tx.pairs(query.join_from(feeds, sources).where(feed.user_id == self._user_id))
 
     @cached_property
-    def _folders(self) -> Collection[tuple[str, list[int]]]:
-        found: dict[str, list[int]] = {}
+    def _folders(self) -> dict[str, list[int]]:
         filed = select(*feed_folders.c["name", "feed_id"])
-        for name, id_ in self._tx.rows(filed.where(feed_folders.c.user_id == self._user_id)):
-            found.setdefault(name, []).append(id_)
-        return found.items()
+        return grouped(self._tx.rows(filed.where(feed_folders.c.user_id == self._user_id)))
 
 
 def _plain(folder: str) -> str:

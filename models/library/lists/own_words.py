@@ -52,8 +52,8 @@ def matcher_for(
     words = indexing.words_for(tx, {row.article_id: row.page_id for row in marks})
 
     def theirs(table: Table, name: str) -> Sequence[AnyRow]:
-        own = (tx.unindexed(table.c.user_id) == user_id, tx.among(table.c.article_id, words))
-        return tx.rows(select(table.c.article_id, table.c[name]).where(*own))
+        own = tx.of_user(table, user_id, words)
+        return tx.rows(select(table.c.article_id, table.c[name]).where(own))
 
     for table in _tables():
         for id_, more in theirs(table, "words"):

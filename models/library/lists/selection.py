@@ -25,6 +25,7 @@ from models.base.inputs import MAX_FEED_IDS, check_ids
 from models.database import Transaction, time_limits
 from models.database.backend import AnySelect, Condition
 from models.database.tables import feed_folders, feeds, marks, page_texts, tags
+from models.library.feeds import folders
 from models.library.lists import own_words
 from models.library.lists.names import Names
 from models.search import vocabulary
@@ -144,11 +145,7 @@ def selection(
 
 def _feed_ids(tx: Transaction, user_id: int, wanted: ArticleFilter) -> list[int] | None:
     if wanted.folder is not None:
-        feed_id = feed_folders.c.feed_id
-        query = select(feed_id).where(
-            feed_folders.c.user_id == user_id,
-            feed_folders.c.name == (inputs.line("folder", wanted.folder) or ""),
-        )
+        feed_id, query = feed_folders.c.feed_id, folders.feeds_in(user_id, wanted.folder)
     elif wanted.feed_ids is not None:
         feed_id = feeds.c.id
         query = select(feed_id).where(tx.unindexed(feeds.c.user_id) == user_id)
@@ -170,9 +167,8 @@ def _narrow(tx: Transaction, chosen: Selection, tree: Expression) -> None:
         elif any(isinstance(leaf, Phrase) for leaf in leaves(part)):
             mixed.append(part)
         elif isinstance(part, InFeeds):
-            chosen.feed_ids = [
-                *part.ids.intersection(part.ids if chosen.feed_ids is None else chosen.feed_ids)
-            ]
+            allowed = part.ids if chosen.feed_ids is None else chosen.feed_ids
+            chosen.feed_ids = list(part.ids.intersection(allowed))
         elif (
             isinstance(part, Tagged)
             and len(few := tx.column(_tagged(chosen, part.key).limit(FEW_HITS))) < FEW_HITS
@@ -219,8 +215,8 @@ def _articles_of(tx: Transaction, chosen: Selection, documents: Collection[int])
     pages = tx.among(page_texts.c.id, [-document for document in documents if document < 0])
     ids.update(tx.column(select(page_texts.c.article_id).where(pages)))
     seen_as = func.coalesce(-mark.page_id, mark.article_id)
-    theirs = (tx.unindexed(mark.user_id) == chosen.user_id, tx.among(mark.article_id, ids))
-    return set(tx.column(select(mark.article_id).where(*theirs, tx.among(seen_as, documents))))
+    theirs = select(mark.article_id).where(tx.of_user(marks, chosen.user_id, ids))
+    return set(tx.column(theirs.where(tx.among(seen_as, documents))))
 
 
 def _is_words(tree: Expression) -> bool:

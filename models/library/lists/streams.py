@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import exists, false, func, literal, select, tuple_
+from sqlalchemy import exists, false, func, select, tuple_
 
 from models.base import inputs, urls
 from models.base.errors import BadInput
-from models.base.paging import Key, Keyset
+from models.base.paging import Key, Keyset, position
 from models.database import Database
 from models.database.tables import feed_folders, marks, tags
 from models.database.tables import feeds as feed_table
@@ -73,14 +73,9 @@ def page(
         if chosen.feed_ids == [] or chosen.article_ids == []:
             return [], None
         # A short list is read from its own index and sorted. The others walk the user's arrivals.
-        is_short = (
-            chosen.article_ids is not None
-            or chosen.starred_only
-            or wanted.tag is not None
-            or (
-                not span.arrived_since and (wanted.read is False or len(chosen.feed_ids or ()) == 1)
-            )
-        )
+        is_narrow = chosen.article_ids is not None or chosen.starred_only or wanted.tag is not None
+        has_own_index = wanted.read is False or len(chosen.feed_ids or ()) == 1
+        is_short = is_narrow or (has_own_index and not span.arrived_since)
         arrived_at = tx.unindexed(mark.arrived_at) if is_short else mark.arrived_at
         key = (arrived_at, mark.timeline_at, mark.article_id)[-len(order.types) :]
         conditions = chosen.where(tx) if is_short else chosen.where_by_user(tx)
@@ -90,9 +85,7 @@ def page(
         if span.arrived_by:
             query = query.where(arrived_at <= span.arrived_by)
         if after:
-            last = tuple_(
-                *(literal(value, part.type) for value, part in zip(after, key, strict=True))
-            )
+            last = position(after, key)
             query = query.where(tuple_(*key) < last if span.newest_first else tuple_(*key) > last)
         query = query.order_by(*(part.desc() if span.newest_first else part for part in key))
         found = tx.all_as(Entry, query.limit(span.first + 1))
@@ -123,14 +116,8 @@ def held_back(db: Database, user_id: int) -> dict[int, int]:
     with db.read() as tx:
         held = select(feed_id := tx.unindexed(mark.feed_id), func.count()).group_by(feed_id)
         is_unread = tx.unindexed(mark.read) == false()
-        return tx.pairs(
-            held.where(
-                mark.user_id == user_id,
-                mark.arrived_at > tx.now,
-                mark.shown_at.is_not(None),
-                is_unread,
-            )
-        )
+        is_waiting = (mark.arrived_at > tx.now, mark.shown_at.is_not(None))
+        return tx.pairs(held.where(mark.user_id == user_id, *is_waiting, is_unread))
 
 
 def label_kind(db: Database, user_id: int, name: str) -> Literal["folder", "tag"] | None:

@@ -4,7 +4,6 @@ Counting a view means reading all that it matches. So for a large backlog each p
 the matches, and the change log tells it which articles to look at again.
 """
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -14,6 +13,7 @@ from functools import cached_property, lru_cache
 from pyroaring import BitMap64
 from sqlalchemy import false, func, select
 
+from models.base.batches import batched, grouped
 from models.base.errors import ResyncRequired
 from models.base.expressions import Expression, leaves
 from models.base.inputs import MAX_IDS
@@ -62,12 +62,11 @@ def of_queries(db: Database, user_id: int, queries: Sequence[Query]) -> list[Cou
         [(unread, newest_feed)] = tx.rows(sizes.where(feeds.c.user_id == user_id))
         names, counter = Names(tx, user_id), _Counter(tx, user_id)
         memories, found, touched = {}, {}, set()
+        is_large = (unread or 0) > LARGE_BACKLOG
         for query in set(queries):
             tree = names.resolve(query, but_for_ages=True)
-            is_large = (unread or 0) > LARGE_BACKLOG
-            memory = memories[query] = (
-                _memory(db.backend, user_id, newest_feed, tree) if is_large else []
-            )
+            memory = _memory(db.backend, user_id, newest_feed, tree) if is_large else []
+            memories[query] = memory
             last = next(iter(memory), None)
             if last and (ids := counter.touched_since(last, tree)) is not None:
                 found[query] = last
@@ -122,11 +121,8 @@ class _Counter:
         self, found: dict[Query, _Matches], trees: Mapping[Query, Expression], touched: list[int]
     ) -> None:
         tx = self._tx
-        for start in range(0, len(touched), MAX_IDS):
-            part = touched[start : start + MAX_IDS]
-            theirs = select(marks).where(
-                tx.unindexed(mark.user_id) == self._user_id, tx.among(mark.article_id, part)
-            )
+        for part in batched(touched, MAX_IDS):
+            theirs = select(marks).where(tx.of_user(marks, self._user_id, part))
             rows = {row.article_id: row for row in tx.rows(theirs) if row.feed_id and not row.read}
             unread = own_words.matcher_for(tx, self._user_id, rows.values(), trees.values())
             for query, last in found.items():
@@ -150,11 +146,9 @@ class UnreadCopies:
     """What folding takes off the sum of some feeds' unread counts."""
 
     def __init__(self, db: Database, user_id: int) -> None:
-        self._stories = defaultdict[int, list[int]](list)
         with db.read() as tx:
             members = select(mark.feed_id, mark.story_id).where(_is_unread_copy(tx, user_id))
-            for feed_id, story_id in tx.rows(members):
-                self._stories[feed_id].append(story_id)
+            self._stories = grouped(tx.rows(members))
 
     def among(self, feed_ids: Iterable[int] | None = None) -> int:
         """Count the surplus copies in these feeds, or in all that the user follows."""

@@ -1,12 +1,13 @@
 """Which articles feeds are due to get, so that each feed gets each article once."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Mapping
 from typing import Any
 
 from sqlalchemy import delete, exists, func, literal, select, tuple_
 
 from models.articles.drafts import Row
+from models.base.batches import grouped
 from models.database import Transaction
 from models.database.backend import AnySelect, Condition
 from models.database.tables import articles, feeds, missed_articles, tombstones
@@ -29,9 +30,7 @@ def to_followers(tx: Transaction, new: Collection[Mapping[str, Any]]) -> list[Of
     """Offer new articles to their sources' feeds, and note that paused feeds have missed them."""
     if not new:
         return []
-    by_source = defaultdict(list)
-    for row in new:
-        by_source[row["source_id"]].append(row)
+    by_source = grouped((row["source_id"], row) for row in new)
     followers = select(*feed["id", "user_id", "source_id", "paused"])
     offers, misses = [], []
     for followed in tx.rows(followers.where(tx.among(feed.source_id, by_source))):
@@ -46,15 +45,9 @@ def to_followers(tx: Transaction, new: Collection[Mapping[str, Any]]) -> list[Of
 
 def missed(tx: Transaction, which: Condition) -> list[Offer]:
     """Offer active feeds the stored articles that they have missed, and strike those off."""
-    is_due = (
-        miss.feed_id == feed.id,
-        miss.article_id == article.id,
-        ~feed.paused,
-        which,
-    )
-    is_held = exists().where(
-        mark_table.c.article_id == article.id, mark_table.c.user_id == feed.user_id
-    )
+    is_due = (miss.feed_id == feed.id, miss.article_id == article.id, ~feed.paused, which)
+    mark = mark_table.c
+    is_held = exists().where(mark.article_id == article.id, mark.user_id == feed.user_id)
     query = select(miss.feed_id, feed.user_id, miss.article_id, article.timeline_at)
     offers = tx.all_as(Offer, query.where(*is_due, ~is_held).order_by(article.id))
     keys = select(miss.feed_id, miss.article_id).where(*is_due).correlate(None)
@@ -92,12 +85,8 @@ def miss_all_held(tx: Transaction, feed_ids: Collection[int]) -> None:
     was_here = (former.feed_id == feed.id, former.source_id == feed.source_id)
     left_after = func.coalesce(select(former.last_article_id).where(*was_here).scalar_subquery(), 0)
     for table in (articles, tombstones):
-        since = select(feed.id, table.c.id).where(
-            tx.among(feed.id, feed_ids),
-            table.c.source_id == feed.source_id,
-            table.c.id > left_after,
-        )
-        _add_misses(tx, since)
+        is_there = (tx.among(feed.id, feed_ids), table.c.source_id == feed.source_id)
+        _add_misses(tx, select(feed.id, table.c.id).where(*is_there, table.c.id > left_after))
     is_back = (tx.among(former.feed_id, feed_ids), exists().where(*was_here))
     tx.run(delete(former_table).where(*is_back))
 

@@ -1,6 +1,6 @@
 """Changing marks. `arrivals` makes them; unread counts and the change log are kept in step."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import Table, delete, exists, false, func, or_, select, update
 
 from models.base import inputs
-from models.base.batches import batched
+from models.base.batches import batched, grouped
 from models.base.errors import NotFound
 from models.base.inputs import check_ids
 from models.database import Database, Transaction
@@ -46,8 +46,7 @@ def set_marks(
     db: Database, user_id: int, ids: Sequence[int], read: bool | None, starred: bool | None
 ) -> None:
     check_ids("ids", ids)
-    with db.write() as tx:
-        tx.lock_rows(users, [user_id])
+    with db.write_for(user_id) as tx:
         if starred:
             restore_dropped(tx, user_id, ids)
         if read is not None:
@@ -70,7 +69,7 @@ def amend(
     tx: Transaction, user_id: int, ids: Collection[int], *only: Condition, **columns: object
 ) -> list[int]:
     """Set columns that no count depends on, and return the articles whose marks were set."""
-    chosen = update(marks).where(_theirs(tx, user_id, ids), *only)
+    chosen = update(marks).where(tx.of_user(marks, user_id, ids), *only)
     return tx.column(chosen.values(columns).returning(mark.article_id)) if ids else []
 
 
@@ -83,7 +82,7 @@ def amend_each(tx: Transaction, rows: Sequence[Mapping[str, Any]]) -> None:
 def fill_in(tx: Transaction, user_id: int, values: Mapping[int, Mapping[str, object]]) -> None:
     """Set columns, given by article, where they are null. No count may depend on them."""
     if names := {name for columns in values.values() for name in columns}:
-        rows = tx.rows(select(*mark[*KEY.keys(), *names]).where(_theirs(tx, user_id, values)))
+        rows = tx.rows(select(*mark[*KEY.keys(), *names]).where(tx.of_user(marks, user_id, values)))
         stored = [row._asdict() for row in rows]
         filled = [
             row | {k: v for k, v in values[row["article_id"]].items() if row[k] is None}
@@ -114,13 +113,9 @@ def with_folded_copies(tx: Transaction, user_id: int, ids: Collection[int]) -> C
     return {*ids, *with_copies(tx, user_id, ids)}
 
 
-def _theirs(tx: Transaction, user_id: int, ids: Collection[int]) -> Condition:
-    return (tx.unindexed(mark.user_id) == user_id) & tx.among(mark.article_id, ids)
-
-
 def set_starred(tx: Transaction, user_id: int, ids: Collection[int], starred: bool) -> list[int]:
     """Star or unstar articles, and return the articles that changed."""
-    differing = update(marks).where(_theirs(tx, user_id, ids), mark.starred != starred)
+    differing = update(marks).where(tx.of_user(marks, user_id, ids), mark.starred != starred)
     starred_at = tx.now if starred else None
     changed = tx.rows(differing.values(starred=starred, starred_at=starred_at).returning(*KEY))
     change_log.note_articles(tx, changed)
@@ -130,16 +125,14 @@ def set_starred(tx: Transaction, user_id: int, ids: Collection[int], starred: bo
 def drop_unkept(tx: Transaction, user_id: int, ids: Collection[int]) -> None:
     """Drop the marks of these articles where they have no feed and nothing keeps them."""
     is_orphan = tx.unindexed(mark.feed_id).is_(None)
-    gone = delete(marks).where(_theirs(tx, user_id, ids), is_orphan, ~is_kept())
+    gone = delete(marks).where(tx.of_user(marks, user_id, ids), is_orphan, ~is_kept())
     rows = tx.rows(gone.returning(*mark[*KEPT_FOR_UNDO]))
     tx.insert_many(dropped_stars, [{**row._asdict(), "dropped_at": tx.now} for row in rows])
 
 
 def restore_dropped(tx: Transaction, user_id: int, ids: Collection[int]) -> None:
     dropped = dropped_stars.c
-    theirs = delete(dropped_stars).where(
-        dropped.user_id == user_id, tx.among(dropped.article_id, ids)
-    )
+    theirs = delete(dropped_stars).where(tx.of_user(dropped_stars, user_id, ids))
     for row in tx.rows(theirs.returning(*dropped[*KEPT_FOR_UNDO])):
         tx.run(tx.upsert(marks).values(**row._asdict(), starred=False).on_conflict_do_nothing())
         if row.read:  # the user may have followed its feed again meanwhile
@@ -148,8 +141,7 @@ def restore_dropped(tx: Transaction, user_id: int, ids: Collection[int]) -> None
 
 def set_played(db: Database, user_id: int, article_id: int, seconds: int) -> None:
     inputs.within("seconds", seconds, 0, LONGEST_RECORDING)
-    with db.write() as tx:
-        tx.lock_rows(users, [user_id])
+    with db.write_for(user_id) as tx:
         theirs = update(marks).where(mark.article_id == article_id, mark.user_id == user_id)
         if not tx.run(theirs.values(played_seconds=seconds)).rowcount:
             raise NotFound("You have no article with this id.")
@@ -169,11 +161,8 @@ def purge_dropped_stars(tx: Transaction) -> None:
     _tell_of_losses(tx, tx.rows(expired.returning(dropped.user_id, dropped.article_id)))
 
 
-def _tell_of_losses(tx: Transaction, lost: Iterable[Collection[int]]) -> None:
-    by_user = defaultdict(list)
-    for user_id, article_id in lost:
-        by_user[user_id].append(article_id)
-    for user_id, ids in by_user.items():
+def _tell_of_losses(tx: Transaction, lost: Iterable[tuple[int, int]]) -> None:
+    for user_id, ids in grouped(lost).items():
         for feature in features():
             feature.on_withdraw(tx, user_id, ids)
 
@@ -198,8 +187,7 @@ def mark_all_read(
         ids = tx.column(select(mark.article_id).where(*unread))
     changed = []
     for part in batched(ids, MARKS_AT_ONCE):
-        with db.write() as tx:
-            tx.lock_rows(users, [user_id])
+        with db.write_for(user_id) as tx:
             changed += set_read(tx, user_id, with_folded_copies(tx, user_id, part), True)
     return changed
 

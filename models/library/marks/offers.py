@@ -1,7 +1,8 @@
-from collections import defaultdict
 from collections.abc import Collection
 from datetime import datetime
 from typing import NamedTuple
+
+from models.base.batches import grouped
 
 
 class Offer(NamedTuple):
@@ -14,7 +15,4 @@ class Offer(NamedTuple):
 
 
 def by_feed(offers: Collection[Offer]) -> dict[int, list[int]]:
-    ids = defaultdict(list)
-    for offer in offers:
-        ids[offer.feed_id].append(offer.article_id)
-    return ids
+    return grouped((offer.feed_id, offer.article_id) for offer in offers)

@@ -47,9 +47,7 @@ def listed(db: Database, user_id: int) -> list[Tag]:
 
 def of_articles(tx: Transaction, user_id: int, ids: Collection[int]) -> dict[int, list[str]]:
     names: dict[int, list[str]] = {id_: [] for id_ in ids}
-    theirs = select(tag.article_id, tag.name).where(
-        tx.unindexed(tag.user_id) == user_id, tx.among(tag.article_id, ids)
-    )
+    theirs = select(tag.article_id, tag.name).where(tx.of_user(tags, user_id, ids))
     for id_, name in sorted(tx.rows(theirs), key=lambda row: name_order(row.name)):
         names[id_].append(name)
     return names
@@ -61,8 +59,7 @@ def change(
     """Add and remove tags, passing over unknown articles. A tag in both lists is added."""
     check_ids("ids", ids)
     added, removed = checked("add", added), checked("remove", removed)
-    with db.write() as tx:
-        tx.lock_rows(users, [user_id])
+    with db.write_for(user_id) as tx:
         if added:
             marks.restore_dropped(tx, user_id, ids)
         _take_off(tx, user_id, ids, removed)
@@ -76,18 +73,16 @@ def add(tx: Transaction, user_id: int, tagged: Mapping[str, Collection[int]]) ->
     if not tagged:
         return []
     tx.assert_rows_locked(users, [user_id])
-    held = select(mark.article_id).where(
-        tx.unindexed(mark.user_id) == user_id,
-        tx.among(mark.article_id, set().union(*tagged.values())),
-    )
+    ids = set[int]().union(*tagged.values())
+    held = select(mark.article_id).where(tx.of_user(mark_table, user_id, ids))
     present = of_articles(tx, user_id, tx.column(held))
     keys = {id_: set(map(tag_key, names)) for id_, names in present.items()}
     spelt = _spellings(tx, user_id, {tag_key(name) for name in tagged})
     rows, full, with_room = [], set[int](), set(keys)
-    for name, ids in tagged.items():
+    for name, articles in tagged.items():
         key = tag_key(name)
         row = {"user_id": user_id, "key": key, "name": spelt.setdefault(key, name)}
-        for id_ in [id_ for id_ in with_room.intersection(ids) if key not in keys[id_]]:
+        for id_ in [id_ for id_ in with_room.intersection(articles) if key not in keys[id_]]:
             if len(keys[id_]) < MAX_PER_ARTICLE:
                 keys[id_].add(key)
                 rows.append(row | {"article_id": id_})
@@ -107,11 +102,8 @@ def _spellings(tx: Transaction, user_id: int, keys: Collection[str]) -> dict[str
 
 
 def _take_off(tx: Transaction, user_id: int, ids: Collection[int], names: Sequence[str]) -> None:
-    gone = delete(tags).where(
-        tx.unindexed(tag.user_id) == user_id,
-        tx.among(tag.article_id, ids),
-        tx.among(tag.key, [tag_key(name) for name in names]),
-    )
+    is_named = tx.among(tag.key, [tag_key(name) for name in names])
+    gone = delete(tags).where(tx.of_user(tags, user_id, ids), is_named)
     change_log.note_articles(tx, tx.rows(gone.returning(tag.user_id, tag.article_id)))
 
 
@@ -119,9 +111,8 @@ def rename(db: Database, user_id: int, name: str, to: str) -> Tag:
     """Rename a tag. If the new name exists, the two tags are merged."""
     to = inputs.name("to", to)
     _replace(db, user_id, name, [to])
-    return next(
-        (other for other in listed(db, user_id) if tag_key(other.name) == tag_key(to)), Tag(to, 0)
-    )
+    by_key = {tag_key(other.name): other for other in listed(db, user_id)}
+    return by_key.get(tag_key(to), Tag(to, 0))
 
 
 def remove(db: Database, user_id: int, name: str) -> None:
@@ -130,8 +121,7 @@ def remove(db: Database, user_id: int, name: str) -> None:
 
 def _replace(db: Database, user_id: int, name: str, new: list[str]) -> None:
     name = inputs.name("name", name)
-    with db.write() as tx:
-        tx.lock_rows(users, [user_id])
+    with db.write_for(user_id) as tx:
         tagged = select(tag.article_id).where(tag.user_id == user_id, tag.key == tag_key(name))
         if not (ids := tx.column(tagged)):
             raise NotFound("You have no tag of this name.")

@@ -139,15 +139,14 @@ def ask_anew(tx: Transaction, user_id: int, ids: Sequence[int], ahead: int = 0) 
     """For new followers: fetch the sources that are not working, whatever they did for others."""
     failed = (FeedStatus.PENDING, FeedStatus.FAILING, FeedStatus.BROKEN)
     query = select(sources.c.id).where(tx.among(sources.c.id, ids), sources.c.status.in_(failed))
-    wanted = set(
-        tx.column(query.where(sources.c.deaths == 0, sources.c.place != QueueState.LEASED))
-    )
+    is_free = (sources.c.deaths == 0, sources.c.place != QueueState.LEASED)
+    wanted = set(tx.column(query.where(*is_free)))
     in_order = [source_id for source_id in ids if source_id in wanted]
     _amend(tx, wanted, lambda _, state: _afresh(tx, state), _turns(tx, user_id, in_order, ahead))
 
 
 def _afresh(tx: Transaction, state: SourceState) -> SourceState | None:
-    """One that is waiting out a `Retry-After` keeps the error that says so."""
+    """Forget a source's failures and ask for it. During a `Retry-After`, the error stays."""
     if state.status is FeedStatus.BLOCKED:
         return None
     if not (state.not_before and state.not_before > tx.now):
@@ -167,9 +166,8 @@ def retry(db: Database, *conditions: Condition) -> None:
 
 def reset(tx: Transaction, user_id: int, source_id: int) -> None:
     """Clear failures and validators, and ask for the source. A blocked one stays as it is."""
-    if _amend(
-        tx, [source_id], lambda _, state: _afresh(tx, state), _turns(tx, user_id, [source_id])
-    ):
+    turns = _turns(tx, user_id, [source_id])
+    if _amend(tx, [source_id], lambda _, state: _afresh(tx, state), turns):
         validators = {"etag": None, "last_modified": None, "body_hash": None}
         tx.run(update(sources).where(sources.c.id == source_id).values(validators))
 

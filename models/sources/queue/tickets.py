@@ -36,12 +36,11 @@ def issue(tx: Transaction, room: int, lanes: claims.Lanes) -> list[Ticket]:
 
 
 def _reserve(tx: Transaction, ids: Sequence[int], token: int) -> list[claims.Candidate]:
+    if not ids:
+        return []
     sent = leases.taking(tx, ids, token).values(place=QueueState.SENT)
-    sent = sent.returning(*source[claims.Candidate._fields])
-    found = (
-        {candidate.id: candidate for candidate in tx.all_as(claims.Candidate, sent)} if ids else {}
-    )
-    return [found[source_id] for source_id in ids if source_id in found]
+    reserved = tx.all_as(claims.Candidate, sent.returning(*source[claims.Candidate._fields]))
+    return sorted(reserved, key=lambda candidate: ids.index(candidate.id))
 
 
 def recall(tx: Transaction, tickets: Collection[Ticket]) -> dict[int, str]:

@@ -6,12 +6,13 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import literal, select, tuple_
+from sqlalchemy import select, tuple_
 
 from models.articles.drafts import UNTITLED
 from models.articles.identity import fingerprints, stored_fingerprints
 from models.articles.identity.across_sources import match_across_sources
 from models.articles.identity.fingerprints import Traits
+from models.base.paging import position
 from models.base.version import VERSION
 from models.database import Database, Transaction, tables
 from models.database.backend import AnyRow, Condition
@@ -93,15 +94,14 @@ def _articles(
             if not (batch := tx.rows(rest)):
                 return
             ids = [row.article_id for row in batch]
-            theirs = (tx.unindexed(mark.user_id) == user_id, tx.among(mark.article_id, ids))
-            rows = {row.id: row for row in tx.rows(_ARTICLES.where(*theirs))}
+            theirs = _ARTICLES.where(tx.of_user(tables.marks, user_id, ids))
+            rows = {row.id: row for row in tx.rows(theirs)}
             tagged = tags.of_articles(tx, user_id, ids)
         held = [rows[id_] for id_ in ids if id_ in rows]
         values = {field.name: iter(field.export(db, user_id, held)) for field in article_fields()}
         for row in held:
             yield _article(row, url, tagged[row.id], {name: next(values[name]) for name in values})
-        last = (literal(value, column.type) for value, column in zip(batch[-1], order, strict=True))
-        rest = first.where(tuple_(*order) > tuple_(*last))
+        rest = first.where(tuple_(*order) > position(batch[-1], order))
 
 
 def _article(
@@ -160,5 +160,4 @@ def _pruned(db: Database, user_id: int, feed: feeds.Feed) -> list[records.Pruned
 
 
 def _held(tx: Transaction, user_id: int, ids: Collection[int]) -> set[int]:
-    theirs = select(mark.article_id).where(tx.unindexed(mark.user_id) == user_id)
-    return set(tx.column(theirs.where(tx.among(mark.article_id, ids))))
+    return set(tx.column(select(mark.article_id).where(tx.of_user(tables.marks, user_id, ids))))

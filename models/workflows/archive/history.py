@@ -1,6 +1,5 @@
 """Storing imported articles with their marks. No rule or webhook runs for them."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -13,6 +12,7 @@ from models.articles.identity import stored_fingerprints
 from models.articles.identity.across_sources import match_across_sources
 from models.articles.identity.fingerprints import Fingerprint, Stored
 from models.articles.identity.imported import match_imported
+from models.base.batches import grouped
 from models.base.times import EPOCH
 from models.database import Transaction, tables
 from models.feature import Restoring, article_fields, features
@@ -53,9 +53,7 @@ class History:
         for own in article_fields():
             if own.lock and any(own.name in entry.extras for entry in entries):
                 tx.lock_name(own.lock)
-        by_origin, outcome = defaultdict(list), Outcome()
-        for entry in entries:
-            by_origin[entry.origin].append(entry)
+        by_origin, outcome = grouped((entry.origin, entry) for entry in entries), Outcome()
         for place in places.lock(tx, self._user_id, by_origin):
             self._store_at(tx, place, by_origin[place.origin], outcome)
         return outcome
@@ -74,14 +72,14 @@ class History:
             return
         last_id = storage.add_tombstones(tx, place.source_id, prints)
         former_sources.extend(tx, place.feed_id, place.source_id, last_id)
-        held, _ = places.held(tx, place, prints, [])
+        held = places.held(tx, place, prints, [])
         fetched = [stored for stored in held if not stored.is_imported]
         gone = [Stored(0, print_, is_imported=True) for print_ in prints]
         twins = match_across_sources(fetched, gone)
         marks.set_read(tx, self._user_id, twins, True, is_timed=False)
         if place.feed_id > self._last_feed_before:
-            theirs = (tx.unindexed(mark.user_id) == self._user_id, tx.among(mark.article_id, twins))
-            marks.withdraw(tx, *theirs, ~mark.is_history, ~marks.is_kept())
+            theirs = tx.of_user(tables.marks, self._user_id, twins)
+            marks.withdraw(tx, theirs, ~mark.is_history, ~marks.is_kept())
 
     def _store_at(
         self, tx: Transaction, place: Place, entries: list[Entry], outcome: Outcome
@@ -93,11 +91,8 @@ class History:
                 return
         prints = [entry.draft.fingerprint for entry in entries]
         dates = [entry.draft.as_row(0, _came(tx, entry))["timeline_at"] for entry in entries]
-        held, _ = places.held(tx, place, prints, dates)
-        twins, ids = (
-            match_imported(prints, held, self.first_id),
-            iter(tx.new_ids(tables.articles, len(entries))),
-        )
+        twins = match_imported(prints, places.held(tx, place, prints, dates), self.first_id)
+        ids = iter(tx.new_ids(tables.articles, len(entries)))
         new: dict[int, Entry] = {}
         targets, repeated = list[int](), dict[object, int]()
         for n, entry in enumerate(entries):
@@ -119,18 +114,17 @@ class History:
         if not new:
             return
         self.first_id = self.first_id or min(new)
+        identities = {entry.draft.fingerprint.identity for entry in new.values()}
         last = select(article.identity, func.max(article.ordinal)).where(
-            article.source_id == place.source_id,
-            tx.among(
-                article.identity, {entry.draft.fingerprint.identity for entry in new.values()}
-            ),
+            article.source_id == place.source_id, tx.among(article.identity, identities)
         )
         ordinals, drafts = tx.pairs(last.group_by(article.identity)), {}
         for id_, entry in new.items():
             identity = entry.draft.fingerprint.identity
             ordinals[identity] = ordinals.get(identity, -1) + 1
-            fingerprint = replace(entry.draft.fingerprint, ordinal=ordinals[identity])
-            drafts[id_] = replace(entry.draft, source_id=place.source_id, fingerprint=fingerprint)
+            drafts[id_] = replace(
+                entry.draft.numbered(ordinals[identity]), source_id=place.source_id
+            )
         rows = storage.store(tx, drafts, {id_: _came(tx, entry) for id_, entry in new.items()})
         now, is_orphan = arrival_times.stamp(tx), not place.feed_id
         columns = {
@@ -166,10 +160,7 @@ class History:
         stars = marks.set_starred(tx, user_id, [id_ for id_, entry in pairs if entry.starred], True)
         marks.amend(tx, user_id, stars, starred_at=None)  # which the import may not know
         marks.fill_in(tx, user_id, {id_: _filled(tx, entry) for id_, entry in entries.items()})
-        tagged = defaultdict(list)
-        for id_, entry in pairs:
-            for name in entry.tags:
-                tagged[name].append(id_)
+        tagged = grouped((name, id_) for id_, entry in pairs for name in entry.tags)
         left = [(id_, FULL) for id_ in dict.fromkeys(tags.add(tx, user_id, tagged))]
         into = Restoring(user_id, stars, fetched, self.is_archive)
         for own in article_fields():

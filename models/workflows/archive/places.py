@@ -14,7 +14,6 @@ from models.articles.identity import stored_fingerprints
 from models.articles.identity.fingerprints import Fingerprint, Stored
 from models.base import urls
 from models.database import Transaction, tables
-from models.database.backend import AnyRow
 from models.library.feeds import feeds as feed_rows
 from models.library.feeds import former_sources
 from models.library.marks import seen_elsewhere
@@ -68,23 +67,19 @@ def note_seen(tx: Transaction, user_id: int, origin: Origin, before: datetime) -
 
 def held(
     tx: Transaction, place: Place, prints: Sequence[Fingerprint], dates: list[datetime]
-) -> tuple[list[Stored], dict[int, AnyRow]]:
-    """Load the user's articles that the fingerprints may stand for, and their marks."""
+) -> list[Stored]:
+    """Load the user's articles that the fingerprints may stand for."""
     source_ids, is_here = {place.source_id}, mark.feed_url_key == place.origin.key
     if place.feed_id:
         source_ids.add(tx.value(select(feed.source_id).where(feed.id == place.feed_id)))
         source_ids.update(former_sources.of_feeds(tx, [place.feed_id]))
         is_here = mark.feed_id == place.feed_id
     found = stored_fingerprints.likely(tx, source_ids - {place.source_id}, prints)
-    found += stored_fingerprints.resembling(tx, {place.source_id: prints}, ()).get(
-        place.source_id, []
-    )
+    imported = stored_fingerprints.resembling(tx, {place.source_id: prints}, ())
+    found += imported.get(place.source_id, [])
     dated = select(mark.article_id).where(is_here, mark.timeline_at.in_(set(dates)))
     same_time = tx.column(dated if place.feed_id else dated.where(mark.user_id == place.user_id))
     found += stored_fingerprints.with_ids(tx, set(same_time) - {old.id for old in found})
-    theirs = select(tables.marks).where(
-        tx.unindexed(mark.user_id) == place.user_id,
-        tx.among(mark.article_id, [old.id for old in found]),
-    )
-    rows = {row.article_id: row for row in tx.rows(theirs)}
-    return [old for old in found if old.id in rows], rows
+    theirs = tx.of_user(tables.marks, place.user_id, [old.id for old in found])
+    ids = set(tx.column(select(mark.article_id).where(theirs)))
+    return [old for old in found if old.id in ids]

@@ -31,8 +31,7 @@ def refuse_if_busy(tx: Transaction, user_id: int) -> None:
 
 def add(db: Database, user_id: int, file: IO[bytes], keeps_all: bool) -> None:
     """Start an upload, which takes the place of the user's last upload."""
-    with db.write() as tx:
-        tx.lock_rows(users, [user_id])
+    with db.write_for(user_id) as tx:
         refuse_if_busy(tx, user_id)
         tx.run(delete(uploads).where(upload.user_id == user_id))
         new = insert(uploads).values(

@@ -1,7 +1,7 @@
 """Merging the items of fetched documents into what their sources already hold."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from models.articles import storage
 from models.articles.drafts import Contents, Draft
@@ -58,7 +58,7 @@ def plan(
             ordinal = old.fingerprint.ordinal
         else:
             ordinal = ordinals[now.identity] = ordinals.get(now.identity, -1) + 1
-        return replace(draft, fingerprint=replace(now, ordinal=ordinal)) if ordinal else draft
+        return draft.numbered(ordinal) if ordinal else draft
 
     listed = {known.fingerprint.sameness: known.id for known in stored if known.id in taken}
     # The listing proves which article an unchanged item is, whatever an older release hashed.
@@ -123,17 +123,12 @@ def merge(
         if lease.has_stored and (new.fresh or new.reread)
     }
     reread = {id_: draft for new in documents.values() for id_, draft in new.reread.items()}
-    stored = stored_fingerprints.resembling(
-        tx,
-        {
-            id_: [draft.fingerprint for draft in (*new.fresh.values(), *new.reread.values())]
-            for id_, new in changed.items()
-        },
-        [
-            *reread,
-            *(n for id_, new in changed.items() for n in listed[id_] - {*new.known.values()}),
-        ],
-    )
+    wanted = {
+        id_: [draft.fingerprint for draft in (*new.fresh.values(), *new.reread.values())]
+        for id_, new in changed.items()
+    }
+    missing = [n for id_, new in changed.items() for n in listed[id_] - {*new.known.values()}]
+    stored = stored_fingerprints.resembling(tx, wanted, [*reread, *missing])
     for id_ in changed.keys() & moved:  # a new site may have new guids and links for all
         prints = [draft.fingerprint for draft in changed[id_].fresh.values()]
         known = {old.id: old for old in stored.get(id_, ())}

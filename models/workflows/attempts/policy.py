@@ -48,15 +48,10 @@ def _succeeded(state: SourceState, success: Success, now: datetime) -> SourceSta
     if state.last_success_at and not state.rhythm_since:
         # It was fetched before rhythms were kept, so its new articles are not all that it lists.
         state = replace(state, rhythm_since=rhythm.first([], now))
-    return replace(
-        state.without_failures(FeedStatus.OK),
-        deaths=0,
-        last_success_at=now,
-        cache_seconds=state.cache_seconds
-        if success.cache_seconds is None
-        else success.cache_seconds,
-        ttl_seconds=success.contents.ttl_seconds if success.contents else state.ttl_seconds,
-    )
+    cache = state.cache_seconds if success.cache_seconds is None else success.cache_seconds
+    ttl = success.contents.ttl_seconds if success.contents else state.ttl_seconds
+    state = state.without_failures(FeedStatus.OK)
+    return replace(state, deaths=0, last_success_at=now, cache_seconds=cache, ttl_seconds=ttl)
 
 
 def _failed(
@@ -76,11 +71,8 @@ def _failed(
             is_broken = state.strikes >= MAX_STRIKES
         case FailureKind.PERMANENT:
             state = replace(state, strikes=state.strikes + 1, refusals=state.refusals + 1)
-            is_broken = (
-                state.last_success_at is None
-                or state.refusals >= MAX_REFUSALS
-                or state.strikes >= MAX_STRIKES
-            )
+            has_run_out = state.refusals >= MAX_REFUSALS or state.strikes >= MAX_STRIKES
+            is_broken = has_run_out or state.last_success_at is None
         case FailureKind.CRASHED:
             wait = timedelta(0)  # the lease has just taken long enough to run out
             is_broken = state.deaths >= MAX_DEATHS

@@ -42,20 +42,13 @@ def record(db: Database, attempts: Sequence[Attempt]) -> list[Recorded]:
     with telemetry.span("store", attempts=len(attempts)), db.write() as tx:
         attempts = _without_lifted_blocks(tx, attempts)
         held = leases.still_held(tx, [attempt.lease for attempt in attempts])
-        attempts = list(
-            {attempt.lease: attempt for attempt in attempts if attempt.lease in held}.values()
-        )
-        parsed = {
-            attempt.lease: attempt.outcome
-            for attempt in attempts
-            if isinstance(attempt.outcome, Success) and attempt.outcome.contents
-        }
-        documents = {
-            lease: success.contents for lease, success in parsed.items() if success.contents
-        }
+        current = {attempt.lease: attempt for attempt in attempts if attempt.lease in held}
+        attempts = list(current.values())
+        worked = {a.lease: a.outcome for a in attempts if isinstance(a.outcome, Success)}
+        documents = {lease: done.contents for lease, done in worked.items() if done.contents}
         rules = schedule.rules(tx)
         retitled = _store_titles(tx, documents)
-        moved = {lease.id for lease, success in parsed.items() if success.url != lease.url}
+        moved = {lease.id for lease in documents if worked[lease].url != lease.url}
         plans = listings.merge(tx, documents, retitled, moved) if documents else {}
         rows, recorded, noticeable, in_need_of_icons = [], [], [], []
         for attempt in attempts:
@@ -76,7 +69,7 @@ def record(db: Database, attempts: Sequence[Attempt]) -> list[Recorded]:
             recorded.append(Recorded(attempt.lease.url, _log(tx, attempt, locked.state, plan)))
         leases.settle(tx, rows)
         icons.seek(tx, in_need_of_icons)
-        websub.note(tx, {lease.id: success.hub for lease, success in parsed.items()})
+        websub.note(tx, {lease.id: worked[lease].hub for lease in documents})
         change_log.note_for_subscribers(tx, noticeable)
         sync_logs.add(tx, [done.log for done in recorded])
     for done in recorded:
@@ -102,19 +95,13 @@ def _joined_another(db: Database, attempt: Attempt) -> bool:
     with db.write() as tx:
         joined = redirects.follow(tx, lease, outcome.url, is_same_for_all=not outcome.has_cookies)
     if joined:
-        telemetry.log.info(
-            telemetry.fields("joined", source=lease.id, origin=urls.origin_of(outcome.url))
-        )
+        telemetry.info("joined", source=lease.id, origin=urls.origin_of(outcome.url))
     return joined
 
 
 def _without_lifted_blocks(tx: Transaction, attempts: Sequence[Attempt]) -> Sequence[Attempt]:
     """Drop attempts whose block was lifted meanwhile, which nothing would lift again."""
-    blocked = {
-        attempt.lease: attempt.outcome
-        for attempt in attempts
-        if isinstance(attempt.outcome, Blocked)
-    }
+    blocked = {a.lease: a.outcome for a in attempts if isinstance(a.outcome, Blocked)}
     if not blocked:
         return attempts
     tx.lock_name(blocklist.LOCK)
@@ -132,17 +119,12 @@ def _learned(tx: Transaction, lease: Lease, success: Success, plan: Plan | None)
     if success.url != lease.url:
         row |= {"url": success.url, "host": host}
     if success.body_hash:  # after a 304, the stored validators still cover the stored articles
-        row |= {
-            "etag": success.etag,
-            "last_modified": success.last_modified,
-            "body_hash": success.body_hash,
-        }
+        row |= {name: getattr(success, name) for name in ("etag", "last_modified", "body_hash")}
     if success.is_full:
         row |= {"full_fetch_at": tx.now, "asks_since_full_fetch": 0}
         if success.body_hash:
-            row["has_stuck_validators"] = validators.are_stuck(
-                lease, success, bool(plan and plan.new)
-            )
+            has_news = bool(plan and plan.new)
+            row["has_stuck_validators"] = validators.are_stuck(lease, success, has_news)
     elif plan and lease.asks_since_full_fetch:
         row["asks_since_full_fetch"] = 0
     if plan and (contents := success.contents):
@@ -188,18 +170,16 @@ def _log(tx: Transaction, attempt: Attempt, before: SourceState, plan: Plan | No
 
 def _announce(done: Recorded) -> None:
     log = done.log
-    telemetry.log.info(
-        telemetry.fields(
-            "attempt",
-            source=log.source_id,
-            origin=urls.origin_of(done.url),
-            status=log.status,
-            attempt=log.attempt,
-            http=log.http_status,
-            added=log.articles_added,
-            known=log.articles_skipped,
-            ms=log.duration_ms,
-            error=log.error_code,
-            message=log.error_message,
-        )
+    telemetry.info(
+        "attempt",
+        source=log.source_id,
+        origin=urls.origin_of(done.url),
+        status=log.status,
+        attempt=log.attempt,
+        http=log.http_status,
+        added=log.articles_added,
+        known=log.articles_skipped,
+        ms=log.duration_ms,
+        error=log.error_code,
+        message=log.error_message,
     )

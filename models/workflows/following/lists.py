@@ -6,6 +6,7 @@ from itertools import islice
 from typing import TypeVar
 
 from models.base import inputs, urls
+from models.base.batches import batched
 from models.base.errors import BadInput, NotFound
 from models.base.inputs import shortened
 from models.base.text.characters import storable
@@ -149,8 +150,7 @@ def _but_for_passwords(
 
 def _in_steps(db: Database, wanted: Sequence[Subscription]) -> Iterator[list[Subscription]]:
     """Split a list into short transactions. A feed is never parted from its articles."""
-    for start in range(0, len(wanted), FEEDS_AT_ONCE):
-        part = wanted[start : start + FEEDS_AT_ONCE]
+    for part in batched(wanted, FEEDS_AT_ONCE):
         with db.read() as tx:
             sizes = subscriptions.articles_waiting(tx, part)
         step, total = list[Subscription](), 0

@@ -62,9 +62,8 @@ def _merge_marks(tx: Transaction, kept: AnyRow, dropped: AnyRow, had: list[Store
     heirs = {}
     for their_id, our_id in pairs.items():
         staying, other = ours[our_id], theirs[their_id]
-        if (
-            other["starred"] and not staying["starred"]
-        ):  # the starred one stays, with all that it keeps
+        # The starred twin stays, with all that it keeps.
+        if other["starred"] and not staying["starred"]:
             staying, other = other, staying
         was_read = any(twin["read"] and not twin["is_muted"] for twin in (staying, other))
         staying["is_muted"] = not was_read and (staying["read"] or other["read"])
@@ -76,9 +75,8 @@ def _merge_marks(tx: Transaction, kept: AnyRow, dropped: AnyRow, had: list[Store
         feature.merge_articles(tx, kept.user_id, heirs)
     gone, changed = set(heirs), set(heirs.values())
     pruned = [stored for stored in had if stored.id not in ours and stored.id not in theirs]
-    for our_id in match_across_sources(
-        stored_fingerprints.with_ids(tx, ours.keys() - changed - gone), pruned
-    ):
+    untouched = stored_fingerprints.with_ids(tx, ours.keys() - changed - gone)
+    for our_id in match_across_sources(untouched, pruned):
         ours[our_id]["read"] = True
         changed.add(our_id)
     marks.amend_each(tx, [ours.get(n) or theirs[n] for n in changed])

@@ -49,12 +49,8 @@ def follow(tx: Transaction, lease: Lease, url: str, *, is_same_for_all: bool) ->
         targets.add(owner)
     if stays := not joins and len(kept) < len(moving):
         is_open = owner in (None, lease.id) and is_same_for_all and not lease.has_stored
-        address = {
-            "url": url,
-            "headers": new.headers,
-            "host": host,
-            "key": key if is_open else urls.key_of(f"moved {lease.id}"),
-        }
+        own_key = key if is_open else urls.key_of(f"moved {lease.id}")
+        address = {"url": url, "headers": new.headers, "host": host, "key": own_key}
         validators = dict.fromkeys(["etag", "last_modified", "body_hash"])
         storage.amend(tx, [lease.id], **address, **validators)
     with subscriptions.changing(tx, [lease.id, *targets], user_ids):
