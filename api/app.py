@@ -5,18 +5,8 @@ from flask_compress import Compress
 from werkzeug.exceptions import HTTPException
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from api import (
-    dashboard,
-    errors,
-    greader,
-    monitoring,
-    moving,
-    pictures,
-    public,
-    shares,
-    site,
-    websub,
-)
+from api import dashboard, greader, monitoring, moving, pictures, public, shares, site, websub
+from api.errors import shown, status_of, with_retry_header
 from api.graphql import endpoint
 from models.database import Database
 from models.system.tallies import Tallies
@@ -60,14 +50,14 @@ def create_app(db: Database, *, is_one_of_many: bool = False) -> Flask:
 
     @app.errorhandler(Exception)
     def explain(error: Exception) -> Response:
-        shown = errors.shown(error)
-        response = jsonify(errors=[shown])
-        response.status_code, response.mimetype = errors.status_of(shown), endpoint.media_type()
+        told = shown(error)
+        response = jsonify(errors=[told])
+        response.status_code, response.mimetype = status_of(told), endpoint.media_type()
         if response.status_code == 401:
             response.headers["WWW-Authenticate"] = "Bearer"
         if isinstance(error, HTTPException):
             response.status_code = error.code or 400
             response.headers.extend(pair for pair in error.get_headers() if pair[0] == "Allow")
-        return errors.with_retry_header(response, [shown])
+        return with_retry_header(response, [told])
 
     return app

@@ -3,6 +3,8 @@ from datetime import timedelta
 
 import click
 
+from cli.group import main, open_database
+
 password_stdin = click.option(
     "--password-stdin", is_flag=True, help="Read the password from standard input."
 )
@@ -16,7 +18,7 @@ def _password(from_stdin: bool) -> str:
     return str(click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))
 
 
-@click.group()
+@main.group()
 def user() -> None:
     """Add accounts and set their passwords."""
 
@@ -28,7 +30,6 @@ def user() -> None:
 def add(email: str, admin: bool, password_stdin: bool) -> None:
     """Add an account."""
     from models.accounts import users
-    from models.startup import open_database
 
     added = users.create(open_database(), email, _password(password_stdin), is_admin=admin)
     click.echo(f"Added {added.email}{' as an admin' if admin else ''}.")
@@ -40,7 +41,6 @@ def add(email: str, admin: bool, password_stdin: bool) -> None:
 def password(email: str, password_stdin: bool) -> None:
     """Set a new password, and end the user's sign-ins."""
     from models.accounts import sign_in, users
-    from models.startup import open_database
 
     db = open_database()
     owner = users.with_email(db, email)
@@ -48,7 +48,7 @@ def password(email: str, password_stdin: bool) -> None:
     click.echo(f"Changed the password of {owner.email}.")
 
 
-@click.command()
+@main.command()
 @click.argument("email")
 @click.option("--name", default="Command line", help="What the token is listed as.")
 @click.option(
@@ -62,12 +62,8 @@ def token(email: str, name: str, scope: str, days: int | None) -> None:
     """Print a new API token."""
     from models.accounts import tokens, users
     from models.database.tables.accounts import TokenScope
-    from models.startup import open_database
 
     db = open_database()
     owner = users.with_email(db, email)
     expires_at = db.now() + timedelta(days=days) if days else None
     click.echo(tokens.create(db, owner.id, name, TokenScope(scope), expires_at)[0])
-
-
-COMMANDS: list[click.Command] = [user, token]

@@ -1,16 +1,20 @@
+"""Commands for the database as a whole, and for the schema."""
+
+from contextlib import closing
 from pathlib import Path
 
 import click
 
+from cli.group import main, open_database
 
-@click.command()
+
+@main.command()
 def migrate() -> None:
     """Bring the database up to date.
 
     On an empty one, it makes the admin that FEEDLOOM_ADMIN_EMAIL names.
     """
     from models.accounts import first_admin
-    from models.startup import open_database
 
     db = open_database()
     click.echo("The database is up to date.")
@@ -20,10 +24,9 @@ def migrate() -> None:
             click.echo(f"Password, shown this once: {admin.generated_password}")
 
 
-@click.command()
+@main.command()
 def prune() -> None:
     """Delete old articles now, as the worker does daily."""
-    from models.startup import open_database
     from models.workflows import dead_workers, pruning
 
     db = open_database()
@@ -31,7 +34,7 @@ def prune() -> None:
     click.echo(f"Articles pruned: {pruning.prune(db):,}")
 
 
-@click.command()
+@main.command()
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 def backup(file: Path) -> None:
     """Copy a SQLite database, also while it is in use."""
@@ -43,7 +46,7 @@ def backup(file: Path) -> None:
     click.echo(f"Copied the database to {file}.")
 
 
-@click.command()
+@main.command()
 def schema() -> None:
     """Print the GraphQL schema."""
     from api.graphql.schema import schema
@@ -51,4 +54,38 @@ def schema() -> None:
     click.echo(schema.as_str().encode())
 
 
-COMMANDS = [migrate, prune, backup, schema]
+@main.command("copy-database")
+@click.argument("url")
+def copy_database(url: str) -> None:
+    """Copy everything in DATABASE_URL to the empty database at URL, and check the copy.
+
+    Either may be SQLite or PostgreSQL. Stop Feedloom first: what it writes later is not copied.
+    """
+    from pydantic import ValidationError
+    from sqlalchemy.exc import DatabaseError
+
+    from models.accounts import users
+    from models.base.database_errors import cause_of
+    from models.base.settings import Settings
+    from models.database import Database
+    from models.sources import health
+    from models.workflows import copying
+
+    try:
+        target = Database(Settings(DATABASE_URL=url))
+    except ValidationError:
+        problem = "must start with postgresql:// or sqlite:///"
+        raise click.BadParameter(problem, param_hint="URL") from None
+    with closing(open_database()) as source, closing(target):
+        if not users.count(source):
+            problem = "The database in DATABASE_URL has no account. Is it the right one?"
+            raise click.ClickException(problem)
+        with source.read() as tx:
+            if health.count_workers(tx):
+                warning = "A worker is running. What it writes from now on is not copied."
+                click.echo(warning, err=True)
+        try:
+            copying.copy(source, target, lambda name, rows: click.echo(f"{rows:>12,} {name}"))
+        except DatabaseError as error:
+            raise click.ClickException(f"Nothing was copied: {cause_of(error)}") from None
+    click.echo("The copy is complete and checked. Set DATABASE_URL to it, and start Feedloom.")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import click
 
 from cli import signals
+from cli.group import main, open_database
 from models.base import runtime
 
 if TYPE_CHECKING:
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from models.workflows.attempts.recording import Recorded
 
 
-@click.command()
+@main.command()
 @click.option(
     "--role",
     type=click.Choice(["both", "scheduler", "fetcher"]),
@@ -28,7 +29,6 @@ def worker(role: str) -> None:
     """Keep the feeds fresh, until stopped."""
     from fetcher.worker.loop import Worker
     from models.base import telemetry
-    from models.startup import open_database
 
     db = open_database()
     if role != "both" and not db.settings.broker_url:
@@ -52,14 +52,13 @@ def _node(db: "Database", role: str) -> "Node":
     return Node(db, role)
 
 
-@click.command()
+@main.command()
 @click.option("--all", "everything", is_flag=True, help="Fetch every active feed, due or not.")
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
 def fetch(everything: bool, as_json: bool) -> None:
     """Fetch what is due, then exit."""
     from fetcher.worker.loop import Worker
     from models.sources.queue import next_due, schedule
-    from models.startup import open_database
 
     db = open_database(logging.WARNING)
     runtime.tune()
@@ -111,7 +110,7 @@ def _in_words(summary: dict[str, Any]) -> str:
     return "\n".join([*failures, totals.format(**summary)])
 
 
-@click.command()
+@main.command()
 @click.argument("file", type=click.File("rb"))
 @click.option("--url", default="", help="Where the feed is served, for its relative links.")
 @click.option("--content-type", default="", help="The Content-Type that it is served with.")
@@ -153,6 +152,3 @@ def parse(file: BinaryIO, url: str, content_type: str) -> None:
     articles = [printed(draft.fields) for draft in fresh.values()]
     feed = {"title": document.title, "siteUrl": document.site_url, "articles": articles}
     click.echo(json.dumps(feed, indent=2, ensure_ascii=False, default=datetime.isoformat).encode())
-
-
-COMMANDS = [worker, fetch, parse]

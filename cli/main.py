@@ -1,46 +1,4 @@
-"""The command group. Commands import what they need when they run, so that each starts quickly."""
+"""The `feedloom` command, with the commands that each of these modules adds to it."""
 
-from typing import Any
-
-import click
-
-from cli import accounts, copying, data, fetching, moving, serving
-from models.base import runtime
-from models.base.errors import SetupError, UserError
-from models.base.version import VERSION
-
-
-class _Group(click.Group):
-    def invoke(self, ctx: click.Context) -> Any:
-        runtime.collect_less_often()
-        try:
-            return super().invoke(ctx)
-        except (UserError, SetupError) as error:
-            raise click.ClickException(str(error)) from None
-        except Exception as error:
-            from sqlalchemy.exc import DatabaseError
-
-            from models.base.database_errors import OUTAGES, cause_of
-
-            # A file that is no database, or a role without rights, is the operator's to fix too.
-            if isinstance(error, (*OUTAGES, DatabaseError)):
-                message = f"The database in DATABASE_URL failed: {cause_of(error)}"
-                raise click.ClickException(message) from None
-            raise
-
-
-@click.group(
-    cls=_Group,
-    commands=[
-        *serving.COMMANDS,
-        *fetching.COMMANDS,
-        *accounts.COMMANDS,
-        *data.COMMANDS,
-        *moving.COMMANDS,
-        *copying.COMMANDS,
-    ],
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-@click.version_option(VERSION, prog_name="Feedloom")
-def main() -> None:
-    """A self-hosted feed aggregator with a GraphQL API. Start with `feedloom serve`."""
+from cli import accounts, data, fetching, moving, serving  # noqa: F401
+from cli.group import main as main

@@ -11,6 +11,8 @@ from typing import IO, TYPE_CHECKING
 
 import click
 
+from cli.group import main, open_database
+
 if TYPE_CHECKING:
     from models.workflows.archive.report import Report
 
@@ -18,7 +20,7 @@ whose = click.option("--user", "email", required=True, metavar="EMAIL", help="Wh
 SECONDS_BETWEEN_LINES = 2
 
 
-@click.command("import")
+@main.command("import")
 @click.argument("file", type=click.File("rb"), required=False)
 @whose
 @click.option("--from", "url", metavar="URL", help="Copy an account from this server instead.")
@@ -40,7 +42,6 @@ def import_(
     """
     from fetcher.jobs.importing import files, parallel, servers
     from models.accounts import users
-    from models.startup import open_database
     from models.workflows.archive.writer import Writer
 
     if bool(file) == bool(url):
@@ -105,7 +106,7 @@ def _show(report: "Report") -> None:
         click.echo(note, err=True)
 
 
-@click.command()
+@main.command()
 @whose
 @click.option("--all", "everything", is_flag=True, help="An archive of the whole account instead.")
 @click.option("--with-secrets", is_flag=True, help="Keep passwords and tokens in the OPML.")
@@ -116,7 +117,6 @@ def export(email: str, everything: bool, with_secrets: bool) -> None:
     The archive of --all is JSON Lines in gzip. It holds the secrets of feeds and webhooks.
     """
     from models.accounts import users
-    from models.startup import open_database
     from models.workflows.archive import export
     from models.workflows.following import opml
 
@@ -136,6 +136,3 @@ def export(email: str, everything: bool, with_secrets: bool) -> None:
         click.echo(f"Left out, since its address holds a token: {title}", err=True)
     if done.without_password or done.left_out:
         click.echo("To move to another reader, add --with-secrets.", err=True)
-
-
-COMMANDS = [import_, export]

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from cli import signals
+from cli.group import main, open_database
 from models.base import runtime
 
 if TYPE_CHECKING:
@@ -19,13 +20,11 @@ if TYPE_CHECKING:
 STOP_SECONDS = 24
 
 
-@click.command()
+@main.command()
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", type=click.IntRange(0, 65_535), help="Default: $PORT, else 8000.")
 def serve(host: str, port: int | None) -> None:
     """Run the web process and a worker."""
-    from models.startup import open_database
-
     db = open_database()
     with listen(host, db.settings.port if port is None else port) as listener:
         _greet(db, host, listener.getsockname()[1])
@@ -100,7 +99,7 @@ def _stop(children: list[subprocess.Popen[bytes]]) -> None:
             child.wait()
 
 
-@click.command(hidden=True)
+@main.command(hidden=True)
 @click.argument("listener", type=int)
 @signals.supervised
 def web(listener: int) -> None:
@@ -128,6 +127,3 @@ def web(listener: int) -> None:
             return app
 
     Server().run()
-
-
-COMMANDS = [serve, web]

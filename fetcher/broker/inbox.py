@@ -61,8 +61,10 @@ class Inbox:
         state.should_stop = 0  # the exit status
         self._take(0)
         thread.join(STOP_SECONDS)
-        with suppress(*OUTAGES), self._db.write() as tx:  # or they run out by themselves
-            tx.lock_name(hosts.QUEUE_LOCK)
+        with (
+            suppress(*OUTAGES),
+            self._db.write(lock=hosts.QUEUE_LOCK) as tx,
+        ):  # or they run out by themselves
             tickets.recall(tx, self._tickets)
 
     def _put(self, ticket: tickets.Ticket) -> None:

@@ -55,8 +55,7 @@ class Scheduler:
             return 0
         # The broker may still hold the messages of tickets that have run out.
         depth = broker.default_channel.queue_declare(QUEUE, durable=True, auto_delete=False)[1]
-        with self._db.write() as tx:
-            tx.lock_name(hosts.QUEUE_LOCK)
+        with self._db.write(lock=hosts.QUEUE_LOCK) as tx:
             leases.reopen_expired_tickets(tx)
             room = min(AT_ONCE, MOST_OUTSTANDING - max(depth, tickets.outstanding(tx)))
             issued = tickets.issue(tx, room, self._lanes) if room > 0 else []
@@ -67,7 +66,6 @@ class Scheduler:
                 unsent.popleft()
         finally:
             if unsent:
-                with self._db.write() as tx:
-                    tx.lock_name(hosts.QUEUE_LOCK)
+                with self._db.write(lock=hosts.QUEUE_LOCK) as tx:
                     tickets.recall(tx, unsent)
         return len(issued)

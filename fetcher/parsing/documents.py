@@ -102,8 +102,6 @@ def _read_root(text: str, base: str) -> Channel:
 def _read_tree(text: str) -> lenient_xml.Element:
     try:
         return lenient_xml.parse(text)
-    except lenient_xml.LimitExceeded:
-        raise
     except lenient_xml.XmlError:
         return rescue.rebuild(text)
 

@@ -126,8 +126,7 @@ class Worker:
             return POLL_SECONDS
         if not self._politeness.has_changes and (pause := self._time_until_work()) > 0:
             return pause
-        with self._db.write() as tx:
-            tx.lock_name(hosts.QUEUE_LOCK)
+        with self._db.write(lock=hosts.QUEUE_LOCK) as tx:
             self._politeness.write(tx, redirects.cross_host(self._waiting()))
             crashes, token = quarantine.crashes(tx), random.choice(leases.tokens_of(self._id))
             room = self._capacity.room(self._stages())
@@ -242,8 +241,7 @@ class Worker:
             self._parsers.close()
             self._tallies.save()
             with suppress(*OUTAGES):  # or the next worker frees the leases and locks
-                with self._db.write() as tx:
-                    tx.lock_name(hosts.QUEUE_LOCK)
+                with self._db.write(lock=hosts.QUEUE_LOCK) as tx:
                     self._politeness.write(tx, redirects.cross_host(self._waiting()))
                     self._jobs.release(tx)
                 with self._db.write() as tx:

@@ -24,7 +24,7 @@ def hash_new(password: str, field: str = "password") -> str:
 
 
 def matches(password: str, stored_hash: str | None) -> bool:
-    """Check a password, as slowly without a hash, so that timing tells of no account."""
+    """Check a password. With no hash it takes as long, so that timing reveals no account."""
     with _hashing:
         decoy = _decoy()
         try:
@@ -34,7 +34,7 @@ def matches(password: str, stored_hash: str | None) -> bool:
 
 
 def stretch(password: str, salt: bytes) -> bytes:
-    """A key that is as costly to guess the password from as its stored hash."""
+    """Derive a key from a password, as costly to guess the password from as its stored hash."""
     costs = (hasher.time_cost, hasher.memory_cost, hasher.parallelism)
     with _hashing:
         return hash_secret_raw(_encoded(password), salt, *costs, hash_len=32, type=hasher.type)

@@ -1,4 +1,4 @@
-"""Everything that takes a password. `client` is who to throttle; see `throttle.client_of`."""
+"""Signing in, and all else that takes a password. `client` is from `throttle.client_of`."""
 
 import secrets
 from contextlib import suppress

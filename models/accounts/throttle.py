@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from ipaddress import IPv6Address, ip_address, ip_network
 
-from sqlalchemy import case, delete, update
+from sqlalchemy import case, delete, literal, update
 
 from models.accounts.tokens import Caller
 from models.accounts.users import User
@@ -21,7 +21,7 @@ WITH_PORT = re.compile(r"([\d.]+|\[.+\]):\d+")
 
 @dataclass(frozen=True)
 class Limit:
-    """So many hits in a window that opens with the first of them."""
+    """A rate limit: so many hits in a window that opens with the first of them."""
 
     name: str
     hits: int
@@ -34,16 +34,13 @@ class Limit:
         counter = rate_counters.c
         with db.write_counters() as tx:
             over = counter.resets_at <= tx.now
-            hit = tx.upsert(rate_counters).values(
-                subject=self._subject(who), hits=1, resets_at=tx.now + self.window
-            )
-            hit = hit.on_conflict_do_update(
-                index_elements=[counter.subject],
-                set_={
-                    "hits": case((over, 1), else_=counter.hits + 1),
-                    "resets_at": case((over, hit.excluded.resets_at), else_=counter.resets_at),
-                },
-            )
+            first = {"subject": self._subject(who), "hits": 1, "resets_at": tx.now + self.window}
+            next_end = literal(first["resets_at"], counter.resets_at.type)
+            later = {
+                "hits": case((over, 1), else_=counter.hits + 1),
+                "resets_at": case((over, next_end), else_=counter.resets_at),
+            }
+            hit = tx.put(rate_counters, first, later)
             [(hits, resets_at)] = tx.rows(hit.returning(counter.hits, counter.resets_at))
         if hits > self.hits:
             raise RateLimited(self.message, (resets_at - tx.now).total_seconds())

@@ -1,4 +1,4 @@
-"""Bearer tokens. Only their hashes are stored; with 256 random bits, a fast hash is enough."""
+"""Issuing and checking bearer tokens. They have 256 random bits, so a fast hash is stored."""
 
 import hashlib
 import secrets
@@ -15,24 +15,15 @@ from models.base import inputs, urls
 from models.base.database_errors import OUTAGES
 from models.base.errors import BadInput, Conflict, Forbidden, NotFound
 from models.database import Database, Transaction
-from models.database.backend import Condition, columns_for, from_row
+from models.database.backend import Condition, from_row
 from models.database.tables import tokens, users
+from models.database.tables.accounts import Token as Token
 from models.database.tables.accounts import TokenKind, TokenScope
 
 PREFIX = "fl_"
 MAX_OF_A_KIND = 100
 SCOPES = list(TokenScope)
 USE_PRECISION = timedelta(minutes=5)  # or every read would be a write
-
-
-@dataclass(frozen=True)
-class Token:
-    id: int
-    name: str
-    created_at: datetime
-    last_used_at: datetime | None
-    scope: TokenScope
-    expires_at: datetime | None
 
 
 @dataclass(frozen=True)
@@ -61,9 +52,6 @@ class Caller:
         self.require(TokenScope.ADMIN)
 
 
-COLUMNS = columns_for(Token, tokens)
-
-
 def _hash(secret: str) -> bytes:
     return hashlib.sha256(secret.encode(errors="replace")).digest()
 
@@ -79,7 +67,7 @@ def _issue(
     new = insert(tokens).values(
         user_id=user_id, kind=kind, name=name, secret_hash=_hash(secret), created_at=tx.now
     )
-    return secret, tx.all_as(Token, new.values(**limits).returning(*COLUMNS))[0]
+    return secret, tx.all_as(Token, new.values(**limits).returning(tokens))[0]
 
 
 def create(
@@ -116,7 +104,7 @@ def start_sign_in(db: Database, user: User, user_agent: str = "") -> tuple[str, 
 
 def only_one(db: Database, user_id: int, kind: TokenKind, name: str, scope: TokenScope) -> Token:
     """Find or make the user's only token of a kind. Nobody gets its first secret."""
-    theirs = select(*COLUMNS).where(tokens.c.user_id == user_id, tokens.c.kind == kind)
+    theirs = select(tokens).where(tokens.c.user_id == user_id, tokens.c.kind == kind)
     with db.read() as tx:
         if found := tx.first_as(Token, theirs):
             return found
@@ -166,5 +154,5 @@ def authenticate(db: Database, secret: str) -> Caller | None:
 
 def of_user(db: Database, user_id: int) -> list[Token]:
     with db.read() as tx:
-        theirs = select(*COLUMNS).where(tokens.c.user_id == user_id, is_in_force(tx))
+        theirs = select(tokens).where(tokens.c.user_id == user_id, is_in_force(tx))
         return tx.all_as(Token, theirs.order_by(tokens.c.id))

@@ -46,8 +46,7 @@ def create(
     if len(email) > MAX_EMAIL or not EMAIL.fullmatch(email):
         raise BadInput("email", "must be an address such as name@example.com.")
     password_hash = passwords.hash_new(password)
-    with db.write() as tx:
-        tx.lock_name("users")
+    with db.write(lock="users") as tx:
         if tx.count(users, ~users.c.is_deleted if only_first else users.c.email == email):
             raise Conflict(f"email {email} has an account already.", field="email")
         new = insert(users).values(

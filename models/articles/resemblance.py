@@ -100,18 +100,11 @@ def _words(text: str) -> list[bytes]:
     return fold(text).encode().split()
 
 
-def _shingles(words: Sequence[bytes]) -> list[bytes]:
-    return list(map(b" ".join, zip(*(words[n:] for n in range(SHINGLE)), strict=False)))
-
-
-def _opening(text: str) -> list[bytes]:
-    return _words(text[: 16 * OPENING])[:OPENING]
-
-
 def keys_of(link: str | None, content: str) -> Keys:
-    page, words = page_of(link), _opening(content)
+    page, words = page_of(link), _words(content[: 16 * OPENING])[:OPENING]
     is_long_enough = len(words) >= FEWEST_WORDS and sum(map(len, words)) >= FEWEST_BYTES
-    least = sorted(set(_shingles(words)), key=crc32)[:TEXT_KEYS] if is_long_enough else []
+    shingles = map(b" ".join, zip(*(words[n:] for n in range(SHINGLE)), strict=False))
+    least = sorted(set(shingles), key=crc32)[:TEXT_KEYS] if is_long_enough else []
     if page and (whole := _whole_page(link)) and whole != page:
         least = [*least, whole.encode()]
     return Keys(_hash(page.encode()) if page else 0, sorted(map(_hash, least)))

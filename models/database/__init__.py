@@ -50,9 +50,11 @@ class Database:
         return closing(_Snapshot(self))
 
     @contextmanager
-    def write(self) -> Iterator[Transaction]:
-        """Commits at the end. Keep it short, and open no second one inside it."""
+    def write(self, lock: str | None = None) -> Iterator[Transaction]:
+        """Start a write, under a named lock if one is given. Keep it short, and nest no other."""
         with self.backend.writing() as connection, self._begun(connection) as tx:
+            if lock:
+                tx.lock_name(lock)
             yield tx
             tx.write_deferred()
         committed_at = self.now()

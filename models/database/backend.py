@@ -1,6 +1,7 @@
 """What each database has to provide."""
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from datetime import datetime
@@ -8,13 +9,13 @@ from functools import cache
 from inspect import signature
 from operator import itemgetter
 from pathlib import Path
-from typing import Any, Protocol, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from sqlalchemy import (
-    Column,
     ColumnElement,
     Connection,
     CursorResult,
+    Engine,
     Executable,
     FromClause,
     Row,
@@ -36,9 +37,12 @@ LOCK_ORDER = ("sources", "users")  # after any named lock, and each by ascending
 _BUILT: dict[object, AnySelect] = {}
 
 
-def columns_for(record: Callable[..., object], table: Table) -> list[Column[Any]]:
-    """The columns that a dataclass's fields are named after."""
-    return [table.c[name] for name in field_names(record)]
+def columns_for(
+    record: Callable[..., object], *tables: Table, **computed: ColumnElement[Any]
+) -> list[ColumnElement[Any]]:
+    """The columns of a dataclass's fields: as computed, or from the first table with that name."""
+    stored = {column.name: column for table in reversed(tables) for column in table.c}
+    return [computed[n].label(n) if n in computed else stored[n] for n in field_names(record)]
 
 
 def from_row(record: Callable[..., T], row: AnyRow) -> T:
@@ -51,13 +55,6 @@ def field_names(record: Callable[..., object]) -> list[str]:
     return list(signature(record).parameters)
 
 
-class Deferred(Protocol):
-    def write(self, tx: "Transaction") -> None: ...
-
-
-D = TypeVar("D", bound=Deferred)
-
-
 class Transaction(ABC):
     def __init__(self, connection: Connection, settings: Settings, now: datetime) -> None:
         self.connection = connection
@@ -65,19 +62,14 @@ class Transaction(ABC):
         self.now = now
         self.after_commit: list[Callable[[Transaction, datetime], object]] = []
         self.at_end = ExitStack()  # left before the commit, or before the connection is given back
-        self._deferred: dict[type[Deferred], Deferred] = {}
+        # What is gathered for each function, which writes it all just before the commit.
+        self.deferred = defaultdict[Callable[[Transaction, list[Any]], None], list[Any]](list)
         self._locked_names: set[str] = set()
         self._locked_rows: set[tuple[int, int]] = set()
 
-    def deferred(self, kind: type[D]) -> D:
-        """This transaction's one instance of `kind`, which is written just before the commit."""
-        if kind not in self._deferred:
-            self._deferred[kind] = kind()
-        return cast(D, self._deferred[kind])
-
     def write_deferred(self) -> None:
-        for gathered in self._deferred.values():
-            gathered.write(self)
+        for write, gathered in self.deferred.items():
+            write(self, gathered)
 
     def run(self, statement: Executable, values: Values | None = None) -> CursorResult[Any]:
         return self.connection.execute(statement, values)
@@ -255,8 +247,10 @@ class Backend(ABC):
     transaction: type[Transaction]
     begin_snapshot: str  # the statement, for a connection from `reading`
 
-    @abstractmethod
-    def reading(self) -> AbstractContextManager[Connection]: ...
+    readers: Engine
+
+    def reading(self) -> AbstractContextManager[Connection]:
+        return self.readers.connect()
 
     @abstractmethod
     def writing(self) -> AbstractContextManager[Connection]: ...

@@ -10,29 +10,7 @@ from pathlib import Path
 from typing import Any, cast
 
 import psycopg
-from sqlalchemy import (
-    BigInteger,
-    Column,
-    ColumnElement,
-    Connection,
-    Engine,
-    Table,
-    Text,
-    and_,
-    any_,
-    bindparam,
-    column,
-    create_engine,
-    delete,
-    event,
-    func,
-    literal,
-    make_url,
-    or_,
-    select,
-    table,
-    true,
-)
+import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY, REGCLASS, TSQUERY, insert
 from sqlalchemy.exc import DBAPIError
 
@@ -40,7 +18,9 @@ from models.base.errors import SetupError
 from models.base.expressions import AllOf, AnyOf, Expression, Not, Phrase, has_words_in_a_row, spelt
 from models.database.backend import AnySelect, Backend, Condition, T, Transaction, Values
 
-search_index = table("article_search", column("article_id"), column("words"), column("tail"))
+search_index = sa.table(
+    "article_search", sa.column("article_id"), sa.column("words"), sa.column("tail")
+)
 OLDEST_VERSION = 12  # MATERIALIZED
 WAIT_SECONDS = 60  # for a connection of the pool
 # A tsvector has so many positions, and keeps so many of each word. The words from where that ends
@@ -65,8 +45,8 @@ SESSION_SETTINGS = (
 
 
 class PostgresTransaction(Transaction):
-    def _wait_for_rows(self, table: Table, ids: Collection[int]) -> None:
-        rows = select(table.c.id).where(self.among(table.c.id, ids)).order_by(table.c.id)
+    def _wait_for_rows(self, table: sa.Table, ids: Collection[int]) -> None:
+        rows = sa.select(table.c.id).where(self.among(table.c.id, ids)).order_by(table.c.id)
         self.run(rows.with_for_update(key_share=True))
 
     def _wait_for_name(self, name: str) -> None:
@@ -82,28 +62,28 @@ class PostgresTransaction(Transaction):
         yield
         self.connection.exec_driver_sql("SET LOCAL enable_sort = DEFAULT")
 
-    def among(self, column: ColumnElement[Any], values: Collection[int | str]) -> Condition:
-        return column == any_(_array(values)) if values else ~true()
+    def among(self, column: sa.ColumnElement[Any], values: Collection[int | str]) -> Condition:
+        return column == sa.any_(_array(values)) if values else ~sa.true()
 
-    def among_named(self, column: ColumnElement[int], name: str) -> Condition:
-        return column == any_(bindparam(name, type_=ARRAY(BigInteger())))
+    def among_named(self, column: sa.ColumnElement[int], name: str) -> Condition:
+        return column == sa.any_(sa.bindparam(name, type_=ARRAY(sa.BigInteger())))
 
-    def upsert(self, table: Table) -> Any:
+    def upsert(self, table: sa.Table) -> Any:
         return insert(table)
 
-    def new_ids(self, table: Table, count: int) -> Sequence[int]:
+    def new_ids(self, table: sa.Table, count: int) -> Sequence[int]:
         if not count:
             return []
-        numbers = select(func.nextval(f"{table.name}_id_seq"))
-        return sorted(self.column(numbers.select_from(func.generate_series(1, count))))
+        numbers = sa.select(sa.func.nextval(f"{table.name}_id_seq"))
+        return sorted(self.column(numbers.select_from(sa.func.generate_series(1, count))))
 
-    def last_id(self, table: Table) -> int:
-        return self.value(select(func.pg_sequence_last_value(_sequence(table)))) or 0
+    def last_id(self, table: sa.Table) -> int:
+        return self.value(sa.select(sa.func.pg_sequence_last_value(_sequence(table)))) or 0
 
-    def set_last_id(self, table: Table, last: int) -> None:
-        self.run(select(func.setval(_sequence(table), last)))
+    def set_last_id(self, table: sa.Table, last: int) -> None:
+        self.run(sa.select(sa.func.setval(_sequence(table), last)))
 
-    def insert_many(self, table: Table, rows: Sequence[Values]) -> None:
+    def insert_many(self, table: sa.Table, rows: Sequence[Values]) -> None:
         if not rows:
             return
         names = list(rows[0])
@@ -116,7 +96,7 @@ class PostgresTransaction(Transaction):
         except psycopg.Error as error:
             raise DBAPIError.instance(statement, None, error, psycopg.Error) from error
 
-    def update_many(self, table: Table, rows: Sequence[Values]) -> None:
+    def update_many(self, table: sa.Table, rows: Sequence[Values]) -> None:
         if not rows:
             return
         names, keys = list(rows[0]), table.primary_key.columns.keys()
@@ -129,27 +109,27 @@ class PostgresTransaction(Transaction):
             tuple([row[name] for row in rows] for name in names),
         )
 
-    def _type_name(self, column: Column[Any]) -> str:
+    def _type_name(self, column: sa.Column[Any]) -> str:
         name = column.type.compile(self.connection.dialect).lower()
         if name.startswith(("varchar", "text")):
             return "text"
         return "float8" if name == "float" else name
 
     def for_each(
-        self, parents: Collection[int | str], query: Callable[[ColumnElement[Any]], AnySelect]
+        self, parents: Collection[int | str], query: Callable[[sa.ColumnElement[Any]], AnySelect]
     ) -> AnySelect:
-        parent = func.unnest(_array(parents)).table_valued("value").render_derived()
+        parent = sa.func.unnest(_array(parents)).table_valued("value").render_derived()
         found = query(parent.c.value).correlate(parent).lateral()
-        return select(found).select_from(parent).join(found, true())
+        return sa.select(found).select_from(parent).join(found, sa.true())
 
-    def unindexed(self, column: ColumnElement[T]) -> ColumnElement[T]:
-        return func.coalesce(column, column)
+    def unindexed(self, column: sa.ColumnElement[T]) -> sa.ColumnElement[T]:
+        return sa.func.coalesce(column, column)
 
-    def contains(self, text: ColumnElement[str], part: str) -> Condition:
-        return func.strpos(text, part) > 0
+    def contains(self, text: sa.ColumnElement[str], part: str) -> Condition:
+        return sa.func.strpos(text, part) > 0
 
-    def epoch_seconds(self, time: ColumnElement[datetime]) -> ColumnElement[float]:
-        return func.date_part("epoch", time)
+    def epoch_seconds(self, time: sa.ColumnElement[datetime]) -> sa.ColumnElement[float]:
+        return sa.func.date_part("epoch", time)
 
     def index_words(self, words: Mapping[int, str]) -> None:
         if words:
@@ -160,17 +140,17 @@ class PostgresTransaction(Transaction):
             )
 
     def unindex_words(self, ids: Collection[int], words: Callable[[], Mapping[int, str]]) -> None:
-        self.run(delete(search_index).where(self.among(search_index.c.article_id, ids)))
+        self.run(sa.delete(search_index).where(self.among(search_index.c.article_id, ids)))
 
     def having_words(self, words: Expression) -> AnySelect:
-        return select(search_index.c.article_id).where(_has(words))
+        return sa.select(search_index.c.article_id).where(_has(words))
 
     def first_hits(self, hits: AnySelect, limit: int) -> list[int]:
         # Shown the LIMIT, the planner would scan the table in the hope of finishing early.
-        return self.column(select(hits.cte().prefix_with("MATERIALIZED")).limit(limit))
+        return self.column(sa.select(hits.cte().prefix_with("MATERIALIZED")).limit(limit))
 
     def is_hit(
-        self, document: ColumnElement[int], words: Expression, among: Sequence[int] | None
+        self, document: sa.ColumnElement[int], words: Expression, among: Sequence[int] | None
     ) -> Condition:
         return self.having_words(words).where(search_index.c.article_id == document).exists()
 
@@ -183,8 +163,8 @@ class PostgresTransaction(Transaction):
         return cast(psycopg.Connection[Any], self.connection.connection.driver_connection)
 
 
-def _sequence(table: Table) -> ColumnElement[Any]:
-    return func.pg_get_serial_sequence(table.name, "id").cast(REGCLASS)
+def _sequence(table: sa.Table) -> sa.ColumnElement[Any]:
+    return sa.func.pg_get_serial_sequence(table.name, "id").cast(REGCLASS)
 
 
 def _document(words: str) -> tuple[str, str | None]:
@@ -210,7 +190,7 @@ def _count_placed(words: list[str]) -> int:
 
 def _has(words: Expression) -> Condition:
     def matches(query: str) -> Condition:
-        return search_index.c.words.bool_op("@@")(literal(query, Text()).cast(TSQUERY))
+        return search_index.c.words.bool_op("@@")(sa.literal(query, sa.Text()).cast(TSQUERY))
 
     match words:
         case Not(part):
@@ -218,9 +198,11 @@ def _has(words: Expression) -> Condition:
         case _ if not has_words_in_a_row(words):
             return matches(spelt(words, _phrase, " & ", " | ", " & !"))
         case AllOf(parts) | AnyOf(parts):
-            return (and_ if isinstance(words, AllOf) else or_)(*map(_has, parts))
+            return (sa.and_ if isinstance(words, AllOf) else sa.or_)(*map(_has, parts))
     assert isinstance(words, Phrase)
-    in_tail = func.strpos(search_index.c.tail, f" {words.words}{' ' * (not words.is_prefix)}") > 0
+    in_tail = (
+        sa.func.strpos(search_index.c.tail, f" {words.words}{' ' * (not words.is_prefix)}") > 0
+    )
     anywhere = f"{HAS_TAIL} & {_phrase(words).replace('<->', '&')}"
     return matches(_phrase(words)) | matches(anywhere) & in_tail
 
@@ -229,12 +211,12 @@ def _phrase(phrase: Phrase) -> str:
     return f"({phrase.words.replace(' ', ' <-> ')}{':*' * phrase.is_prefix})"
 
 
-def _array(values: Collection[int | str]) -> ColumnElement[Any]:
+def _array(values: Collection[int | str]) -> sa.ColumnElement[Any]:
     is_text = isinstance(next(iter(values), 0), str)
-    return literal(list(values), ARRAY(Text()) if is_text else ARRAY(BigInteger()))
+    return sa.literal(list(values), ARRAY(sa.Text()) if is_text else ARRAY(sa.BigInteger()))
 
 
-def _lock_name(connection: Connection, name: str) -> None:
+def _lock_name(connection: sa.Connection, name: str) -> None:
     key = zlib.crc32(f"feedloom {name}".encode())
     connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({key})")
 
@@ -248,17 +230,14 @@ class PostgresBackend(Backend):
         self.readers = _engine(url, "AUTOCOMMIT", connections - connections // 2)
         self.writers = _engine(url, "READ COMMITTED", connections // 2)
 
-    def reading(self) -> AbstractContextManager[Connection]:
-        return self.readers.connect()
-
-    def writing(self) -> AbstractContextManager[Connection]:
+    def writing(self) -> AbstractContextManager[sa.Connection]:
         return self.writers.begin()
 
-    def writing_counters(self) -> AbstractContextManager[Connection]:
+    def writing_counters(self) -> AbstractContextManager[sa.Connection]:
         return self.readers.connect()  # each write is one statement, on an unlogged table
 
     @contextmanager
-    def migrating(self) -> Iterator[Connection]:
+    def migrating(self) -> Iterator[sa.Connection]:
         with self.writing() as connection:
             if (connection.dialect.server_version_info or ()) < (OLDEST_VERSION,):
                 raise SetupError(f"Feedloom needs PostgreSQL {OLDEST_VERSION} or later.")
@@ -279,9 +258,9 @@ class PostgresBackend(Backend):
         self.writers.dispose()
 
 
-def _engine(url: str, isolation: str, connections: int) -> Engine:
-    parsed = make_url(url)
-    engine = create_engine(
+def _engine(url: str, isolation: str, connections: int) -> sa.Engine:
+    parsed = sa.make_url(url)
+    engine = sa.create_engine(
         parsed.set(query={**CONNECTION_DEFAULTS, **parsed.query}),
         # A prepared statement would keep the plan that suited its tables when they were empty.
         connect_args={"prepare_threshold": None, "client_encoding": "utf8"},
@@ -294,7 +273,7 @@ def _engine(url: str, isolation: str, connections: int) -> Engine:
         hide_parameters=True,
     )
 
-    @event.listens_for(engine, "connect")
+    @sa.event.listens_for(engine, "connect")
     def configure(connection: psycopg.Connection[Any], _: object) -> None:
         connection.execute(SESSION_SETTINGS)
         connection.commit()

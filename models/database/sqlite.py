@@ -11,23 +11,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import IO, Any, cast
 
-from sqlalchemy import (
-    JSON,
-    ColumnElement,
-    Connection,
-    Engine,
-    Table,
-    bindparam,
-    column,
-    create_engine,
-    event,
-    func,
-    literal_column,
-    make_url,
-    select,
-    table,
-    update,
-)
+import sqlalchemy as sa
 from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.exc import TimeoutError
 from sqlalchemy.schema import CreateTable
@@ -54,41 +38,41 @@ WRITING = (
     "journal_size_limit = 67108864",
 )
 COUNTING = ("journal_mode = WAL", "synchronous = NORMAL")
-sequences = table("sqlite_sequence", column("name"), column("seq"))
-search_index = table("article_search", column("rowid"), column("words"))
+sequences = sa.table("sqlite_sequence", sa.column("name"), sa.column("seq"))
+search_index = sa.table("article_search", sa.column("rowid"), sa.column("words"))
 
 
 class SqliteTransaction(Transaction):
-    def among(self, column: ColumnElement[Any], values: Collection[int | str]) -> Condition:
-        return column.in_(select(_each(values)))
+    def among(self, column: sa.ColumnElement[Any], values: Collection[int | str]) -> Condition:
+        return column.in_(sa.select(_each(values)))
 
-    def among_named(self, column: ColumnElement[int], name: str) -> Condition:
-        each = func.json_each(bindparam(name, type_=JSON)).table_valued("value")
-        return column.in_(select(each.c.value))
+    def among_named(self, column: sa.ColumnElement[int], name: str) -> Condition:
+        each = sa.func.json_each(sa.bindparam(name, type_=sa.JSON)).table_valued("value")
+        return column.in_(sa.select(each.c.value))
 
-    def upsert(self, table: Table) -> Any:
+    def upsert(self, table: sa.Table) -> Any:
         return insert(table)
 
-    def new_ids(self, table: Table, count: int) -> Sequence[int]:
+    def new_ids(self, table: sa.Table, count: int) -> Sequence[int]:
         first = self.last_id(table) + 1
         if count:
             self.set_last_id(table, first + count - 1)
         return range(first, first + count)
 
-    def last_id(self, table: Table) -> int:
-        return self.value(select(sequences.c.seq).where(sequences.c.name == table.name)) or 0
+    def last_id(self, table: sa.Table) -> int:
+        return self.value(sa.select(sequences.c.seq).where(sequences.c.name == table.name)) or 0
 
-    def set_last_id(self, table: Table, last: int) -> None:
-        raised = update(sequences).where(sequences.c.name == table.name).values(seq=last)
+    def set_last_id(self, table: sa.Table, last: int) -> None:
+        raised = sa.update(sequences).where(sequences.c.name == table.name).values(seq=last)
         if not self.run(raised).rowcount:
             self.run(insert(sequences).values(name=table.name, seq=last))
 
-    def insert_many(self, table: Table, rows: Sequence[Values]) -> None:
+    def insert_many(self, table: sa.Table, rows: Sequence[Values]) -> None:
         if rows:
             names = ", ".join(rows[0])
             self._with_values(f"INSERT INTO {table.name} ({names}) {{}}", self._stored(table, rows))
 
-    def update_many(self, table: Table, rows: Sequence[Values]) -> None:
+    def update_many(self, table: sa.Table, rows: Sequence[Values]) -> None:
         if rows:
             keys = table.primary_key.columns.keys()
             new = {name: f"v.column{n}" for n, name in enumerate(rows[0], start=1)}
@@ -97,7 +81,7 @@ class SqliteTransaction(Transaction):
             statement = f"UPDATE {table.name} SET {changes} FROM ({{}}) AS v WHERE {same}"
             self._with_values(statement, self._stored(table, rows))
 
-    def _stored(self, table: Table, rows: Sequence[Values]) -> list[Sequence[Any]]:
+    def _stored(self, table: sa.Table, rows: Sequence[Values]) -> list[Sequence[Any]]:
         dialect = self.connection.dialect
         columns = []
         for name in rows[0]:
@@ -122,27 +106,27 @@ class SqliteTransaction(Transaction):
             )
 
     def for_each(
-        self, parents: Collection[int | str], query: Callable[[ColumnElement[Any]], AnySelect]
+        self, parents: Collection[int | str], query: Callable[[sa.ColumnElement[Any]], AnySelect]
     ) -> AnySelect:
         # There is no LATERAL, but a subquery behind IN may refer to the parent.
         parent = _each(parents)
         wanted = query(parent)
-        source = cast(Table, wanted.columns_clause_froms[0])
-        rowid: ColumnElement[int] = literal_column(f"{source.name}.rowid")
+        source = cast(sa.Table, wanted.columns_clause_froms[0])
+        rowid: sa.ColumnElement[int] = sa.literal_column(f"{source.name}.rowid")
         rowids = wanted.with_only_columns(rowid).select_from(source)
         found = source.alias("found")
-        chosen: Condition = literal_column("found.rowid").in_(rowids.correlate(parent.table))
+        chosen: Condition = sa.literal_column("found.rowid").in_(rowids.correlate(parent.table))
         columns = [found.c[name] for name in wanted.selected_columns.keys()]  # noqa: SIM118
-        return select(*columns).select_from(parent.table).join(found, chosen)
+        return sa.select(*columns).select_from(parent.table).join(found, chosen)
 
-    def unindexed(self, column: ColumnElement[T]) -> ColumnElement[T]:
+    def unindexed(self, column: sa.ColumnElement[T]) -> sa.ColumnElement[T]:
         return UnaryExpression(column, operator=operators.custom_op("+"), type_=column.type)
 
-    def contains(self, text: ColumnElement[str], part: str) -> Condition:
-        return func.instr(text, part) > 0
+    def contains(self, text: sa.ColumnElement[str], part: str) -> Condition:
+        return sa.func.instr(text, part) > 0
 
-    def epoch_seconds(self, time: ColumnElement[datetime]) -> ColumnElement[float]:
-        return (func.julianday(time) - func.julianday("1970-01-01")) * 86_400
+    def epoch_seconds(self, time: sa.ColumnElement[datetime]) -> sa.ColumnElement[float]:
+        return (sa.func.julianday(time) - sa.func.julianday("1970-01-01")) * 86_400
 
     def index_words(self, words: Mapping[int, str]) -> None:
         self._with_values("INSERT INTO article_search (rowid, words) {}", sorted(words.items()))
@@ -154,13 +138,13 @@ class SqliteTransaction(Transaction):
 
     def having_words(self, words: Expression) -> AnySelect:
         query = spelt(words, _phrase, " AND ", " OR ", " NOT ")
-        return select(search_index.c.rowid).where(search_index.c.words.match(query))
+        return sa.select(search_index.c.rowid).where(search_index.c.words.match(query))
 
     def first_hits(self, hits: AnySelect, limit: int) -> list[int]:
         return self.column(hits.limit(limit))
 
     def is_hit(
-        self, document: ColumnElement[int], words: Expression, among: Sequence[int] | None
+        self, document: sa.ColumnElement[int], words: Expression, among: Sequence[int] | None
     ) -> Condition:
         # All hits are listed before the first test, and a common word has many.
         hits, rowid = self.having_words(words), search_index.c.rowid
@@ -186,7 +170,7 @@ def _phrase(phrase: Phrase) -> str:
 
 
 def _each(values: Collection[int | str]) -> Any:
-    return func.json_each(json.dumps(list(values))).table_valued("value").c.value
+    return sa.func.json_each(json.dumps(list(values))).table_valued("value").c.value
 
 
 class SqliteBackend(Backend):
@@ -196,7 +180,7 @@ class SqliteBackend(Backend):
     def __init__(self, url: str) -> None:
         if sqlite3.sqlite_version_info < OLDEST_VERSION:
             raise SetupError(f"Feedloom needs SQLite 3.35 or later, not {sqlite3.sqlite_version}.")
-        self.path = Path(make_url(url).database or "").resolve()
+        self.path = Path(sa.make_url(url).database or "").resolve()
         if not os.access(self.path.parent, os.W_OK):
             raise SetupError(f"DATABASE_URL: {self.path.parent} is missing or not writable.")
         self.counters_path = Path(f"{self.path}-counters")
@@ -207,17 +191,14 @@ class SqliteBackend(Backend):
         setup = ";".join(str(creation.compile(self.writer)) for creation in tables)
         self.counters = _engine(self.counters_path, *COUNTING, setup=setup)
 
-    def reading(self) -> AbstractContextManager[Connection]:
-        return self.readers.connect()
-
-    def writing(self) -> AbstractContextManager[Connection]:
+    def writing(self) -> AbstractContextManager[sa.Connection]:
         return _sole_writer(self.writer, self.path, WAIT_SECONDS)
 
-    def writing_counters(self) -> AbstractContextManager[Connection]:
+    def writing_counters(self) -> AbstractContextManager[sa.Connection]:
         return _sole_writer(self.counters, self.counters_path, WAIT_SECONDS)
 
     @contextmanager
-    def migrating(self) -> Iterator[Connection]:
+    def migrating(self) -> Iterator[sa.Connection]:
         # Foreign keys stay off: rebuilding a table would otherwise delete its children.
         engine = _engine(self.path, "journal_mode = WAL")
         try:
@@ -253,7 +234,7 @@ class SqliteBackend(Backend):
 
 def _engine(
     path: Path, *pragmas: str, connections: int = 1, statements: int = 128, setup: str = ""
-) -> Engine:
+) -> sa.Engine:
     def connect() -> sqlite3.Connection:
         with suppress(OSError):  # it exists, or SQLite is about to complain
             path.touch(0o600, exist_ok=False)  # it will hold password hashes and feeds' credentials
@@ -265,7 +246,7 @@ def _engine(
             cached_statements=statements,
         )
 
-    engine = create_engine(
+    engine = sa.create_engine(
         "sqlite:///" + path.name,
         creator=connect,
         pool_size=connections,
@@ -274,7 +255,7 @@ def _engine(
         hide_parameters=True,
     )
 
-    @event.listens_for(engine, "connect")
+    @sa.event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: object) -> None:
         connection.executescript("".join(f"PRAGMA {pragma};" for pragma in pragmas) + setup)
 
@@ -282,7 +263,7 @@ def _engine(
 
 
 @contextmanager
-def _sole_writer(engine: Engine, path: Path, timeout: float) -> Iterator[Connection]:
+def _sole_writer(engine: sa.Engine, path: Path, timeout: float) -> Iterator[sa.Connection]:
     """Writers of all processes take turns by a lock file.
 
     SQLite's own lock is polled too slowly for the web process to get in between a busy worker's

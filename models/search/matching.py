@@ -15,7 +15,7 @@ from models.search import vocabulary
 from models.search.terms import InFeeds, Marked, Since, Tagged
 
 if TYPE_CHECKING:
-    from models.library.marks.offers import Offer
+    from models.library.marks.delivery import Offer
 
 
 class Texts:

@@ -63,8 +63,7 @@ def block(
     """Block a domain, or replace the reason and notes of a domain that is blocked already."""
     domain = _domain(typed)
     why = {"reason": inputs.line("reason", reason), "notes": inputs.line("notes", notes, 2000)}
-    with db.write() as tx:
-        tx.lock_name(LOCK)
+    with db.write(lock=LOCK) as tx:
         row = {"domain": domain, "created_by": admin_email, "created_at": tx.now, **why}
         new = tx.put(blocked_domains, row, why)
         [blocked] = tx.all_as(BlockedDomain, new.returning(blocked_domains))
@@ -75,8 +74,7 @@ def block(
 
 
 def unblock(db: Database, admin_id: int, typed: str) -> None:
-    with db.write() as tx:
-        tx.lock_name(LOCK)
+    with db.write(lock=LOCK) as tx:
         # The list may hold a name that starts with www., which `_domain` would shorten.
         domain = host if (host := _host(typed)) in load(tx).domains else _domain(typed)
         if not tx.run(delete(blocked_domains).where(blocked_domains.c.domain == domain)).rowcount:

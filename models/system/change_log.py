@@ -29,41 +29,37 @@ RUNS = select(change.position, change.kind, change.entries).where(
 )
 
 
-class _Gathered:
-    """A transaction's entries, by user and kind."""
-
-    def __init__(self) -> None:
-        self.by_user = defaultdict[int, dict[ChangeKind, set[int]]](
-            lambda: {kind: set() for kind in ChangeKind}
-        )
-
-    def write(self, tx: Transaction) -> None:
-        if not self.by_user:
-            return
-        for by_kind in self.by_user.values():
-            by_kind[ChangeKind.ARTICLE] -= by_kind[ChangeKind.ARRIVAL]
-        counts = {n: sum(map(len, by_kind.values())) for n, by_kind in self.by_user.items()}
-        new = tx.upsert(change_heads)
-        raised = new.on_conflict_do_update(
-            index_elements=["user_id"], set_={"position": head.position + new.excluded.position}
-        )
-        # In order of user, so that two transactions cannot wait for each other.
-        added = [{"user_id": n, "position": counts[n]} for n in sorted(counts)]
-        rows = []
-        for user_id, last in tx.connection.execute(raised.returning(*head), added).all():
-            position = last - counts[user_id]
-            for kind, ids in self.by_user[user_id].items():
-                for run in batched(sorted(ids), ENTRIES_IN_A_ROW):
-                    position += len(run)
-                    row = {"user_id": user_id, "position": position, "created_at": tx.now}
-                    rows.append(row | {"kind": kind, "entries": pack_ids(run)})
-        tx.insert_many(changes, rows)
+Pairs = Iterable[Collection[int]]  # of a user's ID and the ID of what has changed
 
 
-def _note(tx: Transaction, kind: ChangeKind, touched: Iterable[Collection[int]]) -> None:
-    by_user = tx.deferred(_Gathered).by_user
-    for user_id, id_ in touched:
-        by_user[user_id][kind].add(id_)
+def _note(tx: Transaction, kind: ChangeKind, touched: Pairs) -> None:
+    if pairs := list(touched):
+        tx.deferred[_write].append((kind, pairs))
+
+
+def _write(tx: Transaction, noted: list[tuple[ChangeKind, Pairs]]) -> None:
+    """Number and store a transaction's entries."""
+    by_user = defaultdict[int, dict[ChangeKind, set[int]]](lambda: {k: set() for k in ChangeKind})
+    for kind, pairs in noted:
+        for user_id, id_ in pairs:
+            by_user[user_id][kind].add(id_)
+    for by_kind in by_user.values():
+        by_kind[ChangeKind.ARTICLE] -= by_kind[ChangeKind.ARRIVAL]
+    counts = {n: sum(map(len, by_kind.values())) for n, by_kind in by_user.items()}
+    new = tx.upsert(change_heads)
+    position = head.position + new.excluded.position
+    raised = new.on_conflict_do_update(index_elements=["user_id"], set_={"position": position})
+    # In order of user, so that two transactions cannot wait for each other.
+    added = [{"user_id": n, "position": counts[n]} for n in sorted(counts)]
+    rows = []
+    for user_id, last in tx.connection.execute(raised.returning(*head), added).all():
+        position = last - counts[user_id]
+        for kind, ids in by_user[user_id].items():
+            for run in batched(sorted(ids), ENTRIES_IN_A_ROW):
+                position += len(run)
+                row = {"user_id": user_id, "position": position, "created_at": tx.now}
+                rows.append(row | {"kind": kind, "entries": pack_ids(run)})
+    tx.insert_many(changes, rows)
 
 
 def note_articles(tx: Transaction, touched: Iterable[Collection[int]]) -> None:
@@ -95,8 +91,7 @@ def note_for_subscribers(tx: Transaction, source_ids: Collection[int]) -> None:
     """The sources changed in a way that their feeds show."""
     if source_ids:
         theirs = select(feeds.c.user_id, feeds.c.id).where(tx.among(feeds.c.source_id, source_ids))
-        for user_id, feed_id in tx.rows(theirs):
-            note_feeds(tx, user_id, [feed_id])
+        _note(tx, ChangeKind.FEED, tx.rows(theirs))
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from models.database import Transaction, tables
 from models.database.backend import columns_for
 from models.features.stories import stories
 from models.library.marks import marks
-from models.library.marks.offers import Offer
+from models.library.marks.delivery import Offer
 from models.sources import storage
 from models.workflows.following import merging, subscriptions
 

@@ -24,8 +24,7 @@ class Backfill:
     def next_batch(self, db: Database) -> bool:
         """Mend the highest IDs that are left. Returns whether there may be more."""
         this, [id_] = repairs.c.name == self.name, self.ids.selected_columns
-        with db.write() as tx:
-            tx.lock_name("repairs")
+        with db.write(lock="repairs") as tx:
             if (up_to := tx.value(select(repairs.c.up_to).where(this))) is None:
                 return False
             rest = self.ids.where(id_ <= up_to).order_by(id_.desc())

@@ -69,8 +69,7 @@ def _end_of_silence(tx: Transaction, worker: Heartbeat) -> datetime:
 
 def _keep_jobs(db: Database, worker: Heartbeat) -> None:
     """Give a worker that may only be slow as long for its jobs as for its sources."""
-    with db.write() as tx:
-        tx.lock_name(hosts.QUEUE_LOCK)
+    with db.write(lock=hosts.QUEUE_LOCK) as tx:
         running = queue.held_by(tx, leases.tokens_of(worker.id))
         queue.keep_leases(tx, running, _end_of_silence(tx, worker))
 
@@ -78,8 +77,7 @@ def _keep_jobs(db: Database, worker: Heartbeat) -> None:
 def _release(db: Database, worker: Heartbeat) -> None:
     """End the worker's leases now. What follows is what follows any lease that has run out."""
     tokens = leases.tokens_of(worker.id)
-    with db.write() as tx:
-        tx.lock_name(hosts.QUEUE_LOCK)
+    with db.write(lock=hosts.QUEUE_LOCK) as tx:
         if not health.remove_worker(tx, worker.id, workers.c.seen_at == worker.seen_at):
             return
         was_pruning = global_settings.c.pruning_by == worker.id

@@ -8,8 +8,7 @@ from models.database import Transaction
 from models.database.tables import users
 from models.feature import features
 from models.library.marks import arrivals
-from models.library.marks.delivery import Cause, Delivery
-from models.library.marks.offers import Offer
+from models.library.marks.delivery import Cause, Delivery, Offer
 from models.system import change_log
 
 AT_ONCE = 1000  # of a backlog, whose words the features may read into memory

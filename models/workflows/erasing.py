@@ -81,8 +81,7 @@ def _erase_some(db: Database, table: Table, user_id: int) -> bool:
 
 def _erase_some_feeds(db: Database, user_id: int) -> list[int]:
     """Erase some feeds, and return their sources. With no feed left, the account's row goes."""
-    with db.write() as tx:
-        tx.lock_name(storage.LOCK)
+    with db.write(lock=storage.LOCK) as tx:
         theirs = select(*feeds.c["id", "source_id"]).where(feeds.c.user_id == user_id)
         source_of = tx.pairs(theirs.limit(FEEDS_AT_ONCE))
         source_ids = [*source_of.values(), *former_sources.of_feeds(tx, source_of)]

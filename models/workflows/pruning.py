@@ -42,8 +42,7 @@ def prune(
     keep_going: Callable[[], bool] = lambda: True,
 ) -> int | None:
     """Prune, and return how many articles went, or None if it was not due or was stopped."""
-    with db.write() as tx:
-        tx.lock_name("pruning")
+    with db.write(lock="pruning") as tx:
         chosen = global_settings.load(tx)
         if only_if_due and not is_due(chosen.last_prune_at, tx.now):
             return None

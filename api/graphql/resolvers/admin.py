@@ -14,9 +14,10 @@ from api.graphql.types.admin import (
     GlobalSettingsInput,
     Source,
 )
-from api.graphql.types.paging import After, Before, Connection, Last, PageSize, window
+from api.graphql.types.paging import Connection, paged
 from models.accounts import sign_in, users
 from models.base.inputs import row_id
+from models.base.paging import Window
 from models.database import Database
 from models.database.tables.accounts import Plan
 from models.database.tables.source import FeedStatus
@@ -56,42 +57,23 @@ class Queries:
     @field(
         description="Admins only. Every user's sources; `status: BROKEN` lists the dead letters."
     )
+    @paged
     def sources(
-        self,
-        info: Info,
-        status: FeedStatus | None = None,
-        first: PageSize = 20,
-        after: After = None,
-        last: Last = None,
-        before: Before = None,
+        self, info: Info, *, status: FeedStatus | None = None, part: Window
     ) -> Connection[Source]:
-        page = sources.page(info.context.admins_db, status, window(first, after, last, before))
+        page = sources.page(info.context.admins_db, status, part)
         return Connection.of(page, [Source.of(row) for row in page.rows])
 
     @field(description="Admins only. Oldest first. `search` is a part of the e-mail address.")
-    def users(
-        self,
-        info: Info,
-        first: PageSize = 20,
-        after: After = None,
-        last: Last = None,
-        before: Before = None,
-        search: str | None = None,
-    ) -> Connection[User]:
-        page = users.page(info.context.admins_db, window(first, after, last, before), search)
+    @paged
+    def users(self, info: Info, part: Window, search: str | None = None) -> Connection[User]:
+        page = users.page(info.context.admins_db, part, search)
         return Connection.of(page, User.all_of(page.rows))
 
     @field(description="Admins only. Newest first.")
-    def events(
-        self,
-        info: Info,
-        type: str | None = None,
-        first: PageSize = 20,
-        after: After = None,
-        last: Last = None,
-        before: Before = None,
-    ) -> Connection[Event]:
-        page = events.page(info.context.admins_db, type, window(first, after, last, before))
+    @paged
+    def events(self, info: Info, *, type: str | None = None, part: Window) -> Connection[Event]:
+        page = events.page(info.context.admins_db, type, part)
         return Connection.of(page, [bind(Event, row) for row in page.rows])
 
 

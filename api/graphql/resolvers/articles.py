@@ -10,12 +10,13 @@ from api.graphql.context import Info
 from api.graphql.cost import priced
 from api.graphql.types.changes import Changes
 from api.graphql.types.inputs import ArticleFilter, ArticleOrder, checked, in_utc, optional_id
-from api.graphql.types.paging import After, Before, Connection, First, Last, PageSize, window
+from api.graphql.types.paging import Connection, First, paged
 from api.graphql.types.reading import Article
 from api.graphql.types.summaries import Summary
 from models.accounts import throttle
 from models.base.errors import NotFound
 from models.base.inputs import MAX_IDS, row_id
+from models.base.paging import Window
 from models.features.digests import summaries
 from models.features.full_text import full_text
 from models.library.lists import articles
@@ -42,18 +43,17 @@ class Queries:
         return next(iter(Article.all_of(found)), None)
 
     @field(description="The articles of your feeds, and those with your star, tag or note.")
+    @paged
     def articles(
         self,
         info: Info,
+        *,
         filter: ArticleFilter | None = None,
         order: ArticleOrder = ArticleOrder.NEWEST,
-        first: PageSize = 20,
-        after: After = None,
-        last: Last = None,
-        before: Before = None,
+        part: Window,
     ) -> Connection[Article]:
         db, user_id, wanted = info.context.db, info.context.user.id, checked(info.context, filter)
-        part = window(first, after, last, before, order is ArticleOrder.NEWEST)
+        part = replace(part, in_usual_order=order is ArticleOrder.NEWEST)
         page = articles.page(db, user_id, wanted, part)
         count = partial(articles.count, db, user_id, wanted)
         return Connection(nodes=Article.all_of(page.rows), page=page, count=count)
@@ -61,16 +61,9 @@ class Queries:
     @field(
         description="What you have marked read, the latest first. What a rule muted is not here."
     )
-    def recently_read(
-        self,
-        info: Info,
-        first: PageSize = 20,
-        after: After = None,
-        last: Last = None,
-        before: Before = None,
-    ) -> Connection[Article]:
-        db, user_id = info.context.db, info.context.user.id
-        page = articles.recently_read(db, user_id, window(first, after, last, before))
+    @paged
+    def recently_read(self, info: Info, part: Window) -> Connection[Article]:
+        page = articles.recently_read(info.context.db, info.context.user.id, part)
         return Connection.of(page, Article.all_of(page.rows))
 
     @field(description="The digest that you asked for last, if any.")

@@ -7,9 +7,10 @@ from strawberry import ID, field
 
 from api.graphql.binding import bind
 from api.graphql.context import Context, Info
-from api.graphql.types.paging import After, Before, Connection, Last, PageSize, window
+from api.graphql.types.paging import Connection, paged
 from api.graphql.types.reading import Article, Note
 from models.base.inputs import row_id
+from models.base.paging import Window
 from models.features.notes import notes
 from models.library.lists import articles
 
@@ -23,15 +24,9 @@ def _with_articles(context: Context, rows: Sequence[notes.Note]) -> list[Note]:
 @strawberry.type
 class Queries:
     @field(description="All your notes, newest first.")
-    def notes(
-        self,
-        info: Info,
-        first: PageSize = 20,
-        after: After = None,
-        last: Last = None,
-        before: Before = None,
-    ) -> Connection[Note]:
-        page = notes.page(info.context.db, info.context.user.id, window(first, after, last, before))
+    @paged
+    def notes(self, info: Info, part: Window) -> Connection[Note]:
+        page = notes.page(info.context.db, info.context.user.id, part)
         return Connection.of(page, _with_articles(info.context, page.rows))
 
 

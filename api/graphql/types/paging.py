@@ -1,4 +1,7 @@
 from collections.abc import Callable, Sequence
+from functools import wraps
+from inspect import signature
+from itertools import chain
 from typing import Annotated, Any, Generic, TypeVar
 
 import strawberry
@@ -17,15 +20,31 @@ USUAL_SIZE = 20
 
 
 def window(
-    first: int | None,
-    after: str | None,
-    last: int | None,
-    before: str | None,
+    first: PageSize = USUAL_SIZE,
+    after: After = None,
+    last: Last = None,
+    before: Before = None,
     in_usual_order: bool = True,
 ) -> Window:
     if last is None:
         return Window(USUAL_SIZE if first is None else first, after, in_usual_order, before)
     return Window(last, after, in_usual_order, before, from_end=True)
+
+
+def paged(resolver: Callable[..., Node]) -> Callable[..., Node]:
+    """Give a field the four arguments of a page, which its resolver gets as `part: Window`."""
+    *four, _ = signature(window).parameters.values()
+
+    @wraps(resolver)
+    def with_window(self: object, **arguments: Any) -> Node:
+        part = window(*(arguments.pop(parameter.name) for parameter in four))
+        return resolver(self, part=part, **arguments)
+
+    own = signature(resolver)
+    shown = chain(*(four if name == "part" else [p] for name, p in own.parameters.items()))
+    parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in shown]
+    vars(with_window)["__signature__"] = own.replace(parameters=parameters)
+    return with_window
 
 
 @strawberry.type(description="Where a page starts and ends.")

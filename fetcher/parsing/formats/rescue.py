@@ -50,8 +50,6 @@ def rebuild(text: str) -> lenient_xml.Element:
     text = _with_words_escaped(repair(_OPEN_CDATA.sub(_closed, text)))
     try:
         return lenient_xml.parse("".join(_rebuilt(text)))
-    except lenient_xml.LimitExceeded:
-        raise
     except lenient_xml.XmlError:
         raise NotAFeed("The feed's XML is too broken to read. Tell its publisher.") from None
 

@@ -1,10 +1,38 @@
-"""The categories and files of an RSS or Atom item."""
+"""What an RSS or Atom item has outside its hash: its full picture, categories and files."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 
-from fetcher.parsing.formats.elements import Children, string_of
-from fetcher.parsing.items import File
+from fetcher.parsing.fields import attachments
+from fetcher.parsing.formats.elements import Children, local_name, string_of
+from fetcher.parsing.items import Attachment, File
 from models.base.text.lenient_xml import Element, attributes_of
+
+LARGE_ENOUGH = 640  # pixels across
+
+_THUMBNAIL = 300  # the width assumed for one that states none
+_WIDTH = re.compile(r"[0-9]{1,5}")
+_WIDTH_IN_NAME = re.compile(r"[-_]([0-9]{2,4})x[0-9]{2,4}\.\w+(?:\?|$)")
+
+
+def full_pictures(files: Sequence[tuple[Attachment, Element]]) -> tuple[str, ...]:
+    """The widest picture, if the first is small. With no size given, the feed's order stands."""
+    pictures = [pair for pair in files if attachments.is_of_kind("image", pair[0])]
+    stated = [_stated_width(*pair) for pair in pictures] if len(pictures) > 1 else []
+    if not any(stated):
+        return ()
+    widths = [
+        width or (_THUMBNAIL if local_name(element) == "thumbnail" else LARGE_ENOUGH)
+        for width, (_, element) in zip(stated, pictures, strict=True)
+    ]
+    widest = widths.index(max(widths))
+    return (pictures[widest][0].url,) if widest and widths[0] < LARGE_ENOUGH else ()
+
+
+def _stated_width(file: Attachment, element: Element) -> int:
+    if width := _WIDTH.match(element.get("width", "")):
+        return int(width[0])
+    return int(width[1]) if (width := _WIDTH_IN_NAME.search(file.url)) else 0
 
 
 def categories(entry: Children) -> tuple[str, ...]:

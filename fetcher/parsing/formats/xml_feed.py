@@ -6,7 +6,7 @@ from typing import NamedTuple
 from fetcher.parsing.errors import NotAFeed
 from fetcher.parsing.fields import urls
 from fetcher.parsing.fields.authors import MAX_AUTHOR_CHARACTERS, MAX_AUTHORS
-from fetcher.parsing.formats import xml_channel, xml_extras, xml_pictures
+from fetcher.parsing.formats import xml_channel, xml_extras
 from fetcher.parsing.formats.elements import Children, base_at, local_name, string_of, text_of
 from fetcher.parsing.items import Attachment, Channel, Item, Text, TextKind, check_count
 from models.base.text.lenient_xml import Element, attributes_of
@@ -131,7 +131,7 @@ def _item(entry: Children, outer: str, address: str, feed_authors: _Authors) -> 
         extras={
             "categories": xml_extras.categories(entry),
             "duration": tuple(entry.strings("itunes:duration")),
-            "full_pictures": xml_pictures.full_pictures(found) if len(found) > 1 else (),
+            "full_pictures": xml_extras.full_pictures(found) if len(found) > 1 else (),
             "untyped": _untyped(entry),
         },
         other_authors=other_authors,

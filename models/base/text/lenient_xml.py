@@ -50,8 +50,8 @@ class UnclosedRoot(XmlError):
     """The root element never closes."""
 
 
-class LimitExceeded(XmlError):
-    """A limit was passed; the message says which."""
+class LimitExceeded(ValueError):
+    """A limit was passed; the message says which. No repair helps, so it is no `XmlError`."""
 
 
 def root_text(text: str, roots: Collection[str]) -> str:
@@ -83,8 +83,6 @@ def parse(element: str) -> Element:
         raise LimitExceeded(f"it has more than {MAX_NODES:,} tags and attributes")
     try:
         return _parse_strictly(element)
-    except LimitExceeded:
-        raise
     except XmlError:
         return _parse_strictly(repair(element))
 

@@ -2,24 +2,15 @@ from datetime import datetime
 
 from sqlalchemy import Index, UniqueConstraint
 
-from models.database.tables.columns import (
-    NEVER_REUSE_IDS,
-    Declared,
-    Numbered,
-    belongs_to,
-    int64,
-    own_id,
-)
+from models.database.tables.columns import Declared, Numbered, belongs_to, int64
 
 
-class Article(Declared, table=True):
-    __table_args__ = (
+class Article(Numbered, table=True):
+    __indexes__ = (
         UniqueConstraint("source_id", "identity", "ordinal"),
         Index(None, "source_id", "likeness"),
-        NEVER_REUSE_IDS,
     )
 
-    id: int = own_id()
     source_id: int = belongs_to("sources")
     # The fingerprint; see models.articles.identity.fingerprints.
     identity: int = int64()

@@ -2,7 +2,7 @@
 
 import re
 from enum import StrEnum
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic.alias_generators import to_snake
 from sqlalchemy import BigInteger, Boolean, Column, Enum, ForeignKey, Integer, Table, Text, false
@@ -34,9 +34,13 @@ class Declared(SQLModel):
 class Numbered(Declared):
     """The base of a table whose rows have IDs, none of which is given out twice."""
 
-    __table_args__ = NEVER_REUSE_IDS
+    __indexes__: ClassVar[tuple[object, ...]] = ()  # and constraints
 
     id: int = Field(primary_key=True, sa_type=ID)
+
+    @declared_attr.directive
+    def __table_args__(cls) -> tuple[object, ...]:
+        return (*cls.__indexes__, NEVER_REUSE_IDS)
 
 
 def table_of(model: type[SQLModel]) -> Table:

@@ -5,8 +5,8 @@ from sqlalchemy import Index, PrimaryKeyConstraint, UniqueConstraint, column, fa
 from sqlmodel import Field
 
 from models.database.tables.columns import (
-    NEVER_REUSE_IDS,
     Declared,
+    Numbered,
     added_flag,
     belongs_to,
     int64,
@@ -15,12 +15,11 @@ from models.database.tables.columns import (
 )
 
 
-class Feed(Declared, table=True):
+class Feed(Numbered, table=True):
     """One user's subscription to a source."""
 
-    __table_args__ = (UniqueConstraint("user_id", "source_id"), NEVER_REUSE_IDS)
+    __indexes__ = (UniqueConstraint("user_id", "source_id"),)
 
-    id: int = own_id()
     user_id: int = belongs_to("users")
     source_id: int = belongs_to("sources", index=True)
     title: str | None
@@ -43,20 +42,16 @@ class Feed(Declared, table=True):
 class FormerSource(Declared, table=True):
     """A source that a feed was at before its address changed."""
 
-    __table_args__ = (PrimaryKeyConstraint("feed_id", "source_id"),)
-
-    feed_id: int = belongs_to("feeds")
-    source_id: int = belongs_to("sources", index=True)
+    feed_id: int = belongs_to("feeds", primary_key=True)
+    source_id: int = belongs_to("sources", index=True, primary_key=True)
     last_article_id: int = int64()  # later ones came after the feed had left
 
 
 class MissedArticle(Declared, table=True):
     """An article that a feed has yet to get: it came during a pause, or was pruned beforehand."""
 
-    __table_args__ = (PrimaryKeyConstraint("feed_id", "article_id"),)
-
-    feed_id: int = belongs_to("feeds")
-    article_id: int = int64(index=True)  # or a tombstone's
+    feed_id: int = belongs_to("feeds", primary_key=True)
+    article_id: int = int64(index=True, primary_key=True)  # or a tombstone's
 
 
 class FeedFolder(Declared, table=True):
@@ -129,10 +124,8 @@ class Mark(Declared, table=True):
 class DroppedStar(Declared, table=True):
     """The mark of an article that had no feed and lost its last star or tag: maybe by a slip."""
 
-    __table_args__ = (PrimaryKeyConstraint("article_id", "user_id"),)
-
-    article_id: int = belongs_to("articles")
-    user_id: int = belongs_to("users", index=True)
+    article_id: int = belongs_to("articles", primary_key=True)
+    user_id: int = belongs_to("users", index=True, primary_key=True)
     timeline_at: datetime
     read: bool
     arrived_at: datetime

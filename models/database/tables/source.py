@@ -5,13 +5,12 @@ from sqlalchemy import Index
 from sqlmodel import Field
 
 from models.database.tables.columns import (
-    NEVER_REUSE_IDS,
     Declared,
+    Numbered,
     added_flag,
     belongs_to,
     int64,
     one_of,
-    own_id,
     sort_key,
 )
 
@@ -65,16 +64,14 @@ class QueueState(StrEnum):
     SUSPECT = "SUSPECT"  # quarantined: its lease ran out, and it may be what kills workers
 
 
-class Source(Declared, table=True):
+class Source(Numbered, table=True):
     """One URL, fetched once for all its subscribers. This table is also the queue."""
 
-    __table_args__ = (
+    __indexes__ = (
         Index("ix_sources_queue", "place", "turn", "due_at"),
         Index("ix_sources_host_queue", "host", "place", "turn", "due_at"),
-        NEVER_REUSE_IDS,
     )
 
-    id: int = own_id()
     key: bytes = Field(unique=True)  # a hash of its URL; see models.workflows.following.redirects
     kind: SourceKind = one_of(SourceKind, default=SourceKind.FEED)
     url: str  # where it is fetched now, for a kind that is fetched
@@ -133,10 +130,9 @@ class Source(Declared, table=True):
     icon_sought_at: datetime | None
 
 
-class SyncLog(Declared, table=True):
-    __table_args__ = (Index(None, "source_id", "id"), NEVER_REUSE_IDS)
+class SyncLog(Numbered, table=True):
+    __indexes__ = (Index(None, "source_id", "id"),)
 
-    id: int = own_id()
     source_id: int = belongs_to("sources")
     status: SyncStatus = one_of(SyncStatus)
     attempt: int

@@ -1,17 +1,10 @@
 from datetime import datetime
 from enum import StrEnum
 
-from sqlalchemy import Index, PrimaryKeyConstraint, true
+from sqlalchemy import Index, true
 from sqlmodel import Field
 
-from models.database.tables.columns import (
-    NEVER_REUSE_IDS,
-    Declared,
-    added_flag,
-    int64,
-    one_of,
-    own_id,
-)
+from models.database.tables.columns import Declared, Numbered, added_flag, int64, one_of
 
 
 class GlobalSettings(Declared, table=True):
@@ -31,10 +24,9 @@ class GlobalSettings(Declared, table=True):
     adaptive_interval: bool = added_flag()
 
 
-class Event(Declared, table=True):
-    __table_args__ = (Index(None, "type", "id"), NEVER_REUSE_IDS)
+class Event(Numbered, table=True):
+    __indexes__ = (Index(None, "type", "id"),)
 
-    id: int = own_id()
     type: str
     user_id: int | None = int64(nullable=True)  # outlives the user
     detail: str | None
@@ -70,10 +62,8 @@ class ChangeKind(StrEnum):
 class Change(Declared, table=True):
     """A run of entries in a user's change log."""
 
-    __table_args__ = (PrimaryKeyConstraint("user_id", "position"),)
-
-    user_id: int = int64()
-    position: int = int64()  # of the last entry, counting from 1
+    user_id: int = int64(primary_key=True)
+    position: int = int64(primary_key=True)  # of the last entry, counting from 1
     created_at: datetime
     kind: ChangeKind = one_of(ChangeKind, default=ChangeKind.ARTICLE)
     entries: bytes  # packed IDs

@@ -27,8 +27,7 @@ from models.jobs.queue import NewJob
 from models.library.lists import articles as article_lists
 from models.library.lists.articles import Article
 from models.library.marks import marks as marking
-from models.library.marks.delivery import Cause, Delivery
-from models.library.marks.offers import Offer
+from models.library.marks.delivery import Cause, Delivery, Offer
 from models.system import change_log, global_settings
 
 NEWEST_AT_ONCE = 50  # of what a feed gets in one go, which may be years of articles

@@ -14,8 +14,7 @@ from models.feature import features
 from models.features.full_text.tables import full_texts
 from models.library.marks import arrival_times
 from models.library.marks import marks as marking
-from models.library.marks.delivery import Cause, Delivery
-from models.library.marks.offers import Offer
+from models.library.marks.delivery import Cause, Delivery, Offer
 from models.sources.addresses import Address
 from models.system import change_log
 

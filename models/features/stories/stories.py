@@ -21,8 +21,7 @@ from models.database.tables import marks as mark_table
 from models.features.stories.tables import story_keys
 from models.library.lists.selection import in_stories
 from models.library.marks import marks
-from models.library.marks.delivery import Cause, Delivery
-from models.library.marks.offers import Offer
+from models.library.marks.delivery import Cause, Delivery, Offer
 from models.system import change_log
 
 WITHIN = timedelta(days=7)

@@ -1,4 +1,3 @@
-from sqlalchemy import PrimaryKeyConstraint
 from sqlmodel import Field
 
 from models.database.tables.columns import Declared, Numbered, belongs_to, table_of
@@ -20,10 +19,8 @@ class View(Numbered, table=True):
 class WaitingArticle(Declared, table=True):
     """An article that its user's views are to meet again, once its full text has come."""
 
-    __table_args__ = (PrimaryKeyConstraint("article_id", "user_id"),)
-
-    article_id: int = belongs_to("articles")
-    user_id: int = belongs_to("users")
+    article_id: int = belongs_to("articles", primary_key=True)
+    user_id: int = belongs_to("users", primary_key=True)
     matched_views: bytes  # the packed IDs of the views that it is in already
     is_news: bool  # so it may raise an alert
 

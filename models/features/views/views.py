@@ -157,8 +157,7 @@ def save(
 
 
 def remove(db: Database, user_id: int, view_id: int) -> None:
-    with db.write() as tx:
-        tx.lock_name(hosts.QUEUE_LOCK)
+    with db.write(lock=hosts.QUEUE_LOCK) as tx:
         _lock(tx, user_id, view_id)
         for feature in features():
             feature.on_remove_view(tx, user_id, view_id)

@@ -13,8 +13,7 @@ from models.database.tables import feeds, jobs
 from models.features.webhooks.tables import webhooks
 from models.jobs import queue
 from models.jobs.queue import NewJob
-from models.library.marks.delivery import Delivery
-from models.library.marks.offers import by_feed
+from models.library.marks.delivery import Delivery, by_feed
 
 ARTICLES_IN_A_POST = 20
 _LISTENING = (

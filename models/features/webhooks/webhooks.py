@@ -14,10 +14,10 @@ from models.base.errors import BadInput, Conflict, NotFound
 from models.base.inputs import KEEP, MAX_FEED_IDS, Keep, check_ids
 from models.base.packing import pack_ids, unpack_ids
 from models.database import Database, Transaction
-from models.database.backend import columns_for
 from models.database.tables import feeds, jobs
 from models.features.views.views import query_of_view
 from models.features.webhooks.posts import post_job, webhook_key
+from models.features.webhooks.tables import Webhook as Target
 from models.features.webhooks.tables import webhooks
 from models.jobs import hosts, queue
 from models.sources import blocklist
@@ -41,19 +41,6 @@ class Webhook:
     is_testing: bool
     last_delivered_at: datetime | None
     last_error: str | None
-
-
-@dataclass(frozen=True)
-class Target:
-    """As the worker needs it."""
-
-    id: int
-    url: str
-    secret: str
-    is_off: bool
-
-
-_TARGETS = select(*columns_for(Target, webhooks))
 
 
 def listed(db: Database, user_id: int) -> list[Webhook]:
@@ -131,7 +118,7 @@ def insert_row(tx: Transaction, user_id: int, url: str, **columns: object) -> in
 
 def _lock(tx: Transaction, user_id: int, webhook_id: int) -> Target:
     tx.lock_name(hosts.QUEUE_LOCK)
-    theirs = _TARGETS.where(webhook.id == webhook_id, webhook.user_id == user_id)
+    theirs = select(webhooks).where(webhook.id == webhook_id, webhook.user_id == user_id)
     if found := tx.first_as(Target, theirs):
         return found
     raise NotFound("You have no webhook with this id.")
@@ -185,7 +172,7 @@ def remove(db: Database, user_id: int, webhook_id: int) -> None:
 
 def target(db: Database, webhook_id: int) -> Target | None:
     with db.read() as tx:
-        return tx.first_as(Target, _TARGETS.where(webhook.id == webhook_id))
+        return tx.first_as(Target, select(webhooks).where(webhook.id == webhook_id))
 
 
 def note_result(tx: Transaction, webhook_id: int, error: str | None) -> None:

@@ -13,7 +13,7 @@ from models.base.errors import NotFound
 from models.base.inputs import check_ids
 from models.base.paging import Keyset, Page, Window
 from models.database import Database, Transaction
-from models.database.backend import AnySelect, Condition
+from models.database.backend import AnySelect, Condition, columns_for
 from models.database.tables import feeds, marks, sources
 from models.database.tables.source import FeedStatus, FetchErrorCode, QueueState
 from models.library.feeds import feed_titles, folders
@@ -99,20 +99,12 @@ class FeedFilter:
 
 
 TITLE, TITLE_KEY = feed_titles.TITLE, feed_titles.KEY
+_LEASED_UNTIL = case((source.place == QueueState.LEASED, source.lease_expires_at))
+_TITLES = {"custom_title": feed.title, "title": TITLE, "title_key": TITLE_KEY}
 BY_TITLE = Keyset[Feed]("feeds", (str, int), lambda listed: (listed.title_key, listed.id))
 JOINED = feeds.join(sources)
-QUERY = select(
-    *feed["id", "source_id", "interval_minutes", "keep_days", "paused", "unread_count"],
-    *feed["full_text", "is_private", "created_at"],
-    feed.title.label("custom_title"),
-    TITLE.label("title"),
-    TITLE_KEY.label("title_key"),
-    *source["url", "site_url", "description", "status"],
-    *source["error_code", "error_message", "error_http_status", "attempts"],
-    *source["last_fetched_at", "last_success_at", "due_at", "asked_at"],
-    case((source.place == QueueState.LEASED, source.lease_expires_at)).label("lease_expires_at"),
-    *source["interval_seconds", "not_before", "icon_name", "image_url", "headers"],
-).select_from(JOINED)
+_COLUMNS = columns_for(Feed, feeds, sources, lease_expires_at=_LEASED_UNTIL, **_TITLES)
+QUERY = select(*_COLUMNS).select_from(JOINED)
 
 
 def _matching(user_id: int, wanted: FeedFilter) -> list[Condition]:

@@ -1,4 +1,4 @@
-"""A folder exists while a feed is in it."""
+"""A user's folders. One exists while a feed is in it, and `Tech/Python` is under `Tech`."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
@@ -14,7 +14,6 @@ from models.database import Database, Transaction
 from models.database.backend import AnySelect
 from models.database.tables import feed_folders, feeds
 from models.feature import features
-from models.library.feeds.folder_names import is_under, parts
 from models.search.vocabulary import name_order
 from models.system import change_log
 
@@ -157,3 +156,15 @@ def _moved(name: str, parent: str, to: str) -> str:
         length = f"{len(moved):,} characters long; the limit is {inputs.MAX_NAME}"
         raise BadInput("to", f"would make the name of “{name}” {length}.")
     return moved
+
+
+def parts(name: str) -> tuple[str, ...]:
+    """Split a name at its slashes. A name with an empty part, such as `/.`, stays whole."""
+    found = tuple(part.strip() for part in name.split("/"))
+    return found if all(found) else (name,)
+
+
+def is_under(name: str, parent: str) -> bool:
+    """Whether a name is the parent folder, or a folder below it."""
+    start = parts(parent)
+    return parts(name)[: len(start)] == start

@@ -9,7 +9,7 @@ from models.base.batches import grouped
 from models.base.expressions import Expression, excluded, with_leaves
 from models.database import Transaction
 from models.database.tables import feed_folders, feeds, sources
-from models.library.feeds import feed_titles, folder_names
+from models.library.feeds import feed_titles, folders
 from models.search import feed_names, parsing
 from models.search.terms import InFeeds, Named, Query, Since, Tagged, Within, tag_key
 from models.search.vocabulary import name_key
@@ -55,7 +55,7 @@ class Names:
         return term
 
     def under(self, parent: str, key: Callable[[str], str] = str) -> frozenset[int]:
-        inside = (name for name in self._folders if folder_names.is_under(key(name), key(parent)))
+        inside = (name for name in self._folders if folders.is_under(key(name), key(parent)))
         return frozenset().union(*(self._folders[name] for name in inside))
 
     @cached_property
@@ -70,4 +70,4 @@ class Names:
 
 
 def _plain(folder: str) -> str:
-    return "/".join(map(name_key, folder_names.parts(folder)))
+    return "/".join(map(name_key, folders.parts(folder)))

@@ -12,7 +12,7 @@ from models.database import Transaction
 from models.database.backend import AnyRow, from_row
 from models.database.tables import tags
 from models.feature import features
-from models.library.marks.offers import Offer
+from models.library.marks.delivery import Offer
 from models.search.matching import Matcher, Texts
 from models.search.terms import Marked, Tagged
 from models.search.vocabulary import FIELDS, GAP

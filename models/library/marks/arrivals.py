@@ -15,7 +15,7 @@ from models.database.tables import former_sources as former_table
 from models.database.tables import marks as mark_table
 from models.library.feeds import former_sources
 from models.library.marks import arrival_times, marks, seen_elsewhere
-from models.library.marks.offers import Offer, by_feed
+from models.library.marks.delivery import Offer, by_feed
 
 article, feed, miss = articles.c, feeds.c, missed_articles.c
 TOMBSTONE_IS_MISSED = exists().where(

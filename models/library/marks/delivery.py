@@ -1,11 +1,26 @@
-"""Articles that have just reached their users, as the features are told of them."""
+"""Articles on their way to feeds, and what the features are told once they have arrived."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from enum import Enum, auto
+from typing import NamedTuple
 
 from models.articles.drafts import Draft
-from models.library.marks.offers import Offer
+from models.base.batches import grouped
+
+
+class Offer(NamedTuple):
+    """An article that a feed is due to get."""
+
+    feed_id: int  # 0 for an imported article that is kept without a feed
+    user_id: int
+    article_id: int
+    timeline_at: datetime
+
+
+def by_feed(offers: Collection[Offer]) -> dict[int, list[int]]:
+    return grouped((offer.feed_id, offer.article_id) for offer in offers)
 
 
 class Cause(Enum):

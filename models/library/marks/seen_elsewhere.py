@@ -17,7 +17,7 @@ from models.database.backend import Condition
 from models.database.tables import articles, feeds, missed_articles, sources, tombstones
 from models.database.tables import marks as mark_table
 from models.library.marks import marks
-from models.library.marks.offers import Offer
+from models.library.marks.delivery import Offer
 
 article, feed, mark, source = articles.c, feeds.c, mark_table.c, sources.c
 

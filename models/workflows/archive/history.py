@@ -18,8 +18,7 @@ from models.database import Transaction, tables
 from models.feature import Restoring, article_fields, features
 from models.library.feeds import feeds, former_sources
 from models.library.marks import arrival_times, marks, tags
-from models.library.marks.delivery import Cause
-from models.library.marks.offers import Offer
+from models.library.marks.delivery import Cause, Offer
 from models.sources.addresses import Address
 from models.sources.privacy import holds_secret
 from models.workflows.archive import places

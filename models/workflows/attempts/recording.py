@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from models.articles.drafts import Contents
@@ -148,24 +148,21 @@ def _looks_different(lease: Lease, row: dict[str, Any]) -> bool:
 
 
 def _log(tx: Transaction, attempt: Attempt, before: SourceState, plan: Plan | None) -> SyncLog:
-    outcome = attempt.outcome
-    log = SyncLog(
+    outcome, status = attempt.outcome, SyncStatus.SUCCESS if plan else SyncStatus.SKIPPED
+    failure = outcome if isinstance(outcome, Failure) else None
+    return SyncLog(
         id=0,
         source_id=attempt.lease.id,
-        status=SyncStatus.SUCCESS if plan else SyncStatus.SKIPPED,
+        status=SyncStatus.FAILED if failure and not isinstance(failure, Blocked) else status,
         attempt=before.attempts + 1,
         http_status=outcome.http_status,
         articles_added=len(plan.new) if plan else 0,
         articles_skipped=plan.already_known if plan else 0,
         duration_ms=attempt.duration_ms,
-        error_code=None,
-        error_message=None,
+        error_code=failure.code if failure else None,
+        error_message=failure.message if failure else None,
         created_at=tx.now,
     )
-    if not isinstance(outcome, Failure):
-        return log
-    status = SyncStatus.SKIPPED if isinstance(outcome, Blocked) else SyncStatus.FAILED
-    return replace(log, status=status, error_code=outcome.code, error_message=outcome.message)
 
 
 def _announce(done: Recorded) -> None:

@@ -3,13 +3,13 @@
 from collections.abc import Collection
 from itertools import groupby
 
-from sqlalchemy import exists, select, true
+from sqlalchemy import select, true
 
 from models.articles.identity import stored_fingerprints
 from models.articles.identity.across_sources import match_across_sources
 from models.base import urls
 from models.database import Transaction
-from models.database.tables import articles, feeds, missed_articles, sources, tombstones
+from models.database.tables import articles, feeds, sources, tombstones
 from models.database.tables import marks as mark_table
 from models.feature import features
 from models.library.feeds import feeds as feed_rows
@@ -21,7 +21,7 @@ from models.sources.queue import schedule
 from models.workflows.deliver import deliver
 
 article, feed = articles.c, feeds.c
-mark, miss = mark_table.c, missed_articles.c
+mark = mark_table.c
 
 
 def attach(tx: Transaction, user_id: int, feed_ids: Collection[int], cause: Cause) -> None:
@@ -78,12 +78,7 @@ def catch_up(tx: Transaction, user_id: int, feed_ids: Collection[int], cause: Ca
         held = tx.column(select(mark.article_id).where(mark.feed_id == feed_id))
         twins = match_across_sources(*(stored_fingerprints.with_ids(tx, n) for n in (missed, held)))
         deliver(tx, [offer for id_, offer in missed.items() if id_ not in twins], cause)
-    is_listed = exists().where(
-        miss.feed_id == feed.id,
-        miss.article_id == tombstones.c.id,
-        tombstones.c.source_id == feed.source_id,
-        tombstones.c.unlisted_at.is_(None),
-    )
+    is_listed = arrivals.TOMBSTONE_IS_MISSED.where(tombstones.c.unlisted_at.is_(None))
     if source_ids := tx.column(select(feed.source_id).where(these, ~feed.paused, is_listed)):
         storage.amend(tx, source_ids, reread=True)
         schedule.follow_subscribers(tx, source_ids)

@@ -109,8 +109,7 @@ def follow(
     added = existing = completed = 0
     aliases = _but_for_passwords(db, user_id, wanted, stripped)
     for step in _in_steps(db, list(wanted.values())):
-        with db.write() as tx:
-            tx.lock_name(storage.LOCK)
+        with db.write(lock=storage.LOCK) as tx:
             if not tx.count(users, users.c.id == user_id, ~users.c.is_deleted):
                 raise NotFound("The account was deleted during the import.")
             followed = feeds.followed(tx, user_id, [feed.url for feed in step])

@@ -12,7 +12,7 @@ from models.database import tables
 from models.library.lists import articles, selection, unread_counts
 from models.library.lists.names import Names
 from models.library.lists.selection import ArticleFilter
-from models.library.marks.offers import Offer
+from models.library.marks.delivery import Offer
 from models.search.matching import Matcher, Texts
 from models.search.terms import Marked, Query, Tagged
 from tests.support import databases
