@@ -52,11 +52,10 @@ def create_app(db: Database, *, is_one_of_many: bool = False) -> Flask:
     def explain(error: Exception) -> Response:
         told = shown(error)
         response = jsonify(errors=[told])
-        response.status_code, response.mimetype = status_of(told), endpoint.media_type()
+        response.status_code, response.mimetype = status_of(error, told), endpoint.media_type()
         if response.status_code == 401:
             response.headers["WWW-Authenticate"] = "Bearer"
         if isinstance(error, HTTPException):
-            response.status_code = error.code or 400
             response.headers.extend(pair for pair in error.get_headers() if pair[0] == "Allow")
         return with_retry_header(response, [told])
 

@@ -39,8 +39,11 @@ def shown(error: Exception) -> Shown:
     return {"message": "Something went wrong on the server.", "extensions": {"code": "INTERNAL"}}
 
 
-def status_of(error: Shown) -> int:
-    return STATUSES.get(error["extensions"]["code"], 500)
+def status_of(error: Exception, told: Shown) -> int:
+    """Choose the HTTP status for an exception, given what `shown` has made of it."""
+    if isinstance(error, HTTPException):
+        return error.code or 400
+    return STATUSES.get(told["extensions"]["code"], 500)
 
 
 def with_retry_header(response: Response, shown_errors: Iterable[Shown]) -> Response:

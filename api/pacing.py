@@ -81,7 +81,7 @@ class PacedSocket(socket.socket):
         """Ignored for the same reason."""
 
     def recv(self, size: int, flags: int = 0, /) -> bytes:
-        """What was gathered comes whole, whatever the size: gunicorn keeps any surplus."""
+        """Read from the client. What was gathered comes whole, as gunicorn keeps any surplus."""
         data, self.gathered = self.gathered, b""
         data = data or self._when_ready(select.POLLIN, super().recv, size, flags)
         self._patience.note_bytes(len(data))

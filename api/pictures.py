@@ -35,8 +35,7 @@ def routes(db: Database) -> Blueprint:
 def _served(picture: Picture | None, cached_by: str) -> Response:
     """Answer with a picture, to be cached for good: another picture gets another name."""
     picture = picture or abort(404)
-    headers = {
-        "Cache-Control": f"{cached_by}, max-age=31536000, immutable",
-        "Content-Security-Policy": POLICY,
-    }
-    return Response(picture.content, headers=headers, mimetype=picture.media_type)
+    response = Response(picture.content, mimetype=picture.media_type)
+    response.headers["Cache-Control"] = f"{cached_by}, max-age=31536000, immutable"
+    response.headers["Content-Security-Policy"] = POLICY
+    return response

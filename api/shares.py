@@ -88,7 +88,7 @@ class Shares:
 
     @contextmanager
     def _counted(self, name: str) -> Iterator[_Party]:
-        """A party may fill half of the waiting room that the others have left."""
+        """Count a party's request. It may fill half of the waiting room that others have left."""
         with self._lock:
             party = self._parties.get(name) or self._parties.setdefault(name, _Party())
             if party.requests - PLACES >= WAITING_ROOM - self._waiting:

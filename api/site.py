@@ -25,5 +25,5 @@ def register(app: Flask, settings: Settings) -> None:
 
 
 def url() -> str:
-    """With a closing slash."""
+    """Return this server's address, with a closing slash."""
     return current_app.config["BASE_URL"] or request.url_root

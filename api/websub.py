@@ -38,7 +38,7 @@ def routes(db: Database) -> Blueprint:
 
     @blueprint.post("/websub/<name>")
     def push(name: str) -> Response:
-        """A wrong signature gets the same answer as a right one, so guessing learns nothing."""
+        """Take a hub's push. A wrong signature gets the same answer, so a guess learns nothing."""
         if not (wanted := websub.named(db, storable(name))):
             return Response(status=410)
         request.max_content_length = db.settings.max_feed_bytes

@@ -38,7 +38,7 @@ def _plain_fields(parent: GraphQLObjectType) -> dict[str, _Plain]:
 
 
 def _value(source: object, plain: _Plain) -> Any:
-    """`Undefined` if anything is amiss, which the library then reports."""
+    """Read a plain field. If anything is amiss it is `Undefined`, and the library reports it."""
     try:
         if (value := getattr(source, plain.attribute)) is not None:
             return plain.coerce(value)

@@ -14,7 +14,7 @@ SHORT_VALUE = 4  # a number, a boolean or null, roughly
 
 
 class _Overflow(BaseException):
-    """Not an Exception, which would make one field null and let the others go on."""
+    """Ends a reply that is too large. An `Exception` would only make one field null."""
 
 
 def _size(value: object) -> int:

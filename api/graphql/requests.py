@@ -66,7 +66,7 @@ def _decoded(field: str, text: str | bytes) -> Any:
 
 
 def _hash_in(extensions: dict[str, Any]) -> str | None:
-    """As Apollo's automatic persisted queries send it."""
+    """Read a persisted query's hash, in the form that Apollo's clients send."""
     match extensions.get("persistedQuery"):
         case None:
             return None

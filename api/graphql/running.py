@@ -41,7 +41,7 @@ def run(
     allowed: Collection[OperationType],
     event: object = None,
 ) -> Reply | Topic:
-    """A subscription that may start gives its topic."""
+    """Run an operation and return its reply, or the topic of a subscription that may start."""
     try:
         with time_limits.shared():
             result = schema.execute_sync(
@@ -77,10 +77,8 @@ def _shown(error: GraphQLError) -> errors.Shown:
     if isinstance(error, ValidationAbortedError) and error.message == "Validation aborted.":
         return errors.shown(TooComplex("The query's fragments are nested too deeply."))
     cause = error.original_error
-    is_clients_fault = (
-        cause is None or isinstance(cause, GraphQLError) or (error.nodes and not error.path)
-    )
-    if isinstance(cause, UserError) or not is_clients_fault:
+    is_in_document = isinstance(cause, GraphQLError) or (error.nodes and not error.path)
+    if isinstance(cause, UserError) or not (cause is None or is_in_document):
         return {**error.formatted, **errors.shown(cause or error)}
     node = error.nodes[0] if error.nodes else None
     field = node.variable.name.value if isinstance(node, VariableDefinitionNode) else "query"

@@ -120,10 +120,11 @@ def _fields(item: Item) -> dict[str, Any]:
 
 def _origin(item: Item) -> dict[str, str]:
     if (origin := item.origin) is None:
-        title = inert(item.article.former_feed_title or "Removed feed")
-        return {"streamId": names.feed_stream(0), "title": title, "htmlUrl": ""}
+        feed_id, title, site_url = 0, item.article.former_feed_title or "Removed feed", None
+    else:
+        feed_id, title, site_url = origin.feed.id, origin.feed.title, origin.feed.site_url
     return {
-        "streamId": names.feed_stream(origin.feed.id),
-        "title": inert(origin.feed.title),
-        "htmlUrl": origin.feed.site_url or "",
+        "streamId": names.feed_stream(feed_id),
+        "title": inert(title),
+        "htmlUrl": site_url or "",
     }

@@ -42,7 +42,7 @@ def label(name: str) -> str:
 
 
 def article_id(text: str) -> int:
-    """Sixteen digits are hex even with no letter among them: no decimal ID gets that long."""
+    """Read an item's ID. Sixteen digits are always hex, as no decimal ID gets that long."""
     if DECIMAL.fullmatch(text) and len(text) != 16:
         return inputs.row_id(text)
     if HEX.fullmatch(digits := text.removeprefix(ITEM)):
@@ -75,7 +75,7 @@ def address_in(stream: str) -> str:
 
 
 def feed_id_in(db: Database, user_id: int, stream: str) -> int:
-    """0, which no feed has, for a URL that the user does not follow."""
+    """Find the feed that a stream names. An unfollowed URL gives 0, which no feed has."""
     address = address_in(stream)
     if address.isdecimal():
         return inputs.row_id(address)
@@ -94,7 +94,7 @@ def filter_of(db: Database, user_id: int, stream: str) -> ArticleFilter:
 
 
 def narrowed(wanted: ArticleFilter, state: str, *, has_it: bool) -> ArticleFilter:
-    """Every article is in the reading list, and none in a state that we lack, such as `like`."""
+    """Narrow a filter by a state. All are in the reading list, and none in an unknown state."""
     if state not in MARKS:
         return wanted if has_it == (state == "reading-list") else NOTHING
     mark, value = MARKS[state]

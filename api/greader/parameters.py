@@ -33,7 +33,7 @@ def _form() -> MultiDict[str, str]:
 
 
 def every(name: str) -> list[str]:
-    """The form wins: ReadYou repeats a feed's URL in the query, where it does not escape it."""
+    """Read a parameter's values. The form wins, as ReadYou repeats URLs unescaped in the query."""
     values = _form().getlist(name) or request.args.getlist(name)
     if len(values) > MAX_VALUES:
         raise BadInput(name, f"is given {len(values):,} times; the limit is {MAX_VALUES:,}.")
@@ -55,7 +55,7 @@ def required(name: str) -> str:
 
 
 def positive(name: str) -> int | None:
-    """Apps send 0 or less for "not set"."""
+    """Read a number, or None where an app sends 0 or less for "not set"."""
     if (value := optional(name)) is None:
         return None
     if not (found := NUMBER.fullmatch(value.strip())):
@@ -64,7 +64,7 @@ def positive(name: str) -> int | None:
 
 
 def time(name: str) -> datetime | None:
-    """Apps differ on the unit, from seconds to nanoseconds, so the size tells which it is."""
+    """Read a time. Apps send anything from seconds to nanoseconds, so its size tells the unit."""
     if (number := positive(name)) is None:
         return None
     microseconds = number * 10**6

@@ -11,16 +11,14 @@ def text(body: str, status: int = 200) -> Response:
 
 
 def ok() -> Response:
-    """With no newline: newsboat compares the whole body."""
+    """Answer that all went well. There is no newline, as newsboat compares the whole body."""
     return text("OK")
 
 
 def error_reply(error: Exception) -> Response:
     shown = errors.shown(error)
-    status = errors.status_of(shown)
-    if isinstance(error, HTTPException):
-        status = error.code or 400
-    elif status in (403, 404, 409):
+    status = errors.status_of(error, shown)
+    if status in (403, 404, 409) and not isinstance(error, HTTPException):
         status = 400  # to an app, 403 means a stale token and 404 a wrong server address
     response = text(shown["message"], status)
     if status == 401:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from sqlalchemy import select, update
 
 from models.accounts import passwords, throttle, tokens, users
-from models.accounts.tokens import Caller
+from models.accounts.tokens import Caller, SignIn
 from models.accounts.users import User
 from models.base.errors import BadInput, Conflict, Forbidden, NotFound, Unauthenticated
 from models.database import Database
@@ -16,9 +16,7 @@ from models.database.tables.accounts import TokenKind, TokenScope
 from models.system import events, global_settings
 
 
-def register(
-    db: Database, email: str, password: str, client: str, user_agent: str = ""
-) -> tuple[str, Caller]:
+def register(db: Database, email: str, password: str, client: str, user_agent: str) -> SignIn:
     with db.read() as tx:
         if not global_settings.load(tx).allow_registration:
             raise Forbidden("Registration is closed. Ask an admin for an account.")
@@ -26,9 +24,7 @@ def register(
     return tokens.start_sign_in(db, users.create(db, email, password), user_agent)
 
 
-def log_in(
-    db: Database, email: str, password: str, client: str, user_agent: str = ""
-) -> tuple[str, Caller]:
+def log_in(db: Database, email: str, password: str, client: str, user_agent: str = "") -> SignIn:
     return tokens.start_sign_in(db, _authenticate(db, email, password, client), user_agent)
 
 

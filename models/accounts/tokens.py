@@ -52,6 +52,9 @@ class Caller:
         self.require(TokenScope.ADMIN)
 
 
+SignIn = tuple[str, Caller]  # the new token's secret, and who now holds it
+
+
 def _hash(secret: str) -> bytes:
     return hashlib.sha256(secret.encode(errors="replace")).digest()
 
@@ -88,14 +91,12 @@ def create(
         return _issue(tx, user_id, TokenKind.NAMED, name, scope=scope, expires_at=expires_at)
 
 
-def start_sign_in(db: Database, user: User, user_agent: str = "") -> tuple[str, Caller]:
+def start_sign_in(db: Database, user: User, user_agent: str = "") -> SignIn:
     """Start a sign-in and return it with its secret. Past the limit, the longest unused ends."""
-    idle = (
-        select(tokens.c.id)
-        .where(tokens.c.user_id == user.id, tokens.c.kind == TokenKind.SIGN_IN)
-        .order_by(func.coalesce(tokens.c.last_used_at, tokens.c.created_at).desc())
-        .offset(MAX_OF_A_KIND - 1)
-    )
+    is_sign_in = tokens.c.kind == TokenKind.SIGN_IN
+    theirs = select(tokens.c.id).where(tokens.c.user_id == user.id, is_sign_in)
+    last_use = func.coalesce(tokens.c.last_used_at, tokens.c.created_at)
+    idle = theirs.order_by(last_use.desc()).offset(MAX_OF_A_KIND - 1)
     with db.write() as tx:
         tx.run(delete(tokens).where(tokens.c.id.in_(idle)))
         secret, token = _issue(tx, user.id, TokenKind.SIGN_IN, browsers.name_of(user_agent))

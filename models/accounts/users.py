@@ -49,24 +49,18 @@ def create(
     with db.write(lock="users") as tx:
         if tx.count(users, ~users.c.is_deleted if only_first else users.c.email == email):
             raise Conflict(f"email {email} has an account already.", field="email")
-        new = insert(users).values(
-            email=email,
-            password_hash=password_hash,
-            is_admin=is_admin,
-            plan=Plan.PRO if is_admin else Plan.FREE,
-            created_at=tx.now,
-        )
-        [user] = tx.all_as(User, new.returning(*COLUMNS))
+        plan = Plan.PRO if is_admin else Plan.FREE
+        new = insert(users).values(email=email, password_hash=password_hash, created_at=tx.now)
+        [user] = tx.all_as(User, new.values(is_admin=is_admin, plan=plan).returning(*COLUMNS))
         events.record(tx, "user_registered", user.id)
         return user
 
 
 def with_email(db: Database, email: str) -> User:
     with db.read() as tx:
-        user = tx.first_as(User, QUERY.where(users.c.email == email_key(email)))
-    if user is None:
-        raise NotFound(f"No user has the address {email_key(email)}.")
-    return user
+        if user := tx.first_as(User, QUERY.where(users.c.email == email_key(email))):
+            return user
+    raise NotFound(f"No user has the address {email_key(email)}.")
 
 
 def with_id(db: Database, user_id: int) -> User | None:

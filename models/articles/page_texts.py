@@ -21,11 +21,8 @@ class PageText:
 
 def store(tx: Transaction, article_id: int, text: PageText) -> int:
     """Store and index a text, unless the article has that very text. Returns its ID."""
-    same = select(page.id).where(
-        page.article_id == article_id,
-        page.html == text.html,
-        page.image_url.is_not_distinct_from(text.image_url),
-    )
+    same = select(page.id).where(page.article_id == article_id, page.html == text.html)
+    same = same.where(page.image_url.is_not_distinct_from(text.image_url))
     if not (page_id := tx.value(same.limit(1))):
         new = insert(page_texts).values(article_id=article_id, **asdict(text))
         page_id = tx.value(new.returning(page.id))

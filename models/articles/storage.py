@@ -56,10 +56,7 @@ def edit(tx: Transaction, drafts: Mapping[int, Draft]) -> dict[int, datetime]:
 
 def rename(tx: Transaction, renamed: Sequence[tuple[int, Draft]]) -> None:
     """Give articles the new guids that their publishers have given them."""
-    rows = [
-        {"id": id_, "guid": draft.fields["guid"], **draft.fingerprint.as_row()}
-        for id_, draft in renamed
-    ]
+    rows = [{"id": n, "guid": new.fields["guid"], **new.fingerprint.as_row()} for n, new in renamed]
     tx.update_many(articles, rows)
     change_log.note_for_holders(tx, [id_ for id_, _ in renamed])
 
@@ -94,10 +91,8 @@ def bury(tx: Transaction, ids: Collection[int]) -> None:
     rows = tx.rows(prints.where(tx.among(article.id, ids)))
     listings = select(sources.c.listing).where(tx.among(sources.c.id, {r.source_id for r in rows}))
     listed = {id_ for packed in tx.column(listings) for id_ in unpack_listing(packed).values()}
-    tx.insert_many(
-        tombstones,
-        [{**row._asdict(), "unlisted_at": None if row.id in listed else tx.now} for row in rows],
-    )
+    stones = [{**r._asdict(), "unlisted_at": None if r.id in listed else tx.now} for r in rows]
+    tx.insert_many(tombstones, stones)
 
 
 def add_tombstones(tx: Transaction, source_id: int, prints: Sequence[Fingerprint]) -> int:

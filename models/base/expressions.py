@@ -2,30 +2,31 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import dataclass_transform
 
 LONGEST_WORD = 500  # characters; PostgreSQL refuses a word of 2 KB
 
 
+@dataclass_transform(frozen_default=True)
 class Expression:
     """Each kind is a frozen dataclass, so a tree can be compared and hashed."""
 
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True)(cls)
 
-@dataclass(frozen=True)
+
 class AllOf(Expression):
     parts: tuple[Expression, ...]
 
 
-@dataclass(frozen=True)
 class AnyOf(Expression):
     parts: tuple[Expression, ...]
 
 
-@dataclass(frozen=True)
 class Not(Expression):
     part: Expression
 
 
-@dataclass(frozen=True)
 class Phrase(Expression):
     """Words of the search index, in a row. They hold no ASCII punctuation."""
 

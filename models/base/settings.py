@@ -5,7 +5,15 @@ from ipaddress import IPv4Network, IPv6Network, ip_network
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
-from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    SecretStr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError
@@ -18,7 +26,12 @@ OPENROUTER = "https://openrouter.ai/api/v1"
 BASE_URL = re.compile(r"https?://[\w.:\[\]-]+(/[\w~-][\w.~-]*)*/?", re.ASCII | re.IGNORECASE)
 Seconds = Annotated[float, Field(gt=0, le=DAY)]
 SecondsOrZero = Annotated[float, Field(ge=0, le=DAY)]
-Networks = Annotated[tuple[IPv4Network | IPv6Network, ...], NoDecode]
+ModelUrl = Annotated[str, AfterValidator(str.strip), AfterValidator(urls.canonical)]
+Networks = Annotated[
+    tuple[IPv4Network | IPv6Network, ...],
+    NoDecode,
+    BeforeValidator(lambda value: [ip_network(part, strict=False) for part in _listed(value)]),
+]
 
 
 class Settings(BaseSettings):
@@ -65,7 +78,7 @@ class Settings(BaseSettings):
     auth_header: str | None = Field(None, pattern=r"^[A-Za-z0-9-]+$")
     auth_proxies: Networks = ()
 
-    llm_url: str = Field(OPENROUTER, repr=False)
+    llm_url: ModelUrl = Field(OPENROUTER, repr=False)
     llm_key: SecretStr | None = None
     llm_model: str = "openai/gpt-4o-mini"
     llm_prompt_chars: int = Field(60_000, ge=1000)
@@ -89,11 +102,6 @@ class Settings(BaseSettings):
             raise ValueError("must look like https://example.com/feeds/")
         return value and value.rstrip("/") + "/"
 
-    @field_validator("llm_url")
-    @classmethod
-    def _check_model_url(cls, value: str) -> str:
-        return urls.canonical(value.strip())
-
     @field_validator("llm_key")
     @classmethod
     def _check_model_key(cls, value: SecretStr | None) -> SecretStr | None:
@@ -116,11 +124,6 @@ class Settings(BaseSettings):
         elif url.database in (None, "", ":memory:"):
             raise ValueError("must name a file, which web and worker share")
         return url.render_as_string(hide_password=False)
-
-    @field_validator("allowed_networks", "auth_proxies", mode="before")
-    @classmethod
-    def _read_networks(cls, value: Any) -> list[IPv4Network | IPv6Network]:
-        return [ip_network(part, strict=False) for part in _listed(value)]
 
     @field_validator("cors_origins", mode="before")
     @classmethod

@@ -45,6 +45,11 @@ def columns_for(
     return [computed[n].label(n) if n in computed else stored[n] for n in field_names(record)]
 
 
+def same_article(first: Table, second: Table) -> Condition:
+    """Pair the rows of two tables that are about the same article of the same user."""
+    return (first.c.article_id == second.c.article_id) & (first.c.user_id == second.c.user_id)
+
+
 def from_row(record: Callable[..., T], row: AnyRow) -> T:
     """A record from those of the row's columns that are named as its fields."""
     return record(*map(row._mapping.__getitem__, field_names(record)))

@@ -52,26 +52,25 @@ def end_backoff(tx: Transaction, key: str) -> None:
     tx.run(delete(host_table).where(host.name == key, host.holder.is_(None)))
 
 
-def _about(kind: str, subject_id: int, owner_id: int) -> Condition:
+def about(kind: str, subject_id: int | ColumnElement[int], owner_id: int) -> Condition:
     return (job.kind == kind) & (job.owner_id == owner_id) & (job.subject_id == subject_id)
 
 
 def holds(tx: Transaction, kind: str, subject_id: int, owner_id: int) -> bool:
-    return bool(tx.count(jobs, _about(kind, subject_id, owner_id)))
+    return bool(tx.count(jobs, about(kind, subject_id, owner_id)))
 
 
 def put_first(tx: Transaction, kind: str, subject_id: int, owner_id: int) -> None:
     """A person has come to wait for a job of theirs, which now goes first."""
-    waiting = select(job.id).where(_about(kind, subject_id, owner_id), job.lease_token.is_(None))
+    waiting = select(job.id).where(about(kind, subject_id, owner_id), job.lease_token.is_(None))
     first = update(jobs).values(priority=AWAITED, due_at=tx.now)
     tx.run(first.where(job.id.in_(waiting.with_for_update(skip_locked=True))))
 
 
 def due_times(kinds: Collection[str]) -> AnySelect:
     """A query for when the first job of each kind is due."""
-    return select(
-        *(select(func.min(job.due_at)).where(job.kind == kind).label(kind) for kind in kinds)
-    )
+    first = select(func.min(job.due_at))
+    return select(*(first.where(job.kind == kind).label(kind) for kind in kinds))
 
 
 def next_awaited_retry(tx: Transaction) -> datetime | None:
@@ -149,9 +148,8 @@ def keep_leases(tx: Transaction, running: Collection[Job], until: datetime) -> N
     """Make the leases of running jobs, and any locks of their own keys, last until that time."""
     tx.assert_name_locked(hosts.QUEUE_LOCK)
     tokens = {leased.lease_token or 0 for leased in running}
-    held = select(job.id).where(
-        tx.among(job.id, [leased.id for leased in running]), tx.among(job.lease_token, tokens)
-    )
+    are_running = tx.among(job.id, [leased.id for leased in running])
+    held = select(job.id).where(are_running, tx.among(job.lease_token, tokens))
     unlocked = job.id.in_(held.with_for_update(skip_locked=True))
     tx.run(update(jobs).where(unlocked).values(due_at=until))
     keys = tx.among(host.name, [leased.key for leased in running if " " in leased.key])

@@ -6,7 +6,6 @@ from datetime import datetime, timedelta
 from models.base.expressions import Expression
 
 
-@dataclass(frozen=True)
 class Named(Expression):
     """As typed. `Names.resolve` turns it into `InFeeds` or `Tagged`."""
 
@@ -14,29 +13,24 @@ class Named(Expression):
     name: str
 
 
-@dataclass(frozen=True)
 class Within(Expression):
     """As typed. `Names.resolve` turns it into `Since`."""
 
     age: timedelta
 
 
-@dataclass(frozen=True)
 class InFeeds(Expression):
     ids: frozenset[int]
 
 
-@dataclass(frozen=True)
 class Tagged(Expression):
     key: str
 
 
-@dataclass(frozen=True)
 class Marked(Expression):
     flag: str  # read or starred
 
 
-@dataclass(frozen=True)
 class Since(Expression):
     time: datetime
 

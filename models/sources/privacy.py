@@ -72,7 +72,7 @@ def secrets_in(url: str) -> Iterator[str]:
 
 
 def _looks_random(text: str, shortest: int = SHORTEST_TOKEN) -> bool:
-    """Names and dates are made of words and numbers. A token keeps changing between kinds."""
+    """Tell a token, which keeps changing between kinds of character, from names and dates."""
     if len(text) < shortest:
         return False
     if NO_WORD.search(text) or len(SMALL_THEN_CAPITAL.findall(text)) >= max(6, len(text) / 4):

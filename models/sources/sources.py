@@ -9,6 +9,7 @@ from models.base import urls
 from models.base.errors import NotFound
 from models.base.paging import Keyset, Page, Window
 from models.database import Database
+from models.database.backend import columns_for
 from models.database.tables import feeds, sources
 from models.database.tables.source import FeedStatus, FetchErrorCode
 from models.sources.addresses import IS_FETCHED
@@ -30,11 +31,8 @@ class Source:
 
 
 BY_ID = Keyset[Source]("sources", (int,), lambda source: (source.id,))
-QUERY = select(
-    *sources.c["id", "url", "status", "error_code", "error_message", "error_http_status"],
-    *sources.c["attempts", "last_fetched_at"],
-    select(func.count()).where(feeds.c.source_id == sources.c.id).label("subscriber_count"),
-).where(IS_FETCHED)
+_SUBSCRIBERS = select(func.count()).where(feeds.c.source_id == sources.c.id).scalar_subquery()
+QUERY = select(*columns_for(Source, sources, subscriber_count=_SUBSCRIBERS)).where(IS_FETCHED)
 
 
 def page(db: Database, status: FeedStatus | None, window: Window) -> Page[Source]:

@@ -34,7 +34,7 @@ class SyncLog:
 
 
 def add(tx: Transaction, logs: Sequence[SyncLog]) -> None:
-    """The database chooses the IDs."""
+    """Store the log rows of attempts. The database chooses their IDs."""
     names = field_names(SyncLog)[1:]
     tx.insert_many(sync_logs, [{name: getattr(log, name) for name in names} for log in logs])
 

@@ -87,9 +87,8 @@ def _is_wanted(tx: Transaction, chosen: GlobalSettings) -> Condition:
 
 def old_articles(db: Database, chosen: GlobalSettings, source_ids: Collection[int]) -> list[int]:
     """The articles that nobody has, but for each source's newest, which a new follower gets."""
-    place = func.row_number().over(
-        partition_by=article.source_id, order_by=(article.timeline_at.desc(), article.id.desc())
-    )
+    newest_first = (article.timeline_at.desc(), article.id.desc())
+    place = func.row_number().over(partition_by=article.source_id, order_by=newest_first)
     with db.read() as tx:
         ranked = select(article.id, article.timeline_at, place.label("place"))
         rank = ranked.where(tx.among(article.source_id, source_ids)).subquery().c

@@ -57,7 +57,7 @@ class _Stream:
         self._listener.writing_since = time.monotonic()  # the server has the end to write
 
     def _frames(self) -> Iterator[bytes]:
-        """An end without `complete` makes a client connect again."""
+        """Yield the stream's frames. An end without `complete` makes a client connect again."""
         listener = self._listener
         yield PING  # which sends the headers
         while not listener.ending:

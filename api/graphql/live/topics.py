@@ -16,7 +16,7 @@ Batch = tuple[Sequence[object], bool]  # the events, and whether more may be wai
 
 
 class Arrivals:
-    """The filter is read anew each time, since a view that it names may have been edited."""
+    """New articles. The filter is read anew each time, as a view that it names may be edited."""
 
     def __init__(self, context: Context, given: ArticleFilter | None) -> None:
         self._given = given
@@ -40,7 +40,7 @@ class Fetches:
 
 
 class ChangePages:
-    """Without a cursor, the first event is empty and brings one, as `changes` does."""
+    """Pages of changes. Without a cursor, the first event is empty and brings one."""
 
     def __init__(self, context: Context, after: str | None, first: int) -> None:
         found = changes.since(context.db, context.user.id, after, first)  # refuses a bad cursor

@@ -27,9 +27,9 @@ def unseen(tx: Transaction, drafts: Mapping[int, Draft]) -> list[int]:
 def _look_alike(stored: Row, new: Row) -> bool:
     if stored["description"] is None:
         stored["description"] = shorten(text_of(stored["html"]), MAX_DESCRIPTION)
-    if any(stored[name] != new[name] for name in _AS_THEY_ARE) or any(
-        plain_link(stored[name]) != plain_link(new[name]) for name in _ADDRESSES
-    ):
+    if any(stored[name] != new[name] for name in _AS_THEY_ARE):
+        return False
+    if any(plain_link(stored[name]) != plain_link(new[name]) for name in _ADDRESSES):
         return False
     if Traits.unpacked(stored["traits"]).is_current:
         return all(stored[name] == new[name] for name in ("author", "html"))

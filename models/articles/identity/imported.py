@@ -1,10 +1,10 @@
 """Matching the articles that a user imports with the articles that the user has. Pure."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 from models.articles.identity.across_sources import match_across_sources
 from models.articles.identity.fingerprints import Fingerprint, Stored
+from models.base.batches import grouped
 
 
 def match_imported(
@@ -23,10 +23,7 @@ def match_imported(
     # FreshRSS lists a starred article twice, and only a single listing has been matched.
     twin_of = {prints[n].sameness: id_ for n, id_ in found.items()}
     found = {n: twin_of[new.sameness] for n, new in enumerate(prints) if new.sameness in twin_of}
-    alike = defaultdict(list)
-    for known in held:
-        if known.is_imported:
-            alike[known.fingerprint.traits[:3]].append(known)
+    alike = grouped((known.fingerprint.traits[:3], known) for known in held if known.is_imported)
     for n, new in enumerate(prints):
         for known in alike[new.traits[:3]]:
             old = known.fingerprint

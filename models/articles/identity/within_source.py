@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Sequence
 
 from models.articles.identity.fingerprints import Fingerprint, Stored, Traits
+from models.base.batches import grouped
 
 MOST_ALIKE = 50  # with old title and date, that an item is compared with
 
@@ -19,9 +20,7 @@ def match_within_source(
     `taken` are the IDs of articles that other, unchanged items of the same document stand for,
     and `last_listed` the IDs of the document before.
     """
-    families: defaultdict[int, list[Stored]] = defaultdict(list)
-    for old in stored:
-        families[old.fingerprint.identity].append(old)
+    families = grouped((old.fingerprint.identity, old) for old in stored)
     kin: defaultdict[int, dict[int, Traits]] = defaultdict(dict)
     for position, item in enumerate(items):
         kin[item.identity][position] = item.traits
@@ -33,10 +32,8 @@ def match_within_source(
 
     # A new guid on an article whose old guid has left the document.
     spoken_for = {*taken, *(old.id for old in matches.values())}
-    departed = defaultdict(list)
-    for old in stored:
-        if old.id not in spoken_for and old.fingerprint.likeness is not None:
-            departed[old.fingerprint.likeness].append(old)
+    free = (old for old in stored if old.id not in spoken_for)
+    departed = grouped((old.fingerprint.likeness, old) for old in free)
     for position, item in enumerate(items):
         if position not in matches and item.likeness and departed[item.likeness]:
             alike = departed[item.likeness]
@@ -46,10 +43,8 @@ def match_within_source(
 
     # A new guid or link on an article that has left the document this very time.
     spoken_for.update(old.id for old in matches.values())
-    just_left = defaultdict(list)
-    for old in stored:
-        if old.id in last_listed and old.id not in spoken_for:
-            just_left[old.fingerprint.traits.title, old.fingerprint.traits.date].append(old)
+    free = (old for old in stored if old.id in last_listed and old.id not in spoken_for)
+    just_left = grouped((old.fingerprint.traits[1:3], old) for old in free)  # by title and date
     for position, item in enumerate(items):
         alike = [] if position in matches else just_left[item.traits.title, item.traits.date]
         if same := next((old for old in alike[:MOST_ALIKE] if _says_the_same(item, old)), None):

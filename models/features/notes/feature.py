@@ -1,6 +1,7 @@
 """An article's `notes` in an archive, and the hooks of notes."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 from pydantic import AwareDatetime, ValidationError
 
@@ -26,7 +27,8 @@ class ArchivedNote(Part):
 def _export(db: Database, user_id: int, rows: Sequence[AnyRow]) -> Iterator[object]:
     with db.read() as tx:
         found = notes.of_articles(tx, user_id, [row.id for row in rows])
-    return ([ArchivedNote(**vars(note)) for note in found[row.id]] or None for row in rows)
+    archived = partial(ArchivedNote.model_validate, from_attributes=True)
+    return ([*map(archived, found[row.id])] or None for row in rows)
 
 
 def _restore(

@@ -1,8 +1,8 @@
 """Writing and listing a user's notes."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain
 
 from sqlalchemy import delete, insert, select, update
 
@@ -10,9 +10,9 @@ from models.base.errors import BadInput, Conflict, NotFound
 from models.base.paging import Keyset, Page, Window
 from models.base.text.characters import storable
 from models.database import Database, Transaction
-from models.database.backend import columns_for
 from models.database.tables import marks as mark_table
 from models.database.tables import users
+from models.features.notes.tables import Note as Note
 from models.features.notes.tables import notes
 from models.library.marks import marks
 from models.search.vocabulary import words_of
@@ -23,16 +23,6 @@ MOST_OF_AN_ARTICLE, MOST_OF_A_USER = 100, 50_000  # each of the user's searches 
 mark, note = mark_table.c, notes.c
 
 
-@dataclass(frozen=True)
-class Note:
-    id: int
-    article_id: int
-    quote: str | None
-    text: str
-    created_at: datetime
-
-
-_COLUMNS = columns_for(Note, notes)
 NEWEST_FIRST = Keyset[Note]("notes", (datetime, int), lambda n: (n.created_at, n.id), descends=True)
 
 
@@ -66,13 +56,13 @@ def add(db: Database, user_id: int, article_id: int, quote: str | None, text: st
             user_id=user_id, article_id=article_id, created_at=tx.now, **columns
         )
         change_log.note_articles(tx, [(user_id, article_id)])
-        return Note(*tx.rows(new.returning(*_COLUMNS))[0])
+        return tx.all_as(Note, new.returning(notes))[0]
 
 
 def _lock(tx: Transaction, user_id: int, note_id: int) -> Note:
     """Find a note that is about to change."""
     tx.lock_rows(users, [user_id])
-    theirs = select(*_COLUMNS).where(note.id == note_id, note.user_id == user_id)
+    theirs = select(notes).where(note.id == note_id, note.user_id == user_id)
     if not (found := tx.first_as(Note, theirs)):
         raise NotFound("You have no note with this id.")
     change_log.note_articles(tx, [(user_id, found.article_id)])
@@ -83,7 +73,7 @@ def rewrite(db: Database, user_id: int, note_id: int, text: str) -> Note:
     with db.write() as tx:
         columns = checked(_lock(tx, user_id, note_id).quote, text)
         changed = update(notes).where(note.id == note_id).values(columns)
-        return Note(*tx.rows(changed.returning(*_COLUMNS))[0])
+        return tx.all_as(Note, changed.returning(notes))[0]
 
 
 def remove(db: Database, user_id: int, note_id: int) -> None:
@@ -95,7 +85,7 @@ def remove(db: Database, user_id: int, note_id: int) -> None:
 
 def of_articles(tx: Transaction, user_id: int, ids: Collection[int]) -> dict[int, list[Note]]:
     """The user's notes on each of the articles, oldest first."""
-    theirs = select(*_COLUMNS).where(tx.of_user(notes, user_id, ids))
+    theirs = select(notes).where(tx.of_user(notes, user_id, ids))
     found = {id_: list[Note]() for id_ in ids}
     for row in tx.all_as(Note, theirs.order_by(note.created_at, note.id)):
         found[row.article_id].append(row)
@@ -103,15 +93,11 @@ def of_articles(tx: Transaction, user_id: int, ids: Collection[int]) -> dict[int
 
 
 def page(db: Database, user_id: int, window: Window) -> Page[Note]:
-    theirs = select(*_COLUMNS).where(note.user_id == user_id)
+    theirs = select(notes).where(note.user_id == user_id)
     return db.page(Note, theirs, NEWEST_FIRST, window, note.created_at, note.id)
 
 
 def hand_over(tx: Transaction, user_id: int, heirs: Mapping[int, int]) -> None:
     """Move the notes of articles that are about to go to their twins."""
-    rows = [
-        {"id": moved.id, "article_id": heirs[id_]}
-        for id_, theirs in of_articles(tx, user_id, heirs).items()
-        for moved in theirs
-    ]
-    tx.update_many(notes, rows)
+    moved = chain(*of_articles(tx, user_id, heirs).values())
+    tx.update_many(notes, [{"id": old.id, "article_id": heirs[old.article_id]} for old in moved])

@@ -238,10 +238,9 @@ def follow_edits(tx: Transaction, ids: Collection[int]) -> None:
 
 def part_non_copies(tx: Transaction, are_members: Condition) -> None:
     """Split these whole stories where their articles are no copies. No mark is read or unread."""
-    by_story, comparer, rows = defaultdict(list), Comparer(tx), []
-    members = select(*mark["user_id", "story_id", "article_id"]).where(are_members)
-    for user_id, story_id, article_id in tx.rows(members):
-        by_story[user_id, story_id].append(article_id)
+    comparer, rows = Comparer(tx), []
+    members = tx.rows(select(*mark["user_id", "story_id", "article_id"]).where(are_members))
+    by_story = grouped(((row.user_id, row.story_id), row.article_id) for row in members)
     comparer.load(every := [*chain(*by_story.values())])
     has_link = look_up(tx, keys_of(tx, every), and_index=False)
 

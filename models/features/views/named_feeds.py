@@ -27,12 +27,8 @@ from models.system import change_log
 MOST_NAMES = 2 * parsing.MAX_TERMS
 NO_FEED = bytes(16).hex()  # the hash of no URL
 feed, view = feeds.c, views.c
-_FEEDS = select(
-    *feed["id", "address_key"],
-    sources.c.url,
-    feed_titles.GIVEN.label("title"),
-    feed_titles.KEY.label("key"),
-).join_from(feeds, sources)
+_TITLES = (feed_titles.GIVEN.label("title"), feed_titles.KEY.label("key"))
+_FEEDS = select(*feed["id", "address_key"], sources.c.url, *_TITLES).join_from(feeds, sources)
 
 
 def _names_in(text: str, *, only_left_out: bool = False) -> list[str]:

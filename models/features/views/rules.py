@@ -18,7 +18,7 @@ from models.base.batches import grouped
 from models.base.expressions import Expression
 from models.base.packing import pack_ids, unpack_ids
 from models.database import Transaction
-from models.database.backend import AnyRow, AnySelect
+from models.database.backend import AnyRow, AnySelect, same_article
 from models.database.tables import marks as mark_table
 from models.database.tables.job import JobStatus
 from models.feature import features
@@ -36,11 +36,7 @@ READ, STARRED = Marked("read"), Marked("starred")
 mark, view = mark_table.c, views.c
 waiting = waiting_articles.c
 # Of a mark whose user's rules run again when its full text comes.
-AWAITS_RULES = (
-    exists()
-    .where(waiting.article_id == mark.article_id, waiting.user_id == mark.user_id)
-    .correlate(mark_table)
-)
+AWAITS_RULES = exists().where(same_article(waiting_articles, mark_table)).correlate(mark_table)
 
 
 @cache
@@ -123,12 +119,8 @@ def on_page(tx: Transaction, delivery: Delivery) -> None:
 
 def purge_waits(tx: Transaction) -> None:
     """Forget the waits for pages that are no longer asked for."""
-    text = full_texts.c
-    is_asked = exists().where(
-        text.article_id == waiting.article_id,
-        text.user_id == waiting.user_id,
-        text.status == JobStatus.PENDING,
-    )
+    is_pending = full_texts.c.status == JobStatus.PENDING
+    is_asked = exists().where(same_article(full_texts, waiting_articles), is_pending)
     tx.run(delete(waiting_articles).where(~is_asked))
 
 

@@ -133,11 +133,10 @@ def save(
             before: Query | None = _lock(tx, user_id, view_id).meaning
         else:
             before = names_from.query(tx, user_id) if names_from else None
-        values["named_feeds"] = (
-            named_feeds.for_import(tx, user_id, values["query"], url_keys)
-            if url_keys
-            else named_feeds.for_saving(tx, user_id, values["query"], before)
-        )
+        if url_keys:
+            values["named_feeds"] = named_feeds.for_import(tx, user_id, values["query"], url_keys)
+        else:
+            values["named_feeds"] = named_feeds.for_saving(tx, user_id, values["query"], before)
         if view_id is None:
             view_id = tx.value(insert(views).values(user_id=user_id, **values).returning(view.id))
         else:
@@ -149,9 +148,8 @@ def save(
         if len(theirs) > MAX_VIEWS:
             raise Conflict(f"An account can have {MAX_VIEWS} views. Remove one first.")
         if (terms := sum(parsing.count_terms(each.query) for each in theirs.values())) > MAX_TERMS:
-            raise Conflict(
-                f"Your views would have {terms:,} terms in all; the limit is {MAX_TERMS:,}."
-            )
+            total = f"{terms:,} terms in all; the limit is {MAX_TERMS:,}"
+            raise Conflict(f"Your views would have {total}.")
         change_log.note_views(tx, user_id)
         return theirs[view_id]
 

@@ -50,10 +50,7 @@ def listed(db: Database, user_id: int) -> list[Webhook]:
 
 def _by_id(tx: Transaction, user_id: int) -> dict[int, Webhook]:
     is_testing = exists().where(
-        jobs.c.kind == "webhook",
-        jobs.c.owner_id == user_id,
-        jobs.c.priority == queue.AWAITED,
-        jobs.c.subject_id == webhook.id,
+        queue.about("webhook", webhook.id, user_id), jobs.c.priority == queue.AWAITED
     )
     query = select(webhooks, is_testing.label("is_testing")).where(webhook.user_id == user_id)
     rows = tx.rows(query.order_by(webhook.id))

@@ -83,15 +83,9 @@ def end(tx: Transaction, source_ids: Collection[int]) -> None:
 def _queue_requests(tx: Transaction, source_ids: Collection[int]) -> None:
     if not source_ids:
         return
-    readers = (
-        select(func.min(feeds.c.user_id))
-        .join_from(feeds, sources)
-        .where(
-            feeds.c.source_id == row.source_id,
-            ~feeds.c.paused,
-            sources.c.status.not_in(schedule.OUT_OF_ROTATION),
-        )
-    )
+    is_read = (~feeds.c.paused, sources.c.status.not_in(schedule.OUT_OF_ROTATION))
+    followers = select(func.min(feeds.c.user_id)).join_from(feeds, sources)
+    readers = followers.where(feeds.c.source_id == row.source_id, *is_read)
     query = select(row.source_id, row.name, row.hub, readers.label("owner_id"))
     jobs, times = [], []
     for source_id, name, hub, owner_id in tx.rows(query.where(tx.among(row.source_id, source_ids))):

@@ -35,9 +35,8 @@ def stamp(tx: Transaction) -> datetime:
 
 def visible_by(tx: Transaction, time: datetime, in_app: bool) -> Condition:
     """The marks that a list loaded at that time could show."""
-    came = (
-        tx.unindexed(mark.arrived_at) if in_app else func.coalesce(mark.shown_at, mark.arrived_at)
-    )
+    in_api = func.coalesce(mark.shown_at, mark.arrived_at)
+    came = tx.unindexed(mark.arrived_at) if in_app else in_api
     time = max(EPOCH, min(time, tx.now + LONGEST_TRANSACTION))
     # A client that quotes an article's own time has evidently seen the article.
     quoted = select(func.max(arrival.arrived_at)).where(

@@ -13,7 +13,7 @@ from models.base.batches import batched, grouped
 from models.base.errors import NotFound
 from models.base.inputs import check_ids
 from models.database import Database, Transaction
-from models.database.backend import Condition
+from models.database.backend import Condition, same_article
 from models.database.tables import dropped_stars, feeds, marks, tags, users
 from models.feature import features
 from models.library.lists.selection import ArticleFilter, selection, with_copies
@@ -35,11 +35,8 @@ def keepers() -> list[Table]:
 
 def is_kept() -> Condition:
     """Whether a mark outlives the pruning, and its feed."""
-    reasons = (
-        exists().where(table.c.article_id == mark.article_id, table.c.user_id == mark.user_id)
-        for table in keepers()
-    )
-    return or_(mark.starred, *(reason.correlate(marks) for reason in reasons))
+    reasons = (exists().where(same_article(table, marks)).correlate(marks) for table in keepers())
+    return or_(mark.starred, *reasons)
 
 
 def set_marks(
@@ -156,7 +153,7 @@ def end_history(tx: Transaction, feed_id: int) -> None:
 def purge_dropped_stars(tx: Transaction) -> None:
     dropped = dropped_stars.c
     expired = delete(dropped_stars).where(dropped.dropped_at <= tx.now - UNDO_WITHIN)
-    is_back = exists().where(mark.article_id == dropped.article_id, mark.user_id == dropped.user_id)
+    is_back = exists().where(same_article(marks, dropped_stars))
     tx.run(expired.where(is_back))  # the user has followed its feed again
     _tell_of_losses(tx, tx.rows(expired.returning(dropped.user_id, dropped.article_id)))
 

@@ -59,9 +59,8 @@ class Lease:
 COLUMNS = columns_for(Lease, sources)
 
 
-_ASKS_WITH_THIS = func.coalesce(source.asks_since_full_fetch, 0) + case(
-    (source.asked_at.is_(None), 0), else_=1
-)
+_IS_ASKED = case((source.asked_at.is_(None), 0), else_=1)
+_ASKS_WITH_THIS = func.coalesce(source.asks_since_full_fetch, 0) + _IS_ASKED
 
 
 def new_token() -> int:
@@ -73,7 +72,7 @@ def new_worker_id() -> int:
 
 
 def tokens_of(worker_id: int) -> range:
-    """A worker draws its tokens from a range of its own, so each token tells who holds it."""
+    """Return the range that a worker draws its tokens from, so that a token tells its holder."""
     return range(worker_id, min(worker_id + TOKENS_OF_A_WORKER, 2**63))
 
 
@@ -111,10 +110,8 @@ def grant(
 
 
 def _are(tx: Transaction, leases: Collection[Lease]) -> tuple[Condition, Condition]:
-    return (
-        tx.among(source.id, [lease.id for lease in leases]),
-        tx.among(source.lease_token, {lease.lease_token for lease in leases}),
-    )
+    ids, tokens = [lease.id for lease in leases], {lease.lease_token for lease in leases}
+    return tx.among(source.id, ids), tx.among(source.lease_token, tokens)
 
 
 def renew(tx: Transaction, leases: Collection[Lease]) -> None:
@@ -139,10 +136,9 @@ def release(tx: Transaction, leases: Collection[Lease]) -> None:
 def still_held(tx: Transaction, leases: Collection[Lease]) -> dict[Lease, LockedSource]:
     """Lock the sources, and leave out those that were removed or leased again meanwhile."""
     locked = schedule.hold(tx, [lease.id for lease in leases])
+    tokens = {source_id: held.lease_token for source_id, held in locked.items()}
     return {
-        lease: locked[lease.id]
-        for lease in leases
-        if lease.id in locked and locked[lease.id].lease_token == lease.lease_token
+        lease: locked[lease.id] for lease in leases if tokens.get(lease.id) == lease.lease_token
     }
 
 

@@ -21,7 +21,7 @@ def _least(time: ColumnElement[Any], *conditions: Condition) -> ColumnElement[An
 
 
 def _due_in(lane: Condition) -> ColumnElement[Any]:
-    """An import is ordered by turn, so its earliest time is sought only if none of it is due."""
+    """Select when a lane is next due. Its earliest time is sought only if none is due now."""
     lane_due = claims.queue_at(QueueState.OPEN, lane, source.due_at <= _NOW)
     due = lane_due.with_only_columns(source.due_at).limit(1)
     earliest = _least(source.due_at, source.place == QueueState.OPEN, lane)

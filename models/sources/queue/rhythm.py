@@ -15,7 +15,7 @@ LONGEST = timedelta(hours=24)
 
 
 def first(dates: Sequence[datetime], now: datetime) -> datetime:
-    """From the dates that a feed lists when it is first seen."""
+    """Start a rhythm from the dates that a feed lists when it is first seen."""
     latest = sorted(date for date in dates if date < now)[-MEMORY:]
     if not latest:
         return now - MEMORY * USUAL_GAP
@@ -24,12 +24,12 @@ def first(dates: Sequence[datetime], now: datetime) -> datetime:
 
 
 def after(since: datetime, new_articles: int, now: datetime) -> datetime:
-    """Each new article takes the place of an average one."""
+    """Move a rhythm on. Each new article takes the place of an average one."""
     return now - (now - since) * (1 - 1 / MEMORY) ** new_articles
 
 
 def interval(since: datetime, now: datetime, default: timedelta) -> timedelta:
-    """For a given number of requests, the square root of the gap gives the least mean delay."""
+    """Choose an interval. For given requests, the gap's square root gives the least mean delay."""
     gap = max(now - since, timedelta(0)) / MEMORY
     factor: float = min(max((gap / USUAL_GAP) ** 0.5, 1 / MOST_SPEED_UP), MOST_SLOW_DOWN)
     return min(max(default * factor, SHORTEST), LONGEST)

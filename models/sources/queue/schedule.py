@@ -102,13 +102,9 @@ def _amend_all(
 def _turns(tx: Transaction, user_id: int, ids: Sequence[int], ahead: int = 0) -> dict[int, int]:
     if ahead or len(ids) != 1:
         return {source_id: BULK_TURN + n for n, source_id in enumerate(ids, ahead)}
-    waiting = tx.count(
-        sources.join(feeds),
-        sources.c.place.in_([QueueState.OPEN, QueueState.PARKED]),
-        sources.c.turn < BULK_TURN,
-        tx.unindexed(feeds.c.user_id) == user_id,
-    )
-    return {ids[0]: waiting}
+    is_waiting = sources.c.place.in_([QueueState.OPEN, QueueState.PARKED])
+    theirs = (sources.c.turn < BULK_TURN, tx.unindexed(feeds.c.user_id) == user_id)
+    return {ids[0]: tx.count(sources.join(feeds), is_waiting, *theirs)}
 
 
 def ask(tx: Transaction, user_id: int, ids: Sequence[int]) -> list[int]:
@@ -177,7 +173,7 @@ def resume(tx: Transaction, blocked_ids: Collection[int]) -> None:
 
 
 def follow_subscribers(tx: Transaction, ids: Collection[int]) -> None:
-    """Call after a subscription to one of these sources came, went, or changed its timing."""
+    """Retime sources after a subscription to one of them came, went, or changed its timing."""
     active = select(
         feeds.c.source_id,
         func.min(feeds.c.interval_minutes),

@@ -89,7 +89,7 @@ def interval(state: SourceState, rules: PollingRules) -> timedelta | None:
 
 
 def due_at(state: SourceState, rules: PollingRules) -> datetime | None:
-    """None while the source is out of the rotation."""
+    """Work out when a source is next due, or None while it is out of the rotation."""
     every, last = interval(state, rules), state.last_fetched_at
     if every is None or state.status is FeedStatus.BLOCKED:
         return None

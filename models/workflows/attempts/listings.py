@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from models.articles import storage
 from models.articles.drafts import Contents, Draft
-from models.articles.identity import edits, fingerprints, stored_fingerprints
+from models.articles.identity import edits, stored_fingerprints
 from models.articles.identity.across_sources import match_across_sources
-from models.articles.identity.fingerprints import Fingerprint, Listing, Stored
+from models.articles.identity.fingerprints import Fingerprint, Listing, Stored, unpack_listing
 from models.articles.identity.within_source import match_within_source
 from models.database import Transaction
 from models.database.tables import articles
@@ -114,14 +114,9 @@ def merge(
     moved: Collection[int],
 ) -> dict[int, Plan]:
     """Store the documents' articles. Returns what was done, by source."""
-    listed = {
-        lease.id: set(fingerprints.unpack_listing(lease.listing).values()) for lease in documents
-    }
-    changed = {
-        lease.id: new
-        for lease, new in documents.items()
-        if lease.has_stored and (new.fresh or new.reread)
-    }
+    listed = {lease.id: set(unpack_listing(lease.listing).values()) for lease in documents}
+    earlier = {lease.id: new for lease, new in documents.items() if lease.has_stored}
+    changed = {id_: new for id_, new in earlier.items() if new.fresh or new.reread}
     reread = {id_: draft for new in documents.values() for id_, draft in new.reread.items()}
     wanted = {
         id_: [draft.fingerprint for draft in (*new.fresh.values(), *new.reread.values())]
@@ -158,12 +153,7 @@ def merge(
     storage.rename(tx, [pair for result in done for pair in result.renamed.items()])
     matched = {id_: draft for result in done for id_, draft in result.matched.items()}
     storage.complete(tx, reread | matched)
-    store_fetched(
-        tx,
-        {result.listing[raw]: draft for result in done for raw, draft in result.new.items()},
-        edited,
-        reread | pruned,
-        first_fetches={lease.id for lease in documents if not lease.last_success_at},
-        retitled=retitled,
-    )
+    added = {result.listing[raw]: draft for result in done for raw, draft in result.new.items()}
+    first_fetches = {lease.id for lease in documents if not lease.last_success_at}
+    store_fetched(tx, added, edited, reread | pruned, first_fetches, retitled)
     return plans

@@ -79,11 +79,8 @@ def record(db: Database, attempts: Sequence[Attempt]) -> list[Recorded]:
 
 def _store_titles(tx: Transaction, documents: Mapping[Lease, Contents]) -> list[int]:
     """Store new titles before the articles, which a view may pick by them. Returns the sources."""
-    titles = {
-        lease.id: contents.title
-        for lease, contents in documents.items()
-        if contents.title and contents.title != lease.title
-    }
+    titled = ((lease, new.title) for lease, new in documents.items() if new.title)
+    titles = {lease.id: title for lease, title in titled if title != lease.title}
     storage.set_titles(tx, titles)
     return list(titles)
 

@@ -37,11 +37,9 @@ def attach(tx: Transaction, user_id: int, feed_ids: Collection[int], cause: Caus
 
 def take_back_stars(tx: Transaction, user_id: int, feed_ids: Collection[int]) -> None:
     """Give these feeds the kept articles that outlived a feed of the same source or URL."""
-    orphans = select(*mark["article_id", "feed_url_key", "is_private"], article.source_id).where(
-        mark.article_id == article.id,
-        mark.user_id == user_id,
-        tx.unindexed(mark.feed_id).is_(None),
-    )
+    is_orphan = (mark.user_id == user_id, tx.unindexed(mark.feed_id).is_(None))
+    columns = select(*mark["article_id", "feed_url_key", "is_private"], article.source_id)
+    orphans = columns.where(mark.article_id == article.id, *is_orphan)
     kept_ids = (select(t.c.article_id).where(t.c.user_id == user_id) for t in marks.keepers())
     kept = orphans.where(mark.starred == true()).union(
         *(orphans.where(mark.article_id.in_(ids)) for ids in kept_ids)
