@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
 
-from models.database.backend import field_names
+from models.database import field_names
 
 T = TypeVar("T")
 

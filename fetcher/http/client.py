@@ -122,12 +122,8 @@ class Client:
         return body
 
 
-def for_model(settings: Settings) -> Client:
-    return for_operator(settings, settings.llm_url)
-
-
 def for_operator(settings: Settings, url: str) -> Client:
-    """The operator chose this endpoint, so it may be private, and then needs no proxy."""
+    """Make a client for an endpoint of the operator's. It may be private, and then has no proxy."""
     host = urls.host_of(url)
     try:
         is_local = not addresses.may_connect(host)

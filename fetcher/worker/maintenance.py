@@ -23,13 +23,17 @@ class Maintenance:
         self._db, self._worker_id = db, worker_id
         self._stopping = threading.Event()
         self._timers = timers.Scheduler()
-        self._timers.every(10).seconds.do(self.watch_for_outage)
-        self._timers.every().minute.do(self.prune_if_due)
-        self._timers.every(10).minutes.do(self.finish_deletions)
-        self._timers.every().minute.do(self.spread_backlogs)
-        self._timers.every(10).seconds.do(self.reindex)
-        self._timers.every(10).seconds.do(self.tend_hubs)
-        self._timers.every(30).seconds.do(runtime.give_back_memory)
+        for seconds, duty in (
+            (10, self.watch_for_outage),
+            (60, self.prune_if_due),
+            (600, self.finish_deletions),
+            (60, self.spread_backlogs),
+            (10, self.reindex),
+            (10, self.tend_hubs),
+            (30, runtime.give_back_memory),
+        ):
+            # A duty that raised would stay due, and starve the others.
+            self._timers.every(seconds).seconds.do(telemetry.surviving(duty.__name__)(duty))
         self._thread = threading.Thread(target=self._run, name="maintenance", daemon=True)
 
     def start(self) -> None:
@@ -39,12 +43,9 @@ class Maintenance:
         self._stopping.set()
         self._thread.join(2)
 
-    # A duty that raised would stay due, and starve the others.
-    @telemetry.surviving("watch_for_outage")
     def watch_for_outage(self) -> None:
         outages.watch(self._db)
 
-    @telemetry.surviving("prune_if_due")
     def prune_if_due(self) -> None:
         with suppress(Conflict):  # another worker is at it
             removed = pruning.prune(
@@ -56,23 +57,19 @@ class Maintenance:
             if removed is not None:
                 telemetry.info("pruned", articles=removed)
 
-    @telemetry.surviving("finish_deletions")
     def finish_deletions(self) -> None:
         for _ in erasing.erase_closed(self._db):
             if self._stopping.is_set():
                 return
 
-    @telemetry.surviving("spread_backlogs")
     def spread_backlogs(self) -> None:
         if self._db.settings.host_spacing_seconds:
             with self._db.write() as tx:
                 queue.spread_backlogs(tx, [name for name in KINDS if KINDS[name].asks_publishers])
 
-    @telemetry.surviving("tend_hubs")
     def tend_hubs(self) -> None:
         websub.do_what_is_due(self._db)
 
-    @telemetry.surviving("reindex")
     def reindex(self) -> None:
         """A few seconds of it, with pauses in which others can write."""
         upgrades.go_on(self._db, is_stopping=lambda: self._stopping.wait(0.05))

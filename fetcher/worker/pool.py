@@ -10,7 +10,7 @@ from enum import IntEnum, auto
 
 from fetcher.http import failures
 from fetcher.http.budget import Budget, Share
-from fetcher.http.client import Client, Interrupted, for_model
+from fetcher.http.client import Client, Interrupted, for_operator
 from fetcher.http.messages import Reply, Request, RequestFlow
 from models.base import telemetry, urls
 from models.base.database_errors import OUTAGES
@@ -81,7 +81,8 @@ class Pool:
         self.blocklist = Blocklist()
         self._now = db.now
         self._tell = tell
-        self._client, self._model_client = Client(db.settings), for_model(db.settings)
+        self._client = Client(db.settings)
+        self._model_client = for_operator(db.settings, db.settings.llm_url)
         self._threads = ThreadPoolExecutor(size, thread_name_prefix="fetch")
         self._slots = threading.Semaphore(db.settings.threads)  # one for each feed's request
         self._budget = Budget(BODY_BUDGET)

@@ -9,8 +9,7 @@ from models.accounts import passwords, throttle, tokens, users
 from models.accounts.tokens import Caller, SignIn
 from models.accounts.users import User
 from models.base.errors import BadInput, Conflict, Forbidden, NotFound, Unauthenticated
-from models.database import Database
-from models.database.backend import from_row
+from models.database import Database, from_row
 from models.database.tables import users as user_table
 from models.database.tables.accounts import TokenKind, TokenScope
 from models.system import events, global_settings

@@ -14,8 +14,7 @@ from models.accounts.users import User
 from models.base import inputs, urls
 from models.base.database_errors import OUTAGES
 from models.base.errors import BadInput, Conflict, Forbidden, NotFound
-from models.database import Database, Transaction
-from models.database.backend import Condition, from_row
+from models.database import Condition, Database, Transaction, from_row
 from models.database.tables import tokens, users
 from models.database.tables.accounts import Token as Token
 from models.database.tables.accounts import TokenKind, TokenScope

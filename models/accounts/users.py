@@ -9,8 +9,7 @@ from models.base import inputs
 from models.base.errors import BadInput, Conflict, NotFound
 from models.base.paging import Keyset, Page, Window
 from models.base.text.characters import storable
-from models.database import Database, Transaction
-from models.database.backend import columns_for
+from models.database import Database, Transaction, columns_for
 from models.database.tables import users
 from models.database.tables.accounts import Plan
 from models.system import events

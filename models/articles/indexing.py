@@ -12,8 +12,7 @@ from sqlalchemy import select
 
 from models.articles import resemblance, texts
 from models.articles.drafts import Row, words_of
-from models.database import Transaction
-from models.database.backend import Condition
+from models.database import Condition, Transaction
 from models.database.tables import articles, page_texts
 from models.search import vocabulary
 

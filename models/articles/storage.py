@@ -8,8 +8,7 @@ from sqlalchemy import delete, select, update
 from models.articles import indexing
 from models.articles.drafts import EXTRAS, Draft, Row
 from models.articles.identity.fingerprints import Fingerprint, unpack_listing
-from models.database import Transaction
-from models.database.backend import Condition
+from models.database import Condition, Transaction
 from models.database.tables import articles, sources, tombstones
 from models.system import change_log
 

@@ -6,8 +6,7 @@ from sqlalchemy import case, select
 
 from models.base.text.characters import MAX_DESCRIPTION, shorten
 from models.base.text.plain_text import text_of
-from models.database import Transaction
-from models.database.backend import AnyRow
+from models.database import AnyRow, Transaction
 from models.database.tables import articles
 
 article = articles.c

@@ -14,8 +14,15 @@ from models.base.database_errors import OUTAGES
 from models.base.errors import TooComplex
 from models.base.paging import Keyset, Page, Window
 from models.base.settings import Settings
-from models.database.backend import AnySelect, Backend, T
+from models.database.backend import AnyRow as AnyRow
+from models.database.backend import AnySelect as AnySelect
+from models.database.backend import Backend, T
+from models.database.backend import Condition as Condition
 from models.database.backend import Transaction as Transaction
+from models.database.backend import columns_for as columns_for
+from models.database.backend import field_names as field_names
+from models.database.backend import from_row as from_row
+from models.database.backend import same_article as same_article
 from models.database.tables import users
 
 Clock = Callable[[], datetime]

@@ -9,8 +9,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, delete, func, select, update
 
-from models.database import Transaction
-from models.database.backend import AnySelect, Condition
+from models.database import AnySelect, Condition, Transaction
 from models.database.tables import global_settings, jobs
 from models.database.tables import hosts as host_table
 from models.database.tables.job import Job as Job

@@ -40,25 +40,22 @@ class Texts:
                 having[word].add(id_)
         known = sorted(having)
         completions = {prefix: _starting_with(prefix, known) for prefix in prefixes}
-        self._found: dict[Phrase, set[int]] = {}
+        self.found: dict[Phrase, set[int]] = {}  # the articles that have each phrase
         in_a_row = {}
         for phrase in phrases:
             *first, last = phrase.words.split()
             endings = completions[last] if phrase.is_prefix else [last]
             choices = [*([word] for word in first), endings]
             ids = set[int]().union(*(having[word] for word in choices[-1]))
-            self._found[phrase] = ids = ids.intersection(*(having[word] for word in set(first)))
+            self.found[phrase] = ids = ids.intersection(*(having[word] for word in set(first)))
             if first and ids:
                 in_a_row[phrase] = choices
         positions = _Positions(
-            {id_: words[id_] for id_ in set[int]().union(*map(self._found.__getitem__, in_a_row))},
+            {id_: words[id_] for id_ in set[int]().union(*map(self.found.__getitem__, in_a_row))},
             {word for choices in in_a_row.values() for choice in choices for word in choice},
         )
         for phrase, choices in in_a_row.items():
-            self._found[phrase] = positions.having_in_a_row(choices)
-
-    def with_phrase(self, phrase: Phrase) -> set[int]:
-        return self._found[phrase]
+            self.found[phrase] = positions.having_in_a_row(choices)
 
 
 def _starting_with(prefix: str, known: list[str]) -> list[str]:
@@ -126,7 +123,7 @@ class Matcher:
                 return {id_ for id_ in ids if self._offer_of[id_].timeline_at >= time}
         unsettled = ids.intersection(self.awaiting_text)
         if isinstance(tree, Phrase):  # more text can only add words
-            found = ids & self.texts.with_phrase(tree)
+            found = ids & self.texts.found[tree]
             return found | unsettled if in_doubt and vocabulary.may_be_on_page(tree) else found
         assert isinstance(tree, Marked | Tagged)
         found = ids & self.having[tree]

@@ -7,8 +7,7 @@ from sqlalchemy import delete, func, select
 
 from models.base import inputs, urls
 from models.base.errors import BadInput, NotFound
-from models.database import Database, Transaction
-from models.database.backend import Condition
+from models.database import Condition, Database, Transaction
 from models.database.tables import blocked_domains, feeds, sources
 from models.database.tables.source import BlockedDomain, FeedStatus
 from models.sources.queue import schedule

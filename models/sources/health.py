@@ -5,8 +5,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import delete, func, literal, select, union_all
 
-from models.database import Database, Transaction, presence
-from models.database.backend import Condition
+from models.database import Condition, Database, Transaction, presence
 from models.database.tables import sources, sync_logs, workers
 from models.database.tables.source import FeedStatus, QueueState, SyncStatus
 from models.sources import outages

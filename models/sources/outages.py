@@ -6,8 +6,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import select
 
-from models.database import Database, Transaction
-from models.database.backend import from_row
+from models.database import Database, Transaction, from_row
 from models.database.tables import sources, sync_logs
 from models.database.tables.source import FeedStatus, QueueState
 from models.sources.queue import schedule

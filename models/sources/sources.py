@@ -8,8 +8,7 @@ from sqlalchemy import func, select
 from models.base import urls
 from models.base.errors import NotFound
 from models.base.paging import Keyset, Page, Window
-from models.database import Database
-from models.database.backend import columns_for
+from models.database import Database, columns_for
 from models.database.tables import feeds, sources
 from models.database.tables.source import FeedStatus, FetchErrorCode
 from models.sources.addresses import IS_FETCHED

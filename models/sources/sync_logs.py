@@ -9,8 +9,7 @@ from sqlalchemy import ColumnElement, delete, func, select
 
 from models.base import inputs
 from models.base.paging import MAX_FIRST
-from models.database import Database, Transaction
-from models.database.backend import AnySelect, columns_for, field_names
+from models.database import AnySelect, Database, Transaction, columns_for, field_names
 from models.database.tables import sync_logs
 from models.database.tables.source import FetchErrorCode, SyncStatus
 

@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from sqlalchemy import select, update
 
 from models.base import inputs
-from models.database import Transaction
-from models.database.backend import Condition
+from models.database import Condition, Transaction
 from models.database.tables import global_settings
 from models.database.tables.system import GlobalSettings as GlobalSettings
 from models.system import events

@@ -6,8 +6,7 @@ from sqlalchemy import func, select
 
 from models.articles import indexing
 from models.articles import storage as article_storage
-from models.database import Transaction, tables
-from models.database.backend import columns_for
+from models.database import Transaction, columns_for, tables
 from models.features.stories import stories
 from models.library.marks import marks
 from models.library.marks.delivery import Offer

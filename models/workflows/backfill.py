@@ -9,8 +9,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import delete, select, update
 
-from models.database import Database, Transaction
-from models.database.backend import AnySelect
+from models.database import AnySelect, Database, Transaction
 from models.database.tables import repairs
 
 

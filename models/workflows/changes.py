@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from models.base import inputs
-from models.base.inputs import MAX_IDS
 from models.base.paging import Keyset
 from models.database import Database
 from models.library.feeds import feeds
@@ -25,7 +24,7 @@ class Changes:
 
 def since(db: Database, user_id: int, after: str | None, first: int) -> Changes:
     """Return what the log says was touched, each thing as it is now or as removed."""
-    inputs.within("first", first, 1, MAX_IDS)
+    inputs.within("first", first, 1, inputs.MAX_IDS)
     cursors = Keyset[int](f"changes {user_id}", (int,), lambda position: (position,))
     position = None if after is None else cursors.read(after)[0]
     assert position is None or isinstance(position, int)

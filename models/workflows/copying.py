@@ -12,8 +12,7 @@ from models.articles import indexing
 from models.base.batches import batched
 from models.base.errors import SetupError
 from models.base.times import microseconds
-from models.database import Database, Transaction
-from models.database.backend import AnyRow
+from models.database import AnyRow, Database, Transaction
 from models.database.migration import migrate
 from models.database.tables import articles, metadata, sources, users
 from models.feature import features

@@ -11,8 +11,7 @@ from sqlalchemy import ColumnElement, exists, false, func, or_, select
 
 from models.articles import storage
 from models.base.batches import grouped
-from models.database import Database, Transaction
-from models.database.backend import Condition
+from models.database import Condition, Database, Transaction
 from models.database.tables import articles, dropped_stars, feeds, missed_articles, sources, users
 from models.database.tables import marks as mark_table
 from models.features.webhooks import posts

@@ -4,11 +4,10 @@ import sys
 from functools import cache, wraps
 
 from sqlalchemy import Engine, event
-from sqlmodel import SQLModel
+from sqlmodel.main import default_registry
 
 from models.database.postgres import PostgresTransaction
 from models.database.sqlite import SqliteTransaction
-from models.database.tables.columns import Declared, Numbered
 from models.feature import features
 
 CORE = {  # by the module that declares a table
@@ -30,8 +29,8 @@ trespasses = []
 @cache
 def owners():
     features()  # they declare tables too
-    models = [*SQLModel.__subclasses__(), *Declared.__subclasses__(), *Numbered.__subclasses__()]
-    declared = {m.__tablename__: m.__module__ for m in models if hasattr(m, "__table__")}
+    mappers = default_registry.mappers
+    declared = {mapper.local_table.name: mapper.class_.__module__ for mapper in mappers}
     return {
         table: CORE[module.split(".")[-1]]
         if module.startswith("models.database.")

@@ -7,8 +7,7 @@ from itertools import product
 from sqlalchemy import Table, literal, select, union_all, update
 
 from models.articles.identity.fingerprints import Fingerprint, Stored, Traits
-from models.database import Transaction
-from models.database.backend import Condition
+from models.database import Condition, Transaction
 from models.database.tables import articles, sources, tombstones
 from models.database.tables.source import SourceKind
 

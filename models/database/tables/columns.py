@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Any, ClassVar
 
 from pydantic.alias_generators import to_snake
-from sqlalchemy import BigInteger, Boolean, Column, Enum, ForeignKey, Integer, Table, Text, false
+from sqlalchemy import BigInteger, Column, Enum, Integer, Table, Text, false
 from sqlalchemy.orm import declared_attr
 from sqlmodel import Field, SQLModel
 
@@ -53,17 +53,17 @@ def own_id() -> Any:
 
 def belongs_to(table: str, *, nullable: bool = False, **options: Any) -> Any:
     """The row goes when its owner does."""
-    key = ForeignKey(f"{table}.id", ondelete="CASCADE")
-    return Field(sa_column=Column(ID, key, nullable=nullable, **options))
+    key: dict[str, Any] = {"foreign_key": f"{table}.id", "ondelete": "CASCADE"}
+    return Field(sa_type=ID, nullable=nullable, sa_column_kwargs=options, **key)
 
 
 def int64(*, nullable: bool = False, **options: Any) -> Any:
-    return Field(sa_column=Column(BigInteger(), nullable=nullable, **options))
+    return Field(sa_type=BigInteger, nullable=nullable, sa_column_kwargs=options)
 
 
 def added_flag() -> Any:
     """SQLite can add a column to a table that has rows only with a default."""
-    return Field(sa_column=Column(Boolean(), nullable=False, server_default=false()))
+    return Field(sa_column_kwargs={"server_default": false()})
 
 
 def one_of(choices: type[StrEnum], *, nullable: bool = False, default: str | None = None) -> Any:
@@ -76,3 +76,10 @@ def sort_key(*, nullable: bool = False) -> Any:
     """Text that both databases order alike, whatever the server's locale."""
     kind = Text().with_variant(Text(collation="C"), "postgresql")
     return Field(sa_column=Column(kind, nullable=nullable))
+
+
+class UsersArticle(Declared):
+    """The base of a table whose primary key starts with an article and a user."""
+
+    article_id: int = belongs_to("articles", primary_key=True)
+    user_id: int = belongs_to("users", primary_key=True)

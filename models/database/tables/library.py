@@ -7,6 +7,7 @@ from sqlmodel import Field
 from models.database.tables.columns import (
     Declared,
     Numbered,
+    UsersArticle,
     added_flag,
     belongs_to,
     int64,
@@ -65,77 +66,63 @@ class FeedFolder(Declared, table=True):
 
 
 def _partial(name: str, where: Any, *columns: str) -> Index:
-    return Index(name, *columns, sqlite_where=where, postgresql_where=where)
+    return Index(f"ix_marks_{name}", *columns, sqlite_where=where, postgresql_where=where)
 
 
 TIMELINE = ("timeline_at", "article_id")
+_IS_UNREAD, _IN_A_STORY = column("read") == false(), column("story_id").is_not(None)
 
 
-class Mark(Declared, table=True):
+class _Undoable(UsersArticle):
+    """The columns of a mark that are kept for an undo when its last star or tag is taken off."""
+
+    timeline_at: datetime
+    read: bool
+    read_at: datetime | None  # null unless a person marked it read
+    arrived_at: datetime  # for this user; see models.library.marks.arrival_times
+    # Of the feed that a star has outlived: its name, and a hash of its URL.
+    feed_title: str | None
+    feed_url_key: bytes | None
+    is_private: bool = added_flag()  # of a mark without a feed: that feed was private
+    wants_full_text: bool = added_flag()
+    page_id: int | None = int64(nullable=True)  # of the page's text that the user has, if any
+
+
+class Mark(_Undoable, table=True):
     """One user's view of an article. A user sees exactly the articles that they have a mark for.
 
     It repeats the article's timeline date, so that every list is a range of one index.
     """
 
     __table_args__ = (
-        PrimaryKeyConstraint("article_id", "user_id"),
         Index("ix_marks_user", "user_id", *TIMELINE, "feed_id"),
         Index("ix_marks_feed", "feed_id", *TIMELINE),
         Index("ix_marks_arrival", "user_id", "arrived_at", *TIMELINE),
-        _partial(
-            "ix_marks_user_unread", column("read") == false(), "user_id", *TIMELINE, "feed_id"
-        ),
-        _partial("ix_marks_feed_unread", column("read") == false(), "feed_id", *TIMELINE),
-        _partial("ix_marks_starred", column("starred") == true(), "user_id", *TIMELINE),
-        _partial(
-            "ix_marks_read_at", column("read_at").is_not(None), "user_id", "read_at", "article_id"
-        ),
-        _partial("ix_marks_page", column("page_id").is_not(None), "user_id"),
-        _partial(
-            "ix_marks_story",
-            column("story_id").is_not(None),
-            *("user_id", "story_id", "read", "feed_id", "article_id"),
-        ),
+        _partial("user_unread", _IS_UNREAD, "user_id", *TIMELINE, "feed_id"),
+        _partial("feed_unread", _IS_UNREAD, "feed_id", *TIMELINE),
+        _partial("starred", column("starred") == true(), "user_id", *TIMELINE),
+        _partial("read_at", column("read_at").is_not(None), "user_id", "read_at", "article_id"),
+        _partial("page", column("page_id").is_not(None), "user_id"),
+        _partial("story", _IN_A_STORY, "user_id", "story_id", "read", "feed_id", "article_id"),
     )
 
-    article_id: int = belongs_to("articles")
-    user_id: int = belongs_to("users")
     feed_id: int | None = belongs_to("feeds", nullable=True)  # null: it is kept without its feed
-    timeline_at: datetime
-    read: bool
     starred: bool
-    arrived_at: datetime  # for this user; see models.library.marks.arrival_times
-    # Of the feed that a star has outlived: its name, and a hash of its URL.
-    feed_title: str | None
-    feed_url_key: bytes | None
+    starred_at: datetime | None
     # Set where apps wait for the full text. `arrived_at` is then their time, and this the API's.
     shown_at: datetime | None
-    wants_full_text: bool = added_flag()
     played_seconds: int | None
     story_id: int | None = int64(nullable=True)  # shared by copies: the ID of one of them
     is_muted: bool = added_flag()  # a rule made it read, and no person has read it
     is_history: bool = added_flag()  # it was imported, so the pruning spares it
-    is_private: bool = added_flag()  # of a mark without a feed: that feed was private
-    page_id: int | None = int64(nullable=True)  # of the page's text that the user has, if any
-    read_at: datetime | None  # null unless a person marked it read
-    starred_at: datetime | None
 
 
-class DroppedStar(Declared, table=True):
+class DroppedStar(_Undoable, table=True):
     """The mark of an article that had no feed and lost its last star or tag: maybe by a slip."""
 
-    article_id: int = belongs_to("articles", primary_key=True)
-    user_id: int = belongs_to("users", index=True, primary_key=True)
-    timeline_at: datetime
-    read: bool
-    arrived_at: datetime
-    feed_title: str | None
-    feed_url_key: bytes | None
+    __table_args__ = (Index(None, "user_id"),)
+
     dropped_at: datetime
-    wants_full_text: bool = added_flag()
-    is_private: bool = added_flag()
-    page_id: int | None = int64(nullable=True)
-    read_at: datetime | None
 
 
 class Arrival(Declared, table=True):
@@ -147,15 +134,10 @@ class Arrival(Declared, table=True):
     committed_at: datetime | None  # written just afterwards
 
 
-class Tag(Declared, table=True):
+class Tag(UsersArticle, table=True):
     """A user's label on one of their marks. A tag exists while an article has it."""
 
-    __table_args__ = (
-        PrimaryKeyConstraint("article_id", "user_id", "key"),
-        Index("ix_tags_user", "user_id", "key", "article_id"),
-    )
+    __table_args__ = (Index("ix_tags_user", "user_id", "key", "article_id"),)
 
-    article_id: int = belongs_to("articles")
-    user_id: int = belongs_to("users")
-    key: str  # the name without case
+    key: str = Field(primary_key=True)  # the name without case
     name: str

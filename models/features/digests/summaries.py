@@ -10,8 +10,7 @@ from models.articles import texts
 from models.base import inputs
 from models.base.errors import Explanation, NotFound, RateLimited, Unavailable
 from models.base.paging import MAX_FIRST
-from models.database import Database, Transaction
-from models.database.backend import AnySelect, Condition
+from models.database import AnySelect, Condition, Database, Transaction
 from models.database.tables import articles, feeds, marks, sources, users
 from models.database.tables.job import JobStatus
 from models.features.digests.tables import Summary as Summary
@@ -19,7 +18,7 @@ from models.features.digests.tables import summaries
 from models.features.views.views import query_of_view
 from models.jobs import queue
 from models.jobs.queue import Job, NewJob
-from models.library.feeds.feed_titles import TITLE
+from models.library.feeds.feeds import TITLE
 from models.library.lists.selection import ArticleFilter, selection
 from models.search.terms import Query
 from models.system import events

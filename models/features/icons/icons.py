@@ -10,8 +10,7 @@ from typing import Any
 from sqlalchemy import delete, func, select
 
 from models.base import urls
-from models.database import Database, Transaction
-from models.database.backend import columns_for
+from models.database import Database, Transaction, columns_for
 from models.database.tables import feeds, sources
 from models.features.icons.tables import icons
 from models.jobs import queue

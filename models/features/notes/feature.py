@@ -8,8 +8,7 @@ from pydantic import AwareDatetime, ValidationError
 from models.base.errors import BadInput
 from models.base.records import MOST_IN_A_LIST, Few, Part, Short
 from models.base.times import EPOCH
-from models.database import Database, Transaction
-from models.database.backend import AnyRow
+from models.database import AnyRow, Database, Transaction
 from models.feature import ArticleField, Feature, Restoring
 from models.features.notes import notes, tables
 from models.system import change_log

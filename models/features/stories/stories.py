@@ -14,8 +14,7 @@ from models.articles.drafts import UNTITLED
 from models.articles.resemblance import Keys
 from models.articles.texts import CONTENT, content_of
 from models.base.batches import grouped
-from models.database import Transaction
-from models.database.backend import AnyRow, Condition, columns_for
+from models.database import AnyRow, Condition, Transaction, columns_for
 from models.database.tables import articles, sources, users
 from models.database.tables import marks as mark_table
 from models.features.stories.tables import story_keys
@@ -108,10 +107,7 @@ class _Stories:
             )
             members += tx.all_as(_Member, rest)
         self.members = {(member.user_id, member.article_id): member for member in members}
-        self._stories = defaultdict[tuple[int, int], list[_Member]](list)
-        for member in members:
-            if member.story_id:
-                self._stories[member.user_id, member.story_id].append(member)
+        self._stories = grouped(((m.user_id, m.story_id), m) for m in members if m.story_id)
         self.changed: list[_Member] = []
 
     def of(self, member: _Member) -> list[_Member]:

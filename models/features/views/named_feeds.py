@@ -14,11 +14,10 @@ from models.base import urls
 from models.base.errors import NotFound
 from models.base.expressions import excluded, leaves
 from models.base.text.characters import one_line
-from models.database import Transaction
-from models.database.backend import AnyRow, Condition
+from models.database import AnyRow, Condition, Transaction
 from models.database.tables import feeds, sources
 from models.features.views.tables import views
-from models.library.feeds import feed_titles
+from models.library.feeds.feeds import GIVEN_TITLE, TITLE, TITLE_KEY
 from models.search import parsing
 from models.search.feed_names import Meant, NamedFeeds, followed, key_of, read, titled
 from models.search.terms import Named, Query
@@ -27,7 +26,7 @@ from models.system import change_log
 MOST_NAMES = 2 * parsing.MAX_TERMS
 NO_FEED = bytes(16).hex()  # the hash of no URL
 feed, view = feeds.c, views.c
-_TITLES = (feed_titles.GIVEN.label("title"), feed_titles.KEY.label("key"))
+_TITLES = (GIVEN_TITLE.label("title"), TITLE_KEY.label("key"))
 _FEEDS = select(*feed["id", "address_key"], sources.c.url, *_TITLES).join_from(feeds, sources)
 
 
@@ -57,7 +56,7 @@ def query_of_feed(tx: Transaction, user_id: int, feed_id: int) -> Query | None:
 
     There is none for a title that holds only quotation marks and stars.
     """
-    titles = select(feed_titles.TITLE).join_from(feeds, sources)
+    titles = select(TITLE).join_from(feeds, sources)
     for title in tx.column(titles.where(feed.id == feed_id, feed.user_id == user_id)):
         name = parsing.quotable(title)
         return Query(f'feed:"{name}"', json.dumps({key_of(name): [feed_id]})) if name else None

@@ -17,8 +17,7 @@ from models.articles import indexing
 from models.base.batches import grouped
 from models.base.expressions import Expression
 from models.base.packing import pack_ids, unpack_ids
-from models.database import Transaction
-from models.database.backend import AnyRow, AnySelect, same_article
+from models.database import AnyRow, AnySelect, Transaction, same_article
 from models.database.tables import marks as mark_table
 from models.database.tables.job import JobStatus
 from models.feature import features

@@ -1,6 +1,6 @@
 from sqlmodel import Field
 
-from models.database.tables.columns import Declared, Numbered, belongs_to, table_of
+from models.database.tables.columns import Numbered, UsersArticle, belongs_to, table_of
 
 
 class View(Numbered, table=True):
@@ -16,11 +16,9 @@ class View(Numbered, table=True):
     named_feeds: str | None  # JSON; see models.features.views.named_feeds
 
 
-class WaitingArticle(Declared, table=True):
+class WaitingArticle(UsersArticle, table=True):
     """An article that its user's views are to meet again, once its full text has come."""
 
-    article_id: int = belongs_to("articles", primary_key=True)
-    user_id: int = belongs_to("users", primary_key=True)
     matched_views: bytes  # the packed IDs of the views that it is in already
     is_news: bool  # so it may raise an alert
 

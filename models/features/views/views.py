@@ -12,8 +12,7 @@ from sqlalchemy import delete, insert, select, update
 from models.base import inputs
 from models.base.batches import batched
 from models.base.errors import BadInput, Conflict, NotFound
-from models.database import Database, Transaction
-from models.database.backend import AnyRow, Condition
+from models.database import AnyRow, Condition, Database, Transaction
 from models.database.tables import marks, users
 from models.feature import features
 from models.features.views import named_feeds, rules

@@ -1,16 +1,79 @@
-from functools import partial
+"""A webhook's line in an archive, with the secret that its receiver knows, and the hooks."""
 
-from models.feature import AccountRecords, Feature
-from models.features.webhooks import archive, posts, tables, webhooks
+import base64
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Literal
+
+from sqlalchemy import select
+
+from models.base import urls
+from models.base.errors import BadInput, Conflict
+from models.base.packing import pack_ids, unpack_ids
+from models.base.records import AccountRecord, Short
+from models.database import Database
+from models.feature import AccountRecords, Feature, Importing
+from models.features.webhooks.posts import queue_posts
+from models.features.webhooks.tables import webhooks
+from models.features.webhooks.webhooks import SECRET_PREFIX, follow_merge, insert_row, lose_view
+from models.library.feeds import feeds
+
+webhook = webhooks.c
+
+
+class Webhook(AccountRecord):
+    type: Literal["webhook"] = "webhook"
+    url: Short
+    secret: Short
+    feeds: list[Short] | None = None
+    view: int | None = None
+    enabled: bool = True
+
+
+def _export(db: Database, user_id: int, url_of: Mapping[int, str]) -> Iterator[Webhook]:
+    with db.read() as tx:
+        rows = tx.rows(select(webhooks).where(webhook.user_id == user_id).order_by(webhook.id))
+    for row in rows:
+        chosen = row.feed_ids and [url_of[n] for n in unpack_ids(row.feed_ids) if n in url_of]
+        yield Webhook(
+            url=row.url, secret=row.secret, feeds=chosen, view=row.view_id, enabled=not row.is_off
+        )
+
+
+def _restore(into: Importing, record: Webhook) -> str | None:
+    url, user_id, view_id = urls.normalise(record.url), into.user_id, None
+    if record.view is not None and not (view_id := into.view_ids.get(record.view)):
+        raise Conflict("Its view was left behind.")
+    if not _is_secret(record.secret):
+        raise BadInput("secret", f"must be {SECRET_PREFIX} and then base64.")
+    with into.db.write_for(user_id) as tx:
+        if tx.count(webhooks, webhook.user_id == user_id, webhook.secret == record.secret):
+            return None
+        feed_ids = None
+        if record.feeds is not None:
+            found = feeds.followed(tx, user_id, [*filter(None, map(urls.if_valid, record.feeds))])
+            feed_ids = pack_ids(sorted(set(found.values())) or [0])  # as when its last feed is gone
+        narrowed = {"feed_ids": feed_ids, "view_id": view_id}
+        insert_row(tx, user_id, url, secret=record.secret, is_off=not record.enabled, **narrowed)
+    return f"Added a webhook that posts to {urls.host_of(url)}."
+
+
+def _is_secret(text: str) -> bool:
+    try:
+        key = base64.b64decode(text.removeprefix(SECRET_PREFIX), validate=True)
+    except ValueError:
+        return False
+    return text.startswith(SECRET_PREFIX) and 0 < len(key) <= 64
+
 
 WEBHOOKS = Feature(
-    tables=[tables.webhooks],
-    watches_views=tables.webhooks,
-    on_deliver=posts.queue_posts,
-    on_page=partial(posts.queue_posts, only_alerts=True),
-    on_remove_view=webhooks.lose_view,
-    merge_feeds=webhooks.follow_merge,
-    account_records=AccountRecords(archive.Webhook, archive.export, archive.restore),
+    tables=[webhooks],
+    watches_views=webhooks,
+    on_deliver=queue_posts,
+    on_page=partial(queue_posts, only_alerts=True),
+    on_remove_view=lose_view,
+    merge_feeds=follow_merge,
+    account_records=AccountRecords(Webhook, _export, _restore),
     left_out=dict.fromkeys(
         ["webhooks.last_delivered_at", "webhooks.last_error"], "It tells of this server's posts."
     ),

@@ -12,8 +12,7 @@ from typing import NamedTuple
 from sqlalchemy import delete, func, select, update
 
 from models.base import urls
-from models.database import Database, Transaction
-from models.database.backend import Condition, columns_for
+from models.database import Condition, Database, Transaction, columns_for
 from models.database.tables import feeds, sources
 from models.features.websub.tables import hub_subscriptions
 from models.jobs import queue

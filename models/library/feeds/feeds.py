@@ -10,13 +10,11 @@ from sqlalchemy import bindparam, case, delete, func, select, update
 
 from models.base import inputs, urls
 from models.base.errors import NotFound
-from models.base.inputs import check_ids
 from models.base.paging import Keyset, Page, Window
-from models.database import Database, Transaction
-from models.database.backend import AnySelect, Condition, columns_for
+from models.database import AnySelect, Condition, Database, Transaction, columns_for
 from models.database.tables import feeds, marks, sources
 from models.database.tables.source import FeedStatus, FetchErrorCode, QueueState
-from models.library.feeds import feed_titles, folders
+from models.library.feeds import folders
 from models.search import vocabulary
 from models.sources.addresses import Address
 from models.system import change_log
@@ -98,7 +96,11 @@ class FeedFilter:
     searches_passwords: bool = True  # a search that matches a password gives it away by letters
 
 
-TITLE, TITLE_KEY = feed_titles.TITLE, feed_titles.KEY
+# The title that a feed is shown and named by, as columns of `feeds` joined with `sources`.
+GIVEN_TITLE = func.coalesce(feed.title, source.title, feed.former_title)  # null if it has none
+TITLE = func.coalesce(feed.title, source.title, feed.former_title, source.host)
+_FORMER_KEY = case((source.title.is_(None), feed.former_title_key))
+TITLE_KEY = func.coalesce(feed.title_key, _FORMER_KEY, source.title_key)
 _LEASED_UNTIL = case((source.place == QueueState.LEASED, source.lease_expires_at))
 _TITLES = {"custom_title": feed.title, "title": TITLE, "title_key": TITLE_KEY}
 BY_TITLE = Keyset[Feed]("feeds", (str, int), lambda listed: (listed.title_key, listed.id))
@@ -117,7 +119,7 @@ def _matching(user_id: int, wanted: FeedFilter) -> list[Condition]:
             in_url = (in_url & ~has_login) | source.host.icontains(typed, autoescape=True)
         conditions.append(in_title | in_url)
     if wanted.ids is not None:
-        check_ids("ids", wanted.ids)
+        inputs.check_ids("ids", wanted.ids)
         conditions.append(feed.id.in_(wanted.ids))
     if wanted.status is not None:
         conditions.append(source.status.in_(wanted.status))
@@ -172,7 +174,7 @@ def last_article_dates(db: Database, feed_ids: Collection[int]) -> dict[int, dat
 
 def unnamed(tx: Transaction, user_id: int) -> set[int]:
     """The feeds whose title is only their host, as neither user nor publisher has named them."""
-    nameless = (feed.user_id == user_id, feed_titles.GIVEN.is_(None))
+    nameless = (feed.user_id == user_id, GIVEN_TITLE.is_(None))
     return set(tx.column(select(feed.id).select_from(JOINED).where(*nameless)))
 
 

@@ -10,8 +10,7 @@ from sqlalchemy import delete, select
 from models.base import inputs
 from models.base.batches import grouped
 from models.base.errors import BadInput, NotFound
-from models.database import Database, Transaction
-from models.database.backend import AnySelect
+from models.database import AnySelect, Database, Transaction
 from models.database.tables import feed_folders, feeds
 from models.feature import features
 from models.search.vocabulary import name_order

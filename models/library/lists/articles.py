@@ -1,10 +1,10 @@
 """Listing a user's articles."""
 
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
+from operator import attrgetter
 from typing import Any
 
 from sqlalchemy import ColumnElement, bindparam, case, func, select
@@ -14,8 +14,7 @@ from models.base.batches import grouped
 from models.base.inputs import check_ids
 from models.base.paging import Keyset, Page, Window
 from models.base.times import EPOCH
-from models.database import Database, Transaction
-from models.database.backend import AnySelect, Condition, field_names
+from models.database import AnySelect, Condition, Database, Transaction, field_names
 from models.database.tables import articles, marks, page_texts
 from models.library.lists.selection import ArticleFilter, Selection, in_stories, selection
 
@@ -184,12 +183,11 @@ def _by_ids(tx: Transaction) -> AnySelect:
 
 def copies(db: Database, user_id: int, rows: Sequence[Article]) -> dict[int, list[Article]]:
     """Return the other copies of each article's story, in the order of arrival."""
-    stories = defaultdict(list)
-    if story_ids := {row.story_id for row in rows if row.story_id}:
-        with db.read() as tx:
-            found = _read(tx, select(*MARK_COLUMNS).where(in_stories(tx, user_id, story_ids)))
-        for copy in sorted(found, key=lambda copy: (copy.created_at, copy.id)):
-            stories[copy.story_id].append(copy)
+    if not (story_ids := {row.story_id for row in rows if row.story_id}):
+        return {row.id: [] for row in rows}
+    with db.read() as tx:
+        found = _read(tx, select(*MARK_COLUMNS).where(in_stories(tx, user_id, story_ids)))
+    stories = grouped((n.story_id, n) for n in sorted(found, key=attrgetter("created_at", "id")))
     return {row.id: [copy for copy in stories[row.story_id] if copy.id != row.id] for row in rows}
 
 

@@ -9,7 +9,8 @@ from models.base.batches import grouped
 from models.base.expressions import Expression, excluded, with_leaves
 from models.database import Transaction
 from models.database.tables import feed_folders, feeds, sources
-from models.library.feeds import feed_titles, folders
+from models.library.feeds import folders
+from models.library.feeds.feeds import TITLE_KEY
 from models.search import feed_names, parsing
 from models.search.terms import InFeeds, Named, Query, Since, Tagged, Within, tag_key
 from models.search.vocabulary import name_key
@@ -60,7 +61,7 @@ class Names:
 
     @cached_property
     def _titles(self) -> dict[int, str]:
-        query = select(feed.id, feed_titles.KEY)
+        query = select(feed.id, TITLE_KEY)
         return self._tx.pairs(query.join_from(feeds, sources).where(feed.user_id == self._user_id))
 
     @cached_property

@@ -8,8 +8,7 @@ from sqlalchemy import Table, or_, select
 
 from models.articles import indexing
 from models.base.expressions import Expression, Phrase, excluded, leaves
-from models.database import Transaction
-from models.database.backend import AnyRow, from_row
+from models.database import AnyRow, Transaction, from_row
 from models.database.tables import tags
 from models.feature import features
 from models.library.marks.delivery import Offer

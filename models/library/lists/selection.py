@@ -21,9 +21,7 @@ from models.base.expressions import (
     has_words_in_a_row,
     leaves,
 )
-from models.base.inputs import MAX_FEED_IDS, check_ids
-from models.database import Transaction, time_limits
-from models.database.backend import AnySelect, Condition
+from models.database import AnySelect, Condition, Transaction, time_limits
 from models.database.tables import feed_folders, feeds, marks, page_texts, tags
 from models.library.feeds import folders
 from models.library.lists import own_words
@@ -122,8 +120,8 @@ def selection(
     tx: Transaction, user_id: int, wanted: ArticleFilter, among: Collection[int] | None = None
 ) -> Selection:
     """Turn a filter into conditions. `among` narrows it like `ids`, but does not affect folding."""
-    check_ids("ids", wanted.ids or ())
-    check_ids("feedIds", wanted.feed_ids or (), MAX_FEED_IDS)
+    inputs.check_ids("ids", wanted.ids or ())
+    inputs.check_ids("feedIds", wanted.feed_ids or (), inputs.MAX_FEED_IDS)
     chosen = Selection(user_id, _feed_ids(tx, user_id, wanted), wanted.ids)
     # No unread count includes what has outlived its feed.
     if wanted.has_feed or (wanted.read is False and not wanted.starred and wanted.tag is None):

@@ -17,8 +17,7 @@ from models.base.batches import batched, grouped
 from models.base.errors import ResyncRequired
 from models.base.expressions import Expression, leaves
 from models.base.inputs import MAX_IDS
-from models.database import Database, Transaction
-from models.database.backend import Condition
+from models.database import Condition, Database, Transaction
 from models.database.tables import feeds, marks
 from models.library.lists import own_words
 from models.library.lists.names import Names

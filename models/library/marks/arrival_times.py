@@ -9,8 +9,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import delete, func, insert, literal, select, update
 
 from models.base.times import EPOCH, MICROSECOND
-from models.database import Transaction
-from models.database.backend import Condition
+from models.database import Condition, Transaction
 from models.database.tables import arrivals, marks
 
 LONGEST_TRANSACTION = timedelta(minutes=10)

@@ -8,8 +8,7 @@ from sqlalchemy import delete, exists, func, literal, select, tuple_
 
 from models.articles.drafts import Row
 from models.base.batches import grouped
-from models.database import Transaction
-from models.database.backend import AnySelect, Condition
+from models.database import AnySelect, Condition, Transaction
 from models.database.tables import articles, feeds, missed_articles, tombstones
 from models.database.tables import former_sources as former_table
 from models.database.tables import marks as mark_table

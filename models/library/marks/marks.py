@@ -11,9 +11,7 @@ from sqlalchemy import Table, delete, exists, false, func, or_, select, update
 from models.base import inputs
 from models.base.batches import batched, grouped
 from models.base.errors import NotFound
-from models.base.inputs import check_ids
-from models.database import Database, Transaction
-from models.database.backend import Condition, same_article
+from models.database import Condition, Database, Transaction, same_article
 from models.database.tables import dropped_stars, feeds, marks, tags, users
 from models.feature import features
 from models.library.lists.selection import ArticleFilter, selection, with_copies
@@ -42,7 +40,7 @@ def is_kept() -> Condition:
 def set_marks(
     db: Database, user_id: int, ids: Sequence[int], read: bool | None, starred: bool | None
 ) -> None:
-    check_ids("ids", ids)
+    inputs.check_ids("ids", ids)
     with db.write_for(user_id) as tx:
         if starred:
             restore_dropped(tx, user_id, ids)

@@ -12,8 +12,7 @@ from datetime import datetime
 from sqlalchemy import exists, false, select, update
 
 from models.articles.identity.fingerprints import unpack_listing
-from models.database import Transaction
-from models.database.backend import Condition
+from models.database import Condition, Transaction
 from models.database.tables import articles, feeds, missed_articles, sources, tombstones
 from models.database.tables import marks as mark_table
 from models.library.marks import marks

@@ -7,9 +7,7 @@ from sqlalchemy import ColumnElement, delete, func, select
 
 from models.base import inputs
 from models.base.errors import BadInput, NotFound
-from models.base.inputs import check_ids
-from models.database import Database, Transaction
-from models.database.backend import AnySelect
+from models.database import AnySelect, Database, Transaction
 from models.database.tables import marks as mark_table
 from models.database.tables import tags, users
 from models.feature import features
@@ -57,7 +55,7 @@ def change(
     db: Database, user_id: int, ids: Sequence[int], added: Iterable[str], removed: Iterable[str]
 ) -> None:
     """Add and remove tags, passing over unknown articles. A tag in both lists is added."""
-    check_ids("ids", ids)
+    inputs.check_ids("ids", ids)
     added, removed = checked("add", added), checked("remove", removed)
     with db.write_for(user_id) as tx:
         if added:

@@ -14,8 +14,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 from sqlalchemy import ColumnElement, select, update
 
-from models.database import Transaction
-from models.database.backend import AnySelect, Condition
+from models.database import AnySelect, Condition, Transaction
 from models.database.tables import hosts as host_table
 from models.database.tables import sources
 from models.database.tables.source import ROUTINE, QueueState

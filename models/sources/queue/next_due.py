@@ -5,8 +5,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, bindparam, exists, func, select
 
-from models.database import Transaction
-from models.database.backend import AnySelect, Condition
+from models.database import AnySelect, Condition, Transaction
 from models.database.tables import hosts, sources
 from models.database.tables.source import QueueState
 from models.sources.queue import claims

@@ -7,8 +7,7 @@ from typing import Any
 
 from sqlalchemy import case, func, literal, select, update
 
-from models.database import Database, Transaction
-from models.database.backend import Condition, columns_for, from_row
+from models.database import Condition, Database, Transaction, columns_for, from_row
 from models.database.tables import feeds, sources
 from models.database.tables.source import ROUTINE, FeedStatus, QueueState
 from models.sources.queue.state import PollingRules, SourceState, due_at, interval

@@ -14,8 +14,7 @@ from models.articles.identity.across_sources import match_across_sources
 from models.articles.identity.fingerprints import Traits
 from models.base.paging import position
 from models.base.version import VERSION
-from models.database import Database, Transaction, tables
-from models.database.backend import AnyRow, Condition
+from models.database import AnyRow, Condition, Database, Transaction, tables
 from models.database.tables.source import FeedStatus
 from models.feature import article_fields, features
 from models.library.feeds import feeds, folders, former_sources

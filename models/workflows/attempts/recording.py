@@ -26,6 +26,8 @@ from models.workflows.attempts.listings import Plan
 from models.workflows.attempts.outcomes import Attempt, Success
 from models.workflows.following import redirects
 
+_ABOUT_THE_FEED = ("title", "site_url", "image_url", "description")  # of a document, and a source
+
 
 @dataclass(frozen=True, slots=True)
 class Recorded:
@@ -125,22 +127,17 @@ def _learned(tx: Transaction, lease: Lease, success: Success, plan: Plan | None)
     elif plan and lease.asks_since_full_fetch:
         row["asks_since_full_fetch"] = 0
     if plan and (contents := success.contents):
-        row |= {
-            "title": contents.title,
-            "title_key": name_key(contents.title or host),
-            "site_url": contents.site_url,
-            "image_url": contents.image_url,
-            "description": contents.description,
-            "listing": fingerprints.pack_listing(plan.listing),
-            "has_stored": lease.has_stored or bool(plan.new),
-        }
+        row |= {name: getattr(contents, name) for name in _ABOUT_THE_FEED}
+        row["title_key"] = name_key(contents.title or host)
+        row["listing"] = fingerprints.pack_listing(plan.listing)
+        row["has_stored"] = lease.has_stored or bool(plan.new)
         if lease.reread:
             row["reread"] = False
     return row
 
 
 def _looks_different(lease: Lease, row: dict[str, Any]) -> bool:
-    shown = row.keys() & {"url", "title", "site_url", "image_url", "description"}
+    shown = row.keys() & {"url", *_ABOUT_THE_FEED}
     return any(row[name] != getattr(lease, name) for name in shown)
 
 

@@ -5,8 +5,7 @@ from sqlalchemy import select
 from models.articles.identity import stored_fingerprints
 from models.articles.identity.across_sources import match_across_sources
 from models.articles.identity.fingerprints import Stored
-from models.database import Transaction
-from models.database.backend import AnyRow
+from models.database import AnyRow, Transaction
 from models.database.tables import feeds, missed_articles, sources
 from models.database.tables import former_sources as former_table
 from models.database.tables import marks as mark_table
