@@ -11,18 +11,8 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from sqlalchemy import (
-    ColumnElement,
-    Connection,
-    CursorResult,
-    Engine,
-    Executable,
-    FromClause,
-    Row,
-    Table,
-    func,
-    select,
-)
+import sqlalchemy as sa
+from sqlalchemy import ColumnElement, Connection, Table
 
 from models.base.expressions import Expression
 from models.base.paging import AnySelect as AnySelect
@@ -30,7 +20,7 @@ from models.base.settings import Settings
 
 T = TypeVar("T")
 Values = Mapping[str, Any]
-AnyRow = Row[*tuple[Any, ...]]
+AnyRow = sa.Row[*tuple[Any, ...]]
 Condition = ColumnElement[bool]
 
 LOCK_ORDER = ("sources", "users")  # after any named lock, and each by ascending ID
@@ -76,7 +66,7 @@ class Transaction(ABC):
         for write, gathered in self.deferred.items():
             write(self, gathered)
 
-    def run(self, statement: Executable, values: Values | None = None) -> CursorResult[Any]:
+    def run(self, statement: sa.Executable, values: Values | None = None) -> sa.CursorResult[Any]:
         return self.connection.execute(statement, values)
 
     def built_once(self, build: Callable[["Transaction"], AnySelect]) -> AnySelect:
@@ -85,11 +75,11 @@ class Transaction(ABC):
             _BUILT[key] = build(self)
         return _BUILT[key]
 
-    def rows(self, query: Executable) -> Sequence[AnyRow]:
+    def rows(self, query: sa.Executable) -> Sequence[AnyRow]:
         return self.run(query).all()
 
     def all_as(
-        self, record: Callable[..., T], query: Executable, values: Values | None = None
+        self, record: Callable[..., T], query: sa.Executable, values: Values | None = None
     ) -> list[T]:
         """Each row as a record, whose fields are taken from the columns of the same names.
 
@@ -101,20 +91,20 @@ class Transaction(ABC):
         pick = itemgetter(*map(list(result.keys()).index, field_names(record)))
         return [record(*pick(row)) for row in result.all()]
 
-    def first_as(self, record: Callable[..., T], query: Executable) -> T | None:
+    def first_as(self, record: Callable[..., T], query: sa.Executable) -> T | None:
         return next(iter(self.all_as(record, query)), None)
 
-    def column(self, query: Executable) -> list[Any]:
+    def column(self, query: sa.Executable) -> list[Any]:
         return [row[0] for row in self.rows(query)]
 
-    def pairs(self, query: Executable) -> dict[Any, Any]:
+    def pairs(self, query: sa.Executable) -> dict[Any, Any]:
         return {row[0]: row[1] for row in self.rows(query)}
 
-    def value(self, query: Executable) -> Any:
+    def value(self, query: sa.Executable) -> Any:
         return self.run(query).scalar()
 
-    def count(self, rows: FromClause, *conditions: Condition) -> int:
-        return int(self.value(select(func.count()).select_from(rows).where(*conditions)))
+    def count(self, rows: sa.FromClause, *conditions: Condition) -> int:
+        return int(self.value(sa.select(sa.func.count()).select_from(rows).where(*conditions)))
 
     def of_user(self, table: Table, user_id: int, ids: Collection[int]) -> Condition:
         """Select a user's rows for some articles, by the articles' index and not the user's."""
@@ -252,7 +242,7 @@ class Backend(ABC):
     transaction: type[Transaction]
     begin_snapshot: str  # the statement, for a connection from `reading`
 
-    readers: Engine
+    readers: sa.Engine
 
     def reading(self) -> AbstractContextManager[Connection]:
         return self.readers.connect()

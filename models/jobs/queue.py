@@ -9,9 +9,8 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, delete, func, select, update
 
-from models.database import AnySelect, Condition, Transaction
+from models.database import AnySelect, Condition, Transaction, tables
 from models.database.tables import global_settings, jobs
-from models.database.tables import hosts as host_table
 from models.database.tables.job import Job as Job
 from models.jobs import hosts
 
@@ -19,7 +18,7 @@ PRIORITIES = AWAITED, ROUTINE = 0, 1  # whether a person is waiting for the job
 DUE_AT_A_HOST = 20  # of one user; it can take about so many in a minute
 KEEP_FOR = timedelta(days=2)
 SCATTER = timedelta(minutes=1)
-job, host = jobs.c, host_table.c
+job, host = jobs.c, tables.hosts.c
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,7 @@ def end_backoff(tx: Transaction, key: str) -> None:
     tx.assert_name_locked(hosts.QUEUE_LOCK)
     waiting = (job.key == key, job.lease_token.is_(None), job.due_at > tx.now)
     tx.run(update(jobs).where(*waiting).values(due_at=tx.now))
-    tx.run(delete(host_table).where(host.name == key, host.holder.is_(None)))
+    tx.run(delete(tables.hosts).where(host.name == key, host.holder.is_(None)))
 
 
 def about(kind: str, subject_id: int | ColumnElement[int], owner_id: int) -> Condition:
@@ -152,7 +151,7 @@ def keep_leases(tx: Transaction, running: Collection[Job], until: datetime) -> N
     unlocked = job.id.in_(held.with_for_update(skip_locked=True))
     tx.run(update(jobs).where(unlocked).values(due_at=until))
     keys = tx.among(host.name, [leased.key for leased in running if " " in leased.key])
-    tx.run(update(host_table).where(keys, tx.among(host.holder, tokens)).values(free_at=until))
+    tx.run(update(tables.hosts).where(keys, tx.among(host.holder, tokens)).values(free_at=until))
 
 
 def held_by(tx: Transaction, tokens: range) -> list[Job]:

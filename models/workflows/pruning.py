@@ -9,9 +9,8 @@ from models.accounts import throttle
 from models.articles import page_texts, storage
 from models.base.batches import batched
 from models.base.errors import Conflict
-from models.database import Database, Transaction
+from models.database import Database, Transaction, tables
 from models.database.tables import feeds, sources
-from models.database.tables import global_settings as settings_row
 from models.feature import features
 from models.jobs import hosts, queue
 from models.library.marks import arrival_times, arrivals, marks
@@ -46,7 +45,7 @@ def prune(
         chosen = global_settings.load(tx)
         if only_if_due and not is_due(chosen.last_prune_at, tx.now):
             return None
-        if tx.count(settings_row, settings_row.c.pruning_until > tx.now):
+        if tx.count(tables.global_settings, tables.global_settings.c.pruning_until > tx.now):
             raise Conflict("Another process is pruning right now.")
         global_settings.note_pruning(tx, pruning_by=worker_id)
         _extend_lease(tx)

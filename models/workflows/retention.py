@@ -11,15 +11,14 @@ from sqlalchemy import ColumnElement, exists, false, func, or_, select
 
 from models.articles import storage
 from models.base.batches import grouped
-from models.database import Condition, Database, Transaction
+from models.database import Condition, Database, Transaction, tables
 from models.database.tables import articles, dropped_stars, feeds, missed_articles, sources, users
-from models.database.tables import marks as mark_table
 from models.features.webhooks import posts
 from models.library.marks import marks
 from models.system.global_settings import GlobalSettings
 from models.workflows import store
 
-article, feed, mark, miss = articles.c, feeds.c, mark_table.c, missed_articles.c
+article, feed, mark, miss = articles.c, feeds.c, tables.marks.c, missed_articles.c
 
 
 def _cutoff(tx: Transaction, chosen: GlobalSettings) -> datetime:
@@ -45,7 +44,9 @@ def _mark_has_expired(tx: Transaction, chosen: GlobalSettings) -> Condition:
         marks.is_kept(),
         mark.is_history,
         ~mark.read & _is_recent_enough_unread(tx, chosen, arrived_at),
-        exists().where(feed.id == mark.feed_id, _feed_keeps(tx, arrived_at)).correlate(mark_table),
+        exists()
+        .where(feed.id == mark.feed_id, _feed_keeps(tx, arrived_at))
+        .correlate(tables.marks),
     )
 
 
@@ -68,7 +69,7 @@ def old_marks(
 def remove_marks(tx: Transaction, chosen: GlobalSettings, user_id: int, ids: Sequence[int]) -> None:
     """Take old articles from the user, except any that the user has just chosen to keep."""
     tx.lock_rows(users, [user_id])
-    marks.withdraw(tx, tx.of_user(mark_table, user_id, ids), _mark_has_expired(tx, chosen))
+    marks.withdraw(tx, tx.of_user(tables.marks, user_id, ids), _mark_has_expired(tx, chosen))
 
 
 def _is_wanted(tx: Transaction, chosen: GlobalSettings) -> Condition:

@@ -8,15 +8,14 @@ from models.articles import page_texts, storage, texts
 from models.articles.drafts import Draft
 from models.articles.page_texts import PageText
 from models.base.batches import grouped
-from models.database import Transaction
+from models.database import Transaction, tables
 from models.database.tables import articles, feeds, users
-from models.database.tables import marks as mark_table
 from models.feature import features
 from models.library.marks import arrivals, marks
 from models.library.marks.delivery import Cause
 from models.workflows.deliver import deliver
 
-mark = mark_table.c
+mark = tables.marks.c
 
 
 def store_fetched(

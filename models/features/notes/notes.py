@@ -9,8 +9,7 @@ from sqlalchemy import delete, insert, select, update
 from models.base.errors import BadInput, Conflict, NotFound
 from models.base.paging import Keyset, Page, Window
 from models.base.text.characters import storable
-from models.database import Database, Transaction
-from models.database.tables import marks as mark_table
+from models.database import Database, Transaction, tables
 from models.database.tables import users
 from models.features.notes.tables import Note as Note
 from models.features.notes.tables import notes
@@ -20,7 +19,7 @@ from models.system import change_log
 
 LONGEST = 10_000  # characters, of a quote and of a text
 MOST_OF_AN_ARTICLE, MOST_OF_A_USER = 100, 50_000  # each of the user's searches reads them all
-mark, note = mark_table.c, notes.c
+mark, note = tables.marks.c, notes.c
 
 
 NEWEST_FIRST = Keyset[Note]("notes", (datetime, int), lambda n: (n.created_at, n.id), descends=True)
@@ -45,7 +44,7 @@ def add(db: Database, user_id: int, article_id: int, quote: str | None, text: st
     columns = checked(quote, text)
     with db.write_for(user_id) as tx:
         marks.restore_dropped(tx, user_id, [article_id])
-        if not tx.count(mark_table, mark.article_id == article_id, mark.user_id == user_id):
+        if not tx.count(tables.marks, mark.article_id == article_id, mark.user_id == user_id):
             raise NotFound("You have no article with this id.", field="articleId")
         theirs = note.user_id == user_id
         if tx.count(notes, note.article_id == article_id, theirs) >= MOST_OF_AN_ARTICLE:

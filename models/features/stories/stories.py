@@ -14,9 +14,8 @@ from models.articles.drafts import UNTITLED
 from models.articles.resemblance import Keys
 from models.articles.texts import CONTENT, content_of
 from models.base.batches import grouped
-from models.database import AnyRow, Condition, Transaction, columns_for
+from models.database import AnyRow, Condition, Transaction, columns_for, tables
 from models.database.tables import articles, sources, users
-from models.database.tables import marks as mark_table
 from models.features.stories.tables import story_keys
 from models.library.lists.selection import in_stories
 from models.library.marks import marks
@@ -27,7 +26,7 @@ WITHIN = timedelta(days=7)
 MOST_COPIES = 50  # in a story
 MOST_COMPARED = 5  # texts, for one article
 NEIGHBOURS = 3  # articles of its feed in which a footer is looked for
-article, entry, mark = articles.c, story_keys.c, mark_table.c
+article, entry, mark = articles.c, story_keys.c, tables.marks.c
 Keyed = Mapping[int, tuple[int, Keys]]  # by article: its source and its keys
 Candidates = dict[int, dict[int, bool]]  # by article: others, and whether they have its link
 
@@ -95,7 +94,7 @@ class _Stories:
     """The marks that some arrivals may be copies of, with the rest of their stories."""
 
     def __init__(self, tx: Transaction, user_ids: Collection[int], ids: Collection[int]) -> None:
-        query = select(*columns_for(_Member, mark_table))
+        query = select(*columns_for(_Member, tables.marks))
         theirs = tx.among(tx.unindexed(mark.user_id), user_ids)
         members = tx.all_as(_Member, query.where(theirs, tx.among(mark.article_id, ids)))
         if story_ids := {member.story_id for member in members if member.story_id}:

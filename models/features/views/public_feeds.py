@@ -12,8 +12,7 @@ from models.accounts import throttle, users
 from models.base.errors import Conflict, NotFound
 from models.base.paging import Window
 from models.base.times import EPOCH
-from models.database import Database
-from models.database.tables import articles as article_table
+from models.database import Database, tables
 from models.database.tables import sources
 from models.features.views import views
 from models.features.views.redaction import Redactor
@@ -80,11 +79,11 @@ def _entries(
     db: Database, rows: Sequence[articles.Article], feed_id: uuid.UUID, owner: users.User
 ) -> Iterator[Entry]:
     """Yield entries with the feed's own body. A full text or kept picture would reveal a mark."""
-    query = select(*article_table.c["id", "html"], sources.c.title).join_from(
-        article_table, sources
+    query = select(*tables.articles.c["id", "html"], sources.c.title).join_from(
+        tables.articles, sources
     )
     with db.read() as tx:
-        these = tx.among(article_table.c.id, [row.id for row in rows])
+        these = tx.among(tables.articles.c.id, [row.id for row in rows])
         stored = {row.id: row for row in tx.rows(query.where(these))}
     followed = feeds.with_ids(db, owner.id, {row.feed_id for row in rows if row.feed_id})
     redactors = {feed.id: Redactor(feed.address, owner.email) for feed in followed}

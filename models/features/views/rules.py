@@ -17,8 +17,7 @@ from models.articles import indexing
 from models.base.batches import grouped
 from models.base.expressions import Expression
 from models.base.packing import pack_ids, unpack_ids
-from models.database import AnyRow, AnySelect, Transaction, same_article
-from models.database.tables import marks as mark_table
+from models.database import AnyRow, AnySelect, Transaction, same_article, tables
 from models.database.tables.job import JobStatus
 from models.feature import features
 from models.features.full_text import full_text
@@ -32,10 +31,10 @@ from models.search.matching import Matcher, Texts
 from models.search.terms import Marked, Query, Tagged, tag_key
 
 READ, STARRED = Marked("read"), Marked("starred")
-mark, view = mark_table.c, views.c
+mark, view = tables.marks.c, views.c
 waiting = waiting_articles.c
 # Of a mark whose user's rules run again when its full text comes.
-AWAITS_RULES = exists().where(same_article(waiting_articles, mark_table)).correlate(mark_table)
+AWAITS_RULES = exists().where(same_article(waiting_articles, tables.marks)).correlate(tables.marks)
 
 
 @cache
@@ -104,7 +103,7 @@ def on_page(tx: Transaction, delivery: Delivery) -> None:
         for wait in _end_wait(tx, user_id, [article_id]):
             unmatched = ~tx.among(view.id, unpack_ids(wait.matched_views))
             rules = tx.rows(_in_use().where(view.user_id == user_id, unmatched))
-            theirs = select(mark_table).where(tx.of_user(mark_table, user_id, [article_id]))
+            theirs = select(tables.marks).where(tx.of_user(tables.marks, user_id, [article_id]))
             if rules and (held := tx.rows(theirs.where(mark.feed_id > 0, ~mark.is_history))):
                 trees = _trees(tx, rules)
                 matcher = own_words.matcher_for(tx, user_id, held, trees.values())

@@ -11,8 +11,7 @@ from models.articles import texts
 from models.articles.drafts import UNTITLED
 from models.articles.identity.fingerprints import Traits
 from models.base.text.characters import one_line
-from models.database import Database
-from models.database.tables import articles as article_table
+from models.database import Database, tables
 from models.library.lists import articles
 from models.library.lists.articles import Article
 from models.library.marks import tags
@@ -61,7 +60,7 @@ class Details:
         """The start of the text, which may be empty, of each article that has no title."""
         if not (ids := [row.id for row in self._rows if row.title == UNTITLED]):
             return {}
-        article = article_table.c
+        article = tables.articles.c
         query = select(article.id, article.traits, *texts.DESCRIPTION)
         with self._db.read() as tx:
             found = tx.rows(query.where(tx.among(article.id, ids)))

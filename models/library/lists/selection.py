@@ -6,21 +6,8 @@ from datetime import datetime
 
 from sqlalchemy import and_, case, exists, false, func, or_, select, true, tuple_
 
-from models.base import inputs
-from models.base.expressions import (
-    AllOf,
-    AnyOf,
-    Expression,
-    Not,
-    Phrase,
-    all_of,
-    any_of,
-    by_subtraction,
-    conjuncts,
-    has_prefix,
-    has_words_in_a_row,
-    leaves,
-)
+from models.base import expressions, inputs
+from models.base.expressions import AllOf, AnyOf, Expression, Not, Phrase, all_of, any_of, leaves
 from models.database import AnySelect, Condition, Transaction, time_limits
 from models.database.tables import feed_folders, feeds, marks, page_texts, tags
 from models.library.feeds import folders
@@ -157,7 +144,7 @@ def _feed_ids(tx: Transaction, user_id: int, wanted: ArticleFilter) -> list[int]
 def _narrow(tx: Transaction, chosen: Selection, tree: Expression) -> None:
     """Add a query's conditions, and let a term that all articles must meet choose the index."""
     texts, mixed = [], []
-    for part in conjuncts(tree):
+    for part in expressions.conjuncts(tree):
         if part == any_of():  # a search without a word
             chosen.narrow_to([])
         elif _is_words(part):
@@ -177,7 +164,7 @@ def _narrow(tx: Transaction, chosen: Selection, tree: Expression) -> None:
             chosen.conditions.append(_condition(tx, chosen, part))
     if may_be_common := bool(texts or mixed):
         _prepare_search(tx, chosen, tree)
-    words = by_subtraction(all_of(*texts))
+    words = expressions.by_subtraction(all_of(*texts))
     if texts and chosen.article_ids is None and not isinstance(words, Not):
         hits = tx.first_hits(tx.having_words(words), FEW_HITS + 1)
         if len(hits) <= FEW_HITS:
@@ -195,8 +182,8 @@ def _prepare_search(tx: Transaction, chosen: Selection, tree: Expression) -> Non
     """Keep a search's cost in proportion to the user's own articles, though the index has all."""
     with_page = exists().where(mark.user_id == chosen.user_id, mark.page_id.is_not(None))
     chosen.has_pages = tx.value(select(with_page))
-    allowance, is_in_a_row = time_limits.timed(tx), has_words_in_a_row(tree)
-    if is_in_a_row or has_prefix(tree) or allowance.spent > QUICK_SECONDS:
+    allowance, is_in_a_row = time_limits.timed(tx), expressions.has_words_in_a_row(tree)
+    if is_in_a_row or expressions.has_prefix(tree) or allowance.spent > QUICK_SECONDS:
         theirs = select(mark.article_id).where(mark.user_id == chosen.user_id)
         count = tx.count(theirs.limit(MANY_ARTICLES).subquery())
         allowance.seconds = SEARCH_SECONDS + count / ARTICLES_IN_A_SECOND
@@ -249,7 +236,7 @@ def _condition(tx: Transaction, chosen: Selection, tree: Expression) -> Conditio
             texts = [part for part in parts if _is_words(part)]
             rest = [part for part in parts if part not in texts] + [gather(*texts)] * bool(texts)
             return join(*(_condition(tx, chosen, part) for part in rest))
-    if isinstance(words := by_subtraction(tree), Not):
+    if isinstance(words := expressions.by_subtraction(tree), Not):
         return _condition(tx, chosen, words)
     if chosen.article_ids == []:
         return false()

@@ -10,16 +10,15 @@ from sqlalchemy import exists, false, func, select, tuple_
 from models.base import inputs, urls
 from models.base.errors import BadInput
 from models.base.paging import Key, Keyset, position
-from models.database import Database
+from models.database import Database, tables
 from models.database.tables import feed_folders, marks, tags
-from models.database.tables import feeds as feed_table
 from models.library.feeds import feeds, folders
 from models.library.feeds.feeds import Feed
 from models.library.lists.selection import ArticleFilter, selection
 from models.library.marks import arrival_times
 from models.search.terms import tag_key
 
-feed, folder, mark, tag = feed_table.c, feed_folders.c, marks.c, tags.c
+feed, folder, mark, tag = tables.feeds.c, feed_folders.c, marks.c, tags.c
 
 
 @dataclass(frozen=True)
@@ -102,7 +101,7 @@ def _read_cursor(cursor: str | None) -> tuple[Keyset[Entry], Key | None]:
 
 def last_arrivals(db: Database, user_id: int) -> dict[int, datetime]:
     """Return when each feed got its last unread article, or else its newest."""
-    in_feed = select(mark.arrived_at).where(mark.feed_id == feed.id).correlate(feed_table)
+    in_feed = select(mark.arrived_at).where(mark.feed_id == feed.id).correlate(tables.feeds)
     unread = in_feed.with_only_columns(func.max(mark.arrived_at)).where(mark.read == false())
     newest = in_feed.order_by(mark.timeline_at.desc(), mark.article_id.desc()).limit(1)
     last = func.coalesce(unread.scalar_subquery(), newest.scalar_subquery())

@@ -8,10 +8,8 @@ from sqlalchemy import delete, exists, func, literal, select, tuple_
 
 from models.articles.drafts import Row
 from models.base.batches import grouped
-from models.database import AnySelect, Condition, Transaction
+from models.database import AnySelect, Condition, Transaction, tables
 from models.database.tables import articles, feeds, missed_articles, tombstones
-from models.database.tables import former_sources as former_table
-from models.database.tables import marks as mark_table
 from models.library.feeds import former_sources
 from models.library.marks import arrival_times, marks, seen_elsewhere
 from models.library.marks.delivery import Offer, by_feed
@@ -45,7 +43,7 @@ def to_followers(tx: Transaction, new: Collection[Mapping[str, Any]]) -> list[Of
 def missed(tx: Transaction, which: Condition) -> list[Offer]:
     """Offer active feeds the stored articles that they have missed, and strike those off."""
     is_due = (miss.feed_id == feed.id, miss.article_id == article.id, ~feed.paused, which)
-    mark = mark_table.c
+    mark = tables.marks.c
     is_held = exists().where(mark.article_id == article.id, mark.user_id == feed.user_id)
     query = select(miss.feed_id, feed.user_id, miss.article_id, article.timeline_at)
     offers = tx.all_as(Offer, query.where(*is_due, ~is_held).order_by(article.id))
@@ -70,7 +68,7 @@ def make_marks(
     rows = [offer._asdict() | unread for offer in taken]
     if imported:
         rows = [row | imported[offer.article_id] for row, offer in zip(rows, taken, strict=True)]
-    tx.insert_many(mark_table, rows)
+    tx.insert_many(tables.marks, rows)
     counts = Counter(row["feed_id"] for row in rows if not row["read"])
     for feed_id in marks.add_unread(tx, {id_: counts[id_] for id_ in by_id if id_}):
         if not imported:
@@ -80,14 +78,14 @@ def make_marks(
 
 def miss_all_held(tx: Transaction, feed_ids: Collection[int]) -> None:
     """Note that feeds which have just come to a source lack what it holds, or has pruned."""
-    former = former_table.c
+    former = tables.former_sources.c
     was_here = (former.feed_id == feed.id, former.source_id == feed.source_id)
     left_after = func.coalesce(select(former.last_article_id).where(*was_here).scalar_subquery(), 0)
     for table in (articles, tombstones):
         is_there = (tx.among(feed.id, feed_ids), table.c.source_id == feed.source_id)
         _add_misses(tx, select(feed.id, table.c.id).where(*is_there, table.c.id > left_after))
     is_back = (tx.among(former.feed_id, feed_ids), exists().where(*was_here))
-    tx.run(delete(former_table).where(*is_back))
+    tx.run(delete(tables.former_sources).where(*is_back))
 
 
 def hand_over_misses(tx: Transaction, feed_id: int, heir_id: int) -> None:

@@ -12,13 +12,12 @@ from datetime import datetime
 from sqlalchemy import exists, false, select, update
 
 from models.articles.identity.fingerprints import unpack_listing
-from models.database import Condition, Transaction
+from models.database import Condition, Transaction, tables
 from models.database.tables import articles, feeds, missed_articles, sources, tombstones
-from models.database.tables import marks as mark_table
 from models.library.marks import marks
 from models.library.marks.delivery import Offer
 
-article, feed, mark, source = articles.c, feeds.c, mark_table.c, sources.c
+article, feed, mark, source = articles.c, feeds.c, tables.marks.c, sources.c
 
 
 def note(tx: Transaction, feed_id: int, read_before: datetime) -> None:

@@ -7,8 +7,7 @@ from sqlalchemy import ColumnElement, delete, func, select
 
 from models.base import inputs
 from models.base.errors import BadInput, NotFound
-from models.database import AnySelect, Database, Transaction
-from models.database.tables import marks as mark_table
+from models.database import AnySelect, Database, Transaction, tables
 from models.database.tables import tags, users
 from models.feature import features
 from models.library.marks import marks
@@ -17,7 +16,7 @@ from models.search.vocabulary import name_order
 from models.system import change_log
 
 MAX_PER_ARTICLE = 50
-mark, tag = mark_table.c, tags.c
+mark, tag = tables.marks.c, tags.c
 
 
 @dataclass(frozen=True)
@@ -72,7 +71,7 @@ def add(tx: Transaction, user_id: int, tagged: Mapping[str, Collection[int]]) ->
         return []
     tx.assert_rows_locked(users, [user_id])
     ids = set[int]().union(*tagged.values())
-    held = select(mark.article_id).where(tx.of_user(mark_table, user_id, ids))
+    held = select(mark.article_id).where(tx.of_user(tables.marks, user_id, ids))
     present = of_articles(tx, user_id, tx.column(held))
     keys = {id_: set(map(tag_key, names)) for id_, names in present.items()}
     spelt = _spellings(tx, user_id, {tag_key(name) for name in tagged})

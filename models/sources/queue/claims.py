@@ -14,15 +14,14 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 from sqlalchemy import ColumnElement, select, update
 
-from models.database import AnySelect, Condition, Transaction
-from models.database.tables import hosts as host_table
+from models.database import AnySelect, Condition, Transaction, tables
 from models.database.tables import sources
 from models.database.tables.source import ROUTINE, QueueState
 from models.jobs import hosts
 
 ROUNDS = 4  # each parks the hosts that stood in the way of the last
 PARKED_AT_ONCE = 500  # in a round and lane; a longer backlog is left to the next claims
-source, host = sources.c, host_table.c
+source, host = sources.c, tables.hosts.c
 LANES = (source.turn < ROUTINE, source.turn == ROUTINE)
 
 

@@ -8,9 +8,8 @@ from sqlalchemy import select, true
 from models.articles.identity import stored_fingerprints
 from models.articles.identity.across_sources import match_across_sources
 from models.base import urls
-from models.database import Transaction
+from models.database import Transaction, tables
 from models.database.tables import articles, feeds, sources, tombstones
-from models.database.tables import marks as mark_table
 from models.feature import features
 from models.library.feeds import feeds as feed_rows
 from models.library.feeds import former_sources
@@ -21,7 +20,7 @@ from models.sources.queue import schedule
 from models.workflows.deliver import deliver
 
 article, feed = articles.c, feeds.c
-mark = mark_table.c
+mark = tables.marks.c
 
 
 def attach(tx: Transaction, user_id: int, feed_ids: Collection[int], cause: Cause) -> None:

@@ -7,8 +7,7 @@ from sqlalchemy import select
 
 from models.base import urls
 from models.base.errors import UserError
-from models.database import Database
-from models.database.tables import feeds as feed_table
+from models.database import Database, tables
 from models.library.feeds import feeds
 from models.library.feeds.feeds import Feed
 from models.sources.addresses import Address
@@ -36,8 +35,8 @@ def complete(db: Database, user_id: int, wanted: Mapping[int, Subscription]) -> 
     if not wanted:
         return {}
     with db.read() as tx:
-        columns = select(*feed_table.c["id", "turned_off"])
-        turned_off = tx.pairs(columns.where(tx.among(feed_table.c.id, wanted)))
+        columns = select(*tables.feeds.c["id", "turned_off"])
+        turned_off = tx.pairs(columns.where(tx.among(tables.feeds.c.id, wanted)))
     done = {}
     for feed in feeds.with_ids(db, user_id, turned_off):
         done[feed.id] = gaps = _gaps(feed, wanted[feed.id], (turned_off[feed.id] or "").split())
