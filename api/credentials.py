@@ -26,10 +26,6 @@ def client() -> str:
     return throttle.client_of(request.remote_addr)
 
 
-def user_agent() -> str:
-    return request.headers.get("User-Agent", "")
-
-
 def authenticate(
     db: Database, *, as_browser: bool = True, is_counted: bool = False
 ) -> Caller | None:

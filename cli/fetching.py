@@ -144,9 +144,8 @@ def parse(file: BinaryIO, url: str, content_type: str) -> None:
 
     def printed(fields: dict[str, Any]) -> dict[str, Any]:
         """A draft holds its lists as they are stored."""
-        return camel(fields) | {
-            name: json.loads(fields[name] or "[]", object_hook=camel) for name in EXTRAS
-        }
+        lists = {name: json.loads(fields[name] or "[]", object_hook=camel) for name in EXTRAS}
+        return camel(fields) | lists
 
     fresh = drafts.contents_of(document, 0, {}).fresh
     articles = [printed(draft.fields) for draft in fresh.values()]

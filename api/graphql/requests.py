@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +13,7 @@ from api.graphql.context import Context
 from models.accounts import persisted_queries
 from models.base.errors import BadInput, PersistedQueryNotFound, Unauthenticated
 
+HASH = re.compile(r"[0-9a-fA-F]{64}")
 JSON = "application/json"
 LONGEST_FROM_STRANGERS = 100_000  # megabytes of query take a second to parse
 
@@ -70,7 +72,7 @@ def _hash_in(extensions: dict[str, Any]) -> str | None:
     match extensions.get("persistedQuery"):
         case None:
             return None
-        case {"version": 1, "sha256Hash": str(sha256)} if persisted_queries.is_hash(sha256):
+        case {"version": 1, "sha256Hash": str(sha256)} if HASH.fullmatch(sha256):
             return sha256.lower()
     shape = '{"version": 1, "sha256Hash": "64 hex digits"}'
     raise BadInput("extensions", f"must hold a persistedQuery of the form {shape}.")

@@ -123,8 +123,5 @@ def _origin(item: Item) -> dict[str, str]:
         feed_id, title, site_url = 0, item.article.former_feed_title or "Removed feed", None
     else:
         feed_id, title, site_url = origin.feed.id, origin.feed.title, origin.feed.site_url
-    return {
-        "streamId": names.feed_stream(feed_id),
-        "title": inert(title),
-        "htmlUrl": site_url or "",
-    }
+    stream = names.feed_stream(feed_id)
+    return {"streamId": stream, "title": inert(title), "htmlUrl": site_url or ""}

@@ -10,6 +10,7 @@ from api.greader.items import inert
 from models.accounts.tokens import Caller
 from models.base import inputs
 from models.base.errors import BadInput, Conflict, Forbidden
+from models.base.inputs import KEEP
 from models.database import Database
 from models.features.icons import icons
 from models.library.feeds.feeds import Feed
@@ -64,9 +65,7 @@ def edit(db: Database, caller: Caller) -> Response:
         elif action == "edit" or names.address_in(stream).isdecimal():
             feed_id = names.feed_id_in(db, caller.user.id, stream)
             refile = _refile(added, removed, may_move=action == "edit", is_titled=bool(title))
-            feed_edits.change(
-                db, caller.user.id, feed_id, title=title or inputs.KEEP, refile=refile
-            )
+            feed_edits.change(db, caller.user.id, feed_id, title=title or KEEP, refile=refile)
         else:
             _follow(db, caller, names.address_in(stream), title, added)
     return replies.ok()
@@ -83,9 +82,7 @@ def _follow(db: Database, caller: Caller, url: str, title: str | None, added: li
         return feed_edits.add(db, caller.user.id, url, title, added)
     except Conflict as error:
         feed_id, refile = int(error.details["feedId"]), _refile(added, [])
-        return feed_edits.change(
-            db, caller.user.id, feed_id, title=title or inputs.KEEP, refile=refile
-        )
+        return feed_edits.change(db, caller.user.id, feed_id, title=title or KEEP, refile=refile)
 
 
 def _refile(

@@ -1,6 +1,5 @@
 """GraphQL documents by their hashes. Each user has their own, and a client resends a lost one."""
 
-import re
 from contextlib import suppress
 
 from sqlalchemy import delete, select
@@ -13,10 +12,6 @@ from models.database.tables import persisted_queries, users
 MOST_FOR_A_USER = 200
 LONGEST = 20_000  # characters
 stored = persisted_queries.c
-
-
-def is_hash(text: str) -> bool:
-    return bool(re.fullmatch(r"[0-9a-fA-F]{64}", text))
 
 
 def find(db: Database, user_id: int, sha256: str) -> str | None:

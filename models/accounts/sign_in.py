@@ -101,8 +101,7 @@ def _user_with_password(db: Database, email: str, password: str, client: str) ->
     for limit, who in limits:
         limit.spend(db, who)
     query = select(user_table.c.password_hash, *users.COLUMNS).where(user_table.c.email == email)
-    with db.read() as tx:
-        found = tx.rows(query)
+    found = db.rows(query)
     if not passwords.matches(password, found[0].password_hash if found else None):
         return None
     for limit, who in limits:

@@ -105,9 +105,8 @@ def start_sign_in(db: Database, user: User, user_agent: str = "") -> SignIn:
 def only_one(db: Database, user_id: int, kind: TokenKind, name: str, scope: TokenScope) -> Token:
     """Find or make the user's only token of a kind. Nobody gets its first secret."""
     theirs = select(tokens).where(tokens.c.user_id == user_id, tokens.c.kind == kind)
-    with db.read() as tx:
-        if found := tx.first_as(Token, theirs):
-            return found
+    if found := db.first_as(Token, theirs):
+        return found
     with db.write_for(user_id) as tx:
         return tx.first_as(Token, theirs) or _issue(tx, user_id, kind, name, scope=scope)[1]
 

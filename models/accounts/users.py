@@ -56,15 +56,13 @@ def create(
 
 
 def with_email(db: Database, email: str) -> User:
-    with db.read() as tx:
-        if user := tx.first_as(User, QUERY.where(users.c.email == email_key(email))):
-            return user
+    if user := db.first_as(User, QUERY.where(users.c.email == email_key(email))):
+        return user
     raise NotFound(f"No user has the address {email_key(email)}.")
 
 
 def with_id(db: Database, user_id: int) -> User | None:
-    with db.read() as tx:
-        return tx.first_as(User, QUERY.where(users.c.id == user_id))
+    return db.first_as(User, QUERY.where(users.c.id == user_id))
 
 
 def page(db: Database, window: Window, search: str | None = None) -> Page[User]:

@@ -88,7 +88,6 @@ def reindexing(tx: Transaction, ids: Collection[int]) -> Iterator[None]:
     keyless = [row for row in rows.values() if row["story_keys"] is None]
     for row in keyless:
         row["story_keys"] = resemblance.keys_of(row["link"], row["content"]).packed()
-    tx.update_many(
-        articles, [{"id": row["id"], "story_keys": row["story_keys"]} for row in keyless]
-    )
+    keys = [{"id": row["id"], "story_keys": row["story_keys"]} for row in keyless]
+    tx.update_many(articles, keys)
     tx.index_words(_documents(tx, rows))

@@ -1,6 +1,6 @@
 """Connections and transactions. All that differs between the two databases is in this package."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -80,9 +80,23 @@ class Database:
         self, record: type[T], query: AnySelect, order: Keyset[T], window: Window, *key: Column[Any]
     ) -> Page[T]:
         """Read a page of a query's records. The whole list is counted only when that is asked."""
-        with self.read() as tx:
-            rows = tx.all_as(record, order.cut(query, window, *key))
+        rows = self.all_as(record, order.cut(query, window, *key))
         return replace(order.within(window, rows), count=partial(self.count, query))
+
+    def rows(self, query: AnySelect) -> Sequence[AnyRow]:
+        """Run a query by itself, as the next methods do too."""
+        with self.read() as tx:
+            return tx.rows(query)
+
+    def all_as(self, record: Callable[..., T], query: AnySelect) -> list[T]:
+        with self.read() as tx:
+            return tx.all_as(record, query)
+
+    def first_as(self, record: Callable[..., T], query: AnySelect) -> T | None:
+        return next(iter(self.all_as(record, query)), None)
+
+    def column(self, query: AnySelect) -> list[Any]:
+        return [row[0] for row in self.rows(query)]
 
     def count(self, query: AnySelect) -> int:
         with self.read() as tx:

@@ -200,9 +200,8 @@ def _has(words: Expression) -> Condition:
         case AllOf(parts) | AnyOf(parts):
             return (sa.and_ if isinstance(words, AllOf) else sa.or_)(*map(_has, parts))
     assert isinstance(words, Phrase)
-    in_tail = (
-        sa.func.strpos(search_index.c.tail, f" {words.words}{' ' * (not words.is_prefix)}") > 0
-    )
+    spaced = f" {words.words}{' ' * (not words.is_prefix)}"
+    in_tail = sa.func.strpos(search_index.c.tail, spaced) > 0
     anywhere = f"{HAS_TAIL} & {_phrase(words).replace('<->', '&')}"
     return matches(_phrase(words)) | matches(anywhere) & in_tail
 

@@ -37,8 +37,7 @@ def load(tx: Transaction) -> Blocklist:
 
 
 def listed(db: Database) -> list[BlockedDomain]:
-    with db.read() as tx:
-        return tx.all_as(BlockedDomain, select(blocked_domains).order_by(blocked_domains.c.domain))
+    return db.all_as(BlockedDomain, select(blocked_domains).order_by(blocked_domains.c.domain))
 
 
 @dataclass(frozen=True)
@@ -51,8 +50,7 @@ class Preview:
 def preview(db: Database, typed: str) -> Preview:
     domain = _domain(typed)
     counts = select(func.count(), func.count(feeds.c.user_id.distinct())).join_from(feeds, sources)
-    with db.read() as tx:
-        [(feed_count, user_count)] = tx.rows(counts.where(_is_under(domain)))
+    [(feed_count, user_count)] = db.rows(counts.where(_is_under(domain)))
     return Preview(domain, feed_count, user_count)
 
 

@@ -27,10 +27,8 @@ def latest(tx: Transaction, kind: str) -> Event | None:
 
 
 def page(db: Database, kind: str | None, window: Window) -> Page[Event]:
-    query = (
-        select(events) if kind is None else select(events).where(events.c.type == storable(kind))
-    )
-    return db.page(Event, query, NEWEST_FIRST, window, events.c.id)
+    of_kind = [] if kind is None else [events.c.type == storable(kind)]
+    return db.page(Event, select(events).where(*of_kind), NEWEST_FIRST, window, events.c.id)
 
 
 def purge_old(tx: Transaction) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from models.base import telemetry
 from models.database import Database
-from models.upgrades import first_release, pages, privacy, reading, tails
+from models.upgrades import first_release, pages, privacy, reading
 from models.workflows import backfill
 from models.workflows.backfill import Backfill
 
@@ -19,7 +19,7 @@ AT_START = (
     Backfill("views", privacy.USERS, reading.settle_views, 1),
     Backfill("stories", reading.STORIES, reading.part_wrong_stories, 500),
     Backfill("stars", privacy.USERS, pages.fetch_for_old_stars, 1),
-    Backfill("tails", tails.ARTICLES, tails.index_anew, 50),
+    Backfill("tails", reading.LONG_ARTICLES, reading.index_tails, 50),
     Backfill("doubled_feeds", privacy.USERS, first_release.merge_doubled_feeds, 1),
 )
 # A start does some batches of these, which is all of a small database. The worker goes on.

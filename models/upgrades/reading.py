@@ -1,9 +1,10 @@
-"""Repairs to what 1.1.0 would hide or lose: imported histories, views' feeds, and wrong stories."""
+"""Repairs to what 1.1.0 would hide or lose: histories, views' feeds, stories and phrases."""
 
 from collections.abc import Sequence
 
-from sqlalchemy import select, update
+from sqlalchemy import column, select, table, text, update
 
+from models.articles import indexing
 from models.database import Transaction, tables
 from models.database.tables.source import SourceKind
 from models.features.stories import stories
@@ -46,3 +47,19 @@ def settle_views(tx: Transaction, user_ids: Sequence[int]) -> None:
 def part_wrong_stories(tx: Transaction, story_ids: Sequence[int]) -> None:
     """Leave in a story only what is a copy by today's rules. Marks stay as they are."""
     stories.part_non_copies(tx, mark.story_id.is_not(None) & tx.among(mark.story_id, story_ids))
+
+
+_index = table("article_search", column("article_id"))
+# A vector's size is known without unpacking it, and rules out most articles.
+LONG_ARTICLES = select(_index.c.article_id).where(
+    text(
+        "CASE WHEN pg_column_size(words) > 500 THEN EXISTS (SELECT FROM unnest(words)"
+        " WHERE cardinality(positions) >= 255 OR 16383 = ANY (positions)) END"
+    )
+)
+
+
+def index_tails(tx: Transaction, ids: Sequence[int]) -> None:
+    """Index anew the long articles in which PostgreSQL could miss a phrase."""
+    with indexing.reindexing(tx, ids):
+        pass

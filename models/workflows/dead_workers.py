@@ -47,10 +47,8 @@ class Lookout:
     def _dead_among(self, tx: Transaction, others: set[Heartbeat]) -> set[Heartbeat]:
         runs = {worker: presence.holds_lock(self._db, worker.id) for worker in others}
         earlier = self._sessionless_since if tx.now - self._looked_at <= LONGEST_GAP else {}
-        elsewhere = (worker for worker in others if runs[worker] is None)
-        sessionless = (
-            w for w in elsewhere if w.session and not presence.has_session(tx, w.session)
-        )
+        remote = (worker for worker in others if runs[worker] is None)
+        sessionless = (w for w in remote if w.session and not presence.has_session(tx, w.session))
         self._sessionless_since = {worker: earlier.get(worker, tx.now) for worker in sessionless}
         return {
             worker

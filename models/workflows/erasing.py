@@ -40,8 +40,7 @@ def delete_account(db: Database, by: User, user_id: int) -> None:
 
 def erase_closed(db: Database) -> Iterator[None]:
     """Finish the deletions that were interrupted."""
-    with db.read() as tx:
-        user_ids = tx.column(select(users.c.id).where(users.c.is_deleted))
+    user_ids = db.column(select(users.c.id).where(users.c.is_deleted))
     for user_id in user_ids:
         yield from erase(db, user_id)
 
@@ -61,8 +60,7 @@ def erase(db: Database, user_id: int) -> Iterator[None]:
 def _erase_upload(db: Database, user_id: int) -> Iterator[None]:
     part = upload_parts.c
     theirs = part.upload_id.in_(select(uploads.c.id).where(uploads.c.user_id == user_id))
-    with db.read() as tx:
-        numbers = tx.column(select(part.number).where(theirs))
+    numbers = db.column(select(part.number).where(theirs))
     for number in numbers:
         with db.write() as tx:
             tx.run(delete(upload_parts).where(theirs, part.number == number))

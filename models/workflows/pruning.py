@@ -111,8 +111,7 @@ def _batches(db: Database, table: Table) -> Iterator[list[int]]:
     ids = [0]
     while True:
         rest = select(table.c.id).where(table.c.id > ids[-1]).order_by(table.c.id)
-        with db.read() as tx:
-            ids = tx.column(rest.limit(SOURCES_AT_ONCE))
+        ids = db.column(rest.limit(SOURCES_AT_ONCE))
         if not ids:
             return
         yield ids

@@ -92,9 +92,8 @@ def old_articles(db: Database, chosen: GlobalSettings, source_ids: Collection[in
     with db.read() as tx:
         ranked = select(article.id, article.timeline_at, place.label("place"))
         rank = ranked.where(tx.among(article.source_id, source_ids)).subquery().c
-        old = select(rank.id).where(
-            rank.place > chosen.keep_per_feed, rank.timeline_at < _cutoff(tx, chosen)
-        )
+        is_old = rank.timeline_at < _cutoff(tx, chosen)
+        old = select(rank.id).where(rank.place > chosen.keep_per_feed, is_old)
         unwanted = old.join(articles, article.id == rank.id).where(~_is_wanted(tx, chosen))
         return tx.column(unwanted.order_by(rank.id))
 

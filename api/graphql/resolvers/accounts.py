@@ -2,9 +2,9 @@ from collections.abc import Callable
 from datetime import datetime
 
 import strawberry
+from flask import request
 from strawberry import ID, field
 
-from api import credentials
 from api.graphql.binding import bind
 from api.graphql.context import Info
 from api.graphql.cost import priced
@@ -23,7 +23,7 @@ from models.workflows import erasing
 
 def _start_session(info: Info, enter: Callable[..., tuple[str, Caller]], *given: str) -> SignIn:
     """Sign in with an e-mail address and a password, and act as that user from here on."""
-    secret, caller = enter(info.context.db, *given, info.context.client, credentials.user_agent())
+    secret, caller = enter(info.context.db, *given, info.context.client, request.user_agent.string)
     info.context.switch_to(secret, caller)
     return SignIn(token=secret, user=User.of(caller.user))
 

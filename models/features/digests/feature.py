@@ -29,8 +29,7 @@ class Digest(AccountRecord):
 
 def _export(db: Database, user_id: int, _url_of: object) -> list[Digest]:
     query = select(*digest["created_at", "content", "article_count", "is_cut_off"])
-    with db.read() as tx:
-        rows = tx.rows(query.where(digest.user_id == user_id, IS_WRITTEN).order_by(digest.id))
+    rows = db.rows(query.where(digest.user_id == user_id, IS_WRITTEN).order_by(digest.id))
     return [Digest(**row._asdict()) for row in rows]
 
 

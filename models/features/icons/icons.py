@@ -56,11 +56,9 @@ def seek(tx: Transaction, source_ids: Collection[int]) -> None:
 
 def store(tx: Transaction, source_id: int, picture: Picture) -> None:
     tx.lock_rows(sources, [source_id])
-    names = {
-        "name": secrets.token_hex(16),
-        "content_hash": hashlib.sha256(picture.content).digest(),
-    }
-    new = tx.upsert(icons).values(found_at=tx.now, **names, **vars(picture))
+    name, content_hash = secrets.token_hex(16), hashlib.sha256(picture.content).digest()
+    row = {"name": name, "content_hash": content_hash, "found_at": tx.now, **vars(picture)}
+    new = tx.upsert(icons).values(row)
     new = new.on_conflict_do_update(index_elements=["content_hash"], set_={"found_at": tx.now})
     name = tx.value(new.returning(icons.c.name))
     if tx.count(sources, source.id == source_id, source.icon_name.is_distinct_from(name)):
@@ -70,8 +68,7 @@ def store(tx: Transaction, source_id: int, picture: Picture) -> None:
 
 def named(db: Database, name: str) -> Picture | None:
     query = select(*columns_for(Picture, icons)).where(icons.c.name == name)
-    with db.read() as tx:
-        return tx.first_as(Picture, query)
+    return db.first_as(Picture, query)
 
 
 def purge_unused(tx: Transaction) -> None:

@@ -51,11 +51,9 @@ def add(db: Database, user_id: int, article_id: int, quote: str | None, text: st
             raise Conflict(f"An article can have {MOST_OF_AN_ARTICLE} notes. Remove one first.")
         if tx.count(notes, theirs) >= MOST_OF_A_USER:
             raise Conflict(f"An account can have {MOST_OF_A_USER:,} notes. Remove one first.")
-        new = insert(notes).values(
-            user_id=user_id, article_id=article_id, created_at=tx.now, **columns
-        )
+        row = {"user_id": user_id, "article_id": article_id, "created_at": tx.now, **columns}
         change_log.note_articles(tx, [(user_id, article_id)])
-        return tx.all_as(Note, new.returning(notes))[0]
+        return tx.all_as(Note, insert(notes).values(row).returning(notes))[0]
 
 
 def _lock(tx: Transaction, user_id: int, note_id: int) -> Note:

@@ -79,11 +79,10 @@ def _entries(
     db: Database, rows: Sequence[articles.Article], feed_id: uuid.UUID, owner: users.User
 ) -> Iterator[Entry]:
     """Yield entries with the feed's own body. A full text or kept picture would reveal a mark."""
-    query = select(*tables.articles.c["id", "html"], sources.c.title).join_from(
-        tables.articles, sources
-    )
+    article = tables.articles.c
+    query = select(article.id, article.html, sources.c.title).join_from(tables.articles, sources)
     with db.read() as tx:
-        these = tx.among(tables.articles.c.id, [row.id for row in rows])
+        these = tx.among(article.id, [row.id for row in rows])
         stored = {row.id: row for row in tx.rows(query.where(these))}
     followed = feeds.with_ids(db, owner.id, {row.feed_id for row in rows if row.feed_id})
     redactors = {feed.id: Redactor(feed.address, owner.email) for feed in followed}

@@ -91,8 +91,7 @@ def listed(db: Database, user_id: int) -> list[View]:
 
 
 def published_as(db: Database, name: str) -> View | None:
-    with db.read() as tx:
-        rows = tx.rows(select(views).where(view.public_name == name))
+    rows = db.rows(select(views).where(view.public_name == name))
     return _from_row(rows[0]) if rows else None
 
 

@@ -31,8 +31,7 @@ class Webhook(AccountRecord):
 
 
 def _export(db: Database, user_id: int, url_of: Mapping[int, str]) -> Iterator[Webhook]:
-    with db.read() as tx:
-        rows = tx.rows(select(webhooks).where(webhook.user_id == user_id).order_by(webhook.id))
+    rows = db.rows(select(webhooks).where(webhook.user_id == user_id).order_by(webhook.id))
     for row in rows:
         chosen = row.feed_ids and [url_of[n] for n in unpack_ids(row.feed_ids) if n in url_of]
         yield Webhook(

@@ -49,9 +49,8 @@ def listed(db: Database, user_id: int) -> list[Webhook]:
 
 
 def _by_id(tx: Transaction, user_id: int) -> dict[int, Webhook]:
-    is_testing = exists().where(
-        queue.about("webhook", webhook.id, user_id), jobs.c.priority == queue.AWAITED
-    )
+    its_posts = queue.about("webhook", webhook.id, user_id)
+    is_testing = exists().where(its_posts, jobs.c.priority == queue.AWAITED)
     query = select(webhooks, is_testing.label("is_testing")).where(webhook.user_id == user_id)
     rows = tx.rows(query.order_by(webhook.id))
     followed = _followed(tx, user_id) if any(row.feed_ids for row in rows) else set()
@@ -168,8 +167,7 @@ def remove(db: Database, user_id: int, webhook_id: int) -> None:
 
 
 def target(db: Database, webhook_id: int) -> Target | None:
-    with db.read() as tx:
-        return tx.first_as(Target, select(webhooks).where(webhook.id == webhook_id))
+    return db.first_as(Target, select(webhooks).where(webhook.id == webhook_id))
 
 
 def note_result(tx: Transaction, webhook_id: int, error: str | None) -> None:

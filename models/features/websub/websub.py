@@ -97,8 +97,7 @@ def _queue_requests(tx: Transaction, source_ids: Collection[int]) -> None:
 
 
 def named(db: Database, name: str) -> Subscription | None:
-    with db.read() as tx:
-        return tx.first_as(Subscription, select(*COLUMNS).where(row.name == name))
+    return db.first_as(Subscription, select(*COLUMNS).where(row.name == name))
 
 
 def _change(tx: Transaction, subscription: Subscription, **values: object) -> None:
@@ -147,8 +146,7 @@ def do_what_is_due(db: Database) -> None:
         return
     for time, act in ((row.held_until, _fetch), (row.renew_at, _queue_requests)):
         is_due = time <= db.now()
-        with db.read() as tx:
-            ids = tx.column(select(row.source_id).where(is_due).order_by(time).limit(AT_ONCE))
+        ids = db.column(select(row.source_id).where(is_due).order_by(time).limit(AT_ONCE))
         if ids:
             with db.write() as tx:
                 act(tx, _locked_if(tx, ids, is_due))

@@ -130,8 +130,7 @@ def _matching(user_id: int, wanted: FeedFilter) -> list[Condition]:
 
 def page(db: Database, user_id: int, wanted: FeedFilter, window: Window) -> Page[Feed]:
     query = BY_TITLE.cut(QUERY.where(*_matching(user_id, wanted)), window, TITLE_KEY, feed.id)
-    with db.read() as tx:
-        return BY_TITLE.within(window, tx.all_as(Feed, query))
+    return BY_TITLE.within(window, db.all_as(Feed, query))
 
 
 def count(db: Database, user_id: int, wanted: FeedFilter) -> int:
@@ -140,8 +139,7 @@ def count(db: Database, user_id: int, wanted: FeedFilter) -> int:
 
 
 def every(db: Database, user_id: int) -> list[Feed]:
-    with db.read() as tx:
-        return tx.all_as(Feed, QUERY.where(feed.user_id == user_id).order_by(TITLE_KEY, feed.id))
+    return db.all_as(Feed, QUERY.where(feed.user_id == user_id).order_by(TITLE_KEY, feed.id))
 
 
 def with_ids(db: Database, user_id: int, ids: Collection[int]) -> list[Feed]:

@@ -143,9 +143,8 @@ def pages_of_feeds(
 ) -> dict[int, Page[Article]]:
     with db.read() as tx:
         chosen = selection(tx, user_id, _within(wanted, feed_ids))
-        by_feed = grouped(
-            (row.feed_id, row) for row in _read(tx, _tops_of_feeds(tx, chosen, window))
-        )
+        rows = _read(tx, _tops_of_feeds(tx, chosen, window))
+    by_feed = grouped((row.feed_id, row) for row in rows)
     return {feed_id: TIMELINE.within(window, by_feed[feed_id]) for feed_id in feed_ids}
 
 

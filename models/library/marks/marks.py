@@ -248,9 +248,8 @@ def follow_edits(tx: Transaction, timeline: Mapping[int, datetime]) -> None:
     if timeline:
         held = tx.rows(select(*KEY, mark.timeline_at).where(tx.among(mark.article_id, timeline)))
         moved = [row for row in held if row.timeline_at != timeline[row.article_id]]
-        tx.update_many(
-            marks, [row._asdict() | {"timeline_at": timeline[row.article_id]} for row in moved]
-        )
+        rows = [row._asdict() | {"timeline_at": timeline[row.article_id]} for row in moved]
+        tx.update_many(marks, rows)
 
 
 def withdraw(tx: Transaction, *which: Condition) -> None:

@@ -50,10 +50,8 @@ def _settle(tx: Transaction, feed_id: int, offered: Collection[int], *which: Con
     )
     marks.mute(tx, row.user_id, tx.column(seen))
     is_fetched = is_fetched or bool(tx.count(articles, tx.among(article.id, offered), came_since))
-    will_return = exists().where(
-        missed_articles.c.feed_id == feed_id,
-        missed_articles.c.article_id == tombstones.c.id,
-        tombstones.c.unlisted_at.is_(None),
-    )
+    miss, stone = missed_articles.c, tombstones.c
+    is_listed = (miss.article_id == stone.id, stone.unlisted_at.is_(None))
+    will_return = exists().where(miss.feed_id == feed_id, *is_listed)
     if is_fetched and not row.paused:
         tx.run(update(feeds).where(feed.id == feed_id, ~will_return).values(read_before=None))

@@ -37,8 +37,7 @@ def checked(field: str, names: Iterable[str]) -> list[str]:
 
 def listed(db: Database, user_id: int) -> list[Tag]:
     query = select(func.min(tag.name).label("name"), func.count().label("article_count"))
-    with db.read() as tx:
-        found = tx.all_as(Tag, query.where(tag.user_id == user_id).group_by(tag.key))
+    found = db.all_as(Tag, query.where(tag.user_id == user_id).group_by(tag.key))
     return sorted(found, key=lambda listed: name_order(listed.name))
 
 

@@ -136,10 +136,8 @@ def release(tx: Transaction, leases: Collection[Lease]) -> None:
 def still_held(tx: Transaction, leases: Collection[Lease]) -> dict[Lease, LockedSource]:
     """Lock the sources, and leave out those that were removed or leased again meanwhile."""
     locked = schedule.hold(tx, [lease.id for lease in leases])
-    tokens = {source_id: held.lease_token for source_id, held in locked.items()}
-    return {
-        lease: locked[lease.id] for lease in leases if tokens.get(lease.id) == lease.lease_token
-    }
+    held = {(source_id, found.lease_token) for source_id, found in locked.items()}
+    return {lease: locked[lease.id] for lease in leases if (lease.id, lease.lease_token) in held}
 
 
 def settle(tx: Transaction, rows: Sequence[dict[str, Any]]) -> None:

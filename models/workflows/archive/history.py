@@ -9,9 +9,8 @@ from sqlalchemy import func, select
 from models.articles import storage
 from models.articles.drafts import Row
 from models.articles.identity import stored_fingerprints
-from models.articles.identity.across_sources import match_across_sources
+from models.articles.identity.across_sources import match_across_sources, match_imported
 from models.articles.identity.fingerprints import Fingerprint, Stored
-from models.articles.identity.imported import match_imported
 from models.base.batches import grouped
 from models.base.times import EPOCH
 from models.database import Transaction, tables
@@ -121,9 +120,8 @@ class History:
         for id_, entry in new.items():
             identity = entry.draft.fingerprint.identity
             ordinals[identity] = ordinals.get(identity, -1) + 1
-            drafts[id_] = replace(
-                entry.draft.numbered(ordinals[identity]), source_id=place.source_id
-            )
+            draft = entry.draft.numbered(ordinals[identity])
+            drafts[id_] = replace(draft, source_id=place.source_id)
         rows = storage.store(tx, drafts, {id_: _came(tx, entry) for id_, entry in new.items()})
         now, is_orphan = arrival_times.stamp(tx), not place.feed_id
         columns = {

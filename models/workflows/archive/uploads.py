@@ -83,8 +83,7 @@ def note_progress(db: Database, job: Job, report: Report) -> bool:
 
 def discard_file(db: Database, upload_id: int) -> None:
     """Delete an upload's file a part at a time, so that other writers do not wait."""
-    with db.read() as tx:
-        numbers = tx.column(select(part.number).where(part.upload_id == upload_id))
+    numbers = db.column(select(part.number).where(part.upload_id == upload_id))
     for number in numbers:
         with db.write() as tx:
             tx.run(delete(upload_parts).where(part.upload_id == upload_id, part.number == number))
