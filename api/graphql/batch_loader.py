@@ -1,7 +1,9 @@
 """Batching. Strawberry's DataLoader needs an event loop; this needs none."""
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, Generic, Self, TypeVar, cast
+
+from api.graphql.binding import bind
 
 R = TypeVar("R")
 T = TypeVar("T")
@@ -26,3 +28,16 @@ class BatchLoader(Generic[R]):
         places = self.load("places", lambda rows: {id(row): n for n, row in enumerate(rows)})
         start = places[id(row)] // BODIES_AT_ONCE * BODIES_AT_ONCE
         return self.load((key, start), lambda rows: for_some(rows[start : start + BODIES_AT_ONCE]))
+
+
+class Batched:
+    """A GraphQL type whose objects share a `loader` with the others of their list."""
+
+    @classmethod
+    def all_of(cls, rows: Sequence[object]) -> list[Self]:
+        loader = BatchLoader(rows)
+        return [bind(cls, row, loader=loader) for row in rows]
+
+    @classmethod
+    def of(cls, row: object) -> Self:
+        return cls.all_of([row])[0]

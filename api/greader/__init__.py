@@ -1,6 +1,7 @@
 """The Google Reader API, as apps speak it to FreshRSS."""
 
 from collections.abc import Callable
+from functools import partial
 
 from flask import Blueprint, Flask, Response, request
 
@@ -41,22 +42,17 @@ def register(app: Flask, db: Database) -> None:
     routes = Blueprint("greader", __name__)
     routes.before_request(parameters.allow_long_forms)
     routes.register_error_handler(Exception, replies.error_reply)
-
-    @routes.route("/accounts/ClientLogin", methods=["GET", "POST"])
-    def client_login() -> Response:
-        return access.client_login(db)
-
-    @routes.route("/reader/<path:path>", methods=["GET", "POST"])
-    def reader(path: str) -> Response:
-        return _answer(db, access.admit(db), path)
-
+    add = partial(routes.add_url_rule, methods=["GET", "POST"])
+    add("/accounts/ClientLogin", "client_login", partial(access.client_login, db))
+    add("/reader/<path:path>", "reader", partial(_answer, db))
     app.register_blueprint(routes)
     app.register_blueprint(routes, name="freshrss", url_prefix=FRESHRSS_PREFIX)
     # Where people check the address that they typed into an app.
     app.add_url_rule(f"{FRESHRSS_PREFIX}/", "greader_address", replies.ok, strict_slashes=False)
 
 
-def _answer(db: Database, caller: Caller, path: str) -> Response:
+def _answer(db: Database, path: str) -> Response:
+    caller = access.admit(db)
     if path in WRITES and (refusal := _refusal_to_write(caller)):
         return refusal
     if handler := READS.get(path) or WRITES.get(path):

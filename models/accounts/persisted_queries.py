@@ -16,9 +16,7 @@ stored = persisted_queries.c
 
 def find(db: Database, user_id: int, sha256: str) -> str | None:
     theirs = select(stored.query).where(stored.user_id == user_id, stored.sha256 == sha256)
-    with db.read() as tx:
-        query: str | None = tx.value(theirs)
-    return query
+    return next(iter(db.column(theirs)), None)
 
 
 def keep(db: Database, user_id: int, sha256: str, query: str) -> None:

@@ -2,6 +2,7 @@
 
 import gc
 import os
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
@@ -17,28 +18,22 @@ def tune() -> None:
     """Call once everything is imported, and before any thread starts."""
     gc.freeze()  # or each full collection walks all the libraries' objects
     # By default threads get heaps of their own, and each keeps what it once needed.
-    _call_glibc("mallopt", M_ARENA_MAX, 1)
+    _glibc("mallopt")(M_ARENA_MAX, 1)
 
 
 def give_back_memory() -> None:
     """An idle process never collects, and by itself glibc gives back only the end of its heap."""
     gc.collect()
-    _call_glibc("malloc_trim", 0)
-
-
-def _call_glibc(name: str, *arguments: int) -> None:
-    import ctypes
-
-    if _has_glibc():
-        ctypes.CDLL(None)[name](*arguments)
+    _glibc("malloc_trim")(0)
 
 
 @cache
-def _has_glibc() -> bool:
-    """Where there is none, finding out reads the whole of Python's executable."""
+def _glibc(name: str) -> Callable[..., object]:
+    """Find one of glibc's functions. Where there is no glibc, the search reads all of Python."""
+    import ctypes
     import platform
 
-    return platform.libc_ver()[0] == "glibc"
+    return ctypes.CDLL(None)[name] if platform.libc_ver()[0] == "glibc" else lambda *_: None
 
 
 def child_environment() -> dict[str, str]:

@@ -11,7 +11,6 @@ from pydantic import (
     Field,
     SecretStr,
     ValidationError,
-    field_validator,
     model_validator,
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -22,28 +21,86 @@ from models.base import processors, urls
 from models.base.errors import SetupError
 
 DAY = 86_400
+DEFAULT_DATABASE = "sqlite:///feedloom.db"
 OPENROUTER = "https://openrouter.ai/api/v1"
 BASE_URL = re.compile(r"https?://[\w.:\[\]-]+(/[\w~-][\w.~-]*)*/?", re.ASCII | re.IGNORECASE)
 Seconds = Annotated[float, Field(gt=0, le=DAY)]
 SecondsOrZero = Annotated[float, Field(ge=0, le=DAY)]
 ModelUrl = Annotated[str, AfterValidator(str.strip), AfterValidator(urls.canonical)]
-Networks = Annotated[
-    tuple[IPv4Network | IPv6Network, ...],
-    NoDecode,
-    BeforeValidator(lambda value: [ip_network(part, strict=False) for part in _listed(value)]),
-]
+
+
+def _listed(value: Any) -> list[str]:
+    parts = value.split(",") if isinstance(value, str) else value
+    return [text for part in parts if (text := str(part).strip())]
+
+
+def _networks(value: Any) -> list[IPv4Network | IPv6Network]:
+    return [ip_network(part, strict=False) for part in _listed(value)]
+
+
+def _origins(value: Any) -> list[str]:
+    origins = [part.rstrip("/").lower() for part in _listed(value)]
+    for origin in origins:
+        parts = urlsplit(origin)
+        if origin != "*" and (not parts.scheme or not parts.netloc or parts.path):
+            raise ValueError(f"{origin!r} is not an origin such as https://app.example.com")
+    return origins
+
+
+def _base_url(value: str) -> str:
+    if not BASE_URL.fullmatch(value := value.strip()):
+        raise ValueError("must look like https://example.com/feeds/")
+    return value.rstrip("/") + "/"
+
+
+def _model_key(value: SecretStr) -> SecretStr | None:
+    key = value.get_secret_value().strip()
+    if not (key.isascii() and key.isprintable()):
+        raise ValueError("holds a character that no key has")
+    return SecretStr(key) if key else None
+
+
+def _with_driver(value: str) -> str:
+    try:
+        url = make_url(value.strip())
+    except (ArgumentError, ValueError):
+        raise ValueError("is not a database URL") from None
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        url = url.set(drivername="postgresql+psycopg")
+    elif url.get_backend_name() != "sqlite":
+        raise ValueError("must start with sqlite:/// or postgresql://")
+    elif url.database in (None, "", ":memory:"):
+        raise ValueError("must name a file, which web and worker share")
+    return url.render_as_string(hide_password=False)
+
+
+def _proxy(value: str) -> str:
+    parts = urlsplit(value)
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise ValueError("must look like http://proxy.example.com:3128")
+    return value
+
+
+def _broker(value: str) -> str:
+    if not value.startswith(("redis://", "rediss://", "sqs://")):
+        raise ValueError("must start with redis://, rediss:// or sqs://")
+    return value
+
+
+Networks = Annotated[tuple[IPv4Network | IPv6Network, ...], NoDecode, BeforeValidator(_networks)]
+DatabaseUrl = Annotated[str, AfterValidator(_with_driver)]
 
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="FEEDLOOM_", env_ignore_empty=True, frozen=True)
 
-    database_url: str = Field("sqlite:///feedloom.db", validation_alias="DATABASE_URL", repr=False)
+    database_url: DatabaseUrl = Field(DEFAULT_DATABASE, validation_alias="DATABASE_URL", repr=False)
     port: int = Field(8000, ge=1, le=65_535, validation_alias="PORT")
     sentry_dsn: str | None = Field(None, validation_alias="SENTRY_DSN", repr=False)
     dyno: str | None = Field(None, validation_alias="DYNO")  # set by Heroku-style hosts
 
     database_connections: int = Field(6, ge=2, le=1000)
-    base_url: str | None = None
+    base_url: Annotated[str, AfterValidator(_base_url)] | None = None
 
     admin_email: str | None = None
     admin_password: SecretStr | None = None
@@ -57,11 +114,11 @@ class Settings(BaseSettings):
     lease_seconds: Seconds = 600
     max_feed_bytes: int = Field(25 * 2**20, ge=1)
     allowed_networks: Networks = ()
-    proxy_url: str | None = Field(None, repr=False)
+    proxy_url: Annotated[str, AfterValidator(_proxy)] | None = Field(None, repr=False)
     og_images: bool = True
     kept_bytes_per_article: int = Field(20 * 2**20, ge=0)
     kept_bytes_per_user: int = Field(2**30, ge=0)
-    broker_url: str | None = Field(None, repr=False)
+    broker_url: Annotated[str, AfterValidator(_broker)] | None = Field(None, repr=False)
 
     max_feeds: int = Field(10_000, ge=1)
     max_streams: int = Field(500, ge=0, le=10_000)
@@ -73,13 +130,13 @@ class Settings(BaseSettings):
     dashboard_rate: int = Field(300, ge=1)
     free_public_rate: int = Field(17, ge=1)
     pro_public_rate: int = Field(167, ge=1)
-    cors_origins: Annotated[tuple[str, ...], NoDecode] = ()
+    cors_origins: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_origins)] = ()
     trusted_proxies: int = Field(0, ge=0, le=10)
     auth_header: str | None = Field(None, pattern=r"^[A-Za-z0-9-]+$")
     auth_proxies: Networks = ()
 
     llm_url: ModelUrl = Field(OPENROUTER, repr=False)
-    llm_key: SecretStr | None = None
+    llm_key: Annotated[SecretStr, AfterValidator(_model_key)] | None = None
     llm_model: str = "openai/gpt-4o-mini"
     llm_prompt_chars: int = Field(60_000, ge=1000)
     llm_timeout_seconds: Seconds = 60
@@ -95,62 +152,6 @@ class Settings(BaseSettings):
         """What this server's own paths start with: empty, or such as `/feeds`."""
         return urlsplit(self.base_url or "").path.rstrip("/")
 
-    @field_validator("base_url")
-    @classmethod
-    def _check_base_url(cls, value: str | None) -> str | None:
-        if value is not None and not BASE_URL.fullmatch(value := value.strip()):
-            raise ValueError("must look like https://example.com/feeds/")
-        return value and value.rstrip("/") + "/"
-
-    @field_validator("llm_key")
-    @classmethod
-    def _check_model_key(cls, value: SecretStr | None) -> SecretStr | None:
-        key = value.get_secret_value().strip() if value else ""
-        if not (key.isascii() and key.isprintable()):
-            raise ValueError("holds a character that no key has")
-        return SecretStr(key) if key else None
-
-    @field_validator("database_url")
-    @classmethod
-    def _name_the_driver(cls, value: str) -> str:
-        try:
-            url = make_url(value.strip())
-        except (ArgumentError, ValueError):
-            raise ValueError("is not a database URL") from None
-        if url.get_backend_name() in ("postgres", "postgresql"):
-            url = url.set(drivername="postgresql+psycopg")
-        elif url.get_backend_name() != "sqlite":
-            raise ValueError("must start with sqlite:/// or postgresql://")
-        elif url.database in (None, "", ":memory:"):
-            raise ValueError("must name a file, which web and worker share")
-        return url.render_as_string(hide_password=False)
-
-    @field_validator("cors_origins", mode="before")
-    @classmethod
-    def _read_origins(cls, value: Any) -> list[str]:
-        origins = [part.rstrip("/").lower() for part in _listed(value)]
-        for origin in origins:
-            parts = urlsplit(origin)
-            if origin != "*" and (not parts.scheme or not parts.netloc or parts.path):
-                raise ValueError(f"{origin!r} is not an origin such as https://app.example.com")
-        return origins
-
-    @field_validator("proxy_url")
-    @classmethod
-    def _check_proxy(cls, value: str | None) -> str | None:
-        if value is not None:
-            parts = urlsplit(value)
-            if parts.scheme not in ("http", "https") or not parts.hostname:
-                raise ValueError("must look like http://proxy.example.com:3128")
-        return value
-
-    @field_validator("broker_url")
-    @classmethod
-    def _check_broker(cls, value: str | None) -> str | None:
-        if value is not None and not value.startswith(("redis://", "rediss://", "sqs://")):
-            raise ValueError("must start with redis://, rediss:// or sqs://")
-        return value
-
     @model_validator(mode="after")
     def _check_pairs(self) -> "Settings":
         if self.admin_password and not self.admin_email:
@@ -158,11 +159,6 @@ class Settings(BaseSettings):
         if self.auth_header and not self.auth_proxies:
             raise ValueError("FEEDLOOM_AUTH_HEADER is set, so FEEDLOOM_AUTH_PROXIES must be too")
         return self
-
-
-def _listed(value: Any) -> list[str]:
-    parts = value.split(",") if isinstance(value, str) else value
-    return [text for part in parts if (text := str(part).strip())]
 
 
 def load_settings() -> Settings:

@@ -26,10 +26,7 @@ from models.database.backend import same_article as same_article
 from models.database.tables import users
 
 Clock = Callable[[], datetime]
-
-
-def system_clock() -> datetime:
-    return datetime.now(UTC)
+system_clock: Clock = partial(datetime.now, UTC)
 
 
 class Database:

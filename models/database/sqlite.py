@@ -238,15 +238,17 @@ def _engine(
     def connect() -> sqlite3.Connection:
         with suppress(OSError):  # it exists, or SQLite is about to complain
             path.touch(0o600, exist_ok=False)  # it will hold password hashes and feeds' credentials
-        return sqlite3.connect(
+        connection = sqlite3.connect(
             path,
             timeout=WAIT_SECONDS,
             isolation_level=None,
             check_same_thread=False,
             cached_statements=statements,
         )
+        connection.executescript("".join(f"PRAGMA {pragma};" for pragma in pragmas) + setup)
+        return connection
 
-    engine = sa.create_engine(
+    return sa.create_engine(
         "sqlite:///" + path.name,
         creator=connect,
         pool_size=connections,
@@ -254,12 +256,6 @@ def _engine(
         pool_use_lifo=True,
         hide_parameters=True,
     )
-
-    @sa.event.listens_for(engine, "connect")
-    def configure(connection: sqlite3.Connection, _: object) -> None:
-        connection.executescript("".join(f"PRAGMA {pragma};" for pragma in pragmas) + setup)
-
-    return engine
 
 
 @contextmanager

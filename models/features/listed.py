@@ -1,19 +1,27 @@
 """The features, in the order in which their hooks run. `models.feature` describes the hooks."""
 
-from importlib import import_module
+from models.features.digests.feature import DIGESTS
+from models.features.discoveries.feature import DISCOVERIES
+from models.features.full_text.feature import FULL_TEXT
+from models.features.icons.feature import ICONS
+from models.features.notes.feature import NOTES
+from models.features.page_images.feature import PAGE_IMAGES
+from models.features.pictures.feature import PICTURES
+from models.features.stories.feature import STORIES
+from models.features.views.feature import VIEWS
+from models.features.webhooks.feature import WEBHOOKS
+from models.features.websub.feature import WEBSUB
 
-FOLDERS = (
-    "full_text",  # says which articles wait for their text
-    "page_images",
-    "pictures",
-    "stories",  # reads the copies of stories that were read
-    "views",  # says which views the articles are in
-    "webhooks",
-    "notes",
-    "digests",
-    "discoveries",
-    "icons",
-    "websub",
+FEATURES = (
+    FULL_TEXT,  # says which articles wait for their text
+    PAGE_IMAGES,
+    PICTURES,
+    STORIES,  # reads the copies of stories that were read
+    VIEWS,  # says which views the articles are in
+    WEBHOOKS,
+    NOTES,
+    DIGESTS,
+    DISCOVERIES,
+    ICONS,
+    WEBSUB,
 )
-# Each folder's `feature.py` has its `Feature`, under the folder's name in capitals.
-FEATURES = [getattr(import_module(f"{__package__}.{n}.feature"), n.upper()) for n in FOLDERS]

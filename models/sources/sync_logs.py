@@ -3,13 +3,12 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any
 
-from sqlalchemy import ColumnElement, delete, func, select
+from sqlalchemy import delete, func, select
 
 from models.base import inputs
 from models.base.paging import MAX_FIRST
-from models.database import AnySelect, Database, Transaction, columns_for, field_names
+from models.database import Database, Transaction, field_names
 from models.database.tables import sync_logs
 from models.database.tables.source import FetchErrorCode, SyncStatus
 
@@ -41,13 +40,10 @@ def add(tx: Transaction, logs: Sequence[SyncLog]) -> None:
 def latest(db: Database, source_ids: Collection[int], first: int) -> list[SyncLog]:
     """Up to `first` of each source, newest first."""
     inputs.within("first", first, 1, MAX_FIRST)
-
-    def of_source(source_id: ColumnElement[Any]) -> AnySelect:
-        query = select(*columns_for(SyncLog, sync_logs)).where(sync_logs.c.source_id == source_id)
-        return query.order_by(sync_logs.c.id.desc()).limit(first)
-
+    newest = select(sync_logs).order_by(sync_logs.c.id.desc()).limit(first)
     with db.read() as tx:
-        logs = tx.all_as(SyncLog, tx.for_each(source_ids, of_source))
+        query = tx.for_each(source_ids, lambda id_: newest.where(sync_logs.c.source_id == id_))
+        logs = tx.all_as(SyncLog, query)
     return sorted(logs, key=lambda log: -log.id)
 
 

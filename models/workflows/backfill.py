@@ -37,5 +37,4 @@ class Backfill:
 
 def due(db: Database) -> dict[str, int]:
     """The backfills that have yet to end, with the highest ID that each has left."""
-    with db.read() as tx:
-        return tx.pairs(select(repairs.c.name, repairs.c.up_to))
+    return {row.name: row.up_to for row in db.rows(select(repairs))}

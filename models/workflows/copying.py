@@ -47,18 +47,18 @@ def _copy(
     for table in reversed(sizes):  # such as its first settings
         new.run(delete(table))
     for table, fetch_size in sizes.items():
-        sent, stored = _Checksum(), _Checksum()
+        count = sent = stored = 0
         for rows in _batches(old, table, fetch_size):
-            sent.add(rows)
+            count, sent = count + len(rows), sent + _checksum(rows)
             new.insert_many(table, [row._asdict() for row in rows])
             for part in batched(rows, INDEXED_AT_ONCE) if table is articles else ():
                 new.index_words(indexing.as_indexed(old, [row.id for row in part]))
         for rows in _batches(new, table, fetch_size):
-            stored.add(rows)
+            stored += _checksum(rows)
             old.value(select(1))  # PostgreSQL ends a transaction that is idle for long
-        if vars(stored) != vars(sent):
+        if stored != sent:
             raise SetupError(f"The copy of {table.name} differs, so nothing was kept.")
-        report(table.name, sent.rows)
+        report(table.name, count)
     for table in (table for table in sizes if table.autoincrement_column is not None):
         # An ID whose row is gone must not be given out again.
         if last := max(old.last_id(table), old.value(select(func.max(table.c.id))) or 0):
@@ -90,14 +90,7 @@ def _batches(tx: Transaction, table: Table, fetch_size: int) -> Iterator[Sequenc
         yield batch
 
 
-class _Checksum:
-    """The same for the same rows, in any order and from either database."""
-
-    def __init__(self) -> None:
-        self.rows = self.total = 0
-
-    def add(self, rows: Sequence[AnyRow]) -> None:
-        self.rows += len(rows)
-        for row in rows:
-            plain = [microseconds(value) if isinstance(value, datetime) else value for value in row]
-            self.total += int.from_bytes(hashlib.blake2b(repr(plain).encode()).digest())
+def _checksum(rows: Sequence[AnyRow]) -> int:
+    """Add up the rows' hashes, which gives the same in any order and from either database."""
+    plain = ([microseconds(v) if isinstance(v, datetime) else v for v in row] for row in rows)
+    return sum(int.from_bytes(hashlib.blake2b(repr(row).encode()).digest()) for row in plain)

@@ -108,10 +108,6 @@ def _steps(db: Database, chosen: GlobalSettings) -> Iterator[int]:
 
 
 def _batches(db: Database, table: Table) -> Iterator[list[int]]:
-    ids = [0]
-    while True:
-        rest = select(table.c.id).where(table.c.id > ids[-1]).order_by(table.c.id)
-        ids = db.column(rest.limit(SOURCES_AT_ONCE))
-        if not ids:
-            return
+    ids, first = [0], select(table.c.id).order_by(table.c.id).limit(SOURCES_AT_ONCE)
+    while ids := db.column(first.where(table.c.id > ids[-1])):
         yield ids

@@ -1,10 +1,9 @@
-from collections.abc import Sequence
 from datetime import datetime
 
 import strawberry
 from strawberry import ID, field
 
-from api.graphql.batch_loader import BatchLoader
+from api.graphql.batch_loader import Batched, BatchLoader
 from api.graphql.binding import bind
 from api.graphql.context import Info
 from api.graphql.cost import priced
@@ -41,7 +40,7 @@ class Token:
 
 
 @strawberry.type(description="An account.")
-class User(Node):
+class User(Node, Batched):
     id: ID
     email: str = field(description="In lower case; it matches in any case.")
     is_admin: bool
@@ -67,15 +66,6 @@ class User(Node):
         if caller is None or caller.user.id != int(self.id):
             return []
         return [bind(Token, row) for row in tokens.of_user(info.context.db, info.context.owner.id)]
-
-    @staticmethod
-    def all_of(rows: Sequence[users.User]) -> list["User"]:
-        loader = BatchLoader(rows)
-        return [bind(User, row, loader=loader) for row in rows]
-
-    @staticmethod
-    def of(row: users.User) -> "User":
-        return User.all_of([row])[0]
 
 
 @strawberry.type(description="A browser also gets the token as a cookie, and need not keep it.")

@@ -5,8 +5,7 @@ from typing import Annotated
 import strawberry
 from strawberry import ID, field
 
-from api.graphql.batch_loader import BatchLoader
-from api.graphql.binding import bind
+from api.graphql.batch_loader import Batched, BatchLoader
 from api.graphql.context import Info
 from api.graphql.cost import priced
 from api.graphql.types.node import Node
@@ -22,7 +21,7 @@ QUERY = "In the query language; see `ArticleFilter.query`."
     description="A named query. Its actions, if it has any, apply to each article that arrives and"
     " matches."
 )
-class View(Node):
+class View(Node, Batched):
     id: ID
     name: str
     query: str = field(description=QUERY)
@@ -52,15 +51,6 @@ class View(Node):
 
         count = self.loader.load("unread", for_all)[int(self.id)]
         return count.stories if fold else count.articles
-
-    @staticmethod
-    def all_of(rows: Sequence[views.View]) -> list["View"]:
-        loader = BatchLoader(rows)
-        return [bind(View, row, loader=loader) for row in rows]
-
-    @staticmethod
-    def of(row: views.View) -> "View":
-        return View.all_of([row])[0]
 
 
 @strawberry.input(description="The whole of a view.")

@@ -67,8 +67,7 @@ def store(tx: Transaction, source_id: int, picture: Picture) -> None:
 
 
 def named(db: Database, name: str) -> Picture | None:
-    query = select(*columns_for(Picture, icons)).where(icons.c.name == name)
-    return db.first_as(Picture, query)
+    return db.first_as(Picture, select(*columns_for(Picture, icons)).where(icons.c.name == name))
 
 
 def purge_unused(tx: Transaction) -> None:

@@ -6,6 +6,7 @@ from itertools import chain
 
 from sqlalchemy import delete, insert, select, update
 
+from models.base.batches import grouped
 from models.base.errors import BadInput, Conflict, NotFound
 from models.base.paging import Keyset, Page, Window
 from models.base.text.characters import storable
@@ -83,10 +84,8 @@ def remove(db: Database, user_id: int, note_id: int) -> None:
 def of_articles(tx: Transaction, user_id: int, ids: Collection[int]) -> dict[int, list[Note]]:
     """The user's notes on each of the articles, oldest first."""
     theirs = select(notes).where(tx.of_user(notes, user_id, ids))
-    found = {id_: list[Note]() for id_ in ids}
-    for row in tx.all_as(Note, theirs.order_by(note.created_at, note.id)):
-        found[row.article_id].append(row)
-    return found
+    found = tx.all_as(Note, theirs.order_by(note.created_at, note.id))
+    return {id_: [] for id_ in ids} | grouped((row.article_id, row) for row in found)
 
 
 def page(db: Database, user_id: int, window: Window) -> Page[Note]:

@@ -212,12 +212,9 @@ def on_deliver(tx: Transaction, delivery: Delivery) -> None:
 
 def _read_if_folded(tx: Transaction, copies: Collection[Offer]) -> dict[int, list[int]]:
     """Mark copies of read stories read, where their users fold copies. Returns them by user."""
-    user_ids = {copy.user_id for copy in copies}
-    folding = select(users.c.id).where(tx.among(users.c.id, user_ids), users.c.fold_copies)
-    read = {
-        user_id: [copy.article_id for copy in copies if copy.user_id == user_id]
-        for user_id in (tx.column(folding) if copies else ())
-    }
+    by_user = grouped((copy.user_id, copy.article_id) for copy in copies)
+    folding = select(users.c.id).where(tx.among(users.c.id, by_user), users.c.fold_copies)
+    read = {user_id: by_user[user_id] for user_id in (tx.column(folding) if copies else ())}
     for user_id, ids in read.items():
         marks.set_read(tx, user_id, ids, True, is_timed=False)
     return read

@@ -92,8 +92,8 @@ def _words(tx: Transaction, delivery: Delivery) -> dict[int, str]:
 
 
 def _end_wait(tx: Transaction, user_id: int, ids: Collection[int]) -> Sequence[AnyRow]:
-    theirs = (waiting.user_id == user_id, tx.among(waiting.article_id, ids))
-    return tx.rows(delete(waiting_articles).where(*theirs).returning(*waiting))
+    theirs = delete(waiting_articles).where(tx.of_user(waiting_articles, user_id, ids))
+    return tx.rows(theirs.returning(*waiting))
 
 
 def on_page(tx: Transaction, delivery: Delivery) -> None:

@@ -91,8 +91,7 @@ def listed(db: Database, user_id: int) -> list[View]:
 
 
 def published_as(db: Database, name: str) -> View | None:
-    rows = db.rows(select(views).where(view.public_name == name))
-    return _from_row(rows[0]) if rows else None
+    return next(map(_from_row, db.rows(select(views).where(view.public_name == name))), None)
 
 
 def _lock(tx: Transaction, user_id: int, view_id: int) -> View:

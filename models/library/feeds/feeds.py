@@ -134,8 +134,7 @@ def page(db: Database, user_id: int, wanted: FeedFilter, window: Window) -> Page
 
 
 def count(db: Database, user_id: int, wanted: FeedFilter) -> int:
-    with db.read() as tx:
-        return tx.count(JOINED, *_matching(user_id, wanted))
+    return db.count(select(feed.id).select_from(JOINED).where(*_matching(user_id, wanted)))
 
 
 def every(db: Database, user_id: int) -> list[Feed]:

@@ -49,9 +49,7 @@ def listed(db: Database, user_id: int, *, nested: bool = False) -> list[Folder]:
     """List the user's folders. With `nested`, parents are listed too, with their folders' feeds."""
     query = select(folder.name, folder.feed_id, feeds.c.unread_count)
     rows = db.rows(query.join_from(feed_folders, feeds).where(folder.user_id == user_id))
-    own = defaultdict[str, dict[int, int]](dict)
-    for name, feed_id, unread_count in rows:
-        own[name][feed_id] = unread_count
+    own = grouped((name, (feed_id, unread_count)) for name, feed_id, unread_count in rows)
     unread = defaultdict[Path, dict[int, int]](dict)
     spellings = defaultdict[Path, list[str]](list)
     for name in sorted(own):

@@ -4,7 +4,6 @@ Articles stay with the source that served them, and the feed keeps its marks for
 therefore put an article before the followers of another.
 """
 
-from collections import defaultdict
 from collections.abc import Collection, Mapping
 
 from sqlalchemy import Table, func, select
@@ -12,6 +11,7 @@ from sqlalchemy import Table, func, select
 from models.articles.identity import stored_fingerprints
 from models.articles.identity.across_sources import match_across_sources
 from models.articles.identity.fingerprints import Stored
+from models.base.batches import grouped
 from models.database import Transaction
 from models.database.tables import articles, former_sources, marks, missed_articles, tombstones
 
@@ -39,11 +39,10 @@ def add(tx: Transaction, feed_id: int, last_article_ids: Mapping[int, int]) -> N
 
 def repeats(tx: Transaction, offered: Mapping[int, Collection[int]]) -> set[tuple[int, int]]:
     """Return the pairs of feed and offered article where the feed has had the article elsewhere."""
-    left: defaultdict[int, dict[int, int]] = defaultdict(dict)
-    for row in tx.rows(select(former_sources).where(tx.among(former.feed_id, offered))):
-        left[row.feed_id][row.source_id] = row.last_article_id
+    rows = tx.rows(select(former_sources).where(tx.among(former.feed_id, offered)))
     found: set[tuple[int, int]] = set()
-    for feed_id, last_ids in left.items():
+    for feed_id, left in grouped((row.feed_id, row) for row in rows).items():
+        last_ids = {row.source_id: row.last_article_id for row in left}
         new = stored_fingerprints.with_ids(tx, offered[feed_id])
         likely = stored_fingerprints.likely(tx, last_ids, [item.fingerprint for item in new])
         earlier = had(tx, feed_id, last_ids, {old.id for old in likely} - {*offered[feed_id]})

@@ -58,11 +58,10 @@ BY_READING = Keyset[Article](
     "read", (datetime, int), lambda row: (row.read_at or EPOCH, row.id), descends=True
 )
 # Each field is read from the mark if that has such a column, and else from the article.
-_FIELDS = field_names(Article)
-MARK_COLUMNS = mark["article_id", "feed_title", *(name for name in _FIELDS if name in mark)]
-ARTICLE_COLUMNS = [
-    article[n] for n in _FIELDS if n in article and n not in (*mark.keys(), "image_url")
-]
+_OF_MARK = [name for name in field_names(Article) if name in mark]
+_OF_ARTICLE = [name for name in field_names(Article) if name in article and name not in mark]
+MARK_COLUMNS = mark["article_id", "feed_title", *_OF_MARK]
+ARTICLE_COLUMNS = [article[name] for name in _OF_ARTICLE if name != "image_url"]
 
 
 def _read(tx: Transaction, chosen_marks: AnySelect) -> list[Article]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import exists, false, func, select, tuple_
+from sqlalchemy import false, func, select, tuple_
 
 from models.base import inputs, urls
 from models.base.errors import BadInput
@@ -122,11 +122,10 @@ def held_back(db: Database, user_id: int) -> dict[int, int]:
 def label_kind(db: Database, user_id: int, name: str) -> Literal["folder", "tag"] | None:
     """Tell whether an app's label is a folder or a tag. A folder goes first."""
     name = inputs.line("s", name) or ""
-    with db.read() as tx:
-        if tx.value(select(exists().where(folder.user_id == user_id, folder.name == name))):
-            return "folder"
-        is_tag = exists().where(tag.user_id == user_id, tag.key == tag_key(name))
-        return "tag" if tx.value(select(is_tag)) else None
+    if db.rows(folders.feeds_in(user_id, name).limit(1)):
+        return "folder"
+    tagged = select(tag.key).where(tag.user_id == user_id, tag.key == tag_key(name))
+    return "tag" if db.rows(tagged.limit(1)) else None
 
 
 def tag_counts(db: Database, user_id: int) -> list[TagCount]:

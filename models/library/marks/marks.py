@@ -137,8 +137,7 @@ def restore_dropped(tx: Transaction, user_id: int, ids: Collection[int]) -> None
 def set_played(db: Database, user_id: int, article_id: int, seconds: int) -> None:
     inputs.within("seconds", seconds, 0, LONGEST_RECORDING)
     with db.write_for(user_id) as tx:
-        theirs = update(marks).where(mark.article_id == article_id, mark.user_id == user_id)
-        if not tx.run(theirs.values(played_seconds=seconds)).rowcount:
+        if not amend(tx, user_id, [article_id], played_seconds=seconds):
             raise NotFound("You have no article with this id.")
         change_log.note_articles(tx, [(user_id, article_id)])
 

@@ -3,11 +3,12 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, delete, func, select
+from sqlalchemy import delete, func, select
 
 from models.base import inputs
+from models.base.batches import grouped
 from models.base.errors import BadInput, NotFound
-from models.database import AnySelect, Database, Transaction, tables
+from models.database import Database, Transaction, tables
 from models.database.tables import tags, users
 from models.feature import features
 from models.library.marks import marks
@@ -42,11 +43,9 @@ def listed(db: Database, user_id: int) -> list[Tag]:
 
 
 def of_articles(tx: Transaction, user_id: int, ids: Collection[int]) -> dict[int, list[str]]:
-    names: dict[int, list[str]] = {id_: [] for id_ in ids}
-    theirs = select(tag.article_id, tag.name).where(tx.of_user(tags, user_id, ids))
-    for id_, name in sorted(tx.rows(theirs), key=lambda row: name_order(row.name)):
-        names[id_].append(name)
-    return names
+    rows = tx.rows(select(tag.article_id, tag.name).where(tx.of_user(tags, user_id, ids)))
+    in_order = sorted(rows, key=lambda row: name_order(row.name))
+    return {id_: [] for id_ in ids} | grouped(in_order)
 
 
 def change(
@@ -91,10 +90,9 @@ def add(tx: Transaction, user_id: int, tagged: Mapping[str, Collection[int]]) ->
 
 
 def _spellings(tx: Transaction, user_id: int, keys: Collection[str]) -> dict[str, str]:
-    def first_with(key: ColumnElement[str]) -> AnySelect:
-        return select(tags).where(tag.user_id == user_id, tag.key == key).limit(1)
-
-    return {row.key: row.name for row in tx.rows(tx.for_each(keys, first_with))}
+    first = select(tags).where(tag.user_id == user_id).limit(1)
+    rows = tx.rows(tx.for_each(keys, lambda key: first.where(tag.key == key)))
+    return {row.key: row.name for row in rows}
 
 
 def _take_off(tx: Transaction, user_id: int, ids: Collection[int], names: Sequence[str]) -> None:

@@ -10,9 +10,9 @@ from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
-from sqlalchemy import ColumnElement, select, update
+from sqlalchemy import select, update
 
 from models.database import AnySelect, Condition, Transaction, tables
 from models.database.tables import sources
@@ -106,17 +106,17 @@ def due_and_open(tx: Transaction, room: int, due_by: datetime) -> list[Candidate
     return found
 
 
+def _first_at(tx: Transaction, names: Collection[str], queue: AnySelect) -> list[Candidate]:
+    return tx.all_as(Candidate, tx.for_each(names, lambda name: queue.where(source.host == name)))
+
+
 def _parked(tx: Transaction, room: int, per_host: int) -> list[Candidate]:
     """The heads of both lanes at hosts that have come free."""
     free = select(host.name).where(host.has_parked, host.free_at <= tx.now)
     names = tx.column(free.order_by(host.free_at).limit(room))
     found: list[Candidate] = []
     for lane in LANES if names else ():
-
-        def heads(name: ColumnElement[Any], lane: Condition = lane) -> AnySelect:
-            return queue_at(QueueState.PARKED, source.host == name, lane).limit(per_host)
-
-        found += tx.all_as(Candidate, tx.for_each(names, heads))
+        found += _first_at(tx, names, queue_at(QueueState.PARKED, lane).limit(per_host))
     if emptied := set(names).difference(candidate.host for candidate in found):
         hosts.note_parked(tx, emptied, False)
     return found
@@ -126,14 +126,11 @@ def _park(tx: Transaction, names: Collection[str], due_by: datetime) -> int:
     if not names:
         return 0
     ids: list[int] = []
+    each = max(1, PARKED_AT_ONCE // len(names))
     for lane in LANES:
-
-        def due(name: ColumnElement[Any], lane: Condition = lane) -> AnySelect:
-            theirs = queue_at(QueueState.OPEN, source.host == name, lane, source.due_at <= due_by)
-            return theirs.limit(max(1, PARKED_AT_ONCE // len(names)))
-
+        due = queue_at(QueueState.OPEN, lane, source.due_at <= due_by).limit(each)
         with tx.in_index_order():
-            ids += [candidate.id for candidate in tx.all_as(Candidate, tx.for_each(names, due))]
+            ids += [candidate.id for candidate in _first_at(tx, names, due)]
     still_due = (tx.unindexed(source.place) == QueueState.OPEN, source.due_at <= due_by)
     free = select(source.id).where(tx.among(source.id, ids), *still_due)
     unlocked = source.id.in_(free.with_for_update(key_share=True, skip_locked=True))

@@ -1,7 +1,6 @@
 """The right to fetch a source, which one worker holds at a time."""
 
 import secrets
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -9,6 +8,7 @@ from typing import Any
 
 from sqlalchemy import Update, bindparam, case, func, or_, select, update
 
+from models.base.batches import grouped
 from models.database import Transaction
 from models.database.backend import Condition, columns_for
 from models.database.tables import sources
@@ -142,12 +142,10 @@ def still_held(tx: Transaction, leases: Collection[Lease]) -> dict[Lease, Locked
 
 def settle(tx: Transaction, rows: Sequence[dict[str, Any]]) -> None:
     """End leases, writing each source's new columns."""
-    alike = defaultdict(list)
     for row in rows:
-        place = QueueState.SUSPECT if row["deaths"] else QueueState.OPEN
-        alike[tuple(row)].append({**row, **ENDED, "place": place})
-    for group in alike.values():
-        tx.update_many(sources, group)
+        row |= {**ENDED, "place": QueueState.SUSPECT if row["deaths"] else QueueState.OPEN}
+    for alike in grouped((tuple(row), row) for row in rows).values():
+        tx.update_many(sources, alike)
 
 
 _ANY_EXPIRED = select(func.count()).where(

@@ -125,9 +125,8 @@ def _article(
 
 def _seen(db: Database, feed: feeds.Feed) -> list[records.Seen]:
     """A feed that was moved from another reader and not fetched since has a time to take along."""
-    with db.read() as tx:
-        before = tx.value(select(tables.feeds.c.read_before).where(tables.feeds.c.id == feed.id))
-    return [records.Seen(feed=feed.url, before=before)] if before else []
+    times = db.column(select(tables.feeds.c.read_before).where(tables.feeds.c.id == feed.id))
+    return [records.Seen(feed=feed.url, before=before) for before in times if before]
 
 
 def _pruned(db: Database, user_id: int, feed: feeds.Feed) -> list[records.Pruned]:

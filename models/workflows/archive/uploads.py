@@ -64,13 +64,11 @@ def latest(db: Database, user_id: int) -> dict[str, Any] | None:
 
 
 def parts(db: Database, upload_id: int) -> Iterator[bytes]:
+    theirs = select(part.content).where(part.upload_id == upload_id)
     for number in count():
-        with db.read() as tx:
-            query = select(part.content).where(part.upload_id == upload_id, part.number == number)
-            content = tx.value(query)
-        if content is None:
+        if not (found := db.column(theirs.where(part.number == number))):
             return
-        yield content
+        yield found[0]
 
 
 def note_progress(db: Database, job: Job, report: Report) -> bool:
@@ -98,8 +96,7 @@ def finish(db: Database, upload_id: int, report: Report, error: str | None) -> N
 
 
 def is_waiting(db: Database, upload_id: int) -> bool:
-    with db.read() as tx:
-        return bool(tx.count(uploads, upload.id == upload_id, upload.status == JobStatus.PENDING))
+    return db.column(select(upload.status).where(upload.id == upload_id)) == [JobStatus.PENDING]
 
 
 def give_up(tx: Transaction, upload_id: int, reason: str) -> None:
