@@ -15,7 +15,7 @@ from models.database.tables.accounts import TokenKind, TokenScope
 from models.system import events, global_settings
 
 
-def register(db: Database, email: str, password: str, client: str, user_agent: str) -> SignIn:
+def register(db: Database, email: str, password: str, client: str, user_agent: str = "") -> SignIn:
     with db.read() as tx:
         if not global_settings.load(tx).allow_registration:
             raise Forbidden("Registration is closed. Ask an admin for an account.")

@@ -1,4 +1,4 @@
-"""Issuing and checking bearer tokens. They have 256 random bits, so a fast hash is stored."""
+"""Issuing and checking bearer tokens. Only hashes are stored; 256 random bits allow fast ones."""
 
 import hashlib
 import secrets

@@ -27,7 +27,7 @@ class Page(Generic[T]):
     has_next: bool
     cursor_of: Callable[[T], str]
     has_previous: bool = False
-    count: Callable[[], int] = int  # of the entries on all pages, where `Database.page` made it
+    count: Callable[[], int] | None = None  # of the entries on all pages; see `Database.page`
 
 
 @dataclass(frozen=True)

@@ -55,7 +55,7 @@ class Database:
 
     @contextmanager
     def write(self, lock: str | None = None) -> Iterator[Transaction]:
-        """Start a write, under a named lock if one is given. Keep it short, and nest no other."""
+        """Commit at the end, under a named lock if given. Keep it short, and nest no other."""
         with self.backend.writing() as connection, self._begun(connection) as tx:
             if lock:
                 tx.lock_name(lock)

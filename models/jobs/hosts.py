@@ -78,7 +78,8 @@ def set_free_at(
             {"name": name, "free_at": at, "holder": holder, "has_parked": False}
             for name, at in free_at.items()
         ]
-        tx.connection.execute(new.on_conflict_do_update(["name"], set_=changes), rows)
+        upsert = new.on_conflict_do_update(index_elements=["name"], set_=changes)
+        tx.connection.execute(upsert, rows)
 
 
 def demand(tx: Transaction, names: Collection[str]) -> dict[str, float]:

@@ -73,7 +73,7 @@ class Connection(Generic[Node]):
 
     @staticmethod
     def of(page: Page[Any], nodes: Sequence[Node]) -> "Connection[Node]":
-        """For a page that knows how to count its list."""
+        assert page.count, "the page has to know how to count its list"
         return Connection(nodes=nodes, page=page, count=page.count)
 
     @field(description="The same entries, each with a cursor.", metadata=priced(length=1))
