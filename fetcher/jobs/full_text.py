@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from fetcher import children
@@ -12,6 +13,9 @@ from fetcher.jobs.kind import JobFailed, Kind, Save
 from fetcher.jobs.page_images import HEADERS
 from fetcher.parsing import pages
 from fetcher.parsing.errors import NoArticle
+from fetcher.parsing.markup.sanitiser import MAX_HTML_BYTES
+from fetcher.parsing.whole import paging
+from models.features.full_text.full_text_results import Download
 from models.articles import storage
 from models.articles.page_texts import PageText
 from models.base import urls
@@ -25,7 +29,12 @@ from models.sources import addresses
 from models.sources.addresses import Address
 from models.sources.failures import Failure, FailureKind
 
-MAX_BYTES = 5 * 2**20
+if TYPE_CHECKING:  # only the child process loads the extractor
+    from fetcher.parsing.full_text import Page
+
+MAX_BYTES, MAX_PAGES, MAX_TRIES = 5 * 2**20, 10, 3
+# Users' selectors run apart, so that a costly one does not hold up the reading of other pages.
+SELECTORS = children.Lane(processes=1, cpu_seconds=2, idle_seconds=30, niceness=10)
 FORWARDING_BYTES = 4096
 SIGN_IN = re.compile(r"/(?:wp-)?(?:log|sign)[_-]?in(?:\.\w+|/|$)", re.IGNORECASE)
 REASONS = {
@@ -49,7 +58,7 @@ def run(db: Database, job: Job) -> RequestFlow[Save | None]:
     )
     result: PageText | str
     try:
-        result, image = yield from _read_page(db, job, download.feed)
+        result, image = yield from _read_article(db, job, download)
     except JobFailed as failure:
         if failure.is_transient:  # others will try again, but a person who is waiting is told now
             raise replace(failure, is_transient=job.priority != queue.AWAITED) from None
@@ -58,13 +67,13 @@ def run(db: Database, job: Job) -> RequestFlow[Save | None]:
     def save(tx: Transaction) -> None:
         if shares_image and image:
             storage.amend(tx, article_id, page_image_url=image)
-        full_text_results.finish(tx, article_id, download.user_ids, result)
+        full_text_results.finish(tx, article_id, download.user_ids, result, download.selector)
 
     return save
 
 
-def _read_page(
-    db: Database, job: Job, feed: Address | None
+def _read_article(
+    db: Database, job: Job, download: Download
 ) -> RequestFlow[tuple[PageText | str, str | None]]:
     """Returns the text or the reason why the page has none, and the page's picture."""
     link, own_html, own_image = (
@@ -73,10 +82,76 @@ def _read_page(
     )
     if not (url := urls.if_valid(link)):
         return full_text.NO_LINK, None
+    page = yield from _fetched(db, download.feed, url)
+    reply = page.reply
+    image = None if own_image else pages.page_image(reply.body, page.url, reply.content_type)
+    try:
+        _check_arrival(url, page.url)
+        parts, rest = yield from _all_pages(db, job, download, page)
+        arguments = (parts, rest, own_html or "", bool(download.selector))
+        body = _in_child("joined", *arguments)
+    except NoArticle as error:
+        return str(error), image
+    return PageText(body.html, body.text, image), image
+
+
+def _all_pages(
+    db: Database, job: Job, download: Download, start: redirects.Arrival
+) -> RequestFlow[tuple[list[str], str | None]]:
+    """Return the HTML of each of an article's pages, and the address of any that is left unread."""
+    first = last = _extracted(start, download.selector, 1)
+    parts, visited = [first.html], {urls.without_userinfo(start.url)}
+    while (following := last.next) and following.url not in visited:
+        if len(parts) == MAX_PAGES:
+            return parts, following.url
+        visited.add(following.url)
+        try:
+            page = yield from _fetched(db, download.feed, following.url)
+            _check_arrival(following.url, page.url)
+            if not paging.is_same_site(start.url, page.url):
+                return parts, following.url
+            last = _extracted(page, download.selector, len(parts) + 1)
+        except JobFailed as failure:
+            if failure.is_transient and job.priority != queue.AWAITED and job.tries < MAX_TRIES:
+                raise
+            return parts, following.url
+        except NoArticle:
+            return parts, following.url
+        if last.html in parts or not (following.is_certain or last.title == first.title):
+            break
+        if sum(len(html.encode()) for html in (*parts, last.html)) > MAX_HTML_BYTES:
+            return parts, following.url
+        parts.append(last.html)
+    return parts, None
+
+
+def _extracted(page: redirects.Arrival, selector: str | None, number: int) -> "Page":
+    body, content_type, selected = page.reply.body, page.reply.content_type, None
+    if selector:
+        name = "fetcher.parsing.whole.selecting:selected"
+        try:
+            selected = children.call(SELECTORS, name, body, content_type, selector)
+        except children.Died:
+            raise NoArticle("The feed's content selector takes too long on the page.") from None
+    found: Page = _in_child("extract", body, page.url, content_type, selected, number)
+    return found
+
+
+def _in_child(function: str, *arguments: object) -> Any:
+    try:
+        return children.call(children.PAGES, f"fetcher.parsing.full_text:{function}", *arguments)
+    except children.Died:
+        raise NoArticle("The page is too complex to read.") from None
+
+
+def _fetched(db: Database, feed: Address | None, url: str) -> RequestFlow[redirects.Arrival]:
+    """Download a page, or raise `JobFailed` with a reason that speaks of a page."""
     try:
         page = yield from _download(db, feed, url)
     except Failure as failure:
-        raise JobFailed(_explained(failure), failure.kind is FailureKind.TRANSIENT) from None
+        is_large = failure.code is FetchErrorCode.TOO_LARGE
+        what = "The page is larger than 5 MB." if is_large else failure.event
+        raise JobFailed(what, failure.kind is FailureKind.TRANSIENT) from None
     reply = page.reply
     if reply.status not in (200, 203):
         reason = (
@@ -88,16 +163,7 @@ def _read_page(
         raise JobFailed(
             f"{reason or 'The site gave no page'} (HTTP {reply.status}).", reply.is_busy, wait
         )
-    image = None if own_image else pages.page_image(reply.body, page.url, reply.content_type)
-    try:
-        _check_arrival(url, page.url)
-        arguments = (reply.body, page.url, reply.content_type, own_html or "")
-        body = children.call(children.PAGES, "fetcher.parsing.full_text:extract", *arguments)
-    except children.Died:
-        return "The page is too complex to read.", image
-    except NoArticle as error:
-        return str(error), image
-    return PageText(body.html, body.text, image), image
+    return page
 
 
 def _download(db: Database, feed: Address | None, url: str) -> RequestFlow[redirects.Arrival]:
@@ -122,13 +188,6 @@ def _check_arrival(link: str, reached: str) -> None:
         raise NoArticle("The page is gone; its address leads to the site's home page.")
 
 
-def _explained(failure: Failure) -> str:
-    """The advice in a failure's message is for feeds, so only its first sentence is of use."""
-    if failure.code is FetchErrorCode.TOO_LARGE:
-        return "The page is larger than 5 MB."
-    return failure.cause.partition(". ")[0].removesuffix(".") + "."
-
-
 def _on_failure(tx: Transaction, job: Job, reason: str, is_last: bool) -> None:
     if is_last:
         full_text_results.finish(tx, job.subject_id, [job.owner_id], reason)
@@ -136,7 +195,7 @@ def _on_failure(tx: Transaction, job: Job, reason: str, is_last: bool) -> None:
 
 KIND = Kind(
     run,
-    max_tries=3,
+    max_tries=MAX_TRIES,
     backoff=lambda _, tries: 60 * tries**3,
     lease=lambda _: 600,
     on_failure=_on_failure,

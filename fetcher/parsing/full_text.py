@@ -1,7 +1,10 @@
 """The article on a web page. trafilatura finds it, and what that flattens is put back."""
 
 import re
+from collections.abc import Sequence
 from html import escape
+from itertools import pairwise
+from typing import NamedTuple
 
 import trafilatura
 from lxml import etree
@@ -12,65 +15,133 @@ from fetcher.parsing.errors import NoArticle
 from fetcher.parsing.fields import urls
 from fetcher.parsing.fields.bodies import Body
 from fetcher.parsing.items import Item, Text
-from fetcher.parsing.markup import embeds
+from fetcher.parsing.markup.footnotes import PREFIX
+from fetcher.parsing.whole import blocks, paging, pictures
+from fetcher.parsing.whole.blocks import squashed
 from models.base.text.decoding import decode
 from models.base.text.plain_text import text_of
 
-CAPTIONS = "figcaption, .wp-caption-text, .caption"
-# Captions, and the links that players become.
-NOT_PROSE = re.compile(r'<figcaption\b.*?</figcaption>|<div><a href="([^"]*)"[^>]*>\1</a>', re.S)
+# Captions, readings, and the links that players become.
+NOT_PROSE = re.compile(r'<(figcaption|rp|rt)\b.*?</\1>|<div><a href="([^"]*)"[^>]*>\2</a>', re.S)
 STAND_IN = re.compile(r'<img src="[^"]*?(/stand-in-\d+\.png)"[^>]*>')
-REPEATED = re.compile(r'(<img (src="[^"]*")[^>]*>)(?:\s|</?p>)*<img \2[^>]*>')  # by `noscript`
+FOOTNOTE = re.compile(f' (?:id="|href="#){PREFIX}')
+PARTS = "p, h1, h2, figure, img"  # that a site may repeat on each of an article's pages
+GOES_ON = "The article goes on at its site."
+RUBY_SIGNS = {"ruby": ("⸦", "⸧"), "rt": ("⸠", "⸡")}
+RUBY_TAGS = str.maketrans({"⸦": "<ruby>", "⸧": "</ruby>", "⸠": "<rt>", "⸡": "</rt>"})
 INLINE_PARENTS = {"p", "a", "i", "strong", "em", "b", "h1", "h2", "h3", "h4", "h5", "h6"}
 BLOCKS = ("blockquote", "ol", "p", "pre", "table", "ul")
 PLAYERS = ("youtube", "vimeo", "dailymotion", "soundcloud", "spotify", "bandcamp")
-MEDIA = ", ".join(["audio", "img", "video", *(f"iframe[src*={name}]" for name in PLAYERS)])
+MEDIA = ", ".join(["audio", "img", "svg", "video", *(f"iframe[src*={name}]" for name in PLAYERS)])
 # With less text than this, trafilatura gives up and returns all the page's words, without pictures.
 FEWEST_CHARACTERS = 250
 
 
-def extract(page: bytes, url: str, content_type: str, own_html: str) -> Body:
-    """Sanitised. Its text is the running text, without captions. `own_html` is the feed's body."""
+class Page(NamedTuple):
+    """What one page has of an article."""
+
+    html: str  # sanitised
+    text: str  # the running text, without captions
+    title: str  # in a form that is the same on all of an article's pages
+    next: paging.NextPage | None
+
+
+def extract(
+    page: bytes, url: str, content_type: str, selected: str | None = None, number: int = 1
+) -> Page:
+    """Read an article's `number`th page. `selected` is what the feed's selector matched on it."""
     media_type = content_type.partition(";")[0].strip().lower()
     if page.startswith(b"%PDF-") or media_type == "application/pdf":
         raise NoArticle("The link leads to a PDF, not a web page.")
     if media_type and not media_type.endswith(("html", "xml", "text/plain", "octet-stream")):
         raise NoArticle("The link leads to a file, not a web page.")
+    if selected == "":
+        raise NoArticle("The feed's content selector matches nothing on the page.")
     source = decode(page, content_type)
-    html = _article(tree := LexborHTMLParser(source), urls.base_of(url))
-    text = text_of(NOT_PROSE.sub("", html))
-    walls.check(source, tree, text)
+    tree = LexborHTMLParser(pictures.without_amp(source))
+    declared = (node.attributes.get("href") or "" for node in tree.css("base"))
+    base = urls.first_url(declared, urls.base_of(url)) or urls.base_of(url)
+    title = paging.title_of(tree)
+    following = paging.take_next(tree, urls.absolute(url, "") or base, base, number)
+    found = _as_selected(selected) if selected else _guessed(tree, base)
+    item = Item(base, "", (), (Text(found, "html"),), (), (base,), (), (), (), ())
+    html = article.html if (article := articles.finish(item)) else ""
+    walls.check(source, tree, text := _running_text(html))
+    if not html and selected:
+        raise NoArticle("What the feed's content selector matches has no text or pictures.")
     if not html:
         raise NoArticle("No article was found on the page.")
-    return Body(_with_all_of(own_html, html), text)
+    return Page(html, text, title, following)
 
 
-def _with_all_of(own_html: str, html: str) -> str:
-    """The reader must not end up with less than the feed gave."""
+def joined(pages: Sequence[str], rest: str | None, own_html: str, is_selected: bool) -> Body:
+    """Make one body of the pages' HTML. `rest` is the address of a page that was not read.
+
+    The reader must not end up with less than `own_html`, the feed's body, unless they chose to.
+    """
+    html, seen = pages[0], set[tuple[str, ...]]()
+    for number, (before, page) in enumerate(pairwise(pages), 2):
+        seen.update(map(_content_of, LexborHTMLParser(before).css(PARTS)))
+        tree = LexborHTMLParser(f"<body>{page}")
+        for part in tree.css(PARTS):
+            if _content_of(part) in seen:  # such as the summary that heads every page
+                part.remove(recursive=False)
+        more = (tree.body and tree.body.inner_html) or ""
+        html += FOOTNOTE.sub(rf"\g<0>{number}-", more)
+    text = _running_text(html)
     own, found = LexborHTMLParser(own_html), LexborHTMLParser(html)
-    had, has = (len(_squashed(text_of(body))) for body in (own_html, html))
-    if has < had or (has < 2 * had and len(found.css("img")) < len(own.css("img"))):
+    had, has = (len(squashed(text_of(body))) for body in (own_html, html))
+    is_less = has < had or (has < 2 * had and len(found.css("img")) < len(own.css("img")))
+    if is_less and not is_selected:
         raise NoArticle("What the page has is shorter than what the feed gave.")
+    if rest:
+        html += f'<p><a href="{escape(rest)}" rel="noopener noreferrer">{GOES_ON}</a></p>'
     lacking = ", ".join(tag for tag in ("audio", "img", "video") if not found.css_first(tag))
-    return html + "".join(f"<p>{node.html}</p>" for node in (own.css(lacking) if lacking else ()))
+    html += "".join(f"<p>{node.html}</p>" for node in (own.css(lacking) if lacking else ()))
+    return Body(html, text)
 
 
-def _article(page: LexborHTMLParser, url: str) -> str:
-    declared = (node.attributes.get("href") or "" for node in page.css("base"))
-    base = urls.first_url(declared, url) or url
-    embeds.show_real_images(page)
+def _content_of(part: LexborNode) -> tuple[str, ...]:
+    sources = (node.attributes.get("src") or "" for node in part.css("[src]"))
+    return squashed(part.text()), *sources
+
+
+def _running_text(html: str) -> str:
+    return text_of(NOT_PROSE.sub("", html))
+
+
+def _as_selected(html: str) -> str:
+    pictures.make_plain(part := LexborHTMLParser(f"<body>{pictures.without_amp(html)}"))
+    return (part.body and part.body.inner_html) or ""
+
+
+def _guessed(page: LexborHTMLParser, base: str) -> str:
     for link in page.css("a[href]"):
         link.attrs["href"] = urls.absolute(link.attributes["href"] or "", base) or ""
     for emoji in page.css("img.emoji, img.wp-smiley"):
         emoji.insert_before(emoji.attributes.get("alt") or "")
         emoji.remove(recursive=False)
+    pictures.make_plain(page)
+    has_ruby = _spell_out_ruby(page)
     captions = _take_captions(page)
+    for copy in page.css("noscript img"):
+        copy.remove(recursive=False)
     originals = {
-        (node.tag, _squashed(node.text())): node.html
+        (node.tag, squashed(node.text())): node.html
         for node in page.css(", ".join(BLOCKS))
         if node.tag == "table" or not node.css_first(f"{MEDIA}, iframe")
     }
     media = _take_media(page, captions)
+    root = _main_text(page)
+    if blocks.join(whole := page.clone(), _words(root)):
+        root = max(root, _main_text(whole), key=lambda found: len(_words(found)))
+    is_brief = len(_words(root)) < FEWEST_CHARACTERS
+    html = (is_brief and _marked_article(page)) or _restored(root, originals)
+    html = STAND_IN.sub(lambda found: media.get(found[1], ""), html)
+    return html.translate(RUBY_TAGS) if has_ruby else html
+
+
+def _main_text(page: LexborHTMLParser) -> etree._Element:
     found = trafilatura.extract(
         page.html or "",
         output_format="html",
@@ -84,12 +155,22 @@ def _article(page: LexborHTMLParser, url: str) -> str:
     [root] = etree.fromstring(found or "<html><body/></html>", parser)
     if len(root) and root[0].tag == "h1":  # the title, which the article has already
         root.remove(root[0])
-    is_brief = len("".join(root.itertext())) < FEWEST_CHARACTERS
-    html = (is_brief and _marked_article(page)) or _restored(root, originals)
-    html = STAND_IN.sub(lambda found: media.get(found[1], ""), html)
-    html = REPEATED.sub(r"\1", html)
-    item = Item(base, "", (), (Text(html, "html"),), (), (base,), (), (), (), ())
-    return article.html if (article := articles.finish(item)) else ""
+    return root
+
+
+def _words(element: etree._Element) -> str:
+    return "".join(element.itertext())
+
+
+def _spell_out_ruby(page: LexborHTMLParser) -> bool:
+    """Write the tags of readings as signs, which trafilatura keeps. Returns whether any were."""
+    page.strip_tags(["rp"])
+    for node in (found := page.css("ruby, ruby rt")):
+        start, end = RUBY_SIGNS[node.tag or ""]
+        node.insert_before(start)
+        node.insert_after(end)
+        node.unwrap()
+    return bool(found)
 
 
 def _marked_article(page: LexborHTMLParser) -> str | None:
@@ -98,7 +179,7 @@ def _marked_article(page: LexborHTMLParser) -> str | None:
         if len(nodes := page.css(selector)) == 1:
             marked = LexborHTMLParser(nodes[0].html or "")
             marked.strip_tags(["aside", "footer", "form", "h1", "header", "nav", "script", "style"])
-            if marked.body and len(_squashed(marked.body.text())) < FEWEST_CHARACTERS:
+            if marked.body and len(squashed(marked.body.text())) < FEWEST_CHARACTERS:
                 return marked.body.inner_html
     return None
 
@@ -106,36 +187,39 @@ def _marked_article(page: LexborHTMLParser) -> str | None:
 def _take_captions(page: LexborHTMLParser) -> dict[str | None, str]:
     """Removes them, and returns them by the address of their picture."""
     captions: dict[str | None, str] = {}
-    for caption in page.css(CAPTIONS):
+    for caption in page.css(pictures.CAPTIONS):
         if (picture := _picture_of(caption)) and not caption.css_first("img"):
-            captions.setdefault(picture.attributes.get("src"), caption.inner_html or "")
+            captions.setdefault(_source_of(picture), caption.inner_html or "")
             caption.remove(recursive=False)
     return captions
 
 
 def _picture_of(caption: LexborNode) -> LexborNode | None:
-    parent = caption.parent
-    is_figure = parent and (parent.tag == "figure" or len(parent.css("img")) == 1)
-    return parent.css("img")[-1] if parent and is_figure and parent.css_first("img") else None
+    if not (parent := caption.parent):
+        return None
+    shown = parent.css("img") or parent.css("svg")
+    return shown[-1] if shown and (parent.tag == "figure" or len(shown) == 1) else None
+
+
+def _source_of(picture: LexborNode) -> str | None:
+    return picture.html if picture.tag == "svg" else picture.attributes.get("src")
 
 
 def _take_media(page: LexborHTMLParser, captions: dict[str | None, str]) -> dict[str, str]:
     """Swaps each for a plain picture, which trafilatura keeps. Returns them by its address."""
     media: dict[str, str] = {}
     for node in page.css(MEDIA):
-        html, source = node.html or "", node.attributes.get("src")
+        html, source = node.html or "", _source_of(node)
         if node.tag == "img":
             alt = escape(node.attributes.get("alt") or "")
             sizes = (f' {k}="1"' for k in ("width", "height") if node.attributes.get(k) == "1")
             html = f'<img src="{escape(source or "")}" alt="{alt}"{"".join(sizes)}>'
-            if source in captions:
-                html = f"<figure>{html}<figcaption>{captions[source]}</figcaption></figure>"
+        if source in captions:
+            html = f"<figure>{html}<figcaption>{captions[source]}</figcaption></figure>"
         media[address := f"/stand-in-{len(media)}.png"] = html
         if (link := node.parent) and link.tag == "a" and not link.text(strip=True):
             link.unwrap()  # a link without words is dropped, with all that is in it
-        if stand_in := LexborHTMLParser(f'<img src="{address}">').css_first("img"):
-            node.insert_before(stand_in)
-        node.remove(recursive=False)
+        pictures.replace(node, f'<img src="{address}">')
     page.strip_tags(["source"])  # trafilatura would take one for a picture
     return media
 
@@ -146,7 +230,7 @@ def _restored(root: etree._Element, originals: dict[tuple[str | None, str], str 
     for element in list(root.iter(*BLOCKS)):
         parent = element.getparent()
         is_inline = parent is not None and parent.tag in INLINE_PARENTS
-        text = _squashed("".join(element.itertext()))
+        text = squashed(_words(element))
         original = originals.get((str(element.tag), text)) if text else None
         if element.tag == "pre" and (is_inline or not (original or "\n" in (element.text or ""))):
             element.tag = "code"
@@ -157,7 +241,3 @@ def _restored(root: etree._Element, originals: dict[tuple[str | None, str], str 
             pieces.append(original)
     written = etree.tostring(root, encoding="unicode", method="html")
     return re.sub(r'<slot n="(\d+)"></slot>', lambda slot: pieces[int(slot[1])], written)
-
-
-def _squashed(text: str) -> str:
-    return "".join(text.split())

@@ -14,7 +14,9 @@ from api.graphql.context import Context, Info
 from api.graphql.cost import priced
 from api.graphql.types.fetching import FetchError, SyncLog
 from api.graphql.types.inputs import (
+    CONTENT_SELECTOR,
     FULL_TEXT,
+    HIDE_FROM_UNREAD,
     KEEP_DAYS,
     PAUSED,
     PRIVATE,
@@ -29,6 +31,7 @@ from models.base.errors import TooComplex
 from models.base.paging import Page, Window
 from models.database.tables.source import FeedStatus
 from models.features.full_text import full_text
+from models.features.full_text.full_text import KeptStatus
 from models.features.icons import icons
 from models.features.notes import notes
 from models.features.pictures import kept_pictures
@@ -166,6 +169,14 @@ class Article(Node):
 
         return self.loader.load_body("kept", self.row, for_all).get(self.row.id, "")
 
+    @field(
+        description="Unless KEPT, `keptHtml` is the star's copy of the feed's body, and"
+        " `fullText.error` tells why it FAILED. Null without a star, or if no page was asked for."
+    )
+    def kept_status(self, info: Info) -> KeptStatus | None:
+        states = self.loader.load("states", partial(full_text.states, info.context.db))
+        return full_text.kept_status(self.row, states.get(self.row.id))
+
     def _details(self, info: Info) -> Details:
         return self.loader.load("details", partial(Details, info.context.db))
 
@@ -201,6 +212,8 @@ class Feed(Node):
     paused: bool = field(description=PAUSED)
     keep_days: int | None = field(description=KEEP_DAYS)
     full_text: bool = field(description=FULL_TEXT)
+    content_selector: str | None = field(description=CONTENT_SELECTOR)
+    hide_from_unread: bool = field(description=HIDE_FROM_UNREAD)
     is_private: bool = field(description=PRIVATE)
     image_url: str | None = field(
         description="The picture that the feed names, at its publisher's."

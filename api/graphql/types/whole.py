@@ -13,6 +13,7 @@ from models.features.full_text import full_text
 from models.library.lists import articles
 
 strawberry.enum(JobStatus, description="PENDING until the worker has done it.")
+strawberry.enum(full_text.KeptStatus, description="Whether a star has its article's page.")
 
 
 @strawberry.type(description="A file that comes with an article. It stays on its publisher's site.")

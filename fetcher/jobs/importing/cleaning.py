@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 
 from pydantic import TypeAdapter, ValidationError
 
-from fetcher.jobs.pictures import as_picture
+from fetcher.jobs.pictures import as_kept_picture
 from fetcher.parsing import finish
 from fetcher.parsing.fields import urls as links
 from fetcher.parsing.items import Attachment, File, Item, Text
@@ -76,7 +76,7 @@ def _extras(record: records.Article, item: Item, left: list[str]) -> Iterator[tu
     """Yield the features' fields, and add to `left` why some of them are left behind."""
     yield "full_text", record.full_text and _full_text(item, record.full_text)
     kept = record.pictures[:MOST_IN_AN_ARTICLE] if record.starred else []
-    pictures = {bytes.fromhex(given.url_key): as_picture(given.content) for given in kept}
+    pictures = {bytes.fromhex(given.url_key): as_kept_picture(given.content) for given in kept}
     yield "pictures", (safe := {key: picture for key, picture in pictures.items() if picture})
     if record.starred and len(safe) < len(record.pictures):
         left.append(NO_PICTURE)

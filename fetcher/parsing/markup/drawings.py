@@ -8,6 +8,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from fetcher.parsing.markup import nesting
 from models.base.text.characters import storable
 from models.base.text.lenient_xml import Element
+from models.base.text.plain_text import text_of
 
 MAX_DEPTH = 100
 
@@ -18,6 +19,9 @@ _NAMES = {name.lower(): name for name in (*_SHAPES, *_OTHERS.split())} | {"a": "
 _ATTRIBUTE = re.compile(r"(?!on|xmlns|src)[a-z][a-z0-9-]*", re.I | re.A)
 # Every way in which CSS can name a file. An escape could spell any of them.
 _LOADS = re.compile(r"""\\|@import|url\((?!\s*+["']?#)|(?:image|image-set|src)\(""", re.I)
+_FONTS = re.compile(r"@font-face\s*+\{[^{}]*+\}|@import\s*+url\([^()]*+\)\s*+;", re.I)
+_EMBEDDED = re.compile(r"data:image/(?:gif|jpeg|png|webp);base64,[\w\s+/=]*+", re.A)
+_LENGTH = re.compile(r"-?\d{1,9}(?:\.\d+)?(?=(?:px)?$)")
 _EMPTY_ELEMENT = re.compile(r"<(\w++)([^<>]*)/>")
 _VIEW_BOX = re.compile(r"\s*+\S+?[\s,]++\S+?[\s,]++([\d.]++)[\s,]++([\d.]++)\s*+")
 
@@ -47,7 +51,7 @@ def _copy(source: LexborNode, target: Element, depth: int) -> None:
         if is_local and _ATTRIBUTE.fullmatch(key):
             target.set(key, value)
     if target.tag == "style":
-        rules = storable(source.text())
+        rules = _FONTS.sub("", storable(source.text()))
         target.text = "" if _LOADS.search(rules) else rules
         return
     last = None
@@ -58,9 +62,28 @@ def _copy(source: LexborNode, target: Element, depth: int) -> None:
                 target.text = (target.text or "") + text
             else:
                 last.tail = (last.tail or "") + text
+        elif (child.tag or "").lower() == "foreignobject" and source.tag != "switch":
+            target.append(last := _label(child))
+        elif child.tag == "image" and _EMBEDDED.fullmatch(address := _address(child)):
+            _copy(child, last := etree.SubElement(target, "image"), 0)
+            last.set("href", address)
         elif depth and (name := _NAMES.get((child.tag or "").lower())):
             last = etree.SubElement(target, name)
             _copy(child, last, depth - 1)
+
+
+def _address(image: LexborNode) -> str:
+    return storable(image.attributes.get("href") or image.attributes.get("xlink:href") or "")
+
+
+def _label(box: LexborNode) -> Element:
+    """Diagram tools write labels as HTML in a box. Return its words as text in the box's middle."""
+    lengths = (_LENGTH.match(box.attributes.get(k) or "") for k in ("x", "y", "width", "height"))
+    x, y, width, height = (float(length[0]) if length else 0 for length in lengths)
+    centred = {"text-anchor": "middle", "dominant-baseline": "central"}
+    label = etree.Element("text", centred, x=f"{x + width / 2:g}", y=f"{y + height / 2:g}")
+    label.text = " ".join(storable(text_of(box.inner_html or "")).split())
+    return label
 
 
 def _drop_bad_references(root: Element) -> None:

@@ -9,4 +9,5 @@ FULL_TEXT = Feature(
     on_withdraw=full_text.forget,
     on_prune=full_text_results.fail_forgotten,
     article_field=ArticleField("full_text", archive.FullText, archive.export, archive.restore),
+    left_out={"full_texts.selector": "It only tells whether asking again reads the page anew."},
 )

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from enum import StrEnum
 from operator import attrgetter
 
 from sqlalchemy import delete, select, update
@@ -41,6 +42,19 @@ class FullText:
     article_id: int
     status: JobStatus
     error: str | None
+
+
+class KeptStatus(StrEnum):
+    KEPT = "KEPT"
+    PENDING = "PENDING"
+    FAILED = "FAILED"
+
+
+def kept_status(row: Article, state: FullText | None) -> KeptStatus | None:
+    """Tell whether a star has its page. A text that was read earlier outlasts a failed try."""
+    if not (row.starred and state):
+        return None
+    return KeptStatus.KEPT if row.page_id else KeptStatus(state.status.value)
 
 
 def of_user(tx: Transaction, user_id: int, ids: Collection[int]) -> Condition:
@@ -82,7 +96,10 @@ def best_bodies(db: Database, rows: Sequence[Article]) -> dict[int, str]:
 
 
 def ask(db: Database, user_id: int, article_id: int) -> None:
-    """Ask for a full text that a person is waiting for. A failed one is tried again."""
+    """Ask for a full text that a person is waiting for. A failed one is tried again.
+
+    So is one that was read before its feed's selector changed. The old text stays until then.
+    """
     with db.write() as tx:
         tx.lock_rows(users, [user_id])
         if not tx.count(marks, mark.article_id == article_id, mark.user_id == user_id):
@@ -90,6 +107,12 @@ def ask(db: Database, user_id: int, article_id: int) -> None:
         if not queue.holds(tx, "full_text", article_id, user_id):  # its job may have expired
             is_pending = of_user(tx, user_id, [article_id]) & (text.status == JobStatus.PENDING)
             tx.run(update(full_texts).where(is_pending).values(status=JobStatus.FAILED))
+        its_feed = (mark.article_id == article_id, mark.user_id == user_id)
+        selectors = select(feeds.c.content_selector).join_from(marks, feeds).where(*its_feed)
+        for selector in tx.column(selectors):
+            is_stale = (text.status == JobStatus.READY) & text.selector.is_distinct_from(selector)
+            stale = update(full_texts).where(of_user(tx, user_id, [article_id]), is_stale)
+            tx.run(stale.values(status=JobStatus.FAILED))
         want(tx, user_id, [article_id])
         queue.put_first(tx, "full_text", article_id, user_id)
         change_log.note_articles(tx, [(user_id, article_id)])

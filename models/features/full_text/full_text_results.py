@@ -29,26 +29,29 @@ _WITH_MARKS = full_texts.outerjoin(
 
 @dataclass(frozen=True)
 class Download:
-    """One request for a page, and the users who would each have made that very request."""
+    """One request for a page, and the users who would each have made and read it alike."""
 
     feed: Address | None  # whose secrets go along, on its own server
+    selector: str | None
     user_ids: list[int]
 
 
 def download_for(db: Database, user_id: int, article_id: int) -> Download | None:
     """Return the request to make for a page, or None if the user is no longer waiting."""
     feed_of_mark = _WITH_MARKS.outerjoin(feeds, feeds.c.id == mark.feed_id).outerjoin(sources)
-    query = select(text.user_id, *sources.c["id", "url", "headers"]).select_from(feed_of_mark)
+    query = select(text.user_id, feeds.c.content_selector, *sources.c["id", "url", "headers"])
+    query = query.select_from(feed_of_mark)
     with db.read() as tx:
         waiting = tx.rows(query.where(text.article_id == article_id, _IS_PENDING))
     if not (own := next((row for row in waiting if row.user_id == user_id), None)):
         return None
-    alike = [row.user_id for row in waiting if row.id == own.id]
-    return Download(own.id and Address(own.url, own.headers), alike)
+    selector = own.content_selector
+    alike = [row.user_id for row in waiting if (row.id, row.content_selector) == (own.id, selector)]
+    return Download(own.id and Address(own.url, own.headers), selector, alike)
 
 
 def finish(
-    tx: Transaction, article_id: int, user_ids: Collection[int], result: PageText | str
+    tx: Transaction, article_id: int, user_ids: Collection[int], result: PageText | str, selector: str | None = None
 ) -> None:
     """Give the text, or the reason why there is none, to those of the users who are waiting."""
     storage.lock_sources(tx, [article_id])
@@ -62,7 +65,7 @@ def finish(
         tx.run(ended.values(status=JobStatus.FAILED, error=result))
     else:
         page_id = page_texts.store(tx, article_id, result)
-        tx.run(ended.values(status=JobStatus.READY, star_html=None))
+        tx.run(ended.values(status=JobStatus.READY, error=None, star_html=None, selector=selector))
         for row in waiting:
             marking.give_page(tx, row.user_id, article_id, page_id)
     given = [

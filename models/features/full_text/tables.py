@@ -16,6 +16,7 @@ class FullText(SQLModel, table=True):
     status: JobStatus = one_of(JobStatus)
     error: str | None
     star_html: str | None  # until it is READY, a star's copy of the feed's body
+    selector: str | None  # the feed's, when the text was read
 
 
 full_texts = table_of(FullText)

@@ -1,0 +1,116 @@
+"""Joining the blocks of an article that adverts or other boxes have cut apart.
+
+An extractor picks one container. A site builds the article's other blocks from the same template,
+so they are the containers of prose that look like the one that was picked.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice, takewhile
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+SHORTEST_PROSE = 40  # characters of a paragraph, without spaces and links
+MOST_WRAPPERS = 6  # around a block, inside what holds all the blocks
+FURNITURE_TAGS = {"aside", "footer", "form", "header", "nav"}
+FURNITURE = re.compile(
+    r"(?<![a-z])(?:ads?|advert\w*|author|bio|comments?|footer|newsletter|promo\w*|recommend\w*"
+    r"|related|share|sidebar|sponsor\w*|subscri\w+|teaser|widget)(?![a-z])"
+)
+BETWEEN_BLOCKS = "blockquote, figure, h2, h3, h4, pre, table"
+
+
+def squashed(text: str) -> str:
+    return "".join(text.split())
+
+
+def join(page: LexborHTMLParser, extracted: str) -> bool:
+    """Move the blocks that the extracted text lacks into its own. Returns whether any moved."""
+    text, taken = squashed(extracted), Counter[int]()
+    holders: dict[int, LexborNode] = {}
+    for paragraph in page.css("p"):
+        words = squashed(paragraph.text())
+        linked = sum(len(squashed(link.text())) for link in paragraph.css("a"))
+        if (holder := paragraph.parent) and len(words) - linked >= SHORTEST_PROSE:
+            holders[holder.mem_id] = holder
+            taken[holder.mem_id] += len(words) * (words[:SHORTEST_PROSE] in text)
+    if not taken.total():
+        return False
+    main = holders[taken.most_common(1)[0][0]]
+    blocks = [node for node in holders.values() if _continues(main, node)]
+    if all(taken[block.mem_id] for block in blocks):
+        return False
+    parts = _parts(page, blocks)
+    html = "".join((node.inner_html if node.tag == main.tag else node.html) or "" for node in parts)
+    for node in parts:
+        if node.mem_id != main.mem_id:
+            node.remove(recursive=False)
+    main.inner_html = html
+    return True
+
+
+def _lineage(node: LexborNode | None) -> Iterator[LexborNode]:
+    while node:
+        yield node
+        node = node.parent
+
+
+def _branch(node: LexborNode, other: LexborNode) -> list[LexborNode]:
+    """Return a node and its ancestors, up to but without the first that also holds the other."""
+    shared = {ancestor.mem_id for ancestor in _lineage(other)}
+    own = takewhile(lambda ancestor: ancestor.mem_id not in shared, _lineage(node))
+    return list(islice(own, MOST_WRAPPERS + 1))
+
+
+def _continues(main: LexborNode, block: LexborNode) -> bool:
+    """Tell whether a container of prose belongs to the same article as the main one."""
+    if block.mem_id == main.mem_id:
+        return True
+    ours, theirs = _branch(main, block), _branch(block, main)
+    if not (0 < len(ours) <= MOST_WRAPPERS and 0 < len(theirs) <= MOST_WRAPPERS):
+        return False
+    own_names = {name for node in ours for name in _furniture(node)}
+    is_other_article = theirs[-1].css_first("h1") and ours[-1].css_first("h1")
+    if is_other_article or any(
+        node.tag in ("article", "main") or not own_names.issuperset(_furniture(node))
+        for node in theirs
+    ):
+        return False
+    for own, other in zip(ours, theirs, strict=False):
+        names, other_names = _names(own), _names(other)
+        if own.tag != other.tag or own.tag == "article":
+            return False
+        if names or other_names:
+            shared = names & other_names
+            is_inside = all(node.tag != "article" for node in ours)
+            return is_inside and 2 * len(shared) >= max(1, min(len(names), len(other_names)))
+    return len(ours) == len(theirs) and any(node.tag == "article" for node in _lineage(main))
+
+
+def _names(node: LexborNode) -> set[str]:
+    """Return what a template calls an element, without the numbers that count its blocks."""
+    names = " ".join(node.attributes.get(key) or "" for key in ("class", "itemprop"))
+    return set(re.sub(r"\d+\b", "", names or node.id or "").split())
+
+
+def _furniture(node: LexborNode) -> list[str]:
+    """Return the signs that an element is part of the site, and not of the article."""
+    names = FURNITURE.findall(f"{node.attributes.get('class')} {node.id}".lower())
+    return [*names, *FURNITURE_TAGS.intersection([node.tag])]
+
+
+def _parts(page: LexborHTMLParser, blocks: list[LexborNode]) -> list[LexborNode]:
+    """Return the blocks in order, with the headings, figures and the like between them."""
+    waiting = {block.mem_id for block in blocks}
+    parts, seen = list[LexborNode](), set[int]()
+    for node in page.css(f"{blocks[0].tag}, {BETWEEN_BLOCKS}"):
+        is_block = node.mem_id in waiting
+        waiting.discard(node.mem_id)
+        if not is_block and not (parts and waiting and node.tag != blocks[0].tag):
+            continue
+        is_nested = any(ancestor.mem_id in seen for ancestor in _lineage(node))
+        if not is_nested and (is_block or not any(map(_furniture, _branch(node, blocks[0])))):
+            parts.append(node)
+            seen.add(node.mem_id)
+    return parts
