@@ -18,7 +18,8 @@ from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborHTMLParser
 
-from fetcher.jobs.importing import cleaning, files, rules
+from fetcher.jobs.importing import cleaning, files
+from fetcher.jobs.importing.filters import rules
 from fetcher.parsing import ParseError, pages, read_document
 from fetcher.parsing.articles import _article
 from fetcher.parsing.fields.dates import parse_date

@@ -15,13 +15,13 @@ from fetcher.parsing import pages
 from fetcher.parsing.errors import NoArticle
 from fetcher.parsing.markup.sanitiser import MAX_HTML_BYTES
 from fetcher.parsing.whole import paging
-from models.features.full_text.full_text_results import Download
 from models.articles import storage
 from models.articles.page_texts import PageText
 from models.base import urls
 from models.database import Database, Transaction
 from models.database.tables.source import FetchErrorCode
 from models.features.full_text import full_text, full_text_results
+from models.features.full_text.full_text_results import Download
 from models.jobs import queue
 from models.jobs.queue import Job
 from models.library.lists import articles

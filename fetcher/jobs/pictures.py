@@ -21,7 +21,9 @@ from models.system import global_settings
 
 MAX_BYTES = 10 * 2**20
 MAX_SVG_BYTES, MAX_SVG_TAGS = 2**20, nesting.MAX_TAGS // 2  # an empty element becomes two tags
-SVG_START = re.compile(r"(?>\s+|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\])?\s*>)*+<svg\b", re.S)
+SVG_START = re.compile(
+    r"(?>\s+|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\])?\s*>)*+<svg\b", re.S
+)
 HEADERS = {"Accept": "image/webp, image/png, image/jpeg, image/*;q=0.8"}
 TYPES = {f"image/{name}" for name in ("apng", "avif", "gif", "jpeg", "png", "webp", "x-icon")}
 

@@ -197,7 +197,7 @@ def _take_captions(page: LexborHTMLParser) -> dict[str | None, str]:
 def _picture_of(caption: LexborNode) -> LexborNode | None:
     if not (parent := caption.parent):
         return None
-    shown = parent.css("img") or parent.css("svg")
+    shown = parent.css('img:not([src=""])') or parent.css("svg") or parent.css("img")
     return shown[-1] if shown and (parent.tag == "figure" or len(shown) == 1) else None
 
 
@@ -214,7 +214,7 @@ def _take_media(page: LexborHTMLParser, captions: dict[str | None, str]) -> dict
             alt = escape(node.attributes.get("alt") or "")
             sizes = (f' {k}="1"' for k in ("width", "height") if node.attributes.get(k) == "1")
             html = f'<img src="{escape(source or "")}" alt="{alt}"{"".join(sizes)}>'
-        if source in captions:
+        if source and source in captions:
             html = f"<figure>{html}<figcaption>{captions[source]}</figcaption></figure>"
         media[address := f"/stand-in-{len(media)}.png"] = html
         if (link := node.parent) and link.tag == "a" and not link.text(strip=True):

@@ -106,6 +106,8 @@ class Mutations:
                 pairs(input.headers),
                 bool(input.full_text),
                 input.is_private,
+                input.content_selector,
+                bool(input.hide_from_unread),
             )
         )
 
@@ -123,6 +125,8 @@ class Mutations:
             paused=input.paused,
             full_text=input.full_text,
             is_private=input.is_private,
+            content_selector=KEEP if input.content_selector is UNSET else input.content_selector,
+            hide_from_unread=input.hide_from_unread,
             headers=None if input.headers is None else pairs(input.headers),
         )
         return Feed.of(changed)

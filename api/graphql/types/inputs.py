@@ -1,4 +1,5 @@
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import datetime
 from enum import Enum
 
@@ -18,6 +19,14 @@ TITLE = "Your own name for the feed, of at most 255 characters."
 FOLDERS = "Any number of folder names. A folder exists while a feed is in it."
 INTERVAL = "Minutes between fetches: 1 to 10,080. Null follows the server's default."
 FULL_TEXT = "Fetches each new article's page for its whole text, which apps get as the body."
+CONTENT_SELECTOR = (
+    "Where on an article's page its full text is, if the guess is wrong: a CSS selector of at most"
+    " 500 characters. All that it matches is the text."
+)
+HIDE_FROM_UNREAD = (
+    "Leaves its articles out of the list and the count of all unread articles. Its own list, its"
+    " folders, views and searches have them."
+)
 PAUSED = "A paused feed gets nothing new. What it has missed comes when it is resumed."
 KEEP_DAYS = (
     "Keeps this feed's articles longer than `pruneDays`: up to 36,500. 0 is for ever. Any other new"
@@ -84,6 +93,11 @@ class ArticleFilter:
         " `starred: true` or `tag` to include those whose feed was removed.",
     )
     starred: bool | None = None
+    with_hidden: bool | None = field(
+        default=None,
+        description="Whether feeds with `hideFromUnread` are listed. By default they are, unless"
+        " the filter asks for all that is unread: `read: false`, with at most `fold` and dates.",
+    )
     search: str | None = field(
         default=None,
         description='Words, "phrases" and -exclusions, in title and text, in any case or accent.',
@@ -124,7 +138,9 @@ def checked(context: Context, given: ArticleFilter | None) -> selection.ArticleF
         until=in_utc("until", given.until),
     )
     view_id, names_from = optional_id(given.view_id), checked_names(given.names_from)
-    return views.narrowed(context.db, context.user.id, wanted, view_id, names_from)
+    wanted = views.narrowed(context.db, context.user.id, wanted, view_id, names_from)
+    is_hiding = wanted.is_all_unread if given.with_hidden is None else not given.with_hidden
+    return replace(wanted, skips_hidden=is_hiding)
 
 
 @strawberry.input(description="A feed has to meet every field that is given.")
@@ -154,10 +170,13 @@ class AddFeedInput:
     headers: list[HeaderInput] | None = None
     full_text: bool | None = field(default=None, description=FULL_TEXT)
     is_private: bool | None = field(default=None, description=PRIVATE)
+    content_selector: str | None = field(default=None, description=CONTENT_SELECTOR)
+    hide_from_unread: bool | None = field(default=None, description=HIDE_FROM_UNREAD)
 
 
 @strawberry.input(
-    description="An absent field stays; null clears `title`, `intervalMinutes` and `keepDays`."
+    description="An absent field stays; null clears `title`, `intervalMinutes`, `keepDays` and"
+    " `contentSelector`."
 )
 class UpdateFeedInput:
     url: str | None = field(default=None, description=URL)
@@ -168,6 +187,8 @@ class UpdateFeedInput:
     full_text: bool | None = field(default=None, description=FULL_TEXT)
     is_private: bool | None = field(default=None, description=PRIVATE)
     keep_days: int | None = field(default=UNSET, description=KEEP_DAYS)
+    content_selector: str | None = field(default=UNSET, description=CONTENT_SELECTOR)
+    hide_from_unread: bool | None = field(default=None, description=HIDE_FROM_UNREAD)
     headers: list[HeaderInput] | None = field(
         default=None,
         description="Replaces them all. If absent, a `url` in another origin drops them.",

@@ -12,9 +12,19 @@ from typing import IO
 
 import ijson
 
-from fetcher.jobs.importing import archive_lines, json_limits, reader_items, rules
-from fetcher.jobs.importing.json_limits import MB, too_large
+from fetcher.jobs.importing.filters import rules
+from fetcher.jobs.importing.formats import (
+    archive_lines,
+    items,
+    json_limits,
+    saved_pages,
+    tables,
+    tiny_tiny_rss,
+)
+from fetcher.jobs.importing.formats.json_limits import MB, too_large
+from fetcher.jobs.importing.formats.reader_items import UNREADABLE
 from models.base.errors import BadInput
+from models.base.text.decoding import decode
 from models.workflows.archive import records
 from models.workflows.archive.records import Left, Record
 from models.workflows.following import opml
@@ -24,9 +34,16 @@ MAX_BYTES = 4096 * MB  # of a file, and of what it unpacks to
 MAX_GROWTH, ALWAYS_ALLOWED = 100, 64 * MB
 BYTES_FOR_A_RECORD, RECORDS_ALWAYS_ALLOWED = 8, 20_000  # a packed article takes far more
 MAX_MEMBERS, MAX_ZIP_INDEX = 20_000, 8 * MB
-MAX_OPML = 8 * MB
+MAX_OPML, MAX_LIST = 8 * MB, 32 * MB
 HEAD_BYTES = 4096
 IS_ARCHIVE = re.compile(r'\s*\{[^{}]*"type"\s*:\s*"feedloom-archive"')
+IS_JSON = re.compile(r"\s*[{\[]")
+IS_TINY_TINY_RSS = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<articles[\s>]")
+IS_LIST_OF_LINKS = re.compile(
+    r"\s*(?=<).*?(?:(?:pocket|instapaper:) export\s*</title>|netscape-bookmark| time_added=)",
+    re.I | re.S,
+)
+IS_INOREADER = re.compile(r"[^\[]*inoreader\.com")
 ALL_STARRED = re.compile(r'[^\[]*"id"\s*:\s*"[^"]*com\.google\\?/starred"')
 UNKNOWN = "This file in the ZIP is neither OPML nor a list of articles."
 DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError)
@@ -69,7 +86,7 @@ def _unpacked(file: IO[bytes], room: int, step: Step) -> Iterator[Record]:
     except DAMAGE:
         raise BadInput("file", "is cut off or damaged. Export it again.") from None
     except UnicodeError:
-        raise BadInput("file", "is JSON that is not in UTF-8 or UTF-16. Export it again.") from None
+        raise BadInput("file", "is not in UTF-8 or UTF-16. Export it again.") from None
 
 
 def _head(file: IO[bytes]) -> bytes:
@@ -120,10 +137,8 @@ def _zip(file: IO[bytes], room: int, step: Step) -> Iterator[Record]:
             if not (member.is_dir() or member.filename.rpartition("/")[2].startswith(".")):
                 with _opened(packed, member) as content:
                     start = _text(_head(content)).lstrip()
-                is_opml = start.startswith("<") and "<opml" in start.lower()
-                (lists if is_opml else articles if start.startswith("{") else unknown).append(
-                    member
-                )
+                others = articles if _is_known(start) else unknown
+                (lists if _is_list_of_feeds(start) else others).append(member)
         if not (lists or articles):
             problem = "is a ZIP with neither OPML nor a list of articles in it."
             raise BadInput("file", f"{problem} If it holds a packed export, unpack it first.")
@@ -153,17 +168,40 @@ def _text(head: bytes) -> str:
     return head.decode(json.detect_encoding(head), errors="ignore")
 
 
+def _is_list_of_feeds(start: str) -> bool:
+    return start.lstrip().startswith("<") and "<opml" in start.lower()
+
+
+def _is_known(start: str) -> bool:
+    """Tell whether a file that is no OPML starts like one that has a reader."""
+    is_markup = IS_TINY_TINY_RSS.match(start) or IS_LIST_OF_LINKS.match(start)
+    return bool(IS_JSON.match(start) or is_markup or tables.delimiter_of(start))
+
+
 def _document(file: IO[bytes], step: Step) -> Iterator[Record]:
     head = _head(file)
-    if not (start := _text(head)).lstrip().startswith(("{", "[")):
+    if _is_list_of_feeds(start := _text(head)) or not _is_known(start):
         yield from _opml(file)
-        return
-    text = io.TextIOWrapper(file, json.detect_encoding(head))
+    elif IS_JSON.match(start) or IS_TINY_TINY_RSS.match(start):
+        yield from _streamed(file, json.detect_encoding(head), start, step)
+    elif len(whole := file.read(MAX_LIST + 1)) > MAX_LIST:
+        raise too_large("is CSV or HTML", MAX_LIST)
+    elif delimiter := tables.delimiter_of(start):
+        yield from tables.records_in(decode(whole), delimiter, step)
+    else:
+        yield from saved_pages.in_html(decode(whole))
+
+
+def _streamed(file: IO[bytes], encoding: str, start: str, step: Step) -> Iterator[Record]:
+    text = io.TextIOWrapper(file, encoding)
     try:
         if IS_ARCHIVE.match(start):
             yield from archive_lines.records_in(text, start, step)
-        else:
+        elif IS_JSON.match(start):
             yield from _items(text, start)
+        else:
+            for row in tiny_tiny_rss.rows_in_xml(text):
+                yield from items.records_of(row)
     finally:
         if not file.closed:
             text.detach()
@@ -185,17 +223,19 @@ def _opml(file: IO[bytes]) -> Iterator[Record]:
 def _items(text: IO[str], start: str) -> Iterator[Record]:
     number, all_starred = 0, bool(ALL_STARRED.match(start))
     is_any_read = False
+    if IS_INOREADER.match(start):
+        yield records.FoldersAmongTags()
     try:
         for item in json_limits.items(text):
             number += 1
-            record = reader_items.record_of(item, is_starred=all_starred)
-            is_any_read |= not isinstance(record, Left)
-            yield record
+            for record in items.records_of(item, is_starred=all_starred):
+                is_any_read |= not isinstance(record, Left) or record.reason != UNREADABLE.reason
+                yield record
     except ijson.JSONError as error:
         is_overflow = "overflow" in str(error).partition("\n")[0]
         why = "has a number that is too large" if is_overflow else "is cut off, or is not JSON"
         raise BadInput("file", f"{why}, after {number:,} items.") from None
-    if not number and '"items"' not in start:
+    if not number and not re.search(r'"items"|"articles"|\A\s*\[', start):
         raise _NoItems
     if number and not is_any_read:
-        raise BadInput("file", "is JSON, but none of its items is in Google Reader's form.")
+        raise BadInput("file", "is JSON, but none of its items is in a form that Feedloom knows.")

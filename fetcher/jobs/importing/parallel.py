@@ -11,7 +11,7 @@ from fetcher.jobs.importing import cleaning
 from models.base.errors import SetupError, UserError
 from models.base.records import AccountRecord
 from models.workflows.archive.entries import Entry
-from models.workflows.archive.records import Article, Left, Record
+from models.workflows.archive.records import Article, Left, Record, SavedPage
 
 ALONE = 1000  # records, which take about as long as starting the process
 AT_ONCE, BYTES_AT_ONCE, AHEAD = 100, 2**20, 5
@@ -64,6 +64,6 @@ def _all_cleaned(batch: list[Record]) -> list[Record | Entry]:
 def _size(record: Record) -> int:
     if isinstance(record, Left):
         return len(record.rule)
-    if isinstance(record, AccountRecord):
+    if isinstance(record, AccountRecord | SavedPage):
         return len(record.model_dump_json())
     return record.size if isinstance(record, Article) else 0

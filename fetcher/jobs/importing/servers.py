@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from fetcher.http import client as http
-from fetcher.jobs.importing import google_reader, miniflux
-from fetcher.jobs.importing.reader_items import MISSHAPEN
-from fetcher.jobs.importing.remote import AGAIN, Remote, json_in
+from fetcher.jobs.importing.apis import google_reader, miniflux
+from fetcher.jobs.importing.apis.remote import AGAIN, Remote, json_in
+from fetcher.jobs.importing.formats.reader_items import MISSHAPEN
 from models.base import urls
 from models.base.errors import BadInput, Unauthenticated, Unavailable
 from models.base.settings import Settings
@@ -16,6 +16,7 @@ from models.workflows.archive.records import Record
 # What people copy from the address bar, after the server's own address.
 PAGE = re.compile(r"/(v1|unread|feeds|settings|keys|i|api|api/greader\.php|reader/api/0)?/*$")
 GOOGLE_READER_AT = ("", "/api/greader.php")
+FRESHRSS_IS_OFF = b"Service Unavailable!"
 AUTH = re.compile(rb"^Auth=([!-~]+)", re.M)
 
 
@@ -46,6 +47,12 @@ def _signed_in(client: http.Client, url: str, login: str, password: str) -> Iter
             headers = {"Authorization": f"GoogleLogin auth={auth[1].decode()}"}
             return google_reader.records_at(Remote(client, f"{url}{path}/reader/api/0", headers))
     host, statuses = urls.host_of(url), {reply.status for reply in replies}
+    if (reply.status, reply.body.strip()) == (503, FRESHRSS_IS_OFF):
+        raise BadInput(
+            "--from",
+            'is a FreshRSS whose API is off. As its admin, tick "Allow API access" under'
+            " Administration, Authentication. Then set an API password in your profile.",
+        )
     if statuses & {401, 403}:
         raise Unauthenticated(
             f"{host} refused the login and password. FreshRSS wants the API password of your"

@@ -77,21 +77,29 @@ def _continues(main: LexborNode, block: LexborNode) -> bool:
         for node in theirs
     ):
         return False
-    for own, other in zip(ours, theirs, strict=False):
-        names, other_names = _names(own), _names(other)
-        if own.tag != other.tag or own.tag == "article":
-            return False
-        if names or other_names:
-            shared = names & other_names
-            is_inside = all(node.tag != "article" for node in ours)
-            return is_inside and 2 * len(shared) >= max(1, min(len(names), len(other_names)))
-    return len(ours) == len(theirs) and any(node.tag == "article" for node in _lineage(main))
+    if any(node.tag == "article" for node in ours):
+        return False
+    if not any(map(_names, (*ours, *theirs))):  # then only the markup says that they are one text
+        is_article = any(node.tag == "article" for node in _lineage(main))
+        return is_article and [node.tag for node in ours] == [node.tag for node in theirs]
+    # Layouts differ between blocks, as beside a picture, so half of the wrappers may.
+    named = [[node for node in branch if _names(node)] for branch in (ours, theirs)]
+    alike = [any(_are_alike(own, other) for other in named[1]) for own in named[0]]
+    return main.tag == block.tag and any(alike[:1]) and 2 * sum(alike) >= len(alike)
+
+
+def _are_alike(one: LexborNode, other: LexborNode) -> bool:
+    names, other_names = _names(one), _names(other)
+    return one.tag == other.tag and 2 * len(names & other_names) >= min(
+        len(names), len(other_names)
+    )
 
 
 def _names(node: LexborNode) -> set[str]:
     """Return what a template calls an element, without the numbers that count its blocks."""
-    names = " ".join(node.attributes.get(key) or "" for key in ("class", "itemprop"))
-    return set(re.sub(r"\d+\b", "", names or node.id or "").split())
+    keys = ("class", "itemprop", "data-component")
+    names = " ".join(filter(None, map(node.attributes.get, keys))) or node.id or ""
+    return set(re.sub(r"\d+\b", "", names).split())
 
 
 def _furniture(node: LexborNode) -> list[str]:

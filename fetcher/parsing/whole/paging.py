@@ -30,7 +30,9 @@ PAGE_KEY = re.compile(rf"{PAGE}|\w*page(?:_?n[ou]\w*)?", re.I)
 NUMBER_IN_PATH = re.compile(rf"(/|[-_,.])((?:{PAGE}|p)[-_/]?)?(\d{{1,2}})$", re.I)
 EXTENSION = re.compile(r"(?:/index)?\.[a-z]{3,5}$|/$", re.I)
 NUMBER_IN_TITLE = re.compile(
-    rf"\b(?:{PAGE})\W*\d+(?:\s*(?:of|von|sur|de|/)\s*\d+)?|\d+\s*/\s*\d+|\(\d+\)|\d+\s*ページ目?", re.I
+    rf"\b(?:{PAGE})\W*\d+(?:\s*(?:of|von|sur|de|/)\s*\d+)?"
+    r"|\d+\s*/\s*\d+|\(\d+\)|\d+\s*ページ目?",
+    re.I,
 )
 
 

@@ -76,9 +76,7 @@ def _surplus(page: LexborHTMLParser) -> list[LexborNode]:
             continue
         if node.tag == "-text" and (node.text_content or "").strip():
             last = None
-        elif node.tag == "img" and not node.attributes.get("src"):
-            surplus.append(node)
-        elif node.tag == "img" and "1" not in map(node.attributes.get, ("width", "height")):
+        elif node.tag == "img" and _is_visible(node):
             if not (last and (real := _real_one(last, node))):
                 last = node
                 continue
@@ -89,6 +87,11 @@ def _surplus(page: LexborHTMLParser) -> list[LexborNode]:
             last.attrs["class"] = last.attrs["style"] = ""  # it is no stand-in any more
             surplus.append(copy)
     return surplus
+
+
+def _is_visible(image: LexborNode) -> bool:
+    own = image.attributes
+    return bool(own.get("src")) and "1" not in (own.get("width"), own.get("height"))
 
 
 def _real_one(first: LexborNode, second: LexborNode) -> LexborNode | None:

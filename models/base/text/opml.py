@@ -17,6 +17,8 @@ MAX_NODES = 500_000  # each takes over 200 bytes in the tree; 10,000 feeds have 
 LONGEST_VALUE = 20_000  # characters that are read of a title, an address or a list of folders
 NAMESPACE = "urn:feedloom:opml"  # of the attributes that an export adds
 
+ADDRESSES = {"xmlurl", "htmlurl", "url"}  # a row with none of these is a folder
+
 _ROW = re.compile(
     r"(?P<start><outline)(?P<rest>\s.*?)(?=(?P<end></outline)|<outline|</body|<!--|\Z)", re.I | re.S
 )
@@ -38,7 +40,7 @@ class Outline:
 
 
 def read_opml(document: bytes | str) -> Iterator[Outline]:
-    """One outline for each row that is a feed, in order and not merged. Its URL may be empty."""
+    """One outline for each row that is no folder, in order and not merged. Its URL may be empty."""
     text = decode(document) if isinstance(document, bytes) else document
     try:
         root = _parse(lenient_xml.root_text(text, {"opml"}))
@@ -111,9 +113,10 @@ def _outlines(parent: Element, folder: str) -> Iterator[Outline]:
         if row.get("iscomment", "").lower() == "true":  # so is all that is inside it
             continue
         title = one_line(row.get("text", "")) or one_line(row.get("title", ""))
-        url = _feed_address(row)
+        # The first fetch of a site's address finds its feed.
+        url = _feed_address(row) or ("" if len(element) else _unescaped(row.get("htmlurl", "")))
         # Some programs give their folders an empty xmlUrl too.
-        if url or (not len(element) and ("xmlurl" in row or _has_feed_type(row))):
+        if url or (not len(element) and (row.keys() & ADDRESSES or _has_feed_type(row))):
             folders = (folder,) if folder else _categories(row.get("category", ""))
             plain = {_PREFIX.sub("", name): value for name, value in whole.items()}
             yield Outline(url, title or None, folders, plain)
@@ -127,6 +130,10 @@ def _has_feed_type(row: Mapping[str, str]) -> bool:
 
 def _feed_address(row: Mapping[str, str]) -> str:
     url = row.get("xmlurl", "").strip() or (row.get("url", "") if _has_feed_type(row) else "")
+    return _unescaped(url)
+
+
+def _unescaped(url: str) -> str:
     return _ESCAPED_AGAIN.sub("&", storable(url).strip())
 
 

@@ -51,7 +51,11 @@ def download_for(db: Database, user_id: int, article_id: int) -> Download | None
 
 
 def finish(
-    tx: Transaction, article_id: int, user_ids: Collection[int], result: PageText | str, selector: str | None = None
+    tx: Transaction,
+    article_id: int,
+    user_ids: Collection[int],
+    result: PageText | str,
+    selector: str | None = None,
 ) -> None:
     """Give the text, or the reason why there is none, to those of the users who are waiting."""
     storage.lock_sources(tx, [article_id])

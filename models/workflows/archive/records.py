@@ -112,6 +112,19 @@ class Article(Part):
         return sum(len(part or "") for part in (*texts, *(p.content for p in self.pictures)))
 
 
+class SavedPage(Part):
+    """A page that the user put aside to read, with no feed behind it."""
+
+    type: Literal["saved_page"] = "saved_page"
+    url: Short
+    title: Short | None = None
+    saved_at: AwareDatetime | None = None
+    tags: Few[Short] = []
+    read: bool = False
+    starred: bool = False
+    html: str | None = None  # as the file has it, not yet sanitised
+
+
 class Pruned(Part):
     """The fingerprint of an article that the user has had, and that its feed still lists."""
 
@@ -143,8 +156,12 @@ class Left:
     rule: str = ""  # the text of a rule, which the report gives whole
 
 
-Core = Header | Feed | Article | Pruned | Seen | End
-Record = Core | AccountRecord | Left | Rejected
+class FoldersAmongTags:
+    """Tells that the articles after it have their feeds' folders among their tags, unmarked."""
+
+
+Core = Header | Feed | Article | SavedPage | Pruned | Seen | End
+Record = Core | AccountRecord | FoldersAmongTags | Left | Rejected
 
 
 def line_types() -> list[type]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from itertools import groupby
 
 from sqlalchemy import func, select
@@ -13,6 +14,7 @@ from models.base.records import AccountRecord
 from models.database import Database, tables
 from models.feature import Importing, features
 from models.library.feeds import feeds as feed_rows
+from models.library.feeds import folder_names, folders
 from models.system import events
 from models.workflows.archive import places, records
 from models.workflows.archive.entries import Entry
@@ -26,6 +28,11 @@ AT_ONCE, BYTES_AT_ONCE, FEEDS_AT_ONCE = 200, 2 * 2**20, 20
 MOST_FEED_ROWS, FEED_BYTES_AT_ONCE = 100_000, 8 * 2**20
 # Of the features' records, which wait for the end. Each takes a transaction then.
 MOST_OF_A_KIND, MOST_WAITING_BYTES = 1000, 32 * 2**20
+NO_SAVED_PAGES = "A saved page: Feedloom does not keep pages without a feed yet."
+UNSURE_TAG = (
+    "A label that may be a folder or a tag. Import Inoreader's ZIP, or its OPML and then this file"
+    " again, to get the tags."
+)
 Progress = Callable[[Report], object]
 
 
@@ -49,6 +56,8 @@ class Writer:
         self._seen: list[records.Seen] = []
         self._bytes = self._feed_rows = self._feed_bytes = self._waiting_bytes = 0
         self._origins: set[Origin] = set()
+        self._listed_folders: set[str] = set()
+        self._folder_names: set[str] | None = None  # set once tags have to be told from them
         with db.read() as tx:
             self._last_feed_before = tx.value(select(func.max(tables.feeds.c.id))) or 0
         self._history = History(user_id, keeps_all, self._last_feed_before)
@@ -74,9 +83,19 @@ class Writer:
                 if self._feed_rows > MOST_FEED_ROWS:
                     raise BadInput("file", f"lists over {MOST_FEED_ROWS:,} feeds.")
                 self._feeds.append(lists.trimmed(record) if isinstance(record, Listed) else record)
-                self._feed_bytes += lists.size_of(self._feeds[-1])
+                self._feed_bytes += lists.size_of(row := self._feeds[-1])
+                if isinstance(row, Listed) and len(self._listed_folders) < MOST_FEED_ROWS:
+                    self._listed_folders.update(row.folders)
+            case records.FoldersAmongTags():
+                own = (folder.name for folder in folders.listed(self._db, self._user_id))
+                names = {*own, *self._listed_folders}
+                self._folder_names = names.union(*map(folder_names.parts, names))
+            case records.SavedPage():
+                self.report.leave(
+                    NO_SAVED_PAGES, record.title or urls.for_admins(urls.if_valid(record.url) or "")
+                )
             case Entry():
-                self._entries.append(record)
+                self._entries.append(self._without_folders(record))
                 self._origins.add(record.origin)
                 self._bytes += record.size
             case records.Header():
@@ -96,6 +115,16 @@ class Writer:
             or len(self._origins) >= FEEDS_AT_ONCE
         ):
             self._flush()
+
+    def _without_folders(self, entry: Entry) -> Entry:
+        """Take folders out of an article's tags. With no list of feeds, any tag may be one."""
+        if (names := self._folder_names) is None:
+            return entry
+        if names or self._feed_rows:
+            return replace(entry, tags=[tag for tag in entry.tags if tag not in names])
+        for tag in entry.tags:
+            self.report.leave(UNSURE_TAG, tag)
+        return replace(entry, tags=[])
 
     def _flush(self) -> None:
         """Store what waits. A feed is followed just before its articles, so a fetch finds them."""

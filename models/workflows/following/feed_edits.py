@@ -9,6 +9,7 @@ from sqlalchemy import select
 from models.base import inputs, urls
 from models.base.errors import Conflict, Forbidden, NotFound
 from models.base.inputs import KEEP, Keep, check_ids
+from models.base.selectors import check_css
 from models.database import Database, Transaction
 from models.database.tables import feeds as feed_table
 from models.database.tables.source import FeedStatus
@@ -28,7 +29,10 @@ from models.workflows.following.subscriptions import Subscription
 MAX_INTERVAL_MINUTES = 10_080
 MAX_KEEP_DAYS = 36_500
 MAX_AT_ONCE = 200
-OPTIONAL_SETTINGS = ("paused", "full_text", "interval_minutes", "keep_days")
+OPTIONAL_SETTINGS = (
+    *("paused", "full_text", "interval_minutes", "keep_days"),
+    *("content_selector", "hide_from_unread"),
+)
 IN_TROUBLE = (FeedStatus.FAILING, FeedStatus.BROKEN, FeedStatus.BLOCKED)
 feed = feed_table.c
 # From a feed's folders to its new ones. It runs under the user's lock, so no edit undoes another.
@@ -67,6 +71,8 @@ def add(
     headers: Headers = (),
     full_text: bool = False,
     is_private: bool | None = None,
+    content_selector: str | None = None,
+    hide_from_unread: bool = False,
 ) -> Feed:
     wanted = Subscription(
         known_sites.url_of(url),
@@ -76,6 +82,8 @@ def add(
         checked_headers(headers),
         full_text,
         is_private=is_private,
+        content_selector=check_css("contentSelector", content_selector),
+        hide_from_unread=hide_from_unread,
     )
     with db.write() as tx:
         tx.lock_name(storage.LOCK)
@@ -117,13 +125,18 @@ def change(
     headers: Headers | None = None,
     full_text: bool | None = None,
     is_private: bool | None = None,
+    content_selector: str | Keep | None = KEEP,
+    hide_from_unread: bool | None = None,
 ) -> Feed:
     flags = {"paused": paused, "full_text": full_text, "is_private": is_private}
+    flags["hide_from_unread"] = hide_from_unread
     values: dict[str, Any] = {name: flag for name, flag in flags.items() if flag is not None}
     if title is not KEEP:
         values |= feeds.titled(inputs.line("title", title))
     if interval_minutes is not KEEP:
         values["interval_minutes"] = _interval(interval_minutes)
+    if content_selector is not KEEP:
+        values["content_selector"] = check_css("contentSelector", content_selector)
     if keep_days is not KEEP:
         values["keep_days"] = keep_days and inputs.within("keepDays", keep_days, 0, MAX_KEEP_DAYS)
     url = None if url is None else known_sites.url_of(url)

@@ -20,6 +20,7 @@ HEADERS = {
     "curlopt_useragent": "User-Agent",
     "curlopt_cookie": "Cookie",
 }
+SELECTORS = ("contentselector", "scraperrules", "cssfullcontent")  # ours, and those two
 SCRAPED = ("xpath", "dotnotation")  # in the type of FreshRSS's rows that are no feeds
 FILTERS = {
     *("blocklistrules", "keeplistrules", "blockfilterentryrules", "keepfilterentryrules"),
@@ -62,6 +63,9 @@ def listed_in(outline: Outline) -> Listed | Rejected:
     row = outline.attributes
     if not outline.url:
         name = f'The row "{outline.title[: inputs.MAX_NAME]}"' if outline.title else "A row"
+        if link := row.get("url", "").strip():
+            reason = f"{name} is a link, not a feed. Add its address by itself to look for a feed."
+            return Rejected(storable(link[: urls.MAX_URL]), reason)
         return Rejected("", f"{name} has no feed address: its xmlUrl is empty.")
     if any(word in row.get("type", "").lower() for word in SCRAPED):
         reason = "url is a page that FreshRSS scrapes, not a feed."
@@ -69,12 +73,15 @@ def listed_in(outline: Outline) -> Listed | Rejected:
     listed = row.get("curlopt_httpheader", "")[:LONGEST_VALUE]
     lines = (line.partition(":") for line in listed.splitlines())
     headers = {name.strip().title(): value for name, _, value in lines if value.strip()}
+    flags = {name for name, value in row.items() if value.lower() == "true"}
     whole = Listed(
         url=outline.url,
         title=outline.title,
         folders=outline.folders,
-        paused=row.get("disabled", "").lower() == "true",
-        full_text=row.get("crawler", "").lower() == "true" or bool(row.get("cssfullcontent")),
+        paused="disabled" in flags,
+        full_text=bool(flags & {"crawler", "fulltext"} or row.get("cssfullcontent")),
+        content_selector=next(filter(None, map(row.get, SELECTORS)), None),
+        hide_from_unread=bool(flags & {"hideglobally", "hidefromunread"}),
         headers=headers | {name: row[key] for key, name in HEADERS.items() if row.get(key)},
         lacks_password=PASSWORD_LEFT_OUT.lower() in row,
     )
@@ -102,10 +109,17 @@ def export_feeds(db: Database, user_id: int, *, with_secrets: bool = False) -> E
                 title = None if "@" in feed.title else title  # some readers name a feed by its URL
             url, site_url = shareable, site_url and _shareable(site_url)
         marked = {} if url == feed.url else {PASSWORD_LEFT_OUT: "true"}
-        outlines.append(Outline(url, title, tuple(names[feed.id]), marked))
+        outlines.append(Outline(url, title, tuple(names[feed.id]), marked | _settings(feed)))
         site_urls |= {url: site_url} if site_url else {}
     remark = LEFT_OUT.format(len(stripped), len(left_out)) if stripped or left_out else ""
     return Export(write_opml(outlines, site_urls, remark), stripped, left_out)
+
+
+def _settings(feed: feeds.Feed) -> dict[str, str]:
+    """Return the attributes for the settings that say how a feed is read."""
+    flags = {"fullText": feed.full_text, "hideFromUnread": feed.hide_from_unread}
+    selector = {"contentSelector": feed.content_selector} if feed.content_selector else {}
+    return selector | {name: "true" for name, is_on in flags.items() if is_on}
 
 
 def _to_share(feed: feeds.Feed) -> str | None:

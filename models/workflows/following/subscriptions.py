@@ -46,6 +46,8 @@ class Subscription:
     paused: bool = False
     keep_days: int | None = None
     is_private: bool | None = None  # None goes by the address
+    content_selector: str | None = None
+    hide_from_unread: bool = False
 
     @property
     def address(self) -> Address:
@@ -87,6 +89,8 @@ def subscribe(
             "paused": subscription.paused,
             "keep_days": subscription.keep_days,
             "full_text": subscription.full_text,
+            "content_selector": subscription.content_selector,
+            "hide_from_unread": subscription.hide_from_unread,
             "is_private": holds_secret(subscription.address)
             if subscription.is_private is None
             else subscription.is_private,

@@ -85,5 +85,6 @@ export function countMark({ feed, copies = [], viewId, value }, among = library.
     ...feeds.filter(({ id }) => among.has(id)).map(({ id }) => library.feeds.get(id)),
   ];
   for (const one of counted.filter(Boolean)) one.unreadCount = Math.max(0, one.unreadCount + amount);
+  if (feeds.every(({ id }) => library.feeds.get(id)?.hideFromUnread)) return;
   library.unread = Math.max(0, library.unread + amount);
 }

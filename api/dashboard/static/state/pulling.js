@@ -6,12 +6,12 @@ import { waiting } from "./outbox.js";
 import { USER, session } from "./session.js";
 
 export const MOST_DETAILED = 50;
-const FEED = "id url title iconUrl folders status paused isPrivate unreadCount lastArticleAt error { cause advice }";
+const FEED = "id url title iconUrl folders status paused isPrivate hideFromUnread unreadCount lastArticleAt error { cause advice }";
 // These change with every fetch, which the server does not report.
 const DETAILS = "activity attempts stale lastFetchedAt nextFetchAt syncLogs(first: 16) { status httpStatus durationMs createdAt }";
 const PAGE = `nodes { ${FEED} } pageInfo { hasNextPage endCursor }`;
 const UNREAD = "unreadCount(fold: $fold)";
-const SUMMARY = `me { ${USER} } totals: me { ${UNREAD} ofFeeds: unreadCount } tags { name articleCount }
+const SUMMARY = `me { ${USER} } totals: me { ${UNREAD} ofFeeds: unreadCount(withHidden: true) } tags { name articleCount }
   folders(nested: true) { name parent spellings ${UNREAD} } views { id name query markRead addTags publicUrl publishingProblem ${UNREAD} }`;
 const START = `query($fold: Boolean) { changes { cursor } ${SUMMARY} feeds(first: 200) { ${PAGE} } }`;
 const MORE = `query($after: String) { feeds(first: 200, after: $after) { ${PAGE} } }`;

@@ -5,7 +5,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from fetcher.jobs.importing import archive_lines, files, json_limits, reader_items
+from fetcher.jobs.importing import files
+from fetcher.jobs.importing.formats import archive_lines, json_limits, reader_items
 from models.base.errors import BadInput
 from models.workflows import pruning
 from tests.support.loom import START

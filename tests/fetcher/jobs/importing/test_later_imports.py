@@ -2,7 +2,7 @@
 
 import pytest
 
-from fetcher.jobs.importing.miniflux import basic
+from fetcher.jobs.importing.apis.miniflux import basic
 from models.workflows.following import completing, lists
 from tests.support.origin import rss
 

@@ -8,7 +8,9 @@ import threading
 
 import pytest
 
-from fetcher.jobs.importing import archive_lines, files, json_limits, remote, turns
+from fetcher.jobs.importing import files, turns
+from fetcher.jobs.importing.apis import remote
+from fetcher.jobs.importing.formats import archive_lines, json_limits
 from models.base.errors import BadInput, UserError
 from models.base.text import opml
 from models.workflows.archive import records, uploads, writer

@@ -6,7 +6,7 @@ from xml.sax.saxutils import quoteattr
 
 import pytest
 
-from fetcher.jobs.importing import patterns, rules
+from fetcher.jobs.importing.filters import patterns, rules
 from models.workflows.archive import report as reporting
 from tests.support.loom import START
 from tests.support.origin import item, rss

@@ -8,7 +8,7 @@ import pytest
 from sqlalchemy import select
 from werkzeug.serving import make_server
 
-from fetcher.jobs.importing import miniflux as reading
+from fetcher.jobs.importing.apis import miniflux as reading
 from models.base.errors import UserError
 from models.database.tables import articles, jobs, sources
 from tests.support import loom as looms

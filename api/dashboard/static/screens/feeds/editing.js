@@ -11,7 +11,7 @@ import { notify } from "../../ui/notices.js";
 import { masked } from "../../ui/wording.js";
 import { firstFeedAt } from "./discovering.js";
 
-const SETTINGS = "query($id: ID!) { feed(id: $id) { url title customTitle folders intervalMinutes keepDays fullText isPrivate headerNames } }";
+const SETTINGS = "query($id: ID!) { feed(id: $id) { url title customTitle folders intervalMinutes keepDays fullText contentSelector hideFromUnread isPrivate headerNames } }";
 export const NEW_FOLDER = { autocomplete: "off", placeholder: "Name, or Outer/Inner" };
 
 export function folderChoices(ticked) {
@@ -26,7 +26,7 @@ export function foldersIn(values) {
 
 /** Empty, for a new feed, if none is given. */
 export function feedFields(feed, belowAddress) {
-  const { url, customTitle, folders = [], intervalMinutes, keepDays, fullText = false, isPrivate = false, headerNames = [] } = feed ?? {};
+  const { url, customTitle, folders = [], intervalMinutes, keepDays, fullText = false, contentSelector, hideFromUnread = false, isPrivate = false, headerNames = [] } = feed ?? {};
   const aboutAddress = feed
     ? "The feed keeps its articles and marks if you change it. If it then leads to another of your feeds, the two are merged."
     : "A site, a feed, a channel or profile, or @name@host.";
@@ -46,11 +46,21 @@ export function feedFields(feed, belowAddress) {
       hint: "To keep them longer than the server does: up to 36,500, or 0 for ever. A new number also applies to imported articles, which otherwise stay.",
     }),
     checkbox("Fetch the full text of each new article", { name: "fullText", checked: fullText }),
+    checkbox("Hide from Unread", { name: "hideFromUnread", checked: hideFromUnread, hint: "Its articles stay unread in its own list, its folders and views." }),
     checkbox("Private: never show its articles in a published view", {
       name: "isPrivate",
       checked: isPrivate,
       hint: "A feed becomes private by itself when it gets a password, a token or headers.",
     }),
+    h("details.more-fields", { open: Boolean(contentSelector) }, h("summary", "Say where on a page the article is"),
+      field("contentSelector", "Content selector", {
+        ...ADDRESS,
+        inputmode: "text",
+        value: contentSelector,
+        placeholder: "article .body",
+        hint: "A CSS selector, for a site whose full text comes out wrong. Fetch an article's full text again to try it.",
+      }),
+    ),
     h("details.more-fields", h("summary", headerNames.length ? `Sends ${headerNames.join(", ")}` : "Send a cookie or other headers"),
       field("headers", "Headers", {
         ...ADDRESS,
@@ -72,6 +82,8 @@ export function feedInput(values) {
     folders: foldersIn(values),
     intervalMinutes: numberOrNull(values, "intervalMinutes"),
     fullText: values.has("fullText"),
+    contentSelector: values.get("contentSelector").trim() || null,
+    hideFromUnread: values.has("hideFromUnread"),
     isPrivate: values.has("isPrivate"),
     headers: headersIn(values.get("headers")) ?? (values.has("noHeaders") ? [] : null),
     ...(values.has("keepDays") && { keepDays: numberOrNull(values, "keepDays") }),
@@ -106,8 +118,8 @@ async function currentFeed(id) {
 }
 
 /** The feed's typed fields, as `feedInput` would give them. */
-function typedFields({ url, customTitle, intervalMinutes, keepDays }) {
-  return { url: masked(url), title: customTitle, intervalMinutes, keepDays };
+function typedFields({ url, customTitle, intervalMinutes, keepDays, contentSelector }) {
+  return { url: masked(url), title: customTitle, intervalMinutes, keepDays, contentSelector };
 }
 
 export async function editFeed({ id }) {

@@ -8,9 +8,10 @@ import { count, masked } from "../../ui/wording.js";
 
 const MOST_BYTES = 512 * 2 ** 20;
 
-/** A ZIP, gzip or JSON, or OPML with a reader's own attributes. */
+/** A ZIP, gzip, JSON, CSV or other list of articles or pages, or OPML with a reader's own attributes. */
 export function needsWorker(text) {
-  return /^(PK|\x1f|\s*[[{])|\s(miniflux|frss|feedloom):\w+=/.test(text);
+  const isOtherList = /^\s*[^\s<].*[,;\t|]|time_added=|<articles[\s>]|export\s*<\/title>|netscape-bookmark/im.test(text.slice(0, 4096));
+  return /^(PK|\x1f|\s*[[{])|\s(miniflux|frss|feedloom):\w+=/.test(text) || (isOtherList && !/<opml/i.test(text));
 }
 
 async function call(query, options) {

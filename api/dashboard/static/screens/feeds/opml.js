@@ -65,7 +65,7 @@ export function importOpml() {
       report(result, drawFetches, dialog);
     }
     return form({ label: "Import", submit, beside: cancelButton(dialog.close) },
-      field("opml", "File", { type: "file", hint: "OPML from any reader, FreshRSS's ZIP, a starred.json, or a Feedloom archive." }),
+      field("opml", "File", { type: "file", hint: "OPML from any reader, FreshRSS's or Inoreader's ZIP, the stars of Feedbin, Feedly or Tiny Tiny RSS, YouTube's CSV, or a Feedloom archive." }),
       checkbox("Keep these feeds' later articles for ever too", { name: "keep", hint: "The articles in the file stay either way." }),
     );
   });

@@ -28,6 +28,7 @@ export function feedRow(feed, tick) {
         statusPill(feed),
         feed.stale && feed.status === "OK" && pill("warn", "Stale"),
         feed.isPrivate && pill("plain", "Private"),
+        feed.hideFromUnread && pill("plain", "Hidden from Unread"),
       ),
       h("p.details.label", masked(feed.url)),
       h("p.details", dotted(

@@ -2,6 +2,7 @@
 import { request } from "../../api/client.js";
 import { poll } from "../../api/polling.js";
 import { play } from "../../shell/player.js";
+import { waiting } from "../../state/outbox.js";
 import { unsentPosition } from "../../state/positions.js";
 import { NEW_TAB, fill, h, webUrl } from "../../ui/dom.js";
 import { icon } from "../../ui/icons.js";
@@ -14,27 +15,45 @@ import { picture, pictureOf } from "./row.js";
 /** `onLoaded` is called whenever the text has come, with the element that holds it. */
 export function articleContents(article, bodies, onLoaded, signal) {
   const note = h("p.hint.full-text", { role: "status" });
-  // A failure is news only to someone who asked; a star asks too, for articles that are whole.
+  // A failure is news only to someone who asked, or whose star was to keep the page.
   let wasAsked = false;
-  let [isWatching, isLoading] = [false, true];
+  let [isWatching, isLoading, wasStarred] = [false, true, article.starred];
+  let known, shownHtml;
 
   const { element, redraw } = loaded(async () => {
     const body = await bodies.of(article).finally(() => (isLoading = false));
-    if (body?.fullText?.status === "PENDING") watch();
-    drawNote(body?.fullText);
+    // A star may have been set since the body was loaded.
+    if (body?.fullText?.status === "PENDING" || (!known && body && article.starred && !body.keptStatus)) watch();
+    [known, shownHtml] = [body, body?.keptHtml];
+    drawNote();
     const parts = body ? drawn(article, body) : [h("div.prose", missing(article, "This article is no longer kept. "))];
     onLoaded(parts.find((part) => part?.className === "prose"));
     return parts;
   });
 
-  function drawNote(fullText) {
-    fill(note, { PENDING: "Fetching the full text.", FAILED: wasAsked && `No full text: ${fullText?.error}` }[fullText?.status]);
+  function drawNote() {
+    const { status, error } = known?.fullText ?? {};
+    const ofText = { PENDING: "Fetching the full text.", FAILED: wasAsked && `No full text: ${error}` }[status];
+    const ofStar = {
+      KEPT: "Your star keeps this page.",
+      PENDING: "Fetching the page for your star to keep.",
+      FAILED: `Your star keeps the feed's text, but not the page. ${error}`,
+    }[article.starred && known?.keptStatus];
+    fill(note, (wasAsked && ofText) || ofStar || ofText);
+  }
+
+  function drawStar() {
+    if (article.starred && !wasStarred) watch();
+    wasStarred = article.starred;
+    drawNote();
   }
 
   function take(body) {
     bodies.replace(article.id, body);
+    known = body;
+    drawNote();
     const isDone = body?.fullText?.status !== "PENDING";
-    if (isDone) redraw();
+    if (isDone && body?.keptHtml !== shownHtml) redraw();
     return isDone;
   }
 
@@ -42,7 +61,9 @@ export function articleContents(article, bodies, onLoaded, signal) {
     if (isWatching) return;
     isWatching = true;
     const look = () => request(`query($id: ID!) { article(id: $id) { ${BODY} } }`, { id: article.id }, { signal });
-    await poll(async () => take((await look()).article), signal, { first: 700, longest: 15_000 });
+    // Until the server has the star, it has nothing to say of the page.
+    const hasUnsentStar = () => waiting().some(({ articleId, name }) => articleId === article.id && name === "starred");
+    await poll(async () => !hasUnsentStar() && take((await look()).article), signal, { first: 700, longest: 15_000 });
     isWatching = false;
   }
 
@@ -50,11 +71,10 @@ export function articleContents(article, bodies, onLoaded, signal) {
     wasAsked = true;
     const mutation = `mutation($id: ID!) { fetchFullText(articleId: $id) { ${BODY} } }`;
     const { fetchFullText: body } = await request(mutation, { id: article.id });
-    drawNote(body.fullText);
     if (!take(body)) watch();
   }
 
-  return { elements: [note, element], fetchFullText, isLoading: () => isLoading };
+  return { elements: [note, element], fetchFullText, drawStar, isLoading: () => isLoading };
 }
 
 function drawn(article, { keptHtml, enclosures, categories, playedSeconds }) {

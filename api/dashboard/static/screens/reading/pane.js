@@ -61,6 +61,7 @@ export function articlePane(article, reader, bodies, signal) {
     set(unread, { "aria-pressed": !article.read });
     fill(tags, article.tags.map((name) => h("a.tag", { href: link("read", { tag: name, show: "all" }), "data-key": name }, tagLabel(name))));
     notes.draw();
+    contents.drawStar();
   }
 
   /** Once it is on the page. */

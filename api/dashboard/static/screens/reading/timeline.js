@@ -46,6 +46,8 @@ export class Timeline {
     this.filter.fold = this.#copies && !feed && !tag && show !== "starred";
     if (show === "starred") this.filter.starred = true;
     else if (show !== "all") this.filter.read = false;
+    // Said outright, since the filter is also used with IDs, for which the server would not hide them.
+    if (this.filter.read === false && !(feed || folder || view || tag || q)) this.filter.withHidden = false;
     this.isRestored = saved?.ids.length > 0 && saved.order === this.order && saved.fold === this.filter.fold;
     this.#saved = saved;
   }

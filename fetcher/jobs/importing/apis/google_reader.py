@@ -9,16 +9,16 @@ from typing import Any
 
 from pyroaring import BitMap64
 
-from fetcher.jobs.importing.miniflux import without_proxy
-from fetcher.jobs.importing.reader_items import (
+from fetcher.jobs.importing.apis.miniflux import without_proxy
+from fetcher.jobs.importing.apis.remote import Remote
+from fetcher.jobs.importing.formats.reader_items import (
     MISSHAPEN,
     OWN,
     article_of,
-    name_of,
+    feed_title_of,
     time_of,
     unreadable,
 )
-from fetcher.jobs.importing.remote import Remote
 from models.base.times import EPOCH
 from models.workflows.archive.records import Feed, Left, Record
 
@@ -50,7 +50,7 @@ def _label(stream: str) -> str:
 def _feed(listed: dict[str, Any]) -> Feed:
     return Feed(
         url=listed.get("url") or listed["id"].removeprefix("feed/"),
-        title=name_of(listed.get("title")),
+        title=feed_title_of(listed.get("title")),
         folders=tuple(_label(category["id"]) for category in listed.get("categories") or ()),
     )
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain
 from typing import NamedTuple
 
-from fetcher.jobs.importing import patterns
+from fetcher.jobs.importing.filters import patterns
 from models.base import urls
 from models.base.inputs import shortened
 from models.features.views.archive import View
@@ -19,8 +19,7 @@ from models.workflows.archive.records import Left
 Settings = Mapping[str, object]
 # The names of settings are in lower case and without underscores, as both OPML and API allow.
 RULES_WITHOUT_EQUAL = {
-    "scraperrules": "Rules for scraping: Feedloom finds an article's text by itself.",
-    "cssfullcontent": "Rules for scraping: Feedloom finds an article's text by itself.",
+    "cssfullcontentfilter": "A selector for what to remove from an article: Feedloom has none.",
     "rewriterules": "Rules for rewriting articles: Feedloom has none.",
     "urlrewriterules": "Rules for rewriting addresses: Feedloom has none.",
 }
@@ -30,7 +29,6 @@ OPTIONS_WITHOUT_EQUAL = {
     "curloptproxy": "A feed's own proxy: Feedloom has one for all feeds.",
     "curloptpost": "Fetching a feed with POST: Feedloom uses GET.",
     "allowselfsignedcertificates": "Self-signed certificates: Feedloom checks every certificate.",
-    "hideglobally": "Hiding a feed from the list of all articles: a view with -feed: does that.",
 }
 _REWRITE_KEEPS = " To keep only some articles, make a view that marks the others read, such as"
 INEXACT_KEEP = (

@@ -9,7 +9,7 @@ from typing import IO, Annotated, Any
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from fetcher.jobs.importing.json_limits import MAX_VALUES, MB, has_more_values, too_large
+from fetcher.jobs.importing.formats.json_limits import MAX_VALUES, MB, has_more_values, too_large
 from models.base.errors import BadInput
 from models.workflows.archive import records
 from models.workflows.archive.records import Left, Record

@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 
 from fetcher.http.client import Client
 from fetcher.http.messages import Reply, Request
-from fetcher.jobs.importing.json_limits import has_more_values
+from fetcher.jobs.importing.formats.json_limits import has_more_values
 from models.base import urls
 from models.base.errors import Explanation, Unavailable
 from models.sources.failures import Failure

@@ -2,6 +2,7 @@
 
 import html
 import re
+import unicodedata
 from collections.abc import Collection
 from datetime import datetime, timedelta
 from typing import Any
@@ -16,10 +17,22 @@ UNREADABLE = Left("An article is not in the form that its kind of file or server
 OWN = re.compile(r"user/[^/]*/(label|tag|state/com\.google|state)/(.*)", re.S)
 # FreshRSS and Feedloom serve these in full width, so that no app takes a title for markup.
 FULL_WIDTH = str.maketrans("＆＜＞", "&<>")
+# FreshRSS widens these too in a feed's title. Beside Chinese, Japanese or Korean they are meant.
+EAST_ASIAN = "\u2e80-\ud7ff\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff"
+WIDENED = re.compile(f"(?<![{EAST_ASIAN}])[？＼／，；]++(?![{EAST_ASIAN}])")
 
 
 def name_of(served: Any) -> str:
     return html.unescape(str(served or "")[:LONGEST_FIELD]).translate(FULL_WIDTH)
+
+
+def feed_title_of(served: Any) -> str:
+    return WIDENED.sub(lambda signs: unicodedata.normalize("NFKC", signs[0]), name_of(served))
+
+
+def is_true(flag: Any) -> bool:
+    """Read a flag as PHP and its databases write it."""
+    return str(flag).lower() in ("1", "t", "true")
 
 
 def time_of(served: Any) -> datetime | None:
@@ -37,17 +50,12 @@ def unreadable(item: Any) -> Left:
     return Left(UNREADABLE.reason, name_of(item.get("title")) if isinstance(item, dict) else "")
 
 
-def record_of(item: Any, *, is_starred: bool = False) -> Article | Left:
-    """From a file."""
-    try:
-        if not item.keys() & {"origin", "alternate", "canonical"}:
-            return unreadable(item)
-        origin = item.get("origin") or {}
-        stream = origin.get("streamId") or ""
-        url = origin.get("feedUrl") or (stream.removeprefix("feed/") if "://" in stream else None)
-        article = article_of(item, url, ())
-    except MISSHAPEN:
-        return unreadable(item)
+def record_of(item: Any, *, is_starred: bool = False) -> Article:
+    """Read an item of a file, which names its feed by itself."""
+    origin = item.get("origin") or {}
+    stream = origin.get("streamId") or ""
+    url = origin.get("feedUrl") or (stream.removeprefix("feed/") if "://" in stream else None)
+    article = article_of(item, url, ())
     # A list that tells nothing of its items' state can only be one of stars.
     article.starred |= is_starred or "categories" not in item
     return article
@@ -69,7 +77,7 @@ def article_of(item: Any, feed: str | None, folders: Collection[str]) -> Article
     body = item.get("content") or item.get("summary") or {}
     return Article(
         feed=feed,
-        feed_title=name_of((item.get("origin") or {}).get("title")),
+        feed_title=feed_title_of((item.get("origin") or {}).get("title")),
         guid=html.unescape(str(item.get("guid") or "")[:LONGEST_FIELD]),
         title=name_of(item.get("title")),
         link=next(filter(None, links), item.get("url")),

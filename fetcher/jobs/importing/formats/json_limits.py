@@ -44,7 +44,7 @@ class _Metered:
 
 
 def items(text: IO[str]) -> Iterator[Any]:
-    """Yield the elements of a JSON list, or of an object's `items`.
+    """Yield the elements of a JSON list, or of an object's `items` or `articles`.
 
     `ijson.items` would do this, but it has no limits, and spells out the path of every value.
     """
@@ -62,7 +62,11 @@ def items(text: IO[str]) -> Iterator[Any]:
         if list_depth is None:
             if event == "map_key" and depth == 1:
                 top_key = value
-            elif event == "start_array" and (depth, top_key) in ((1, None), (2, "items")):
+            elif event == "start_array" and (depth, top_key) in (
+                (1, None),
+                (2, "items"),
+                (2, "articles"),
+            ):
                 list_depth = depth
         elif depth < list_depth:
             list_depth = None

@@ -7,9 +7,9 @@ from datetime import datetime, timedelta
 from hashlib import sha256
 from typing import Any
 
-from fetcher.jobs.importing import rules
-from fetcher.jobs.importing.reader_items import MISSHAPEN, UNREADABLE, time_of
-from fetcher.jobs.importing.remote import Remote
+from fetcher.jobs.importing.apis.remote import Remote
+from fetcher.jobs.importing.filters import rules
+from fetcher.jobs.importing.formats.reader_items import MISSHAPEN, UNREADABLE, time_of
 from models.base.times import EPOCH
 from models.library.marks.marks import LONGEST_RECORDING
 from models.workflows.archive.records import Article, Enclosure, Feed, Record, Seen
@@ -74,12 +74,15 @@ def _feed(feed: dict[str, Any]) -> Feed:
     headers = {"User-Agent": feed.get("user_agent"), "Cookie": feed.get("cookie")}
     if feed.get("username") or feed.get("password"):
         headers["Authorization"] = basic(feed["username"], feed["password"])
+    category = feed.get("category") or {}
     return Feed(
         url=feed["feed_url"],
         title=feed["title"],
-        folders=(feed["category"]["title"],) if feed.get("category") else (),
+        folders=(category["title"],) if category else (),
         paused=bool(feed.get("disabled")),
         full_text=bool(feed.get("crawler")),
+        content_selector=feed.get("scraper_rules"),
+        hide_from_unread=any(part.get("hide_globally") for part in (feed, category)),
         headers={name: value for name, value in headers.items() if value},
     )
 

@@ -1,0 +1,1 @@
+"""Translating other readers' filters into views."""

@@ -1,0 +1,1 @@
+"""A reader for each kind of file. `files` tells which of them a file needs."""
