@@ -11,6 +11,7 @@ from models.features.icons.icons import Picture
 from models.features.pictures import kept_pictures
 
 POLICY = "default-src 'none'; frame-ancestors 'none'; sandbox"
+FOR_SVG = "; style-src 'unsafe-inline'; img-src data:"  # what a drawing carries in itself
 
 
 def routes(db: Database) -> Blueprint:
@@ -37,5 +38,5 @@ def _served(picture: Picture | None, cached_by: str) -> Response:
     picture = picture or abort(404)
     response = Response(picture.content, mimetype=picture.media_type)
     response.headers["Cache-Control"] = f"{cached_by}, max-age=31536000, immutable"
-    response.headers["Content-Security-Policy"] = POLICY
+    response.headers["Content-Security-Policy"] = POLICY + FOR_SVG * ("svg" in picture.media_type)
     return response

@@ -23,30 +23,33 @@ BOT_WALL_PAGE = re.compile(
 
 
 def timeout(host: str) -> Failure:
-    cause = f"{host} did not finish answering in time. {RETRIED}"
+    what = f"{host} did not finish answering in time"
     advice = "If the site is always this slow, raise FEEDLOOM_FETCH_TIMEOUT_SECONDS."
-    return Failure(Code.TIMEOUT, FailureKind.TRANSIENT, cause, advice=advice)
+    return Failure(
+        Code.TIMEOUT, FailureKind.TRANSIENT, f"{what}. {RETRIED}", advice=advice, what=what
+    )
 
 
 def network(what: str, advice: str | None = None) -> Failure:
     cause = f"{what}. {RETRIED} If it goes on, check that the address opens in a browser."
-    return Failure(Code.NETWORK, FailureKind.TRANSIENT, cause, advice=advice)
+    return Failure(Code.NETWORK, FailureKind.TRANSIENT, cause, advice=advice, what=what)
 
 
 def tls(host: str, reason: str) -> Failure:
+    what = f"No secure connection to {host} could be made: {reason}"
     message = (
-        f"No secure connection to {host} could be made: {reason}. {RETRIED} Only the site can"
-        " repair its certificate; if it has no HTTPS, use its http:// address."
+        f"{what}. {RETRIED} Only the site can repair its certificate; if it has no HTTPS, use its"
+        " http:// address."
     )
-    return Failure(Code.TLS, FailureKind.TRANSIENT, message)
+    return Failure(Code.TLS, FailureKind.TRANSIENT, message, what=what)
 
 
 def private_address(host: str) -> Failure:
-    cause = (
-        f"{host} is not a public address, so no request was sent. To follow feeds there, the"
-        " operator can allow its network."
+    what = f"{host} is not a public address, so no request was sent"
+    cause = f"{what}. To follow feeds there, the operator can allow its network."
+    return Failure(
+        Code.PRIVATE_ADDRESS, FailureKind.PERMANENT, cause, advice=ALLOW_NETWORK, what=what
     )
-    return Failure(Code.PRIVATE_ADDRESS, FailureKind.PERMANENT, cause, advice=ALLOW_NETWORK)
 
 
 def too_large(limit: int) -> Failure:
@@ -56,16 +59,15 @@ def too_large(limit: int) -> Failure:
 
 
 def too_many_redirects(hops: int, status: int) -> Failure:
-    message = (
-        f"The address redirects more than {hops} times, or in a loop. Open it in a browser and"
-        " use the address at which you end up."
-    )
-    return Failure(Code.TOO_MANY_REDIRECTS, FailureKind.PERMANENT, message, status)
+    what = f"The address redirects more than {hops} times, or in a loop"
+    message = f"{what}. Open it in a browser and use the address at which you end up."
+    return Failure(Code.TOO_MANY_REDIRECTS, FailureKind.PERMANENT, message, status, what=what)
 
 
 def bad_redirect(problem: str, status: int) -> Failure:
-    message = f"The site redirects to an address that {problem}. Look for the feed's new address."
-    return Failure(Code.HTTP_ERROR, FailureKind.PERMANENT, message, status)
+    what = f"The site redirects to an address that {problem}"
+    message = f"{what}. Look for the feed's new address."
+    return Failure(Code.HTTP_ERROR, FailureKind.PERMANENT, message, status, what=what)
 
 
 def internal(what: str, kind: FailureKind = FailureKind.TRANSIENT) -> Failure:
@@ -113,9 +115,10 @@ def of_status(reply: Reply, now: datetime) -> Failure:
         message = f"{said} The feed was taken down for good. Remove it, or give it a new address."
         return Failure(Code.GONE, FailureKind.GONE, message, status)
     if status == 407:  # the operator's to repair, and it strikes every feed at once
-        cause = f"The proxy answered HTTP 407. {RETRIED}"
+        what = "The proxy answered HTTP 407"
+        cause = f"{what}. {RETRIED}"
         advice = "Check the login in FEEDLOOM_PROXY_URL."
-        return Failure(Code.NETWORK, FailureKind.TRANSIENT, cause, status, advice=advice)
+        return Failure(Code.NETWORK, FailureKind.TRANSIENT, cause, status, advice=advice, what=what)
     if status in (202, 401, 403, 405, 406, 503) and (wall := bot_wall(reply)):
         return wall
     if status >= 500 or status in (202, 304, 408, 425):

@@ -26,6 +26,12 @@ class Failure(Exception):
     http_status: int | None = None
     retry_after: float | None = None
     advice: str | None = None  # for admins
+    what: str | None = None  # the start of `cause`, where the rest is true only of a feed
+
+    @property
+    def event(self) -> str:
+        """What happened, in words that suit a request for anything, not only for a feed."""
+        return f"{self.what}." if self.what else self.cause
 
     @property
     def message(self) -> str:
@@ -34,6 +40,7 @@ class Failure(Exception):
 
 class Blocked(Failure):
     def __init__(self, domain: str) -> None:
-        message = f"An admin has blocked {domain}. The feed resumes if they unblock it."
-        super().__init__(FetchErrorCode.BLOCKED_DOMAIN, FailureKind.BLOCKED, message)
+        what = f"An admin has blocked {domain}"
+        message = f"{what}. The feed resumes if they unblock it."
+        super().__init__(FetchErrorCode.BLOCKED_DOMAIN, FailureKind.BLOCKED, message, what=what)
         self.domain = domain

@@ -49,13 +49,17 @@ class User(Node, Batched):
     fold_copies: bool = field(description=FOLD_COPIES)
     loader: strawberry.Private[BatchLoader[users.User]]
 
-    @field(description="Unread articles in the feeds that the user follows.")
-    def unread_count(self, info: Info, fold: Fold = None) -> int:
+    @field(
+        description="Unread articles in the feeds that the user follows. Those with"
+        " `hideFromUnread` count only `withHidden`."
+    )
+    def unread_count(self, info: Info, fold: Fold = None, with_hidden: bool = False) -> int:
         db, user_id = info.context.db, int(self.id)
         counts = self.loader.load(
-            "unread", lambda rows: feeds.unread_counts(db, [r.id for r in rows])
+            ("unread", with_hidden),
+            lambda rows: feeds.unread_counts(db, [row.id for row in rows], with_hidden),
         )
-        return counts[user_id] - (UnreadCopies(db, user_id).among() if fold else 0)
+        return counts[user_id] - (UnreadCopies(db, user_id, with_hidden).among() if fold else 0)
 
     @field(
         description="Your own sign-ins and tokens, with the scope ADMIN. Empty for any other user.",

@@ -38,6 +38,8 @@ class Feed(Numbered, table=True):
     # The publisher's title at the last address, shown until the present address has given one.
     former_title: str | None
     former_title_key: str | None = sort_key(nullable=True)
+    hide_from_unread: bool = added_flag()
+    content_selector: str | None  # where its articles' pages have their text
 
 
 class FormerSource(Declared, table=True):

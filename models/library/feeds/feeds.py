@@ -60,6 +60,8 @@ class Feed:
     image_url: str | None
     full_text: bool
     is_private: bool
+    content_selector: str | None
+    hide_from_unread: bool
     headers: str | None = field(repr=False)
 
     @property
@@ -175,10 +177,11 @@ def unnamed(tx: Transaction, user_id: int) -> set[int]:
     return set(tx.column(select(feed.id).select_from(JOINED).where(*nameless)))
 
 
-def unread_counts(db: Database, user_ids: Collection[int]) -> dict[int, int]:
+def unread_counts(db: Database, user_ids: Collection[int], with_hidden: bool) -> dict[int, int]:
     """Return each user's number of unread articles."""
     with db.read() as tx:
         totals = select(feed.user_id, func.sum(feed.unread_count)).group_by(feed.user_id)
+        totals = totals if with_hidden else totals.where(~feed.hide_from_unread)
         rows = tx.rows(totals.where(tx.among(feed.user_id, user_ids)))
     return dict.fromkeys(user_ids, 0) | {user_id: int(total) for user_id, total in rows}
 

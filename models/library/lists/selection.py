@@ -1,7 +1,7 @@
 """From a filter to conditions on the marks table, shaped so that the right index is used."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from sqlalchemy import and_, case, exists, false, func, or_, select, true, tuple_
@@ -44,6 +44,12 @@ class ArticleFilter:
     has_feed: bool = False
     view_query: Query | None = None
     is_public: bool = False  # leaves out the articles of private feeds
+    skips_hidden: bool = False  # leaves out the feeds with `hide_from_unread`, unless it names them
+
+    @property
+    def is_all_unread(self) -> bool:
+        """Whether it asks for the list of all that is unread, which some feeds are hidden from."""
+        return replace(self, fold=False, since=None, until=None) == ArticleFilter(read=False)
 
 
 @dataclass
@@ -113,6 +119,8 @@ def selection(
     # No unread count includes what has outlived its feed.
     if wanted.has_feed or (wanted.read is False and not wanted.starred and wanted.tag is None):
         chosen.conditions.append(tx.unindexed(mark.feed_id).is_not(None))
+    if wanted.skips_hidden and wanted.feed_ids is None:
+        chosen.conditions.append(func.coalesce(mark.feed_id, 0).not_in(hidden_feeds(user_id)))
     if wanted.is_public:
         chosen.is_public = True
         private = select(feeds.c.id).where(feeds.c.user_id == user_id, feeds.c.is_private)
@@ -126,6 +134,10 @@ def selection(
         if among is not None:  # the copies were needed only to tell which came first
             chosen.narrow_to(among)
     return chosen
+
+
+def hidden_feeds(user_id: int) -> AnySelect:
+    return select(feeds.c.id).where(feeds.c.user_id == user_id, feeds.c.hide_from_unread)
 
 
 def _feed_ids(tx: Transaction, user_id: int, wanted: ArticleFilter) -> list[int] | None:

@@ -21,7 +21,7 @@ from models.database import Condition, Database, Transaction
 from models.database.tables import feeds, marks
 from models.library.lists import own_words
 from models.library.lists.names import Names
-from models.library.lists.selection import ArticleFilter, in_stories, selection
+from models.library.lists.selection import ArticleFilter, hidden_feeds, in_stories, selection
 from models.search.terms import Query, Within
 from models.system import change_log
 
@@ -144,9 +144,11 @@ def _surplus(story_ids: Collection[int]) -> int:
 class UnreadCopies:
     """What folding takes off the sum of some feeds' unread counts."""
 
-    def __init__(self, db: Database, user_id: int) -> None:
+    def __init__(self, db: Database, user_id: int, with_hidden: bool = True) -> None:
         with db.read() as tx:
             members = select(mark.feed_id, mark.story_id).where(_is_unread_copy(tx, user_id))
+            if not with_hidden:
+                members = members.where(tx.unindexed(mark.feed_id).not_in(hidden_feeds(user_id)))
             self._stories = grouped(tx.rows(members))
 
     def among(self, feed_ids: Iterable[int] | None = None) -> int:

@@ -77,6 +77,8 @@ def _feed(db: Database, feed: feeds.Feed) -> records.Feed:
         paused=feed.paused,
         full_text=feed.full_text,
         is_private=feed.is_private,
+        content_selector=feed.content_selector,
+        hide_from_unread=feed.hide_from_unread,
         interval_minutes=feed.interval_minutes,
         keep_days=feed.keep_days,
         headers=feed.address.header_values() or None,

@@ -19,6 +19,8 @@ IN_WORDS = {
     "full_text": "full text",
     "interval_minutes": "interval",
     "keep_days": "days to keep articles",
+    "content_selector": "content selector",
+    "hide_from_unread": "hiding from Unread",
     "headers": "password or headers",
 }
 DIFFERS = "A followed feed keeps its own setting for {}. Edit the feed if you want the import's."

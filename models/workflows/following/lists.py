@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import TypeVar
 
-from models.base import inputs, urls
+from models.base import inputs, selectors, urls
 from models.base.batches import batched
 from models.base.errors import BadInput, NotFound
 from models.base.inputs import shortened
-from models.base.text.characters import storable
+from models.base.text.characters import one_line, storable
 from models.database import Database
 from models.database.tables import users
 from models.library.feeds import feeds, folders
@@ -38,6 +38,8 @@ class Listed:
     headers: Mapping[str, str] | None = None
     lacks_password: bool | None = None  # which an export has taken out of its URL
     is_private: bool | None = None
+    content_selector: str | None = None
+    hide_from_unread: bool = False
 
 
 AnyListed = TypeVar("AnyListed", bound=Listed)
@@ -67,6 +69,8 @@ def trimmed(row: AnyListed) -> AnyListed:
         url=row.url.strip()[: 2 * urls.MAX_URL],
         title=shortened(row.title),
         folders=_folders(row.folders),
+        content_selector=row.content_selector
+        and one_line(row.content_selector)[: selectors.MAX_LENGTH + 1],
         headers={name[:longest]: value.strip()[:longest] for name, value in headers},
     )
 
@@ -78,6 +82,7 @@ def size_of(row: Listed | Rejected) -> int:
     else:
         headers = row.headers or {}
         texts = [row.url, row.title or "", *row.folders, *headers, *headers.values()]
+        texts += filter(None, [row.content_selector])
     return sum(len(text) + STRING_OVERHEAD for text in texts)
 
 
@@ -102,6 +107,11 @@ def follow(
             headers, problems = _usable_headers(row)
             first = wanted.get(url) or _checked(url, row, headers)
             left_behind += [Rejected(url, f"A feed's header: {problem}") for problem in problems]
+            try:
+                selector = selectors.check_css("content selector", row.content_selector)
+                first = replace(first, content_selector=first.content_selector or selector)
+            except BadInput as error:
+                left_behind.append(Rejected(url, f"A feed's {error}"))
             stripped.update([url] if row.lacks_password else [])
             wanted[url] = replace(first, folders=_folders([*first.folders, *row.folders]))
         except BadInput as error:
@@ -173,6 +183,7 @@ def _checked(url: str, row: Listed, headers: str | None) -> Subscription:
         headers=headers,
         full_text=row.full_text,
         paused=row.paused,
+        hide_from_unread=row.hide_from_unread,
         is_private=row.is_private,
         keep_days=days and inputs.within("keep_days", days, 0, feed_edits.MAX_KEEP_DAYS),
     )

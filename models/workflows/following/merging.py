@@ -37,6 +37,8 @@ def merge(tx: Transaction, kept_id: int, dropped_id: int) -> None:
         "interval_minutes": kept.interval_minutes or dropped.interval_minutes,
         "keep_days": 0 if 0 in days else max(days, default=None),
         "full_text": kept.full_text or dropped.full_text,
+        "content_selector": kept.content_selector or dropped.content_selector,
+        "hide_from_unread": kept.hide_from_unread and dropped.hide_from_unread,
         "is_private": kept.is_private or dropped.is_private,
         "paused": kept.paused and dropped.paused,
     }
