@@ -36,10 +36,11 @@ WAYS = {  # to a site's feed: the end of its path, and the headers
 }
 QUERIES = ["storm", "-storm", "saffron", "-barnacles", "feed:gazette", "is:starred OR has:image"]
 ARTICLE = """id title read starred tags notes { text } imageUrl keptHtml feedTitle feed { url }
-    fullText { status content } copies { title }"""
+    keptStatus fullText { status content } copies { title }"""
 ACCOUNT = {
     "me": "foldCopies unreadCount folded: unreadCount(fold: true)",
-    "feeds": "nodes { url title paused isPrivate fullText headerNames unreadCount }",
+    "feeds": """nodes { url title paused isPrivate fullText contentSelector hideFromUnread
+        headerNames unreadCount }""",
     "views": "query markRead star addTags unreadCount",
     "tags": "name articleCount",
 }
@@ -183,6 +184,14 @@ class Lives(RuleBasedStateMachine):
                 user.update(feed["id"], fullText=full_text, **self.address(site, way))
             else:
                 user.add(fullText=full_text, **self.address(site, way))
+
+    @rule(
+        name=users, site=sites, selector=st.sampled_from([None, "h1", ".none"]), hides=st.booleans()
+    )
+    def set_reading(self, name, site, selector, hides):
+        for user in self.each(name):
+            if feed := feed_of(user, site):
+                user.update(feed["id"], contentSelector=selector, hideFromUnread=hides)
 
     @rule(name=users, site=sites)
     def pause_or_resume(self, name, site):

@@ -102,12 +102,12 @@ def _all_pages(
     first = last = _extracted(start, download.selector, 1)
     parts, visited = [first.html], {urls.without_userinfo(start.url)}
     while (following := last.next) and following.url not in visited:
-        if len(parts) == MAX_PAGES:
+        if len(parts) == MAX_PAGES or not (url := urls.if_valid(following.url)):
             return parts, following.url
         visited.add(following.url)
         try:
-            page = yield from _fetched(db, download.feed, following.url)
-            _check_arrival(following.url, page.url)
+            page = yield from _fetched(db, download.feed, url)
+            _check_arrival(url, page.url)
             if not paging.is_same_site(start.url, page.url):
                 return parts, following.url
             last = _extracted(page, download.selector, len(parts) + 1)

@@ -121,6 +121,7 @@ def _guessed(page: LexborHTMLParser, base: str) -> str:
     for emoji in page.css("img.emoji, img.wp-smiley"):
         emoji.insert_before(emoji.attributes.get("alt") or "")
         emoji.remove(recursive=False)
+    blocks.drop_adverts(page)
     pictures.make_plain(page)
     has_ruby = _spell_out_ruby(page)
     captions = _take_captions(page)

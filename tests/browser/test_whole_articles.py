@@ -155,3 +155,36 @@ def test_position_of_an_article_that_has_gone_holds_up_no_mark(listener, reader)
 
     expect(listener.titles).to_have_text(["Lost"])
     assert "feedloom.mark." not in listener.page.evaluate("JSON.stringify(localStorage)")
+
+
+def test_a_feed_is_hidden_and_given_a_selector_and_a_star_tells_its_state(
+    visit, loom, reader, origin
+):
+    loom.configure(og_images=True)
+    page = origin.put("/tide", web_page(f"<p>{PROSE}</p></article><aside>Puffins nest.</aside>"))
+    posts = [item("Tide", link=page, text="Teaser."), item("Lost", link="/lost", text="Brief.")]
+    feed_id = reader.add(origin.put("/feed", rss(*posts)))
+    loom.work()
+    user = visit(reader)
+    user.go("feeds")
+    user.press("Edit Harbour Notes")
+    user.page.get_by_text("Say where on a page").click()
+    user.field("Hide from Unread").check()
+    user.submit("Save", {"Content selector": "aside >"})
+    user.sees("See character 8")
+    user.submit("Save", {"Content selector": "aside"})
+    user.sees("Hidden from Unread")
+    user.go("read")
+    user.sees("All caught up")
+    assert "(" not in user.page.title()
+    user.go(f"read?feed={feed_id}")
+    for title, note, text in (
+        ("Lost", "but not the page. The page is gone", "Brief."),
+        ("Tide", "Your star keeps this page.", "Puffins nest."),
+    ):
+        user.follow(title)
+        user.press("Star")
+        user.sees("Fetching the page for your star")
+        loom.work()
+        user.sees(note)
+        expect(user.article.locator(".prose")).to_have_text(text)

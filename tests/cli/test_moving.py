@@ -6,7 +6,7 @@ from tests.support.other_readers import LOGIN, PASSWORD, Miniflux
 @pytest.mark.parametrize("kind", ["sqlite"])
 def test_account_moves_in_and_on_with_one_command_each(run, loom, reader, other, origin):
     miniflux = Miniflux(origin)
-    miniflux.feed(f"{origin.url}/feed", scraper_rules="article")
+    miniflux.feed(f"{origin.url}/feed", rewrite_rules="article")
     miniflux.entry("Tides", f"{origin.url}/tides", loom.clock.now, starred=True)
     there = ("--from", origin.url, "--login", LOGIN, "--password-stdin", "--keep-history")
     # The operator names the server, so it need not be in the allowed networks.
@@ -14,7 +14,7 @@ def test_account_moves_in_and_on_with_one_command_each(run, loom, reader, other,
     done = run("import", "--user", "reader@example.com", *there, **options)
     summary = "Feeds: 1 added, 0 existing, 0 rejected.\nArticles: 1 added, 0 existing.\n"
     assert done.stdout == summary
-    assert "Left behind (1): Rules for scraping" in done.stderr
+    assert "Left behind (1): Rules for rewriting" in done.stderr
 
     archive = run("export", "--all", "--user", "reader@example.com").stdout_bytes
     assert run("import", "-", "--user", "other@example.com", stdin=archive).stdout == summary

@@ -18,11 +18,19 @@ FURNITURE = re.compile(
     r"(?<![a-z])(?:ads?|advert\w*|author|bio|comments?|footer|newsletter|promo\w*|recommend\w*"
     r"|related|share|sidebar|sponsor\w*|subscri\w+|teaser|widget)(?![a-z])"
 )
+ADVERTS, LONGEST_ADVERT = "div.ad, div.ads, .advert, .advertisement", 300
 BETWEEN_BLOCKS = "blockquote, figure, h2, h3, h4, pre, table"
 
 
 def squashed(text: str) -> str:
     return "".join(text.split())
+
+
+def drop_adverts(page: LexborHTMLParser) -> None:
+    """Remove the short boxes that a site itself calls adverts."""
+    for box in page.css(ADVERTS):
+        if len(squashed(box.text())) < LONGEST_ADVERT:
+            box.remove(recursive=False)
 
 
 def join(page: LexborHTMLParser, extracted: str) -> bool:
@@ -34,7 +42,7 @@ def join(page: LexborHTMLParser, extracted: str) -> bool:
         linked = sum(len(squashed(link.text())) for link in paragraph.css("a"))
         if (holder := paragraph.parent) and len(words) - linked >= SHORTEST_PROSE:
             holders[holder.mem_id] = holder
-            taken[holder.mem_id] += len(words) * (words[:SHORTEST_PROSE] in text)
+            taken[holder.mem_id] += len(words) * (words in text)
     if not taken.total():
         return False
     main = holders[taken.most_common(1)[0][0]]

@@ -25,7 +25,7 @@ COMMENTS = re.compile(
     r"[ck]omm?ent(?!ary)|cpage|disqus|discussion|replies|responses|コメント", re.I
 )
 PAGERS = ".page-links, .page-numbers, .pager, .pagination, .post-nav-links"
-LONGEST_PAGER = 120  # characters
+LONGEST_PAGER = 25  # characters besides its links
 PAGE_KEY = re.compile(rf"{PAGE}|\w*page(?:_?n[ou]\w*)?", re.I)
 NUMBER_IN_PATH = re.compile(rf"(/|[-_,.])((?:{PAGE}|p)[-_/]?)?(\d{{1,2}})$", re.I)
 EXTENSION = re.compile(r"(?:/index)?\.[a-z]{3,5}$|/$", re.I)
@@ -75,9 +75,14 @@ def take_next(page: LexborHTMLParser, url: str, base: str, number: int) -> NextP
     ]
     if found or number > 1:
         for pager in [*page.css(PAGERS), *(link.parent for link, _ in found if link.tag == "a")]:
-            if pager and len(pager.text(strip=True)) < LONGEST_PAGER and not pager.css("img"):
+            if pager and _is_only_links(pager):
                 pager.remove(recursive=False)
     return max((following for _, following in found), key=lambda it: it.is_certain, default=None)
+
+
+def _is_only_links(pager: LexborNode) -> bool:
+    linked = sum(len(link.text(strip=True)) for link in pager.css("a"))
+    return len(pager.text(strip=True)) - linked < LONGEST_PAGER and not pager.css_first("img")
 
 
 def _label(link: LexborNode) -> str:
@@ -114,14 +119,16 @@ def _following(link: LexborNode, url: str, target: str, number: int) -> NextPage
     for here in _places(url):
         for there in _places(target):
             # Some sites count from 0, so that their second page is `page=1`.
-            steps = {(number, number + 1), *[(number - 1, number)] * there.is_named}
+            steps: set[tuple[int | None, int]] = {(number, number + 1)}
+            if there.is_named:
+                steps.add((number - 1, number))
             if number == 1:
                 steps |= {(None, to) for _, to in steps}
             if here.article == there.article and (here.number, there.number) in steps:
                 is_below = here.number is None and target.startswith(url.rstrip("/") + "/")
                 is_worded = says_page or _is_number(label, number + 1)
                 if there.is_named or is_below or is_worded or here.number:
-                    return NextPage(target, there.is_named or is_below)
+                    return NextPage(target, there.is_named or is_below or number > 1)
     folder = urlsplit(url).path.rstrip("/").rpartition("/")[0]
     is_near = urlsplit(target).path.startswith(f"{folder}/") and _places(url) != _places(target)
     return NextPage(target, False) if says_page and is_near else None

@@ -85,6 +85,8 @@ def _surplus(page: LexborHTMLParser) -> list[LexborNode]:
             last.attrs["alt"] = real.attributes.get("alt") or last.attributes.get("alt") or ""
             last.attrs["src"] = real.attributes["src"] or ""
             last.attrs["class"] = last.attrs["style"] = ""  # it is no stand-in any more
+            for name in last.attributes.keys() & embeds.LAZY_ATTRIBUTES:
+                del last.attrs[name]
             surplus.append(copy)
     return surplus
 
@@ -135,7 +137,7 @@ def _are_alone(first: LexborNode, second: LexborNode) -> bool:
     for _ in range(3):
         if not wrapper or len(wrapper.css("p")) > 1:
             break
-        inside = [image.mem_id for image in wrapper.css("img") if image.attributes.get("src")]
+        inside = [image.mem_id for image in wrapper.css("img")]
         if second.mem_id in inside:
             return len(inside) == 2
         wrapper = wrapper.parent

@@ -3,6 +3,7 @@
 from lxml import etree
 from selectolax.lexbor import LexborHTMLParser
 
+from fetcher.parsing.errors import NoArticle
 from models.base.selectors import as_xpath
 from models.base.text.decoding import decode
 
@@ -12,7 +13,10 @@ def selected(page: bytes, content_type: str, selector: str) -> str:
     # The tree is built as a browser builds it, since that is where people try their selectors.
     source = LexborHTMLParser(decode(page, content_type)).html or "<html></html>"
     root = etree.HTML(source.encode(), etree.HTMLParser(encoding="utf-8", huge_tree=True))
-    matches = root.xpath(as_xpath(selector))
+    try:
+        matches = root.xpath(as_xpath(selector))
+    except etree.XPathError:
+        raise NoArticle("The feed's content selector is too complex for the page.") from None
     every = set(matches)
     return "".join(
         f"<div>{etree.tostring(match, encoding='unicode', method='html', with_tail=False)}</div>"

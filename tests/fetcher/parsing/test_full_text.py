@@ -1,15 +1,19 @@
 import pytest
 
 from fetcher.parsing.errors import NoArticle
-from fetcher.parsing.full_text import extract
+from fetcher.parsing.full_text import extract, joined
 from tests.support.pages import PROSE, web_page
 
 URL = "https://me:hush@harbour.test/posts/tide?key=hush"
 SITE = "https://harbour.test"
 
 
+def whole(page, url, content_type, own_html):
+    return joined([extract(page, url, content_type).html], None, own_html, False)
+
+
 def body(inside):
-    return extract(web_page(f"<p>{PROSE}</p>{inside}<p>Later. {PROSE}</p>"), URL, "text/html", "")
+    return whole(web_page(f"<p>{PROSE}</p>{inside}<p>Later. {PROSE}</p>"), URL, "text/html", "")
 
 
 def test_the_article_is_taken_without_its_surroundings():
@@ -108,7 +112,7 @@ def test_what_is_put_back_is_sanitised_too():
 )
 def test_what_is_no_article_is_refused_with_the_reason(page, content_type, own, reason):
     with pytest.raises(NoArticle, match=reason):
-        extract(page, URL, content_type, own)
+        whole(page, URL, content_type, own)
 
 
 def test_long_article_may_speak_of_subscribing():
@@ -122,11 +126,11 @@ def test_long_article_may_speak_of_subscribing():
     "words", ["We use brown butter in these cookies.", "Subscribe to read more like this."]
 )
 def test_ordinary_words_are_no_wall(words):
-    assert words in extract(web_page(f"<p>{words} {PROSE}</p>"), URL, "", "").text
+    assert words in whole(web_page(f"<p>{words} {PROSE}</p>"), URL, "", "").text
 
 
 def test_a_page_of_pictures_keeps_them_without_its_menu():
-    found = extract(web_page('<p>Sunday.</p><img src="/1.png"><img src="/2.png">'), URL, "", "")
+    found = whole(web_page('<p>Sunday.</p><img src="/1.png"><img src="/2.png">'), URL, "", "")
     assert (found.text, found.html.count(f'<img src="{SITE}/')) == ("Sunday.", 2)
 
 
@@ -137,4 +141,4 @@ def test_a_lazy_picture_shows_once():
 
 def test_the_feeds_pictures_stay_if_the_page_has_none():
     own = f'<p>Short.</p><img src="{SITE}/a.png">'
-    assert f"{SITE}/a.png" in extract(web_page(f"<p>{PROSE}</p>"), URL, "", own).html
+    assert f"{SITE}/a.png" in whole(web_page(f"<p>{PROSE}</p>"), URL, "", own).html

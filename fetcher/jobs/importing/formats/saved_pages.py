@@ -47,11 +47,10 @@ def is_header(names: Iterable[str]) -> bool:
 
 def in_row(row: Mapping[str, str]) -> Iterator[SavedPage | Left]:
     """Read a row of Pocket's or Instapaper's CSV, by its columns' names in lower case."""
-    time, section = (
-        row.get("time_added", row.get("timestamp")),
-        row.get("status", row.get("folder")),
-    )
-    return _page(row.get("url"), row.get("title"), time, _tags(row.get("tags", "")), section or "")
+    time, tags = row.get("time_added", row.get("timestamp")), _tags(row.get("tags", ""))
+    is_archived = row.get("status", "").lower().startswith("archive")
+    section = "archive" if is_archived else row.get("folder", "")
+    return _page(row.get("url"), row.get("title"), time, tags, section)
 
 
 def _tags(cell: str) -> list[str]:

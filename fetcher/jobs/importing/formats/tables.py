@@ -44,9 +44,12 @@ def _is_start(row: list[str]) -> bool:
 
 def records_in(text: str, delimiter: str, step: Callable[[], object]) -> Iterator[Record]:
     """`step` is called for each row that gives no record, which takes time all the same."""
-    header, number = list[str](), 0
+    header, number = list[str](), 1
     try:
-        for number, row in enumerate(_rows(text, delimiter), 1):  # noqa: B007
+        for row in _rows(text, delimiter):
+            if 0 < len(row) < len(header) and "\n" in row[-1]:  # it has swallowed the later rows
+                raise csv.Error
+            number += 1
             if not header and _is_start(row):
                 header = _names(row)
             if not (header and any(row)):
@@ -58,12 +61,16 @@ def records_in(text: str, delimiter: str, step: Callable[[], object]) -> Iterato
             else:
                 yield from saved_pages.in_row(dict(zip(header, row, strict=False)))
     except csv.Error:
-        problem = f"is CSV that breaks off in row {number + 1:,}. Is a quotation mark missing?"
+        problem = f"is CSV that breaks off in row {number:,}. Is a quotation mark missing?"
         raise BadInput("file", problem) from None
 
 
 def _channel(row: list[str]) -> Feed | Left:
-    title = next((cell for cell in reversed(row) if cell and not CHANNEL.fullmatch(cell)), None)
-    if channel := next(filter(None, map(CHANNEL.fullmatch, row)), None):
-        return Feed(url=f"{VIDEOS}?channel_id={channel[1]}", title=title)
-    return Left(NO_CHANNEL, title or "")
+    """The title follows the channel's ID and address, unless the columns have been moved."""
+    for place, cell in enumerate(row):
+        if channel := CHANNEL.fullmatch(cell):
+            words = (text for text in row[place:] + row[:place] if not CHANNEL.fullmatch(text))
+            return Feed(
+                url=f"{VIDEOS}?channel_id={channel[1]}", title=next(filter(None, words), None)
+            )
+    return Left(NO_CHANNEL, row[-1])

@@ -49,7 +49,7 @@ def rows_in_xml(text: IO[str]) -> Iterator[dict[str, str]]:
                 depth, values = depth + (1 if event == "start" else -1), values + 1
                 if (event, depth) == ("end", 1):
                     yield {str(field.tag): (field.text or "").strip() for field in element}
-                    element.getparent().remove(element)
+                    element.getroottree().getroot().remove(element)
                     size, values, number = 1, 0, number + 1
             if size > MAX_ITEM:
                 raise too_large("has an item that is", MAX_ITEM)

@@ -8,7 +8,9 @@ down_revision = "0017"
 
 
 def upgrade() -> None:
-    hidden = sa.Column("hide_from_unread", sa.Boolean(), nullable=False, server_default=sa.false())
-    op.add_column("feeds", hidden)
+    op.add_column(
+        "feeds",
+        sa.Column("hide_from_unread", sa.Boolean(), nullable=False, server_default=sa.false()),
+    )
     op.add_column("feeds", sa.Column("content_selector", sa.String()))
     op.add_column("full_texts", sa.Column("selector", sa.String()))

@@ -92,7 +92,7 @@ def lived_in(loom, admin, reader, origin):
     paused = reader.add(origin.put("/paused", rss(copy, title="Paused")))
     gone = reader.add(origin.put("/gone", rss("Orphan", "Noted", title="Gone")))
     loom.work()
-    reader.update(paused, paused=True, keepDays=90)
+    reader.update(paused, paused=True, keepDays=90, contentSelector="main", hideFromUnread=True)
     reader.mark(reader.ids("Tide"), starred=True)
     reader.mark(reader.ids("Pruned", "Q&A <b>"), read=True)
     reader.tag(reader.ids("Orphan", "Tide"), add=["Later"])

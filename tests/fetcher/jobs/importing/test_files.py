@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from fetcher.jobs.importing import files
-from fetcher.jobs.importing.formats import archive_lines, json_limits, reader_items
+from fetcher.jobs.importing.formats import archive_lines, items, json_limits, reader_items
 from models.base.errors import BadInput
 from models.workflows import pruning
 from tests.support.loom import START
@@ -177,7 +177,7 @@ def test_second_archive_in_a_file_is_reported(bring, reader):
 
 
 def test_unreadable_item_is_named():
-    assert reader_items.record_of(reader_item("Tides", 7, alternate=5)).name == "Tides"
+    assert items.records_of(reader_item("Tides", 7, alternate=5))[0].name == "Tides"
 
 
 @sqlite_only

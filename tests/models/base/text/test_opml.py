@@ -27,7 +27,7 @@ def opml(rows):
         (f'<outline text="A" {ADDRESS}>', "A"),
         (f"<outline {ADDRESS.replace('&', '&amp;amp;')}/>", None),
         (f'<outline isComment="true"><outline xmlUrl="/x"/></outline><outline {ADDRESS}/>', None),
-        (f'<outline type="link" text="Page" url="/p"/><outline {ADDRESS}/>', None),
+        (f'<outline text="A" htmlUrl="{URL}"/><outline text="Empty folder"/>', "A"),
     ],
 )
 def test_rows_are_read_as_other_readers_write_them(row, title):
