@@ -14,7 +14,7 @@ from models.base.records import AccountRecord
 from models.database import Database, tables
 from models.feature import Importing, features
 from models.library.feeds import feeds as feed_rows
-from models.library.feeds import folder_names, folders
+from models.library.feeds import folders
 from models.system import events
 from models.workflows.archive import places, records
 from models.workflows.archive.entries import Entry
@@ -30,8 +30,8 @@ MOST_FEED_ROWS, FEED_BYTES_AT_ONCE = 100_000, 8 * 2**20
 MOST_OF_A_KIND, MOST_WAITING_BYTES = 1000, 32 * 2**20
 NO_SAVED_PAGES = "A saved page: Feedloom does not keep pages without a feed yet."
 UNSURE_TAG = (
-    "A label that may be a folder or a tag. Import Inoreader's ZIP, or its OPML and then this file"
-    " again, to get the tags."
+    "A label that may be a folder or a tag. To get the tags, import Inoreader's whole ZIP, which"
+    " has the folders too."
 )
 Progress = Callable[[Report], object]
 
@@ -56,7 +56,7 @@ class Writer:
         self._seen: list[records.Seen] = []
         self._bytes = self._feed_rows = self._feed_bytes = self._waiting_bytes = 0
         self._origins: set[Origin] = set()
-        self._listed_folders: set[str] = set()
+        self._listed_folders, self._followed = set[str](), set[str]()
         self._folder_names: set[str] | None = None  # set once tags have to be told from them
         with db.read() as tx:
             self._last_feed_before = tx.value(select(func.max(tables.feeds.c.id))) or 0
@@ -88,8 +88,9 @@ class Writer:
                     self._listed_folders.update(row.folders)
             case records.FoldersAmongTags():
                 own = (folder.name for folder in folders.listed(self._db, self._user_id))
+                self._followed = {feed.url for feed in feed_rows.every(self._db, self._user_id)}
                 names = {*own, *self._listed_folders}
-                self._folder_names = names.union(*map(folder_names.parts, names))
+                self._folder_names = names.union(*map(folders.parts, names))
             case records.SavedPage():
                 self.report.leave(
                     NO_SAVED_PAGES, record.title or urls.for_admins(urls.if_valid(record.url) or "")
@@ -117,10 +118,10 @@ class Writer:
             self._flush()
 
     def _without_folders(self, entry: Entry) -> Entry:
-        """Take folders out of an article's tags. With no list of feeds, any tag may be one."""
+        """Take folders out of an article's tags. Of an unknown feed, any tag may be one."""
         if (names := self._folder_names) is None:
             return entry
-        if names or self._feed_rows:
+        if self._feed_rows or entry.origin.url in self._followed:
             return replace(entry, tags=[tag for tag in entry.tags if tag not in names])
         for tag in entry.tags:
             self.report.leave(UNSURE_TAG, tag)
