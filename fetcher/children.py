@@ -6,6 +6,7 @@ Each kind of work has a lane with its own processes and limits, so no kind waits
 import logging
 import os
 import pickle
+import resource
 import signal
 import subprocess
 import sys
@@ -32,10 +33,12 @@ class Lane:
     cpu_seconds: float  # for a call; 0 for no limit
     idle_seconds: int  # after which a process ends
     niceness: int
+    memory_mb: int = 0  # of a process; 0 for no limit
 
 
 FEEDS = Lane(processes=1, cpu_seconds=120, idle_seconds=30, niceness=5)  # a setting says how many
 PAGES = Lane(processes=1, cpu_seconds=10, idle_seconds=300, niceness=10)
+LISTS = Lane(processes=2, cpu_seconds=10, idle_seconds=120, niceness=10, memory_mb=500)
 IMPORTS = Lane(processes=1, cpu_seconds=0, idle_seconds=300, niceness=0)
 
 _lock = threading.Lock()
@@ -91,6 +94,9 @@ class _Child:
         self._last_used = time.monotonic()
         for record in records:
             logging.getLogger(record.name).handle(record)
+        if isinstance(error, MemoryError):
+            self.close()
+            raise Died
         if error:
             raise error
         return result
@@ -105,7 +111,7 @@ class _Child:
         may_end_soon = time.monotonic() - self._last_used > self._lane.idle_seconds * 0.8
         if may_end_soon or not self._process or self._process.poll() is not None:
             self.close()
-            options = map(str, (self._lane.idle_seconds, self._lane.niceness))
+            options = map(str, (self._lane.idle_seconds, self._lane.niceness, self._lane.memory_mb))
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-W", "ignore", "-m", __name__, *options],
                 env=runtime.child_environment(),
@@ -116,11 +122,14 @@ class _Child:
         return self._process
 
 
-def _serve(idle_seconds: int, niceness: int) -> None:
+def _serve(idle_seconds: int, niceness: int, memory_mb: int) -> None:
     """Answer the parent's calls. The timers end this process, whatever a library is doing."""
     # systemd and Heroku stop every process at once, and the parent may be waiting for this call.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     os.nice(niceness)
+    if memory_mb:
+        with suppress(ValueError):  # macOS refuses
+            resource.setrlimit(resource.RLIMIT_DATA, (memory_mb * 2**20,) * 2)
     runtime.collect_less_often()
     logged = SimpleQueue[logging.LogRecord]()
     logging.getLogger("fetcher").addHandler(QueueHandler(logged))

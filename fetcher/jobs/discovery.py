@@ -1,25 +1,19 @@
-"""Listing the feeds behind an address, for a user to choose from."""
+"""Listing the feeds behind an address, or the lists on it, for a user to choose from."""
 
-import heapq
 import json
-from dataclasses import replace
 from datetime import timedelta
-from functools import partial
 
 from fetcher.http.failures import RETRIED
 from fetcher.http.messages import RequestFlow
 from fetcher.jobs.kind import Kind, Save
-from fetcher.parsing import Document, read_document
-from fetcher.parsing.fields import bodies, lines
-from fetcher.parsing.fields.dates import parse_date
-from fetcher.parsing.items import Item
-from fetcher.polling.locating import MAX_LINKS, Found, Locator
-from fetcher.polling.parsers import parsing_turn
+from fetcher.parsing import Document, pages
+from fetcher.polling import parsers
+from fetcher.polling.locating import MAX_LINKS, Locator
+from fetcher.readers import ListReader, list_kind_of, previews, reader_for
+from fetcher.readers.previews import Preview
 from models.base import urls
-from models.base.text.characters import one_line, shorten
-from models.base.times import EPOCH
 from models.database import Database, Transaction
-from models.database.tables.source import FetchErrorCode
+from models.database.tables.source import FetchErrorCode, SourceKind
 from models.features.discoveries import discoveries
 from models.jobs.queue import Job
 from models.sources.addresses import Address
@@ -27,45 +21,41 @@ from models.sources.failures import Failure
 
 TIMEOUT_SECONDS = 15
 PATIENCE = timedelta(seconds=45)
-HEADLINES, LONGEST_HEADLINE = 3, 200
 
 
 def run(db: Database, job: Job) -> RequestFlow[Save]:
+    details = json.loads(job.details)
+    address = Address(**details | {"kind": SourceKind(details.get("kind", "FEED"))})
+    reader = reader_for(address.kind, address.selectors, db.now())
+    result = dict[str, object]()
+
+    def parse(body: bytes, url: str, content_type: str) -> tuple[Document, list[Preview]]:
+        with parsers.parsing_turn:
+            if "is_article" not in result:  # of the first reply, which is for the user's address
+                result["is_article"] = pages.is_article(body, url, content_type)
+                result["list_kind"] = list_kind_of(body, content_type)
+            if not isinstance(reader, ListReader):
+                return previews.of_feed(body, url, content_type)
+        return parsers.run_apart(previews.of_lists, body, url, content_type, reader)
+
     timeout = min(TIMEOUT_SECONDS, db.settings.fetch_timeout_seconds)
-    address, limit = Address(**json.loads(job.details)), db.settings.max_feed_bytes
-    finish = partial(discoveries.finish, discovery_id=job.subject_id)
-    locator = Locator(address, timeout, limit, db.now, _headlines, db.now() + PATIENCE)
+    limit, give_up_at = db.settings.max_feed_bytes, db.now() + PATIENCE
+    locator = Locator(address, timeout, limit, db.now, parse, give_up_at)
     try:
-        found = yield from locator.search(MAX_LINKS)
+        result["candidates"] = [
+            {
+                "url": (url := found.arrival.home),
+                "title": found.document.title or urls.host_of(url),
+                "kind": address.kind,
+                **preview,
+            }
+            for found in (yield from locator.search(MAX_LINKS))
+            for preview in found.contents
+        ]
     except Failure as failure:
         message = failure.message.replace(f" {RETRIED}", "")
-        return partial(
-            finish, error={"code": failure.code, "message": message, "status": failure.http_status}
-        )
-    return partial(finish, candidates=list(map(_candidate, found)))
-
-
-def _candidate(found: Found[list[str]]) -> dict[str, object]:
-    url = found.arrival.home
-    title = found.document.title or urls.host_of(url)
-    return {"url": url, "title": title, "latest_titles": found.contents}
-
-
-def _headlines(body: bytes, url: str, content_type: str) -> tuple[Document, list[str]]:
-    with parsing_turn:
-        document = read_document(body, url, content_type)
-    newest = heapq.nlargest(
-        HEADLINES,
-        document.items,
-        lambda item: next(filter(None, map(parse_date, item.dates)), EPOCH),
-    )
-    return replace(document, items=()), list(filter(None, map(_headline, newest)))
-
-
-def _headline(item: Item) -> str:
-    """A post without a title is known by its first words."""
-    text = lines.first_line(item.titles) or bodies.first_body(item.summaries + item.bodies, "").text
-    return shorten(one_line(text), LONGEST_HEADLINE)
+        result["error"] = {"code": failure.code, "message": message, "status": failure.http_status}
+    return lambda tx: discoveries.finish(tx, job.subject_id, **result)
 
 
 def _on_failure(tx: Transaction, job: Job, reason: str, _: bool) -> None:

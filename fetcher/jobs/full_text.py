@@ -28,6 +28,7 @@ from models.library.lists import articles
 from models.sources import addresses
 from models.sources.addresses import Address
 from models.sources.failures import Failure, FailureKind
+from models.workflows import saving
 
 if TYPE_CHECKING:  # only the child process loads the extractor
     from fetcher.parsing.full_text import Page
@@ -57,8 +58,9 @@ def run(db: Database, job: Job) -> RequestFlow[Save | None]:
         download.feed == addresses.of_article(db, article_id)
     )
     result: PageText | str
+    about = dict[str, str | None]()
     try:
-        result, image = yield from _read_article(db, job, download)
+        result, image = yield from _read_article(db, job, download, about)
     except JobFailed as failure:
         if failure.is_transient:  # others will try again, but a person who is waiting is told now
             raise replace(failure, is_transient=job.priority != queue.AWAITED) from None
@@ -67,15 +69,20 @@ def run(db: Database, job: Job) -> RequestFlow[Save | None]:
     def save(tx: Transaction) -> None:
         if shares_image and image:
             storage.amend(tx, article_id, page_image_url=image)
+        if about:
+            saving.describe(tx, article_id, about | {"page_image_url": image})
         full_text_results.finish(tx, article_id, download.user_ids, result, download.selector)
 
     return save
 
 
 def _read_article(
-    db: Database, job: Job, download: Download
+    db: Database, job: Job, download: Download, about: dict[str, str | None]
 ) -> RequestFlow[tuple[PageText | str, str | None]]:
-    """Returns the text or the reason why the page has none, and the page's picture."""
+    """Returns the text or the reason why the page has none, and the page's picture.
+
+    For a saved page it fills `about` with the article's columns.
+    """
     link, own_html, own_image = (
         articles.column(db, [job.subject_id], name).get(job.subject_id)
         for name in ("link", "html", "image_url")
@@ -87,9 +94,11 @@ def _read_article(
     image = None if own_image else pages.page_image(reply.body, page.url, reply.content_type)
     try:
         _check_arrival(url, page.url)
+        if download.is_saved_page:
+            about |= _in_child("whole.about:columns_of", reply.body, reply.content_type)
         parts, rest = yield from _all_pages(db, job, download, page)
         arguments = (parts, rest, own_html or "", bool(download.selector))
-        body = _in_child("joined", *arguments)
+        body = _in_child("full_text:joined", *arguments)
     except NoArticle as error:
         return str(error), image
     return PageText(body.html, body.text, image), image
@@ -133,13 +142,13 @@ def _extracted(page: redirects.Arrival, selector: str | None, number: int) -> "P
             selected = children.call(SELECTORS, name, body, content_type, selector)
         except children.Died:
             raise NoArticle("The feed's content selector takes too long on the page.") from None
-    found: Page = _in_child("extract", body, page.url, content_type, selected, number)
+    found: Page = _in_child("full_text:extract", body, page.url, content_type, selected, number)
     return found
 
 
 def _in_child(function: str, *arguments: object) -> Any:
     try:
-        return children.call(children.PAGES, f"fetcher.parsing.full_text:{function}", *arguments)
+        return children.call(children.PAGES, f"fetcher.parsing.{function}", *arguments)
     except children.Died:
         raise NoArticle("The page is too complex to read.") from None
 

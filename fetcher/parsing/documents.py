@@ -8,6 +8,7 @@ from fetcher.parsing.errors import CutOff, NotAFeed, OverLimit, ParseError
 from fetcher.parsing.fields import colour_codes, lines, urls
 from fetcher.parsing.formats import json_feed, rescue, xml_channel, xml_feed
 from fetcher.parsing.items import Channel, Item
+from models.base.selectors import Selectors
 from models.base.text import lenient_xml
 from models.base.text.characters import MAX_DESCRIPTION
 from models.base.text.decoding import decode
@@ -31,6 +32,7 @@ class Document:
     moved_to: str | None = None  # the address that the feed says it now has
     hub: str | None = None  # for WebSub
     topic: str | None = None  # the feed's link to itself, as it is written
+    selectors: Selectors | None = None  # that picked the items of a page or a JSON reply
 
 
 Reader = Callable[[bytes, str, str], Document]  # from a reply's body, URL and content type

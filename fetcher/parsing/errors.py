@@ -24,3 +24,7 @@ class OverLimit(ParseError):
 
 class NoArticle(Exception):
     """A web page has no full text to offer."""
+
+
+class NoList(ParseError):
+    """A page or a JSON reply has no list, or none where its selectors point."""

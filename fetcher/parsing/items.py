@@ -55,6 +55,8 @@ class Item:
     other_authors: tuple[str, ...] = ()
     raw_hash: int = field(init=False)  # stored, to recognise an item without cleaning it
     files: tuple[File, ...] = field(default=(), compare=False)  # outside the hash too
+    # Where given, these alone are hashed, so that a change in anything else is no edit.
+    signature: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         parts = [str(NORMALISER_VERSION), self.base, self.guid]
@@ -65,7 +67,9 @@ class Item:
                 parts += record
             parts.append(_END_OF_FIELD)
         parts += self.other_authors
-        hashed = sha256("\0".join(parts).encode("utf-8", "surrogatepass")).digest()
+        hashed = sha256(
+            "\0".join(self.signature or parts).encode("utf-8", "surrogatepass")
+        ).digest()
         object.__setattr__(self, "raw_hash", int.from_bytes(hashed[:8], signed=True))
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 from requests.utils import parse_header_links
 
@@ -40,6 +41,8 @@ _START_TAG = re.compile(
     rf"""{_SKIPPED}|<(?P<name>a|base|link|meta)\s(?:[^<>"']++|"[^"]*+"|'[^']*+')*+>""", re.I | re.S
 )
 _MAX_TAG_CHARACTERS = 8192
+_PAGE_START = re.compile(rb"<(?:!doctype\s+)?html|<head[\s>]", re.I)
+_ARTICLE_TYPE = re.compile(rb'"@type"\s*:\s*\[?\s*"\w*(?:Article|BlogPosting)"')
 
 
 def feed_links(body: bytes, url: str, content_type: str, link_header: str = "") -> list[str]:
@@ -96,6 +99,16 @@ def page_image(body: bytes, url: str, content_type: str) -> str | None:
         if key in (_value(tag, "property").lower(), _value(tag, "name").lower())
     )
     return urls.first_url(candidates, base)
+
+
+def is_article(body: bytes, url: str, content_type: str) -> bool:
+    """Whether a page says that it is one article, by Open Graph or by JSON-LD."""
+    head = body[:MAX_PAGE_BYTES]
+    if not _PAGE_START.search(head, 0, 4096) or not urlsplit(url).path.strip("/"):
+        return False
+    tags, _ = _read(body, url, content_type, "og:type")
+    kinds = [_value(tag, "content").lower() for tag in tags if tag.name == "meta"]
+    return "article" in kinds or len(_ARTICLE_TYPE.findall(head)) == 1
 
 
 def _read(body: bytes, url: str, content_type: str, wanted: str) -> tuple[list[Tag], str]:

@@ -9,8 +9,8 @@ from fetcher.http.messages import RequestFlow
 from fetcher.http.redirects import Arrival
 from fetcher.parsing import Document
 from fetcher.polling import drafts, hubs, locating
-from fetcher.polling.parsers import Parsers
-from fetcher.readers import READERS
+from fetcher.polling.parsers import Parsers, run_apart
+from fetcher.readers import ListReader, reader_for
 from models.articles.drafts import Contents
 from models.base import telemetry, urls
 from models.base.settings import Settings
@@ -31,8 +31,10 @@ Locator = locating.Locator[Contents]
 def attempt(lease: Lease, settings: Settings, now: Clock, parsers: Parsers) -> RequestFlow[Attempt]:
     def parse(body: bytes, url: str, content_type: str) -> tuple[Document, Contents]:
         with telemetry.span("parse", source=lease.id):
-            known = (READERS[lease.kind], lease.id, lease.listing, lease.reread)
-            return parsers.run(drafts.read, body, url, content_type, *known)
+            reader = reader_for(lease.kind, lease.selectors, now())
+            known = (reader, lease.id, lease.listing, lease.reread)
+            run = run_apart if isinstance(reader, ListReader) else parsers.run
+            return run(drafts.read, body, url, content_type, *known)
 
     started, timeout = time.monotonic(), settings.fetch_timeout_seconds
     locator = locating.Locator(lease.address, timeout, settings.max_feed_bytes, now, parse)
@@ -88,7 +90,9 @@ def _unparsed(arrival: Arrival, locator: Locator) -> Success:
 
 def _parsed(lease: Lease, locator: Locator, found: Found) -> Success:
     hub = hubs.named_by(found.arrival, found.document, lease.address)
-    return replace(_unparsed(found.arrival, locator), contents=found.contents, hub=hub)
+    selectors = used.stored if (used := found.document.selectors) else None
+    success = _unparsed(found.arrival, locator)
+    return replace(success, contents=found.contents, hub=hub, selectors=selectors)
 
 
 def _accept(lease: Lease, locator: Locator, found: Found) -> RequestFlow[Success]:

@@ -5,11 +5,16 @@ change. The hashes are stored, so a change to what goes into them needs a higher
 """
 
 import re
-from hashlib import sha256
 
 from fetcher.parsing import Article, Item
 from fetcher.parsing.fields import attachments, bodies, lines
-from models.articles.identity.fingerprints import WEB_SCHEME, Fingerprint, Traits, plain_link
+from models.articles.identity.fingerprints import (
+    WEB_SCHEME,
+    Fingerprint,
+    Traits,
+    hash_of,
+    plain_link,
+)
 
 AROUND_FILE = re.compile(r"^https?://|[?#].*", re.IGNORECASE)
 
@@ -45,12 +50,8 @@ def fingerprint(item: Item, article: Article) -> Fingerprint:
 
 
 def _hash(*parts: str | None) -> int:
-    return _number("\0".join([part or "" for part in parts]))
-
-
-def _number(text: str) -> int:
-    return int.from_bytes(sha256(text.encode("utf-8", "surrogatepass")).digest()[:8], signed=True)
+    return hash_of("\0".join([part or "" for part in parts]))
 
 
 def _trait(text: str | None) -> int:
-    return _number(text) if text else 0
+    return hash_of(text) if text else 0

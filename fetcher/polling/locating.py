@@ -11,20 +11,25 @@ from fetcher.http import failures, headers, redirects
 from fetcher.http.messages import Request, RequestFlow
 from fetcher.http.redirects import Arrival
 from fetcher.parsing import pages
+from fetcher.parsing.errors import NoList
 from fetcher.polling.parsers import parsing_turn
 from models.base import urls
 from models.database import Clock
-from models.database.tables.source import FetchErrorCode
+from models.database.tables.source import FetchErrorCode, SourceKind
 from models.sources import known_sites
 from models.sources.addresses import Address
 from models.sources.failures import Failure, FailureKind
 
-ACCEPT = (
-    "application/atom+xml, application/rss+xml, application/feed+json, application/rdf+xml,"
-    " application/xml;q=0.9, text/xml;q=0.9, application/json;q=0.8, text/html;q=0.6, */*;q=0.5"
-)
+ACCEPT = {
+    SourceKind.FEED: "application/atom+xml, application/rss+xml, application/feed+json,"
+    " application/rdf+xml, application/xml;q=0.9, text/xml;q=0.9, application/json;q=0.8,"
+    " text/html;q=0.6, */*;q=0.5",
+    SourceKind.PAGE: "text/html, application/xhtml+xml, */*;q=0.5",
+    SourceKind.JSON: "application/json, */*;q=0.5",
+}
 USUAL_PATHS = ("feed", "rss", "feed.xml", "rss.xml", "atom.xml", "index.xml", "feed.json")
 FINAL = (FailureKind.PERMANENT, FailureKind.GONE)
+TOO_COSTLY = "Reading the list took too much time or memory. Give simpler selectors."
 MAX_LINKS = 10
 MAX_REFRESHES = 2
 T = TypeVar("T")  # what is made of a feed's items
@@ -54,7 +59,7 @@ class Locator(Generic[T]):
 
     def download(self, url: str, validators: dict[str, str] | None = None) -> RequestFlow[Arrival]:
         """Asks once more, in plainer terms, where the server has tripped over the first request."""
-        asked = {"Accept": ACCEPT, **(validators or {})}
+        asked = {"Accept": ACCEPT[self.address.kind], **(validators or {})}
         request = Request(url, asked, self.timeout, self.max_bytes)
         arrival = yield from redirects.follow(request, self.address)
         status = arrival.reply.status
@@ -70,6 +75,9 @@ class Locator(Generic[T]):
         try:
             return Found(arrival, *self.parse(reply.body, arrival.url, reply.content_type))
         except Died:
+            if self.address.kind is not SourceKind.FEED:
+                kind = FailureKind.PERMANENT
+                raise Failure(FetchErrorCode.TOO_LARGE, kind, TOO_COSTLY, reply.status) from None
             raise failures.internal("Reading this feed took too much time or memory") from None
         except parsing.ParseError as error:
             if reply.status not in (200, 203):
@@ -109,6 +117,8 @@ class Locator(Generic[T]):
 
     def search(self, most: int) -> RequestFlow[list[Found[T]]]:
         """Up to `most` feeds, best first. It raises a `Failure` rather than find none."""
+        if self.address.kind is not SourceKind.FEED:  # a list is on the very page
+            return (yield from self.feeds_at((yield from self.download(self.address.url)), 0))
         found: list[Found[T]] = []
         for place in known_sites.places_to_look(self.address.url)[:most]:
             try:
@@ -161,6 +171,8 @@ def _explained(error: parsing.ParseError, arrival: Arrival) -> Failure:
     if isinstance(error, parsing.NotAFeed) and error.is_web_page:
         wall = failures.bot_wall(arrival.reply)
         return wall or WebPage(FetchErrorCode.NOT_A_FEED, permanent, str(error), status)
+    if isinstance(error, NoList) and (wall := failures.bot_wall(arrival.reply)):
+        return wall
     # HTTP cannot tell that a body of unstated length was cut, so the parser is the first to know.
     kind = FailureKind.TRANSIENT if isinstance(error, parsing.CutOff) else permanent
     return Failure(FetchErrorCode.NOT_A_FEED, kind, str(error), status)

@@ -16,6 +16,17 @@ HUGE_BYTES = 8 * 2**20  # after which a process is replaced, to give its memory 
 parsing_turn = threading.Semaphore(2)
 
 
+def run_apart(
+    function: Callable[..., T], body: bytes, *rest: object, lane: children.Lane | None = None
+) -> T:
+    """Call `function(body, *rest)` in a child, whose limits bound what a user's selectors cost."""
+    name = f"{function.__module__}:{function.__name__}"
+    result: T = children.call(
+        lane or children.LISTS, name, body, *rest, is_last=len(body) > HUGE_BYTES
+    )
+    return result
+
+
 class Parsers:
     def __init__(self, processes: int) -> None:
         self._lane = replace(children.FEEDS, processes=processes)
@@ -27,9 +38,7 @@ class Parsers:
         if not (self._lane.processes and self._is_much(len(body))):
             with parsing_turn:
                 return function(body, *rest)
-        name = f"{function.__module__}:{function.__name__}"
-        result: T = children.call(self._lane, name, body, *rest, is_last=len(body) > HUGE_BYTES)
-        return result
+        return run_apart(function, body, *rest, lane=self._lane)
 
     def close(self) -> None:
         children.close(self._lane)

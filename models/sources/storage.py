@@ -1,6 +1,7 @@
 """Making, changing and retiring sources."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict
 from typing import Any
 
 from sqlalchemy import delete, exists, select, update
@@ -10,9 +11,9 @@ from models.base.batches import batched
 from models.database import Transaction
 from models.database.backend import AnyRow
 from models.database.tables import articles, sources, sync_logs
-from models.database.tables.source import ROUTINE, QueueState, SourceKind
+from models.database.tables.source import ROUTINE, FeedStatus, QueueState, SourceKind
 from models.search.vocabulary import name_key
-from models.sources.addresses import IS_FETCHED, Address
+from models.sources.addresses import Address
 from models.sources.queue import schedule
 from models.sources.queue.leases import ENDED
 from models.sources.queue.state import SourceState
@@ -26,21 +27,18 @@ source = sources.c
 
 def at(tx: Transaction, wanted: Sequence[Address], also_lock: Collection[int] = ()) -> list[int]:
     """Lock the source of each address, which is made or revived if need be. Returns their IDs."""
-    return _made(tx, SourceKind.FEED, [(address.key, address) for address in wanted], also_lock)
+    return _made(tx, [(address.key, address) for address in wanted], also_lock)
 
 
 def for_imports(tx: Transaction, keys: Sequence[bytes]) -> list[int]:
     """Like `at`, for sources that nobody can follow and no worker fetches."""
-    ids = _made(tx, SourceKind.IMPORTED, [(key, Address("")) for key in keys], ())
+    ids = _made(tx, [(key, Address("", kind=SourceKind.IMPORTED)) for key in keys], ())
     tx.lock_rows(sources, ids)
     return ids
 
 
 def _made(
-    tx: Transaction,
-    kind: SourceKind,
-    wanted: Sequence[tuple[bytes, Address]],
-    also_lock: Collection[int],
+    tx: Transaction, wanted: Sequence[tuple[bytes, Address]], also_lock: Collection[int]
 ) -> list[int]:
     tx.assert_name_locked(LOCK)
     keys = [key for key, _ in wanted]
@@ -51,9 +49,9 @@ def _made(
     created, revived = [], []
     for id_, (key, address) in zip(ids, wanted, strict=True):
         if key not in known:
-            created.append(_blank(tx, id_, kind, address) | {"key": key, "has_stored": False})
+            created.append(_blank(tx, id_, address) | {"key": key, "has_stored": False})
         elif known[key].kind is SourceKind.RETIRED:
-            revived.append(_blank(tx, id_, kind, address))
+            revived.append(_blank(tx, id_, address))
     tx.insert_many(sources, created)
     tx.update_many(sources, revived)
     return ids
@@ -65,13 +63,12 @@ def with_keys(tx: Transaction, keys: Sequence[bytes]) -> dict[bytes, AnyRow]:
     return {row.key: row for part in parts for row in tx.rows(part)}
 
 
-def _blank(tx: Transaction, source_id: int, kind: SourceKind, address: Address) -> dict[str, Any]:
-    state, host = SourceState(created_at=tx.now), urls.host_of(address.url)
+def _blank(tx: Transaction, source_id: int, address: Address) -> dict[str, Any]:
+    status = FeedStatus.PENDING if address.is_fetched else FeedStatus.OK
+    state, host = SourceState(tx.now, status), urls.host_of(address.url)
     return {
         "id": source_id,
-        "kind": kind,
-        "url": address.url,
-        "headers": address.headers,
+        **asdict(address),
         "host": host,
         "title_key": name_key(host),
         **{name: getattr(state, name) for name in schedule.STATE_FIELDS},
@@ -103,6 +100,7 @@ def retire(tx: Transaction, source_ids: Collection[int], kept: Collection[int]) 
     tx.run(delete(sync_logs).where(tx.among(sync_logs.c.source_id, source_ids)))
     is_empty = ~exists().where(articles.c.source_id == source.id)
     tx.run(delete(sources).where(tx.among(source.id, set(source_ids).difference(kept)), is_empty))
-    fetched = select(source.id).where(tx.among(source.id, source_ids), IS_FETCHED)
-    blanks = [_blank(tx, id_, SourceKind.RETIRED, Address("")) for id_ in tx.column(fetched)]
+    has_address = source.kind.not_in([SourceKind.IMPORTED, SourceKind.RETIRED])
+    left = select(source.id).where(tx.among(source.id, source_ids), has_address)
+    blanks = [_blank(tx, id_, Address("", kind=SourceKind.RETIRED)) for id_ in tx.column(left)]
     tx.update_many(sources, blanks)

@@ -43,6 +43,7 @@ def _mark_has_expired(tx: Transaction, chosen: GlobalSettings) -> Condition:
     return (arrived_at < _cutoff(tx, chosen)) & ~or_(
         marks.is_kept(),
         mark.is_history,
+        marks.IS_SAVED,
         ~mark.read & _is_recent_enough_unread(tx, chosen, arrived_at),
         exists()
         .where(feed.id == mark.feed_id, _feed_keeps(tx, arrived_at))

@@ -141,6 +141,12 @@ class Client:
             addNote(articleId: $id, quote: $quote, text: $text) { id quote text } }"""
         return self(query, id=article_id, **content)
 
+    def save(self, url, tags=None):
+        query = (
+            "mutation($url: String!, $tags: [String!]) { savePage(url: $url, tags: $tags) { id } }"
+        )
+        return self(query, url=url, tags=tags)["id"]
+
     def view(self, query, name="A view", **actions):
         create = "mutation($input: ViewInput!) { createView(input: $input) { id } }"
         return self(create, input={"name": name, "query": query, **actions})["id"]

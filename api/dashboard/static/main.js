@@ -75,6 +75,8 @@ function showFailure(error) {
 onSignedOut(leave);
 signIns.onmessage = ({ data: id }) => isSomeoneElse(id) && leave();
 
+// A phone's share sheet puts what is shared in the query, as manifest.json asks it to.
+if (/[?&](url|text)=/.test(location.search)) history.replaceState(null, "", `${location.pathname}#/save${location.search}`);
 ignoreDoubleTaps();
 applyLook();
 start();

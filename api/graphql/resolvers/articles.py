@@ -21,7 +21,7 @@ from models.features.digests import summaries
 from models.features.full_text import full_text
 from models.library.lists import articles
 from models.library.marks import marks
-from models.workflows import changes
+from models.workflows import changes, saving
 
 
 def _mark_all_read(info: Info, given: ArticleFilter | None, up_to: datetime | None) -> list[int]:
@@ -101,6 +101,20 @@ class Mutations:
         throttle.FULL_TEXTS.spend(db, str(user_id))
         full_text.ask(db, user_id, row_id(article_id))
         return _article(info, article_id)
+
+    @field(
+        description="Keeps a web page in your feed of the kind SAVED. It returns at once;"
+        " `fullText` tells when the page has been read. A page that is saved already only gains the"
+        " tags. It counts toward the limit of `fetchFullText`."
+    )
+    def save_page(self, info: Info, url: str, tags: list[str] | None = None) -> Article:
+        saved = saving.save(info.context.db, info.context.user.id, url, tags or ())
+        return _article(info, ID(str(saved)))
+
+    @field(description="Deletes a saved page, with its star, tags and notes.")
+    def remove_saved_page(self, info: Info, article_id: ID) -> bool:
+        saving.remove(info.context.db, info.context.user.id, row_id(article_id))
+        return True
 
     @field(description="Notes how far you have played its recording, for your other devices.")
     def set_played(self, info: Info, article_id: ID, seconds: int) -> Article:

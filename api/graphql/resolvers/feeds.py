@@ -19,9 +19,11 @@ from api.graphql.types.opml import ImportResult, RejectedFeed
 from api.graphql.types.paging import After, Before, Connection, Last, PageSize, window
 from api.graphql.types.reading import Feed
 from api.graphql.types.refreshing import RefreshResult
+from api.graphql.types.selectors import FeedKind, SelectorsInput, source_kind, unchecked
 from models.base.inputs import KEEP, row_id
 from models.features.discoveries import discoveries
 from models.library.feeds import feeds, folders, refreshing
+from models.sources import addresses
 from models.workflows.following import feed_edits
 from models.workflows.following.opml import export_feeds, import_feeds
 
@@ -81,11 +83,22 @@ class Queries:
 class Mutations:
     @field(
         description="Starts a search for the feeds of a site, a profile or a handle; watch"
-        " `discovery`. It subscribes to nothing. At most 20 in five minutes."
+        " `discovery`. With the `kind` PAGE or JSON it finds the lists at the address, or previews"
+        " the list that `selectors` pick. With `feedId` it sends that feed's headers. It subscribes"
+        " to nothing. At most 20 searches and 100 previews in five minutes."
     )
-    def discover(self, info: Info, url: str, headers: list[HeaderInput] | None = None) -> Discovery:
-        db, user_id = info.context.db, info.context.user.id
-        started = discoveries.request(db, user_id, url, pairs(headers))
+    def discover(
+        self,
+        info: Info,
+        url: str,
+        headers: list[HeaderInput] | None = None,
+        kind: FeedKind | None = None,
+        selectors: SelectorsInput | None = None,
+        feed_id: ID | None = None,
+    ) -> Discovery:
+        address = addresses.checked(url, pairs(headers), source_kind(kind), unchecked(selectors))
+        like = None if feed_id is None else row_id(feed_id)
+        started = discoveries.request(info.context.db, info.context.user.id, address, like)
         return Discovery.of(started, info.context.signed_in)
 
     @field(
@@ -108,6 +121,8 @@ class Mutations:
                 input.is_private,
                 input.content_selector,
                 bool(input.hide_from_unread),
+                source_kind(input.kind),
+                unchecked(input.selectors),
             )
         )
 
@@ -122,6 +137,7 @@ class Mutations:
             refile=None if input.folders is None else lambda _: input.folders or (),
             keep_days=KEEP if input.keep_days is UNSET else input.keep_days,
             interval_minutes=KEEP if input.interval_minutes is UNSET else input.interval_minutes,
+            selectors=KEEP if input.selectors is UNSET else unchecked(input.selectors),
             paused=input.paused,
             full_text=input.full_text,
             is_private=input.is_private,

@@ -7,6 +7,7 @@ import strawberry
 from strawberry import ID, UNSET, field
 
 from api.graphql.context import Context
+from api.graphql.types.selectors import FeedKind, SelectorsInput
 from models.base.errors import BadInput
 from models.base.inputs import row_id
 from models.base.times import as_utc
@@ -168,6 +169,10 @@ class AddFeedInput:
     folders: list[str] | None = field(default=None, description=FOLDERS)
     interval_minutes: int | None = field(default=None, description=INTERVAL)
     headers: list[HeaderInput] | None = None
+    kind: FeedKind | None = field(default=None, description="FEED by default, PAGE or JSON.")
+    selectors: SelectorsInput | None = field(
+        default=None, description="For a PAGE or JSON. Without any, the best list is found."
+    )
     full_text: bool | None = field(default=None, description=FULL_TEXT)
     is_private: bool | None = field(default=None, description=PRIVATE)
     content_selector: str | None = field(default=None, description=CONTENT_SELECTOR)
@@ -186,6 +191,9 @@ class UpdateFeedInput:
     paused: bool | None = field(default=None, description=PAUSED)
     full_text: bool | None = field(default=None, description=FULL_TEXT)
     is_private: bool | None = field(default=None, description=PRIVATE)
+    selectors: SelectorsInput | None = field(
+        default=UNSET, description="Null has them found anew. The feed keeps its articles."
+    )
     keep_days: int | None = field(default=UNSET, description=KEEP_DAYS)
     content_selector: str | None = field(default=UNSET, description=CONTENT_SELECTOR)
     hide_from_unread: bool | None = field(default=None, description=HIDE_FROM_UNREAD)

@@ -26,7 +26,9 @@ from api.graphql.types.inputs import (
 )
 from api.graphql.types.node import Node
 from api.graphql.types.paging import After, Before, Connection, First, Last, PageSize, window
+from api.graphql.types.selectors import FeedKind, Selectors
 from api.graphql.types.whole import Enclosure, FullText
+from models.base import selectors
 from models.base.errors import TooComplex
 from models.base.paging import Page, Window
 from models.database.tables.source import FeedStatus
@@ -235,6 +237,14 @@ class Feed(Node):
     )
     def url(self, info: Info) -> str:
         return info.context.signed_in.shown_url(self.row.url)
+
+    @field
+    def kind(self) -> FeedKind:
+        return FeedKind[self.row.kind]
+
+    @field(description="Of a PAGE or JSON feed, once they are given or found.")
+    def selectors(self) -> Selectors | None:
+        return Selectors.of(selectors.Selectors.read(self.row.selectors))
 
     @field(description="By name.")
     def folders(self, info: Info) -> list[str]:

@@ -8,7 +8,8 @@ from models.library.feeds.refreshing import PassOverReason, Refresh
 strawberry.enum(
     PassOverReason,
     description="PAUSED: resume it first. BLOCKED: an admin has blocked its domain. BROKEN: given"
-    " up on for a cause that lasts; see `resetFeed`. NOT_FOUND: you have no such feed.",
+    " up on for a cause that lasts; see `resetFeed`. NOT_FOUND: you have no such feed."
+    " NOT_FETCHED: it has saved pages or mail.",
 )
 
 

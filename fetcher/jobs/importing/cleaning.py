@@ -15,12 +15,14 @@ from fetcher.parsing.markup.footnotes import PREFIX
 from fetcher.polling.drafts import draft_of
 from models.articles.drafts import words_of
 from models.articles.page_texts import PageText
-from models.base import urls
 from models.base.inputs import shortened
 from models.base.times import EPOCH
+from models.database.tables.source import SourceKind
 from models.feature import article_fields
 from models.features.full_text.archive import FullText, NoText
 from models.features.pictures.kept_pictures import MOST_IN_AN_ARTICLE
+from models.sources.addresses import SAVED_PAGES
+from models.workflows import saving
 from models.workflows.archive import records, writer
 from models.workflows.archive.entries import Entry
 
@@ -30,7 +32,7 @@ _origin_of = lru_cache(16)(writer.origin_of)
 
 
 def cleaned(stream: Iterable[records.Record]) -> Iterator[records.Record | Entry]:
-    for record in stream:
+    for record in _with_saved_pages_as_articles(stream):
         if not isinstance(record, records.Article):
             yield record
         elif entry := _entry(record, left := list[str]()):
@@ -40,9 +42,30 @@ def cleaned(stream: Iterable[records.Record]) -> Iterator[records.Record | Entry
             yield records.Left(EMPTY, record.feed_title or "")
 
 
+def _with_saved_pages_as_articles(stream: Iterable[records.Record]) -> Iterator[records.Record]:
+    is_feed_given = False
+    for record in stream:
+        if not isinstance(record, records.SavedPage):
+            yield record
+        elif not (link := saving.link_or_none(record.url)):
+            yield records.Left("A saved page has no web address.", record.title or "")
+        else:
+            if not is_feed_given:
+                yield records.Feed(url=SAVED_PAGES, kind=SourceKind.SAVED, **saving.SETTINGS)
+                is_feed_given = True
+            yield records.Article(
+                **record.model_dump(include={"tags", "read", "starred"}),
+                feed=SAVED_PAGES,
+                link=link,
+                title=record.title or link,
+                created_at=record.saved_at,
+                full_text=FullText(html=record.html) if record.html else None,
+            )
+
+
 def _entry(record: records.Article, left: list[str]) -> Entry | None:
     origin = _origin_of(record.feed, record.feed_title, record.feed_key)
-    item = _item(record, urls.without_userinfo(origin.url) if origin.url else "")
+    item = _item(record, links.absolute(origin.url or "", "") or "")
     if not (draft := draft_of(item, 0)):
         return None
     fingerprint = draft.fingerprint
@@ -57,9 +80,10 @@ def _entry(record: records.Article, left: list[str]) -> Entry | None:
             filled[name] = max(EPOCH, time)
     if record.played_seconds is not None:
         filled["played_seconds"] = record.played_seconds
+    keys = saving.NO_COPIES if record.feed == SAVED_PAGES else draft.keys
     return Entry(
         origin,
-        replace(draft, fingerprint=fingerprint, fields=fields, words=words),
+        replace(draft, fingerprint=fingerprint, fields=fields, words=words, keys=keys),
         record.size,
         record.created_at,
         record.read,
@@ -75,10 +99,11 @@ def _entry(record: records.Article, left: list[str]) -> Entry | None:
 def _extras(record: records.Article, item: Item, left: list[str]) -> Iterator[tuple[str, object]]:
     """Yield the features' fields, and add to `left` why some of them are left behind."""
     yield "full_text", record.full_text and _full_text(item, record.full_text)
-    kept = record.pictures[:MOST_IN_AN_ARTICLE] if record.starred else []
+    keeps_page = record.starred or record.feed == SAVED_PAGES
+    kept = record.pictures[:MOST_IN_AN_ARTICLE] if keeps_page else []
     pictures = {bytes.fromhex(given.url_key): as_kept_picture(given.content) for given in kept}
     yield "pictures", (safe := {key: picture for key, picture in pictures.items() if picture})
-    if record.starred and len(safe) < len(record.pictures):
+    if keeps_page and len(safe) < len(record.pictures):
         left.append(NO_PICTURE)
     for name, value in (record.model_extra or {}).items():
         try:

@@ -4,7 +4,7 @@ from lxml import etree
 from selectolax.lexbor import LexborHTMLParser
 
 from fetcher.parsing.errors import NoArticle
-from models.base.selectors import as_xpath
+from models.base.selectors import for_css
 from models.base.text.decoding import decode
 
 
@@ -14,7 +14,7 @@ def selected(page: bytes, content_type: str, selector: str) -> str:
     source = LexborHTMLParser(decode(page, content_type)).html or "<html></html>"
     root = etree.HTML(source.encode(), etree.HTMLParser(encoding="utf-8", huge_tree=True))
     try:
-        matches = root.xpath(as_xpath(selector))
+        matches = for_css(selector)(root)
     except etree.XPathError:
         raise NoArticle("The feed's content selector is too complex for the page.") from None
     every = set(matches)

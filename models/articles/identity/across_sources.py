@@ -24,7 +24,18 @@ def match_across_sources(incoming: Sequence[Stored], held: Sequence[Stored]) -> 
             keys = [key for key in keys if key != ("headline", *headline)]
         if known := [key for key in (article.fingerprint.sameness, *keys) if key in found]:
             pairs[article.id] = found[known[0]]
+    if any(article.is_listed for article in (*incoming, *held)):
+        # Other selectors may read an item's title, date and text in another way.
+        ours, theirs = _by_own_link(incoming), _by_own_link(held)
+        return {ours[link]: theirs[link] for link in ours.keys() & theirs.keys()} | pairs
     return pairs
+
+
+def _by_own_link(articles: Sequence[Stored]) -> dict[int, int]:
+    """Map each link to its article's ID, unless one source has given it to several articles."""
+    shared = {each.fingerprint.traits.link for each in articles if each.fingerprint.ordinal}
+    by_link = {each.fingerprint.traits.link: each.id for each in articles}
+    return {link: id_ for link, id_ in by_link.items() if link and link not in shared}
 
 
 def _distinct(articles: Sequence[Stored]) -> list[Stored]:

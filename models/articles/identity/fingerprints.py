@@ -3,6 +3,7 @@
 import re
 import struct
 from dataclasses import dataclass
+from hashlib import sha256
 from typing import Any, NamedTuple
 
 from models.base.packing import pack_ids, unpack_ids
@@ -69,6 +70,11 @@ class Stored:
     fingerprint: Fingerprint
     is_pruned: bool = False
     is_imported: bool = False  # its source is of that kind
+    is_listed: bool = False  # in a page or a JSON reply, where it is known by its link
+
+
+def hash_of(text: str) -> int:
+    return int.from_bytes(sha256(text.encode("utf-8", "surrogatepass")).digest()[:8], signed=True)
 
 
 def plain_link(link: str | None) -> str:

@@ -29,7 +29,13 @@ def load(tx: Transaction, *tests: Callable[[Table], Condition]) -> dict[int, lis
     for row in tx.rows(union_all(*queries)):
         source_id, id_, identity, likeness, traits, ordinal, is_pruned, kind = row
         fingerprint = Fingerprint(identity, likeness, Traits.unpacked(traits), ordinal)
-        found[source_id][id_] = Stored(id_, fingerprint, is_pruned, kind is SourceKind.IMPORTED)
+        found[source_id][id_] = Stored(
+            id_,
+            fingerprint,
+            is_pruned,
+            kind is SourceKind.IMPORTED,
+            kind in (SourceKind.PAGE, SourceKind.JSON),
+        )
     return {source_id: [by_id[n] for n in sorted(by_id)] for source_id, by_id in found.items()}
 
 

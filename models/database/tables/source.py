@@ -19,6 +19,10 @@ ROUTINE = 2**31 - 1  # the `turn` of a source that nobody has asked for
 
 class SourceKind(StrEnum):
     FEED = "FEED"  # RSS, Atom or JSON Feed
+    PAGE = "PAGE"  # a list on a web page
+    JSON = "JSON"  # a list in any JSON reply
+    MAIL = "MAIL"  # the messages to one secret address
+    SAVED = "SAVED"  # the pages that one user has saved
     IMPORTED = "IMPORTED"  # holds what one user has imported for one feed, and is never fetched
     RETIRED = "RETIRED"  # nobody follows it, so it has no address and keeps only articles
 
@@ -125,6 +129,7 @@ class Source(Numbered, table=True):
     leads_to_secret: bool = added_flag()  # by a redirect that is not permanent
 
     headers: str | None  # JSON; secret, and part of the key
+    selectors: str | None  # JSON, and part of the key; a list has none until they are found
     image_url: str | None  # the icon that the feed names
     icon_name: str | None
     icon_sought_at: datetime | None

@@ -10,12 +10,13 @@ from models.articles.page_texts import PageText
 from models.database import Database, Transaction
 from models.database.tables import feeds, jobs, marks, sources, users
 from models.database.tables.job import JobStatus
+from models.database.tables.source import SourceKind
 from models.feature import features
 from models.features.full_text.tables import full_texts
 from models.library.marks import arrival_times
 from models.library.marks import marks as marking
 from models.library.marks.delivery import Cause, Delivery, Offer
-from models.sources.addresses import Address
+from models.sources.addresses import FETCHED_KINDS, Address
 from models.system import change_log
 
 NEVER_TRIED = "The site's turn did not come in time."
@@ -34,12 +35,15 @@ class Download:
     feed: Address | None  # whose secrets go along, on its own server
     selector: str | None
     user_ids: list[int]
+    is_saved_page: bool  # so the page has to tell its title too
 
 
 def download_for(db: Database, user_id: int, article_id: int) -> Download | None:
     """Return the request to make for a page, or None if the user is no longer waiting."""
     feed_of_mark = _WITH_MARKS.outerjoin(feeds, feeds.c.id == mark.feed_id).outerjoin(sources)
-    query = select(text.user_id, feeds.c.content_selector, *sources.c["id", "url", "headers"])
+    query = select(
+        text.user_id, feeds.c.content_selector, *sources.c["id", "url", "headers", "kind"]
+    )
     query = query.select_from(feed_of_mark)
     with db.read() as tx:
         waiting = tx.rows(query.where(text.article_id == article_id, _IS_PENDING))
@@ -47,7 +51,8 @@ def download_for(db: Database, user_id: int, article_id: int) -> Download | None
         return None
     selector = own.content_selector
     alike = [row.user_id for row in waiting if (row.id, row.content_selector) == (own.id, selector)]
-    return Download(own.id and Address(own.url, own.headers), selector, alike)
+    feed = Address(own.url, own.headers) if own.kind in FETCHED_KINDS else None
+    return Download(feed, selector, alike, own.kind is SourceKind.SAVED)
 
 
 def finish(

@@ -26,7 +26,7 @@ def export(db: Database, user_id: int, rows: Sequence[AnyRow]) -> Iterator[list[
     theirs = theirs.where(kept.user_id == user_id, picture.name == kept.name)
     for row in rows:
         found: Sequence[AnyRow] = ()
-        if row.starred:
+        if row.keeps_page:
             with db.read() as tx:
                 found = tx.rows(theirs.where(kept.article_id == row.id))
         yield [KeptPicture(url_key=key.hex(), content=content) for key, content in found]

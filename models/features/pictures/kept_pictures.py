@@ -1,4 +1,4 @@
-"""The pictures of starred articles, kept here so that they outlive their sites."""
+"""The pictures of starred articles and saved pages, kept here so that they outlive their sites."""
 
 import hashlib
 import html as markup
@@ -20,6 +20,7 @@ from models.features.pictures.tables import kept_pictures, pictures
 from models.jobs import queue
 from models.jobs.queue import NewJob
 from models.library.marks.delivery import Delivery
+from models.library.marks.marks import KEEPS_PAGE
 from models.system import change_log, global_settings
 
 MOST_IN_AN_ARTICLE = 100
@@ -29,8 +30,8 @@ SOURCE = re.compile(
     r'(<img(?: [\w-]+="[^"]*")*? src="|<video(?: [\w-]+="[^"]*")*? poster=")(http[^"]*)', re.I
 )
 article, kept, mark, text = articles.c, kept_pictures.c, marks.c, full_texts.c
-_IS_STARRED = exists().where(
-    mark.article_id == kept.article_id, mark.user_id == kept.user_id, mark.starred
+_IS_WANTED = exists().where(
+    mark.article_id == kept.article_id, mark.user_id == kept.user_id, KEEPS_PAGE
 )
 
 
@@ -66,7 +67,7 @@ def keep_for_stars(tx: Transaction, user_id: int, ids: Collection[int]) -> None:
     if global_settings.keeps_starred_pages(tx):
         stars = select(article.id).select_from(_with_pages_of(user_id))
         is_settled = text.status.is_distinct_from(JobStatus.PENDING)
-        for id_ in tx.column(stars.where(tx.among(article.id, ids), mark.starred, is_settled)):
+        for id_ in tx.column(stars.where(tx.among(article.id, ids), KEEPS_PAGE, is_settled)):
             _keep(tx, user_id, id_)
 
 
@@ -93,10 +94,10 @@ def _keep(tx: Transaction, user_id: int, article_id: int) -> None:
 
 def room(tx: Transaction, user_id: int, article_id: int) -> int:
     """How many more bytes the user's star on this article may keep."""
-    if not tx.count(marks, mark.article_id == article_id, mark.user_id == user_id, mark.starred):
+    if not tx.count(marks, mark.article_id == article_id, mark.user_id == user_id, KEEPS_PAGE):
         return 0
     sizes = select(func.sum(kept.size), func.sum(kept.size).filter(kept.article_id == article_id))
-    [(in_all, in_article)] = tx.rows(sizes.where(kept.user_id == user_id, _IS_STARRED))
+    [(in_all, in_article)] = tx.rows(sizes.where(kept.user_id == user_id, _IS_WANTED))
     settings = tx.settings
     return int(
         min(
@@ -120,7 +121,7 @@ def make_room(tx: Transaction, user_id: int) -> None:
     tx.assert_name_locked(LOCK)
     used = tx.value(select(func.sum(kept.size)).where(kept.user_id == user_id)) or 0
     if used > tx.settings.kept_bytes_per_user:
-        unstarred = delete(kept_pictures).where(kept.user_id == user_id, ~_IS_STARRED)
+        unstarred = delete(kept_pictures).where(kept.user_id == user_id, ~_IS_WANTED)
         _delete_unkept(tx, tx.among(pictures.c.name, tx.column(unstarred.returning(kept.name))))
 
 
@@ -141,7 +142,7 @@ def in_bodies(db: Database, user_id: int, bodies: Mapping[int, str]) -> dict[int
     """The bodies, by article ID, with this server's paths for the pictures that the user keeps."""
     paths: defaultdict[int, dict[bytes, str]] = defaultdict(dict)
     with db.read() as tx:
-        theirs = select(kept.article_id, kept.url_key, kept.name).where(_IS_STARRED)
+        theirs = select(kept.article_id, kept.url_key, kept.name).where(_IS_WANTED)
         for row in tx.rows(
             theirs.where(tx.among(kept.article_id, bodies), tx.unindexed(kept.user_id) == user_id)
         ):
@@ -167,7 +168,7 @@ def _with_paths(
 def for_reader(db: Database, user_id: int, article_id: int, name: str) -> Picture | None:
     """A picture that the user's own star keeps."""
     is_kept = exists().where(
-        kept.article_id == article_id, kept.user_id == user_id, kept.name == name, _IS_STARRED
+        kept.article_id == article_id, kept.user_id == user_id, kept.name == name, _IS_WANTED
     )
     query = select(*columns_for(Picture, pictures)).where(pictures.c.name == name, is_kept)
     with db.read() as tx:
@@ -180,5 +181,5 @@ def purge_unstarred(tx: Transaction) -> None:
     may_return = exists().where(
         dropped.article_id == kept.article_id, dropped.user_id == kept.user_id
     )
-    tx.run(delete(kept_pictures).where(~_IS_STARRED, ~may_return))
+    tx.run(delete(kept_pictures).where(~_IS_WANTED, ~may_return))
     _delete_unkept(tx)

@@ -72,10 +72,11 @@ def restore(into: Importing, record: View) -> str | None:
 
 def _for_its_feed(into: Importing, record: View, url: str) -> View:
     with into.db.read() as tx:
-        if not (feed_id := feeds.followed(tx, into.user_id, [url]).get(url)):
+        if not (feed_id := feeds.followed(tx, into.user_id, [url], or_list_at_url=True).get(url)):
             raise Conflict("Its feed was left behind.")
-        name = quotable(feeds.with_id(tx, into.user_id, feed_id).title[:LONGEST_NAME]) or "feed"
-    named = {key_of(name): [urls.key_of(url).hex()]}
+        feed = feeds.with_id(tx, into.user_id, feed_id)
+    name = quotable(feed.title[:LONGEST_NAME]) or "feed"
+    named = {key_of(name): [urls.key_of(feed.address.name).hex()]}
     return record.model_copy(update={"query": f'feed:"{name}" {record.query}', "feeds": named})
 
 

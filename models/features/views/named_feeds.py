@@ -14,20 +14,22 @@ from models.base import urls
 from models.base.errors import NotFound
 from models.base.expressions import excluded, leaves
 from models.base.text.characters import one_line
-from models.database import AnyRow, Condition, Transaction
+from models.database import AnyRow, Condition, Transaction, from_row
 from models.database.tables import feeds, sources
 from models.features.views.tables import views
 from models.library.feeds.feeds import GIVEN_TITLE, TITLE, TITLE_KEY
 from models.search import parsing
 from models.search.feed_names import Meant, NamedFeeds, followed, key_of, read, titled
 from models.search.terms import Named, Query
+from models.sources import addresses
+from models.sources.addresses import Address
 from models.system import change_log
 
 MOST_NAMES = 2 * parsing.MAX_TERMS
 NO_FEED = bytes(16).hex()  # the hash of no URL
 feed, view = feeds.c, views.c
 _TITLES = (GIVEN_TITLE.label("title"), TITLE_KEY.label("key"))
-_FEEDS = select(*feed["id", "address_key"], sources.c.url, *_TITLES).join_from(feeds, sources)
+_FEEDS = select(*feed["id", "address_key"], *addresses.COLUMNS, *_TITLES).join_from(feeds, sources)
 
 
 def _names_in(text: str, *, only_left_out: bool = False) -> list[str]:
@@ -90,7 +92,7 @@ def for_export(query: Query, url_of: Mapping[int, str]) -> dict[str, list[str]]:
 
 def _by_url_key(rows: Collection[AnyRow]) -> dict[str, Meant]:
     added_as: dict[str, Meant] = {row.address_key.hex(): row.id for row in rows if row.address_key}
-    return added_as | {urls.key_of(row.url).hex(): row.id for row in rows}
+    return added_as | {urls.key_of(from_row(Address, row).name).hex(): row.id for row in rows}
 
 
 def _names_feeds(user_id: object) -> Condition:

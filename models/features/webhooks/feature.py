@@ -17,6 +17,7 @@ from models.features.webhooks.posts import queue_posts
 from models.features.webhooks.tables import webhooks
 from models.features.webhooks.webhooks import SECRET_PREFIX, follow_merge, insert_row, lose_view
 from models.library.feeds import feeds
+from models.sources.addresses import name_in
 
 webhook = webhooks.c
 
@@ -50,7 +51,7 @@ def _restore(into: Importing, record: Webhook) -> str | None:
             return None
         feed_ids = None
         if record.feeds is not None:
-            found = feeds.followed(tx, user_id, [*filter(None, map(urls.if_valid, record.feeds))])
+            found = feeds.followed(tx, user_id, [*filter(None, map(name_in, record.feeds))])
             feed_ids = pack_ids(sorted(set(found.values())) or [0])  # as when its last feed is gone
         narrowed = {"feed_ids": feed_ids, "view_id": view_id}
         insert_row(tx, user_id, url, secret=record.secret, is_off=not record.enabled, **narrowed)

@@ -13,9 +13,10 @@ from models.base.errors import NotFound
 from models.base.paging import Keyset, Page, Window
 from models.database import AnySelect, Condition, Database, Transaction, columns_for
 from models.database.tables import feeds, marks, sources
-from models.database.tables.source import FeedStatus, FetchErrorCode, QueueState
+from models.database.tables.source import FeedStatus, FetchErrorCode, QueueState, SourceKind
 from models.library.feeds import folders
 from models.search import vocabulary
+from models.sources import addresses
 from models.sources.addresses import Address
 from models.system import change_log
 
@@ -62,11 +63,13 @@ class Feed:
     is_private: bool
     content_selector: str | None
     hide_from_unread: bool
+    kind: SourceKind
+    selectors: str | None
     headers: str | None = field(repr=False)
 
     @property
     def address(self) -> Address:
-        return Address(self.url, self.headers)
+        return Address(self.url, self.headers, self.kind, self.selectors)
 
     def waiting_because(self, now: datetime) -> str | None:
         if self.paused:
@@ -83,7 +86,7 @@ class Feed:
         return FeedActivity.IDLE
 
     def is_stale(self, now: datetime) -> bool:
-        if self.paused:
+        if self.paused or not self.address.is_fetched:
             return False
         seconds = max(self.interval_seconds or 0, 60 * (self.interval_minutes or 0))
         return now - (self.last_success_at or self.created_at) > timedelta(seconds=2 * seconds)
@@ -194,16 +197,24 @@ def make_private(tx: Transaction, user_id: int, feed_ids: Collection[int]) -> No
         change_log.note_feeds(tx, user_id, changed)
 
 
-def followed(tx: Transaction, user_id: int, wanted: Collection[str]) -> dict[str, int]:
-    """The user's feed for each URL that one is at, or else was added under."""
-    keys = {urls.key_of(url): url for url in wanted}
-    query = select(feed.id, feed.address_key, source.url).join_from(feeds, sources)
+def followed(
+    tx: Transaction, user_id: int, wanted: Collection[str], *, or_list_at_url: bool = False
+) -> dict[str, int]:
+    """Map each `Address.name` to the user's feed that has that name, or was added under it.
+
+    `or_list_at_url` is for other readers' files, which name a page's list by its URL alone.
+    """
+    keys = {urls.key_of(name): name for name in wanted}
+    query = select(feed.id, feed.address_key, *addresses.COLUMNS).join_from(feeds, sources)
     if len(keys) <= KEYS_AT_ONCE:
-        query = query.where(feed.address_key.in_(keys) | source.url.in_(wanted))
+        at_url = source.url.in_({*map(addresses.url_in, wanted)})
+        query = query.where(feed.address_key.in_(keys) | at_url)
     rows = tx.rows(query.where(feed.user_id == user_id))
     found = {keys[row.address_key]: row.id for row in rows if row.address_key in keys}
-    found |= {row.url: row.id for row in rows}
-    return {url: found[url] for url in wanted if url in found}
+    found |= {Address(*row[2:]).name: row.id for row in rows}
+    if or_list_at_url:
+        found = {row.url: row.id for row in rows} | found
+    return {name: found[name] for name in wanted if name in found}
 
 
 def titled(title: str | None) -> dict[str, str | None]:

@@ -10,6 +10,7 @@ from models.base.inputs import MAX_FEED_IDS, check_ids
 from models.database import Database
 from models.database.tables import feeds, sources
 from models.database.tables.source import FeedStatus
+from models.sources.addresses import IS_FETCHED
 from models.sources.queue import schedule
 
 
@@ -18,6 +19,7 @@ class PassOverReason(StrEnum):
     BLOCKED = "BLOCKED"
     BROKEN = "BROKEN"
     NOT_FOUND = "NOT_FOUND"
+    NOT_FETCHED = "NOT_FETCHED"
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ def refresh(db: Database, user_id: int, feed_ids: Sequence[int] | None) -> Refre
     """Ask for a fetch of these feeds, or of all of the user's."""
     check_ids("feedIds", feed_ids or (), MAX_FEED_IDS)
     query = select(*feeds.c["id", "source_id", "paused"], sources.c.status)
+    query = query.add_columns(IS_FETCHED.label("is_fetched"))
     query = query.join_from(feeds, sources).where(feeds.c.user_id == user_id).order_by(feeds.c.id)
     with db.write() as tx:
         theirs = tx.rows(query if feed_ids is None else query.where(tx.among(feeds.c.id, feed_ids)))
@@ -39,7 +42,9 @@ def refresh(db: Database, user_id: int, feed_ids: Sequence[int] | None) -> Refre
         asked = set(schedule.ask(tx, user_id, active))
     done = Refresh([], {})
     for followed in theirs:
-        if followed.source_id in asked:
+        if not followed.is_fetched:
+            done.passed_over[followed.id] = PassOverReason.NOT_FETCHED
+        elif followed.source_id in asked:
             done.queued.append(followed.id)
         elif followed.paused:
             done.passed_over[followed.id] = PassOverReason.PAUSED

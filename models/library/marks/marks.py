@@ -12,7 +12,8 @@ from models.base import inputs
 from models.base.batches import batched, grouped
 from models.base.errors import NotFound
 from models.database import Condition, Database, Transaction, same_article
-from models.database.tables import dropped_stars, feeds, marks, tags, users
+from models.database.tables import dropped_stars, feeds, marks, sources, tags, users
+from models.database.tables.source import SourceKind
 from models.feature import features
 from models.library.lists.selection import ArticleFilter, selection, with_copies
 from models.library.marks import arrival_times
@@ -24,6 +25,13 @@ LONGEST_RECORDING = 30 * 86_400
 mark = marks.c
 KEY = mark["user_id", "article_id"]
 KEPT_FOR_UNDO = [name for name in dropped_stars.c.keys() if name in mark]  # noqa: SIM118
+IS_SAVED = (
+    exists()
+    .where(feeds.c.id == mark.feed_id, feeds.c.source_id == sources.c.id)
+    .where(sources.c.kind == SourceKind.SAVED)
+    .correlate(marks)
+)
+KEEPS_PAGE = mark.starred | IS_SAVED  # the text and the pictures of the article's page
 
 
 def keepers() -> list[Table]:

@@ -49,11 +49,12 @@ class Lease:
     leads_to_secret: bool
     image_url: str | None
     icon_sought_at: datetime | None
+    selectors: str | None
     headers: str | None = field(repr=False)
 
     @property
     def address(self) -> Address:
-        return Address(self.url, self.headers)
+        return Address(self.url, self.headers, self.kind, self.selectors)
 
 
 COLUMNS = columns_for(Lease, sources)

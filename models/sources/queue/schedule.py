@@ -10,6 +10,7 @@ from sqlalchemy import case, func, literal, select, update
 from models.database import Condition, Database, Transaction, columns_for, from_row
 from models.database.tables import feeds, sources
 from models.database.tables.source import ROUTINE, FeedStatus, QueueState
+from models.sources.addresses import IS_FETCHED
 from models.sources.queue.state import PollingRules, SourceState, due_at, interval
 from models.system import change_log, global_settings
 
@@ -178,6 +179,7 @@ def follow_subscribers(tx: Transaction, ids: Collection[int]) -> None:
         func.min(feeds.c.interval_minutes),
         func.count() > func.count(feeds.c.interval_minutes),
     ).where(tx.among(feeds.c.source_id, ids), ~feeds.c.paused)
+    active = active.join_from(feeds, sources).where(IS_FETCHED)
     wishes = {row[0]: row[1:] for row in tx.rows(active.group_by(feeds.c.source_id))}
 
     def retimed(source_id: int, state: SourceState) -> SourceState:

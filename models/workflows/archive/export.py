@@ -13,12 +13,14 @@ from models.articles.identity import fingerprints, stored_fingerprints
 from models.articles.identity.across_sources import match_across_sources
 from models.articles.identity.fingerprints import Traits
 from models.base.paging import position
+from models.base.selectors import Selectors
 from models.base.version import VERSION
 from models.database import AnyRow, Condition, Database, Transaction, tables
-from models.database.tables.source import FeedStatus
+from models.database.tables.source import FeedStatus, SourceKind
 from models.feature import article_fields, features
 from models.library.feeds import feeds, folders, former_sources
-from models.library.marks import tags
+from models.library.marks import marks, tags
+from models.sources.addresses import url_in
 from models.system import events
 from models.workflows.archive import records
 
@@ -35,6 +37,7 @@ _ARTICLES = select(
     tables.articles,
     *mark[*_MARK, "is_muted", "is_private", "feed_title", "feed_url_key"],
     *mark["wants_full_text", "page_id"],
+    marks.KEEPS_PAGE.label("keeps_page"),
 ).join_from(tables.marks, tables.articles)
 
 
@@ -52,10 +55,10 @@ def packed(db: Database, user_id: int) -> Iterator[bytes]:
 def _records(db: Database, user_id: int) -> Iterator[records.Record]:
     yield records.Header(type="feedloom-archive", format=records.FORMAT, version=VERSION)
     followed = feeds.every(db, user_id)
-    url_of = {feed.id: feed.url for feed in followed}
+    url_of = {feed.id: feed.address.name for feed in followed}
     for feed in followed:
         yield _feed(db, feed)
-        yield from _articles(db, user_id, mark.feed_id == feed.id, feed.url)
+        yield from _articles(db, user_id, mark.feed_id == feed.id, url_of[feed.id])
         yield from _pruned(db, user_id, feed)
         yield from _seen(db, feed)
     yield from _articles(db, user_id, (mark.user_id == user_id) & mark.feed_id.is_(None), None)
@@ -71,7 +74,9 @@ def _feed(db: Database, feed: feeds.Feed) -> records.Feed:
         names = folders.of_feeds(tx, [feed.id])[feed.id]
     may_stay_unnamed = feed.last_success_at and (feed.paused or feed.status is not FeedStatus.OK)
     return records.Feed(
-        url=feed.url,
+        url=url_in(feed.address.name),
+        kind=None if feed.kind is SourceKind.FEED else feed.kind,
+        selectors=Selectors.read(feed.selectors),
         title=feed.title if may_stay_unnamed else feed.custom_title,
         folders=tuple(names),
         paused=feed.paused,
@@ -128,7 +133,7 @@ def _article(
 def _seen(db: Database, feed: feeds.Feed) -> list[records.Seen]:
     """A feed that was moved from another reader and not fetched since has a time to take along."""
     times = db.column(select(tables.feeds.c.read_before).where(tables.feeds.c.id == feed.id))
-    return [records.Seen(feed=feed.url, before=before) for before in times if before]
+    return [records.Seen(feed=feed.address.name, before=before) for before in times if before]
 
 
 def _pruned(db: Database, user_id: int, feed: feeds.Feed) -> list[records.Pruned]:
@@ -149,7 +154,7 @@ def _pruned(db: Database, user_id: int, feed: feeds.Feed) -> list[records.Pruned
     still_held = match_across_sources(gone, [known for known in likely if known.id in held])
     return [
         records.Pruned(
-            feed=feed.url,
+            feed=feed.address.name,
             identity=known.fingerprint.identity,
             likeness=known.fingerprint.likeness,
             traits=list(known.fingerprint.traits),

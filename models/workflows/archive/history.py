@@ -18,7 +18,7 @@ from models.feature import Restoring, article_fields, features
 from models.library.feeds import feeds, former_sources
 from models.library.marks import arrival_times, marks, tags
 from models.library.marks.delivery import Cause, Offer
-from models.sources.addresses import Address
+from models.sources.addresses import SAVED_PAGES, Address
 from models.sources.privacy import holds_secret
 from models.workflows.archive import places
 from models.workflows.archive.entries import Entry
@@ -103,6 +103,9 @@ class History:
         outcome.existing += len(entries) - len(new)
         self._insert(tx, place, new)
         self._mark(tx, list(zip(targets, entries, strict=True)), outcome)
+        if place.origin.url == SAVED_PAGES:
+            lacking = [id_ for id_, entry in new.items() if "pictures" not in entry.extras]
+            marks.tell_of_stars(tx, self._user_id, lacking)  # so that they keep their pages
         is_pruned = (feed.id == place.feed_id, feed.keep_days.is_distinct_from(0))
         if place.feed_id and self._keeps_all and tx.count(tables.feeds, *is_pruned):
             feeds.amend(tx, self._user_id, place.feed_id, keep_days=0)

@@ -27,7 +27,7 @@ class Origin:
     """The feed that an article came from, which the user may not follow."""
 
     key: bytes  # the hash of its URL
-    url: str | None = field(compare=False)
+    url: str | None = field(compare=False)  # as `Address.name` has it
     title: str = field(compare=False)
 
 
@@ -46,7 +46,9 @@ def lock(tx: Transaction, user_id: int, origins: Collection[Origin]) -> list[Pla
     keys = [urls.key_of(f"imported {user_id} {origin.key.hex()}") for origin in origins]
     source_ids = storage.for_imports(tx, keys)
     tx.lock_rows(tables.users, [user_id])
-    feed_at = feed_rows.followed(tx, user_id, [o.url for o in origins if o.url])
+    feed_at = feed_rows.followed(
+        tx, user_id, [o.url for o in origins if o.url], or_list_at_url=True
+    )
     by_key = {} if all(origin.url for origin in origins) else _followed_by_key(tx, user_id)
     feed_ids = [feed_at.get(o.url) if o.url else by_key.get(o.key) for o in origins]
     return [Place(user_id, *row) for row in zip(origins, source_ids, feed_ids, strict=True)]
@@ -61,7 +63,9 @@ def _followed_by_key(tx: Transaction, user_id: int) -> dict[bytes, int]:
 def note_seen(tx: Transaction, user_id: int, origin: Origin, before: datetime) -> None:
     """Have the feed's older articles count as read, but for those that the import has brought."""
     tx.lock_rows(tables.users, [user_id])
-    for feed_id in feed_rows.followed(tx, user_id, [origin.url or ""]).values():
+    for feed_id in feed_rows.followed(
+        tx, user_id, [origin.url or ""], or_list_at_url=True
+    ).values():
         seen_elsewhere.note(tx, feed_id, before)
 
 

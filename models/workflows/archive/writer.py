@@ -15,6 +15,7 @@ from models.database import Database, tables
 from models.feature import Importing, features
 from models.library.feeds import feeds as feed_rows
 from models.library.feeds import folders
+from models.sources import addresses
 from models.system import events
 from models.workflows.archive import places, records
 from models.workflows.archive.entries import Entry
@@ -28,7 +29,6 @@ AT_ONCE, BYTES_AT_ONCE, FEEDS_AT_ONCE = 200, 2 * 2**20, 20
 MOST_FEED_ROWS, FEED_BYTES_AT_ONCE = 100_000, 8 * 2**20
 # Of the features' records, which wait for the end. Each takes a transaction then.
 MOST_OF_A_KIND, MOST_WAITING_BYTES = 1000, 32 * 2**20
-NO_SAVED_PAGES = "A saved page: Feedloom does not keep pages without a feed yet."
 UNSURE_TAG = (
     "A label that may be a folder or a tag. To get the tags, import Inoreader's whole ZIP, which"
     " has the folders too."
@@ -37,10 +37,7 @@ Progress = Callable[[Report], object]
 
 
 def origin_of(url: str | None, title: str | None = None, key: str | None = None) -> Origin:
-    try:
-        address = urls.normalise(url or "")
-    except BadInput:
-        address = None
+    address = addresses.name_in(url or "")
     name = inputs.shortened(title) or (urls.host_of(address) if address else "Imported")
     return Origin(bytes.fromhex(key) if key else urls.key_of(address or name), address, name)
 
@@ -91,10 +88,6 @@ class Writer:
                 self._followed = {feed.url for feed in feed_rows.every(self._db, self._user_id)}
                 names = {*own, *self._listed_folders}
                 self._folder_names = names.union(*map(folders.parts, names))
-            case records.SavedPage():
-                self.report.leave(
-                    NO_SAVED_PAGES, record.title or urls.for_admins(urls.if_valid(record.url) or "")
-                )
             case Entry():
                 self._entries.append(self._without_folders(record))
                 self._origins.add(record.origin)
@@ -159,7 +152,7 @@ class Writer:
         if valid := [*filter(None, map(urls.if_valid, private))]:
             with self._db.write() as tx:  # a feed that the user had gets a private feed's articles
                 tx.lock_rows(tables.users, [self._user_id])
-                ids = feed_rows.followed(tx, self._user_id, valid).values()
+                ids = feed_rows.followed(tx, self._user_id, valid, or_list_at_url=True).values()
                 feed_rows.make_private(tx, self._user_id, ids)
         self.report.feeds_added += done.added
         self.report.feeds_existing += done.existing

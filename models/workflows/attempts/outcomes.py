@@ -21,6 +21,7 @@ class Success:
     is_full: bool = True  # no validators were sent
     hub: Hub | None = None
     came_by_secret: bool = False  # from an address other than `url`, which holds a secret
+    selectors: str | None = None  # by which a list was read, be they the source's or just found
 
 
 Outcome = Success | Failure

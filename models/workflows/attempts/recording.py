@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from models.articles.drafts import Contents
@@ -89,10 +89,14 @@ def _store_titles(tx: Transaction, documents: Mapping[Lease, Contents]) -> list[
 
 def _joined_another(db: Database, attempt: Attempt) -> bool:
     lease, outcome = attempt.lease, attempt.outcome
-    if not isinstance(outcome, Success) or outcome.url == lease.url:
+    if not isinstance(outcome, Success):
         return False
+    selectors = outcome.selectors or lease.selectors
+    if (outcome.url, selectors) == (lease.url, lease.selectors):
+        return False
+    new = replace(lease.address.moved_to(outcome.url), selectors=selectors)
     with db.write() as tx:
-        joined = redirects.follow(tx, lease, outcome.url, is_same_for_all=not outcome.has_cookies)
+        joined = redirects.follow(tx, lease, new, is_same_for_all=not outcome.has_cookies)
     if joined:
         telemetry.info("joined", source=lease.id, origin=urls.origin_of(outcome.url))
     return joined

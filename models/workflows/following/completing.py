@@ -10,7 +10,6 @@ from models.base.errors import UserError
 from models.database import Database, tables
 from models.library.feeds import feeds
 from models.library.feeds.feeds import Feed
-from models.sources.addresses import Address
 from models.workflows.following import feed_edits
 from models.workflows.following.subscriptions import Subscription
 
@@ -68,7 +67,7 @@ def _gaps(feed: Feed, wanted: Subscription, turned_off: list[str]) -> Gaps:
             changes[name] = offered
     headers = feed.address.header_values()
     values = {name.lower(): value for name, value in headers.items()}
-    given = Address(wanted.url, wanted.headers).header_values()
+    given = wanted.address.header_values()
     lacking = {name: value for name, value in given.items() if name.lower() not in values}
     if lacking and "headers" in turned_off:
         lacking = {}
@@ -79,6 +78,6 @@ def _gaps(feed: Feed, wanted: Subscription, turned_off: list[str]) -> Gaps:
         conflicts.append(MOVED)
     elif lacking:
         changes["headers"] = list((headers | lacking).items())
-    if wanted.url != feed.url == urls.without_userinfo(wanted.url):
+    if feed.address.is_fetched and wanted.url != feed.url == urls.without_userinfo(wanted.url):
         changes["url"] = wanted.url
     return Gaps(changes, conflicts)

@@ -2,24 +2,25 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import asdict, replace
 from typing import Any
 
 from sqlalchemy import select
 
 from models.base import inputs, urls
-from models.base.errors import Conflict, Forbidden, NotFound
+from models.base.errors import BadInput, Conflict, Forbidden, NotFound
 from models.base.inputs import KEEP, Keep, check_ids
-from models.base.selectors import check_css
+from models.base.selectors import Selectors, check_css
 from models.database import Database, Transaction
 from models.database.tables import feeds as feed_table
-from models.database.tables.source import FeedStatus
+from models.database.tables.source import FeedStatus, SourceKind
 from models.feature import features
 from models.library.feeds import feeds, folders
 from models.library.feeds.feeds import Feed
 from models.library.marks import marks
 from models.library.marks.delivery import Cause
-from models.sources import blocklist, known_sites, storage
-from models.sources.addresses import Address, checked_headers
+from models.sources import addresses, blocklist, storage
+from models.sources.addresses import Address, checked_headers, checked_selectors
 from models.sources.privacy import holds_secret
 from models.sources.queue import schedule
 from models.system import events
@@ -73,14 +74,16 @@ def add(
     is_private: bool | None = None,
     content_selector: str | None = None,
     hide_from_unread: bool = False,
+    kind: SourceKind = SourceKind.FEED,
+    selectors: Selectors | None = None,
 ) -> Feed:
+    address = addresses.checked(url, headers, kind, selectors)
     wanted = Subscription(
-        known_sites.url_of(url),
-        inputs.line("title", title),
-        folders.checked(in_folders),
-        _interval(interval_minutes),
-        checked_headers(headers),
-        full_text,
+        **asdict(address),
+        title=inputs.line("title", title),
+        folders=folders.checked(in_folders),
+        interval_minutes=_interval(interval_minutes),
+        full_text=full_text,
         is_private=is_private,
         content_selector=check_css("contentSelector", content_selector),
         hide_from_unread=hide_from_unread,
@@ -88,7 +91,7 @@ def add(
     with db.write() as tx:
         tx.lock_name(storage.LOCK)
         blocklist.load(tx).refuse(wanted.url)
-        if feed_id := feeds.followed(tx, user_id, [wanted.url]).get(wanted.url):
+        if feed_id := feeds.followed(tx, user_id, [address.name]).get(address.name):
             existing = feeds.with_id(tx, user_id, feed_id)
             if existing.url == wanted.url or existing.status not in IN_TROUBLE:
                 raise _already_followed(existing, wanted.url)
@@ -127,6 +130,7 @@ def change(
     is_private: bool | None = None,
     content_selector: str | Keep | None = KEEP,
     hide_from_unread: bool | None = None,
+    selectors: Selectors | Keep | None = KEEP,
 ) -> Feed:
     flags = {"paused": paused, "full_text": full_text, "is_private": is_private}
     flags["hide_from_unread"] = hide_from_unread
@@ -139,18 +143,29 @@ def change(
         values["content_selector"] = check_css("contentSelector", content_selector)
     if keep_days is not KEEP:
         values["keep_days"] = keep_days and inputs.within("keepDays", keep_days, 0, MAX_KEEP_DAYS)
-    url = None if url is None else known_sites.url_of(url)
     with db.write() as tx:
         tx.lock_name(storage.LOCK)
         before = feeds.with_id(tx, user_id, feed_id)
-        if url is not None and url != before.url:
-            if (other := feeds.followed(tx, user_id, [url]).get(url, feed_id)) != feed_id:
-                raise _already_followed(feeds.with_id(tx, user_id, other), url)
-            blocklist.load(tx).refuse(url)
-        address = before.address.moved_to(url or before.url)
-        if headers is not None:
-            address = Address(address.url, checked_headers(headers))
+        address = _edited(before.address, url, headers, selectors)
+        if (name := address.name) != before.address.name:
+            if (other := feeds.followed(tx, user_id, [name]).get(name, feed_id)) != feed_id:
+                raise _already_followed(feeds.with_id(tx, user_id, other), address.url)
+            blocklist.load(tx).refuse(address.url)
         return _change(tx, user_id, before, address, values, refile)
+
+
+def _edited(
+    address: Address, url: str | None, headers: Headers | None, selectors: Selectors | Keep | None
+) -> Address:
+    if not address.is_fetched and (url not in (None, address.url) or headers):
+        raise BadInput("headers" if headers else "url", "cannot be set on a feed of this kind.")
+    if url is not None and address.is_fetched:
+        address = address.moved_to(addresses.checked(url, kind=address.kind).url)
+    if headers is not None:
+        address = replace(address, headers=checked_headers(headers))
+    if selectors is not KEEP:
+        address = replace(address, selectors=checked_selectors(address.kind, selectors))
+    return address
 
 
 def _change(
@@ -165,7 +180,7 @@ def _change(
     if address != before.address:
         [source_id] = storage.at(tx, [address], also_lock=[before.source_id])
         is_private = before.is_private or holds_secret(address)
-        values = {"is_private": is_private, **values, "address_key": urls.key_of(address.url)}
+        values = {"is_private": is_private, **values, "address_key": urls.key_of(address.name)}
     with subscriptions.changing(tx, {before.source_id, source_id}, [user_id]):
         if values:
             feeds.amend(tx, user_id, before.id, **values)
@@ -251,5 +266,6 @@ def _each(feed_ids: Sequence[int], edit: Callable[[int], object]) -> list[int]:
 
 def reset(db: Database, user_id: int, feed_id: int) -> Feed:
     with db.write() as tx:
-        schedule.reset(tx, user_id, feeds.with_id(tx, user_id, feed_id).source_id)
+        if (before := feeds.with_id(tx, user_id, feed_id)).address.is_fetched:
+            schedule.reset(tx, user_id, before.source_id)
         return feeds.with_id(tx, user_id, feed_id)

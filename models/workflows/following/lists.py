@@ -1,7 +1,7 @@
 """Following a whole list of feeds, from OPML, an archive or another server."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, astuple, dataclass, replace
 from itertools import islice
 from typing import TypeVar
 
@@ -9,12 +9,20 @@ from models.base import inputs, selectors, urls
 from models.base.batches import batched
 from models.base.errors import BadInput, NotFound
 from models.base.inputs import shortened
+from models.base.selectors import Selectors
 from models.base.text.characters import one_line, storable
 from models.database import Database
 from models.database.tables import users
+from models.database.tables.source import SourceKind
 from models.library.feeds import feeds, folders
 from models.sources import blocklist, storage
-from models.sources.addresses import MAX_HEADER_BYTES, MAX_HEADERS, checked_headers
+from models.sources.addresses import (
+    MAX_HEADER_BYTES,
+    MAX_HEADERS,
+    Address,
+    checked_headers,
+    checked_selectors,
+)
 from models.system import events
 from models.workflows.following import completing, feed_edits, subscriptions
 from models.workflows.following.subscriptions import Subscription
@@ -40,6 +48,8 @@ class Listed:
     is_private: bool | None = None
     content_selector: str | None = None
     hide_from_unread: bool = False
+    kind: SourceKind | None = None  # FEED by default
+    selectors: Selectors | None = None
 
 
 AnyListed = TypeVar("AnyListed", bound=Listed)
@@ -71,6 +81,7 @@ def trimmed(row: AnyListed) -> AnyListed:
         folders=_folders(row.folders),
         content_selector=row.content_selector
         and one_line(row.content_selector)[: selectors.MAX_LENGTH + 1],
+        selectors=row.selectors and Selectors(*(s and s[:longest] for s in astuple(row.selectors))),
         headers={name[:longest]: value.strip()[:longest] for name, value in headers},
     )
 
@@ -82,7 +93,9 @@ def size_of(row: Listed | Rejected) -> int:
     else:
         headers = row.headers or {}
         texts = [row.url, row.title or "", *row.folders, *headers, *headers.values()]
-        texts += filter(None, [row.content_selector])
+        texts += filter(
+            None, [row.content_selector, row.selectors.stored if row.selectors else None]
+        )
     return sum(len(text) + STRING_OVERHEAD for text in texts)
 
 
@@ -102,18 +115,18 @@ def follow(
             rejected.append(row)
             continue
         try:
-            url = urls.normalise(row.url)
-            blocked.refuse(url)
             headers, problems = _usable_headers(row)
-            first = wanted.get(url) or _checked(url, row, headers)
+            address = _address_of(row, user_id, headers)
+            blocked.refuse(url := address.url)
+            first = wanted.get(address.name) or _checked(address, row)
             left_behind += [Rejected(url, f"A feed's header: {problem}") for problem in problems]
             try:
                 selector = selectors.check_css("content selector", row.content_selector)
                 first = replace(first, content_selector=first.content_selector or selector)
             except BadInput as error:
                 left_behind.append(Rejected(url, f"A feed's {error}"))
-            stripped.update([url] if row.lacks_password else [])
-            wanted[url] = replace(first, folders=_folders([*first.folders, *row.folders]))
+            stripped.update([address.name] if row.lacks_password else [])
+            wanted[address.name] = replace(first, folders=_folders([*first.folders, *row.folders]))
         except BadInput as error:
             rejected.append(Rejected(storable(row.url[: urls.MAX_URL]), str(error)))
     added = existing = completed = 0
@@ -122,16 +135,17 @@ def follow(
         with db.write(lock=storage.LOCK) as tx:
             if not tx.count(users, users.c.id == user_id, ~users.c.is_deleted):
                 raise NotFound("The account was deleted during the import.")
-            followed = feeds.followed(tx, user_id, [feed.url for feed in step])
-            followed = {f.url: aliases[f.url] for f in step if f.url in aliases} | followed
-            new = [feed for feed in step if feed.url not in followed]
+            named = {feed.address.name: feed for feed in step}
+            followed = {name: aliases[name] for name in named if name in aliases}
+            followed |= feeds.followed(tx, user_id, named)
+            new = [feed for name, feed in named.items() if name not in followed]
             room = feed_edits.room_left(tx, user_id)
             rejected += [Rejected(feed.url, feed_edits.no_room(tx)) for feed in new[room:]]
             if fitting := new[:room]:
                 subscriptions.subscribe(tx, user_id, fitting, ahead=added)
         added, existing = added + len(fitting), existing + len(followed)
-        left_behind += [Rejected(feed.url, NO_PASSWORD) for feed in fitting if feed.url in stripped]
-        offered = {feed_id: wanted[url] for url, feed_id in followed.items()}
+        left_behind += [Rejected(f.url, NO_PASSWORD) for f in fitting if f.address.name in stripped]
+        offered = {feed_id: wanted[name] for name, feed_id in followed.items()}
         for feed_id, gaps in completing.complete(db, user_id, offered).items():
             completed += bool(gaps.changes)
             left_behind += [Rejected(offered[feed_id].url, why) for why in gaps.conflicts]
@@ -149,7 +163,7 @@ def _but_for_passwords(
     with_password = {urls.without_userinfo(url): url for url in wanted if "@" in url}
     found = {}
     for feed in feeds.every(db, user_id) if stripped or with_password else ():
-        bare = urls.without_userinfo(feed.url)
+        bare = urls.without_userinfo(feed.address.name)
         if bare in stripped:
             found[bare] = feed.id
         elif bare in with_password and completing.is_waiting_for_password(feed):
@@ -172,15 +186,23 @@ def _in_steps(db: Database, wanted: Sequence[Subscription]) -> Iterator[list[Sub
         yield step
 
 
-def _checked(url: str, row: Listed, headers: str | None) -> Subscription:
+def _address_of(row: Listed, user_id: int, headers: str | None) -> Address:
+    if row.kind is SourceKind.SAVED:
+        return Address.of_saved_pages(user_id)
+    address = Address(urls.normalise(row.url), headers, row.kind or SourceKind.FEED)
+    if not address.is_fetched:
+        raise BadInput("kind", "is not that of a feed which can be followed.")
+    return replace(address, selectors=checked_selectors(address.kind, row.selectors))
+
+
+def _checked(address: Address, row: Listed) -> Subscription:
     minutes, days = row.interval_minutes, row.keep_days
     if minutes is not None:
         inputs.within("interval_minutes", minutes, 1, feed_edits.MAX_INTERVAL_MINUTES)
     return Subscription(
-        url,
-        shortened(row.title),
+        **asdict(address),
+        title=shortened(row.title),
         interval_minutes=minutes,
-        headers=headers,
         full_text=row.full_text,
         paused=row.paused,
         hide_from_unread=row.hide_from_unread,

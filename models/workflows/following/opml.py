@@ -12,6 +12,7 @@ from models.database import Database
 from models.library.feeds import feeds, folders
 from models.sources import privacy
 from models.sources.addresses import Address
+from models.workflows.following import opml_lists
 from models.workflows.following.lists import Imported, Listed, Rejected, follow, trimmed
 
 # Miniflux's and FreshRSS's attributes that are a header's value.
@@ -21,7 +22,6 @@ HEADERS = {
     "curlopt_cookie": "Cookie",
 }
 SELECTORS = ("contentselector", "scraperrules", "cssfullcontent")  # ours, and those two
-SCRAPED = ("xpath", "dotnotation")  # in the type of FreshRSS's rows that are no feeds
 FILTERS = {
     *("blocklistrules", "keeplistrules", "blockfilterentryrules", "keepfilterentryrules"),
     "filtersactionread",
@@ -67,15 +67,18 @@ def listed_in(outline: Outline) -> Listed | Rejected:
             reason = f"{name} is a link, not a feed. Add its address by itself to look for a feed."
             return Rejected(storable(link[: urls.MAX_URL]), reason)
         return Rejected("", f"{name} has no feed address: its xmlUrl is empty.")
-    if any(word in row.get("type", "").lower() for word in SCRAPED):
-        reason = "url is a page that FreshRSS scrapes, not a feed."
-        return Rejected(storable(outline.url[: urls.MAX_URL]), reason)
+    try:
+        kind, selectors = opml_lists.reading_of(row)
+    except BadInput as error:
+        return Rejected(storable(outline.url[: urls.MAX_URL]), str(error))
     listed = row.get("curlopt_httpheader", "")[:LONGEST_VALUE]
     lines = (line.partition(":") for line in listed.splitlines())
     headers = {name.strip().title(): value for name, _, value in lines if value.strip()}
     flags = {name for name, value in row.items() if value.lower() == "true"}
     whole = Listed(
         url=outline.url,
+        kind=kind,
+        selectors=selectors,
         title=outline.title,
         folders=outline.folders,
         paused="disabled" in flags,
@@ -93,7 +96,7 @@ def export_feeds(db: Database, user_id: int, *, with_secrets: bool = False) -> E
 
     A feed with a token in its address is then left out, since no other address leads to it.
     """
-    listed = feeds.every(db, user_id)
+    listed = [feed for feed in feeds.every(db, user_id) if feed.address.is_fetched]
     with db.read() as tx:
         names = folders.of_feeds(tx, [feed.id for feed in listed])
         unnamed = feeds.unnamed(tx, user_id)  # an import would keep the host as their name
@@ -119,7 +122,8 @@ def _settings(feed: feeds.Feed) -> dict[str, str]:
     """Return the attributes for the settings that say how a feed is read."""
     flags = {"fullText": feed.full_text, "hideFromUnread": feed.hide_from_unread}
     selector = {"contentSelector": feed.content_selector} if feed.content_selector else {}
-    return selector | {name: "true" for name, is_on in flags.items() if is_on}
+    chosen = {name: "true" for name, is_on in flags.items() if is_on}
+    return opml_lists.attributes_of(feed.address) | selector | chosen
 
 
 def _to_share(feed: feeds.Feed) -> str | None:

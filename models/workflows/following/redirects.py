@@ -2,8 +2,11 @@
 
 A source's key is the hash of its address for as long as all that it holds came from there, and new
 followers find it by that. One that moves with its articles gives its key up. So its old URL can be
-followed afresh, and its articles reach nobody who asks for the new one.
+followed afresh, and its articles reach nobody who asks for the new one. A list whose selectors have
+just been found moves in the same way, to the address that has them.
 """
+
+from dataclasses import asdict
 
 from sqlalchemy import select
 
@@ -12,6 +15,7 @@ from models.database import Database, Transaction
 from models.database.tables import feeds, sources, users
 from models.library.feeds.feeds import make_private
 from models.sources import storage
+from models.sources.addresses import Address
 from models.sources.privacy import holds_secret
 from models.sources.queue import schedule
 from models.sources.queue.leases import Lease
@@ -20,19 +24,17 @@ from models.workflows.following import backlog, merging, subscriptions
 feed, source = feeds.c, sources.c
 
 
-def follow(tx: Transaction, lease: Lease, url: str, *, is_same_for_all: bool) -> bool:
-    """Move a source's feeds to a URL. Returns whether they have all joined other sources."""
+def follow(tx: Transaction, lease: Lease, new: Address, *, is_same_for_all: bool) -> bool:
+    """Move a source's feeds to an address. Returns whether they have all joined other sources."""
     tx.lock_name(storage.LOCK)
-    new = lease.address.moved_to(url)
-    key, host = new.key, urls.host_of(url)
+    key, host = new.key, urls.host_of(new.url)
     owner = tx.value(select(source.id).where(source.key == key))
     followers = select(feed.user_id, feed.id, feed.source_id).order_by(feed.id)
     moving = tx.rows(followers.where(feed.source_id == lease.id))
     user_ids = [follower.user_id for follower in moving]
     there = followers.join_from(feeds, sources).where(
         source.host == host,
-        source.url == url,
-        source.headers == new.headers,
+        *(source[name] == value for name, value in asdict(new).items()),
         source.id != lease.id,
         tx.among(feed.user_id, user_ids),
     )
@@ -50,7 +52,7 @@ def follow(tx: Transaction, lease: Lease, url: str, *, is_same_for_all: bool) ->
     if stays := not joins and len(kept) < len(moving):
         is_open = owner in (None, lease.id) and is_same_for_all and not lease.has_stored
         own_key = key if is_open else urls.key_of(f"moved {lease.id}")
-        address = {"url": url, "headers": new.headers, "host": host, "key": own_key}
+        address = {**asdict(new), "host": host, "key": own_key}
         validators = dict.fromkeys(["etag", "last_modified", "body_hash"])
         storage.amend(tx, [lease.id], **address, **validators)
     with subscriptions.changing(tx, [lease.id, *targets], user_ids):

@@ -12,6 +12,7 @@ from models.database import Database, Transaction
 from models.database.tables import articles, dropped_stars, feeds, sources, users
 from models.database.tables import former_sources as former_table
 from models.database.tables import marks as mark_table
+from models.database.tables.source import SourceKind
 from models.feature import features
 from models.features.websub import websub
 from models.library.feeds import feeds as feed_rows
@@ -48,10 +49,12 @@ class Subscription:
     is_private: bool | None = None  # None goes by the address
     content_selector: str | None = None
     hide_from_unread: bool = False
+    kind: SourceKind = SourceKind.FEED
+    selectors: str | None = None
 
     @property
     def address(self) -> Address:
-        return Address(self.url, self.headers)
+        return Address(self.url, self.headers, self.kind, self.selectors)
 
 
 @contextmanager
@@ -91,12 +94,12 @@ def subscribe(
             "full_text": subscription.full_text,
             "content_selector": subscription.content_selector,
             "hide_from_unread": subscription.hide_from_unread,
-            "is_private": holds_secret(subscription.address)
+            "is_private": holds_secret(subscription.address) or not subscription.address.is_fetched
             if subscription.is_private is None
             else subscription.is_private,
             "unread_count": 0,
             "created_at": tx.now,
-            "address_key": urls.key_of(subscription.url),
+            "address_key": urls.key_of(subscription.address.name),
         }
         for feed_id, source_id, subscription in zip(feed_ids, source_ids, wanted, strict=True)
     ]
@@ -127,7 +130,7 @@ def unsubscribe(tx: Transaction, user_id: int, gone: Feed) -> None:
         _pass_on_marks(tx, user_id, gone.id)
         marks.detach(tx, gone.id, gone.title, urls.key_of(gone.url), gone.is_private)
         for feature in features():
-            feature.on_unfollow(tx, user_id, gone.id, gone.url)
+            feature.on_unfollow(tx, user_id, gone.id, gone.address.name)
         feed_rows.remove(tx, user_id, [gone.id])
 
 

@@ -21,6 +21,7 @@ const SCREENS = new Map([
   ["recent", async () => (await import("../screens/recent.js")).recent],
   ["digest", async () => (await import("../screens/digest.js")).digest],
   ["feeds", async () => (await import("../screens/feeds/screen.js")).feeds],
+  ["save", async () => (await import("../screens/saved/screen.js")).save],
   ["account", async () => (await import("../screens/account/screen.js")).account],
   ["admin", async () => (await import("../screens/admin/screen.js")).admin],
 ]);

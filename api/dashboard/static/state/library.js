@@ -26,6 +26,14 @@ export function hasNoFeeds() {
   return library.isLoaded && library.feeds.size === 0;
 }
 
+export function isList({ kind }) {
+  return kind === "PAGE" || kind === "JSON";
+}
+
+export function isFetched(feed) {
+  return feed.kind === "FEED" || isList(feed);
+}
+
 export function isFailing({ status }) {
   return status !== "OK" && status !== "PENDING";
 }

@@ -6,7 +6,7 @@ import { waiting } from "./outbox.js";
 import { USER, session } from "./session.js";
 
 export const MOST_DETAILED = 50;
-const FEED = "id url title iconUrl folders status paused isPrivate hideFromUnread unreadCount lastArticleAt error { cause advice }";
+const FEED = "id url kind title iconUrl folders status paused isPrivate hideFromUnread unreadCount lastArticleAt error { code cause advice }";
 // These change with every fetch, which the server does not report.
 const DETAILS = "activity attempts stale lastFetchedAt nextFetchAt syncLogs(first: 16) { status httpStatus durationMs createdAt }";
 const PAGE = `nodes { ${FEED} } pageInfo { hasNextPage endCursor }`;

@@ -21,6 +21,8 @@ from fetcher.jobs.importing.formats.reader_items import (
 )
 from models.base.times import EPOCH
 from models.workflows.archive.records import Feed, Left, Record
+from models.workflows.following import opml
+from models.workflows.following.lists import Listed
 
 IDS_AT_ONCE, AT_ONCE = 10_000, 200
 NOT_SENT = Left("The server listed an article, and then did not send it.")
@@ -30,10 +32,11 @@ STARRED = "user/-/state/com.google/starred"
 def records_at(remote: Remote) -> Iterator[Record]:
     listed = remote.json("/subscription/list", output="json")["subscriptions"]
     feeds = {subscription["id"]: _feed(subscription) for subscription in listed}
+    lists = _lists_at(remote)
     token = remote.send("/token").body.decode(errors="replace").strip()[:200]
     seen = BitMap64()
     for stream, feed in feeds.items():
-        yield feed
+        yield lists.get(feed.url, feed)
         yield from _articles(remote, token, stream, feeds, seen)
     # A star or a tag may have outlived its feed.
     folders = {name for feed in feeds.values() for name in feed.folders}
@@ -41,6 +44,15 @@ def records_at(remote: Remote) -> Iterator[Record]:
     tags = [label for label in labels if "/label/" in label and _label(label) not in folders]
     for stream in (STARRED, *tags):
         yield from _articles(remote, token, stream, feeds, seen, is_optional=stream != STARRED)
+
+
+def _lists_at(remote: Remote) -> dict[str, Feed]:
+    """Return FreshRSS's scraped pages by URL. Only its OPML tells them from feeds."""
+    reply = remote.send("/subscription/export")
+    if reply.status != 200 or b"<opml" not in reply.body[:1000]:
+        return {}
+    rows = map(opml.listed_in, opml.outlines_of(reply.body))
+    return {row.url: Feed(**vars(row)) for row in rows if isinstance(row, Listed) and row.kind}
 
 
 def _label(stream: str) -> str:

@@ -2,14 +2,16 @@
 import { request } from "../../api/client.js";
 import { poll } from "../../api/polling.js";
 
-const START = "mutation($url: String!, $headers: [HeaderInput!]) { discover(url: $url, headers: $headers) { id } query { server { hasWorker } } }";
-const LOOK = `query($id: ID!) { server { hasWorker }
-  discovery(id: $id) { status error { code cause advice } candidates { url title latestTitles feed { id title } } } }`;
+export const SELECTORS = "selectors { item title link date content }";
+const START = `mutation($url: String!, $headers: [HeaderInput!], $kind: FeedKind, $selectors: SelectorsInput, $feedId: ID) {
+  discover(url: $url, headers: $headers, kind: $kind, selectors: $selectors, feedId: $feedId) { id } query { server { hasWorker } } }`;
+const LOOK = `query($id: ID!) { server { hasWorker } discovery(id: $id) { status error { code cause advice } isArticle listKind
+  candidates { url title kind ${SELECTORS} latestTitles itemCount items { title link date excerpt } feed { id title } } } }`;
 const LONGEST_CHECK_MS = 15_000;
 
-/** Resolves to `{ error, candidates }`. While it waits, `onWaiting` hears whether a worker is running. */
-export async function discover(url, headers, onWaiting, signal) {
-  const started = await request(START, { url, headers }, { signal });
+/** `wanted` has the arguments of `discover`. Resolves to the discovery. While it waits, `onWaiting` hears whether a worker is running. */
+export async function discover(wanted, onWaiting, signal) {
+  const started = await request(START, wanted, { signal });
   onWaiting(started.query.server.hasWorker);
   let found;
   await poll(async () => {
@@ -26,7 +28,7 @@ export async function discover(url, headers, onWaiting, signal) {
 export async function firstFeedAt(url, headers, signal) {
   const noWorker = new AbortController();
   const patience = AbortSignal.any([signal, noWorker.signal, AbortSignal.timeout(LONGEST_CHECK_MS)]);
-  const found = await discover(url, headers, (hasWorker) => hasWorker || noWorker.abort(), patience).catch((error) => {
+  const found = await discover({ url, headers }, (hasWorker) => hasWorker || noWorker.abort(), patience).catch((error) => {
     signal.throwIfAborted();
     if (error.field) throw error;
   });

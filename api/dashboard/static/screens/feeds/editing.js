@@ -1,17 +1,19 @@
 // The fields of a feed, and the dialogs that change or delete one.
 import { request } from "../../api/client.js";
-import { library } from "../../state/library.js";
+import { isFetched, isList, library } from "../../state/library.js";
 import { afterMarks } from "../../state/marks.js";
 import { sync } from "../../state/sync.js";
 import { refuseConflicts, withListEdits } from "../../ui/conflicts.js";
 import { cancelButton, confirmFirst, openDialog } from "../../ui/dialogs.js";
 import { h } from "../../ui/dom.js";
 import { ADDRESS, badInput, changed, checkbox, field, form, wholeNumber } from "../../ui/forms.js";
-import { notify } from "../../ui/notices.js";
+import { action, notify } from "../../ui/notices.js";
 import { masked } from "../../ui/wording.js";
+import { plainButton } from "./candidates.js";
 import { firstFeedAt } from "./discovering.js";
+import { editSelectorsOf } from "./selectors.js";
 
-const SETTINGS = "query($id: ID!) { feed(id: $id) { url title customTitle folders intervalMinutes keepDays fullText contentSelector hideFromUnread isPrivate headerNames } }";
+const SETTINGS = "query($id: ID!) { feed(id: $id) { id url kind title customTitle folders intervalMinutes keepDays fullText contentSelector hideFromUnread isPrivate headerNames } }";
 export const NEW_FOLDER = { autocomplete: "off", placeholder: "Name, or Outer/Inner" };
 
 export function folderChoices(ticked) {
@@ -29,17 +31,19 @@ export function feedFields(feed, belowAddress) {
   const { url, customTitle, folders = [], intervalMinutes, keepDays, fullText = false, contentSelector, hideFromUnread = false, isPrivate = false, headerNames = [] } = feed ?? {};
   const aboutAddress = feed
     ? "The feed keeps its articles and marks if you change it. If it then leads to another of your feeds, the two are merged."
-    : "A site, a feed, a channel or profile, or @name@host.";
+    : "A site, a feed, a channel or profile, @name@host, a page with a list, JSON, or an article to save.";
+  // Saved pages and mail have no address on the web. The hidden fields keep their values.
+  const ifFetched = (...fields) => h("div.stack", { hidden: feed && !isFetched(feed) }, fields);
   return [
-    field("url", "Address", { ...ADDRESS, value: url && masked(url), hint: aboutAddress }),
+    ifFetched(field("url", "Address", { ...ADDRESS, value: url && masked(url), hint: aboutAddress })),
     belowAddress,
     field("title", "Name", { value: customTitle, autocomplete: "off", hint: "Leave it empty for the publisher's." }),
     folderChoices(folders),
     h("div.pair",
       field("folders", "New folder", NEW_FOLDER),
-      field("intervalMinutes", "Minutes between fetches", { inputmode: "numeric", value: intervalMinutes, placeholder: "Default" }),
+      ifFetched(field("intervalMinutes", "Minutes between fetches", { inputmode: "numeric", value: intervalMinutes, placeholder: "Default" })),
     ),
-    feed && field("keepDays", "Days to keep articles", {
+    feed && feed.kind !== "SAVED" && field("keepDays", "Days to keep articles", {
       inputmode: "numeric",
       value: keepDays,
       placeholder: "Default",
@@ -61,7 +65,7 @@ export function feedFields(feed, belowAddress) {
         hint: "A CSS selector, for a site whose full text comes out wrong. Fetch an article's full text again to try it.",
       }),
     ),
-    h("details.more-fields", h("summary", headerNames.length ? `Sends ${headerNames.join(", ")}` : "Send a cookie or other headers"),
+    h("details.more-fields", { hidden: feed && !isFetched(feed) }, h("summary", headerNames.length ? `Sends ${headerNames.join(", ")}` : "Send a cookie or other headers"),
       field("headers", "Headers", {
         ...ADDRESS,
         tag: "textarea",
@@ -126,7 +130,8 @@ export async function editFeed({ id }) {
   const feed = await currentFeed(id);
   if (!feed) return notify("That feed has been removed.");
   openDialog("Edit feed", ({ close, signal }) => {
-    const element = form({ label: "Save", submit, beside: cancelButton(close) }, feedFields(feed));
+    const toSelectors = isList(feed) && h("div.buttons", plainButton("Edit selectors", action(() => editSelectorsOf(feed))));
+    const element = form({ label: "Save", submit, beside: cancelButton(close) }, feedFields(feed, toSelectors));
     const shown = feedInput(new FormData(element));
 
     async function save(input) {
@@ -144,7 +149,7 @@ export async function editFeed({ id }) {
       // The API replaces the whole list.
       if (String(folders) !== String(shown.folders)) input.folders = withListEdits(now.folders, shown.folders, folders);
       input.url &&= withPassword(input.url, now.url);
-      const warning = input.url && (await mergeWarning(id, now.title, input, signal));
+      const warning = input.url && !isList(feed) && (await mergeWarning(id, now.title, input, signal));
       if (warning) confirmFirst({ ...warning, submit: () => save(input) });
       else await save(input);
     }

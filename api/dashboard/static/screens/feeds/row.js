@@ -1,6 +1,7 @@
 // One feed, with what can be done about it.
 import { explained, request } from "../../api/client.js";
 import { link } from "../../shell/router.js";
+import { isFetched, isList } from "../../state/library.js";
 import { sync } from "../../state/sync.js";
 import { barChart } from "../../ui/charts.js";
 import { h } from "../../ui/dom.js";
@@ -10,8 +11,10 @@ import { pill } from "../../ui/panels.js";
 import { count, dotted, fullDate, masked, when } from "../../ui/wording.js";
 import { deleteFeeds } from "./bulk.js";
 import { editFeed, updateFeed } from "./editing.js";
+import { lookAgain } from "./selectors.js";
 import { statusPill } from "./status.js";
 
+const KINDS = { PAGE: "Page", JSON: "JSON" };
 const ACTIVITIES = { QUEUED: "Queued", FETCHING: "Fetching now" };
 
 /** Until the library has the feed's details, the row does without them. */
@@ -27,10 +30,11 @@ export function feedRow(feed, tick) {
         h("a", { href: link("read", { feed: id }), dir: "auto", "data-key": `read ${id}` }, title),
         statusPill(feed),
         feed.stale && feed.status === "OK" && pill("warn", "Stale"),
+        KINDS[feed.kind] && pill("plain", KINDS[feed.kind]),
         feed.isPrivate && pill("plain", "Private"),
         feed.hideFromUnread && pill("plain", "Hidden from Unread"),
       ),
-      h("p.details.label", masked(feed.url)),
+      isFetched(feed) && h("p.details.label", masked(feed.url)),
       h("p.details", dotted(
         feed.folders.length > 0 && h("bdi", feed.folders.join(", ")),
         feed.unreadCount > 0 && `${feed.unreadCount.toLocaleString()} unread`,
@@ -39,8 +43,8 @@ export function feedRow(feed, tick) {
       )),
     ),
     h("div.feed-tools",
-      !feed.error && tool("refresh", "Refresh", "refresh", refresh),
-      tool(paused ? "resume" : "pause", paused ? "Resume" : "Pause", "pause", togglePause),
+      !feed.error && isFetched(feed) && tool("refresh", "Refresh", "refresh", refresh),
+      feed.kind !== "SAVED" && tool(paused ? "resume" : "pause", paused ? "Resume" : "Pause", "pause", togglePause),
       tool("edit", "Edit", "edit", editFeed),
       tool("remove", "Delete", "delete", () => deleteFeeds([feed])),
     ),
@@ -56,7 +60,11 @@ function trouble(feed) {
     h("div.trouble-foot",
       attempts(feed.syncLogs ?? []),
       h("p.details", dotted(feed.attempts > 0 && `${count(feed.attempts, "failure")} in a row`, next)),
-      h("div.buttons", button("Refresh", "refresh", refresh), button("Reset", "reset", reset)),
+      h("div.buttons",
+        isList(feed) && ["NOT_A_FEED", "TOO_LARGE"].includes(feed.error.code) && button("Look again", "look", lookAgain),
+        button("Refresh", "refresh", refresh),
+        button("Reset", "reset", reset),
+      ),
     ),
   );
 }

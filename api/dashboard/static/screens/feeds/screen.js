@@ -1,6 +1,6 @@
 // The user's feeds. Search, filter, order and page are all in the address.
 import { onKeys } from "../../shell/keys.js";
-import { amended, go, setTitle } from "../../shell/router.js";
+import { amended, go, link, setTitle } from "../../shell/router.js";
 import { library } from "../../state/library.js";
 import { detailFeeds, sync } from "../../state/sync.js";
 import { h, redrawer } from "../../ui/dom.js";
@@ -47,6 +47,7 @@ export function feeds(signal) {
   setTitle("Feeds");
   update();
   const tools = [
+    h("a.button", { href: link("save") }, icon("fullText"), "Save a page"),
     h("button.button", { onclick: importOpml }, icon("import"), "Import"),
     h("button.button", { onclick: offerExports }, icon("export"), "Export"),
     h("button.button.primary", { onclick: addFeed }, icon("add"), "Add feed"),

@@ -12,11 +12,11 @@ import { BODY } from "./bodies.js";
 import { articleNodes } from "./body.js";
 import { picture, pictureOf } from "./row.js";
 
-/** `onLoaded` is called whenever the text has come, with the element that holds it. */
-export function articleContents(article, bodies, onLoaded, signal) {
+/** `onLoaded` is called whenever the text has come, with the element that holds it and the body. */
+export function articleContents(article, bodies, onLoaded, signal, isSaved) {
   const note = h("p.hint.full-text", { role: "status" });
   // A failure is news only to someone who asked, or whose star was to keep the page.
-  let wasAsked = false;
+  let wasAsked = isSaved;
   let [isWatching, isLoading, wasStarred] = [false, true, article.starred];
   let known, shownHtml;
 
@@ -26,8 +26,8 @@ export function articleContents(article, bodies, onLoaded, signal) {
     if (body?.fullText?.status === "PENDING" || (!known && body && article.starred && !body.keptStatus)) watch();
     [known, shownHtml] = [body, body?.keptHtml];
     drawNote();
-    const parts = body ? drawn(article, body) : [h("div.prose", missing(article, "This article is no longer kept. "))];
-    onLoaded(parts.find((part) => part?.className === "prose"));
+    const parts = body ? drawn(article, body, isSaved) : [h("div.prose", missing(article, "This article is no longer kept. "))];
+    onLoaded(parts.find((part) => part?.className === "prose"), body);
     return parts;
   });
 
@@ -77,7 +77,7 @@ export function articleContents(article, bodies, onLoaded, signal) {
   return { elements: [note, element], fetchFullText, drawStar, isLoading: () => isLoading };
 }
 
-function drawn(article, { keptHtml, enclosures, categories, playedSeconds }) {
+function drawn(article, { keptHtml, enclosures, categories, playedSeconds }, isSaved) {
   const files = { audio: [], video: [], image: [], other: [] };
   for (const file of enclosures.filter(({ url }) => webUrl(url))) files[kindOf(file, article)].push(file);
   const nodes = articleNodes(keptHtml);
@@ -92,7 +92,7 @@ function drawn(article, { keptHtml, enclosures, categories, playedSeconds }) {
     recordings.length > 0 && h("div.recordings", recordings.map(playButton)),
     h("div.prose", { dir: "auto" },
       !inText.length && !gallery.length && picture(pictureOf(article)),
-      keptHtml ? nodes : !enclosures.length && missing(article, "The feed gives no text. "),
+      keptHtml ? nodes : !enclosures.length && missing(article, isSaved ? "" : "The feed gives no text. "),
       gallery.map(picture),
     ),
     files.other.length > 0 && h("ul.files", { "aria-label": "Files" }, files.other.map((file) =>

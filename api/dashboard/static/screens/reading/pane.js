@@ -1,5 +1,6 @@
 // The open article.
 import { amended, link } from "../../shell/router.js";
+import { library } from "../../state/library.js";
 import { NEW_TAB, fill, h, set, webUrl } from "../../ui/dom.js";
 import { icon, iconButton, feedIcon } from "../../ui/icons.js";
 import { action } from "../../ui/notices.js";
@@ -8,6 +9,7 @@ import { scrollWhenReady } from "../../ui/scrolling.js";
 import { tagLabel } from "../../ui/tags.js";
 import { dotted, fullDate, listed } from "../../ui/wording.js";
 import { articleNotes } from "../notes/in_article.js";
+import { deleteSavedPage } from "../saved/saving.js";
 import { articleContents } from "./contents.js";
 
 export function articlePane(article, reader, bodies, signal) {
@@ -18,7 +20,8 @@ export function articlePane(article, reader, bodies, signal) {
   const arrival = Promise.withResolvers();
   let scrolled;
   const notes = articleNotes(article, (saved) => reader.take([{ id: article.id, notes: saved }]), signal);
-  const contents = articleContents(article, bodies, onLoaded, signal);
+  const isSaved = library.feeds.get(feed?.id)?.kind === "SAVED";
+  const contents = articleContents(article, bodies, onLoaded, signal, isSaved);
   const fetchFullText = action(contents.fetchFullText);
   // Without a title, the heading would only repeat the first words of the text.
   const heading = h(hasTitle ? "h2" : "h2.spoken", { tabindex: -1, dir: "auto" }, title);
@@ -33,6 +36,7 @@ export function articlePane(article, reader, bodies, signal) {
       star,
       iconButton("tag", "Tag", { onclick: () => reader.tag() }),
       iconButton("note", "Write a note", { onclick: notes.write }),
+      isSaved && iconButton("remove", "Delete the saved page", { onclick: () => deleteSavedPage(article) }),
       outward(article.commentLink, "comments", "Comments"),
       outward(article.link, "open", "Open the original"),
     ),
@@ -51,7 +55,11 @@ export function articlePane(article, reader, bodies, signal) {
     notes.offer,
   );
 
-  function onLoaded(prose) {
+  function onLoaded(prose, body) {
+    if (isSaved && body && body.title !== article.title) {
+      heading.textContent = body.title; // which it has only once its page is read
+      reader.take([{ id: article.id, title: body.title }]);
+    }
     notes.showIn(prose);
     arrival.resolve();
   }

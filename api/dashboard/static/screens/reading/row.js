@@ -8,7 +8,8 @@ import { dateOf } from "./timeline.js";
 
 const EXCERPT = 240;
 
-export function drawRowMarks(element, { read, starred, tags, notes }) {
+export function drawRowMarks(element, { title, read, starred, tags, notes }) {
+  element.querySelector(".row-title").textContent = title; // a saved page gets its own late
   element.classList.toggle("read", read);
   element.classList.toggle("starred", starred);
   element.classList.toggle("noted", notes.length > 0);
@@ -17,9 +18,9 @@ export function drawRowMarks(element, { read, starred, tags, notes }) {
 }
 
 export function row(article) {
-  const { id, title, hasTitle, description, feed, feedTitle, audioUrl, copies = [] } = article;
+  const { id, hasTitle, description, feed, feedTitle, audioUrl, copies = [] } = article;
   const element = h("a.row", { href: amended({ article: id }), "data-article": id },
-    h("span.row-title", { dir: "auto" }, title),
+    h("span.row-title", { dir: "auto" }),
     h("span.spoken.marks"),
     h("span.row-source",
       feed && feedIcon(feed),
