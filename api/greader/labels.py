@@ -54,8 +54,7 @@ def count_unread(db: Database, caller: Caller) -> Response:
     for feed_id, filed in streams.filed_feeds(db, caller.user.id).items():
         arrived = microseconds(arrivals[feed_id]) if feed_id in arrivals else 0
         labels = map(names.label, filed.folders)
-        of_all = [] if filed.feed.hide_from_unread else [names.READING_LIST]
-        for stream in (*of_all, names.feed_stream(feed_id), *labels):
+        for stream in (names.READING_LIST, names.feed_stream(feed_id), *labels):
             counts[stream] += filed.feed.unread_count - held.get(feed_id, 0)
             newest[stream] = max(newest[stream], arrived)
     for tag in _tags(db, caller):

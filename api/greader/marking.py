@@ -1,7 +1,5 @@
 """The routes that mark articles."""
 
-from dataclasses import replace
-
 from flask import Response
 
 from api.greader import names, parameters, replies
@@ -43,6 +41,5 @@ def _labels(field: str) -> list[str]:
 
 def mark_all_as_read(db: Database, caller: Caller) -> Response:
     wanted = names.filter_of(db, caller.user.id, parameters.required("s"))
-    wanted = replace(wanted, skips_hidden=replace(wanted, read=False).is_all_unread)
     marks.mark_all_read(db, caller.user.id, wanted, parameters.time("ts"), in_app=True)
     return replies.ok()

@@ -1,7 +1,6 @@
 """The routes that list articles."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote_plus
 
@@ -70,7 +69,6 @@ def _page(
             if (state := names.state_in(stream)) is None:
                 raise BadInput(field, f"must be a state, such as {names.READ}.")
             wanted = names.narrowed(wanted, state, has_it=has_it)
-    wanted = replace(wanted, skips_hidden=wanted.is_all_unread)
     span = streams.Span(
         first=min(parameters.positive("n") or DEFAULT_COUNT, most),
         after=parameters.optional("c"),

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.api.greader.protocol import ALL, LABEL, READ, App
+from tests.api.greader.protocol import ALL, READ, App
 from tests.support.origin import item, rss
 
 COUNTS = "{ me { unreadCount folded: unreadCount(fold: true) all: unreadCount(withHidden: true) } }"
@@ -50,10 +50,8 @@ def test_marking_the_list_spares_it_and_clients_hear_when_it_is_shown(reader, lo
     assert "Noise" in reader.titles(read=False)
 
 
-def test_apps_list_and_count_alike(loom, reader, loud):
+def test_apps_get_its_articles_as_unread(loom, reader, loud):
     (app := App(loom)).log_in()
     counts = {row["id"]: row["count"] for row in app.json("unread-count")["unreadcounts"]}
-    for stream in (ALL, f"feed/{loud}", f"{LABEL}Sea"):
-        assert len(app.ids(stream, xt=READ)) == counts[stream] == 2
-    app.do("mark-all-as-read", s=ALL)
-    assert "Noise" in reader.titles(read=False, feedIds=[loud])
+    assert set(app.ids(f"feed/{loud}", xt=READ)) < set(unread := app.ids(ALL, xt=READ))
+    assert len(unread) == counts[ALL]
