@@ -22,26 +22,32 @@ BOT_WALL_PAGE = re.compile(
 )
 
 
+def _retried(
+    code: Code, what: str, remedy: str = "", status: int | None = None, advice: str | None = None
+) -> Failure:
+    """Make a failure that may pass, worded both with and without the promise of another try."""
+    cause, final = f"{what}. {RETRIED} {remedy}".strip(), f"{what}. {remedy}".strip()
+    kind = FailureKind.TRANSIENT
+    return Failure(code, kind, cause, status, advice=advice, what=what, cause_without_retry=final)
+
+
 def timeout(host: str) -> Failure:
     what = f"{host} did not finish answering in time"
     advice = "If the site is always this slow, raise FEEDLOOM_FETCH_TIMEOUT_SECONDS."
-    return Failure(
-        Code.TIMEOUT, FailureKind.TRANSIENT, f"{what}. {RETRIED}", advice=advice, what=what
-    )
+    return _retried(Code.TIMEOUT, what, advice=advice)
 
 
 def network(what: str, advice: str | None = None) -> Failure:
-    cause = f"{what}. {RETRIED} If it goes on, check that the address opens in a browser."
-    return Failure(Code.NETWORK, FailureKind.TRANSIENT, cause, advice=advice, what=what)
+    remedy = "If it goes on, check that the address opens in a browser."
+    return _retried(Code.NETWORK, what, remedy, advice=advice)
 
 
 def tls(host: str, reason: str) -> Failure:
     what = f"No secure connection to {host} could be made: {reason}"
-    message = (
-        f"{what}. {RETRIED} Only the site can repair its certificate; if it has no HTTPS, use its"
-        " http:// address."
+    remedy = (
+        "Only the site can repair its certificate; if it has no HTTPS, use its http:// address."
     )
-    return Failure(Code.TLS, FailureKind.TRANSIENT, message, what=what)
+    return _retried(Code.TLS, what, remedy)
 
 
 def private_address(host: str) -> Failure:
@@ -115,14 +121,11 @@ def of_status(reply: Reply, now: datetime) -> Failure:
         message = f"{said} The feed was taken down for good. Remove it, or give it a new address."
         return Failure(Code.GONE, FailureKind.GONE, message, status)
     if status == 407:  # the operator's to repair, and it strikes every feed at once
-        what = "The proxy answered HTTP 407"
-        cause = f"{what}. {RETRIED}"
         advice = "Check the login in FEEDLOOM_PROXY_URL."
-        return Failure(Code.NETWORK, FailureKind.TRANSIENT, cause, status, advice=advice, what=what)
+        return _retried(Code.NETWORK, "The proxy answered HTTP 407", status=status, advice=advice)
     if status in (202, 401, 403, 405, 406, 503) and (wall := bot_wall(reply)):
         return wall
     if status >= 500 or status in (202, 304, 408, 425):
-        message = f"{said} The trouble is at its end. {RETRIED}"
-        return Failure(Code.HTTP_ERROR, FailureKind.TRANSIENT, message, status)
+        return _retried(Code.HTTP_ERROR, f"{said} The trouble is at its end", status=status)
     code, remedy = REFUSALS.get(status, (Code.HTTP_ERROR, "Check that the address is a feed's."))
     return Failure(code, FailureKind.PERMANENT, f"{said} {remedy}", status)

@@ -3,7 +3,6 @@
 import json
 from datetime import timedelta
 
-from fetcher.http.failures import RETRIED
 from fetcher.http.messages import RequestFlow
 from fetcher.jobs.kind import Kind, Save
 from fetcher.parsing import Document, pages
@@ -53,7 +52,7 @@ def run(db: Database, job: Job) -> RequestFlow[Save]:
             for preview in found.contents
         ]
     except Failure as failure:
-        message = failure.message.replace(f" {RETRIED}", "")
+        message = failure.final_message
         result["error"] = {"code": failure.code, "message": message, "status": failure.http_status}
     return lambda tx: discoveries.finish(tx, job.subject_id, **result)
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:  # it is slow to load, and most runs meet no page
 
 MAX_PAGE_BYTES = 2_000_000
 MAX_FEED_LINKS = 20
+MAX_FURTHER_LINKS = 5  # plain ones, on a page that declares its main feed
 
 _MAX_TAGS = 500
 _FEED_TYPE = re.compile(r"(?:application|text)/(?:x[.-])?(?:rss|atom|rdf|feed)\+(?:xml|json)")
@@ -23,9 +24,11 @@ _VAGUE_TYPES = ("application/json", "application/xml", "text/xml")
 _FEED_WORD = re.compile(r"feed|rss|atom", re.I)
 _FEED_PATH = re.compile(
     r"(?:[/.]|^)(?:rss2?|atom|feeds?|(?:feed|rss|atom)[\w-]*\.(?:xml|json|php)|index\.xml)/?(?:\?|$)"
-    r"|/(?:feeds?|rss)/[^?]*\.xml$|[?&](?:feed=|format=(?:rss|atom|feed))|//feeds\.|^feed:",
+    r"|/(?:feeds?|rss)/[^?]*\.xml$|[?&](?:feed=|format=(?:rss|atom|feed))|//feeds\.|^feed:"
+    r"|/feed/(?:podcast|mp3|m4a)\b|podcast[\w-]*\.xml$|//rss\.[^/]+/.",
     re.I,
 )
+_PODCAST = re.compile(r"podcast|episode|audio|mp3|m4a|\.fm/|//(?:feeds?|rss)\.", re.I)
 _REFRESH = re.compile(r"[\d.]+\s*[;,]\s*(?:url\s*=\s*)?(.+)", re.I | re.S)
 _COMMENTS = re.compile(
     r"\bcomments?\b|komm?entar|comm?ent(?:aires|[aá]rios|i\b)"
@@ -45,8 +48,13 @@ _PAGE_START = re.compile(rb"<(?:!doctype\s+)?html|<head[\s>]", re.I)
 _ARTICLE_TYPE = re.compile(rb'"@type"\s*:\s*\[?\s*"\w*(?:Article|BlogPosting)"')
 
 
-def feed_links(body: bytes, url: str, content_type: str, link_header: str = "") -> list[str]:
-    """The feeds that a page declares, and failing a main one its plain links. Comments last."""
+def feed_links(
+    body: bytes, url: str, content_type: str, link_header: str = "", *, is_for_choice: bool = False
+) -> list[str]:
+    """List the feeds that a page declares, then its plain links to feeds, and comments last.
+
+    Beside a declared main feed, a plain link may be to anyone's, so only a person may choose it.
+    """
     from bs4 import Tag
 
     tags, base = _read(body, url, content_type, _FEED_WORD.pattern + "|xml")
@@ -55,8 +63,12 @@ def feed_links(body: bytes, url: str, content_type: str, link_header: str = "") 
         attributes = {name.lower(): value for name, value in link.items()}
         tags.append(Tag(name="link", attrs=attributes | {"href": href}))
     found = [tag for tag in tags if tag.name == "link" and _declares_feed(tag)]
+    plain = [tag for tag in tags if tag.name == "a" and _FEED_PATH.search(_value(tag, "href"))]
     if all(map(_is_for_comments, found)):
-        found += [t for t in tags if t.name == "a" and _FEED_PATH.search(_value(t, "href"))]
+        found += plain
+    elif is_for_choice:
+        plain.sort(key=lambda tag: not _PODCAST.search(str(tag)))
+        found += list({_value(tag, "href"): tag for tag in plain}.values())[:MAX_FURTHER_LINKS]
     found.sort(key=_is_for_comments)
     links = (urls.absolute(_without_feed_scheme(_value(tag, "href")), base) for tag in found)
     return list(dict.fromkeys(filter(None, links)))[:MAX_FEED_LINKS]

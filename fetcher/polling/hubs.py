@@ -9,6 +9,7 @@ from fetcher.parsing import Document
 from fetcher.polling.locating import resolved
 from models.base import urls
 from models.features.websub.websub import Hub
+from models.sources import known_sites
 from models.sources.addresses import Address
 from models.sources.privacy import holds_secret
 
@@ -20,6 +21,7 @@ def named_by(arrival: Arrival, document: Document, address: Address) -> Hub | No
     """The topic is what the publisher calls the feed, and never the URL that a user gave."""
     header = arrival.reply.headers.get("Link", "")
     link, topic = _linked(header, "hub") or document.hub, _linked(header, "self") or document.topic
+    link, topic = known_sites.hub_and_topic(arrival.url) or (link, topic)
     hub = resolved(urls.without_userinfo(arrival.url), link)
     if not (hub and topic and urls.if_valid(topic)) or address.headers:
         return None

@@ -10,7 +10,7 @@ from fetcher.children import Died
 from fetcher.http import failures, headers, redirects
 from fetcher.http.messages import Request, RequestFlow
 from fetcher.http.redirects import Arrival
-from fetcher.parsing import pages
+from fetcher.parsing import pages, webfinger
 from fetcher.parsing.errors import NoList
 from fetcher.polling.parsers import parsing_turn
 from models.base import urls
@@ -32,6 +32,7 @@ FINAL = (FailureKind.PERMANENT, FailureKind.GONE)
 TOO_COSTLY = "Reading the list took too much time or memory. Give simpler selectors."
 MAX_LINKS = 10
 MAX_REFRESHES = 2
+MAX_WEBFINGER_BYTES = 64 * 1024
 T = TypeVar("T")  # what is made of a feed's items
 
 
@@ -100,7 +101,7 @@ class Locator(Generic[T]):
             page = (reply.body, arrival.url, reply.content_type)
             with parsing_turn:
                 declared = headers.address(reply.headers.get("Link", "")).replace("%20", " ")
-                links = pages.feed_links(*page, declared) if most else []
+                links = pages.feed_links(*page, declared, is_for_choice=most > 1) if most else []
                 target = pages.refresh_target(*page, reply.headers.get("Refresh", ""))
             if links or not (target := resolved(arrival.url, target)) or target == arrival.url:
                 break
@@ -119,6 +120,8 @@ class Locator(Generic[T]):
         """Up to `most` feeds, best first. It raises a `Failure` rather than find none."""
         if self.address.kind is not SourceKind.FEED:  # a list is on the very page
             return (yield from self.feeds_at((yield from self.download(self.address.url)), 0))
+        if query := known_sites.webfinger_query(self.address.url):
+            return (yield from self._account_feeds(query, most))
         found: list[Found[T]] = []
         for place in known_sites.places_to_look(self.address.url)[:most]:
             try:
@@ -129,6 +132,32 @@ class Locator(Generic[T]):
         return found or (
             yield from self.feeds_at((yield from self.download(self.address.url)), most)
         )
+
+    def _account_feeds(self, query: str, most: int) -> RequestFlow[list[Found[T]]]:
+        """Find a Mastodon account's feed at its handle's domain, or else where WebFinger says."""
+        try:
+            # The links of a page here would be to the domain's own feeds, not the account's.
+            return (yield from self.feeds_at((yield from self.download(self.address.url)), 0))
+        except Failure as failure:
+            if failure.kind in (FailureKind.THROTTLED, FailureKind.BLOCKED):
+                raise
+            if not (profile := (yield from self._profile_page(query))):
+                raise
+        try:
+            return [self.read((yield from self.download(f"{profile.rstrip('/')}.rss")))]
+        except Failure as failure:
+            if failure.kind is not FailureKind.PERMANENT:
+                raise
+        # Servers other than Mastodon name the feed on the account's page.
+        return (yield from self.feeds_at((yield from self.download(profile)), most))
+
+    def _profile_page(self, query: str) -> RequestFlow[str | None]:
+        asked = {"Accept": "application/jrd+json, application/json"}
+        request = Request(query, asked, self.timeout, MAX_WEBFINGER_BYTES, start_is_enough=True)
+        reply = (yield from redirects.follow(request, self.address)).reply
+        if reply.is_busy:
+            raise failures.of_status(reply, self.now())
+        return webfinger.profile_page(reply.body) if reply.status == 200 else None
 
     def _try(
         self, base: str, links: Iterable[str], most: int

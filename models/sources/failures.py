@@ -27,6 +27,7 @@ class Failure(Exception):
     retry_after: float | None = None
     advice: str | None = None  # for admins
     what: str | None = None  # the start of `cause`, where the rest is true only of a feed
+    cause_without_retry: str | None = None  # where `cause` promises another try
 
     @property
     def event(self) -> str:
@@ -36,6 +37,11 @@ class Failure(Exception):
     @property
     def message(self) -> str:
         return Explanation(self.cause, self.advice).stored
+
+    @property
+    def final_message(self) -> str:
+        """The message for a request that nobody will make again."""
+        return Explanation(self.cause_without_retry or self.cause, self.advice).stored
 
 
 class Blocked(Failure):

@@ -8,10 +8,13 @@ from models.base import urls
 HANDLES = [
     (r"@([\w.-]+)@([^\s/@]+)", r"https://\2/@\1.rss"),  # Mastodon and its kin
     (r"@([\w-]+(?:\.[\w-]+)+)", r"https://bsky.app/profile/\1"),
-    (r"/?(r|u)/(\w+)/?", r"https://www.reddit.com/\1/\2"),
+    (r"/?[rR]/(\w[\w+]*(?:/(?:hot|new|top|rising))?/?(?:\?.*)?)", r"https://www.reddit.com/r/\1"),
+    (r"/?[uU]/([\w-]+)/?", r"https://www.reddit.com/u/\1"),
 ]
 YOUTUBE = r"(?:(?:www|m|music)\.)?youtube\.com"
 VIDEOS = "https://www.youtube.com/feeds/videos.xml"
+YOUTUBE_HUB = "https://pubsubhubbub.appspot.com/"
+YOUTUBE_TOPIC = "https://www.youtube.com/xml/feeds/videos.xml"
 REDDIT = r"(?:\w+\.)?reddit\.com"
 GITHUB = r"(?:www\.)?github\.com"
 REPOSITORY = rf"{GITHUB}/(?!(?:orgs|topics|settings)/)([\w-]+/(?![\w.-]*\.atom$)[\w.-]+?)"
@@ -54,3 +57,15 @@ def places_to_look(url: str) -> list[str]:
         if found := re.fullmatch(f"https?://{pattern}", url):
             return [found.expand(place) for place in places]
     return []
+
+
+def webfinger_query(url: str) -> str | None:
+    """For the URL that a Mastodon handle stands for, return where to ask for its real server."""
+    found = re.fullmatch(r"(https?://([^/@]+))/@([\w.-]+)\.rss", url)
+    return found and found.expand(r"\1/.well-known/webfinger?resource=acct:\3@\2")
+
+
+def hub_and_topic(url: str) -> tuple[str, str] | None:
+    """Return the WebSub hub and topic of a feed that has them and does not say so."""
+    found = re.fullmatch(rf"https?://{YOUTUBE}/feeds/videos\.xml(\?channel_id=UC[\w-]+)", url)
+    return (YOUTUBE_HUB, YOUTUBE_TOPIC + found[1]) if found else None

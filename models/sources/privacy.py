@@ -32,7 +32,8 @@ SYLLABLE = re.compile(r"(?=.*[aeiouy])..|[AI]$", re.IGNORECASE)
 # Matches the part of a host, path and query that names something public, however random it looks.
 PUBLIC_IDS = re.compile(
     r"""(?:[\w-]+\.)*(?:
-        youtube\.com/(?:feeds/videos\.xml\?(?:channel|playlist)_id=|channel/|playlist\?list=)[\w-]+
+        youtube\.com/(?:xml/)?feeds/videos\.xml\?(?:channel|playlist)_id=[\w-]+
+        |youtube\.com/(?:channel/|playlist\?list=)[\w-]+
         |bsky\.app/profile/[^/?]+
         |(?:github\.com|reddit\.com|medium\.com|feedburner\.com|anchor\.fm|soundcloud\.com)/[^?]*
         |acast\.com/public/shows/[\w-]+

@@ -111,7 +111,8 @@ def ask(tx: Transaction, user_id: int, ids: Sequence[int]) -> list[int]:
     """Put sources at the front of the queue, and return those that were not passed over."""
 
     def asked(_: int, state: SourceState) -> SourceState | None:
-        if not state.is_active or (state.status in OUT_OF_ROTATION and not state.fails_transiently):
+        may_heal = state.fails_transiently or state.is_missing
+        if not state.is_active or (state.status in OUT_OF_ROTATION and not may_heal):
             return None
         return replace(state, asked_at=state.asked_at or tx.now)
 

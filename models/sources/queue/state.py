@@ -8,6 +8,7 @@ from models.sources.queue import rhythm
 
 LONGEST_HINT = timedelta(hours=6)
 MAX_STRIKES = 10
+LONG_WORKED = timedelta(days=1)
 LAST_DEATH = 5  # probes give a source two more chances, and then it kills no more workers
 
 
@@ -55,6 +56,12 @@ class SourceState:
             return False
         broke_by_strikes = self.status is FeedStatus.BROKEN and self.strikes >= MAX_STRIKES
         return self.status is FeedStatus.FAILING or broke_by_strikes
+
+    @property
+    def is_missing(self) -> bool:
+        """Whether it answers 404 after it has long worked, which some sites do for days."""
+        worked_for = (self.last_success_at or self.created_at) - self.created_at
+        return self.error_code is FetchErrorCode.NOT_FOUND and worked_for >= LONG_WORKED
 
     @property
     def verdict(self) -> tuple[object, ...]:

@@ -14,6 +14,10 @@ MAX_JITTER = 0.1
 MAX_REFUSALS = 3
 MAX_DEATHS = 3
 LONGEST_WAIT = timedelta(hours=24)
+# A source that has long worked is broken by 404s only after both so long and so many tries. The
+# time keeps refreshes from hastening that, and the tries a server that was switched off.
+MISSING_FOR, MISSING_TRIES = timedelta(days=3), 16
+LONGEST_WAIT_WHILE_MISSING = timedelta(hours=6)
 
 
 def after(
@@ -69,6 +73,12 @@ def _failed(
         case FailureKind.TRANSIENT:
             state = replace(state, strikes=state.strikes + 1, refusals=0)
             is_broken = state.strikes >= MAX_STRIKES
+        case FailureKind.PERMANENT if state.is_missing:
+            wait = min(wait, LONGEST_WAIT_WHILE_MISSING)
+            is_overdue = now - (state.last_success_at or now) >= MISSING_FOR
+            is_broken = is_overdue and state.attempts >= MISSING_TRIES
+            # With all its strikes, it still answers to a refresh after a probe that timed out.
+            state = replace(state, refusals=1, strikes=MAX_STRIKES if is_broken else state.strikes)
         case FailureKind.PERMANENT:
             state = replace(state, strikes=state.strikes + 1, refusals=state.refusals + 1)
             has_run_out = state.refusals >= MAX_REFUSALS or state.strikes >= MAX_STRIKES

@@ -130,19 +130,24 @@ def test_invariants_hold_for_any_sequence_of_outcomes(runs, chosen):
         elif outcome.kind is FailureKind.BLOCKED:
             assert (state.status, due) == ("BLOCKED", None)
         else:
-            streak.append(outcome.kind)
+            worked_until = before.last_success_at or START
+            is_missing = outcome.http_status == 404 and worked_until - START >= DAY
+            streak.append("missing" if is_missing else outcome.kind)
             counted = [
                 one for one in streak if one in (FailureKind.TRANSIENT, FailureKind.PERMANENT)
             ]
+            telling = [one for one in streak if one in counted or one == "missing"]
+            refusals = (["missing", *[FailureKind.PERMANENT] * 2], [FailureKind.PERMANENT] * 3)
             breaks = {
                 FailureKind.THROTTLED: False,
                 FailureKind.TRANSIENT: len(counted) >= 10,
                 FailureKind.PERMANENT: not has_worked
-                or counted[-3:] == [FailureKind.PERMANENT] * 3
+                or telling[-3:] in refusals
                 or len(counted) >= 10,
                 FailureKind.GONE: True,
                 FailureKind.CRASHED: state.deaths >= 3,
-            }[outcome.kind]
+                "missing": len(streak) >= 16 and now - worked_until >= 3 * DAY,
+            }[streak[-1]]
             assert (state.status == "BROKEN") == (breaks or before.status == "BROKEN")
             assert state.last_success_at == before.last_success_at
             if due is None:
