@@ -1,4 +1,4 @@
-"""Feeds' icons, and the pictures that stars keep. Neither can run as a page."""
+"""Feeds' icons, and the pictures of stars and of messages. None can run as a page."""
 
 from flask import Blueprint, Response, abort
 
@@ -8,6 +8,7 @@ from models.base.text.characters import storable
 from models.database import Database
 from models.features.icons import icons
 from models.features.icons.icons import Picture
+from models.features.mail import contents
 from models.features.pictures import kept_pictures
 
 POLICY = "default-src 'none'; frame-ancestors 'none'; sandbox"
@@ -25,7 +26,8 @@ def routes(db: Database) -> Blueprint:
     @blueprint.get("/pictures/<article_id>/<name>")
     def picture(article_id: str, name: str) -> Response:
         caller = credentials.signed_in(credentials.authenticate(db))
-        found = kept_pictures.for_reader(db, caller.user.id, row_id(article_id), storable(name))
+        wanted = (db, caller.user.id, row_id(article_id), storable(name))
+        found = kept_pictures.for_reader(*wanted) or contents.for_reader(*wanted)
         response = _served(found, "private")
         response.vary.update(["Authorization", "Cookie"])
         return response

@@ -8,7 +8,7 @@ from argon2 import PasswordHasher, profiles
 from hypothesis import settings
 
 from models.accounts import passwords
-from tests.support import databases, network_guard, ownership, statements
+from tests.support import databases, mail, network_guard, ownership, statements
 from tests.support.loom import Clock, Loom
 from tests.support.origin import Origin
 from tests.support.processes import Commands
@@ -145,6 +145,24 @@ def origin(make_origin):
 def elsewhere(make_origin):
     """An origin on another host."""
     return make_origin("127.0.0.2")
+
+
+@pytest.fixture(scope="session")
+def dovecot():
+    with mail.dovecot() as server:
+        yield server
+
+
+@pytest.fixture
+def imap_account(dovecot):
+    with (account := mail.Mailbox(*dovecot)).client:
+        yield account
+
+
+@pytest.fixture
+def mailbox(loom, imap_account):
+    loom.configure(**imap_account.settings)
+    return imap_account
 
 
 @pytest.fixture

@@ -6,14 +6,17 @@ import mimetypes
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Any
 from urllib.parse import urlsplit
 
 from api.greader import names
+from models.accounts.tokens import Caller
 from models.base.batches import batched
 from models.base.times import microseconds
 from models.database import Database
 from models.features.full_text import full_text
+from models.features.mail import contents
 from models.library.lists import articles, streams
 from models.library.lists.articles import Article
 from models.library.lists.details import Details, Enclosure
@@ -50,8 +53,9 @@ def _type_of(file: Enclosure, article: Article) -> str:
     return guess or "application/octet-stream"
 
 
-def load(db: Database, user_id: int, ids: Sequence[int]) -> Iterator[list[Item]]:
+def load(db: Database, caller: Caller, ids: Sequence[int]) -> Iterator[list[Item]]:
     """Yield the articles that the user may see, in the order of the IDs, a batch at a time."""
+    user_id = caller.user.id
     for part in batched(ids, BODIES_AT_ONCE):
         rows = articles.with_ids(db, user_id, part)
         feeds = streams.filed_feeds(db, user_id, {row.feed_id for row in rows if row.feed_id})
@@ -60,11 +64,18 @@ def load(db: Database, user_id: int, ids: Sequence[int]) -> Iterator[list[Item]]
             replace(row, wants_full_text=False) if row.feed_id in as_served else row for row in rows
         ]
         bodies, details = full_text.best_bodies(db, wishes), Details(db, rows)
-        yield [
-            Item(row, bodies[row.id], feeds.get(row.feed_id or 0), details)
+        items = [
+            Item(row, caller.shown_html(bodies[row.id]), feeds.get(row.feed_id or 0), details)
             for row in rows
             if row.id in bodies
         ]
+        for has_pictures, run in groupby(items, lambda item: contents.STAND_IN in item.html):
+            if not has_pictures:
+                yield list(run)
+                continue
+            for item in run:  # a message's pictures may take megabytes, so it is sent alone
+                html = contents.embedded(db, user_id, item.article.id, item.html)
+                yield [replace(item, html=html)]
 
 
 def inert(text: str) -> str:

@@ -31,7 +31,7 @@ def item_ids(db: Database, caller: Caller) -> Response:
 
 
 def item_contents(db: Database, caller: Caller) -> Response:
-    batches: Iterable[list[Item]] = items.load(db, caller.user.id, names.article_ids())
+    batches: Iterable[list[Item]] = items.load(db, caller, names.article_ids())
     if request.user_agent.string.startswith("ReadYou"):
         # Its database refuses an article whose feed it lacks, and that would fail every sync.
         batches = ([item for item in batch if item.origin] for batch in batches)
@@ -40,7 +40,7 @@ def item_contents(db: Database, caller: Caller) -> Response:
 
 def stream_contents(db: Database, caller: Caller, stream: str) -> Response:
     ids, continuation = _page(db, caller, _filter_in_path(db, caller, stream), MAX_ITEMS)
-    return _as_json(db, stream, continuation, items.load(db, caller.user.id, ids))
+    return _as_json(db, stream, continuation, items.load(db, caller, ids))
 
 
 def stream_as_atom(db: Database, caller: Caller, stream: str) -> Response:
@@ -49,7 +49,7 @@ def stream_as_atom(db: Database, caller: Caller, stream: str) -> Response:
     title, site_url = wanted.folder or wanted.tag or names.state_in(stream) or stream, None
     for feed in feeds.with_ids(db, caller.user.id, wanted.feed_ids or ()):
         title, site_url = feed.title, feed.site_url
-    batches = items.load(db, caller.user.id, ids)
+    batches = items.load(db, caller, ids)
     document = atom.document(stream, title, site_url, db.now(), continuation, batches)
     return Response(document, mimetype="application/atom+xml")
 

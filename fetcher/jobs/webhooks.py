@@ -14,6 +14,7 @@ from models.base import telemetry, urls
 from models.base.errors import Explanation
 from models.database import Database
 from models.database.tables.source import FetchErrorCode
+from models.features.mail.contents import without_pictures
 from models.features.webhooks import webhooks
 from models.jobs.queue import Job
 from models.library.feeds import feeds
@@ -94,6 +95,7 @@ def _data(db: Database, user_id: int, details: dict[str, Any]) -> dict[str, Any]
     [feed] = followed
     column = Details(db, new).column
     bodies = {part: column(part) for part in ("description", "content", "html")}
+    bodies["html"] = {id_: without_pictures(html) for id_, html in bodies["html"].items()}
 
     def shown(article: articles.Article) -> dict[str, Any]:
         return {

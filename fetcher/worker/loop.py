@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from functools import partial
+from typing import TYPE_CHECKING
 
 from fetcher.polling.attempt import attempt
 from fetcher.polling.parsers import Parsers
@@ -30,6 +31,9 @@ from models.system.tallies import Tallies
 from models.workflows.attempts import recording
 from models.workflows.attempts.recording import Recorded
 from models.workflows.dead_workers import Lookout
+
+if TYPE_CHECKING:
+    from fetcher.mail.collecting import Collector
 
 POLL_SECONDS = 0.5
 SHORTEST_SLEEP = 0.02
@@ -61,6 +65,13 @@ class Worker:
         self._tasks: set[Task] = set()
         self._next_heartbeat = db.now()
         self._is_stopping = False
+        self._mail = self._collector() if db.settings.mail_url else None
+
+    def _collector(self) -> "Collector":
+        from fetcher.mail.collecting import Collector
+
+        token = random.choice(leases.tokens_of(self._id))
+        return Collector(self._db, token, lambda done: self._events.put(Committed([], done)))
 
     def wake(self) -> None:
         self._events.put(None)
@@ -75,6 +86,8 @@ class Worker:
         maintenance = Maintenance(self._db, self._id)
         maintenance.start()
         with presence.holding_lock(self._db, self._id), self._winding_down():
+            if self._mail:
+                self._mail.start()
             while not self._is_stopping:
                 try:
                     pause = self._turn(None)
@@ -94,9 +107,14 @@ class Worker:
             patience = max(self._db.settings.host_spacing_seconds + 1, SHORT_BACKOFF)
         due_by = self._db.now()
         with presence.holding_lock(self._db, self._id), self._winding_down():
+            if self._mail:
+                self._heartbeat()
+                self._lookout.release_the_dead()  # one of whom may hold the mailbox
+                self._mail.start(once=True)
             while not self._is_stopping:
+                awaits_mail = self._mail and (self._mail.is_running or not self._events.empty())
                 pause = self._turn(due_by)
-                if not self._is_busy() and not self._is_worth_waiting(due_by, patience):
+                if not (awaits_mail or self._is_busy() or self._is_worth_waiting(due_by, patience)):
                     break
                 self._listen(pause)
 
@@ -234,6 +252,8 @@ class Worker:
             yield
         finally:
             self._is_stopping = True
+            if self._mail:
+                self._mail.stop()
             self._wait_for_tasks(GRACE_SECONDS)
             self._pool.interrupt()
             self._wait_for_tasks(GRACE_SECONDS / 2)

@@ -11,7 +11,7 @@ from sqlalchemy import delete, func, insert, select, update
 from models.accounts import browsers, passwords
 from models.accounts.users import COLUMNS as USER_COLUMNS
 from models.accounts.users import User
-from models.base import inputs, urls
+from models.base import inputs, mail, urls
 from models.base.database_errors import OUTAGES
 from models.base.errors import BadInput, Conflict, Forbidden, NotFound
 from models.database import Condition, Database, Transaction, from_row
@@ -40,6 +40,10 @@ class Caller:
     def shown_url(self, url: str) -> str:
         """Return a feed's address as this caller may see it."""
         return url if self.sees_passwords else urls.masked(url)
+
+    def shown_html(self, html: str) -> str:
+        """Return an article's body, whose links may hold a newsletter's address, likewise."""
+        return html if self.sees_passwords else mail.masked(html)
 
     def require(self, scope: TokenScope) -> None:
         if SCOPES.index(self.scope) < SCOPES.index(scope):

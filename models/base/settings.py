@@ -9,6 +9,7 @@ from pydantic import (
     AfterValidator,
     BeforeValidator,
     Field,
+    FilePath,
     SecretStr,
     ValidationError,
     model_validator,
@@ -17,7 +18,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError
 
-from models.base import processors, urls
+from models.base import mail, processors, urls
 from models.base.errors import SetupError
 
 DAY = 86_400
@@ -58,6 +59,11 @@ def _model_key(value: SecretStr) -> SecretStr | None:
     if not (key.isascii() and key.isprintable()):
         raise ValueError("holds a character that no key has")
     return SecretStr(key) if key else None
+
+
+def _mail_url(value: SecretStr) -> SecretStr:
+    mail.login_in(value.get_secret_value())
+    return value
 
 
 def _with_driver(value: str) -> str:
@@ -135,6 +141,11 @@ class Settings(BaseSettings):
     auth_header: str | None = Field(None, pattern=r"^[A-Za-z0-9-]+$")
     auth_proxies: Networks = ()
 
+    mail_url: Annotated[SecretStr, AfterValidator(_mail_url)] | None = None
+    mail_address: Annotated[str, AfterValidator(mail.checked_address)] | None = None
+    mail_ca_file: FilePath | None = None
+    mail_interval_seconds: Seconds = 60
+
     llm_url: ModelUrl = Field(OPENROUTER, repr=False)
     llm_key: Annotated[SecretStr, AfterValidator(_model_key)] | None = None
     llm_model: str = "openai/gpt-4o-mini"
@@ -158,6 +169,8 @@ class Settings(BaseSettings):
             raise ValueError("FEEDLOOM_ADMIN_PASSWORD is set, so FEEDLOOM_ADMIN_EMAIL must be too")
         if self.auth_header and not self.auth_proxies:
             raise ValueError("FEEDLOOM_AUTH_HEADER is set, so FEEDLOOM_AUTH_PROXIES must be too")
+        if bool(self.mail_url) != bool(self.mail_address):
+            raise ValueError("FEEDLOOM_MAIL_URL and FEEDLOOM_MAIL_ADDRESS must be set together")
         return self
 
 

@@ -4,6 +4,7 @@ from models.features.digests.feature import DIGESTS
 from models.features.discoveries.feature import DISCOVERIES
 from models.features.full_text.feature import FULL_TEXT
 from models.features.icons.feature import ICONS
+from models.features.mail.feature import MAIL
 from models.features.notes.feature import NOTES
 from models.features.page_images.feature import PAGE_IMAGES
 from models.features.pictures.feature import PICTURES
@@ -20,6 +21,7 @@ FEATURES = (
     VIEWS,  # says which views the articles are in
     WEBHOOKS,
     NOTES,
+    MAIL,
     DIGESTS,
     DISCOVERIES,
     ICONS,

@@ -21,6 +21,7 @@ IS_FETCHED = sources.c.kind.in_(FETCHED_KINDS)
 COLUMNS = sources.c["url", "headers", "kind", "selectors"]  # of an `Address`
 OWN_SCHEME = "feedloom:"  # of the URL of a source that is not on the web
 SAVED_PAGES = f"{OWN_SCHEME}saved"
+NEWSLETTERS = f"{OWN_SCHEME}mail/"  # and a random name, which is no part of the secret address
 _COMPILERS = {SourceKind.PAGE: selectors.for_page, SourceKind.JSON: selectors.for_json}
 _LIST_NAME = re.compile(r"#list-[0-9a-f]{12}$")
 MAX_HEADERS = 20
@@ -46,6 +47,13 @@ class Address:
     def of_saved_pages(user_id: int) -> "Address":
         return Address(f"{SAVED_PAGES}/{user_id}", kind=SourceKind.SAVED)
 
+    @staticmethod
+    def of_newsletter(name: str, user_id: int) -> "Address":
+        """The source is one user's own, whoever else imports a feed of that name."""
+        if not re.fullmatch(f"{NEWSLETTERS}[0-9a-f]{{16}}", name):
+            raise BadInput("url", "is not that of a newsletter.")
+        return Address(f"{name}/{user_id}", kind=SourceKind.MAIL)
+
     @property
     def is_fetched(self) -> bool:
         return self.kind in FETCHED_KINDS
@@ -61,7 +69,8 @@ class Address:
         """What tells a user's feeds apart, on any server: the URL, and which list is read there."""
         if self.kind in _COMPILERS:
             return f"{self.url}#list-{urls.key_of(f'{self.kind} {self.selectors}').hex()[:12]}"
-        return SAVED_PAGES if self.kind is SourceKind.SAVED else self.url
+        is_one_users = self.kind in (SourceKind.SAVED, SourceKind.MAIL)
+        return self.url.rpartition("/")[0] if is_one_users else self.url
 
     def moved_to(self, url: str) -> "Address":
         """The headers go along only within their origin."""

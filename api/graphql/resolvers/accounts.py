@@ -44,6 +44,7 @@ class Queries:
                 signed_in_by_proxy=bool(info.context.caller and info.context.caller.is_by_proxy),
                 has_worker=health.count_workers(tx) > 0,
                 summaries_enabled=tx.settings.has_model,
+                mail_enabled=bool(tx.settings.mail_url),
             )
 
 

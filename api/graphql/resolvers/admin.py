@@ -21,6 +21,7 @@ from models.base.paging import Window
 from models.database import Database
 from models.database.tables.accounts import Plan
 from models.database.tables.source import FeedStatus
+from models.features.mail import mailbox
 from models.sources import blocklist, health, sources
 from models.sources.queue import schedule
 from models.system import events, global_settings
@@ -52,7 +53,9 @@ class Queries:
 
     @field(description="Admins only.")
     def fetcher_stats(self, info: Info) -> FetcherStats:
-        return bind(FetcherStats, health.measure(info.context.admins_db))
+        measured = health.measure(db := info.context.admins_db)
+        problems = measured.problems + mailbox.problems(db)
+        return bind(FetcherStats, measured, problems=problems, healthy=not problems)
 
     @field(
         description="Admins only. Every user's sources; `status: BROKEN` lists the dead letters."

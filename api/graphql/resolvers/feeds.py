@@ -24,6 +24,7 @@ from models.base.inputs import KEEP, row_id
 from models.features.discoveries import discoveries
 from models.library.feeds import feeds, folders, refreshing
 from models.sources import addresses
+from models.workflows import newsletters
 from models.workflows.following import feed_edits
 from models.workflows.following.opml import export_feeds, import_feeds
 
@@ -125,6 +126,13 @@ class Mutations:
                 unchecked(input.selectors),
             )
         )
+
+    @field(
+        description="Makes a private feed of the mail that is sent to its `mailAddress`."
+        " UNAVAILABLE unless `server.mailEnabled`."
+    )
+    def add_mail_feed(self, info: Info, title: str, folders: list[str] | None = None) -> Feed:
+        return Feed.of(newsletters.add(info.context.db, info.context.user.id, title, folders or ()))
 
     @field(description="A new URL is fetched at once. The feed keeps its articles and marks.")
     def update_feed(self, info: Info, id: ID, input: UpdateFeedInput) -> Feed:

@@ -124,6 +124,7 @@ class Server:
     signed_in_by_proxy: bool = field(description="Then only that proxy can sign you out.")
     has_worker: bool = field(description="Without one, nothing is fetched, posted or written.")
     summaries_enabled: bool = field(description="Whether a model is set up for `generateSummary`.")
+    mail_enabled: bool = field(description="Whether a mailbox is set up for `addMailFeed`.")
 
 
 @strawberry.type(description="Something that a user or an admin did. Kept for 90 days.")

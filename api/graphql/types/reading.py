@@ -30,11 +30,14 @@ from api.graphql.types.selectors import FeedKind, Selectors
 from api.graphql.types.whole import Enclosure, FullText
 from models.base import selectors
 from models.base.errors import TooComplex
+from models.base.mail import GUID_START
 from models.base.paging import Page, Window
 from models.database.tables.source import FeedStatus
 from models.features.full_text import full_text
 from models.features.full_text.full_text import KeptStatus
 from models.features.icons import icons
+from models.features.mail import addresses as mail_addresses
+from models.features.mail import contents as mail_contents
 from models.features.notes import notes
 from models.features.pictures import kept_pictures
 from models.library.feeds import feeds, folders
@@ -100,7 +103,7 @@ class Article(Node):
         metadata=priced(each=10),
     )
     def html(self, info: Info) -> str:
-        return self._text(info, "html")
+        return self._shown(info, self._text(info, "html"))
 
     @field(description="False where `title` is only the placeholder.")
     def has_title(self, info: Info) -> bool:
@@ -169,7 +172,8 @@ class Article(Node):
             db, user_id = info.context.db, info.context.user.id
             return kept_pictures.in_bodies(db, user_id, full_text.best_bodies(db, rows))
 
-        return self.loader.load_body("kept", self.row, for_all).get(self.row.id, "")
+        body = self.loader.load_body("kept", self.row, for_all).get(self.row.id, "")
+        return self._shown(info, body)
 
     @field(
         description="Unless KEPT, `keptHtml` is the star's copy of the feed's body, and"
@@ -178,6 +182,22 @@ class Article(Node):
     def kept_status(self, info: Info) -> KeptStatus | None:
         states = self.loader.load("states", partial(full_text.states, info.context.db))
         return full_text.kept_status(self.row, states.get(self.row.id))
+
+    @field(
+        description="Of a newsletter's message: the web or `mailto:` address in its"
+        " List-Unsubscribe, for a person to open. Null for a READ token."
+    )
+    def unsubscribe_url(self, info: Info) -> str | None:
+        def for_all(rows: Sequence[articles.Article]) -> dict[int, str]:
+            ids = [row.id for row in rows]
+            return mail_contents.unsubscribe_urls(info.context.db, info.context.user.id, ids)
+
+        may_see = info.context.signed_in.sees_passwords and self.row.guid.startswith(GUID_START)
+        return self.loader.load("unsubscribe", for_all).get(self.row.id) if may_see else None
+
+    def _shown(self, info: Info, body: str) -> str:
+        body = mail_contents.with_paths(info.context.db, self.row.id, body)
+        return info.context.signed_in.shown_html(body)
 
     def _details(self, info: Info) -> Details:
         return self.loader.load("details", partial(Details, info.context.db))
@@ -241,6 +261,16 @@ class Feed(Node):
     @field
     def kind(self) -> FeedKind:
         return FeedKind[self.row.kind]
+
+    @field(
+        description="Of a MAIL feed: the address to give to a newsletter. Null for a READ token,"
+        " and while the server has no mailbox."
+    )
+    def mail_address(self, info: Info) -> str | None:
+        if not info.context.signed_in.sees_passwords:
+            return None
+        for_all = partial(mail_addresses.of_feeds, info.context.db)
+        return self.loader.load("mail", for_all).get(self.row.id)
 
     @field(description="Of a PAGE or JSON feed, once they are given or found.")
     def selectors(self) -> Selectors | None:

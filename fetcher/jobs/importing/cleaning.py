@@ -15,11 +15,14 @@ from fetcher.parsing.markup.footnotes import PREFIX
 from fetcher.polling.drafts import draft_of
 from models.articles.drafts import words_of
 from models.articles.page_texts import PageText
+from models.base import mail
 from models.base.inputs import shortened
 from models.base.times import EPOCH
 from models.database.tables.source import SourceKind
 from models.feature import article_fields
 from models.features.full_text.archive import FullText, NoText
+from models.features.mail import contents
+from models.features.mail.feature import ArchivedMail
 from models.features.pictures.kept_pictures import MOST_IN_AN_ARTICLE
 from models.sources.addresses import SAVED_PAGES
 from models.workflows import saving
@@ -80,7 +83,8 @@ def _entry(record: records.Article, left: list[str]) -> Entry | None:
             filled[name] = max(EPOCH, time)
     if record.played_seconds is not None:
         filled["played_seconds"] = record.played_seconds
-    keys = saving.NO_COPIES if record.feed == SAVED_PAGES else draft.keys
+    is_no_copy = record.feed == SAVED_PAGES or item.guid.startswith(mail.GUID_START)
+    keys = saving.NO_COPIES if is_no_copy else draft.keys
     return Entry(
         origin,
         replace(draft, fingerprint=fingerprint, fields=fields, words=words, keys=keys),
@@ -108,9 +112,18 @@ def _extras(record: records.Article, item: Item, left: list[str]) -> Iterator[tu
     for name, value in (record.model_extra or {}).items():
         try:
             if value is not None and (shape := _shapes().get(name)):
-                yield name, shape.validate_python(value)
+                valid = shape.validate_python(value)
+                yield name, _mail(valid, left) if isinstance(valid, ArchivedMail) else valid
         except ValidationError:
             left.append(f"An article's {name}: the value is not valid.")
+
+
+def _mail(given: ArchivedMail, left: list[str]) -> contents.Contents:
+    pictures = [*filter(None, map(as_kept_picture, given.pictures[: contents.MOST_PICTURES]))]
+    if len(pictures) < len(given.pictures):
+        left.append(NO_PICTURE)
+    link = contents.UNSUBSCRIBE_URL.fullmatch(given.unsubscribe_url or "")
+    return contents.Contents(pictures, link[0] if link else None)
 
 
 @cache

@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping
 
 from sqlalchemy import Join, delete, exists, func, select
 
-from models.base import urls
+from models.base import mail, urls
 from models.database import Database, Transaction
 from models.database.backend import Condition, columns_for
 from models.database.tables import articles, dropped_stars, marks, page_texts, users
@@ -67,6 +67,8 @@ def keep_for_stars(tx: Transaction, user_id: int, ids: Collection[int]) -> None:
     if global_settings.keeps_starred_pages(tx):
         stars = select(article.id).select_from(_with_pages_of(user_id))
         is_settled = text.status.is_distinct_from(JobStatus.PENDING)
+        # Any request for what a message names could confirm it, or tell its sender of the star.
+        stars = stars.where(~article.guid.startswith(mail.GUID_START))
         for id_ in tx.column(stars.where(tx.among(article.id, ids), KEEPS_PAGE, is_settled)):
             _keep(tx, user_id, id_)
 

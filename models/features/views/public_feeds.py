@@ -14,6 +14,7 @@ from models.base.paging import Window
 from models.base.times import EPOCH
 from models.database import Database, tables
 from models.database.tables import sources
+from models.features.mail.contents import without_pictures
 from models.features.views import views
 from models.features.views.redaction import Redactor
 from models.library.feeds import feeds
@@ -102,7 +103,7 @@ def _entries(
             link=hide.url(row.link),
             author=hide.text(author).strip() or None,
             date=row.timeline_at,
-            html=hide.text(own.html),
+            html=hide.text(without_pictures(own.html)),
             image_url=hide.url(row.image_url),
             categories=[name for name in details.categories(row) if hide.text(name) == name],
             enclosures=[file for file in details.enclosures(row) if hide.url(file.url)],

@@ -7,6 +7,7 @@ import html
 import re
 from urllib.parse import unquote, urlsplit
 
+from models.base import mail
 from models.sources.addresses import Address
 from models.sources.privacy import secrets_in
 
@@ -37,7 +38,7 @@ class Redactor:
         return bool(has_secret or self._exact.search(text))
 
     def text(self, text: str) -> str:
-        if not self._tells(text):
+        if not self._tells(text := mail.masked(text)):
             return text
         return UNBROKEN.sub(lambda word: "" if self._tells(word[0]) else word[0], text)
 

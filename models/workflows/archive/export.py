@@ -18,6 +18,7 @@ from models.base.version import VERSION
 from models.database import AnyRow, Condition, Database, Transaction, tables
 from models.database.tables.source import FeedStatus, SourceKind
 from models.feature import article_fields, features
+from models.features.mail import addresses as mail_addresses
 from models.library.feeds import feeds, folders, former_sources
 from models.library.marks import marks, tags
 from models.sources.addresses import url_in
@@ -72,6 +73,7 @@ def _feed(db: Database, feed: feeds.Feed) -> records.Feed:
     """A feed that the next server may never fetch takes its name along."""
     with db.read() as tx:
         names = folders.of_feeds(tx, [feed.id])[feed.id]
+        mail_key = mail_addresses.key_of(tx, feed)
     may_stay_unnamed = feed.last_success_at and (feed.paused or feed.status is not FeedStatus.OK)
     return records.Feed(
         url=url_in(feed.address.name),
@@ -87,6 +89,7 @@ def _feed(db: Database, feed: feeds.Feed) -> records.Feed:
         interval_minutes=feed.interval_minutes,
         keep_days=feed.keep_days,
         headers=feed.address.header_values() or None,
+        mail_key=mail_key,
     )
 
 

@@ -14,6 +14,7 @@ from models.base.text.characters import one_line, storable
 from models.database import Database
 from models.database.tables import users
 from models.database.tables.source import SourceKind
+from models.features.mail import addresses as mail_addresses
 from models.library.feeds import feeds, folders
 from models.sources import blocklist, storage
 from models.sources.addresses import (
@@ -30,6 +31,7 @@ from models.workflows.following.subscriptions import Subscription
 FEEDS_AT_ONCE, ARTICLES_AT_ONCE = 100, 300
 STRING_OVERHEAD = 60  # bytes
 NO_PASSWORD = "A feed's password, which was left out of the file. Add it to the feed's address."
+NEW_ADDRESS = "A newsletter's address, which is not free on this server. The feed has a new one."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +52,7 @@ class Listed:
     hide_from_unread: bool = False
     kind: SourceKind | None = None  # FEED by default
     selectors: Selectors | None = None
+    mail_key: str | None = None  # which a newsletter's address follows from
 
 
 AnyListed = TypeVar("AnyListed", bound=Listed)
@@ -78,6 +81,7 @@ def trimmed(row: AnyListed) -> AnyListed:
         row,
         url=row.url.strip()[: 2 * urls.MAX_URL],
         title=shortened(row.title),
+        mail_key=shortened(row.mail_key),
         folders=_folders(row.folders),
         content_selector=row.content_selector
         and one_line(row.content_selector)[: selectors.MAX_LENGTH + 1],
@@ -110,6 +114,7 @@ def follow(
         blocked = blocklist.load(tx)
     wanted: dict[str, Subscription] = {}
     rejected, left_behind, stripped = [], [], set[str]()
+    mail_keys: dict[str, str | None] = {}
     for row in rows:
         if isinstance(row, Rejected):
             rejected.append(row)
@@ -125,6 +130,8 @@ def follow(
                 first = replace(first, content_selector=first.content_selector or selector)
             except BadInput as error:
                 left_behind.append(Rejected(url, f"A feed's {error}"))
+            if address.kind is SourceKind.MAIL:
+                mail_keys[url] = row.mail_key
             stripped.update([address.name] if row.lacks_password else [])
             wanted[address.name] = replace(first, folders=_folders([*first.folders, *row.folders]))
         except BadInput as error:
@@ -143,6 +150,9 @@ def follow(
             rejected += [Rejected(feed.url, feed_edits.no_room(tx)) for feed in new[room:]]
             if fitting := new[:room]:
                 subscriptions.subscribe(tx, user_id, fitting, ahead=added)
+            for feed in (feed for feed in fitting if feed.url in mail_keys):
+                if not mail_addresses.give(tx, user_id, feed.address, mail_keys[feed.url]):
+                    left_behind.append(Rejected(feed.url, NEW_ADDRESS))
         added, existing = added + len(fitting), existing + len(followed)
         left_behind += [Rejected(f.url, NO_PASSWORD) for f in fitting if f.address.name in stripped]
         offered = {feed_id: wanted[name] for name, feed_id in followed.items()}
@@ -189,6 +199,8 @@ def _in_steps(db: Database, wanted: Sequence[Subscription]) -> Iterator[list[Sub
 def _address_of(row: Listed, user_id: int, headers: str | None) -> Address:
     if row.kind is SourceKind.SAVED:
         return Address.of_saved_pages(user_id)
+    if row.kind is SourceKind.MAIL:
+        return Address.of_newsletter(row.url, user_id)
     address = Address(urls.normalise(row.url), headers, row.kind or SourceKind.FEED)
     if not address.is_fetched:
         raise BadInput("kind", "is not that of a feed which can be followed.")

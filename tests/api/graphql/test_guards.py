@@ -52,6 +52,7 @@ USERS = {
     **dict.fromkeys(["view", "updateView", "removeView", "applyView", "publishView"], "view"),
     "discover": None,
     "savePage": None,
+    "addMailFeed": None,
     "discovery": "discovery",
     "revokeToken": "token",
     **dict.fromkeys(["updateWebhook", "testWebhook", "removeWebhook"], "webhook"),
@@ -129,6 +130,7 @@ def world(request, templates, tmp_path_factory):
         ids["token"] = owner("{ me { tokens { id } } }")["tokens"][0]["id"]
         hook = f'mutation {{ addWebhook(url: "{origin.url}/{PRIVATE}") {{ webhook {{ id }} }} }}'
         ids["webhook"] = owner(hook)["webhook"]["id"]
+        loom.configure(mail_url=f"imaps://a:b@{origin.url[7:]}", mail_address="n@example.com")
         yield SimpleNamespace(
             loom=loom, owner=owner, ids=ids, cursor=cursor, url=f"{origin.url}/own"
         )

@@ -23,6 +23,7 @@ const PATHS = {
   help: `${RING}M9.6 9.6a2.4 2.4 0 1 1 3.6 2.1c-.8.5-1.2.9-1.2 1.7m0 2.9v.1`,
   import: "M12 16V5M7.5 9 12 4.5 16.5 9M5 20h14",
   keys: "M3 6h18v12H3zM7 10h.1M11 10h.1M15 10h2M8 14h8",
+  mail: "M3.5 6h17v12h-17zM4 7l8 6 8-6",
   menu: "M4 7h16M4 12h16M4 17h16",
   muted: "M4 9.5h3.5L12 5.5v13l-4.5-4H4zM16 9.5l5 5m0-5-5 5",
   note: "M5 4h14v10l-6 6H5zM13 20v-6h6M8.5 8h7M8.5 11.5h4",

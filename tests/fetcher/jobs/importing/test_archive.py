@@ -12,18 +12,21 @@ from sqlalchemy import select
 from standardwebhooks import Webhook
 
 from fetcher.jobs.importing import cleaning, files, turns
+from fetcher.mail import messages
 from fetcher.worker.job_runner import JobRunner
 from models.accounts import tokens
 from models.database.tables import jobs, metadata, upload_parts
 from models.database.tables import uploads as upload_table
 from models.database.tables.accounts import TokenScope
 from models.feature import features
+from models.features.mail import mailbox
 from models.jobs import hosts
 from models.system.tallies import Tallies
-from models.workflows import pruning
+from models.workflows import newsletters, pruning
 from models.workflows.archive import export, records, uploads, writer
 from tests.support import databases
 from tests.support.loom import PASSWORD, START, Loom
+from tests.support.mail import ADDRESS, letter, newsletter
 from tests.support.origin import item, rss
 from tests.support.other_readers import item_list, reader_item
 from tests.support.pages import PNG, PROSE, web_page
@@ -187,6 +190,14 @@ def test_every_column_of_a_users_data_is_archived_or_listed_as_left_out(
     reader.mark(reader.ids("Secret"), starred=True)
     reader.remove(private)
     reader.update(full, paused=True)
+    loom.configure(mail_url=f"imaps://a:b@{origin.url[7:]}", mail_address=ADDRESS)  # never read
+    to = newsletter(reader)[1]
+    sent = bytes(
+        letter(to, html="<img src=cid:a>", pictures={"a": PNG}, List_Unsubscribe="<mailto:a>")
+    )
+    mailbox.note_sorted(loom.db, "", 1, {1: (1, messages.tags_of(sent, ADDRESS))})
+    message = messages.read(sent, messages.guid_of(sent, None), None)
+    newsletters.receive(loom.db, mailbox.is_message("", 1), message)
     with loom.db.write() as tx:
         for name, values in (
             ("webhooks", {"is_off": True}),

@@ -49,14 +49,14 @@ export function feedFields(feed, belowAddress) {
       placeholder: "Default",
       hint: "To keep them longer than the server does: up to 36,500, or 0 for ever. A new number also applies to imported articles, which otherwise stay.",
     }),
-    checkbox("Fetch the full text of each new article", { name: "fullText", checked: fullText }),
+    feed?.kind !== "MAIL" && checkbox("Fetch the full text of each new article", { name: "fullText", checked: fullText }),
     checkbox("Hide from Unread", { name: "hideFromUnread", checked: hideFromUnread, hint: "Its articles stay unread in its own list, its folders and views." }),
     checkbox("Private: never show its articles in a published view", {
       name: "isPrivate",
       checked: isPrivate,
       hint: "A feed becomes private by itself when it gets a password, a token or headers.",
     }),
-    h("details.more-fields", { open: Boolean(contentSelector) }, h("summary", "Say where on a page the article is"),
+    h("details.more-fields", { open: Boolean(contentSelector), hidden: feed?.kind === "MAIL" }, h("summary", "Say where on a page the article is"),
       field("contentSelector", "Content selector", {
         ...ADDRESS,
         inputmode: "text",

@@ -11,17 +11,18 @@ import { pill } from "../../ui/panels.js";
 import { count, dotted, fullDate, masked, when } from "../../ui/wording.js";
 import { deleteFeeds } from "./bulk.js";
 import { editFeed, updateFeed } from "./editing.js";
+import { showMailAddress } from "./newsletters.js";
 import { lookAgain } from "./selectors.js";
 import { statusPill } from "./status.js";
 
-const KINDS = { PAGE: "Page", JSON: "JSON" };
+const KINDS = { PAGE: "Page", JSON: "JSON", MAIL: "Newsletter" };
 const ACTIVITIES = { QUEUED: "Queued", FETCHING: "Fetching now" };
 
 /** Until the library has the feed's details, the row does without them. */
 export function feedRow(feed, tick) {
   const { id, title, paused } = feed;
   const tool = (iconName, label, key, run) =>
-    iconButton(iconName, `${label} ${title}`, { title: label, onclick: action(() => run(feed)), "data-key": `${key} ${id}` });
+    iconButton(iconName, `${label} ${title}`, { title: label.replace(/ of$/, ""), onclick: action(() => run(feed)), "data-key": `${key} ${id}` });
   return h("li.feed",
     tick,
     feedIcon(feed),
@@ -44,6 +45,7 @@ export function feedRow(feed, tick) {
     ),
     h("div.feed-tools",
       !feed.error && isFetched(feed) && tool("refresh", "Refresh", "refresh", refresh),
+      feed.kind === "MAIL" && tool("mail", "Address of", "address", showMailAddress),
       feed.kind !== "SAVED" && tool(paused ? "resume" : "pause", paused ? "Resume" : "Pause", "pause", togglePause),
       tool("edit", "Edit", "edit", editFeed),
       tool("remove", "Delete", "delete", () => deleteFeeds([feed])),
@@ -57,7 +59,7 @@ function trouble(feed) {
   const next = feed.nextFetchAt ? h("span", "Next try ", when(feed.nextFetchAt)) : feed.syncLogs && "No further try is planned";
   return h("div.trouble",
     h("p", explained(feed.error)),
-    h("div.trouble-foot",
+    isFetched(feed) && h("div.trouble-foot",
       attempts(feed.syncLogs ?? []),
       h("p.details", dotted(feed.attempts > 0 && `${count(feed.attempts, "failure")} in a row`, next)),
       h("div.buttons",

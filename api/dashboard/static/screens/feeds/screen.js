@@ -5,10 +5,12 @@ import { library } from "../../state/library.js";
 import { detailFeeds, sync } from "../../state/sync.js";
 import { h, redrawer } from "../../ui/dom.js";
 import { icon } from "../../ui/icons.js";
+import { action } from "../../ui/notices.js";
 import { afterTyping, blank, failure, page, searchBox, spinner, tabs } from "../../ui/panels.js";
 import { welcome } from "../reading/empty.js";
 import { addFeed } from "./adding.js";
 import { PAGE, SORTS, chosen, wanted } from "./choosing.js";
+import { addNewsletter } from "./newsletters.js";
 import { importOpml, offerExports } from "./opml.js";
 import { feedRow } from "./row.js";
 import { selection } from "./selection.js";
@@ -48,6 +50,7 @@ export function feeds(signal) {
   update();
   const tools = [
     h("a.button", { href: link("save") }, icon("fullText"), "Save a page"),
+    h("button.button", { onclick: action(addNewsletter) }, icon("mail"), "Add newsletter"),
     h("button.button", { onclick: importOpml }, icon("import"), "Import"),
     h("button.button", { onclick: offerExports }, icon("export"), "Export"),
     h("button.button.primary", { onclick: addFeed }, icon("add"), "Add feed"),

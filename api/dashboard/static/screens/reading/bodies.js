@@ -3,7 +3,7 @@ import { request } from "../../api/client.js";
 
 const AT_ONCE = 15;
 const AHEAD = 4;
-export const BODY = "title keptHtml keptStatus categories playedSeconds fullText { status error } enclosures { url mimeType sizeBytes durationSeconds }";
+export const BODY = "title keptHtml keptStatus categories playedSeconds unsubscribeUrl fullText { status error } enclosures { url mimeType sizeBytes durationSeconds }";
 const BODIES = `query($ids: [ID!]) { articles(filter: { ids: $ids }, first: ${AT_ONCE}) { nodes { id ${BODY} } } }`;
 
 /** `listed` are the list's articles, which grow as it is scrolled. */

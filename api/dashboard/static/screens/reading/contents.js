@@ -8,6 +8,7 @@ import { NEW_TAB, fill, h, webUrl } from "../../ui/dom.js";
 import { icon } from "../../ui/icons.js";
 import { loaded } from "../../ui/panels.js";
 import { dotted, fileSize, runningTime } from "../../ui/wording.js";
+import { unsubscribeLink } from "../feeds/newsletters.js";
 import { BODY } from "./bodies.js";
 import { articleNodes } from "./body.js";
 import { picture, pictureOf } from "./row.js";
@@ -77,7 +78,7 @@ export function articleContents(article, bodies, onLoaded, signal, isSaved) {
   return { elements: [note, element], fetchFullText, drawStar, isLoading: () => isLoading };
 }
 
-function drawn(article, { keptHtml, enclosures, categories, playedSeconds }, isSaved) {
+function drawn(article, { keptHtml, enclosures, categories, playedSeconds, unsubscribeUrl }, isSaved) {
   const files = { audio: [], video: [], image: [], other: [] };
   for (const file of enclosures.filter(({ url }) => webUrl(url))) files[kindOf(file, article)].push(file);
   const nodes = articleNodes(keptHtml);
@@ -95,6 +96,7 @@ function drawn(article, { keptHtml, enclosures, categories, playedSeconds }, isS
       keptHtml ? nodes : !enclosures.length && missing(article, isSaved ? "" : "The feed gives no text. "),
       gallery.map(picture),
     ),
+    unsubscribeLink({ unsubscribeUrl }),
     files.other.length > 0 && h("ul.files", { "aria-label": "Files" }, files.other.map((file) =>
       h("li", dotted(h("a", { href: file.url, ...NEW_TAB }, nameOf(file)), fileSize(file.sizeBytes))),
     )),

@@ -1,0 +1,1 @@
+"""Newsletters: reading the operator's mailbox. Nothing here is loaded on a server without one."""

@@ -1,0 +1,72 @@
+"""The forms of the operator's mailbox URL, and of the addresses of newsletters. Pure.
+
+A newsletter's address is the operator's, with a secret tag after a `+`.
+"""
+
+import re
+from dataclasses import dataclass, field
+from urllib.parse import unquote
+
+TAG_LENGTH = 24  # hexadecimal digits
+GUID_START = "feedloom:message/"  # of every article that came by mail
+# The last "@" ends the password, so that neither it nor the name has to be escaped.
+_URL = re.compile(
+    r"(imaps|imap(?:\+starttls)?)://([^:]+):(.+)@([\w.-]+|\[[0-9a-f:.]+\])(?::(\d{1,5}))?(?:/(.*))?",
+    re.IGNORECASE,
+)
+_ADDRESS = re.compile(rf"[\w.=-]{{1,{63 - TAG_LENGTH}}}@[\w-]+(?:\.[\w-]+)*", re.ASCII)
+# A tag as it stands in text, escaped in a link, or in a list's bounce address.
+_TAG_IN_TEXT = re.compile(
+    rf"(\+|%(?:25)*2b)[0-9a-f]{{{TAG_LENGTH}}}(?=[@=]|%(?:25)*(?:40|3d))", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Login:
+    host: str
+    port: int
+    uses_starttls: bool
+    name: str
+    password: str = field(repr=False)
+    folder: str
+
+
+def login_in(url: str) -> Login:
+    """Read a mailbox's URL. The error quotes none of it."""
+    if not (found := _URL.fullmatch(url.strip())) or int(found[5] or 0) > 65_535:
+        raise ValueError(
+            "must look like imaps://name:password@imap.example.com/Folder,"
+            " or start with imap:// for STARTTLS"
+        )
+    scheme, name, password, host, port, folder = found.groups("")
+    name, password, folder = unquote(name), unquote(password), unquote(folder.strip("/"))
+    if not (name + password + folder).isprintable():
+        raise ValueError("holds a control character")
+    uses_starttls = scheme.lower() != "imaps"
+    number = int(port or (143 if uses_starttls else 993))
+    return Login(host.strip("[]"), number, uses_starttls, name, password, folder or "INBOX")
+
+
+def checked_address(typed: str) -> str:
+    if not _ADDRESS.fullmatch(address := typed.strip().strip("<>")):
+        raise ValueError(
+            "must look like news@example.com, with no + and at most"
+            f" {63 - TAG_LENGTH} characters before the @"
+        )
+    return address
+
+
+def tagged(address: str, tag: str) -> str:
+    return address.replace("@", f"+{tag}@")
+
+
+def tags_in(text: str, address: str) -> list[str]:
+    """Find the tags of the operator's address, at any domain, since servers rewrite aliases."""
+    name = re.escape(address.partition("@")[0])
+    pattern = rf'(?<![\w.+-]){name}\+([0-9a-f]{{{TAG_LENGTH}}})"?@'
+    return list(dict.fromkeys(tag.lower() for tag in re.findall(pattern, text, re.IGNORECASE)))
+
+
+def masked(text: str) -> str:
+    """Put stars for the secret part of each newsletter's address in a text."""
+    return _TAG_IN_TEXT.sub(r"\1***", text)
