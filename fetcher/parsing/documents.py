@@ -32,6 +32,7 @@ class Document:
     moved_to: str | None = None  # the address that the feed says it now has
     hub: str | None = None  # for WebSub
     topic: str | None = None  # the feed's link to itself, as it is written
+    older_page: str | None = None  # where a paged feed goes on
     selectors: Selectors | None = None  # that picked the items of a page or a JSON reply
 
 
@@ -53,6 +54,7 @@ def read_document(body: bytes, url: str = "", content_type: str = "") -> Documen
         moved_to=urls.first_url(channel.new_addresses, base),
         hub=urls.first_url(channel.hubs, base),
         topic=next(iter(channel.topics), None),
+        older_page=urls.first_url(channel.older_pages, base),
     )
 
 

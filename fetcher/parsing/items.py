@@ -84,6 +84,7 @@ class Channel:
     new_addresses: tuple[str, ...] = ()
     hubs: tuple[str, ...] = ()
     topics: tuple[str, ...] = ()
+    older_pages: tuple[str, ...] = ()
 
 
 def check_count(count: int) -> None:

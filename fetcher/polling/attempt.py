@@ -92,7 +92,8 @@ def _parsed(lease: Lease, locator: Locator, found: Found) -> Success:
     hub = hubs.named_by(found.arrival, found.document, lease.address)
     selectors = used.stored if (used := found.document.selectors) else None
     success = _unparsed(found.arrival, locator)
-    return replace(success, contents=found.contents, hub=hub, selectors=selectors)
+    older = found.older_page
+    return replace(success, contents=found.contents, hub=hub, selectors=selectors, older_page=older)
 
 
 def _accept(lease: Lease, locator: Locator, found: Found) -> RequestFlow[Success]:

@@ -46,6 +46,12 @@ class Found(Generic[T]):
     document: parsing.Document
     contents: T
 
+    @property
+    def older_page(self) -> str | None:
+        """The URL at which a paged feed goes on, without any name or password."""
+        url = resolved(self.arrival.url, self.document.older_page)
+        return url and urls.without_userinfo(url)
+
 
 @dataclass(frozen=True)
 class Locator(Generic[T]):

@@ -8,7 +8,8 @@ from fetcher.http import failures, headers
 from fetcher.worker.pool import Answered
 from models.base.settings import Settings
 from models.database import Transaction
-from models.jobs import hosts
+from models.jobs import hosts, pace
+from models.jobs.pace import Pace
 
 SHORTEST_SPACING = 0.2
 LONGEST_PAUSE = 300
@@ -21,6 +22,15 @@ MOST_LIVES = 60
 class Demand(NamedTuple):
     rate: float  # requests a second
     at: datetime
+
+
+class Exchange(NamedTuple):
+    """A request that was sent, as far as it bears on its host's pace."""
+
+    host: str
+    at: datetime
+    is_refused: bool  # by a 429 that does not say how long to wait
+    is_served: bool
 
 
 def spacing(configured: float, demand: float, request_seconds: float) -> float:
@@ -36,6 +46,7 @@ class Politeness:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._finished: list[tuple[str, int, datetime, float | None]] = []
+        self._exchanges: list[Exchange] = []
         self._pauses: dict[str, datetime] = {}
         self._demand: dict[str, Demand] = {}
         self._next_sweep: datetime | None = None
@@ -45,15 +56,22 @@ class Politeness:
         return bool(self._finished or self._pauses)
 
     def note(self, answer: Answered) -> None:
-        task = answer.task
+        task, reply = answer.task, answer.reply
+        is_throttled = bool(reply and failures.is_throttled(reply))
+        asked = headers.retry_after(reply.headers, answer.at) if reply and is_throttled else None
         if self._settings.host_spacing_seconds:
             at, seconds = answer.at, answer.seconds
             if task.is_awaited and seconds is not None:
                 pause = min(SHORTEST_SPACING, self._settings.host_spacing_seconds)
                 at, seconds = at + timedelta(seconds=pause), None
             self._finished.append((task.host, task.host_token, at, seconds))
-        if answer.reply and failures.is_throttled(answer.reply):
-            asked = headers.retry_after(answer.reply.headers, answer.at)
+            if answer.seconds is not None:
+                is_refused = bool(reply and reply.status == 429 and not asked)
+                is_served = bool(reply and not reply.is_busy)
+                self._exchanges.append(Exchange(task.host, answer.at, is_refused, is_served))
+                if is_refused:
+                    return  # the host's pace decides how long it rests
+        if is_throttled:
             pause = min(asked or self._settings.retry_base_seconds, LONGEST_PAUSE)
             until = answer.at + timedelta(seconds=pause)
             self._pauses[task.host] = max(until, self._pauses.get(task.host, until))
@@ -68,8 +86,23 @@ class Politeness:
                 pause = spacing(self._settings.host_spacing_seconds, demand, seconds)
                 at += timedelta(seconds=pause)
             releases.append(hosts.Release(host, token, at))
-        hosts.release(tx, releases)
+        self._keep_paces(tx, hosts.release(tx, releases))
         hosts.postpone(tx, self._pauses)
+
+    def _keep_paces(self, tx: Transaction, stored: dict[str, Pace]) -> None:
+        """Learn from the requests to hosts that have a pace or now need one, and rest them."""
+        paces = dict[str, Pace | None](stored)
+        for host, at, is_refused, is_served in self._exchanges:
+            known = paces.get(host)
+            if is_refused:
+                paces[host] = pace.after_refusal(known, at)
+            elif known:
+                paces[host] = pace.after_reply(known, at) if is_served else known
+            else:
+                continue
+            hosts.set_pace(tx, host, new := paces[host])
+            if new:
+                hosts.postpone(tx, {host: at + timedelta(seconds=new.pause)})
 
     def _learn_demand(self, tx: Transaction) -> None:
         """Look up each host's demand. A large host's is slow to add up, so it is kept longer."""
@@ -85,4 +118,4 @@ class Politeness:
                 self._demand[host] = Demand(rate, tx.now)
 
     def committed(self) -> None:
-        self._finished, self._pauses = [], {}
+        self._finished, self._exchanges, self._pauses = [], [], {}

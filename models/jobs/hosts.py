@@ -4,15 +4,19 @@ A job that asks no publisher holds its key in the same table, so the same lock s
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, Exists, delete, exists, func, select, update
 
 from models.database import Transaction
 from models.database.tables import hosts, sources
+from models.jobs import pace
+from models.jobs.pace import Pace
 
 QUEUE_LOCK = "queue"
+HAS_PACE = hosts.c.refused_at.is_not(None)
+_PACE = hosts.c["pause_seconds", "replies_since", "refused_at"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,12 +49,28 @@ def take(tx: Transaction, names: Collection[str], token: int) -> None:
         set_free_at(tx, dict.fromkeys(names, tx.now + longest_turn(tx)), token)
 
 
-def release(tx: Transaction, releases: Sequence[Release]) -> None:
-    """Unlock hosts, but for those whose lock has run out and passed to another holder."""
-    if releases:
-        query = select(hosts.c.name, hosts.c.holder)
-        holders = tx.pairs(query.where(tx.among(hosts.c.name, [r.host for r in releases])))
-        set_free_at(tx, {r.host: r.free_at for r in releases if holders.get(r.host) == r.token})
+def release(tx: Transaction, releases: Sequence[Release]) -> dict[str, Pace]:
+    """Unlock hosts, but for those whose lock has run out and passed to another holder.
+
+    Returns the paces of the hosts that have one, which saves the caller a query.
+    """
+    if not releases:
+        return {}
+    query = select(hosts.c.name, hosts.c.holder, *_PACE)
+    rows = tx.rows(query.where(tx.among(hosts.c.name, [r.host for r in releases])))
+    holders = {row.name: row.holder for row in rows}
+    set_free_at(tx, {r.host: r.free_at for r in releases if holders.get(r.host) == r.token})
+    return {row.name: Pace(*row[2:]) for row in rows if row.refused_at}
+
+
+def set_pace(tx: Transaction, name: str, new: Pace | None) -> None:
+    tx.assert_name_locked(QUEUE_LOCK)
+    values = asdict(new) if new else dict.fromkeys(_PACE.keys())
+    tx.run(update(hosts).where(hosts.c.name == name).values(values))
+
+
+def has_pace(tx: Transaction, name: str) -> bool:
+    return bool(tx.count(hosts, hosts.c.name == name, HAS_PACE))
 
 
 def expire(tx: Transaction, tokens: range) -> None:
@@ -92,7 +112,8 @@ def demand(tx: Transaction, names: Collection[str]) -> dict[str, float]:
 
 def purge_idle(tx: Transaction) -> None:
     tx.lock_name(QUEUE_LOCK)
-    tx.run(delete(hosts).where(~hosts.c.has_parked, hosts.c.free_at < tx.now))
+    has_no_pace = ~HAS_PACE | (hosts.c.refused_at < tx.now - pace.MEMORY)
+    tx.run(delete(hosts).where(~hosts.c.has_parked, hosts.c.free_at < tx.now, has_no_pace))
 
 
 def note_parked(tx: Transaction, names: Collection[str], has_parked: bool) -> None:

@@ -48,6 +48,7 @@ def read(text: str, base: str) -> Channel:
         icons=_strings(feed, "favicon", "icon"),
         hubs=_hubs(feed),
         topics=_strings(feed, "feed_url"),
+        older_pages=_strings(feed, "next_url"),
     )
 
 

@@ -76,6 +76,7 @@ def read(root: Element, address: str) -> Channel:
     authors = _Authors(usual := _authors(channel), () if usual else _other_authors(channel))
     related = _relations(channel)
     links = _links(channel, related, base, address)
+    older = [*related.get("prev-archive", ()), *related.get("next", ())]
     # A file read from disk has no address; its site is the next best base.
     address = address or urls.first_url(links, base) or ""
     return Channel(
@@ -88,6 +89,7 @@ def read(root: Element, address: str) -> Channel:
         new_addresses=xml_channel.new_addresses(channel),
         hubs=tuple(_url(link, base, address) for link in related.get("hub", ())),
         topics=tuple(link.get("href", "").strip() for link in related.get("self", ())),
+        older_pages=tuple(_url(link, base, address) for link in older),
     )
 
 

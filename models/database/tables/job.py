@@ -38,6 +38,10 @@ class Host(Declared, table=True):
     free_at: datetime
     holder: int | None = int64(nullable=True)
     has_parked: bool
+    # Set while the host has a pace of its own; see models.jobs.pace.
+    pause_seconds: float | None
+    replies_since: int | None
+    refused_at: datetime | None
 
 
 class JobStatus(StrEnum):

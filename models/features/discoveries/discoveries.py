@@ -22,6 +22,7 @@ from models.sources import blocklist, known_sites
 from models.sources.addresses import Address
 
 KEEP_FOR = timedelta(days=1)
+LONGEST_WAIT_FOR_PACE = timedelta(seconds=90)
 discovery = discoveries.c
 
 
@@ -73,6 +74,8 @@ def _refusal(tx: Transaction, host: str) -> dict[str, Any] | None:
     free_at = hosts.busy(tx, [host]).get(host)
     if not free_at or free_at <= tx.now + hosts.longest_turn(tx):
         return None
+    if free_at <= tx.now + LONGEST_WAIT_FOR_PACE and hosts.has_pace(tx, host):
+        return None  # such a host is nearly always resting, and the search goes first afterwards
     message = f"The site has asked for no requests before {free_at:%Y-%m-%d %H:%M} UTC."
     return {"code": FetchErrorCode.RATE_LIMITED, "message": message, "status": None}
 

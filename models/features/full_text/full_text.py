@@ -28,7 +28,7 @@ from models.jobs.queue import NewJob
 from models.library.lists import articles as article_lists
 from models.library.lists.articles import Article
 from models.library.marks import marks as marking
-from models.library.marks.delivery import Cause, Delivery, Offer
+from models.library.marks.delivery import Delivery, Offer
 from models.system import change_log, global_settings
 
 NEWEST_AT_ONCE = 50  # of what a feed gets in one go, which may be years of articles
@@ -152,7 +152,7 @@ def want_for_feeds(tx: Transaction, delivery: Delivery) -> None:
 
     Apps get such an article once its text has come, or after a wait.
     """
-    if delivery.cause is Cause.IMPORTED or not delivery.given:
+    if delivery.cause.brings_history or not delivery.given:
         return
     chosen = tx.among(feeds.c.id, {offer.feed_id for offer in delivery.given})
     by_feed = {

@@ -8,14 +8,14 @@ from models.database import Transaction
 from models.feature import Feature
 from models.jobs import queue
 from models.jobs.queue import NewJob
-from models.library.marks.delivery import Cause, Delivery
+from models.library.marks.delivery import Delivery
 
 PAGES_PER_FETCH = 20
 
 
 def lookups(tx: Transaction, delivery: Delivery) -> list[NewJob]:
     """The jobs for those of each source's newest articles that have no picture."""
-    if not tx.settings.og_images or delivery.cause is Cause.IMPORTED:
+    if not tx.settings.og_images or delivery.cause.brings_history:
         return []
     owner_of = {offer.article_id: offer.user_id for offer in delivery.given}
     by_source, jobs = defaultdict(list), []

@@ -26,6 +26,7 @@ def by_feed(offers: Collection[Offer]) -> dict[int, list[int]]:
 class Cause(Enum):
     FETCHED = auto()  # they are new in their feed
     FIRST_FETCH = auto()  # their feed listed them when it was first fetched for these users
+    OLDER_PAGE = auto()  # a paged feed listed them after its first page
     FOLLOWED = auto()  # the server held them when their feed was added
     MOVED = auto()  # the server held them at their feed's new address
     RESUMED = auto()  # they came while their feed was paused
@@ -34,6 +35,11 @@ class Cause(Enum):
     @property
     def brings_news(self) -> bool:
         return self in (Cause.FETCHED, Cause.RESUMED)
+
+    @property
+    def brings_history(self) -> bool:
+        """Whether the articles are too old and too many for their web pages to be fetched."""
+        return self in (Cause.OLDER_PAGE, Cause.IMPORTED)
 
 
 @dataclass

@@ -12,10 +12,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple, Protocol, TypeVar
 
-from sqlalchemy import select, update
+from sqlalchemy import exists, func, select, update
 
 from models.database import AnySelect, Condition, Transaction, tables
-from models.database.tables import sources
+from models.database.tables import feeds, sources
 from models.database.tables.source import ROUTINE, QueueState
 from models.jobs import hosts
 
@@ -112,14 +112,31 @@ def _first_at(tx: Transaction, names: Collection[str], queue: AnySelect) -> list
 
 def _parked(tx: Transaction, room: int, per_host: int) -> list[Candidate]:
     """The heads of both lanes at hosts that have come free."""
-    free = select(host.name).where(host.has_parked, host.free_at <= tx.now)
-    names = tx.column(free.order_by(host.free_at).limit(room))
-    found: list[Candidate] = []
+    free = select(host.name, hosts.HAS_PACE).where(host.has_parked, host.free_at <= tx.now)
+    has_pace = tx.pairs(free.order_by(host.free_at).limit(room))
+    found = [head for name in has_pace if has_pace[name] for head in _next_users_heads(tx, name)]
+    names = has_pace.keys() - {candidate.host for candidate in found}
     for lane in LANES if names else ():
         found += _first_at(tx, names, queue_at(QueueState.PARKED, lane).limit(per_host))
-    if emptied := set(names).difference(candidate.host for candidate in found):
+    if emptied := names - {candidate.host for candidate in found}:
         hosts.note_parked(tx, emptied, False)
     return found
+
+
+def _next_users_heads(tx: Transaction, name: str) -> list[Candidate]:
+    """Return the lanes' heads at a host for the waiting user whom it has served least lately.
+
+    A host with a pace may never catch up with its sources, so users take turns at it. This reads
+    all of the host's sources, which its few requests can afford.
+    """
+    feed, served_at = feeds.c, func.max(source.last_fetched_at)
+    is_waiting = func.count().filter(source.place == QueueState.PARKED) > 0
+    users = select(feed.user_id).join_from(sources, feeds).where(source.host == name, ~feed.paused)
+    in_turn = users.group_by(feed.user_id).having(is_waiting)
+    user_id = tx.value(in_turn.order_by(served_at.nulls_first(), feed.user_id).limit(1))
+    is_theirs = exists().where(feed.source_id == source.id, feed.user_id == user_id, ~feed.paused)
+    heads = (queue_at(QueueState.PARKED, lane, source.host == name, is_theirs) for lane in LANES)
+    return [head for query in heads for head in tx.all_as(Candidate, query.limit(1))]
 
 
 def _park(tx: Transaction, names: Collection[str], due_by: datetime) -> int:

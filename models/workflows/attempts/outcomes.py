@@ -22,6 +22,7 @@ class Success:
     hub: Hub | None = None
     came_by_secret: bool = False  # from an address other than `url`, which holds a secret
     selectors: str | None = None  # by which a list was read, be they the source's or just found
+    older_page: str | None = None  # the URL at which a paged feed goes on
 
 
 Outcome = Success | Failure

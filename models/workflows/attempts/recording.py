@@ -21,7 +21,7 @@ from models.sources.queue.leases import Lease
 from models.sources.queue.state import SourceState
 from models.sources.sync_logs import SyncLog
 from models.system import change_log
-from models.workflows.attempts import listings, policy, validators
+from models.workflows.attempts import listings, older_pages, policy, validators
 from models.workflows.attempts.listings import Plan
 from models.workflows.attempts.outcomes import Attempt, Success
 from models.workflows.following import redirects
@@ -62,6 +62,9 @@ def record(db: Database, attempts: Sequence[Attempt]) -> list[Recorded]:
             row = schedule.as_row(attempt.lease.id, state, locked.turn, rules)
             if isinstance(attempt.outcome, Success):
                 row |= _learned(tx, attempt.lease, attempt.outcome, plan)
+                if attempt.outcome.older_page and not attempt.lease.last_success_at:
+                    older_pages.begin(tx, attempt.lease.id, attempt.outcome)
+                    row["has_stored"] = True  # or a fetch would not look for those pages' articles
                 if icons.is_due(tx, attempt.lease, row):
                     row["icon_sought_at"] = tx.now
                     in_need_of_icons.append(attempt.lease.id)
