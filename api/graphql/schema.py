@@ -12,7 +12,17 @@ from strawberry.types.graphql import OperationType
 
 from api.graphql import cost, guards
 from api.graphql.plain_fields import Executor
-from api.graphql.resolvers import accounts, admin, articles, feeds, nodes, notes, views, webhooks
+from api.graphql.resolvers import (
+    accounts,
+    admin,
+    articles,
+    digests,
+    feeds,
+    nodes,
+    notes,
+    views,
+    webhooks,
+)
 from api.graphql.resolvers.live import Subscription
 from models.base.errors import TooComplex
 
@@ -24,6 +34,7 @@ LONGEST_CACHED = 10_000
 class Query(
     admin.Queries,
     nodes.Queries,
+    digests.Queries,
     notes.Queries,
     views.Queries,
     webhooks.Queries,
@@ -37,6 +48,7 @@ class Query(
 @strawberry.type(description="All but `login` and `register` need a token.")
 class Mutation(
     admin.Mutations,
+    digests.Mutations,
     notes.Mutations,
     views.Mutations,
     webhooks.Mutations,

@@ -8,10 +8,10 @@ from fetcher.jobs import (
     older_pages,
     page_images,
     pictures,
-    summaries,
     webhooks,
     websub,
 )
+from fetcher.jobs.digests import grouping, writing
 
 KINDS = {
     "discovery": discovery.KIND,
@@ -21,7 +21,8 @@ KINDS = {
     "older_page": older_pages.KIND,
     "page_image": page_images.KIND,
     "picture": pictures.KIND,
-    "summary": summaries.KIND,
+    "summary": grouping.KIND,
+    "summary_text": writing.KIND,
     "webhook": webhooks.KIND,
     "websub": websub.KIND,
 }

@@ -29,7 +29,9 @@ def topics_of(period: Period) -> list[Topic]:
     own, kept, more, less, _ = (every[start:end] for start, end in bounds)
     events = grouping.events(reports, own)
     members, ends = np.concatenate(events), np.cumsum([0, *map(len, events)])
-    centres = vectors.normalised(sparse.csr_array((np.ones(len(members), "float32"), members, ends)) @ own)
+    centres = vectors.normalised(
+        sparse.csr_array((np.ones(len(members), "float32"), members, ends)) @ own
+    )
     worths = _worths(reports, own, centres, events)
     interests = _interests(centres, kept, own)
     liking = (interests - np.median(interests)) / max(interests.std(), USUAL_INTEREST)
@@ -52,7 +54,9 @@ def topics_of(period: Period) -> list[Topic]:
         grounds = [(math.log2(len(feed_ids)), f"{len(feed_ids)} of your feeds report it.")]
         for gain, (examples, (_, which), wording) in zip(gains, likings, strict=True):
             if gain:
-                grounds.append((gain, wording.format(shorten(examples[which[n]].title, LONGEST_QUOTE))))
+                grounds.append(
+                    (gain, wording.format(shorten(examples[which[n]].title, LONGEST_QUOTE)))
+                )
         grounds.append((FOR_QUIET * bool(quiet), f"The first from its feed in {quiet} days."))
         reasons = [why for gain, why in sorted(grounds, key=lambda g: -abs(g[0])) if gain]
         interest = float(interests[n] + 0.1 * (to_more - to_less))
@@ -66,7 +70,7 @@ def _worths(
     reports: Sequence[Report], own: Vectors, centres: Vectors, events: list[np.ndarray]
 ) -> np.ndarray:
     """Return how well each report tells of its event: near to the others, and not just a teaser."""
-    worths = 0.3 * np.array([len(report.text) / LONGEST_TEXT for report in reports])
+    worths: np.ndarray = 0.3 * np.array([len(report.text) / LONGEST_TEXT for report in reports])
     for n, event in enumerate(events):
         if len(event) > 2:
             worths[event] += (own[event] @ centres[[n]].T).toarray()[:, 0]

@@ -4,6 +4,7 @@ import re
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from typing import TypeAlias
 
 import numpy as np
 import stopwordsiso
@@ -21,7 +22,7 @@ SHORTEST_BOILERPLATE = 20  # characters of a sentence
 _PAIR = re.compile(f"({UNSPACED.pattern})(?=  ({UNSPACED.pattern}))")
 _STEM = re.compile(r"(\S{1,6})\S*")  # most forms of a word share these letters, in most languages
 _ENDINGS = re.compile("[\u3040-\u309f]+")  # pairs of hiragana are grammar
-Vectors = sparse.csr_array
+Vectors: TypeAlias = sparse.csr_array
 
 
 def of(reports: Sequence[Report]) -> Vectors:
@@ -50,7 +51,9 @@ def words_in(text: str) -> list[str]:
     if folded.isascii():
         return _STEM.findall(folded)
     pairs = (a + b for a, b in _PAIR.findall(folded))
-    return _STEM.findall(UNSPACED.sub(" ", folded)) + [p for p in pairs if not _ENDINGS.fullmatch(p)]
+    return _STEM.findall(UNSPACED.sub(" ", folded)) + [
+        p for p in pairs if not _ENDINGS.fullmatch(p)
+    ]
 
 
 def _counted(reports: Sequence[Report]) -> tuple[Vectors, list[str]]:

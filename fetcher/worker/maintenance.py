@@ -10,6 +10,7 @@ from models import upgrades
 from models.base import runtime, telemetry
 from models.base.errors import Conflict
 from models.database import Database
+from models.features.digests import schedules
 from models.features.websub import websub
 from models.jobs import queue
 from models.sources import outages
@@ -30,6 +31,7 @@ class Maintenance:
             (60, self.spread_backlogs),
             (10, self.reindex),
             (10, self.tend_hubs),
+            (10, self.start_digests),
             (30, runtime.give_back_memory),
         ):
             # A duty that raised would stay due, and starve the others.
@@ -69,6 +71,9 @@ class Maintenance:
 
     def tend_hubs(self) -> None:
         websub.do_what_is_due(self._db)
+
+    def start_digests(self) -> None:
+        schedules.start_due(self._db)
 
     def reindex(self) -> None:
         """A few seconds of it, with pauses in which others can write."""

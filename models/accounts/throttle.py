@@ -59,6 +59,7 @@ STRANGERS = Limit("strangers", 60, MINUTE, "Too many requests without signing in
 REGISTRATIONS = Limit("registrations", 10, 60 * MINUTE, "Too many new accounts from this address.")
 DISCOVERIES = Limit("discoveries", 20, 5 * MINUTE, "Too many searches for feeds.")
 PREVIEWS = Limit("previews", 100, 5 * MINUTE, "Too many previews of selectors.")
+DIGESTS = Limit("digests", 60, 10 * MINUTE, "Too many requests for digests.")
 FULL_TEXTS = Limit("full texts", 100, 10 * MINUTE, "Too many requests for full text.")
 
 _GUESSES = "Too many wrong passwords."

@@ -1,6 +1,6 @@
 """The features, in the order in which their hooks run. `models.feature` describes the hooks."""
 
-from models.features.digests.feature import DIGESTS
+from models.features.digests.feature import DIGESTS, PREFERENCES, SCHEDULES
 from models.features.discoveries.feature import DISCOVERIES
 from models.features.full_text.feature import FULL_TEXT
 from models.features.icons.feature import ICONS
@@ -23,6 +23,8 @@ FEATURES = (
     NOTES,
     MAIL,
     DIGESTS,
+    SCHEDULES,
+    PREFERENCES,
     DISCOVERIES,
     ICONS,
     WEBSUB,

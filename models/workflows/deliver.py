@@ -27,7 +27,7 @@ def deliver(
     `imported` has, by article, the columns with which an imported mark starts.
     """
     tx.assert_rows_locked(users, {offer.user_id for offer in offers})
-    given = arrivals.make_marks(tx, offers, imported)
+    given = arrivals.make_marks(tx, offers, imported, cause.brings_news)
     pairs = [(offer.user_id, offer.article_id) for offer in given]
     if cause is Cause.IMPORTED:
         change_log.note_articles(tx, pairs)

@@ -9,15 +9,13 @@ from strawberry import ID, argument, field
 from api.graphql.context import Info
 from api.graphql.cost import priced
 from api.graphql.types.changes import Changes
-from api.graphql.types.inputs import ArticleFilter, ArticleOrder, checked, in_utc, optional_id
-from api.graphql.types.paging import Connection, First, paged
+from api.graphql.types.inputs import ArticleFilter, ArticleOrder, checked, in_utc
+from api.graphql.types.paging import Connection, paged
 from api.graphql.types.reading import Article
-from api.graphql.types.summaries import Summary
 from models.accounts import throttle
 from models.base.errors import NotFound
 from models.base.inputs import MAX_IDS, row_id
 from models.base.paging import Window
-from models.features.digests import summaries
 from models.features.full_text import full_text
 from models.library.lists import articles
 from models.library.marks import marks
@@ -65,16 +63,6 @@ class Queries:
     def recently_read(self, info: Info, part: Window) -> Connection[Article]:
         page = articles.recently_read(info.context.db, info.context.user.id, part)
         return Connection.of(page, Article.all_of(page.rows))
-
-    @field(description="The digest that you asked for last, if any.")
-    def latest_summary(self, info: Info) -> Summary | None:
-        found = summaries.newest(info.context.db, info.context.user.id, 1)
-        return Summary.of(found[0]) if found else None
-
-    @field(description="Newest first, so that a failed try hides no earlier digest.")
-    def summaries(self, info: Info, first: First = 10) -> list[Summary]:
-        found = summaries.newest(info.context.db, info.context.user.id, first)
-        return [Summary.of(row) for row in found]
 
     @field(
         description="What changed since a cursor, for clients that keep a copy. Without one: no"
@@ -158,13 +146,3 @@ class Mutations:
         self, info: Info, filter: ArticleFilter | None = None, up_to: datetime | None = None
     ) -> list[ID]:
         return [ID(str(id_)) for id_ in _mark_all_read(info, filter, up_to)]
-
-    @field(
-        description="Queues a digest of the last 24 hours; watch `latestSummary`. While one is"
-        " pending, that one is returned. NOT_FOUND without articles, UNAVAILABLE without a model,"
-        " RATE_LIMITED past the daily cap. With `viewId`, it covers what that view matches.",
-        metadata=priced(flat=1000),
-    )
-    def generate_summary(self, info: Info, view_id: ID | None = None) -> Summary:
-        db, user_id = info.context.db, info.context.user.id
-        return Summary.of(summaries.request(db, user_id, optional_id(view_id)))

@@ -3,12 +3,11 @@
 import re
 import unicodedata
 from datetime import UTC, datetime, timedelta
-from functools import cache
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import ZoneInfo
 
 from fetcher.parsing.fields.characters import decode_entities
 from fetcher.parsing.fields.date_names import CHINESE_MONTHS, LONG_ZONES, ZONE_HOURS, month_of
-from models.base.times import EPOCH, as_utc
+from models.base.times import EPOCH, as_utc, zones
 
 _MAX_CHARACTERS = 100
 _DAY = timedelta(days=1)
@@ -108,8 +107,8 @@ def _offset(time: re.Match[str], after: str, day: datetime) -> timedelta:
         if offset >= _DAY:
             raise ValueError("no such offset")
         return -offset if time["sign"] == "-" else offset
-    if (place := _PLACE.search(after)) and place[0] in _places():
-        return ZoneInfo(_places()[place[0]]).utcoffset(day.replace(tzinfo=None)) or timedelta()
+    if (place := _PLACE.search(after)) and place[0] in zones():
+        return ZoneInfo(zones()[place[0]]).utcoffset(day.replace(tzinfo=None)) or timedelta()
     after = _LONG_ZONE.sub(_abbreviated, after)
     for word in _WORD.findall(after):
         if word in ("et", "ct", "mt", "pt"):
@@ -117,12 +116,6 @@ def _offset(time: re.Match[str], after: str, day: datetime) -> timedelta:
         if word in ZONE_HOURS:
             return timedelta(hours=ZONE_HOURS[word])
     return timedelta()
-
-
-@cache
-def _places() -> dict[str, str]:
-    """Only a listed name is ever looked up, because ZoneInfo takes its key for a path."""
-    return {name.lower(): name for name in available_timezones()}
 
 
 def _abbreviated(zone: re.Match[str]) -> str:

@@ -116,6 +116,7 @@ class Mark(_Undoable, table=True):
     played_seconds: int | None
     story_id: int | None = int64(nullable=True)  # shared by copies: the ID of one of them
     is_muted: bool = added_flag()  # a rule made it read, and no person has read it
+    is_news: bool = added_flag()  # it came as new in its feed, and not with a backlog
     is_history: bool = added_flag()  # it was imported, so the pruning spares it
 
 

@@ -1,1 +1,1 @@
-"""Digests of a user's day, written by a language model."""
+"""Digests: a period's articles as ranked topics, of which a language model may write."""

@@ -1,135 +1,206 @@
-"""Digests of a user's last day: asked for by the API, written by the worker."""
+"""Asking for digests, and storing what the worker makes of them.
+
+One job groups and ranks the articles. If a model is to write of them, a second job asks it, so a
+slow model holds up no topics.
+"""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import delete, func, insert, select, update
+from sqlalchemy import delete, insert, select, update
 
-from models.articles import texts
+from models.accounts import throttle
 from models.base import inputs
-from models.base.errors import Explanation, NotFound, RateLimited, Unavailable
+from models.base.errors import BadInput, Explanation, NotFound, RateLimited
 from models.base.paging import MAX_FIRST
-from models.database import AnySelect, Condition, Database, Transaction
-from models.database.tables import articles, feeds, marks, sources, users
+from models.base.reports import Topic as Ranked
+from models.base.times import EPOCH
+from models.database import Condition, Database, Transaction
+from models.database.tables import users
 from models.database.tables.job import JobStatus
+from models.features.digests import topics
+from models.features.digests.periods import Span
 from models.features.digests.tables import Summary as Summary
 from models.features.digests.tables import summaries
 from models.features.views.views import query_of_view
 from models.jobs import queue
 from models.jobs.queue import Job, NewJob
-from models.library.feeds.feeds import TITLE
-from models.library.lists.selection import ArticleFilter, selection
 from models.search.terms import Query
 from models.system import events
 
 DAY = timedelta(hours=24)
-MAX_ARTICLES = 100
-MAX_EXCERPT = 1000
-KEEP_WRITTEN, KEEP_FAILED = 30, 5
+KEEP_READY, KEEP_FAILED, MOST_PENDING = 30, 5, 25
 NO_MODEL = Explanation(
     "No language model is set up.", "The operator can set FEEDLOOM_LLM_KEY or FEEDLOOM_LLM_URL."
 )
-NO_ARTICLES = "Your feeds have no articles from the last 24 hours."
-NONE_IN_VIEW = "This view has no articles from the last 24 hours."
-summary, mark = summaries.c, marks.c
+summary = summaries.c
+_QUERY = select(*(column for column in summary if column is not summary.topics))
 
 
 @dataclass(frozen=True)
-class Excerpt:
-    """What the model is told of an article."""
+class Wishes:
+    """What a user tells the model."""
 
-    title: str
-    feed: str
-    date: datetime
-    text: str
+    instructions: str | None = None
+    language: str | None = None
 
 
-def _of_the_day(
-    tx: Transaction, user_id: int, until: datetime, query: Query | None
-) -> list[Condition]:
-    fold = tx.value(select(users.c.fold_copies).where(users.c.id == user_id))
-    chosen = selection(tx, user_id, ArticleFilter(since=until - DAY, view_query=query, fold=fold))
-    return [*chosen.where_by_user(tx), mark.feed_id.is_not(None)]
-
-
-def _newest_first(tx: Transaction, user_id: int) -> list[Summary]:
-    theirs = select(summaries).where(summary.user_id == user_id)
+def _newest_first(tx: Transaction, user_id: int, *only: Condition) -> list[Summary]:
+    theirs = _QUERY.where(summary.user_id == user_id, *only)
     return tx.all_as(Summary, theirs.order_by(summary.id.desc()))
 
 
-def newest(db: Database, user_id: int, first: int) -> list[Summary]:
+def newest(db: Database, user_id: int, first: int, *only: Condition) -> list[Summary]:
     with db.read() as tx:
-        return _newest_first(tx, user_id)[: inputs.within("first", first, 1, MAX_FIRST)]
+        return _newest_first(tx, user_id, *only)[: inputs.within("first", first, 1, MAX_FIRST)]
 
 
-def request(db: Database, user_id: int, view_id: int | None = None) -> Summary:
-    """Queue a digest for the user, or return the digest that is pending already."""
-    if not db.settings.has_model:
-        raise Unavailable(NO_MODEL)
+def with_id(db: Database, user_id: int, summary_id: int) -> Summary | None:
+    return next(iter(newest(db, user_id, 1, summary.id == summary_id)), None)
+
+
+def newest_of_view(db: Database, user_id: int, view_id: int | None) -> Summary | None:
+    return next(iter(newest(db, user_id, 1, summary.view_id == view_id)), None)
+
+
+def span_of(
+    tx: Transaction, user_id: int, view_id: int | None, since: datetime, until: datetime
+) -> Span:
+    query = None if view_id is None else query_of_view(tx, user_id, view_id)
+    return Span(user_id, query, since, until)
+
+
+def count_newer(db: Database, digest: Summary) -> int:
+    """Count the articles that have come since a digest's period ended."""
     with db.read() as tx:
-        query = None if view_id is None else query_of_view(tx, user_id, view_id)
-        count = tx.count(marks, *_of_the_day(tx, user_id, tx.now, query))
+        since = digest.until or digest.created_at
+        return span_of(tx, digest.user_id, digest.view_id, since, tx.now).count(tx)
+
+
+def request(
+    db: Database,
+    user_id: int,
+    view_id: int | None = None,
+    since: datetime | None = None,
+    until: datetime | None = None,
+    with_model: bool = True,
+) -> Summary:
+    """Queue a digest, or return the one that is pending for the same request."""
+    uses_model = with_model and db.settings.has_model
+    is_alike = [summary.view_id == view_id, summary.uses_model == uses_model]
+    is_alike += [summary[k] == time for k, time in (("since", since), ("until", until)) if time]
+    with db.read() as tx:
+        end = max(EPOCH, min(until or tx.now, tx.now))
+        span = span_of(tx, user_id, view_id, max(EPOCH, since or end - DAY), end)
+        if span.since >= span.until:
+            raise BadInput("since", "must be in the past, and before until.")
+        count = span.count(tx)
+    throttle.DIGESTS.spend(db, str(user_id))
     with db.write_for(user_id) as tx:
-        earlier = _newest_first(tx, user_id)
-        if earlier and earlier[0].status is JobStatus.PENDING:
-            return earlier[0]
+        for pending in _newest_first(tx, user_id, summary.status == JobStatus.PENDING, *is_alike):
+            if since or (pending.until and pending.since == pending.until - DAY):
+                return pending
         if not count:
-            raise NotFound(NONE_IN_VIEW if query else NO_ARTICLES)
-        cap = tx.settings.summaries_per_day
-        written = [digest for digest in earlier if digest.status is JobStatus.READY]
-        if len(written) >= cap and (again := written[cap - 1].created_at + DAY) > tx.now:
-            wait = (again - tx.now).total_seconds()
-            raise RateLimited(f"An account can ask for {cap:,} digests a day.", wait)
-        failed = [digest for digest in earlier if digest.status is JobStatus.FAILED]
-        old = written[max(cap, KEEP_WRITTEN) :] + failed[KEEP_FAILED:]
-        tx.run(delete(summaries).where(tx.among(summary.id, [digest.id for digest in old])))
-        new = insert(summaries).values(user_id=user_id, status=JobStatus.PENDING, created_at=tx.now)
-        new = new.values(article_count=min(count, MAX_ARTICLES))
-        [pending] = tx.all_as(Summary, new.returning(summaries))
-        key = f"summary {pending.id}"
-        details = {"query": query.text, "named_feeds": query.named_feeds} if query else {}
-        queue.add(tx, [NewJob("summary", pending.id, user_id, key, details, queue.AWAITED)])
-        return pending
+            whose = "Your feeds have" if view_id is None else "This view has"
+            when = "that period" if since or until else "the last 24 hours"
+            raise NotFound(f"{whose} no articles from {when}.")
+        if uses_model and (wait := wait_for_model(tx, user_id)):
+            cap = tx.settings.summaries_per_day
+            raise RateLimited(f"The model writes {cap:,} digests a day for an account.", wait)
+        if len(_newest_first(tx, user_id, summary.status == JobStatus.PENDING)) >= MOST_PENDING:
+            raise RateLimited("Too many digests are waiting for the worker.", 60)
+        return add(tx, span, view_id, count, Wishes() if uses_model else None)
 
 
-def excerpts(db: Database, job: Job) -> list[Excerpt]:
-    details = json.loads(job.details)
+def wait_for_model(tx: Transaction, user_id: int) -> float:
+    """Return the seconds until the model may write for a user again. Failures do not count."""
+    counted = (summary.uses_model, summary.status != JobStatus.FAILED)
+    recent = _newest_first(tx, user_id, *counted, summary.created_at > tx.now - DAY)
+    cap = tx.settings.summaries_per_day
+    return (recent[cap - 1].created_at + DAY - tx.now).total_seconds() if recent[cap - 1 :] else 0
+
+
+def add(
+    tx: Transaction, span: Span, view_id: int | None, count: int, wishes: Wishes | None
+) -> Summary:
+    """Queue a digest, and forget the user's oldest. Without `wishes`, no model writes of it."""
+    tx.assert_rows_locked(users, [span.user_id])
+    earlier = _newest_first(tx, span.user_id)
+    written, plain = (
+        [old for old in earlier if old.status is JobStatus.READY and old.uses_model is uses]
+        for uses in (True, False)
+    )
+    failed = [old for old in earlier if old.status is JobStatus.FAILED]
+    most = max(KEEP_READY, tx.settings.summaries_per_day)
+    gone = [old.id for old in written[most:] + plain[KEEP_READY:] + failed[KEEP_FAILED:]]
+    tx.run(delete(summaries).where(tx.among(summary.id, gone)))
+    new = insert(summaries).values(
+        user_id=span.user_id, view_id=view_id, since=span.since, until=span.until, created_at=tx.now
+    )
+    new = new.values(status=JobStatus.PENDING, article_count=count, uses_model=bool(wishes))
+    [pending] = tx.all_as(Summary, new.returning(summaries))
+    details = (
+        {"query": span.query.text, "named_feeds": span.query.named_feeds} if span.query else {}
+    )
+    _queue(tx, "summary", pending.id, span.user_id, details | asdict(wishes or Wishes()))
+    return pending
+
+
+def _queue(
+    tx: Transaction, kind: str, id_: int, user_id: int, details: dict[str, str | None]
+) -> None:
+    queue.add(tx, [NewJob(kind, id_, user_id, f"{kind} {id_}", details, queue.AWAITED)])
+
+
+def span_for(db: Database, job: Job) -> Span | None:
+    """Return what a job is to group, or None if its digest has gone."""
+    if not (digest := with_id(db, job.owner_id, job.subject_id)):
+        return None
+    details, until = json.loads(job.details), digest.until or digest.created_at
     query = Query(details["query"], details.get("named_feeds")) if details.get("query") else None
-    with db.read() as tx:
-        rows = tx.rows(_drawn(_of_the_day(tx, job.owner_id, job.created_at, query)))
-    return [
-        Excerpt(row.title, row.feed, row.timeline_at, texts.description_of(row)[:MAX_EXCERPT])
-        for row in rows
-    ]
+    return Span(job.owner_id, query, digest.since or until - DAY, until)
 
 
-def _drawn(conditions: list[Condition]) -> AnySelect:
-    """Select articles fairly: each feed's newest, then each feed's second newest, and so on."""
-    newest_first = (mark.timeline_at.desc(), mark.article_id.desc())
-    turn = func.row_number().over(partition_by=mark.feed_id, order_by=newest_first).label("turn")
-    drawn = (
-        select(mark.article_id, mark.feed_id, mark.timeline_at, turn)
-        .where(*conditions)
-        .order_by(turn, *newest_first)
-        .limit(MAX_ARTICLES)
-        .subquery()
-    )
-    return (
-        select(articles.c.title, TITLE.label("feed"), drawn.c.timeline_at, *texts.DESCRIPTION)
-        .join_from(drawn, articles, articles.c.id == drawn.c.article_id)
-        .join(feeds, feeds.c.id == drawn.c.feed_id)
-        .join(sources, sources.c.id == feeds.c.source_id)
-        .order_by(drawn.c.turn, drawn.c.timeline_at.desc(), drawn.c.article_id.desc())
-    )
+def store_topics(
+    tx: Transaction, job: Job, ranked: Sequence[Ranked], headlines: str, left_out: int
+) -> None:
+    """Store a digest's topics. Where no model is to write, `headlines` are its content."""
+    for digest in _newest_first(tx, job.owner_id, summary.id == job.subject_id):
+        before = (summary.view_id == digest.view_id, summary.id < digest.id)
+        earlier = [
+            topics.stored(tx, old.id) for old in _newest_first(tx, job.owner_id, *before)[:1]
+        ]
+        placed = topics.placed(ranked, next(iter(earlier), []))
+        count = sum(len(topic.article_ids) for topic in placed)
+        _amend(tx, job, topics=topics.packed(placed), article_count=count, left_out_count=left_out)
+        if digest.uses_model and placed:
+            _queue(tx, "summary_text", digest.id, job.owner_id, json.loads(job.details))
+        else:
+            finish(tx, job, content=headlines, uses_model=False)
 
 
-def finish(tx: Transaction, job: Job, article_count: int, **written: object) -> None:
-    ready = update(summaries).values(status=JobStatus.READY, article_count=article_count)
-    if tx.run(ready.values(written).where(summary.id == job.subject_id)).rowcount:
-        events.record(tx, "summary_generated", job.owner_id, f"{article_count} articles")
+def finish(tx: Transaction, job: Job, **columns: object) -> None:
+    for count in _amend(tx, job, status=JobStatus.READY, error=None, **columns):
+        events.record(tx, "summary_generated", job.owner_id, f"{count} articles")
 
 
-def fail(tx: Transaction, job: Job, reason: str) -> None:
-    failed = update(summaries).values(status=JobStatus.FAILED, error=reason)
-    tx.run(failed.where(summary.id == job.subject_id))
+def note_failure(tx: Transaction, job: Job, reason: str, is_last: bool) -> None:
+    _amend(tx, job, status=JobStatus.FAILED if is_last else JobStatus.PENDING, error=reason)
+
+
+def _amend(tx: Transaction, job: Job, **columns: object) -> list[int]:
+    changed = update(summaries).values(columns).where(summary.id == job.subject_id)
+    return tx.column(changed.returning(summary.article_count))
+
+
+def forget_view(tx: Transaction, user_id: int, view_id: int) -> None:
+    tx.run(delete(summaries).where(summary.user_id == user_id, summary.view_id == view_id))
+
+
+def fail_forgotten(tx: Transaction) -> None:
+    """End the digests whose jobs have expired while no worker ran."""
+    is_stuck = (summary.status == JobStatus.PENDING, summary.created_at < tx.now - queue.KEEP_FOR)
+    failed = update(summaries).values(status=JobStatus.FAILED, error="No worker took it in time.")
+    tx.run(failed.where(*is_stuck))

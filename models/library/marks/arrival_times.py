@@ -13,7 +13,7 @@ from models.database import Condition, Transaction
 from models.database.tables import arrivals, marks
 
 LONGEST_TRANSACTION = timedelta(minutes=10)
-KEEP_FOR = timedelta(days=2)
+KEEP_FOR = timedelta(days=8)  # so that a weekly digest can tell where the last one ended
 arrival, mark = arrivals.c, marks.c
 
 

@@ -53,7 +53,7 @@ def missed(tx: Transaction, which: Condition) -> list[Offer]:
 
 
 def make_marks(
-    tx: Transaction, offers: Collection[Offer], imported: Mapping[int, Row] | None
+    tx: Transaction, offers: Collection[Offer], imported: Mapping[int, Row] | None, is_news: bool
 ) -> list[Offer]:
     """Make the marks, for `deliver` alone. Returns the offers that were taken.
 
@@ -65,7 +65,7 @@ def make_marks(
     repeats = set() if imported else former_sources.repeats(tx, by_id)
     taken = [offer for offer in offers if (offer.feed_id, offer.article_id) not in repeats]
     unread = {"arrived_at": arrival_times.stamp(tx), "read": False, "starred": False}
-    rows = [offer._asdict() | unread for offer in taken]
+    rows = [offer._asdict() | unread | {"is_news": is_news} for offer in taken]
     if imported:
         rows = [row | imported[offer.article_id] for row, offer in zip(rows, taken, strict=True)]
     tx.insert_many(tables.marks, rows)

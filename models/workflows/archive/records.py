@@ -34,7 +34,7 @@ LEFT_OUT = {
             ),
             *("feeds.created_at", "feeds.address_key", "feeds.turned_off", "dropped_stars"),
             "persisted_queries",
-            *("marks.arrived_at", "marks.shown_at", "marks.is_history"),
+            *("marks.arrived_at", "marks.shown_at", "marks.is_history", "marks.is_news"),
         ],
         "It tells what has happened on this server.",
     ),

@@ -1,29 +1,35 @@
-"""Writing a digest with an OpenAI-compatible endpoint."""
+"""Writing of a digest's top topics, with an OpenAI-compatible endpoint."""
 
 import json
 import re
-from collections.abc import Mapping
-from datetime import datetime
-from functools import partial
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from datetime import datetime, timedelta
 from typing import Any
 
 from fetcher.http import headers
 from fetcher.http.messages import Reply, Request, RequestFlow
-from fetcher.jobs import prompts
+from fetcher.jobs.digests import prompts
 from fetcher.jobs.kind import JobFailed, Kind, Save
 from models.base import telemetry
 from models.base.errors import Explanation
+from models.base.reports import Report
 from models.base.settings import Settings
 from models.base.text.characters import storable
+from models.base.times import EPOCH
 from models.database import Database, Transaction
 from models.database.tables.source import FetchErrorCode
-from models.features.digests import summaries
+from models.features.digests import periods, summaries, topics
 from models.jobs.queue import Job
+from models.library.feeds import feeds
 from models.sources.failures import Failure
 
 # Ollama knows only the first. Reasoning models refuse it, and think within their limit.
-USUAL_OPTIONS = {"max_tokens": 1000, "temperature": 0.3}
+USUAL_OPTIONS = {"max_tokens": 2000, "temperature": 0.3}
 REASONING_OPTIONS = {"max_completion_tokens": 8000}
+# For a model that has spent the usual limit on thinking, as such models do on Ollama.
+ROOMY_OPTIONS, NO_THINKING = USUAL_OPTIONS | {"max_tokens": 8000}, {"reasoning_effort": "none"}
+FEWEST_TOPICS, ARTICLES_OF_A_TOPIC = 5, 4
 THINKING = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.DOTALL)
 RETRY_PAUSE = 2.0
 LONGEST_WAIT = 600
@@ -37,19 +43,24 @@ PROBLEMS = {
 }
 
 
-def run(db: Database, job: Job) -> RequestFlow[Save]:
-    settings = db.settings
+def run(db: Database, job: Job) -> RequestFlow[Save | None]:
+    settings, details = db.settings, json.loads(job.details)
     if not settings.has_model:
         raise JobFailed(summaries.NO_MODEL.stored, is_transient=False)
-    if not (excerpts := summaries.excerpts(db, job)):
-        raise JobFailed(summaries.NO_ARTICLES, is_transient=False)
-    prompt = prompts.build(excerpts, settings.llm_prompt_chars)
+    found = topics.present(db, job.owner_id, job.subject_id)
+    if not (excerpts := _excerpts(db, job.owner_id, found)):
+        raise JobFailed("The articles have gone meanwhile.", is_transient=False)
+    wishes = summaries.Wishes(details.get("instructions"), details.get("language"))
+    prompt = prompts.build(excerpts, wishes, settings.llm_prompt_chars)
     key = settings.llm_key.get_secret_value() if settings.llm_key else ""
     try:
         reply = yield _request(settings, key, prompt, USUAL_OPTIONS)
-        names_option = any(option.encode() in reply.body for option in USUAL_OPTIONS)
-        if reply.status in (400, 422) and names_option:
+        if _refuses(reply, USUAL_OPTIONS):
             reply = yield _request(settings, key, prompt, REASONING_OPTIONS)
+        elif _has_only_thought(_choice(reply, key, job.tries == 1, db.now())):
+            reply = yield _request(settings, key, prompt, ROOMY_OPTIONS | NO_THINKING)
+            if _refuses(reply, NO_THINKING) or _refuses(reply, ["think"]):
+                reply = yield _request(settings, key, prompt, ROOMY_OPTIONS)
     except Failure as failure:
         problem = PROBLEMS.get(failure.code, "could not be reached")
         is_late = failure.code is FetchErrorCode.TIMEOUT
@@ -57,8 +68,39 @@ def run(db: Database, job: Job) -> RequestFlow[Save]:
         raise _failed(f"{problem}.", is_late and job.tries == 1, advice=advice) from None
     choice = _choice(reply, key, job.tries == 1, db.now())
     is_cut_off = _at(choice, "finish_reason") == "length"
-    written = {"content": _content(choice, key, is_cut_off), "is_cut_off": is_cut_off}
-    return partial(summaries.finish, job=job, article_count=prompt.article_count, **written)
+    text = _content(choice, key, is_cut_off)
+    passages = prompts.passages_by_topic(text, prompt.given)
+    written = [replace(topic, passages=passages.get(topic.position, [])) for topic in found]
+    columns = {"content": prompts.without_citations(text), "topics": topics.packed(written)}
+    return lambda tx: summaries.finish(tx, job, is_cut_off=is_cut_off, **columns)
+
+
+def _excerpts(db: Database, user_id: int, found: list[topics.Topic]) -> list[prompts.Excerpt]:
+    """Return the best article of each of the first topics, then the second best, and so on."""
+    count = max(sum(topic.is_top for topic in found), FEWEST_TOPICS)
+    wanted = [(topic.position, topic.article_ids[:ARTICLES_OF_A_TOPIC]) for topic in found[:count]]
+    turns = sorted((turn, at, id_) for at, ids in wanted for turn, id_ in enumerate(ids))
+    reports = {r.id: r for r in periods.reports_of(db, user_id, [id_ for *_, id_ in turns])}
+    titles = {
+        f.id: f.title for f in feeds.with_ids(db, user_id, {r.feed_id for r in reports.values()})
+    }
+
+    def excerpt(position: int, report: Report) -> prompts.Excerpt:
+        date = f"{EPOCH + timedelta(seconds=round(report.hours * 3600)):%Y-%m-%d %H:%M} UTC"
+        feed = titles.get(report.feed_id, "")
+        return prompts.Excerpt(position, report.id, report.title, feed, date, report.text)
+
+    return [excerpt(position, reports[id_]) for _, position, id_ in turns if id_ in reports]
+
+
+def _refuses(reply: Reply, options: Iterable[str]) -> bool:
+    return reply.status in (400, 422) and any(name.encode() in reply.body for name in options)
+
+
+def _has_only_thought(choice: Any) -> bool:
+    content = _at(choice, "message", "content")
+    is_empty = not (isinstance(content, str) and THINKING.sub("", content).strip())
+    return is_empty and _at(choice, "finish_reason") == "length"
 
 
 def _failed(
@@ -69,7 +111,7 @@ def _failed(
 
 
 def _request(
-    settings: Settings, key: str, prompt: prompts.Prompt, options: Mapping[str, float]
+    settings: Settings, key: str, prompt: prompts.Prompt, options: Mapping[str, object]
 ) -> Request:
     messages = [
         {"role": "system", "content": prompt.system},
@@ -143,14 +185,14 @@ def _quoted(error: Any, key: str) -> str:
 def _on_failure(tx: Transaction, job: Job, reason: str, is_last: bool) -> None:
     if is_last:
         telemetry.warn("summary_failed", summary=job.subject_id, error=reason)
-        summaries.fail(tx, job, reason)
+    summaries.note_failure(tx, job, reason, is_last)
 
 
 KIND = Kind(
     run,
     max_tries=3,
     backoff=lambda *_: RETRY_PAUSE,
-    lease=lambda settings: 2 * settings.llm_timeout_seconds + 60,
+    lease=lambda settings: 3 * settings.llm_timeout_seconds + 60,
     on_failure=_on_failure,
     asks_publishers=False,
     at_once=4,
