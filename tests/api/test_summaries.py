@@ -1,17 +1,19 @@
 import json
-from collections import Counter
 from datetime import timedelta
 
 import pytest
 import requests
 
-from fetcher.jobs import summaries
+from fetcher.jobs import KINDS
+from fetcher.jobs.digests import writing
+from fetcher.jobs.kind import try_once
 from tests.support.loom import START
 from tests.support.origin import item, rss
 from tests.support.workers import claim_jobs
 
 FIELDS = "{ id status content error articleCount }"
 GENERATE, LATEST = f"mutation {{ generateSummary {FIELDS} }}", f"{{ latestSummary {FIELDS} }}"
+TOPICS = "{ latestSummary { topics { nodes { title text passages { articles { title } } } } } }"
 ENDPOINT = "https://openrouter.ai/api/v1/chat/completions"
 KEY = "sk-or-0123456789"
 FILTERED = {"hate": {"filtered": False}, "violence": {"filtered": True}}
@@ -20,7 +22,7 @@ GOOD = {"json": {"choices": [{"message": {"content": " One.\n\nTwo <b>.\0 "}}]}}
 
 @pytest.fixture
 def news(loom, reader, origin, monkeypatch):
-    monkeypatch.setattr(summaries, "RETRY_PAUSE", 0)
+    monkeypatch.setattr(writing, "RETRY_PAUSE", 0)
     loom.configure(llm_key=KEY)
     stale = item("Stale", date=START - timedelta(hours=25))
     reader.add(origin.put("/feed", rss(item("Tide", text="High water"), stale)))
@@ -51,22 +53,26 @@ def test_a_digest_is_queued_then_written(loom, admin, reader, other, news, reque
     sent = request.json()
     assert (sent["model"], sent["max_tokens"], sent["temperature"]) == (
         "openai/gpt-4o-mini",
-        1000,
+        2000,
         0.3,
     )
     assert (request.headers["Authorization"], round(request.timeout / 10)) == (f"Bearer {KEY}", 6)
     date = "2026-03-10 12:00 UTC"
     assert listed(request) == [
-        {"title": "Tide", "feed": "Harbour Notes", "date": date, "excerpt": "High water"}
+        {"topic": 1, "n": 1, "title": "Tide", "feed": "Harbour Notes", "date": date}
+        | {"excerpt": "High water"}
     ]
     events = admin('{ events(type: "summary_generated") { nodes { userId } } }')["nodes"]
     assert events == [{"userId": str(reader.id)}]
 
 
-def test_refusals(loom, reader, other, news):
+def test_without_a_model_the_content_is_headlines(loom, reader, other, news):
     assert other.error(GENERATE).code == "NOT_FOUND"
-    loom.configure(llm_key=None)
-    assert reader.error(GENERATE).code == "UNAVAILABLE"
+    loom.configure(llm_key=None, summaries_per_day=1)
+    for _ in range(2):
+        reader(GENERATE)
+        loom.work()
+        assert (reader(LATEST)["status"], reader(LATEST)["content"]) == ("READY", "Tide")
     assert loom.client()("{ server { summariesEnabled } }") == {"summariesEnabled": False}
 
 
@@ -78,23 +84,41 @@ def test_daily_cap(loom, reader, origin, news, requests_mock):
         reader(GENERATE)
         loom.work(hours=1)
     assert reader.error(GENERATE).extensions == {"code": "RATE_LIMITED", "retryAfter": 22 * 3600}
+    assert reader("mutation { generateSummary(withModel: false) { usesModel } }") == {
+        "usesModel": False
+    }
     reader.add(origin.put("/second", rss("Later")))
     loom.work(hours=22)
     assert reader(GENERATE)["status"] == "PENDING"
 
 
-def test_articles_are_drawn_fairly_across_feeds(loom, reader, origin, news, requests_mock):
-    earlier = START - timedelta(hours=20)
-    reader.add(origin.put("/loud", rss(*map(str, range(150)), title="Loud")))
-    reader.add(origin.put("/quiet", rss(*(item(t, date=earlier) for t in "abc"), title="Quiet")))
-    requests_mock.real_http = True
-    requests_mock.post(ENDPOINT, **GOOD)
-    loom.work()
+def test_the_text_links_to_what_the_model_was_given_and_outlasts_a_new_digest(
+    loom, reader, news, requests_mock
+):
+    requests_mock.post(
+        ENDPOINT, **said("High <b>water</b> [1][7]. See [2](http://a.example).\n\nOther [9].")
+    )
     reader(GENERATE)
     loom.work()
-    drawn = Counter(article["feed"] for article in listed(requests_mock.last_request))
-    assert drawn == {"Harbour Notes": 1, "Quiet": 3, "Loud": 96}
-    assert reader(LATEST)["articleCount"] == 100
+    assert reader(LATEST)["content"] == "High <b>water</b>. See.\n\nOther."
+    passages = [{"articles": [{"title": "Tide"}]}, {"articles": []}]
+    wanted = [{"title": "Tide", "text": "High <b>water</b>. See.", "passages": passages}]
+    assert reader(TOPICS)["topics"]["nodes"] == wanted
+    reader("mutation { generateSummary(withModel: false) { id } }")
+    loom.work()
+    assert (reader(TOPICS)["topics"]["nodes"], requests_mock.call_count) == (wanted, 1)
+
+
+@pytest.mark.parametrize("kind", ["sqlite"])
+@pytest.mark.parametrize("refusals", [0, 1])
+def test_a_model_that_only_thought_is_given_room(loom, reader, news, requests_mock, refusals):
+    refused = {"status_code": 400, "json": {"error": "Unknown: reasoning_effort"}}
+    requests_mock.post(ENDPOINT, [said("", "length"), *[refused] * refusals, GOOD])
+    reader(GENERATE)
+    loom.work()
+    sent = requests_mock.last_request.json()
+    assert (reader(LATEST)["status"], sent["max_tokens"]) == ("READY", 8000)
+    assert sent.get("reasoning_effort") == (None if refusals else "none")
 
 
 @pytest.mark.parametrize("kind", ["sqlite"])
@@ -119,7 +143,7 @@ def test_articles_are_drawn_fairly_across_feeds(loom, reader, origin, news, requ
         ([said(None, refusal="Not that.")], "refused: Not that."),
         ([said("Half", "content_filter")], "stopped the reply with its content filter."),
         ([said("", "content_filter", content_filter_results=FILTERED)], "filter: violence"),
-        ([said("<think>Hmm", "length")], "reached its limit before it wrote anything."),
+        ([said("<think>Hmm", "length")] * 2, "reached its limit before it wrote anything."),
         ([{"status_code": 429, "headers": {"Retry-After": "7200"}}], "a wait of 120 minutes."),
         ([{"status_code": 400, "json": {"error": "No max_tokens"}}] * 2, "400: No max_tokens"),
         ([{"text": "<html>"}], "no chat completion. Check FEEDLOOM_LLM_URL."),
@@ -133,6 +157,7 @@ def test_provider_trouble(loom, reader, news, requests_mock, replies, reason):
     assert requests_mock.call_count == len(replies)
     assert latest["status"] == ("FAILED" if reason else "READY")
     assert latest["error"].endswith(reason) if reason else latest["error"] is None
+    assert reader(TOPICS)["topics"]["nodes"] == [{"title": "Tide", "text": None, "passages": []}]
 
 
 def test_the_operators_endpoint_may_be_private(loom, reader, news, elsewhere, origin):
@@ -150,21 +175,23 @@ def test_a_slow_model_can_be_given_longer(loom, reader, news, requests_mock):
     loom.configure(llm_timeout_seconds=600)
     requests_mock.post(ENDPOINT, **GOOD)
     reader(GENERATE)
+    [grouping] = claim_jobs(loom.db)
+    assert list(try_once(loom.db, KINDS["summary"], grouping)) == []
     assert len(claim_jobs(loom.db)) == 1
-    loom.work(minutes=20)
+    loom.work(minutes=30)
     assert not requests_mock.called
     loom.work(minutes=1)
     assert round(requests_mock.last_request.timeout / 100) == 6
 
 
-@pytest.mark.parametrize(("deaths", "status"), [(2, "READY"), (3, "FAILED")])
+@pytest.mark.parametrize(("deaths", "status"), [(1, "READY"), (2, "FAILED")])
 def test_a_dead_workers_digest_is_taken_over(loom, reader, news, requests_mock, deaths, status):
     requests_mock.post(ENDPOINT, **GOOD)
     reader(GENERATE)
     for _ in range(deaths):
         assert len(claim_jobs(loom.db)) == 1
         assert claim_jobs(loom.db) == []
-        loom.clock.advance(minutes=3)
+        loom.clock.advance(minutes=5)
     loom.work()
     assert reader(LATEST)["status"] == status
 
@@ -199,6 +226,8 @@ def test_retry_after_is_obeyed(loom, reader, news, requests_mock):
     for seconds in (0, 39, 1, 39, 1):
         loom.work(seconds=seconds)
         calls.append(requests_mock.call_count)
+        waiting = reader("{ latestSummary { waitingBecause error } }")
+        assert (waiting["error"], "429" in str(waiting["waitingBecause"])) == (None, calls[-1] < 3)
     assert (calls, reader(LATEST)["status"]) == ([1, 1, 2, 2, 3], "READY")
 
 

@@ -85,12 +85,12 @@ export function tree(onDrawn, signal) {
     const top = folderTree();
     counters = [];
     return [
+      place({ href: link("today") }, icon("digest"), "Today"),
       place({ href: link("read") }, icon("unread"), "Unread", counter(() => library.unread)),
       place({ href: link("read", { show: "all" }) }, icon("all"), "All articles"),
       place({ href: link("read", { show: "starred" }) }, icon("star"), "Starred"),
       place({ href: link("notes") }, icon("note"), "Notes"),
       place({ href: link("recent") }, icon("recent"), "Recently read"),
-      place({ href: link("digest") }, icon("digest"), "Digest"),
       group("Views", library.views.map(viewRow), library.feeds.size > 0 && iconButton("add", "New view", { onclick: newView, "data-key": "new view" })),
       group("Tags", library.tags.map(tagRow)),
       group("Folders", top.folders.map(folderRow)),

@@ -17,6 +17,21 @@ const done = [];
 /** Leaves unread what arrived after the list was loaded. */
 export async function markAllRead({ filter, loadedAt }, onUndone) {
   const { markAllReadWithIds: ids } = await afterMarks(() => request(MARK, { filter, upTo: loadedAt }));
+  offerUndo(ids, onUndone);
+}
+
+/** Resolves to the IDs of those of the articles that were unread. */
+export async function markRead(articleIds, onUndone) {
+  const ids = [];
+  try {
+    for (const some of inChunks(articleIds, 1000)) ids.push(...(await afterMarks(() => request(MARK, { filter: { ids: some } }))).markAllReadWithIds);
+  } finally {
+    offerUndo(ids, onUndone);
+  }
+  return ids;
+}
+
+function offerUndo(ids, onUndone) {
   if (ids.length) done.push({ ids, onUndone });
   notify(`Marked ${count(ids.length, "article")} read.`, ids.length > 0 && UNDO);
   sync();

@@ -6,6 +6,7 @@ import { fill, h, webUrl } from "../../ui/dom.js";
 import { complain, notify } from "../../ui/notices.js";
 import { tagArticle } from "../views/tags.js";
 import { bodyCache } from "./bodies.js";
+import { resizeText } from "./options.js";
 import { articlePane, emptyPane } from "./pane.js";
 
 export class Reader {
@@ -131,6 +132,30 @@ export class Reader {
       if (listed) this.#list.drawMarks(listed);
       if (opened) this.open.drawMarks();
     }
+  }
+
+  /** Shows as they were the marks that the server has refused. */
+  takeBack(refused) {
+    this.take(refused.map(({ articleId, name, value }) => ({ id: articleId, [name]: !value })));
+  }
+
+  /** The keys that every list has. */
+  keys() {
+    return {
+      j: () => this.step(1),
+      k: () => this.step(-1),
+      s: this.onArrival(() => this.toggle("starred")),
+      m: this.onArrival(() => this.toggle("read")),
+      t: this.onArrival(() => this.tag()),
+      h: this.onArrival(() => this.open.notes.mark()),
+      w: this.onArrival(() => this.open.notes.write()),
+      f: this.onArrival(() => this.open.fetchFullText()),
+      o: this.onArrival(() => this.openOriginal()),
+      "+": () => resizeText(1),
+      "=": () => resizeText(1),
+      "-": () => resizeText(-1),
+      Escape: () => this.close(),
+    };
   }
 
   tag() {

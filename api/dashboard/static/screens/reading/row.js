@@ -30,7 +30,7 @@ export function row(article) {
       icon("star"),
       when(dateOf(article)),
     ),
-    hasTitle && h("span.row-excerpt", { dir: "auto", "aria-hidden": true }, description.slice(0, EXCERPT)),
+    hasTitle && description && h("span.row-excerpt", { dir: "auto", "aria-hidden": true }, description.slice(0, EXCERPT)),
     copies.length > 0 && h("span.row-copies", icon("copies"), h("span.label", "also in ", feedsOf(copies))),
     h("span.row-tags"),
     picture(pictureOf(article)),

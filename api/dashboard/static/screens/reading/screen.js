@@ -13,7 +13,7 @@ import { whatIsGone } from "./empty.js";
 import { listHead } from "./head.js";
 import { articleList } from "./list.js";
 import { newcomers } from "./newcomers.js";
-import { resizeText, showOptions } from "./options.js";
+import { showOptions } from "./options.js";
 import { Reader } from "./reader.js";
 import { Timeline } from "./timeline.js";
 
@@ -138,32 +138,19 @@ export function reading(signal) {
     input.select();
   }
 
-  const onRefused = ({ detail }) => reader.take(detail.map(({ articleId, name, value }) => ({ id: articleId, [name]: !value })));
-  library.addEventListener("refused", onRefused, { signal });
+  library.addEventListener("refused", ({ detail }) => reader.takeBack(detail), { signal });
   library.addEventListener("articles", onArticles, { signal });
   library.addEventListener("loaded", draw, { signal });
   beforePageGoes(save, signal);
   signal.addEventListener("abort", save);
   onKeys({
-    j: () => reader.step(1),
-    k: () => reader.step(-1),
+    ...reader.keys(),
     n: () => goToUnreadFeed(1),
     p: () => goToUnreadFeed(-1),
-    s: reader.onArrival(() => reader.toggle("starred")),
-    m: reader.onArrival(() => reader.toggle("read")),
-    t: reader.onArrival(() => reader.tag()),
-    h: reader.onArrival(() => reader.open.notes.mark()),
-    w: reader.onArrival(() => reader.open.notes.write()),
-    f: reader.onArrival(() => reader.open.fetchFullText()),
-    o: reader.onArrival(() => reader.openOriginal()),
     r: tools.refresh,
     A: tools.markAllRead,
     z: undoMarkAllRead,
-    "+": () => resizeText(1),
-    "=": () => resizeText(1),
-    "-": () => resizeText(-1),
     "/": focusSearch,
-    Escape: () => reader.close(),
   }, signal);
   update();
   return { element, update };

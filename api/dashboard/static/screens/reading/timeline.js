@@ -9,13 +9,13 @@ import { session } from "../../state/session.js";
 const PAGE = 40;
 const LARGEST_PAGE = 200;
 const MOST_PAGES_TO_A_PLACE = 10;
-const ARTICLE = `id title: headline hasTitle link author description imageUrl audioUrl commentLink publishedAt createdAt
+const ARTICLE = `id title: headline hasTitle link author description @include(if: $withText) imageUrl audioUrl commentLink publishedAt createdAt
   read starred tags notes { ${NOTE} } feedTitle feed { id title iconUrl imageUrl }
   copies @include(if: $copies) { id read feedTitle feed { id title iconUrl } }`;
-const LIST = `query($filter: ArticleFilter, $order: ArticleOrder!, $after: String, $copies: Boolean!, $isView: Boolean!) {
+const LIST = `query($filter: ArticleFilter, $order: ArticleOrder!, $after: String, $copies: Boolean!, $withText: Boolean = true, $isView: Boolean!) {
   server { now } views @include(if: $isView) { id query }
   articles(filter: $filter, order: $order, first: ${PAGE}, after: $after) { nodes { ${ARTICLE} } pageInfo { hasNextPage endCursor } } }`;
-const BY_ID = `query($ids: [ID!], $copies: Boolean!) { articles(filter: { ids: $ids }, first: ${LARGEST_PAGE}) { nodes { ${ARTICLE} } } }`;
+const BY_ID = `query($ids: [ID!], $copies: Boolean!, $withText: Boolean = true) { articles(filter: { ids: $ids }, first: ${LARGEST_PAGE}) { nodes { ${ARTICLE} } } }`;
 const MARKS = `query($ids: [ID!]) { articles(filter: { ids: $ids }, first: ${LARGEST_PAGE}) { nodes { id read starred tags notes { ${NOTE} } } } }`;
 const NEWEST = `query($filter: ArticleFilter) { articles(filter: $filter, first: 100) { nodes { id publishedAt createdAt } pageInfo { hasNextPage } } }`;
 
@@ -76,15 +76,15 @@ export class Timeline {
     const { nodes, pageInfo } = data.articles;
     this.loadedAt ??= data.server.now;
     this.viewQuery ??= this.#queryAmong(data.views);
-    this.#append(nodes);
+    this.append(nodes);
     [this.hasMore, this.#after] = [pageInfo.hasNextPage, pageInfo.endCursor];
   }
 
   async #restore() {
     await sendMarks();
     const { ids, hasMore, loadedAt, viewQuery, after } = this.#saved;
-    const found = new Map((await this.#askById(BY_ID, ids)).map((article) => [article.id, article]));
-    this.#append(ids.map((id) => found.get(id)).filter(Boolean));
+    const found = new Map((await this.byIds(ids)).map((article) => [article.id, article]));
+    this.append(ids.map((id) => found.get(id)).filter(Boolean));
     [this.hasMore, this.loadedAt, this.viewQuery, this.#after] = [hasMore, loadedAt, viewQuery, after];
   }
 
@@ -99,7 +99,7 @@ export class Timeline {
     return this.#queryAmong(views) !== this.viewQuery;
   }
 
-  #append(articles) {
+  append(articles) {
     // An article whose date was edited can turn up on two pages.
     for (const article of withUnsentMarks(articles.filter(({ id }) => !this.#byId.has(id)))) {
       this.articles.push(article);
@@ -111,14 +111,19 @@ export class Timeline {
     return request(query, { copies: this.#copies, ...variables }, { signal: this.signal });
   }
 
-  async #askById(query, ids) {
-    const pages = await Promise.all(inChunks(ids, LARGEST_PAGE).map((some) => this.#ask(query, { ids: some })));
+  /** Articles as a list has them, in any order. With `withText` false, they lack their descriptions. */
+  byIds(ids, variables) {
+    return this.#askById(BY_ID, ids, variables);
+  }
+
+  async #askById(query, ids, variables) {
+    const pages = await Promise.all(inChunks(ids, LARGEST_PAGE).map((some) => this.#ask(query, { ids: some, ...variables })));
     return pages.flatMap(({ articles }) => articles.nodes);
   }
 
   /** One that is not in the list. Undefined if the server has none. */
   async fetch(id) {
-    return withUnsentMarks(await this.#askById(BY_ID, [id]))[0];
+    return withUnsentMarks(await this.byIds([id]))[0];
   }
 
   /** The marks, tags and notes of the listed articles, as they are now. */

@@ -1,0 +1,180 @@
+// Today: the day's articles as ranked topics, beside the open article.
+import { explained, request } from "../../api/client.js";
+import { successive } from "../../api/polling.js";
+import { onKeys } from "../../shell/keys.js";
+import { go, isPlainClick, link, route, setTitle } from "../../shell/router.js";
+import { hasNoFeeds, library, viewWithId } from "../../state/library.js";
+import { session } from "../../state/session.js";
+import { fill, h } from "../../ui/dom.js";
+import { icon, iconButton } from "../../ui/icons.js";
+import { action, complain, isMoot, notify } from "../../ui/notices.js";
+import { blank, failure, noWorker, spinner, trouble } from "../../ui/panels.js";
+import { count, dotted } from "../../ui/wording.js";
+import { markRead, undoMarkAllRead } from "../reading/catching_up.js";
+import { welcome } from "../reading/empty.js";
+import { Reader } from "../reading/reader.js";
+import { viewPicker } from "../views/picker.js";
+import { Day } from "./day.js";
+import { awaited, current, hasTopics, isOfToday, look, make } from "./digests.js";
+import { topicList } from "./list.js";
+import { forgetPreference, showSettings } from "./settings.js";
+
+const PREFER = "mutation($ids: [ID!]!, $wantsMore: Boolean!) { addTopicPreference(articleIds: $ids, wantsMore: $wantsMore) { id } }";
+
+export function today(signal) {
+  const nextSignal = successive(signal);
+  const reader = new Reader((isOpen) => element.classList.toggle("open", isOpen), signal);
+  const [heading, about, picker] = [h("h1.label", { tabindex: -1, dir: "auto" }), h("p.details"), h("div")];
+  const [banner, newer, listed] = [h("div.banner", { role: "status" }), h("div.newcomers", { role: "status" }), h("div.listed")];
+  const takeIn = action(() => remake({ since: digest && isOfToday(digest) ? digest.since : null }));
+  const writeUp = action(() => digest && remake({ since: digest.since, until: digest.until, withModel: true }));
+  const rerank = () => digest && remake({ since: digest.since, until: digest.until });
+  const tools = h("div.buttons",
+    session.server.summariesEnabled && iconButton("edit", "Have the model write it up", { onclick: writeUp }),
+    iconButton("refresh", "Take in newer articles", { onclick: takeIn }),
+    iconButton("admin", "Schedules and ranking", { onclick: () => showSettings(viewId, rerank) }),
+  );
+  const head = h("header.list-head", h("div.list-title", heading, tools), h("div.day-about", about, picker));
+  const element = h("div.reading.today", { onclick }, h("div.list", head, banner, newer, listed), reader.element);
+  let [viewId, digest, day, list] = [undefined, null, null, null];
+
+  function update() {
+    const { view = null, article } = route().params;
+    if (view === viewId) return day && reader.show(article);
+    [viewId, digest] = [view, null];
+    const chosen = viewPicker("View", signal, viewId);
+    chosen.element.addEventListener("change", () => go(link("today", { view: chosen.id() })));
+    fill(picker, chosen.element);
+    fill(listed, spinner());
+    drawHead();
+    show((waiting) => current(viewId, waiting));
+  }
+
+  /** The topics stay on the page until the new ones have come, and if none do. */
+  async function remake(period) {
+    const id = await make({ viewId, ...period }, signal);
+    await show(() => id);
+  }
+
+  async function show(idOf) {
+    const waiting = nextSignal();
+    try {
+      const id = await idOf(waiting);
+      digest = id && (await awaited(id, (found) => hasTopics(found) || found.status !== "PENDING", drawWaiting, waiting));
+      await draw(waiting);
+      if (digest?.status === "PENDING") awaitText(waiting).catch(complain);
+    } catch (error) {
+      if (!isMoot(error)) fill(listed, failure(error, () => show(idOf)));
+    }
+  }
+
+  async function awaitText(waiting) {
+    digest = await awaited(digest.id, ({ status }) => status !== "PENDING", drawWaiting, waiting);
+    await draw(waiting);
+  }
+
+  function drawWaiting(pending, hasWorker) {
+    const doing = hasTopics(pending) ? "The model is writing. You can read meanwhile." : "Sorting the day into topics.";
+    fill(banner, hasWorker ? h("p.doing", pending.waitingBecause ? `${pending.waitingBecause} It will be asked again.` : doing) : noWorker("The day is sorted"));
+  }
+
+  async function draw(waiting) {
+    const [next, top] = [new Day(waiting), list?.element.scrollTop];
+    if (digest) await next.load(digest.id);
+    [day, list] = [next, topicList(next, { done, prefer }, around(digest, next))];
+    reader.moveTo(list, Promise.resolve());
+    fill(listed, day.articles.length ? list.element : emptiness());
+    list.element.scrollTop = top;
+    fill(banner, digest?.status === "FAILED" && trouble(hasTopics(digest) ? "The model wrote nothing, but the topics stand" : "The day could not be sorted", explained(digest.problem)));
+    drawHead();
+    await reader.resume(route().params.article);
+  }
+
+  function drawHead() {
+    heading.textContent = viewId ? `Today in ${viewWithId(viewId)?.name ?? "a view"}` : "Today";
+    setTitle(heading.textContent);
+    fill(about, digest && dotted(`${count(digest.articleCount, "article")} in ${count(digest.topics.totalCount, "topic")}`, `since ${new Date(digest.since).toLocaleString(undefined, { weekday: "short", hour: "numeric", minute: "2-digit" })}`));
+    fill(newer, digest?.newerCount > 0 && h("button.fresh", { onclick: takeIn }, icon("up"), `Take in ${count(digest.newerCount, "newer article")}`));
+  }
+
+  async function done(articles) {
+    const ids = await markRead(articles.map(({ id }) => id), () => signal.aborted || refreshMarks());
+    reader.take(ids.map((id) => ({ id, read: true })));
+  }
+
+  async function prefer({ articles }, wantsMore) {
+    const { addTopicPreference: { id } } = await request(PREFER, { ids: articles.slice(0, 5).map(({ id }) => id), wantsMore });
+    notify(`You will see ${wantsMore ? "more" : "less"} like this.`, { label: "Undo", run: action(() => forgetPreference(id).then(() => notify("Undone.")).then(rerank)) });
+    await rerank();
+  }
+
+  function refreshMarks() {
+    day?.currentMarks().then((marks) => reader.take(marks), complain);
+  }
+
+  async function onArticles({ detail: { changed, newIds } }) {
+    if (!day) return;
+    if (changed) reader.take(changed);
+    else refreshMarks();
+    if (newIds?.length === 0) return;
+    if (!digest) return show((waiting) => current(viewId, waiting));
+    const [own, found] = [digest, await look(digest.id, signal).catch(() => null)];
+    own.newerCount = found?.digest?.newerCount ?? own.newerCount;
+    drawHead();
+  }
+
+  function stepTopic(by) {
+    const { topics } = day;
+    const at = topics.indexOf(day.topicOf(reader.open?.article));
+    const next = topics[at < 0 ? 0 : at + by];
+    return next && reader.choose(next.articles[0].id);
+  }
+
+  async function doneWithTopic() {
+    const topic = day.topicOf(reader.open.article);
+    if (topic) await Promise.all([done(topic.articles), stepTopic(1)]);
+  }
+
+  function onclick(event) {
+    const id = event.target.closest("a[data-article]")?.dataset.article;
+    if (!id || !isPlainClick(event)) return;
+    event.preventDefault();
+    reader.choose(id);
+  }
+
+  const ifLoaded = (keys) => Object.fromEntries(Object.entries(keys).map(([key, run]) => [key, () => day && run()]));
+  library.addEventListener("refused", ({ detail }) => day && reader.takeBack(detail), { signal });
+  library.addEventListener("articles", onArticles, { signal });
+  library.addEventListener("loaded", drawHead, { signal });
+  onKeys(ifLoaded({
+    ...reader.keys(),
+    n: () => stepTopic(1),
+    p: () => stepTopic(-1),
+    d: reader.onArrival(action(doneWithTopic)),
+    A: action(() => done(day.rest.flatMap(([, topics]) => topics.flatMap(({ articles }) => articles)))),
+    z: undoMarkAllRead,
+    r: takeIn,
+  }), signal);
+  update();
+  return { element, update };
+}
+
+function emptiness() {
+  return hasNoFeeds() ? welcome() : blank("digest", "Nothing today", "No articles have come in the last 24 hours.");
+}
+
+/** Above the topics, the model's words where they belong to none. Below them, what the list leaves out. */
+function around(digest, day) {
+  if (!digest) return {};
+  const hidden = digest.topics.totalCount - day.topics.length;
+  const hasPassages = day.top.some(({ passages }) => passages.length);
+  const isWritten = digest.usesModel && digest.status === "READY";
+  const lead = isWritten && !hasPassages && h("div.day-note", h("div.prose", digest.content.split(/\n\s*\n/).map((text) => h("p", { dir: "auto" }, text))));
+  const foot = h("div.day-note",
+    (isWritten || hasPassages) && h("p.hint", digest.isCutOff && "The model reached its limit before it had finished. ", "A language model wrote the summaries, and it can get things wrong."),
+    hidden > 0 && h("p.hint", `${count(hidden, "lesser topic")} not shown. Choose a view to narrow the day.`),
+    digest.leftOutCount > 0 && h("p.hint", `Left out: ${count(digest.leftOutCount, "article")}, the oldest of your busiest feeds.`),
+    h("p.list-end", "That is all."),
+  );
+  return { lead, foot };
+}
