@@ -12,7 +12,7 @@ from fetcher.topics.vectors import Vectors
 from models.base.reports import Report
 
 # The likeness that makes an event. It rises on a busy day, when more pairs are alike by chance.
-LEAST_LIKENESS, RISE, CALM_DAY = 0.125, 0.0175, 15
+LEAST_LIKENESS, RISE, CALM_DAY = 0.13, 0.0175, 15
 DAY = 24.0  # hours apart, past which likeness fades fast
 PLAIN_LIKENESS, PLAIN_FOR = 0.35, 72.0  # what is above this likeness holds for so many hours
 NEIGHBOURS, ROWS_AT_ONCE = 20, 100

@@ -20,7 +20,7 @@ MOST_ARTICLES_OF_A_WORD = 1000  # a commoner word tells nothing, and costs the s
 SHORTEST_BOILERPLATE = 20  # characters of a sentence
 # Folding leaves two spaces between the characters of a script that has none of its own.
 _PAIR = re.compile(f"({UNSPACED.pattern})(?=  ({UNSPACED.pattern}))")
-_STEM = re.compile(r"(\S{1,6})\S*")  # most forms of a word share these letters, in most languages
+_STEM = re.compile(r"(\S{1,5})\S*")  # most forms of a word share these letters, in most languages
 _ENDINGS = re.compile("[\u3040-\u309f]+")  # pairs of hiragana are grammar
 Vectors: TypeAlias = sparse.csr_array
 

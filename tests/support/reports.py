@@ -1,4 +1,4 @@
-"""News reports in several languages. The first two of each are of one event, and the rest of others."""
+"""News reports in several languages. Only the first two of each are of one event."""
 
 REPORTS = {
     "English": [
@@ -12,7 +12,7 @@ REPORTS = {
         ),
         (
             "The library opens on Sundays",
-            "From May the town library will be open on Sundays, and it has said that it will lend tools.",
+            "From May the town library will be open on Sundays, and it will lend tools.",
         ),
         (
             "The price of bread is up again",
@@ -30,11 +30,11 @@ REPORTS = {
         ),
         (
             "Die Bücherei ist jetzt auch sonntags offen",
-            "Es wurde nicht nur das beschlossen, sondern auch, dass sie mit der Zeit mehr verleihen soll.",
+            "Es wurde nicht nur das beschlossen, sondern auch, dass sie mehr verleihen soll.",
         ),
         (
             "Das Brot ist jetzt auch wieder teurer",
-            "Es wurde nicht nur das Mehl knapp, sondern auch, dass sie mit der Zeit mehr zahlen, ärgert.",
+            "Es wurde nicht nur das Mehl knapp, sondern auch, dass sie mehr zahlen, ärgert.",
         ),
     ],
     "Russian": [

@@ -112,7 +112,7 @@ def test_a_views_digest_names_it_and_leaves_the_days_in_place(loom, reader, news
     assert (found["view"], covered(found)) == ({"name": "Food"}, [BREAD])
     assert reader("{ summaryOfView { id } }")["id"] == day["id"]
     reader(SCHEDULE, input={"time": "7:00", "timeZone": "UTC", "viewId": view})
-    reader("mutation($id: ID!) { deleteView(id: $id) }", id=view)
+    reader("mutation($id: ID!) { removeView(id: $id) }", id=view)
     assert (reader("{ summaries { id } }"), reader("{ summarySchedules { id } }")) == (
         [{"id": day["id"]}],
         [],
