@@ -81,7 +81,7 @@ def _parts(graph: sparse.csr_array, members: np.ndarray, least: float) -> Iterat
 
 
 def _linked(pairs: _Pairs, part: np.ndarray) -> list[np.ndarray]:
-    if len(part) == 1:
+    if len(part) <= 2:  # two are a part only if they are alike enough
         return [part]
     farthest = 2 / LEAST_LIKENESS
     distances = farthest - squareform(pairs.among(part), checks=False)

@@ -10,7 +10,6 @@ import numpy as np
 import stopwordsiso
 from scipy import sparse
 
-from models.articles.resemblance import SENTENCE_END
 from models.base.reports import Report
 from models.search.vocabulary import UNSPACED, fold
 
@@ -21,6 +20,7 @@ SHORTEST_BOILERPLATE = 20  # characters of a sentence
 # Folding leaves two spaces between the characters of a script that has none of its own.
 _PAIR = re.compile(f"({UNSPACED.pattern})(?=  ({UNSPACED.pattern}))")
 _STEM = re.compile(r"(\S{1,5})\S*")  # most forms of a word share these letters, in most languages
+_SENTENCE_END = re.compile(r"[.!?\n。！？]\s*")
 _ENDINGS = re.compile("[\u3040-\u309f]+")  # pairs of hiragana are grammar
 Vectors: TypeAlias = sparse.csr_array
 
@@ -72,15 +72,14 @@ def _counted(reports: Sequence[Report]) -> tuple[Vectors, list[str]]:
 
 def _without_boilerplate(reports: Sequence[Report]) -> Iterator[str]:
     """Yield each text without the sentences that its feed has under another title too."""
-    first_title: dict[int, str] = {}
-    repeated = set[int]()
+    first_title, repeated = dict[int, str](), set[int]()
     for report in reports:
-        for sentence in SENTENCE_END.split(report.text) if report.feed_id else ():
+        for sentence in _SENTENCE_END.split(report.text) if report.feed_id else ():
             key, is_long = hash((report.feed_id, sentence)), len(sentence) >= SHORTEST_BOILERPLATE
             if is_long and first_title.setdefault(key, report.title) != report.title:
                 repeated.add(key)
     for report in reports:
-        sentences = SENTENCE_END.split(report.text)
+        sentences = _SENTENCE_END.split(report.text)
         yield " ".join(s for s in sentences if hash((report.feed_id, s)) not in repeated)
 
 

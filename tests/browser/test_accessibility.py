@@ -18,7 +18,8 @@ AUDIT = """async (within) => {
 }"""
 # An address, and a text that shows that it has loaded.
 SCREENS = {
-    "#/digest": "The tide is high.",
+    "#/today": "The tide is high.",
+    "#/save": "Save from anywhere",
     "#/notes": "Check the tables.",
     "#/recent": "Recently read",
     "#/account": "Change password",

@@ -53,7 +53,7 @@ def test_hostile_text_stays_text_on_every_screen(visit, loom, admin, origin, mod
 
     for fragment, place in [
         ("#/feeds", ".feed"),
-        ("#/digest", ".prose"),
+        ("#/today", ".prose"),
         ("#/account?tab=tokens", ".entries"),
         ("#/account?tab=webhooks", ".choices"),
         ("#/admin?tab=domains", ".entries"),

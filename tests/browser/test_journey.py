@@ -58,11 +58,13 @@ def test_from_sign_in_to_a_digest(visit, loom, reader, origin, model):
     assert reader.feed(broken)["attempts"] == 0
 
     model("The tide is high.\n\nFrost is coming.")
-    user.follow("Digest")
-    user.press("New digest")
+    reader("mutation { generateSummary { id } }")
+    user.follow("Today")
     user.sees("No worker is running")
     loom.work()
-    expect(user.article.locator(".prose p")).to_have_text(["The tide is high.", "Frost is coming."])
+    expect(user.page.locator(".day .prose p")).to_have_text(
+        ["The tide is high.", "Frost is coming."]
+    )
 
     user.press("Sign out")
     expect(user.page.get_by_role("heading", name="Sign in")).to_be_visible()

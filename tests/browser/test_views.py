@@ -190,15 +190,15 @@ def test_tags_are_changed_renamed_and_removed(visit, news, reader):
     expect(user.page.get_by_role("heading", name="No such tag")).to_be_visible()
 
 
-def test_view_narrows_a_webhook_and_a_digest(visit, news, loom, reader, origin, model):
+def test_view_narrows_a_webhook_and_a_digest(visit, news, loom, reader, origin):
     view_id = reader.view("tide", name="Tides")
-    model("High water.")
     user = visit(reader, "/#/digest")
-    user.field("Sum up").select_option(label="Tides")
-    user.press("New digest")
     user.sees("No worker is running")
+    user.page.get_by_role("combobox", name="View").select_option(label="Tides")
+    user.until(lambda: len(reader("{ summaries { id } }")) == 2)
     loom.work()
-    assert reader("{ latestSummary { articleCount } }") == {"articleCount": 2}
+    user.sees("Today in Tides")
+    user.sees("2 articles in")
 
     hook = origin.put("/hook", b"")
     user.go("#/account?tab=webhooks")

@@ -147,6 +147,15 @@ class Client:
         )
         return self(query, url=url, tags=tags)["id"]
 
+    def schedule(self, **more):
+        query = "mutation($i: SummaryScheduleInput!) { addSummarySchedule(input: $i) { id } }"
+        return self(query, i={"time": "07:00", "timeZone": "UTC", **more})["id"]
+
+    def prefer(self, ids, more=True):
+        query = """mutation($ids: [ID!]!, $more: Boolean!) {
+            addTopicPreference(articleIds: $ids, wantsMore: $more) { id } }"""
+        return self(query, ids=ids, more=more)["id"]
+
     def view(self, query, name="A view", **actions):
         create = "mutation($input: ViewInput!) { createView(input: $input) { id } }"
         return self(create, input={"name": name, "query": query, **actions})["id"]

@@ -123,7 +123,7 @@ class Server:
     allow_registration: bool
     signed_in_by_proxy: bool = field(description="Then only that proxy can sign you out.")
     has_worker: bool = field(description="Without one, nothing is fetched, posted or written.")
-    summaries_enabled: bool = field(description="Whether a model is set up for `generateSummary`.")
+    summaries_enabled: bool = field(description="Whether a model is set up to write of digests.")
     mail_enabled: bool = field(description="Whether a mailbox is set up for `addMailFeed`.")
 
 

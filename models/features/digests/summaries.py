@@ -107,8 +107,7 @@ def request(
             when = "that period" if since or until else "the last 24 hours"
             raise NotFound(f"{whose} no articles from {when}.")
         if uses_model and (wait := wait_for_model(tx, user_id)):
-            cap = tx.settings.summaries_per_day
-            raise RateLimited(f"The model writes {cap:,} digests a day for an account.", wait)
+            raise RateLimited("The model has used up this account's allowance for the day.", wait)
         if len(_newest_first(tx, user_id, summary.status == JobStatus.PENDING)) >= MOST_PENDING:
             raise RateLimited("Too many digests are waiting for the worker.", 60)
         return add(tx, span, view_id, count, Wishes() if uses_model else None)

@@ -53,6 +53,13 @@ USERS = {
     "discover": None,
     "savePage": None,
     "addMailFeed": None,
+    **dict.fromkeys(
+        ["summaryOfView", "summarySchedules", "addSummarySchedule", "topicPreferences"]
+    ),
+    "summary": "summary",
+    "removeSummarySchedule": "schedule",
+    "addTopicPreference": "article",
+    "removeTopicPreference": "preference",
     "discovery": "discovery",
     "revokeToken": "token",
     **dict.fromkeys(["updateWebhook", "testWebhook", "removeWebhook"], "webhook"),
@@ -61,7 +68,7 @@ ROOTS = {"query": schema._schema.query_type, "mutation": schema._schema.mutation
 FIELDS = {name: (kind, field) for kind in ROOTS for name, field in ROOTS[kind].fields.items()}
 PRIVATE = "private"  # is in all of the owner's texts
 OWNERS_VIEW = """{ me { email plan isAdmin tokens { id } } webhooks { id } latestSummary { id }
-    views { name query publicUrl }
+    views { name query publicUrl } summarySchedules { id } topicPreferences { id }
     feeds { nodes { url title folders paused intervalMinutes status activity } }
     articles { nodes { id read starred tags notes { text } } } }"""
 
@@ -121,8 +128,11 @@ def world(request, templates, tmp_path_factory):
         search = f'mutation {{ discover(url: "{origin.url}/{PRIVATE}") {{ id }} }}'
         ids["discovery"] = owner(search)["id"]
         loom.work()
-        owner("mutation { generateSummary { id } }")
+        ids["summary"] = owner("mutation { generateSummary(withModel: false) { id } }")["id"]
+        loom.work()
         [ids["article"]] = owner.ids(f"{PRIVATE} title")
+        ids["schedule"] = owner.schedule(instructions=PRIVATE)
+        ids["preference"] = owner.prefer([ids["article"]])
         owner.tag([ids["article"]], add=[PRIVATE])
         owner.mark(owner.ids(f"{PRIVATE} seen"), read=True)
         ids["note"] = owner.note(ids["article"], text=PRIVATE)["id"]
@@ -149,6 +159,9 @@ def aimed(world, name):
         "id": target,
         "articleId": target,
         "ids": target,
+        "articleIds": target,
+        "time": "07:00",
+        "timeZone": "UTC",
         "feedIds": world.ids["feed"],
         "url": world.url,
         "text": "A remark",
@@ -195,7 +208,7 @@ def test_token_is_refused_all_beyond_its_scope_and_nothing_else(world, send, sco
 
 def test_aimed_queries_show_the_owner_their_own(world, send):
     """Or the next test would prove nothing."""
-    for name in ROOTS["query"].fields.keys() & USERS.keys() - {"latestSummary", "summaries"}:
+    for name in ROOTS["query"].fields.keys() & USERS.keys():
         response = send(*aimed(world, name), token=world.owner.token)
         assert (code_of(response), PRIVATE in response.text) == (None, True), name
 

@@ -17,8 +17,6 @@ LOOK = """query($id: ID!, $after: String) { summary(id: $id) { articleCount left
     nodes { title feedCount reasons isTop articles { title } } } } }"""
 SCHEDULE = """mutation($input: SummaryScheduleInput!) {
     addSummarySchedule(input: $input) { id time timeZone weekdays nextAt } }"""
-PREFER = """mutation($ids: [ID!]!, $more: Boolean!) {
-    addTopicPreference(articleIds: $ids, wantsMore: $more) { id } }"""
 STORM, NO_FERRIES, LIBRARY, BREAD = (title for title, _ in REPORTS["English"])
 
 
@@ -61,7 +59,7 @@ def test_a_digest_groups_and_marks_nothing_and_is_its_users_own(loom, reader, ot
     assert other(LOOK, id=found["id"]) is None
 
     other.mark(other.ids(BREAD), starred=True)
-    other(PREFER, ids=other.ids(LIBRARY), more=True)
+    other.prefer(other.ids(LIBRARY))
     assert digest(loom, reader)["topics"] == found["topics"]
     reader.remove(reader.feeds(search="Feed 2")[0]["id"])
     assert covered(read(reader, found["id"])) == sorted([STORM, NO_FERRIES, BREAD])
@@ -97,7 +95,7 @@ def test_a_quiet_feed_is_lifted_and_the_limit_spares_it(loom, reader, origin, mo
 
 
 def test_a_preference_ranks_until_it_is_undone(loom, reader, other, news):
-    less = reader(PREFER, ids=reader.ids(STORM, NO_FERRIES), more=False)["id"]
+    less = reader.prefer(reader.ids(STORM, NO_FERRIES), more=False)
     assert digest(loom, reader)["topics"][-1]["reasons"][0] == f"You asked for less like “{STORM}”."
     assert reader("{ topicPreferences { title wantsMore } }") == [
         {"title": STORM, "wantsMore": False}
@@ -111,7 +109,7 @@ def test_a_views_digest_names_it_and_leaves_the_days_in_place(loom, reader, news
     found = digest(loom, reader, viewId=view)
     assert (found["view"], covered(found)) == ({"name": "Food"}, [BREAD])
     assert reader("{ summaryOfView { id } }")["id"] == day["id"]
-    reader(SCHEDULE, input={"time": "7:00", "timeZone": "UTC", "viewId": view})
+    reader.schedule(viewId=view)
     reader("mutation($id: ID!) { removeView(id: $id) }", id=view)
     assert (reader("{ summaries { id } }"), reader("{ summarySchedules { id } }")) == (
         [{"id": day["id"]}],

@@ -106,7 +106,9 @@ def lived_in(loom, admin, reader, origin):
     view = reader.view("news OR tide", name="Watch", addTags=["seen"])
     scope = f'url: "{origin.put("/hook")}", feedIds: [{feed_id}], viewId: {view}'
     secret = reader(f"mutation {{ addWebhook({scope}) {{ secret }} }}")["secret"]
-    reader("mutation { generateSummary { id } }")
+    reader("mutation($id: ID) { generateSummary(viewId: $id) { id } }", id=view)
+    reader.schedule(viewId=view, weekdays=[1], instructions="Be brief.", language="Welsh")
+    reader.prefer(reader.ids("Tide"))
     reader.fold_copies()
     loom.work()
     admin.configure(keepPerFeed=3)
