@@ -37,11 +37,11 @@ from models.base.text.characters import is_storable
 from models.base.text.opml import OpmlError, read_opml, write_opml
 from models.base.text.plain_text import text_of
 from models.database import Database
+from models.features.views.archive import View
 from models.library.lists import articles
 from models.library.lists.selection import ArticleFilter
 from models.search import vocabulary
 from models.search.parsing import parse as parse_query
-from models.workflows.archive import records
 from models.workflows.archive.entries import Entry
 from models.workflows.attempts import listings
 from tests.support import databases
@@ -146,8 +146,8 @@ def filters(data: bytes) -> None:
     """What another reader's filter becomes has to be a query."""
     names = ("blocklistRules", "keeplistRules", "blockFilterEntryRules", "filtersActionRead")
     for one in rules.of_feed(URL, "Mill", {names[len(data) % 4]: data.decode(errors="replace")}):
-        if isinstance(one, records.FeedRule):
-            parse_query(one.view.query)
+        if isinstance(one, View):
+            parse_query(one.query)
 
 
 @cache

@@ -22,12 +22,22 @@ MAX_FIRST = 200
 
 
 @dataclass(frozen=True)
+class Stop:
+    """How far a list has looked, when it gave up before its page was full."""
+
+    at: datetime
+    cursor: str
+    is_start: bool  # of the page, which was filled from its end
+
+
+@dataclass(frozen=True)
 class Page(Generic[T]):
     rows: Sequence[T]
     has_next: bool
     cursor_of: Callable[[T], str]
     has_previous: bool = False
     count: Callable[[], int] | None = None  # of the entries on all pages; see `Database.page`
+    stop: Stop | None = None
 
 
 @dataclass(frozen=True)
@@ -70,8 +80,11 @@ class Keyset(Generic[T]):
         return Page(rows[: window.size], has_more, self.cursor_of, window.after is not None)
 
     def cursor_of(self, row: T) -> str:
-        key = [microseconds(v) if isinstance(v, datetime) else v for v in self.key_of(row)]
-        return pack_text(json.dumps([self.name, *key], separators=(",", ":")))
+        return self.cursor_at(self.key_of(row))
+
+    def cursor_at(self, key: Key) -> str:
+        parts = [microseconds(part) if isinstance(part, datetime) else part for part in key]
+        return pack_text(json.dumps([self.name, *parts], separators=(",", ":")))
 
     def read(self, cursor: str, field: str = "after") -> Key:
         try:

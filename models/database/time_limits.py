@@ -16,7 +16,7 @@ from models.database.backend import Transaction
 
 TOO_LONG = (
     "The search took too long. Use fewer or longer prefixes and shorter phrases, or fewer searches"
-    " in one request."
+    " in one request. Give a pattern a field, or a term such as after:30d beside it."
 )
 LOOK_EVERY_SECONDS = 0.1  # an interruption between two statements stops neither, so it is repeated
 
@@ -29,6 +29,7 @@ class Allowance:
 
 _shared = ContextVar[Allowance | None]("allowance", default=None)
 _running = WeakKeyDictionary[Transaction, Allowance]()
+_started = WeakKeyDictionary[Transaction, float]()
 
 
 @contextmanager
@@ -49,29 +50,35 @@ def timed(tx: Transaction) -> Allowance:
     return _running[tx]
 
 
+def _is_used_up(tx: Transaction) -> bool:
+    return _running[tx].spent + time.monotonic() - _started[tx] > _running[tx].seconds
+
+
+def check(tx: Transaction) -> None:
+    """Raise `TooComplex` if a timed transaction has no time left, for work between statements."""
+    if _is_used_up(tx):
+        raise TooComplex(TOO_LONG)
+
+
 @contextmanager
 def _watching(tx: Transaction, allowance: Allowance) -> Iterator[None]:
-    has_ended, started = threading.Event(), time.monotonic()
-
-    def is_used_up() -> bool:
-        return allowance.spent + time.monotonic() - started > allowance.seconds
+    has_ended, _started[tx] = threading.Event(), time.monotonic()
 
     def watch() -> None:
         while not has_ended.wait(LOOK_EVERY_SECONDS):
-            if is_used_up():
+            if _is_used_up(tx):
                 tx.interrupt()
 
-    if is_used_up():
-        raise TooComplex(TOO_LONG)
+    check(tx)
     watcher = threading.Thread(target=watch, name="time limit", daemon=True)
     watcher.start()
     try:
         yield
     except DBAPIError:
-        if not is_used_up():
+        if not _is_used_up(tx):
             raise
         raise TooComplex(TOO_LONG) from None
     finally:
         has_ended.set()
         watcher.join()  # or it could stop the connection's next user
-        allowance.spent += time.monotonic() - started
+        allowance.spent += time.monotonic() - _started[tx]

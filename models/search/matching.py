@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
@@ -12,7 +12,7 @@ from pyroaring import BitMap
 
 from models.base.expressions import AllOf, AnyOf, Expression, Not, Phrase, leaves
 from models.search import vocabulary
-from models.search.terms import InFeeds, Marked, Since, Tagged
+from models.search.terms import InFeeds, Marked, Pattern, Since, Tagged
 
 if TYPE_CHECKING:
     from models.library.marks.delivery import Offer
@@ -99,6 +99,8 @@ class Matcher:
 
     offers: Collection["Offer"]
     texts: Texts
+    # Gives those of some articles that a pattern matches, and those that it had no time for.
+    search: Callable[[Pattern, set[int]], tuple[set[int], set[int]]]
     having: defaultdict[Expression, set[int]] = field(default_factory=lambda: defaultdict(set))
     awaiting_text: Collection[int] = ()  # their words and marks are not yet all there
 
@@ -110,7 +112,7 @@ class Matcher:
         """Return the matches. `in_doubt` answers the terms that a full text could change."""
         match tree:
             case AllOf(parts):
-                for part in parts:
+                for part in sorted(parts, key=lambda part: isinstance(part, Pattern)):
                     ids = ids and self._among(ids, part, in_doubt)
                 return ids
             case AnyOf(parts):
@@ -125,6 +127,9 @@ class Matcher:
         if isinstance(tree, Phrase):  # more text can only add words
             found = ids & self.texts.found[tree]
             return found | unsettled if in_doubt and vocabulary.may_be_on_page(tree) else found
+        if isinstance(tree, Pattern):
+            found, undecided = self.search(tree, ids)
+            return found.union(undecided, () if tree.field else unsettled) if in_doubt else found
         assert isinstance(tree, Marked | Tagged)
         found = ids & self.having[tree]
         return found | unsettled if in_doubt else found - unsettled

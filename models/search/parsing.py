@@ -8,27 +8,36 @@ from typing import NamedTuple, NoReturn
 from urllib.parse import unquote
 
 from models.base.errors import BadInput
-from models.base.expressions import Expression, Not, all_of, any_of, negated
+from models.base.expressions import Expression, Not, all_of, any_of, leaves, negated
 from models.base.text.characters import one_line
 from models.base.times import as_utc
 from models.feature import features
-from models.search import vocabulary
-from models.search.terms import Marked, Named, Since, Within
+from models.search import patterns, vocabulary, word_forms
+from models.search.terms import Marked, Named, Pattern, Since, Within
 
 MAX_LENGTH, MAX_DEPTH, MAX_TERMS = 1000, 10, 100
+FORMS_IN_A_TERM = 10  # toward the limits on terms
 SHORTEST_PREFIX = 2
 # As phones, word processors and East Asian keyboards write them.
 LOOK_ALIKES = str.maketrans("“”„‟＂（）：＊－–−｜ＯＲ\ufeff\u200b", '"""""():*---|OR  ')
 PREFIXES = "title|author|category|link|feed|folder|tag|is|has|after|before"
-TOKEN = re.compile(
-    rf"""(?P<mark>[()]|-(?=[^\s)-])|(?:OR|AND|NOT|\|\|?)(?![^\s()"]))
+TEXT_FIELDS = (None, "title", "author", "category", "link")
+_WORDS = rf"""(?P<mark>[()]|-(?=[^\s)-])|(?:OR|AND|NOT|\|\|?)(?![^\s()"]))
     |(?:(?P<field>(?i:{PREFIXES})):)?(?:
         "(?P<quoted>[^"]*)(?P<end>"\*?)?
         |(?P<word>[^\s"()]+(?:\([^\s"()]*\)[^\s"()]*)*)  # an address may hold brackets
         |(?<=:)
-    )""",
+    )"""
+TOKEN = re.compile(
+    rf"""(?P<forms>~(?:[a-z]{{2}}(?=\())?(?=[^\s)~-]))
+    |(?:(?P<pattern_field>(?i:title|author|category|link|html)):)?
+        # Only a pattern without spaces may hold a slash that is not escaped.
+        /(?(pattern_field)|(?!\s))(?P<pattern>(?:\\.|[^\\/])+|(?:\\.|[^\\\s])+?)/
+        (?P<flags>[ims]{{0,3}})(?![^\s)])
+    |{_WORDS}""",
     re.VERBOSE | re.ASCII,
 )
+UNCLOSED_PATTERN = re.compile(r"(?:html:)?/.*?(?:[|\\\[^$]|\.[*+])")
 AGE = re.compile(r"([0-9]{1,5})([hdwy])")
 HOURS = {"h": 1, "d": 24, "w": 7 * 24, "y": 365 * 24}
 STATES = {"unread": Not(Marked("read")), "read": Marked("read"), "starred": Marked("starred")}
@@ -42,6 +51,8 @@ class Token(NamedTuple):
     field: str | None = None
     text: str = ""
     is_prefix: bool = False
+    is_quoted: bool = False
+    flags: str | None = None  # those of a pattern
 
 
 def _fail(at: int, cause: str) -> NoReturn:
@@ -50,19 +61,37 @@ def _fail(at: int, cause: str) -> NoReturn:
     raise error
 
 
+def _plain(typed: str) -> str:
+    """Return the query with each sign as ASCII has it. Every character keeps its place."""
+    return re.sub(r"\s", " ", typed.translate(LOOK_ALIKES))
+
+
 def tokens(typed: str) -> Iterator[Token]:
-    plain = re.sub(r"\s", " ", typed.translate(LOOK_ALIKES))
-    for found in TOKEN.finditer(plain):
-        part = "word" if found["quoted"] is None else "quoted"
-        if part == "quoted" and not found["end"]:
+    for found in TOKEN.finditer(_plain(typed)):
+        is_quoted = found["quoted"] is not None
+        part = "pattern" if found["pattern"] else "quoted" if is_quoted else "word"
+        if is_quoted and not found["end"]:
             _fail(found.start(part) - 1, "this quotation mark is never closed")
-        if found["mark"] or found["field"] or found[part] is not None:
+        field = found["field"] or found["pattern_field"]
+        mark = "OR" if found["mark"] in ("|", "||") else found["mark"] or found["forms"]
+        if mark or field or found[part] is not None:
             text = typed[found.start(part) : found.end(part)] if found[part] else ""
-            is_prefix = found[0].endswith("*")
-            field = found["field"] and found["field"].lower()
-            mark = "OR" if found["mark"] in ("|", "||") else found["mark"]
-            yield Token(*found.span(), mark, field, text, is_prefix)
+            field, is_prefix = field and field.lower(), found[0].endswith("*")
+            yield Token(*found.span(), mark, field, text, is_prefix, is_quoted, found["flags"])
     yield Token(len(typed), len(typed), "")
+
+
+def from_first_syntax(typed: str) -> str:
+    """Give a query of 1.1.0 its meaning today: a word that starts with / or ~ is quoted."""
+    for found in reversed(list(re.finditer(_WORDS, _plain(typed), re.VERBOSE | re.ASCII))):
+        field, (start, end) = found["field"] and found["field"].lower(), found.span("word")
+        if field in TEXT_FIELDS and (sign := re.match("(?i:html:)?/|~", found["word"] or "")):
+            end -= len(found["word"]) - len(found["word"].rstrip("*"))
+            if len(typed) + 2 <= MAX_LENGTH:
+                typed = f'{typed[:start]}"{typed[start:end]}"{typed[end:]}'
+            else:  # another sign, which means nothing either
+                typed = f"{typed[: start + sign.end() - 1]}_{typed[start + sign.end() :]}"
+    return typed
 
 
 def can_quote(name: str) -> bool:
@@ -88,24 +117,32 @@ def count_terms(typed: str) -> int:
     return sum(token.mark is None for token in tokens(typed))
 
 
+def weight(typed: str) -> int:
+    """Return how many terms a valid query counts for, with its words' forms."""
+    return max(count_terms(typed), len([*leaves(parse(typed))]) // FORMS_IN_A_TERM)
+
+
 @lru_cache(4096)
-def parse(typed: str) -> Expression:
+def parse(typed: str, language: str | None = None) -> Expression:
+    """Read a query. With a language, each word that is not quoted stands for its forms."""
     if len(typed) > MAX_LENGTH:
         raise BadInput("query", f"is {len(typed):,} characters long; the limit is {MAX_LENGTH:,}.")
     if (count := count_terms(typed)) > MAX_TERMS:
         raise BadInput("query", f"has {count} terms; the limit is {MAX_TERMS}.")
-    parser = _Parser(typed)
+    parser = _Parser(typed, language)
     tree = parser.alternatives(0)
     if parser.next.mark == ")":
         _fail(parser.next.start, "this bracket was never opened")
+    if (count := len([*leaves(tree)])) > (most := MAX_TERMS * FORMS_IN_A_TERM):
+        raise BadInput("query", f"has {count:,} word forms; the limit is {most:,}. Quote some.")
     return tree
 
 
 class _Parser:
-    """A method for each level: OR binds least, then a space or AND, then a minus or NOT."""
+    """A method for each level: OR binds least, then a space or AND, then a minus, NOT or ~."""
 
-    def __init__(self, typed: str) -> None:
-        self._tokens = tokens(typed)
+    def __init__(self, typed: str, language: str | None) -> None:
+        self._tokens, self._language = tokens(typed), language
         self.next = self._last = next(self._tokens)
 
     def _take(self) -> Token:
@@ -131,13 +168,17 @@ class _Parser:
         return all_of(*filter(None, parts))
 
     def _one(self, depth: int) -> Expression | None:
-        is_negated = False
-        while self._takes("-", "NOT"):
-            is_negated = not is_negated
+        is_negated, outer_language = False, self._language
+        while (mark := self.next.mark or "") in ("-", "NOT") or mark.startswith("~"):
+            self._take()
+            if mark.startswith("~"):
+                self._language = mark[1:] or outer_language or "en"
+            else:
+                is_negated = not is_negated
         before, token = self._last, self._take()
         tree: Expression | None
         if token.mark is None:
-            tree = _term(token)
+            tree = _term(token, self._language) if token.flags is None else _pattern(token)
         elif token.mark == "(":
             if depth == MAX_DEPTH:
                 _fail(token.start, f"brackets are nested more than {MAX_DEPTH} deep")
@@ -150,10 +191,23 @@ class _Parser:
             _fail(before.start, f"{before.mark} needs a term after it")
         else:
             _fail(token.start, "this bracket was never opened" if token.mark else "it is empty")
+        self._language = outer_language
         return negated(tree) if tree and is_negated else tree
 
 
-def _term(token: Token) -> Expression | None:
+def _pattern(token: Token) -> Pattern:
+    # A saved view's spaces are tidied in the same way, so it means what its preview did.
+    source = one_line(f"/{token.text}/")[1:-1]
+    if flags := (token.flags or "").replace("i", ""):
+        source = f"(?{flags}){source}"
+    try:
+        patterns.searcher(source)
+    except ValueError as cause:
+        _fail(token.start, f"this pattern is not valid: {cause}")
+    return Pattern(token.field, source)
+
+
+def _term(token: Token, language: str | None) -> Expression | None:
     field, text = token.field, one_line(token.text)
     if field and not text:
         _fail(token.start, f'{field}: needs a word or a "phrase" right after the colon')
@@ -170,6 +224,15 @@ def _term(token: Token) -> Expression | None:
         case "after" | "before":
             since = _since(token, text)
             return since if field == "after" else Not(since)
+    if not token.is_quoted:
+        if UNCLOSED_PATTERN.match(text):
+            _fail(token.start, r"this pattern needs a / and then a space at its end, and \/ inside")
+        if text.startswith("~"):  # as in title:~tariffs
+            text, language = text[1:], language or "en"
+        if language and field in (None, "title", "category") and text.isalpha():
+            forms = (vocabulary.phrase(form, field) for form in word_forms.forms_of(text, language))
+            if phrases := [*filter(None, forms)]:
+                return any_of(*phrases)
     is_prefix = False
     if token.is_prefix and (words := vocabulary.fold(text := text.rstrip("*")).split()):
         if len(words[-1]) < SHORTEST_PREFIX and words[-1].isascii() and text[-1].isalnum():

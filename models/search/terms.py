@@ -35,6 +35,11 @@ class Since(Expression):
     time: datetime
 
 
+class Pattern(Expression):
+    field: str | None  # None is the title and the text
+    source: str  # in RE2's syntax
+
+
 def tag_key(name: str) -> str:
     return name.casefold()
 
@@ -45,3 +50,4 @@ class Query:
 
     text: str
     named_feeds: str | None = None  # JSON; see `named_feeds`
+    language: str | None = None  # in which its words stand for their forms

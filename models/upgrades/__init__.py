@@ -16,6 +16,7 @@ AT_START = (
     Backfill("private_stars", privacy.USERS, privacy.find_private_stars, 1),
     Backfill("borrowed_pages", pages.PAGES, pages.take_back_borrowed, 200),
     Backfill("histories", reading.RETIRED_SOURCES, reading.keep_histories, 10),
+    Backfill("query_signs", reading.VIEWS, reading.quote_signs, 500),
     Backfill("views", privacy.USERS, reading.settle_views, 1),
     Backfill("stories", reading.STORIES, reading.part_wrong_stories, 500),
     Backfill("stars", privacy.USERS, pages.fetch_for_old_stars, 1),

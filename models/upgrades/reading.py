@@ -12,12 +12,14 @@ from models.features.views import named_feeds
 from models.features.views.tables import views
 from models.library.lists import own_words
 from models.library.lists.names import Names
+from models.search.parsing import from_first_syntax
 from models.search.terms import Query
 from models.sources import storage
 from models.upgrades.privacy import is_import
 
 article, mark, source, view = tables.articles.c, tables.marks.c, tables.sources.c, views.c
 RETIRED_SOURCES = select(source.id).where(source.kind == SourceKind.RETIRED)
+VIEWS = select(view.id)
 STORIES = select(mark.story_id).where(mark.story_id.is_not(None)).distinct()
 
 
@@ -26,6 +28,12 @@ def keep_histories(tx: Transaction, source_ids: Sequence[int]) -> None:
     storage.amend(tx, imports, kind=SourceKind.IMPORTED)
     imported = select(article.id).where(tx.among(article.source_id, imports))
     tx.run(update(tables.marks).where(mark.article_id.in_(imported)).values(is_history=True))
+
+
+def quote_signs(tx: Transaction, view_ids: Sequence[int]) -> None:
+    """Keep a view's words from being read as patterns, or as asking for their forms."""
+    stored = tx.rows(select(view.id, view.query).where(tx.among(view.id, view_ids)))
+    tx.update_many(views, [{"id": id_, "query": from_first_syntax(text)} for id_, text in stored])
 
 
 def settle_views(tx: Transaction, user_ids: Sequence[int]) -> None:

@@ -151,7 +151,7 @@ def test_search_is_saved_within_its_folder_in_every_spelling_of_or(visit, feeds,
     for either in ("OR", "|", "||", "｜", "ＯＲ"):
         search(user, f"spring {either} fog")
         user.press("Save as view")
-        expect(user.field("Query")).to_have_value(f"folder:Sea (spring {either} fog)")
+        expect(user.field("Query")).to_have_value(f"folder:Sea ~(spring {either} fog)")
         expect(user.dialog).to_contain_text("Matches 2 articles now")
         user.press("Cancel")
 

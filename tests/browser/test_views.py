@@ -1,7 +1,11 @@
+from datetime import timedelta
+
 import pytest
 from playwright.sync_api import expect
 
+from models.library.lists import articles
 from tests.browser.visit import PHONE, search
+from tests.support.loom import START
 from tests.support.origin import item, rss
 
 VIEWS = "{ views { name query markRead star addTags } }"
@@ -125,7 +129,7 @@ def test_view_from_a_bad_query_to_publishing_and_removal(visit, news, reader):
     expect(box).to_have_accessible_description("")
 
     user.press("Save as view")
-    expect(user.field("Query")).to_have_value('folder:"Sea News" (spring OR storm)')
+    expect(user.field("Query")).to_have_value('folder:"Sea News" ~(spring OR storm)')
     expect(user.dialog).to_contain_text("Matches 3 articles now")
     user.submit("Save", {"Name": "Sea", "Query": "is:wet"})
     user.sees_error("Query", "is: takes one of", kept="is:wet")
@@ -217,3 +221,22 @@ def test_view_narrows_a_webhook_and_a_digest(visit, news, loom, reader, origin):
     user.press("Save")
     expect(user.dialog).to_have_count(0)
     assert reader("{ webhooks { viewId } }") == [{"viewId": None}]
+
+
+def test_search_finds_other_forms_and_says_where_a_pattern_stopped(
+    visit, loom, origin, reader, monkeypatch
+):
+    monkeypatch.setattr(articles, "MOST_SCANNED", 1)
+    monkeypatch.setattr(articles, "SCANNED_AT_ONCE", 1)
+    old = item("A tariff", date=START - timedelta(days=9))
+    reader.add(origin.put("/feed", rss(*(f"Tide {n}" for n in range(60)), old)))
+    loom.work()
+    user = visit(reader)
+    search(user, "tariffs")
+    expect(user.titles).to_have_text(["A tariff"])
+    search(user, '"tariffs"')
+    expect(user.titles).to_have_count(0)
+    search(user, "title:/rif+$/")
+    expect(user.page.get_by_text("The pattern has been tried as far as")).to_be_visible()
+    user.press("Search further")
+    expect(user.titles).to_have_text(["A tariff"])

@@ -194,3 +194,10 @@ def test_repairs_that_are_interrupted_go_on_where_they_were(old, monkeypatch):
     old.upgrade()
     assert done == [done[0], done[1], done[1]]
     assert old.keeper.titles(search="barnacles") == ["Tides in C++"] * 2
+
+
+def test_views_words_do_not_become_patterns(old):
+    old.change("views", {"user_id": KEEPER}, query="link:/blog/ ~tides")
+    old.upgrade()
+    queries = {view["query"] for view in old.keeper("{ views { query } }")}
+    assert queries == {'link:"/blog/" "~tides"'}

@@ -107,6 +107,11 @@ class ArticleFilter:
         default=None,
         description="In the query language: `(rust OR python) -job title:migrat* is:unread`.",
     )
+    word_forms: str | None = field(
+        default=None,
+        description="A language, such as `en` or `de-AT`. Each word of `query` that is not quoted"
+        " then finds its other forms too, in that language and in English.",
+    )
     names_from: NamesFrom | None = field(
         default=None, description="Reads `query` as a view would once saved, for a preview."
     )
@@ -133,6 +138,7 @@ def checked(context: Context, given: ArticleFilter | None) -> selection.ArticleF
         starred=given.starred,
         search=given.search,
         query=given.query,
+        language=given.word_forms and given.word_forms[:8].partition("-")[0].lower(),
         is_public=bool(given.publishable),
         fold=bool(given.fold),
         since=in_utc("since", given.since),

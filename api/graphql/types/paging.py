@@ -1,4 +1,5 @@
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from functools import wraps
 from inspect import signature
 from itertools import chain
@@ -57,6 +58,11 @@ class PageInfo:
     end_cursor: str | None = field(
         description="Pass it as `after` for the next page. Null on an empty page."
     )
+    stopped_at: datetime | None = field(
+        description="Set if a list with a pattern stopped before the page was full: the timeline"
+        " date that it reached. The cursor on that side then goes on from there, even on an empty"
+        " page."
+    )
 
 
 @strawberry.type(description="One entry of a page, with its place in the list.")
@@ -84,11 +90,15 @@ class Connection(Generic[Node]):
     @field
     def page_info(self) -> PageInfo:
         page = self.page
+        start, end = (page.cursor_of(page.rows[n]) if page.rows else None for n in (0, -1))
+        if stop := page.stop:
+            start, end = (stop.cursor, end) if stop.is_start else (start, stop.cursor)
         return PageInfo(
             has_next_page=page.has_next,
             has_previous_page=page.has_previous,
-            start_cursor=page.cursor_of(page.rows[0]) if page.rows else None,
-            end_cursor=page.cursor_of(page.rows[-1]) if page.rows else None,
+            start_cursor=start,
+            end_cursor=end,
+            stopped_at=stop.at if stop else None,
         )
 
     @field(

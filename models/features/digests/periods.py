@@ -40,14 +40,14 @@ class Span(NamedTuple):
         """News belongs to the time at which it came, and a backlog to the time of its date."""
         before, by_end = (arrival_times.visible_by(tx, t, False) for t in (self.since, self.until))
         dated = tx.unindexed(mark.timeline_at)
-        chosen = selection(tx, self.user_id, ArticleFilter(view_query=self.query, has_feed=True))
-        return [
-            *chosen.where_by_user(tx),
+        of_period = (
             mark.arrived_at > self.since - arrival_times.LONGEST_TRANSACTION,
             ~mark.is_muted,
             (mark.is_news & by_end & ~before)
             | (~mark.is_news & (dated > self.since) & (dated <= self.until)),
-        ]
+        )
+        wanted = ArticleFilter(view_query=self.query, has_feed=True)
+        return selection(tx, self.user_id, wanted, only=of_period).where_by_user(tx)
 
     def count(self, tx: Transaction) -> int:
         return tx.count(marks, *self.conditions(tx))

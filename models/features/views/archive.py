@@ -17,7 +17,7 @@ from models.features.views import named_feeds, rules, views
 from models.library.feeds import feeds
 from models.library.lists.names import Names
 from models.search.feed_names import key_of
-from models.search.parsing import MAX_TERMS, quotable
+from models.search.parsing import MAX_TERMS, from_first_syntax, quotable
 from models.search.terms import Query
 
 LONGEST_NAME = 100  # characters of a title that a query repeats
@@ -29,6 +29,7 @@ class View(AccountRecord):
     key: int | None = None  # by which the webhooks of the same stream name it
     name: Short
     query: Short
+    syntax: Literal[1, 2] = 1  # of the query; the first has no patterns or word forms
     mark_read: bool = False
     star: bool = False
     add_tags: Few[Short] = []
@@ -45,12 +46,16 @@ class View(AccountRecord):
 def export(db: Database, user_id: int, url_of: Mapping[int, str]) -> Iterator[View]:
     for view in views.listed(db, user_id):
         named = named_feeds.for_export(view.meaning, url_of) or None
-        yield View(**vars(view), key=view.id, is_public=bool(view.public_name), feeds=named)
+        yield View(
+            **vars(view), key=view.id, syntax=2, is_public=bool(view.public_name), feeds=named
+        )
 
 
 def restore(into: Importing, record: View) -> str | None:
     """Add a view unless the user has it."""
     db, user_id = into.db, into.user_id
+    if record.syntax == 1:
+        record = record.model_copy(update={"query": from_first_syntax(record.query)})
     if record.only_feed is not None:
         record = _for_its_feed(into, record, urls.normalise(record.only_feed))
     wanted = views.Definition(

@@ -25,6 +25,7 @@ from models.features.full_text.tables import full_texts
 from models.features.views.tables import views, waiting_articles
 from models.library.lists import own_words
 from models.library.lists.names import Names
+from models.library.lists.scanning import Scanner
 from models.library.marks import marks, tags
 from models.library.marks.delivery import Cause, Delivery
 from models.search.matching import Matcher, Texts
@@ -71,10 +72,11 @@ def on_deliver(tx: Transaction, delivery: Delivery) -> None:
         trees = _trees(tx, rules)
         texts = Texts(_words(tx, delivery), trees.values())
         arrived = {
-            user_id: Matcher(by_user[user_id], texts, awaiting_text=awaiting.get(user_id, ()))
+            user_id: Matcher(by_user[user_id], texts, Scanner(tx, {}).search)
             for user_id in {rule.user_id for rule in rules}
         }
         for user_id, matcher in arrived.items():
+            matcher.awaiting_text = awaiting.get(user_id, ())
             matcher.having[READ].update(delivery.read.get(user_id, ()))
         matched = _run(tx, rules, outcome := Outcome(arrived, trees))
         delivery.in_view = outcome.in_view

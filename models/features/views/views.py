@@ -144,7 +144,7 @@ def save(
         theirs = _by_id(tx, user_id)
         if len(theirs) > MAX_VIEWS:
             raise Conflict(f"An account can have {MAX_VIEWS} views. Remove one first.")
-        if (terms := sum(parsing.count_terms(each.query) for each in theirs.values())) > MAX_TERMS:
+        if (terms := sum(parsing.weight(each.query) for each in theirs.values())) > MAX_TERMS:
             total = f"{terms:,} terms in all; the limit is {MAX_TERMS:,}"
             raise Conflict(f"Your views would have {total}.")
         change_log.note_views(tx, user_id)
@@ -202,8 +202,8 @@ def apply(db: Database, user_id: int, view_id: int, *only: Condition) -> int:
     """
     with db.read() as tx:
         wanted = ArticleFilter(view_query=query_of_view(tx, user_id, view_id))
-        matching = selection(tx, user_id, wanted).where(tx)
-        ids = sorted(tx.column(select(marks.c.article_id).where(*matching, *only)), reverse=True)
+        matching = selection(tx, user_id, wanted, only=only).where(tx)
+        ids = sorted(tx.column(select(marks.c.article_id).where(*matching)), reverse=True)
     for number, part in enumerate(batched(ids, ARTICLES_AT_ONCE)):
         with db.write() as tx:
             rule = _lock(tx, user_id, view_id)

@@ -1,5 +1,6 @@
 """Listing a user's articles."""
 
+import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -12,15 +13,17 @@ from sqlalchemy import ColumnElement, bindparam, case, func, select
 from models.articles import texts
 from models.base.batches import grouped
 from models.base.inputs import check_ids
-from models.base.paging import Keyset, Page, Window
+from models.base.paging import Keyset, Page, Stop, Window
 from models.base.times import EPOCH
 from models.database import AnySelect, Condition, Database, Transaction, field_names
 from models.database.tables import articles, marks, page_texts
-from models.library.lists.selection import ArticleFilter, Selection, in_stories, selection
+from models.library.lists.selection import ArticleFilter, Scan, Selection, in_stories, selection
 
 # Up to this many feeds, the newest of each are merged, which is quick however quiet the feeds.
 # With more, the user's whole timeline is walked.
 FEW_FEEDS = 100
+# A page of a list with a pattern stops after so many articles or seconds, and says where.
+MOST_SCANNED, SCAN_SECONDS, SCANNED_AT_ONCE = 20_000, 1.5, 500
 article, mark = articles.c, marks.c
 
 
@@ -80,9 +83,9 @@ def _with_articles(chosen_marks: AnySelect) -> AnySelect:
     ).join_from(found, articles, article.id == found.c.article_id)
 
 
-def _cut(query: AnySelect, window: Window, reach: int, time: ColumnElement[Any]) -> AnySelect:
+def _cut(query: AnySelect, window: Window, reach: int, date: ColumnElement[Any]) -> AnySelect:
     """Order a query by the timeline, and limit it to `reach` pages."""
-    cut = TIMELINE.cut(query, window, time, query.selected_columns.article_id)
+    cut = TIMELINE.cut(query, window, date, query.selected_columns.article_id)
     return cut.limit(reach * (window.size + 1))
 
 
@@ -110,7 +113,9 @@ def _page_query(tx: Transaction, chosen: Selection, window: Window, reach: int =
 
 def page(db: Database, user_id: int, wanted: ArticleFilter, window: Window) -> Page[Article]:
     with db.read() as tx:
-        chosen = selection(tx, user_id, wanted)
+        chosen = selection(tx, user_id, wanted, scan=Scan.NONE)
+        if chosen.lacks_patterns:
+            return _scanned_page(tx, chosen, wanted, window)
         # The hits of a common word are slow to list, and the next few marks may fill the page.
         if chosen.conditions_without_search is not None:
             reach = 2 if chosen.feed_ids else 20
@@ -121,6 +126,29 @@ def page(db: Database, user_id: int, wanted: ArticleFilter, window: Window) -> P
             if len(rows) > window.size or len(ids) < reach * (window.size + 1):
                 return TIMELINE.within(window, rows)
         return TIMELINE.within(window, _read(tx, _page_query(tx, chosen, window)))
+
+
+def _scanned_page(
+    tx: Transaction, candidates: Selection, wanted: ArticleFilter, window: Window
+) -> Page[Article]:
+    """Try the patterns on the candidates in the list's order, until the page is full."""
+    rows, rest, deadline = list[Article](), window, time.monotonic() + SCAN_SECONDS
+    reach = max(1, SCANNED_AT_ONCE // (max(window.size, 1) + 1))
+    for _ in range(0, MOST_SCANNED, at_once := reach * (max(window.size, 1) + 1)):
+        near = _page_query(tx, candidates, rest, reach)
+        keys = tx.rows(near.with_only_columns(*near.selected_columns["timeline_at", "article_id"]))
+        matching = selection(tx, candidates.user_id, wanted, among=[id_ for _, id_ in keys])
+        rows += _read(tx, _page_query(tx, matching, window))
+        if len(rows) > window.size or len(keys) < at_once:
+            return TIMELINE.within(window, rows)
+        cursor = TIMELINE.cursor_at(tuple(keys[-1]))
+        rest = replace(rest, before=cursor) if window.from_end else replace(rest, after=cursor)
+        if time.monotonic() > deadline:
+            break
+    found, stop = TIMELINE.within(window, rows), Stop(keys[-1][0], cursor, window.from_end)
+    if window.from_end:
+        return replace(found, has_previous=True, stop=stop)
+    return replace(found, has_next=True, stop=stop)
 
 
 def recently_read(db: Database, user_id: int, window: Window) -> Page[Article]:

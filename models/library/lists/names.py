@@ -27,7 +27,7 @@ class Names:
     def resolve(self, query: Query, *, but_for_ages: bool = False) -> Expression:
         """Turn names into IDs, and ages into dates. A name that the user lacks matches nothing."""
         leaf = partial(self._leaf, feed_names.read(query.named_feeds))
-        tree = with_leaves(parsing.parse(query.text), leaf)
+        tree = with_leaves(parsing.parse(query.text, query.language), leaf)
         return tree if but_for_ages else with_leaves(tree, self._date)
 
     def left_out(self, query: Query) -> dict[Named, frozenset[int]]:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from enum import Enum, auto
 
 from sqlalchemy import and_, case, exists, false, func, or_, select, true, tuple_
 
@@ -11,10 +12,10 @@ from models.base.expressions import AllOf, AnyOf, Expression, Not, Phrase, all_o
 from models.database import AnySelect, Condition, Transaction, time_limits
 from models.database.tables import feed_folders, feeds, marks, page_texts, tags
 from models.library.feeds import folders
-from models.library.lists import own_words
+from models.library.lists import own_words, scanning
 from models.library.lists.names import Names
 from models.search import vocabulary
-from models.search.terms import InFeeds, Marked, Query, Since, Tagged, tag_key
+from models.search.terms import InFeeds, Marked, Pattern, Query, Since, Tagged, tag_key
 
 # Up to this many search hits are sorted by date. With more, it is quicker to walk the timeline.
 FEW_HITS = 2000
@@ -24,6 +25,14 @@ SEARCH_SECONDS, ARTICLES_IN_A_SECOND, MANY_ARTICLES = 3, 1000, 50_000
 QUICK_SECONDS = 0.25  # searches for plain words need no limit until they have taken this long
 PAGE_DOCUMENTS = range(-(2**62), 0)
 mark = marks.c
+
+
+class Scan(Enum):
+    """Which articles a query's patterns are tried on, among those that its other terms select."""
+
+    ALL = auto()  # and too many are refused
+    NEWEST = auto()  # as many as the limit allows
+    NONE = auto()  # the selection then lacks the patterns, and is not folded
 
 
 @dataclass(frozen=True)
@@ -40,6 +49,7 @@ class ArticleFilter:
     tag: str | None = None
     query: str | None = None
     named_feeds: str | None = None  # which feeds the names in `query` mean, as a view has it
+    language: str | None = None  # in which the words of `query` stand for their forms
     fold: bool = False
     has_feed: bool = False
     view_query: Query | None = None
@@ -49,7 +59,8 @@ class ArticleFilter:
     @property
     def is_all_unread(self) -> bool:
         """Whether it asks for the list of all that is unread, which some feeds are hidden from."""
-        return replace(self, fold=False, since=None, until=None) == ArticleFilter(read=False)
+        rest = replace(self, fold=False, since=None, until=None, language=None)
+        return rest == ArticleFilter(read=False)
 
 
 @dataclass
@@ -65,6 +76,8 @@ class Selection:
     has_pages: bool = False  # whether the user has full texts, which their searches see
     # The articles for which the user's own words, as in a note, hold each phrase.
     with_own: Mapping[Expression, list[int]] = field(default_factory=dict)
+    with_pattern: Mapping[Expression, list[int]] = field(default_factory=dict)
+    lacks_patterns: bool = False
 
     def narrow_to(self, ids: Collection[int]) -> None:
         allowed = ids if self.article_ids is None else self.article_ids
@@ -103,19 +116,24 @@ def tree_of(tx: Transaction, user_id: int, wanted: ArticleFilter) -> Expression:
     if wanted.search and not wanted.search.isspace():
         parts.append(vocabulary.read_search(wanted.search))
     if wanted.query and not wanted.query.isspace():
-        parts.append(names.resolve(Query(wanted.query, wanted.named_feeds)))
+        parts.append(names.resolve(Query(wanted.query, wanted.named_feeds, wanted.language)))
     if wanted.view_query is not None:
         parts.append(names.resolve(wanted.view_query))
     return all_of(*parts)
 
 
 def selection(
-    tx: Transaction, user_id: int, wanted: ArticleFilter, among: Collection[int] | None = None
+    tx: Transaction,
+    user_id: int,
+    wanted: ArticleFilter,
+    among: Collection[int] | None = None,
+    only: Sequence[Condition] = (),
+    scan: Scan = Scan.ALL,
 ) -> Selection:
     """Turn a filter into conditions. `among` narrows it like `ids`, but does not affect folding."""
     inputs.check_ids("ids", wanted.ids or ())
     inputs.check_ids("feedIds", wanted.feed_ids or (), inputs.MAX_FEED_IDS)
-    chosen = Selection(user_id, _feed_ids(tx, user_id, wanted), wanted.ids)
+    chosen = Selection(user_id, _feed_ids(tx, user_id, wanted), wanted.ids, conditions=[*only])
     # No unread count includes what has outlived its feed.
     if wanted.has_feed or (wanted.read is False and not wanted.starred and wanted.tag is None):
         chosen.conditions.append(tx.unindexed(mark.feed_id).is_not(None))
@@ -128,7 +146,16 @@ def selection(
         chosen.conditions.append(~case((mark.feed_id.is_(None), mark.is_private), else_=of_feed))
     if among is not None:
         chosen.narrow_to({*among, *with_copies(tx, user_id, among)} if wanted.fold else among)
-    _narrow(tx, chosen, tree_of(tx, user_id, wanted))
+    tree = tree_of(tx, user_id, wanted)
+    patterned = _narrow(tx, chosen, tree)
+    if patterned and scan is Scan.NONE:
+        return replace(chosen, lacks_patterns=True)
+    if sought := scanning.patterns_in(tree):
+        where, may_stop = chosen.where(tx), scan is Scan.NEWEST
+        read, chosen.with_pattern = scanning.matches(tx, where, sought, may_stop=may_stop)
+        needed = [chosen.with_pattern[part] for part in patterned if isinstance(part, Pattern)]
+        chosen.narrow_to(min([read, *needed], key=len))
+        chosen.conditions.append(_condition(tx, chosen, all_of(*patterned)))
     if wanted.fold:
         chosen.conditions.append(_is_first_copy(tx, chosen))
         if among is not None:  # the copies were needed only to tell which came first
@@ -153,12 +180,17 @@ def _feed_ids(tx: Transaction, user_id: int, wanted: ArticleFilter) -> list[int]
     return tx.column(query)
 
 
-def _narrow(tx: Transaction, chosen: Selection, tree: Expression) -> None:
-    """Add a query's conditions, and let a term that all articles must meet choose the index."""
-    texts, mixed = [], []
+def _narrow(tx: Transaction, chosen: Selection, tree: Expression) -> list[Expression]:
+    """Add a query's conditions, and let a term that all articles must meet choose the index.
+
+    Returns the parts that have a pattern, which it leaves out.
+    """
+    texts, mixed, patterned = [], [], []
     for part in expressions.conjuncts(tree):
         if part == any_of():  # a search without a word
             chosen.narrow_to([])
+        elif scanning.patterns_in(part):
+            patterned.append(part)
         elif _is_words(part):
             texts.append(part)
         elif any(isinstance(leaf, Phrase) for leaf in leaves(part)):
@@ -174,7 +206,7 @@ def _narrow(tx: Transaction, chosen: Selection, tree: Expression) -> None:
         else:
             chosen.starred_only |= part == Marked("starred")
             chosen.conditions.append(_condition(tx, chosen, part))
-    if may_be_common := bool(texts or mixed):
+    if (may_be_common := bool(texts or mixed)) or patterned:
         _prepare_search(tx, chosen, tree)
     words = expressions.by_subtraction(all_of(*texts))
     if texts and chosen.article_ids is None and not isinstance(words, Not):
@@ -188,6 +220,7 @@ def _narrow(tx: Transaction, chosen: Selection, tree: Expression) -> None:
         chosen.conditions_without_search = [*chosen.conditions]
     if rest := [*mixed, *texts]:
         chosen.conditions.append(_condition(tx, chosen, all_of(*rest)))
+    return patterned
 
 
 def _prepare_search(tx: Transaction, chosen: Selection, tree: Expression) -> None:
@@ -195,7 +228,8 @@ def _prepare_search(tx: Transaction, chosen: Selection, tree: Expression) -> Non
     with_page = exists().where(mark.user_id == chosen.user_id, mark.page_id.is_not(None))
     chosen.has_pages = tx.value(select(with_page))
     allowance, is_in_a_row = time_limits.timed(tx), expressions.has_words_in_a_row(tree)
-    if is_in_a_row or expressions.has_prefix(tree) or allowance.spent > QUICK_SECONDS:
+    is_slow = is_in_a_row or expressions.has_prefix(tree) or scanning.patterns_in(tree)
+    if is_slow or allowance.spent > QUICK_SECONDS:
         theirs = select(mark.article_id).where(mark.user_id == chosen.user_id)
         count = tx.count(theirs.limit(MANY_ARTICLES).subquery())
         allowance.seconds = SEARCH_SECONDS + count / ARTICLES_IN_A_SECOND
@@ -237,6 +271,8 @@ def _condition(tx: Transaction, chosen: Selection, tree: Expression) -> Conditio
             return mark.timeline_at >= time
         case InFeeds(ids):
             return tx.among(func.coalesce(mark.feed_id, 0), ids)
+        case Pattern():
+            return tx.among(tx.unindexed(mark.article_id), chosen.with_pattern[tree])
         case Tagged(key):
             return tx.unindexed(mark.article_id).in_(_tagged(chosen, key))
         case AllOf(parts) | AnyOf(parts) if not chosen.with_own.keys().isdisjoint(leaves(tree)):

@@ -19,9 +19,9 @@ from models.base.expressions import Expression, leaves
 from models.base.inputs import MAX_IDS
 from models.database import Condition, Database, Transaction
 from models.database.tables import feeds, marks
-from models.library.lists import own_words
+from models.library.lists import own_words, scanning
 from models.library.lists.names import Names
-from models.library.lists.selection import ArticleFilter, hidden_feeds, in_stories, selection
+from models.library.lists.selection import ArticleFilter, Scan, hidden_feeds, in_stories, selection
 from models.search.terms import Query, Within
 from models.system import change_log
 
@@ -64,7 +64,8 @@ def of_queries(db: Database, user_id: int, queries: Sequence[Query]) -> list[Cou
         is_large = (unread or 0) > LARGE_BACKLOG
         for query in set(queries):
             tree = names.resolve(query, but_for_ages=True)
-            memory = _memory(db.backend, user_id, newest_feed, tree) if is_large else []
+            is_slow = is_large or scanning.patterns_in(tree)
+            memory = _memory(db.backend, user_id, newest_feed, tree) if is_slow else []
             memories[query] = memory
             last = next(iter(memory), None)
             if last and (ids := counter.touched_since(last, tree)) is not None:
@@ -72,6 +73,7 @@ def of_queries(db: Database, user_id: int, queries: Sequence[Query]) -> list[Cou
                 touched.update(ids)
             else:
                 found[query] = counter.count(query)
+                memory[:] = [found[query]]  # in case a later query runs out of time
         counter.look_again(found, {query: names.resolve(query) for query in found}, [*touched])
         for query, memory in memories.items():
             memory[:] = [replace(found[query], true_at=tx.now, position=counter.position)]
@@ -89,7 +91,8 @@ class _Counter:
 
     def count(self, query: Query) -> _Matches:
         tx = self._tx
-        chosen = selection(tx, self._user_id, ArticleFilter(view_query=query, read=False))
+        wanted = ArticleFilter(view_query=query, read=False)
+        chosen = selection(tx, self._user_id, wanted, scan=Scan.NEWEST)
         ids = BitMap64(tx.run(select(mark.article_id).where(*chosen.where(tx))).scalars().all())
         story_of = {id_: story_id for id_, story_id in self._story_of.items() if id_ in ids}
         return _Matches(tx.now, tx.now, self.position, ids, story_of)

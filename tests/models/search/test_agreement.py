@@ -11,6 +11,7 @@ from models.base.paging import Window
 from models.database import tables
 from models.library.lists import articles, selection, unread_counts
 from models.library.lists.names import Names
+from models.library.lists.scanning import Scanner
 from models.library.lists.selection import ArticleFilter
 from models.library.marks.delivery import Offer
 from models.search.matching import Matcher, Texts
@@ -116,6 +117,12 @@ OTHER_TERMS = {
     "is:read": lambda one: one.read,
     "is:unread": lambda one: not one.read,
     "is:starred": lambda one: one.starred,
+    "/TID|eap/": lambda one: bool({"tide", "tidal", "neap"} & {*one.title, *one.text}),
+    r"title:/^c\+\+/": lambda one: one.title[0] == "C++",
+    "author:/(?-i)N/": lambda one: ".NET" in one.author,
+    "category:/^moon$/": lambda one: ["moon"] in one.categories,
+    "link:/e/n[0-4]/": lambda one: one.link[0] == "tide" and one.link[1][1] < "5",
+    "~moons": lambda one: "moon" in one.title + one.text,
     "after:3d": lambda one: one.date >= START - timedelta(days=3),
     "before:2026-03-05": lambda one: one.date.day < 5,
     **{f"has:{kind}": lambda one, kind=kind: one.file == kind for kind in FILES},
@@ -159,12 +166,12 @@ def test_every_way_of_matching_agrees_with_the_reference(world, monkeypatch, see
         assert unread.articles == sum(not by_id[n].read for n in expected), typed
         with db.read() as tx:
             tree = Names(tx, user_id).resolve(Query(typed))
-        arrived = Matcher(offers, Texts(words, [tree]))
-        for id_, one in by_id.items():
-            flags = [Marked(flag) for flag in ("read", "starred") if getattr(one, flag)]
-            for term in (*flags, *map(Tagged, one.tags)):
-                arrived.having[term].add(id_)
-        assert arrived.matching(tree) == set(expected), typed
+            arrived = Matcher(offers, Texts(words, [tree]), Scanner(tx, {}).search)
+            for id_, one in by_id.items():
+                flags = [Marked(flag) for flag in ("read", "starred") if getattr(one, flag)]
+                for term in (*flags, *map(Tagged, one.tags)):
+                    arrived.having[term].add(id_)
+            assert arrived.matching(tree) == set(expected), typed
     assert len(sizes) > 30
 
 
@@ -174,7 +181,7 @@ def test_remembered_counts_follow_every_change(loom, clock, reader, origin, monk
     items = [as_item(n, invent(jitter, n)) for n in range(30)]
     reader.add(origin.put("/feed", rss(*items[:20], title="Sea")))
     loom.work()
-    plain = ["is:starred", "-is:starred", "tag:later", "has:note", "neap", "after:3d"]
+    plain = ["is:starred", "-is:starred", "tag:later", "has:note", "neap", "after:3d", "/ea/"]
     queries = plain + [query(jitter, 2)[0] for _ in range(8)]
 
     def check():

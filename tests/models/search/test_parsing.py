@@ -32,6 +32,11 @@ from tests.support.origin import rss
         ("after:1w", "after:168H"),
         ("before:2026-03-01", "-after:2026-03-01T01:00+01:00"),
         ("link:caf%C3%A9", "link:café"),
+        ("TITLE：/a|b/i", "(title:/a|b/)"),
+        ("/a  b/ms", "/(?ms)a b/"),
+        ("-~(tide title:moon)", "-(~tide title:~moon)"),
+        ('~("tides" tid* author:tides c++)', "tides tid* author:tides c++"),
+        ("~de(a) tides", "a tides"),
     ],
 )
 def test_spellings_of_one_query(typed, same):
@@ -40,7 +45,10 @@ def test_spellings_of_one_query(typed, same):
 
 @pytest.mark.parametrize(
     "typed",
-    ["12:30", "https://example.org/a_(b)?c=d", "Re: tides", "a or b", '"a OR b" -c', "ORe e-mail"],
+    [
+        *("12:30", "https://example.org/a_(b)?c=d", "Re: tides", "a or b", '"a OR b" -c'),
+        *("ORe e-mail", "/r/python /r/rust", "AC / DC / live", "html:b", '"/a|b/"', "~ 5", "~/bin"),
+    ],
 )
 def test_plain_words_are_read_as_search_reads_them(typed):
     assert parse(typed) == read_search(typed)
@@ -68,6 +76,12 @@ def test_plain_words_are_read_as_search_reads_them(typed):
         ("a b*", 3, "prefix needs 2 letters"),
         ("(" * 11 + "a" + ")" * 11, 11, "more than 10 deep"),
         (" ", 2, "empty"),
+        ("a title:/nvidia|arm", 3, "needs a / and then a space"),
+        ("/a|b/g", 1, "needs a / and then a space"),
+        ("a /[b/", 3, "missing ]"),
+        ("/a(?!b)/", 1, "cannot look ahead"),
+        (r"/\pL{9}/", 1, "too large"),
+        (r"/\pL{900}/", 1, "too large"),
     ],
 )
 def test_an_error_gives_the_place_and_the_cause(typed, position, cause):

@@ -1,32 +1,19 @@
-"""Miniflux's patterns and FreshRSS's searches as the nearest queries, where there are any. Pure.
-
-A query matches whole words or their starts, in any case, and knows no punctuation. So a pattern
-translates only if it ignores case and is a list of single words, each bounded by `\\b`.
-"""
+"""Miniflux's rules and FreshRSS's searches as queries that decide every article alike. Pure."""
 
 import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date
 
-from models.search.parsing import MAX_LENGTH, SHORTEST_PREFIX
+from models.search.parsing import MAX_LENGTH
 
-INSIDE_WORDS = (
-    "A filter that also matches inside words, which a view cannot. If whole words or their starts"
-    " will do, make a view that marks read, such as title:golf OR title:crick*."
-)
-MINDS_CASE = (
-    "A filter that tells capitals from small letters, which a view cannot. If either will do, make"
-    " a view that marks read, such as title:golf."
-)
 READS_MARKUP = (
-    "A filter on an article's HTML, of which a view sees only the text. If that will do, make a"
-    ' view that marks read, such as sponsored OR "paid post".'
-)
-WHOLE_TAG = (
-    "A filter on a whole tag, while a view also matches a word in a longer tag. If that will do,"
-    " make a view that marks read, such as category:sport."
+    "A filter on an article's markup, which Feedloom has cleaned before a view sees it. If the text"
+    " will do, make a view that marks read, such as /sponsored|paid post/."
 )
 OTHER = (
     "A filter that no query says exactly. Make a view that marks read from the nearest words,"
-    ' "phrases" or dates, and check what it lists.'
+    " /patterns/ or dates, and check what it lists."
 )
 MINIFLUX_FIELDS = {
     "EntryTitle": "title",
@@ -34,14 +21,24 @@ MINIFLUX_FIELDS = {
     "EntryAuthor": "author",
     "EntryTag": "category",
 }
-FRESHRSS_FIELDS = {"intitle:": "title", "inurl:": "link", "author:": "author", "#": "category"}
-# In both programs, only ASCII letters and digits are sure to stand beside a word's boundary.
-WORD = re.compile(r"(?P<start>\\b)?(?P<word>[A-Za-z0-9]{1,100})(?P<end>\\b|\\w\*(?:\\b)?|\.\*)?")
-GROUP = re.compile(r"(\\b|)\((?:\?:)?([^()]*)\)(\\b|\\w\*|)")
-MAX_AGE = re.compile(r"max-age:([0-9]{1,5}[hd])")
-FRESHRSS_OR = re.compile(r"\bor\b", re.IGNORECASE)
-FRESHRSS_TERM = re.compile(
-    r"(?P<sign>[-!]?)(?P<field>[a-zA-Z]+:|#|)(?:/(?P<pattern>[^/\s]+)/(?P<flags>[im]*)(?!\S)|\S+)"
+FRESHRSS_FIELDS = {
+    "": ("title", "html"),
+    "intitle:": ("title",),
+    "intext:": ("html",),
+    "inurl:": ("link",),
+    "author:": ("author",),
+    "#": ("category",),
+}
+MOST_BRACKETS = 50
+MARKUP = re.compile(r'[<>]|=["\']|\b(?:class|style|id)=|&#?\w+;')
+FRESHRSS_TOKEN = re.compile(
+    r"""(?P<sign>[-!]?)(?:(?P<mark>[()]|(?i:or)(?![^\s(]))
+    |(?P<field>[a-zA-Z]+:|\#|)(?:
+        /(?P<pattern>(?:\\.|[^\\/])+)/(?P<flags>[im]*)(?![^\s)])
+        |(?P<quote>["'])(?P<quoted>.*?)(?P=quote)
+        |(?P<word>[^\s()]+)
+    ))""",
+    re.VERBOSE,
 )
 
 
@@ -49,69 +46,94 @@ class Inexact(Exception):
     """No query says what the rule does. The message tells the user what to do instead."""
 
 
-def miniflux_list(pattern: str) -> str:
-    """Translate a feed's block list or keep list, which looks in all of the four fields."""
-    return _miniflux_pattern(pattern, *MINIFLUX_FIELDS.values())
+def miniflux_list(pattern: str) -> list[str]:
+    """Return queries of which any one matches a feed's block list or keep list."""
+    return [_term(field, pattern) for field in MINIFLUX_FIELDS.values()]
 
 
-def miniflux_rule(line: str) -> str:
-    """Translate one line of entry rules, such as `EntryTitle=(?i)\\bgolf\\b`."""
+def miniflux_rule(line: str) -> list[str]:
+    """Translate one line of entry rules, such as `EntryTitle=(?i)golf`."""
     name, _, value = map(str.strip, line.partition("="))
-    if name == "EntryDate" and (age := MAX_AGE.fullmatch(value)):
-        return f"before:{age[1]}"
-    if name not in MINIFLUX_FIELDS:
-        raise Inexact(READS_MARKUP if name == "EntryContent" else OTHER)
-    return _miniflux_pattern(value, MINIFLUX_FIELDS[name])
-
-
-def freshrss_search(line: str) -> str:
-    """Translate a search: terms that must all match, in runs that `or` joins in any case."""
-    if len(line) > MAX_LENGTH:
+    if name == "EntryDate":
+        return [_dates(*value.partition(":")[::2])]
+    if not (value and (field := (MINIFLUX_FIELDS | {"EntryContent": "html"}).get(name))):
         raise Inexact(OTHER)
-    runs = [
-        " ".join(map(_freshrss_term, FRESHRSS_TERM.finditer(run)))
-        for run in FRESHRSS_OR.split(line)
-    ]
-    if not all(runs):
-        raise Inexact(OTHER)
-    return " OR ".join(runs)
+    return [_term(field, value)]
 
 
-def _freshrss_term(term: re.Match[str]) -> str:
-    field = FRESHRSS_FIELDS.get(term["field"])
-    if term["field"] and not field:
+def _dates(kind: str, value: str) -> str:
+    if kind == "max-age" and re.fullmatch("[0-9]{1,5}[hd]", value):
+        return f"before:{value}"
+    with suppress(ValueError):
+        match kind, [date.fromisoformat(day.strip()) for day in value.split(",")]:
+            case "before", [day]:
+                return f"before:{day}"
+            case "after", [day]:  # which leaves out midnight itself
+                return f"after:{day}T00:00:01"
+            case "between", [first, last]:
+                return f"after:{first}T00:00:01 before:{last}"
+    raise Inexact(OTHER)
+
+
+def freshrss_search(line: str) -> list[str]:
+    """Translate a search, whose plain terms match anywhere in a field and in any case."""
+    if len(line) > MAX_LENGTH or line.count("(") > MOST_BRACKETS:
         raise Inexact(OTHER)
-    if not term["pattern"]:
-        raise Inexact(WHOLE_TAG if field == "category" else INSIDE_WORDS)
-    if not field:
+    return [_group(FRESHRSS_TOKEN.finditer(line), is_inner=False)]
+
+
+def _group(tokens: Iterator[re.Match[str]], *, is_inner: bool) -> str:
+    runs, has_brackets, is_closed = [list[str]()], False, False
+    for token in tokens:
+        minus = "-" * len(token["sign"])
+        if is_closed := token["mark"] == ")":
+            break
+        if token["mark"] == "(":
+            runs[-1].append(f"{minus}({_group(tokens, is_inner=True)})")
+            has_brackets = True
+        elif token["mark"]:
+            runs.append([])
+        else:
+            runs[-1].append(minus + _freshrss_term(token))
+    # Beside brackets, FreshRSS joins from left to right, with no rank between AND and OR.
+    is_ambiguous = has_brackets and any(len(run) > 1 for run in runs[1:])
+    if is_closed != is_inner or is_ambiguous or not all(runs):
+        raise Inexact(OTHER)
+    return " OR ".join(map(" ".join, runs))
+
+
+def _freshrss_term(token: re.Match[str]) -> str:
+    if not (fields := FRESHRSS_FIELDS.get(token["field"])):
+        raise Inexact(OTHER)
+    if pattern := token["pattern"]:
+        pattern = f"(?{token['flags']}){pattern}" if token["flags"] else pattern
+    elif (text := token["word"] or token["quoted"]) and not text.endswith("\\"):  # as in \(
+        if token["field"] == "#" and token["word"]:
+            text = text.replace("+", " ")
+        literal = re.sub(r"[][\\.^$*+?(){}|]", r"\\\g<0>", text)
+        pattern = f"(?i)^{literal}$" if token["field"] == "#" else f"(?i){literal}"
+    else:
+        raise Inexact(OTHER)
+    terms = " OR ".join(_term(field, pattern) for field in fields)
+    return f"({terms})" if len(fields) > 1 else terms
+
+
+def _term(field: str, pattern: str) -> str:
+    """Write a pattern that minds case unless it says otherwise, as both programs' patterns do."""
+    if len(pattern) > MAX_LENGTH or "\\Q" in pattern:
+        raise Inexact(OTHER)
+    if field == "html" and MARKUP.search(pattern):
         raise Inexact(READS_MARKUP)
-    query = _any_word(term["pattern"], "i" in term["flags"], field)
-    return f"-({query})" if term["sign"] else f"({query})"
+    source = pattern[4:] if pattern.startswith("(?i)") else f"(?-i){pattern}"
+    escaped = re.sub(r"(?s)\\.|/|\s+", _escaped, source)
+    return f"{field}:/{escaped or '^'}/"
 
 
-def _miniflux_pattern(pattern: str, *fields: str) -> str:
-    return _any_word(pattern.removeprefix("(?i)"), pattern.startswith("(?i)"), *fields)
-
-
-def _any_word(pattern: str, ignores_case: bool, *fields: str) -> str:
-    """Return a query for any of a pattern's words in any of the fields."""
-    if len(pattern) > MAX_LENGTH:
-        raise Inexact(OTHER)
-    group = GROUP.fullmatch(pattern)
-    before, choices, after = group.groups() if group else ("", pattern, "")
-    words = [_word(before + choice + after) for choice in choices.split("|")]
-    if not ignores_case and any(letter.isalpha() for word in words for letter in word):
-        raise Inexact(MINDS_CASE)
-    return " OR ".join(f"{field}:{word}" for word in words for field in fields)
-
-
-def _word(choice: str) -> str:
-    if not (found := WORD.fullmatch(choice)):
-        raise Inexact(OTHER)
-    if not found["start"]:
-        raise Inexact(INSIDE_WORDS)
-    if found["end"] == r"\b":
-        return found["word"].lower()
-    if len(found["word"]) < SHORTEST_PREFIX:
-        raise Inexact(OTHER)
-    return f"{found['word'].lower()}*"
+def _escaped(part: re.Match[str]) -> str:
+    """Escape a slash, and the spaces that a query would tidy away."""
+    text = part[0]
+    if text == "/":
+        return r"\/"
+    if not text[-1].isspace() or (text == " " and part.start() > 0):
+        return text
+    return "".join(rf"\x{{{ord(space):x}}}" for space in text.removeprefix("\\"))

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from fetcher.jobs.importing.filters import patterns
 from models.base import urls
+from models.base.errors import BadInput
 from models.base.inputs import shortened
 from models.features.views.archive import View
 from models.search import parsing
@@ -33,7 +34,7 @@ OPTIONS_WITHOUT_EQUAL = {
 _REWRITE_KEEPS = " To keep only some articles, make a view that marks the others read, such as"
 INEXACT_KEEP = (
     "Keep rules that no query says exactly, so none of them applies and every article stays."
-    f'{_REWRITE_KEEPS} feed:"Its title" -(title:vulnerab* OR title:exploit*).'
+    f'{_REWRITE_KEEPS} feed:"Its title" -title:/vulnerab|exploit/.'
 )
 KEEP_IN_OPML = (
     "Keep rules from OPML, which lacks the account's keep rules that go with them. Copy the account"
@@ -45,11 +46,10 @@ KEEP_WITH_EXCEPTIONS = (
 )
 OVERRIDDEN_KEEP = "A keep list that Miniflux ignored, since there are keep rules. Nothing changes."
 TOO_LONG = "A filter that is too long for one view. Share its words among several views."
-NEARLY = (
-    "A filter on whole words. In a view, resume also matches résumé, and an underscore ends a word."
-    " If that will do, make a view that marks read from the nearest query."
+NOT_VALID = (
+    "A filter that RE2 cannot read, such as one that looks ahead or behind, or that is too large."
+    " Make a view that marks read from simpler patterns, such as title:/golf/ -title:/mini/."
 )
-NEAREST = " — nearest query: "
 ALL_FEEDS = "all feeds"
 KEEP_RULES = "keepfilterentryrules"
 # A view's query has to leave room for the term that names its feed.
@@ -59,13 +59,19 @@ LINE = re.compile(r"\S[^\r\n]*")
 
 class Rule(NamedTuple):
     text: str
-    translate: Callable[[str], str]
+    translate: Callable[[str], list[str]]
 
-    def query(self) -> str:
-        query = self.translate(self.text)
-        if not _fits(query):
+    def queries(self) -> list[str]:
+        """Return queries of which any one matches what the rule does."""
+        found = self.translate(self.text)
+        if not all(map(_fits, found)):
             raise patterns.Inexact(TOO_LONG)
-        return query
+        try:
+            for query in found:
+                parsing.parse(f"({query})")
+        except BadInput:
+            raise patterns.Inexact(NOT_VALID) from None
+        return found
 
 
 def of_feed(
@@ -100,7 +106,7 @@ def _set_in(settings: Settings) -> dict[str, str]:
     return {key: value for key, value in plain.items() if value.strip() and key not in unset}
 
 
-def _lines(text: str, translate: Callable[[str], str]) -> Iterator[Rule]:
+def _lines(text: str, translate: Callable[[str], list[str]]) -> Iterator[Rule]:
     return (Rule(line[0].rstrip(), translate) for line in LINE.finditer(text))
 
 
@@ -108,25 +114,28 @@ def _fits(query: str) -> bool:
     return len(query) <= LONGEST_QUERY and parsing.count_terms(query) < parsing.MAX_TERMS
 
 
-def _view_or_advice(kind: str, name: str, text: str, query: str) -> View | Left:
-    """Only ages mean just the same in a query. For words, the user is given the nearest query."""
-    if all(token.field in (None, "before") for token in parsing.tokens(query)):
-        return View(name=shortened(f"{kind} in {name}") or "", query=query, mark_read=True)
-    feed = "" if name == ALL_FEEDS else f'feed:"{parsing.quotable(name)}" '
-    return Left(NEARLY, name, f"{text}{NEAREST}{feed}{query}")
+def _view(kind: str, name: str, query: str) -> View:
+    return View(name=shortened(f"{kind} in {name}") or "", query=query, syntax=2, mark_read=True)
 
 
 def _blocks(name: str, given: Mapping[str, str]) -> Iterator[View | Left]:
-    listed = given.get("blocklistrules")
+    """Join the block rules into as few views as hold them, since an account has only so many."""
+    listed, joined = given.get("blocklistrules"), list[str]()
     for rule in chain(
         [Rule(listed, patterns.miniflux_list)] if listed else [],
         _lines(given.get("blockfilterentryrules", ""), patterns.miniflux_rule),
         _lines(given.get("filtersactionread", ""), patterns.freshrss_search),
     ):
         try:
-            yield _view_or_advice("Muted", name, rule.text, f"({rule.query()})")
+            for query in rule.queries():
+                if joined and _fits(longer := f"{joined[-1]} OR {query}"):
+                    joined[-1] = longer
+                else:
+                    joined.append(query)
         except patterns.Inexact as why:
             yield Left(str(why), name, rule.text)
+    for number, query in enumerate(joined, 1):
+        yield _view(f"Muted ({number})" if number > 1 else "Muted", name, f"({query})")
 
 
 def _keeps_of_feed(
@@ -149,9 +158,9 @@ def _keeps_of_feed(
 
 def _keep(name: str, text: str, keeps: Iterable[Rule]) -> View | Left:
     try:
-        query = " OR ".join(rule.query() for rule in keeps)
+        query = " OR ".join(query for rule in keeps for query in rule.queries())
     except patterns.Inexact:
         return Left(INEXACT_KEEP, name, text)
     if not _fits(query):
         return Left(INEXACT_KEEP, name, text)
-    return _view_or_advice("Not kept", name, text, f"-({query})")
+    return _view("Not kept", name, f"-({query})")

@@ -3,6 +3,7 @@ import { preferences } from "../../state/preferences.js";
 import { h, redrawer, set } from "../../ui/dom.js";
 import { isMoot } from "../../ui/notices.js";
 import { failure, spinner } from "../../ui/panels.js";
+import { fullDate } from "../../ui/wording.js";
 import { languageGuide } from "../views/language.js";
 import { emptiness } from "./empty.js";
 import { drawRowMarks, row } from "./row.js";
@@ -40,7 +41,7 @@ export function articleList(timeline, saved, { onFirstPage, onDrawn, onScrolledP
       rows.set(article.id, row(article));
       list.lastElementChild.append(h("div", { role: "listitem" }, rows.get(article.id)));
     }
-    if (timeline.hasMore) nearEnd.observe(foot);
+    if (timeline.hasMore && !timeline.stoppedAt) nearEnd.observe(foot);
     onDrawn();
     if (hasStarted) return;
     hasStarted = true;
@@ -51,10 +52,19 @@ export function articleList(timeline, saved, { onFirstPage, onDrawn, onScrolledP
   function drawEnd() {
     if (error?.field === "query") return drawFoot("guide", languageGuide);
     if (error) return drawFoot(error.message, () => failure(error, loadMore));
+    if (timeline.stoppedAt) return drawFoot(timeline.stoppedAt, stopped);
     if (timeline.hasMore) return drawFoot("more", spinner);
     if (rows.size) return drawFoot("end", () => h("p.list-end", "That is all."));
     const { name, draw } = emptiness(timeline.filter);
     drawFoot(name, draw);
+  }
+
+  function stopped() {
+    const onclick = () => {
+      drawFoot("more", spinner);
+      loadMore();
+    };
+    return h("p.list-end", `The pattern has been tried as far as ${fullDate(timeline.stoppedAt)}. `, h("button.button", { onclick }, "Search further"));
   }
 
   /** The index of the first row that is not wholly above the top. */

@@ -5,6 +5,7 @@ import { NOTE } from "../../state/library.js";
 import { sendMarks, withUnsentMarks } from "../../state/marks.js";
 import { preferences } from "../../state/preferences.js";
 import { session } from "../../state/session.js";
+import { searchLanguage } from "../views/language.js";
 
 const PAGE = 40;
 const LARGEST_PAGE = 200;
@@ -14,7 +15,7 @@ const ARTICLE = `id title: headline hasTitle link author description @include(if
   copies @include(if: $copies) { id read feedTitle feed { id title iconUrl } }`;
 const LIST = `query($filter: ArticleFilter, $order: ArticleOrder!, $after: String, $copies: Boolean!, $withText: Boolean = true, $isView: Boolean!) {
   server { now } views @include(if: $isView) { id query }
-  articles(filter: $filter, order: $order, first: ${PAGE}, after: $after) { nodes { ${ARTICLE} } pageInfo { hasNextPage endCursor } } }`;
+  articles(filter: $filter, order: $order, first: ${PAGE}, after: $after) { nodes { ${ARTICLE} } pageInfo { hasNextPage endCursor stoppedAt } } }`;
 const BY_ID = `query($ids: [ID!], $copies: Boolean!, $withText: Boolean = true) { articles(filter: { ids: $ids }, first: ${LARGEST_PAGE}) { nodes { ${ARTICLE} } } }`;
 const MARKS = `query($ids: [ID!]) { articles(filter: { ids: $ids }, first: ${LARGEST_PAGE}) { nodes { id read starred tags notes { ${NOTE} } } } }`;
 const NEWEST = `query($filter: ArticleFilter) { articles(filter: $filter, first: 100) { nodes { id publishedAt createdAt } pageInfo { hasNextPage } } }`;
@@ -32,6 +33,8 @@ export class Timeline {
   loadedAt = null;
   /** For a view's list, the query that its first page was read by. */
   viewQuery;
+  /** The date that a search for a pattern had reached, if it stopped short of a full page. */
+  stoppedAt = null;
   #byId = new Map();
   #copies = session.user.foldCopies;
   #after = null;
@@ -42,6 +45,7 @@ export class Timeline {
   constructor({ show, feed, folder, view, tag, q }, signal, saved) {
     this.signal = signal;
     this.filter = { feedIds: feed ? [feed] : null, underFolder: folder || null, viewId: view || null, tag: tag || null, query: q || null };
+    if (q) this.filter.wordForms = searchLanguage();
     // A star or a tag is on one copy, and a feed holds only one.
     this.filter.fold = this.#copies && !feed && !tag && show !== "starred";
     if (show === "starred") this.filter.starred = true;
@@ -77,7 +81,7 @@ export class Timeline {
     this.loadedAt ??= data.server.now;
     this.viewQuery ??= this.#queryAmong(data.views);
     this.append(nodes);
-    [this.hasMore, this.#after] = [pageInfo.hasNextPage, pageInfo.endCursor];
+    [this.hasMore, this.#after, this.stoppedAt] = [pageInfo.hasNextPage, pageInfo.endCursor, pageInfo.stoppedAt];
   }
 
   async #restore() {
