@@ -32,7 +32,26 @@ for name in list(os.environ):
 PASSED_LIST = os.environ.get("TEST_PASSED_LIST")
 
 
+def _repeats(items):
+    """Yield the PostgreSQL cases that CI has no time for. TEST_EVERY_CASE=1 runs them too.
+
+    Above `models`, a table of cases varies the input rather than the statements. So each of its
+    cases runs on SQLite, and its first one on PostgreSQL as well.
+    """
+    ids, seen = {item.nodeid for item in items}, set()
+    for item in items:
+        function, _, case = item.nodeid.partition("[")
+        has_twin = "postgres" in case and f"{function}[{case.replace('postgres', 'sqlite')}" in ids
+        if has_twin and function.startswith(("tests/api/", "tests/fetcher/")):
+            if function in seen:
+                yield item
+            seen.add(function)
+
+
 def pytest_collection_modifyitems(items):
+    if not os.environ.get("TEST_EVERY_CASE"):
+        repeats = set(_repeats(items))
+        items[:] = [item for item in items if item not in repeats]
     if PASSED_LIST:
         passed = set(Path(PASSED_LIST).read_text().splitlines())
         items[:] = [item for item in items if item.nodeid not in passed]
@@ -42,6 +61,7 @@ def pytest_collection_modifyitems(items):
 
 def pytest_collection_finish():
     gc.freeze()  # or each full collection walks every module and test again
+    gc.set_threshold(20_000)
 
 
 def pytest_runtest_setup(item):

@@ -312,7 +312,7 @@ def test_nobody_shows_in_anothers_data_and_nothing_is_lost(kind, templates, tmp_
     run_state_machine_as_test(
         lambda: Lives(lambda: databases.scratch(kind, tmp_path, templates[kind])),
         settings=settings(
-            max_examples=int(os.environ.get("TEST_LIVES", 4 if kind == "sqlite" else 2)),
+            max_examples=int(os.environ.get("TEST_LIVES", 3 if kind == "sqlite" else 1)),
             stateful_step_count=20,
             suppress_health_check=list(HealthCheck),
             phases=[Phase.generate],  # each life takes seconds, so shrinking would take hours

@@ -14,11 +14,11 @@ def check(problem, setting):
 def test_a_refused_request_has_both_parts_in_its_extensions(loom, reader):
     reply = loom.app.test_client().post(
         "/graphql",
-        json={"query": "mutation { generateSummary { id } }"},
+        json={"query": 'mutation { addMailFeed(title: "Post") { id } }'},
         headers={"Authorization": f"Bearer {reader.token}"},
     )
     [error] = reply.json["errors"]
-    check(error["extensions"] | {"message": error["message"]}, "FEEDLOOM_LLM_URL")
+    check(error["extensions"] | {"message": error["message"]}, "FEEDLOOM_MAIL_URL")
 
 
 def test_stored_errors_have_both_parts(loom, reader, origin):

@@ -55,6 +55,7 @@ def test_listed_articles_are_converted_and_none_is_new_or_edited(library):
 
 
 @pytest.mark.parametrize("edit", ["Highest water", 'High &lt;a href="/tides"&gt;water&lt;/a&gt;'])
+@pytest.mark.parametrize("kind", ["sqlite"])
 def test_edit_that_comes_with_the_conversion_is_seen(library, origin, edit):
     loom, admin, _ = library
     before = admin.articles(WHOLE)

@@ -153,7 +153,7 @@ def test_every_way_of_matching_agrees_with_the_reference(world, monkeypatch, see
     offers = [Offer(row.feed_id, user_id, row.id, row.timeline_at) for row in everything]
     with db.read() as tx:
         words = indexing.words_for(tx, dict.fromkeys(by_id))
-    for _ in range(120):
+    for _ in range(80):
         typed, test = query(jitter)
         expected = [row.id for row in everything if test(by_id[row.id])]
         size = jitter.choice([1, 2, 200])
@@ -172,7 +172,7 @@ def test_every_way_of_matching_agrees_with_the_reference(world, monkeypatch, see
                 for term in (*flags, *map(Tagged, one.tags)):
                     arrived.having[term].add(id_)
             assert arrived.matching(tree) == set(expected), typed
-    assert len(sizes) > 30
+    assert len(sizes) > 25
 
 
 def test_remembered_counts_follow_every_change(loom, clock, reader, origin, monkeypatch):

@@ -273,7 +273,7 @@ def test_article_stays_until_its_webhook_has_it(loom, admin, reader, origin):
 
 @pytest.mark.parametrize(
     ("table", "life"),
-    [(events, timedelta(days=90)), (arrivals, timedelta(days=2))],
+    [(events, timedelta(days=90)), (arrivals, timedelta(days=8))],
     ids=["events", "arrivals"],
 )
 def test_records_expire(podcast, loom, clock, table, life):

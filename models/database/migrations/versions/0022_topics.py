@@ -26,7 +26,7 @@ def upgrade() -> None:
         op.add_column("summaries", sa.Column(name, TIME))
     op.add_column("summaries", sa.Column("left_out_count", sa.Integer()))
     op.add_column("summaries", sa.Column("topics", sa.String()))
-    op.add_column("summaries", sa.Column("view_id", ID))
+    op.add_column("summaries", sa.Column("view_id", sa.BigInteger()))
     op.create_table(
         "summary_schedules",
         sa.Column("id", ID, primary_key=True),

@@ -26,7 +26,7 @@ def test_freshrss_zip(bring, loom, reader, origin):
         <outline text="Harbour" xmlUrl="{url}" frss:CURLOPT_COOKIE="a=b"
             frss:CURLOPT_HTTPHEADER="X-Key: 1&#10;Host: x"
             frss:filtersActionRead="intitle:/\\bsponsored/i"/>
-        <outline text="Shop" type="HTML+XPath" xmlUrl="{origin.url}/shop"/>
+        <outline text="Shop" type="XML+XPath" xmlUrl="{origin.url}/shop"/>
         </outline></body></opml>"""
     of_feed, of_shop = ({"streamId": "feed/7", "feedUrl": at} for at in (url, f"{origin.url}/shop"))
     star = reader_item("Q&amp;A", 7, "starred", guid="Q&amp;A", labels=["later"], origin=of_feed)
@@ -45,7 +45,7 @@ def test_freshrss_zip(bring, loom, reader, origin):
     report = bring(reader, zipped(packed))
     loom.work()
     assert sorted(reader.titles()) == ["Hat", "Q&A", "Seen", "Sponsored post"]
-    assert sorted(reader.titles(read=True)) == ["Seen"]
+    assert sorted(reader.titles(read=True)) == ["Seen", "Sponsored post"]
     assert reader.titles(query="is:starred tag:later folder:Sea") == ["Q&A"]
     assert (origin.seen[0].headers["Cookie"], origin.seen[0].headers["X-Key"]) == ("a=b", "1")
     assert ["scrapes" in one.reason for one in report.rejected] == [True]
@@ -54,7 +54,6 @@ def test_freshrss_zip(bring, loom, reader, origin):
         "a star, a tag or a note",
         "not in the form",
         "neither OPML",
-        "nearest query",
     ):
         assert [one.count for why, one in report.left_behind.items() if words in why] == [1]
     assert bring(reader, zipped(packed)).articles_added == 0

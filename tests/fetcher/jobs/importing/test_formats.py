@@ -159,7 +159,7 @@ def test_what_a_reading_list_cannot_bring_is_reported(bring, reader):
     notes = as_json([{"url": LINK, "title": "Tide", "highlights": [{"quote": "high"}]}])
     data = zipped({"a.csv": f"{POCKET_CSV}Script,javascript:x(),1,,unread", "b.json": notes})
     assert [record.name for record in read(data) if isinstance(record, Left)] == ["Script", "Tide"]
-    assert len(bring(reader, data).left_behind) == 3
+    assert len(bring(reader, data).left_behind) == 2
 
 
 @pytest.mark.parametrize(
