@@ -16,6 +16,7 @@ from fetcher.parsing.errors import NoList
 from fetcher.parsing.fields import urls
 from fetcher.parsing.fields.dates import parse_date
 from fetcher.parsing.items import Attachment, Text, check_count
+from models.articles.identity.fingerprints import page_address
 from models.base.selectors import Selectors, for_json, jmespath_key
 from models.base.text.decoding import decode
 
@@ -87,9 +88,10 @@ def _items(reply: Any, selectors: Selectors, base: str) -> tuple[Item, ...]:
 
 
 def _item(row: dict[str, str], base: str) -> Item:
+    link = row["link"] and urls.absolute(row["link"], base)
     return Item(
         base=base,
-        guid="" if row["link"] else row["id"],
+        guid=page_address(link) if link else "" if row["link"] else row["id"],
         titles=(Text(row["title"], "unknown"),),
         bodies=(Text(row["content"], "unknown"),),
         summaries=(),

@@ -13,7 +13,13 @@ from sqlalchemy import select
 from models.accounts import throttle
 from models.articles import storage as article_storage
 from models.articles.drafts import Draft
-from models.articles.identity.fingerprints import Fingerprint, Traits, hash_of, plain_link
+from models.articles.identity.fingerprints import (
+    Fingerprint,
+    Traits,
+    hash_of,
+    page_address,
+    plain_link,
+)
 from models.articles.resemblance import Keys
 from models.base import urls
 from models.base.errors import BadInput, NotFound
@@ -80,12 +86,16 @@ def _locked_feed(tx: Transaction, user_id: int) -> feeds.Feed:
     return feed
 
 
+def fingerprint_of(link: str) -> Fingerprint:
+    """Return what a saved page is known by: its address alone, whatever an import calls it."""
+    known_by = hash_of(plain_link(page_address(link)))
+    return Fingerprint(known_by, None, Traits(known_by, 0, 0, 0, 0, 0, 0))
+
+
 def _draft(link: str) -> Draft:
-    known_by = hash_of(plain_link(link))
     fields: dict[str, Any] = {"guid": link, "link": link, "title": link, **dict.fromkeys(_BLANK)}
     fields |= dict.fromkeys(["description", "content", "html", "categories", "enclosures"], "")
-    fingerprint = Fingerprint(known_by, None, Traits(known_by, 0, 0, 0, 0, 0, 0))
-    return replace(Draft.of(0, fingerprint, fields), keys=NO_COPIES)
+    return replace(Draft.of(0, fingerprint_of(link), fields), keys=NO_COPIES)
 
 
 def describe(tx: Transaction, article_id: int, about: dict[str, str | None]) -> None:

@@ -72,7 +72,9 @@ def _entry(record: records.Article, left: list[str]) -> Entry | None:
     if not (draft := draft_of(item, 0)):
         return None
     fingerprint = draft.fingerprint
-    if record.guid_hash:
+    if record.feed == SAVED_PAGES and draft.fields["link"]:
+        fingerprint = saving.fingerprint_of(draft.fields["link"])
+    elif record.guid_hash:
         identity = int.from_bytes(bytes.fromhex(record.guid_hash)[:8], signed=True)
         fingerprint = replace(fingerprint, identity=identity)
     fields = draft.fields | {"page_image_url": links.first_url([record.page_image_url or ""], "")}

@@ -21,13 +21,40 @@ _ASIDE_NAME = re.compile(
 )
 _DECORATION = re.compile(r"author|byline|avatar|icon|logo|emoji|spacer|badge", re.I)
 _BACKGROUND = re.compile(r"""url\(\s*['"]?([^'")]+)""")
+_OPENERS = (*HEADINGS, "dt")  # as items, they have their date and text after them
+_TEXT_BESIDE = "(preceding-sibling::node()[1] | following-sibling::node()[1])[self::text()]"
+
+
+def with_its_text(item: Element) -> Element:
+    """Return the element that holds an item's text. For a heading, it is a copy of what follows."""
+    if item.tag not in _OPENERS:
+        return item
+    text = html.Element("div")
+    text.text = item.tail
+    text.extend(map(deepcopy, _parts_after(item)))
+    return text
+
+
+def _parts_after(opener: Element) -> list[Element]:
+    """Return the elements between a heading and the next one of its rank or a higher one."""
+    ends = {"footer", "hr", "nav", *_OPENERS[: _OPENERS.index(str(opener.tag)) + 1]}
+    return [*takewhile(lambda e: e.tag not in ends, islice(opener.itersiblings(), MOST_ELEMENTS))]
+
+
+def _dates_stand_before(opener: Element) -> bool:
+    """Tell, by the first heading of a run, whether a date between two belongs to the later one."""
+    before = opener.xpath(f"../{opener.tag!s}[1]/preceding-sibling::*[1]")
+    return any(times.is_only_time(line_of(element)) for element in before)
 
 
 def date_texts(item: Element, title: Element | None = None) -> list[str]:
     """Return what may be an item's date: first what the page marks as one, then its short lines."""
     elements = [*islice(item.iter(), MOST_ELEMENTS)]
     before = item.getprevious()
-    if before is not None and before.tag != item.tag and before.find(".//a") is None:
+    if item.tag in _OPENERS and not _dates_stand_before(item):
+        for part in _parts_after(item)[:2]:
+            elements += islice(part.iter(), MOST_ELEMENTS)
+    elif before is not None and before.tag != item.tag and before.find(".//a") is None:
         elements.append(before)  # as a `dt` has the date of the `dd` after it
     marked = [e.get("datetime") or e.get("content") or e.get("title") for e in elements]
     within = set(title.iter()) if title is not None else set()
@@ -38,6 +65,8 @@ def date_texts(item: Element, title: Element | None = None) -> list[str]:
         if element not in within or element.tag == "time"
         for text in (*element.xpath("text()"), element.text_content() if len(element) else "")
     ]
+    if item.tag == "a" and item.xpath("../br[1]"):  # each item is a line of bare text
+        lines += [" ".join(text.split()) for text in item.xpath(_TEXT_BESIDE)]
     exact = [text for text in marked if text and text[:4].isdigit() and parse_date(text)]
     return exact + [line for line in lines if times.tells_time(line)]
 

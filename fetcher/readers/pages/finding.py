@@ -5,13 +5,13 @@ the sum of how much its items look like posts, so it gains by covering a list an
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import islice
 
-from fetcher.readers.pages import linked_data
+from fetcher.readers.pages import details, linked_data, times
 from fetcher.readers.pages.scoring import Judge, Scored
-from fetcher.readers.pages.tree import HEADINGS, Element, Page
+from fetcher.readers.pages.tree import HEADINGS, Element, Page, line_of
 from models.base.selectors import Selectors, for_page
 
 MOST_LISTS, MOST_TRIED, MOST_ANCHORS, MOST_LEVELS = 5, 60, 5000, 8
@@ -39,7 +39,18 @@ def lists_on(page: Page) -> list[Selectors]:
     described = {link for link, post in page.described.items() if post.title and link != page.url}
     if len(described - covered) > max(1, len(described) / 2):
         found.insert(0 if len(described) > len(covered) else 1, Selectors(linked_data.SELECTOR))
-    return found[:MOST_LISTS]
+    return found[:MOST_LISTS] or _dated_headings(page, judge)
+
+
+def _dated_headings(page: Page, judge: Judge) -> list[Selectors]:
+    """Find a list with no links, such as a changelog: three or more headings, most with a date."""
+    headings = [*filter(judge.standing, islice(page.root.iter(*HEADINGS), MOST_ANCHORS))]
+    dated = {h for h in headings if times.written_date(line_of(h)) or details.date_texts(h, h)}
+    proposed = Counter(selector for h in headings if h in dated for selector in _proposals(h))
+    for selector, count in proposed.most_common(MOST_TRIED):
+        if count >= 3 and count > len(for_page(selector)(page.root)) / 2:
+            return [Selectors(selector)]
+    return []
 
 
 def _tried(page: Page, judge: Judge) -> list[Scored]:

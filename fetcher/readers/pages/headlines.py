@@ -43,6 +43,13 @@ def says_read_on(line: str) -> bool:
     return bool(_READ_ON.fullmatch(line))
 
 
+def is_table_head(item: Element) -> bool:
+    """Tell whether an item is the row that names a table's columns, whose links sort them."""
+    if item.tag != "tr":
+        return False
+    return bool(item.xpath("parent::thead or (count(th) > 1 and not(td))"))
+
+
 def links_in(item: Element, page: Page) -> dict[Element, str]:
     """Return the anchors in an item, or the one around it, that lead to another page."""
     anchors = [*islice(item.iter("a"), MOST_LINKS)] or [*islice(item.iterancestors("a"), 1)]
@@ -52,7 +59,9 @@ def links_in(item: Element, page: Page) -> dict[Element, str]:
 
 
 def of(item: Element, page: Page) -> Headline | None:
-    """Return an item's headline, or None if it has no words."""
+    """Return an item's headline, or None if it has no words or only names columns."""
+    if is_table_head(item):
+        return None
     links = links_in(item, page)
     posts = {anchor: link for anchor, link in links.items() if not is_no_post(link)} or links
     marked = _marked_titles(item)
@@ -76,9 +85,18 @@ def of(item: Element, page: Page) -> Headline | None:
         return Headline(marked[0], anchor, posts[anchor], is_marked=True)
     if named:
         anchor = max(named, key=lambda a: (mentions[posts[a]], min(len(line_of(a)), 20)))
-        return Headline(_wording(anchor), anchor, posts[anchor], is_marked=False)
+        title = _title_before(anchor, item) if line_of(anchor) in page.labels else anchor
+        return Headline(_wording(title), anchor, posts[anchor], is_marked=False)
     anchor, plain = next(iter(posts)), _wording(item)
     return Headline(plain, anchor, posts[anchor], is_marked=False) if _is_title(plain) else None
+
+
+def _title_before(label: Element, item: Element) -> Element:
+    """Return the title that stands before a link such as "Download", or else that link."""
+    plain, order = _wording(item), [*item.iter()]
+    is_before = label in order and plain in order[: order.index(label)]
+    is_apart = plain not in label.iterancestors() and len(line_of(plain)) <= LONGEST_TITLE
+    return plain if is_before and is_apart else label
 
 
 def _marked_titles(item: Element) -> list[Element]:

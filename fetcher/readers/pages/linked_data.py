@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from html import unescape
 from typing import Any, NamedTuple
 
 from fetcher.parsing.fields import urls
@@ -42,9 +43,9 @@ def posts(scripts: Iterable[str], base: str) -> dict[str, Described]:
 
 def _described(node: dict[str, Any]) -> Described:
     return Described(
-        _text(node, "headline", "name"),
+        unescape(_text(node, "headline", "name")),  # sites' templates escape it as HTML
         _text(node, "datePublished", "uploadDate", "dateCreated"),
-        _text(node, "description", "abstract"),
+        unescape(_text(node, "description", "abstract")),
         _text(node, "image", "thumbnailUrl"),
     )
 

@@ -15,6 +15,7 @@ from fetcher.parsing.items import Attachment, Text, check_count
 from fetcher.readers.pages import details, finding, headlines, linked_data, times, tree
 from fetcher.readers.pages.linked_data import Described
 from fetcher.readers.pages.tree import Element, Page, line_of
+from models.articles.identity.fingerprints import page_address, plain_link
 from models.base.selectors import Selectors, for_page, is_xpath
 from models.base.text.characters import MAX_DESCRIPTION
 
@@ -74,7 +75,9 @@ def _document(page: Page, selectors: Selectors, now: datetime) -> Document:
 
 def _items(page: Page, selectors: Selectors, now: datetime) -> list[Item]:
     elements = [
-        found for found in _matches(page.root, selectors.item) if not isinstance(found, str)
+        found
+        for found in _matches(page.root, selectors.item)
+        if not (isinstance(found, str) or headlines.is_table_head(found))
     ]
     check_count(len(elements))
     items = [_read_item(page, element, selectors, now) for element in elements]
@@ -101,11 +104,17 @@ def _read_item(page: Page, element: Element, selectors: Selectors, now: datetime
         link = urls.first_url(map(_address, _matches(element, selectors.link)), page.base)
     if selectors.date:
         dates = [text for each in _matches(element, selectors.date)[:1] for text in _dates(each)]
+    elif not (link or dates) and times.written_date(title):
+        dates = [title]  # as in a changelog
+    text = details.with_its_text(element)
     if selectors.content:
         body = "".join(map(_markup, _matches(element, selectors.content)))
     else:
         body = details.excerpt_of(element, guess)
-    return _item(page, link, title, dates, body, details.picture_of(element), now)
+        if not body and text is not element:
+            body = details.excerpt_of(text, None)
+    picture = details.picture_of(text) or details.picture_of(element)
+    return _item(page, link, title, dates, body, picture, now)
 
 
 def _item(
@@ -125,7 +134,7 @@ def _item(
     parts = (" ".join(part.split()) for part in _TAG.split(body))
     words = " ".join(times.lasting(part) for part in parts if not times.is_passing(part)).split()
     lasting = [times.lasting(title), " ".join(words)]
-    guid = link or _guid_without_link(title, dates, body)
+    guid = page_address(link) if link else _guid_without_link(title, dates, body)
     return Item(
         base=page.base,
         guid=guid,
@@ -137,7 +146,7 @@ def _item(
         authors=(),
         dates=(date.isoformat(),) if date else (),
         attachments=tuple(Attachment(url, "image") for url in (picture, described.picture) if url),
-        signature=(guid, *lasting),
+        signature=(guid, plain_link(link), *lasting),
     )
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import takewhile
+from itertools import islice, takewhile
 from statistics import median
 
 from fetcher.readers.pages import details, headlines, times
@@ -14,6 +14,7 @@ from fetcher.readers.pages.tree import Element, Page, line_of, names_of
 from models.base import urls
 
 STRAY = -1.0  # the worth of an item that is no post; a bare headline's is 1
+MOST_SIBLINGS = 20  # that are looked at before a link, so that a long list costs no more for each
 _FURNITURE = re.compile(
     r"(?:^|[\s_-])(?:nav|navbar|navigation|menu|dropdown|footer|contentinfo|breadcrumbs?|pagination"
     r"|pager|tags|tag-?cloud|categories|social|blogroll|toc|comments)(?:$|[\s_-])",
@@ -50,7 +51,7 @@ class Judge:
         self._page, self._site = page, urls.host_of(page.url).removeprefix("www.")
         self._length = len(line_of(page.root))
         self._verdict = cache(self._judged)
-        self._standing: Callable[[Element | None], float] = cache(self._standing_of)
+        self.standing: Callable[[Element | None], float] = cache(self._standing_of)
 
     def scored(self, selector: str, elements: Sequence[Element]) -> Scored:
         """Add up the items' worths. A poor item that is built like no other counts against."""
@@ -70,11 +71,13 @@ class Judge:
         if not (headline and headline.link):
             return None
         is_dated = bool(details.date_texts(item, headline.title))
-        standing = self._standing(headline.anchor)
+        standing = self.standing(headline.anchor)
         if not standing or (headlines.is_no_post(headline.link) and not is_dated):
             worth = 0.3 if is_dated and not headlines.is_no_post(headline.link) else STRAY
         elif not headline.is_marked and _is_amid_prose(headline):
             worth = 0
+        elif not headline.is_marked and _is_byline(headline):
+            worth = STRAY
         else:
             is_away = not urls.host_of(headline.link).endswith(self._site)
             worth = self._worth(item, headline, is_dated) * standing * (0.7 if is_away else 1)
@@ -102,7 +105,7 @@ class Judge:
         """Return 1 for the main part of a page, less beside it, and 0 in a menu or a footer."""
         if element is None or element.tag in ("body", "html", "main"):
             return 1
-        outer, names = self._standing(element.getparent()), names_of(element)
+        outer, names = self.standing(element.getparent()), names_of(element)
         is_beside = element.tag == "aside" or _BESIDE.search(names)
         is_furniture = element.tag in ("footer", "nav") or _FURNITURE.search(names)
         if not (is_beside or is_furniture):
@@ -117,8 +120,30 @@ class Judge:
         return 0 if is_furniture else min(outer, 0.5)
 
 
+def _is_byline(headline: Headline) -> bool:
+    """Tell whether a link is the name in a line under a post, such as "9 points by NAME"."""
+    assert headline.anchor is not None
+    if len(_WORD.findall(line_of(headline.title))) > 1:
+        return False
+    nearest = islice(headline.anchor.itersiblings(preceding=True), 1)
+    before = " ".join([*map(line_of, nearest), _text_before(headline.anchor)])
+    return len(before) <= times.LONGEST_ASIDE and times.has_counter(before)
+
+
 def _is_amid_prose(headline: Headline) -> bool:
     """Tell whether a link is a part of a sentence, which begins before the link does."""
     assert headline.anchor is not None
-    before = " ".join("".join(headline.anchor.xpath("preceding-sibling::text()")).split())
+    before = _text_before(headline.anchor)
     return sum(map(str.isalpha, before)) > 12 and not times.tells_time(before)
+
+
+def _text_before(anchor: Element) -> str:
+    """Return the bare text that stands before a link on its line."""
+    texts = []
+    for sibling in islice(anchor.itersiblings(preceding=True), MOST_SIBLINGS):
+        texts.append(sibling.tail or "")
+        if sibling.tag == "br":
+            break
+    else:
+        texts += [parent.text or "" for parent in islice(anchor.iterancestors(), 1)]
+    return " ".join("".join(reversed(texts)).split())

@@ -74,6 +74,10 @@ def is_only_counter(text: str) -> bool:
     return bool(_COUNTER.fullmatch(text))
 
 
+def has_counter(text: str) -> bool:
+    return bool(_COUNTER.search(text))
+
+
 def relative_date(text: str, now: datetime) -> datetime | None:
     """Return the time that words such as "3 hours ago" stand for."""
     if not (found := _RELATIVE.search(text)):

@@ -1,6 +1,7 @@
 """A web page as a tree that selectors can search."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -30,6 +31,12 @@ class Page:
     def meta(self, *names: str) -> str:
         """Return the content of the first of these `meta` elements that the page has."""
         return next(filter(None, map(self._metas.get, names)), "")
+
+    @cached_property
+    def labels(self) -> set[str]:
+        """Return the wordings, such as "Download", that lead to three or more addresses."""
+        links = {(line_of(anchor), anchor.get("href")) for anchor in self.root.iter("a")}
+        return {line for line, count in Counter(line for line, _ in links).items() if count > 2}
 
     @cached_property
     def _metas(self) -> dict[str | None, str | None]:

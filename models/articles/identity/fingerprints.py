@@ -11,6 +11,7 @@ from models.base.urls import TRACKING, without_tracking
 
 VERSION = 2
 WEB_SCHEME = re.compile(r"https?://", re.IGNORECASE)
+_PATH_ENDING = re.compile(r"^([^?#]*?)/(?:index\.(?:html?|php))?(?=[?#]|$)")
 LISTING_ENTRY = struct.Struct("<2q")
 
 # A source's last document: the hash of each raw item, and the ID of its article (0: unreadable).
@@ -84,6 +85,15 @@ def plain_link(link: str | None) -> str:
     query = without_tracking(query)
     fragment = "" if TRACKING.match(fragment) else fragment
     return path + (query and f"?{query}") + (fragment and f"#{fragment}")
+
+
+def page_address(link: str) -> str:
+    """Return one spelling of a page's address, as the guid of an item that has only its link.
+
+    A redesigned site often adds or drops "www.", "index.html" or the last slash.
+    """
+    address = _PATH_ENDING.sub(r"\1", plain_link(link).removeprefix("www."))
+    return f"https://{address}"
 
 
 def pack_listing(listing: Listing) -> bytes:

@@ -41,6 +41,27 @@ def test_a_page_is_followed_breaks_and_is_mended_with_no_loss_or_repeat(loom, re
     }
 
 
+@pytest.mark.parametrize("feed_kind", ["PAGE", "JSON"])
+def test_another_spelling_of_the_links_repeats_nothing(loom, reader, origin, feed_kind):
+    def publish(link, name="title"):
+        rows = [{name: title, "url": link.format(n=n)} for n, title in enumerate(TITLES)]
+        row = f'<article class="{name}"><h2><a href="{link}">{{title}}</a></h2></article>'
+        return origin.put(
+            "/news", json.dumps(rows).encode() if feed_kind == "JSON" else news(TITLES, row)
+        )
+
+    feed = reader.add(publish("/posts/{n}"), kind=feed_kind)
+    loom.work()
+    before = reader.articles("id")
+    for link in ("/posts/{n}/?utm_source=home", "/posts/{n}/index.html"):
+        publish(link)
+        loom.work(hours=2)
+    publish("/posts/{n}/", "name")
+    reader.update(feed, selectors={"item": "@" if feed_kind == "JSON" else ".name"})
+    loom.work()
+    assert (len(before), reader.articles("id"), reader.feed(feed)["status"]) == (3, before, "OK")
+
+
 def test_times_and_counters_change_nothing_for_a_client(loom, reader, origin):
     template = '<article><h2><a href="/posts/{n}">{title}</a></h2><p>%s</p></article>'
     reader.add(origin.put("/news", news(TITLES, template % "3 hours ago, 2 comments")), kind="PAGE")

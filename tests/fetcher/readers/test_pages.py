@@ -53,6 +53,18 @@ LAYOUTS = {
     "table": "<table><tr><th>When<th>What"
     + each('<tr><td>2026-01-0{n}<td><a href="{link}">{title}</a><td><a href="/tag/x">Boats</a>')
     + "</table>",
+    "a table that sorts": '<table><tr><th><a href="?by=day">When</a><th><a href="?by=name">What</a>'
+    + each('<tr><td>2026-01-0{n}<td><a href="{link}">{title}</a>')
+    + "</table>",
+    "links with one label": "<table>"
+    + each('<tr><td>2026-01-0{n}<td>{title}<td><a href="{link}">Last ned</a>')
+    + "</table>",
+    "a byline in a row of its own": "<table>"
+    + each(
+        '<tr class="row"><td><a href="{link}">{title}</a>'
+        '<tr><td>{n} points by <a href="/~{n}">clerk{n}</a> <i>{n} hours ago</i>'
+    )
+    + "</table>",
     "cards that are links": each(
         '<a class="card" href="{link}"><div>Jan {n}, 2026</div><div>{title}</div><p>{text}</p></a>'
     ),
@@ -121,6 +133,26 @@ def test_dates(written, date):
     assert (found.published_at and f"{found.published_at:%Y-%m-%d %H:%M}") == date
 
 
+@pytest.mark.parametrize(
+    ("template", "text"),
+    [
+        ('<h2><a href="{link}">{title}</a></h2><p>2026-01-0{n}</p><p>{n}: {text}</p>', True),
+        ('<h2><a href="{link}">{title}</a></h2><p>{n}: {text}</p><p>2026-01-0{n}</p>', True),
+        ('<p>2026-01-0{n}</p><h2><a href="{link}">{title}</a></h2><p>{n}: {text}</p>', True),
+        ('<dt><a href="{link}">{title}</a></dt><dd>2026-01-0{n}</dd>', False),
+        ('Posted on {n} January 2026: <a href="{link}">{title}</a><br>', False),
+        ('<a href="{link}">{title}</a> (2026-01-0{n})<br>', False),
+        ("<h2>{title}, 2026-01-0{n}</h2><ul><li>{n}: {text}</ul>", True),
+        ('<div><h3><a href="#{n}">{title}</a></h3><i>{n} Jan 2026</i>{n}: {text}</div>', True),
+    ],
+)
+def test_items_with_no_element_or_no_link_of_their_own(template, text):
+    found = articles(page(f"<main>{each(template)}</main>"))
+    assert [(a.title.partition(",")[0], a.published_at.day, a.content) for a in found] == [
+        (title, n, f"{n}: {EXCERPT}" * text) for n, title in enumerate(TITLES, 1)
+    ]
+
+
 def hashes(aside, title=TITLES[0], text=EXCERPT, link=' href="/a"', now=NOW):
     html = f"<article><h2><a{link}>{title}</a></h2><p>{text}</p><div>{aside}</div></article>"
     return [item.raw_hash for item in lists(html, now, item="article")[0].items]
@@ -162,8 +194,8 @@ def linked_data():
         {
             "@type": "BlogPosting",
             "url": f"/news/post-{n}",
-            "headline": title,
-            "description": "Told.",
+            "headline": title.replace(" ", "&#32;"),
+            "description": "Told&#46;",
         }
         | {"datePublished": f"2026-02-0{n}", "image": {"url": f"/p{n}.jpg"}}
         for n, title in enumerate(TITLES, 1)

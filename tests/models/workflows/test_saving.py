@@ -22,7 +22,7 @@ def test_a_saved_page_keeps_its_text_and_pictures_for_its_user_for_good(
     reader.view("barnacles", addTags=["sea"])
     saved = reader.save(f"{url}?utm_source=x#top", tags=["later"])
     loom.work()
-    assert reader.save(url, tags=["twice"]) == saved
+    assert reader.save(url, tags=["twice"]) == reader.save(f"{url}/") == saved
     admin.configure(keepPerFeed=0)
     reader.mark([saved], read=True)
     loom.prune(days=4000)

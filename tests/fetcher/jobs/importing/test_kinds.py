@@ -90,14 +90,14 @@ def test_a_list_of_saved_pages_is_fetched_once_and_keeps_its_titles(loom, reader
     urls = [origin.put(f"/{n}", web_page(f"<p>{PROSE}</p>")) for n in range(3)]
     reader.save(urls[0])
     rows = [
-        f",{urls[0]},1700000000,a|b,unread",
+        f",{urls[0]}/,1700000000,a|b,unread",
         f"Mine,{urls[1]},1700000001,,archive",
         f",{urls[2]},1700000002,,unread",
     ]
     pocket = "\n".join(
         ["title,url,time_added,tags,status", *rows, "None,about:blank,1,,unread"]
     ).encode()
-    reports = [bring(reader, pocket) for _ in range(2)]
+    reports = [bring(reader, data) for data in (pocket, pocket.replace(b"Mine", b"Renamed"))]
     loom.work()
     assert [report.articles_added for report in reports] == [2, 0]
     assert [
