@@ -104,6 +104,8 @@ def _failure(error: Exception, login: mail.Login) -> Failure:
     elif isinstance(error, ssl.SSLCertVerificationError):
         code = FetchErrorCode.TLS
         advice = f"For a private authority, set FEEDLOOM_MAIL_CA_FILE. The error was: {said}."
+    elif isinstance(error, ssl.SSLEOFError | ssl.SSLZeroReturnError):
+        advice = "The server in FEEDLOOM_MAIL_URL closed the connection. It may be down."
     elif isinstance(error, ssl.SSLError | exceptions.CapabilityError):
         code = FetchErrorCode.TLS
         advice = f"FEEDLOOM_MAIL_URL needs imaps:// for TLS, or imap:// for STARTTLS: {said}."

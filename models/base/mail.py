@@ -70,3 +70,14 @@ def tags_in(text: str, address: str) -> list[str]:
 def masked(text: str) -> str:
     """Put stars for the secret part of each newsletter's address in a text."""
     return _TAG_IN_TEXT.sub(r"\1***", text)
+
+
+def masked_for(tag: str, text: str, address: str) -> str:
+    """Put stars for the secret part of every address of this server but the one with this tag."""
+    name = address.partition("@")[0].lower()
+
+    def shown(found: re.Match[str]) -> str:
+        is_ours = text[max(0, found.start() - len(name)) : found.start()].lower() == name
+        return f"{found[1]}***" if is_ours and not found[0].lower().endswith(tag) else found[0]
+
+    return _TAG_IN_TEXT.sub(shown, text)

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from sqlalchemy import select
 
 from models.articles.drafts import Draft
-from models.base import inputs
+from models.base import inputs, mail
 from models.base.batches import grouped
 from models.base.errors import Explanation, Forbidden, Unavailable
 from models.database import Condition, Database, Transaction, tables
@@ -83,6 +83,7 @@ def receive(db: Database, which: Condition, message: Message) -> Receipt:
 
 
 def _store(tx: Transaction, recipient: Recipient, message: Message) -> SyncLog:
+    message = _without_others_addresses(message, recipient.tag, tx.settings.mail_address or "")
     draft = replace(message.draft, source_id=recipient.source_id)
     [article_id] = tx.new_ids(tables.articles, 1)
     store.store_fetched(tx, {article_id: draft}, {}, {}, ())
@@ -91,6 +92,14 @@ def _store(tx: Transaction, recipient: Recipient, message: Message) -> SyncLog:
     log = SyncLog(0, recipient.source_id, SyncStatus.SUCCESS, 1, None, 1, 0, 0, None, None, tx.now)
     sync_logs.add(tx, [log])
     return log
+
+
+def _without_others_addresses(message: Message, tag: str, address: str) -> Message:
+    """Hide the other recipients' addresses in a message's links. Its text hides them already."""
+    html, url = message.draft.fields["html"], message.contents.unsubscribe_url
+    fields = message.draft.fields | {"html": mail.masked_for(tag, html, address)}
+    brought = replace(message.contents, unsubscribe_url=url and mail.masked_for(tag, url, address))
+    return replace(message, draft=replace(message.draft, fields=fields), contents=brought)
 
 
 def note_look(db: Database, failure: Failure | None) -> None:

@@ -4,7 +4,9 @@ import gzip
 import json
 import re
 import socket
+import ssl
 from base64 import b64encode
+from urllib.parse import quote
 
 import pytest
 from sqlalchemy import select
@@ -12,6 +14,7 @@ from sqlalchemy import select
 from fetcher.mail import collecting, imap
 from models.accounts import tokens
 from models.base.errors import SetupError
+from models.base.mail import login_in
 from models.base.settings import load_settings
 from models.database.tables.accounts import TokenScope
 from models.features.mail import mailbox as state
@@ -66,6 +69,26 @@ def test_mail_reaches_its_feeds_and_the_rest_is_left_alone(
     monkeypatch.setattr(imap.Folder, "_fetch", lambda *_: 1 / 0)
     loom.work(minutes=1)
     assert reader.feed(feed)["error"] is None
+
+
+def test_links_keep_only_their_readers_own_address(loom, reader, other, mailbox):
+    (_, mine), (_, theirs) = newsletter(reader), newsletter(other)
+    link, senders = f"https://example.org/?to={quote(mine)}", f"mailto:stop+{'a' * 24}@example.org"
+    html = f'<a href="{link}">Confirm</a> <a href="{senders}">Stop</a>'
+    mailbox.put(letter(f"{mine}, {theirs}", html=html, List_Unsubscribe=f"<{link}>"))
+    loom.work()
+    for user, wanted in (
+        (reader, link),
+        (other, "https://example.org/?to=news%2B***%40example.com"),
+    ):
+        [found] = user.articles("html unsubscribeUrl")
+        assert re.findall('href="(.*?)"', found["html"]) == [wanted, senders]
+        assert found["unsubscribeUrl"] == wanted
+
+
+def test_a_server_that_hangs_up_is_not_blamed_on_the_scheme():
+    failure = imap._failure(ssl.SSLEOFError(), login_in("imaps://name:word@example.com"))
+    assert (failure.code, "closed the connection" in failure.advice) == ("NETWORK", True)
 
 
 def test_nothing_is_lost_or_doubled(loom, admin, reader, mailbox, monkeypatch):
