@@ -6,8 +6,9 @@ from datetime import datetime, timedelta
 from sqlalchemy import delete, func, literal, select, union_all
 
 from models.database import Condition, Database, Transaction, presence
-from models.database.tables import sources, sync_logs, workers
+from models.database.tables import hosts, sources, sync_logs, workers
 from models.database.tables.source import FeedStatus, QueueState, SyncStatus
+from models.jobs.hosts import HAS_PACE
 from models.sources import outages
 from models.sources.addresses import IS_FETCHED
 from models.sources.queue.claims import LANES
@@ -112,7 +113,10 @@ def queue_stats(db: Database) -> QueueStats:
     source, count = sources.c, func.count()
     with db.read() as tx:
         waits = source.place.in_([place for place in QueueState if place is not QueueState.LEASED])
-        due = select(count, func.min(source.due_at)).where(waits, source.due_at <= tx.now)
+        # No thread or worker could shorten the wait at a host that has set its own pace.
+        is_ours_to_hurry = source.host.not_in(select(hosts.c.name).where(HAS_PACE))
+        stalest = func.min(source.due_at).filter(is_ours_to_hurry)
+        due = select(count, stalest).where(waits, source.due_at <= tx.now)
         lanes = tx.rows(union_all(*map(due.where, LANES)))
         leases = select(count, count.filter(source.lease_expires_at <= tx.now))
         [(leased, stuck)] = tx.rows(leases.where(source.place == QueueState.LEASED))

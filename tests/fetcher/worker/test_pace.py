@@ -7,6 +7,7 @@ from sqlalchemy import select
 
 from models.database.tables import hosts
 from models.jobs import pace
+from models.sources import health
 from tests.fetcher.jobs.test_discovery import DISCOVER
 from tests.support.loom import START
 from tests.support.origin import rss
@@ -67,5 +68,7 @@ def test_feeds_load_at_the_hosts_pace_and_users_take_turns(loom, clock, reader, 
     assert len(host.served) >= 17
     assert len(origin.seen) - len(host.served) <= 6
     assert [path for _, path in host.served].count("/r?few") >= 3
+    stats = health.queue_stats(loom.db)
+    assert (stats.queued > 20, stats.lag_seconds) == (True, 0)
     loom.work()
     assert other(DISCOVER, url=url)["status"] == "PENDING"
