@@ -121,5 +121,8 @@ def _what_else(text: str, first_tag: str | None) -> NotAFeed:
 
 
 def _web_page() -> NotAFeed:
-    message = "This is a web page, not a feed. Look on it for the feed's address."
+    message = (
+        "This is a web page, not a feed. Look on it for the feed's address, follow a list on it"
+        " (the kind PAGE), or save the page."
+    )
     return NotAFeed(message, is_web_page=True)

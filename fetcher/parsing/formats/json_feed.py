@@ -34,7 +34,7 @@ def read(text: str, base: str) -> Channel:
     if not isinstance(feed, dict) or not _is_feed(feed):
         raise NotAFeed(
             "The document is JSON, but not a JSON Feed; it may be the site's error message. "
-            "Check the feed's address."
+            "Check the feed's address, or follow a list in it (the kind JSON)."
         )
     entries = _objects(feed.get("items"))
     check_count(len(entries))
