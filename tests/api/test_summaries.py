@@ -140,6 +140,7 @@ def test_a_model_that_only_thought_is_given_room(loom, reader, news, requests_mo
         ([{"json": {"choices": [{"message": {"content": " \n"}}]}}], "sent an empty reply."),
         ([{"json": {"choices": [{"message": {"content": None}}]}}], "sent an empty reply."),
         ([{"json": {"choices": []}}], "sent an empty reply."),
+        ([said("[1] [99]")], "sent an empty reply."),
         ([said(None, refusal="Not that.")], "refused: Not that."),
         ([said("Half", "content_filter")], "stopped the reply with its content filter."),
         ([said("", "content_filter", content_filter_results=FILTERED)], "filter: violence"),
@@ -210,8 +211,19 @@ def test_a_reasoning_model_is_asked_again_in_its_own_terms(
 
 
 @pytest.mark.parametrize("kind", ["sqlite"])
-def test_a_reply_that_was_cut_off_is_marked(loom, reader, news, requests_mock):
-    requests_mock.post(ENDPOINT, **said("<think>Tides?</think>\nThe tide", "length"))
+@pytest.mark.parametrize(
+    "content",
+    [
+        "<think>Tides?</think>\nThe tide",
+        "Tides [1]?\n</think>\nThe tide",
+        [
+            {"type": "thinking", "thinking": [{"text": "Tides?"}]},
+            {"type": "text", "text": "The tide"},
+        ],
+    ],
+)
+def test_thinking_is_dropped_and_a_cut_is_marked(loom, reader, news, requests_mock, content):
+    requests_mock.post(ENDPOINT, **said(content, "length"))
     reader(GENERATE)
     loom.work()
     wanted = {"status": "READY", "content": "The tide […]", "isCutOff": True}

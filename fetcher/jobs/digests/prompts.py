@@ -4,7 +4,7 @@ import json
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -24,8 +24,9 @@ SHORTEST_EXCERPT, LONGEST_EXCERPT = (
     1000,
 )  # rather than go below the first, articles are left out
 LONGEST_TITLE = 200
+_NUMBER = r"(?:\^|n ?[:=]? ?)?\d{1,6}"
 _CITATIONS = re.compile(
-    r"(?:[ ,]*+[\[【] ?\^?\d{1,6}(?: ?[,;–-] ?\d{1,6})*+ ?[\]】](?:\([^()\s]*\))?)++([.。!?]?)"
+    rf"(?:[ ,]*+[\[【] ?{_NUMBER}(?: ?[,;–-] ?{_NUMBER})*+ ?[\]】](?:\([^()\s]*\))?)++([.。!?]?)"
 )
 
 
@@ -82,14 +83,20 @@ def without_citations(reply: str) -> str:
     return _CITATIONS.sub(r"\1", reply).strip()
 
 
+def _numbers(citations: str, highest: int) -> Iterator[int]:
+    """Yield the cited numbers from 1 to `highest`. A range, as in [1-3], cites all within it."""
+    without_links = re.sub(r"\(.*?\)", "", citations)
+    for first, last in re.findall(r"(\d+)(?: ?[–-]\D*(\d+))?", without_links):
+        yield from range(max(int(first), 1), min(int(last or first), highest) + 1)
+
+
 def passages_by_topic(reply: str, given: Sequence[Excerpt]) -> dict[int, list[Passage]]:
     """Give each line of a reply to the topic that it cites most. Other citations are dropped."""
     found: dict[int, list[Passage]] = {}
     for line in reply.splitlines():
         passages, topics, start = list[Passage](), Counter[int](), 0
         for citations in _CITATIONS.finditer(line):
-            numbers = map(int, re.findall(r"\d+", re.sub(r"\(.*?\)", "", citations[0])))
-            cited = [given[n - 1] for n in dict.fromkeys(numbers) if 0 < n <= len(given)]
+            cited = [given[n - 1] for n in dict.fromkeys(_numbers(citations[0], len(given)))]
             topics.update(excerpt.topic for excerpt in cited)
             words = (line[start : citations.start()] + citations[1]).strip()
             passages.append((words, [excerpt.article_id for excerpt in cited]))

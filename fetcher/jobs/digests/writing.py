@@ -30,7 +30,8 @@ REASONING_OPTIONS = {"max_completion_tokens": 8000}
 # For a model that has spent the usual limit on thinking, as such models do on Ollama.
 ROOMY_OPTIONS, NO_THINKING = USUAL_OPTIONS | {"max_tokens": 8000}, {"reasoning_effort": "none"}
 FEWEST_TOPICS, ARTICLES_OF_A_TOPIC = 5, 4
-THINKING = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.DOTALL)
+# Some chat templates put the opening tag in the prompt, so the reply has only the closing one.
+THINKING = re.compile(r"\A(?:.*?</think>|\s*<think>.*)", re.DOTALL)
 RETRY_PAUSE = 2.0
 LONGEST_WAIT = 600
 MAX_REPLY_BYTES = 2**20
@@ -98,9 +99,15 @@ def _refuses(reply: Reply, options: Iterable[str]) -> bool:
 
 
 def _has_only_thought(choice: Any) -> bool:
+    return not _answer(choice) and _at(choice, "finish_reason") == "length"
+
+
+def _answer(choice: Any) -> str:
+    """Return what the model wrote, without its thinking. Mistral sends both as a list of parts."""
     content = _at(choice, "message", "content")
-    is_empty = not (isinstance(content, str) and THINKING.sub("", content).strip())
-    return is_empty and _at(choice, "finish_reason") == "length"
+    parts = [_at(part, "text") for part in content] if isinstance(content, list) else [content]
+    text = "".join(part for part in parts if isinstance(part, str))
+    return THINKING.sub("", storable(text)).strip()
 
 
 def _failed(
@@ -156,8 +163,7 @@ def _content(choice: Any, key: str, is_cut_off: bool) -> str:
         categories = results if isinstance(results, dict) else {}
         hit = ", ".join(name for name in categories if _at(results, name, "filtered"))
         raise _failed(f"stopped the reply with its content filter{_quoted(hit or None, key)}")
-    content = _at(choice, "message", "content")
-    if not isinstance(content, str) or not (content := THINKING.sub("", storable(content)).strip()):
+    if not prompts.without_citations(content := _answer(choice)):
         raise _failed(
             "reached its limit before it wrote anything." if is_cut_off else "sent an empty reply."
         )
