@@ -106,15 +106,17 @@ def _freshrss_term(token: re.Match[str]) -> str:
     if not (fields := FRESHRSS_FIELDS.get(token["field"])):
         raise Inexact(OTHER)
     if pattern := token["pattern"]:
-        pattern = f"(?{token['flags']}){pattern}" if token["flags"] else pattern
+        pattern = in_html = f"(?{token['flags']}){pattern}" if token["flags"] else pattern
     elif (text := token["word"] or token["quoted"]) and not text.endswith("\\"):  # as in \(
         if token["field"] == "#" and token["word"]:
             text = text.replace("+", " ")
         literal = re.sub(r"[][\\.^$*+?(){}|]", r"\\\g<0>", text)
         pattern = f"(?i)^{literal}$" if token["field"] == "#" else f"(?i){literal}"
+        # FreshRSS escapes a plain term, so that AT&T finds the markup's AT&amp;T.
+        in_html = re.sub(r"&(?!#?\w+;)", "&(?:amp;)?", pattern)
     else:
         raise Inexact(OTHER)
-    terms = " OR ".join(_term(field, pattern) for field in fields)
+    terms = " OR ".join(_term(field, in_html if field == "html" else pattern) for field in fields)
     return f"({terms})" if len(fields) > 1 else terms
 
 

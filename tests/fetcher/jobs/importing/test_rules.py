@@ -103,6 +103,14 @@ def test_freshrss_search_mutes_in_its_own_feed_alone(bring, loom, reader, origin
     assert sorted(reader.titles(read=True)) == ["A golfer's cricket", "Minigolf", "Soap"]
 
 
+@sqlite_only
+def test_freshrss_word_with_an_ampersand_is_found_in_the_text(bring, loom, reader, origin):
+    url = origin.put("/feed", rss(item("Deal", text="<p>AT&amp;T buys</p>"), "Chess"))
+    assert left_behind(bring(reader, listing(url, filtersActionRead="at&t"))) == {}
+    loom.work()
+    assert reader.titles(read=True) == ["Deal"]
+
+
 GOLF, CRICKET = r"EntryTitle=(?i)\bgolf\b", r"EntryTitle=(?i)\bcricket\b"
 ALL = ["Chess", "Cricket", "Golf"]
 
