@@ -22,6 +22,7 @@ SHORTEST_PREFIX = 2
 LOOK_ALIKES = str.maketrans("“”„‟＂（）：＊－–−｜ＯＲ\ufeff\u200b", '"""""():*---|OR  ')
 PREFIXES = "title|author|category|link|feed|folder|tag|is|has|after|before"
 TEXT_FIELDS = (None, "title", "author", "category", "link")
+NAME_FIELDS = ("feed", "folder", "tag")
 _WORDS = rf"""(?P<mark>[()]|-(?=[^\s)-])|(?:OR|AND|NOT|\|\|?)(?![^\s()"]))
     |(?:(?P<field>(?i:{PREFIXES})):)?(?:
         "(?P<quoted>[^"]*)(?P<end>"\*?)?
@@ -38,6 +39,7 @@ TOKEN = re.compile(
     re.VERBOSE | re.ASCII,
 )
 UNCLOSED_PATTERN = re.compile(r"(?:html:)?/.*?(?:[|\\\[^$]|\.[*+])")
+OTHER_FLAGS = re.compile(r"(?:html:)?/[^/]{2,}/[gimsux]{1,3}")  # as JavaScript and PHP have
 AGE = re.compile(r"([0-9]{1,5})([hdwy])")
 HOURS = {"h": 1, "d": 24, "w": 7 * 24, "y": 365 * 24}
 STATES = {"unread": Not(Marked("read")), "read": Marked("read"), "starred": Marked("starred")}
@@ -85,8 +87,11 @@ def from_first_syntax(typed: str) -> str:
     """Give a query of 1.1.0 its meaning today: a word that starts with / or ~ is quoted."""
     for found in reversed(list(re.finditer(_WORDS, _plain(typed), re.VERBOSE | re.ASCII))):
         field, (start, end) = found["field"] and found["field"].lower(), found.span("word")
-        if field in TEXT_FIELDS and (sign := re.match("(?i:html:)?/|~", found["word"] or "")):
-            end -= len(found["word"]) - len(found["word"].rstrip("*"))
+        word = found["word"] or ""
+        is_at_risk = UNCLOSED_PATTERN.match(word) if field in NAME_FIELDS else field in TEXT_FIELDS
+        if is_at_risk and (sign := re.match("(?i:html:)?/|~", word)):
+            if field in TEXT_FIELDS:  # a name's * belongs inside the quotation marks
+                end -= len(word) - len(word.rstrip("*"))
             if len(typed) + 2 <= MAX_LENGTH:
                 typed = f'{typed[:start]}"{typed[start:end]}"{typed[end:]}'
             else:  # another sign, which means nothing either
@@ -211,6 +216,8 @@ def _term(token: Token, language: str | None) -> Expression | None:
     field, text = token.field, one_line(token.text)
     if field and not text:
         _fail(token.start, f'{field}: needs a word or a "phrase" right after the colon')
+    if field in NAME_FIELDS and not token.is_quoted and UNCLOSED_PATTERN.match(text):
+        _fail(token.start, f"{field}: takes a name and no pattern; join several with OR")
     match field:
         case "folder" if text.endswith("/*"):  # which it means anyway
             return Named(field, text.removesuffix("/*"))
@@ -227,6 +234,8 @@ def _term(token: Token, language: str | None) -> Expression | None:
     if not token.is_quoted:
         if UNCLOSED_PATTERN.match(text):
             _fail(token.start, r"this pattern needs a / and then a space at its end, and \/ inside")
+        if field != "link" and OTHER_FLAGS.fullmatch(text):
+            _fail(token.start, "a pattern's flags are i, m and s; quote this if it is no pattern")
         if text.startswith("~"):  # as in title:~tariffs
             text, language = text[1:], language or "en"
         if language and field in (None, "title", "category") and text.isalpha():

@@ -48,6 +48,7 @@ def test_spellings_of_one_query(typed, same):
     [
         *("12:30", "https://example.org/a_(b)?c=d", "Re: tides", "a or b", '"a OR b" -c'),
         *("ORe e-mail", "/r/python /r/rust", "AC / DC / live", "html:b", '"/a|b/"', "~ 5", "~/bin"),
+        "/r/gis",
     ],
 )
 def test_plain_words_are_read_as_search_reads_them(typed):
@@ -78,6 +79,10 @@ def test_plain_words_are_read_as_search_reads_them(typed):
         (" ", 2, "empty"),
         ("a title:/nvidia|arm", 3, "needs a / and then a space"),
         ("/a|b/g", 1, "needs a / and then a space"),
+        ("title:/golf/gi", 1, "flags are i, m and s"),
+        ("a /café/u", 3, "flags are i, m and s"),
+        ("feed:/fox|cnn/", 1, "takes a name and no pattern"),
+        ("a -tag:/^old/", 4, "takes a name and no pattern"),
         ("a /[b/", 3, "missing ]"),
         ("/a(?!b)/", 1, "cannot look ahead"),
         (r"/\pL{9}/", 1, "too large"),

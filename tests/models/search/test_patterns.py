@@ -128,5 +128,5 @@ def test_query_of_the_first_syntax_keeps_its_meaning(typed):
 
 
 def test_only_words_are_quoted_in_a_query_of_the_first_syntax():
-    typed = 'link:/blog/ folder:/Tech/ title:~mig* "/a/"'
-    assert from_first_syntax(typed) == 'link:"/blog/" folder:/Tech/ title:"~mig"* "/a/"'
+    typed = 'link:/blog/ folder:/Tech/ title:~mig* "/a/" tag:/a|b*'
+    assert from_first_syntax(typed) == 'link:"/blog/" folder:/Tech/ title:"~mig"* "/a/" tag:"/a|b*"'
