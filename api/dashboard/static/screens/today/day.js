@@ -4,7 +4,7 @@ import { library } from "../../state/library.js";
 import { sendMarks } from "../../state/marks.js";
 import { Timeline } from "../reading/timeline.js";
 
-const MOST_PAGES = 10;
+const [MOST_PAGES, MOST_TOP] = [10, 12];
 const TOPICS = `query($id: ID!, $after: String) { summary(id: $id) { topics(first: 200, after: $after) {
   nodes { isTop reasons articles { id } passages { text articles { id } } } pageInfo { hasNextPage endCursor } } } }`;
 const NO_FOLDER = "Other feeds";
@@ -39,7 +39,8 @@ export class Day extends Timeline {
     const topics = found
       .map((topic) => ({ ...topic, articles: present(topic.articles), passages: topic.passages.map(({ text, articles }) => ({ text, articles: present(articles) })) }))
       .filter(({ articles }) => articles.length);
-    this.top = topics.filter(({ isTop, passages }) => isTop || passages.length);
+    // On a quiet day the model also writes of plain topics. Its text holds up none that has sunk, as after "Less".
+    this.top = topics.filter(({ isTop, passages }, place) => isTop || (passages.length && place < MOST_TOP));
     this.rest = byFolder(topics.filter((topic) => !this.top.includes(topic)));
     this.append(this.topics.flatMap(({ articles }) => articles));
   }

@@ -83,7 +83,7 @@ export function today(signal) {
     if (digest) await next.load(digest.id);
     [day, list] = [next, topicList(next, { done, prefer }, around(digest, next))];
     reader.moveTo(list, Promise.resolve());
-    fill(listed, day.articles.length ? list.element : emptiness());
+    fill(listed, day.articles.length ? list.element : emptiness(viewId));
     list.element.scrollTop = top;
     fill(banner, digest?.status === "FAILED" && trouble(hasTopics(digest) ? "The model wrote nothing, but the topics stand" : "The day could not be sorted", explained(digest.problem)));
     drawHead();
@@ -159,8 +159,8 @@ export function today(signal) {
   return { element, update };
 }
 
-function emptiness() {
-  return hasNoFeeds() ? welcome() : blank("digest", "Nothing today", "No articles have come in the last 24 hours.");
+function emptiness(viewId) {
+  return hasNoFeeds() ? welcome() : blank("digest", "Nothing today", `No articles${viewId ? " of this view" : ""} have come in the last 24 hours, muted ones aside.`);
 }
 
 /** Above the topics, the model's words where they belong to none. Below them, what the list leaves out. */
