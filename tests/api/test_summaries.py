@@ -230,6 +230,21 @@ def test_thinking_is_dropped_and_a_cut_is_marked(loom, reader, news, requests_mo
     assert reader("{ latestSummary { status content isCutOff } }") == wanted
 
 
+def test_the_text_reaches_a_digest_that_was_made_while_the_model_wrote(
+    loom, reader, news, requests_mock
+):
+    busy = {"status_code": 429, "headers": {"Retry-After": "40"}}
+    requests_mock.post(ENDPOINT, [busy, said("High water [1].")])
+    reader(GENERATE)
+    loom.work()
+    reader("mutation { generateSummary(withModel: false) { id } }")
+    texts = []
+    for seconds in (0, 40):
+        loom.work(seconds=seconds)
+        texts += [topic["text"] for topic in reader(TOPICS)["topics"]["nodes"]]
+    assert texts == [None, "High water."]
+
+
 def test_retry_after_is_obeyed(loom, reader, news, requests_mock):
     busy = {"status_code": 429, "headers": {"Retry-After": "40"}}
     requests_mock.post(ENDPOINT, [busy, busy, GOOD])

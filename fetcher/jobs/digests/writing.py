@@ -72,8 +72,8 @@ def run(db: Database, job: Job) -> RequestFlow[Save | None]:
     text = _content(choice, key, is_cut_off)
     passages = prompts.passages_by_topic(text, prompt.given)
     written = [replace(topic, passages=passages.get(topic.position, [])) for topic in found]
-    columns = {"content": prompts.without_citations(text), "topics": topics.packed(written)}
-    return lambda tx: summaries.finish(tx, job, is_cut_off=is_cut_off, **columns)
+    content = prompts.without_citations(text)
+    return lambda tx: summaries.store_text(tx, job, written, content, is_cut_off)
 
 
 def _excerpts(db: Database, user_id: int, found: list[topics.Topic]) -> list[prompts.Excerpt]:

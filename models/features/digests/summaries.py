@@ -180,6 +180,18 @@ def store_topics(
             finish(tx, job, content=headlines, uses_model=False)
 
 
+def store_text(
+    tx: Transaction, job: Job, written: Sequence[topics.Topic], content: str, is_cut_off: bool
+) -> None:
+    """Store the model's text, also in the view's digests that were made while it wrote."""
+    finish(tx, job, topics=topics.packed(written), content=content, is_cut_off=is_cut_off)
+    for digest in _newest_first(tx, job.owner_id, summary.id == job.subject_id):
+        after = (summary.view_id == digest.view_id, summary.id > digest.id, ~summary.uses_model)
+        for later in _newest_first(tx, job.owner_id, *after, summary.status == JobStatus.READY):
+            packed = topics.packed(topics.with_text_of(topics.stored(tx, later.id), written))
+            tx.run(update(summaries).values(topics=packed).where(summary.id == later.id))
+
+
 def finish(tx: Transaction, job: Job, **columns: object) -> None:
     for count in _amend(tx, job, status=JobStatus.READY, error=None, **columns):
         events.record(tx, "summary_generated", job.owner_id, f"{count} articles")

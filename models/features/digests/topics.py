@@ -33,8 +33,7 @@ BY_RANK = Keyset[Topic]("topics", (int,), lambda topic: (topic.position,))
 
 def placed(ranked: Sequence[Ranked], earlier: Sequence[Topic]) -> list[Topic]:
     """Number a period's topics. What the model wrote of `earlier` ones stays with the articles."""
-    written = {topic.article_ids[0]: topic.passages for topic in earlier if topic.passages}
-    return [
+    numbered = [
         Topic(
             position,
             topic.article_ids,
@@ -42,9 +41,18 @@ def placed(ranked: Sequence[Ranked], earlier: Sequence[Topic]) -> list[Topic]:
             round(topic.interest, 6),
             topic.reasons,
             is_top=position < MOST_TOP and topic.score > 0,
-            passages=next(filter(None, map(written.get, topic.article_ids)), []),
         )
         for position, topic in enumerate(ranked)
+    ]
+    return with_text_of(numbered, earlier)
+
+
+def with_text_of(topics: Sequence[Topic], earlier: Sequence[Topic]) -> list[Topic]:
+    """Give each topic the text of the earlier one whose best article it holds."""
+    written = {topic.article_ids[0]: topic.passages for topic in earlier if topic.passages}
+    return [
+        replace(topic, passages=next(filter(None, map(written.get, topic.article_ids)), []))
+        for topic in topics
     ]
 
 

@@ -37,11 +37,12 @@ export function today(signal) {
   const head = h("header.list-head", h("div.list-title", heading, tools), h("div.day-about", about, picker));
   const element = h("div.reading.today", { onclick }, h("div.list", head, banner, newer, listed), reader.element);
   let [viewId, digest, day, list] = [undefined, null, null, null];
+  let writingId = null; // the digest that the model is at, though a later one may be on the page
 
   function update() {
     const { view = null, article } = route().params;
     if (view === viewId) return day && reader.show(article);
-    [viewId, digest] = [view, null];
+    [viewId, digest, writingId] = [view, null, null];
     const chosen = viewPicker("View", signal, viewId);
     chosen.element.addEventListener("change", () => go(link("today", { view: chosen.id() })));
     fill(picker, chosen.element);
@@ -61,16 +62,19 @@ export function today(signal) {
     try {
       const id = await idOf(waiting);
       digest = id && (await awaited(id, (found) => hasTopics(found) || found.status !== "PENDING", drawWaiting, waiting));
+      if (digest?.status === "PENDING") writingId = digest.id;
       await draw(waiting);
-      if (digest?.status === "PENDING") awaitText(waiting).catch(complain);
+      if (writingId) awaitText(waiting).catch(complain);
     } catch (error) {
       if (!isMoot(error)) fill(listed, failure(error, () => show(idOf)));
     }
   }
 
   async function awaitText(waiting) {
-    digest = await awaited(digest.id, ({ status }) => status !== "PENDING", drawWaiting, waiting);
-    await draw(waiting);
+    const written = await awaited(writingId, ({ status }) => status !== "PENDING", drawWaiting, waiting);
+    if (writingId === digest?.id) digest = written;
+    writingId = null;
+    await draw(waiting, written);
   }
 
   function drawWaiting(pending, hasWorker) {
@@ -78,14 +82,14 @@ export function today(signal) {
     fill(banner, hasWorker ? h("p.doing", pending.waitingBecause ? `${pending.waitingBecause} It will be asked again.` : doing) : noWorker("The day is sorted"));
   }
 
-  async function draw(waiting) {
+  async function draw(waiting, ended = digest) {
     const [next, top] = [new Day(waiting), list?.element.scrollTop];
     if (digest) await next.load(digest.id);
     [day, list] = [next, topicList(next, { done, prefer }, around(digest, next))];
     reader.moveTo(list, Promise.resolve());
     fill(listed, day.articles.length ? list.element : emptiness(viewId));
     list.element.scrollTop = top;
-    fill(banner, digest?.status === "FAILED" && trouble(hasTopics(digest) ? "The model wrote nothing, but the topics stand" : "The day could not be sorted", explained(digest.problem)));
+    fill(banner, ended?.status === "FAILED" && trouble(hasTopics(ended) ? "The model wrote nothing, but the topics stand" : "The day could not be sorted", explained(ended.problem)));
     drawHead();
     await reader.resume(route().params.article);
   }
