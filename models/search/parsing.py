@@ -30,7 +30,7 @@ _WORDS = rf"""(?P<mark>[()]|-(?=[^\s)-])|(?:OR|AND|NOT|\|\|?)(?![^\s()"]))
         |(?<=:)
     )"""
 TOKEN = re.compile(
-    rf"""(?P<forms>~(?:[a-z]{{2}}(?=\())?(?=[^\s)~-]))
+    rf"""(?P<forms>~(?:[a-z]{{2}}(?=\())?(?=[^\s)~]))
     |(?:(?P<pattern_field>(?i:title|author|category|link|html)):)?
         # Only a pattern without spaces may hold a slash that is not escaped.
         /(?(pattern_field)|(?!\s))(?P<pattern>(?:\\.|[^\\/])+|(?:\\.|[^\\\s])+?)/

@@ -18,6 +18,7 @@ from models.base.text.decoding import decode
 Element = html.HtmlElement
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _CAMEL_HUMP = re.compile("(?<=[a-z])(?=[A-Z])")
+_SESSION = re.compile(r"(?i)[?&;](?:s|\w*sid|\w*sess\w*|\w*token)=[\w.,-]{16,}")
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,25 @@ def parse(body: bytes, url: str, content_type: str, *, as_browser: bool = True) 
     for block in root.iter("br", "dd", "div", "dt", "li", "p", "td", *HEADINGS):
         block.tail = f" {block.tail or ''}"  # so that its last word stays apart from the next
     etree.strip_elements(root, "style", "svg", "template", with_tail=False)
+    _drop_sessions(root)
     return Page(root, url, base, len(scripts) > len(data), linked_data.posts(data, base))
+
+
+def _drop_sessions(root: Element) -> None:
+    """Take out of links the token that a forum or shop gives each visit, or all would seem new.
+
+    Such a token is on the links to many paths, whereas a post's own token is on one or two.
+    """
+    anchors = root.findall(".//a[@href]")
+    hrefs = (anchor.get("href", "") for anchor in anchors)
+    uses = {(t[1:], re.split("[?;#]", href)[0]) for href in hrefs for t in _SESSION.findall(href)}
+    shared = {token for token, paths in Counter(token for token, _ in uses).items() if paths > 2}
+    for anchor in anchors if shared else ():
+        href = anchor.get("href", "")
+        if (found := _SESSION.search(href)) and found[0][1:] in shared:
+            rest = href[found.end() :]
+            joint = "?" + rest[1:] if found[0][0] == "?" and rest.startswith("&") else rest
+            anchor.set("href", href[: found.start()] + joint)
 
 
 def line_of(element: Element) -> str:

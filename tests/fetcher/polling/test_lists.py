@@ -171,3 +171,20 @@ def test_a_costly_selector_is_cut_off(loom, reader, origin, monkeypatch, selecto
     feed = reader.add(origin.put("/list", body), **selectors)
     loom.work()
     assert reader.feed(feed)["error"]["code"] == "TOO_LARGE"
+
+
+@pytest.mark.parametrize("kind", ["sqlite"])
+@pytest.mark.parametrize("link", ["/t?n={n}&sid=%s", "/t?s=%s&n={n}", "/t;jsessionid=%s?n={n}"])
+def test_a_visits_token_in_the_links_repeats_nothing(loom, reader, origin, link):
+    def publish(token):
+        menu = "".join(f'<a href="/{name}{link[2:] % token}">{name}</a>' for name in ("faq", "me"))
+        row = f'<article><h2><a href="{link % token}">{{title}}</a></h2></article>'
+        page = news(TITLES, row).replace(b"<article>", f"<nav>{menu}</nav><article>".encode(), 1)
+        return origin.put("/news", page)
+
+    reader.add(publish("a1" * 16), kind="PAGE")
+    loom.work()
+    publish("b2" * 16)
+    loom.work(days=1)
+    links = [article["link"] for article in reader.articles("link")]
+    assert (len(origin.paths), sorted(links)) == (2, [f"{origin.url}/t?n={n}" for n in (1, 2, 3)])

@@ -36,6 +36,7 @@ from tests.support.origin import rss
         ("/a  b/ms", "/(?ms)a b/"),
         ("-~(tide title:moon)", "-(~tide title:~moon)"),
         ('~("tides" tid* author:tides c++)', "tides tid* author:tides c++"),
+        ("~-tides", "-~tides"),
         ("~de(a) tides", "a tides"),
     ],
 )

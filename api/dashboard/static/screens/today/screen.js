@@ -89,7 +89,7 @@ export function today(signal) {
     reader.moveTo(list, Promise.resolve());
     fill(listed, day.articles.length ? list.element : emptiness(viewId));
     list.element.scrollTop = top;
-    fill(banner, ended?.status === "FAILED" && trouble(hasTopics(ended) ? "The model wrote nothing, but the topics stand" : "The day could not be sorted", explained(ended.problem)));
+    fill(banner, ended?.status === "FAILED" && trouble(hasTopics(ended) ? "The model failed this time, but the topics stand" : "The day could not be sorted", explained(ended.problem)));
     drawHead();
     await reader.resume(route().params.article);
   }
