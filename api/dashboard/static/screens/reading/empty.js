@@ -35,7 +35,7 @@ export function whatIsGone({ feedIds, viewId, underFolder, tag }) {
 
 const SAYINGS = {
   unknown: spinner,
-  noMatch: () => blank("search", "No matches", "Search takes whole words. End one with * to match all that start so."),
+  noMatch: () => blank("search", "No matches", "Search takes whole words and their other forms. End one with * to match all that start so, or write /part/ to look inside words."),
   noStars: () => blank("star", "No stars yet", "A starred article is kept for good."),
   noFeeds: welcome,
   pending: () => blank("refresh", "On its way", "This feed has not been fetched yet."),
