@@ -88,7 +88,7 @@ def test_what_is_imported_is_its_users_alone_and_goes_with_them(
         assert (tx.count(articles), tx.count(sources)) == (7, 1)
 
 
-def test_settings_come_along_and_rules_are_reported(bring, loom, reader, origin, miniflux):
+def test_settings_and_rules_come_along(bring, loom, reader, origin, miniflux):
     url = origin.put("/feed", rss("Cricket today", "Advert: soap", "Tides"))
     login = {"username": "me", "password": "secret", "user_agent": "Old/1.0"}
     miniflux.me["block_filter_entry_rules"] = "EntryTitle=(?i)\\badvert\nEntryDate=future"
@@ -110,7 +110,7 @@ def test_settings_come_along_and_rules_are_reported(bring, loom, reader, origin,
     ]
     [sent] = [one.headers for one in origin.seen]
     assert (sent["User-Agent"], sent["Authorization"]) == ("Old/1.0", reading.basic("me", "secret"))
-    assert reader.titles(read=True) == []
+    assert reader.titles(read=True) == ["Cricket today", "Advert: soap"]
     assert reader.articles("html audioUrl playedSeconds categories", search="episode") == [
         {
             "html": f'<img src="{picture}">',
@@ -119,8 +119,7 @@ def test_settings_come_along_and_rules_are_reported(bring, loom, reader, origin,
             "categories": ["Sea"],
         }
     ]
-    nearly, *left = [one.examples for one in report.left_behind.values()]
-    assert [example.partition(":")[0] for example in nearly] == ["all feeds", "Harbour Notes"]
+    left = [one.examples for one in report.left_behind.values()]
     assert left == [["all feeds: EntryDate=future"], ["Off: nl2br"]]
     assert bring(reader, miniflux.url).notes == []
 
