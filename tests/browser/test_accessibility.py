@@ -86,6 +86,8 @@ def test_no_screen_has_a_serious_violation(visit, stocked, admin, theme, size):
     user.press("Cancel")
     user.go("#/read?q=(tides")
     audit("is never closed", "main")
+    user.go("#/read?q=tides")
+    user.page.locator("#query-error:empty").wait_for(state="attached")
     user.press("Save as view")
     user.page.get_by_text("How to write a query").click()
     user.submit("Save", {"Query": "tides"})

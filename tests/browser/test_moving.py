@@ -72,7 +72,7 @@ def test_opml_holds_secrets_only_when_asked(visit, reader, origin):
 
 
 def test_report_gives_each_rule_that_was_left_behind_as_text(visit, loom, reader, origin):
-    rules = {"Quay": "(?i)golf;  &lt;b&gt;x", "Sky": "(?i)cricket"}
+    rules = {"Quay": "(golf;  &lt;b&gt;x", "Sky": "(cricket"}
     rows = [
         f'<outline text="{name}" xmlUrl="{origin.url}/{name}" miniflux:blocklistRules="{rule}"/>'
         for name, rule in rules.items()
@@ -86,4 +86,4 @@ def test_report_gives_each_rule_that_was_left_behind_as_text(visit, loom, reader
 
     examples = user.dialog.get_by_role("list", name="Left behind").locator(".example")
     expect(examples).to_have_count(2)
-    assert sorted(examples.all_inner_texts()) == ["Quay: (?i)golf;  <b>x", "Sky: (?i)cricket"]
+    assert sorted(examples.all_inner_texts()) == ["Quay: (golf;  <b>x", "Sky: (cricket"]
