@@ -4,6 +4,8 @@ A newsletter's address is the operator's, with a secret tag after a `+`.
 """
 
 import re
+from base64 import urlsafe_b64decode
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
@@ -19,6 +21,9 @@ _ADDRESS = re.compile(rf"[\w.=-]{{1,{63 - TAG_LENGTH}}}@[\w-]+(?:\.[\w-]+)*", re
 _TAG_IN_TEXT = re.compile(
     rf"(\+|%(?:25)*2b)[0-9a-f]{{{TAG_LENGTH}}}(?=[@=]|%(?:25)*(?:40|3d))", re.IGNORECASE
 )
+# Long enough to hold a tag in base64 or in hexadecimal, as mailers' links do.
+_CODED = re.compile(r"[A-Za-z0-9_+/%-]{32,}")
+_HEXADECIMAL = re.compile(r"[0-9A-Fa-f]{48,}")
 
 
 @dataclass(frozen=True)
@@ -69,7 +74,7 @@ def tags_in(text: str, address: str) -> list[str]:
 
 def masked(text: str) -> str:
     """Put stars for the secret part of each newsletter's address in a text."""
-    return _TAG_IN_TEXT.sub(r"\1***", text)
+    return _also_coded(lambda plain: _TAG_IN_TEXT.sub(r"\1***", plain), text)
 
 
 def masked_for(tag: str, text: str, address: str) -> str:
@@ -77,7 +82,27 @@ def masked_for(tag: str, text: str, address: str) -> str:
     name = address.partition("@")[0].lower()
 
     def shown(found: re.Match[str]) -> str:
-        is_ours = text[max(0, found.start() - len(name)) : found.start()].lower() == name
+        is_ours = found.string[max(0, found.start() - len(name)) : found.start()].lower() == name
         return f"{found[1]}***" if is_ours and not found[0].lower().endswith(tag) else found[0]
 
-    return _TAG_IN_TEXT.sub(shown, text)
+    return _also_coded(lambda plain: _TAG_IN_TEXT.sub(shown, plain), text)
+
+
+def _also_coded(mask: Callable[[str], str], text: str) -> str:
+    """Mask a text, and put stars for each coded part of it that would be masked once decoded."""
+
+    def shown(run: re.Match[str]) -> str:
+        return "***" if any(mask(plain) != plain for plain in _decodings(run[0])) else run[0]
+
+    return _CODED.sub(shown, mask(text))
+
+
+def _decodings(run: str) -> Iterator[str]:
+    """Yield each reading of a run of characters, in which a code may start anywhere."""
+    letters = re.sub(r"[^A-Za-z0-9_+/-]", "A", unquote(run))
+    for start in range(4):
+        part = letters[start:]
+        yield urlsafe_b64decode(part + "A" * (-len(part) % 4)).decode("latin-1")
+    for digits in _HEXADECIMAL.findall(letters):
+        for part in (digits, digits[1:]):
+            yield bytes.fromhex(part + "0" * (len(part) % 2)).decode("latin-1")

@@ -1,7 +1,9 @@
 """From a message's bytes to an article."""
 
 import re
+from base64 import b64encode, urlsafe_b64encode
 from html import escape, unescape
+from urllib.parse import quote
 
 import pytest
 
@@ -147,3 +149,25 @@ def test_an_attachment_is_named_and_keeps_the_message_in_the_mailbox():
 )
 def test_list_unsubscribe(header, url):
     assert read(f"List-Unsubscribe: {header}\r\n\r\nText".encode()).contents.unsubscribe_url == url
+
+
+@pytest.mark.parametrize("start", ["?e=", "?u=e%3D", "/c/1/", "/c/12/", "/c/123/", "/c/1234/"])
+@pytest.mark.parametrize(
+    "encode",
+    [
+        lambda raw: quote(b64encode(raw)),
+        lambda raw: urlsafe_b64encode(b'{"to":"%s"}' % raw).decode().rstrip("="),
+        lambda raw: b64encode(b"?e=" + quote(raw).encode()).decode(),
+        bytes.hex,
+    ],
+    ids=["base64", "in JSON", "in a query", "hexadecimal"],
+)
+def test_a_coded_address_in_a_link_is_masked_but_for_its_owner(start, encode):
+    code = encode(TO.encode())
+    link = f"https://example.org{start}{code}&n=1"
+    for shown in (mail.masked(link), mail.masked_for("f" * 24, link, ADDRESS)):
+        assert code[8:30] not in shown
+        assert shown.endswith("&n=1")
+    assert mail.masked_for(TAG, link, ADDRESS) == link
+    harmless = link.replace(code, encode(b"a reader with a rather long name@example.com"))
+    assert mail.masked(harmless) == harmless
