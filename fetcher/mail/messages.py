@@ -22,13 +22,13 @@ from fetcher.parsing.items import Item, Text
 from fetcher.parsing.markup import nesting
 from fetcher.parsing.markup.sanitiser import MAX_HTML_BYTES, MAX_SOURCE_CHARACTERS
 from fetcher.polling.drafts import draft_of
+from models.articles.resemblance import NO_COPIES
 from models.base import mail
 from models.base.text.decoding import decode
 from models.base.text.plain_text import text_of
 from models.features.icons.icons import Picture
 from models.features.mail import contents
 from models.workflows.newsletters import Message
-from models.workflows.saving import NO_COPIES
 
 MOST_RECIPIENTS = 100
 # Blind copies and mail from lists name their recipient only in what servers add, which is first.

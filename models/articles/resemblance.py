@@ -76,6 +76,9 @@ class Keys(NamedTuple):
         return Keys(link, text)
 
 
+NO_COPIES = Keys(0, ())  # of an article that is never taken for a copy
+
+
 def _hash(text: bytes) -> int:
     return int.from_bytes(blake2b(text, digest_size=8).digest(), "big", signed=True)
 

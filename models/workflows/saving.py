@@ -20,7 +20,7 @@ from models.articles.identity.fingerprints import (
     page_address,
     plain_link,
 )
-from models.articles.resemblance import Keys
+from models.articles.resemblance import NO_COPIES
 from models.base import urls
 from models.base.errors import BadInput, NotFound
 from models.database import Database, Transaction, tables
@@ -33,7 +33,6 @@ from models.workflows import store
 from models.workflows.following import subscriptions
 
 SETTINGS: dict[str, Any] = {"title": "Saved pages", "full_text": True}  # of the feed, at first
-NO_COPIES = Keys(0, ())  # a page that is saved is wanted, even by one who has read it in a feed
 _BLANK = ("author", "image_url", "audio_url", "comment_link", "published_at")
 article, mark = tables.articles.c, tables.marks.c
 
@@ -95,6 +94,7 @@ def fingerprint_of(link: str) -> Fingerprint:
 def _draft(link: str) -> Draft:
     fields: dict[str, Any] = {"guid": link, "link": link, "title": link, **dict.fromkeys(_BLANK)}
     fields |= dict.fromkeys(["description", "content", "html", "categories", "enclosures"], "")
+    # A page that is saved is wanted, even by one who has read it in a feed.
     return replace(Draft.of(0, fingerprint_of(link), fields), keys=NO_COPIES)
 
 

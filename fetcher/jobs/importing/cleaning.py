@@ -15,6 +15,7 @@ from fetcher.parsing.markup.footnotes import PREFIX
 from fetcher.polling.drafts import draft_of
 from models.articles.drafts import words_of
 from models.articles.page_texts import PageText
+from models.articles.resemblance import NO_COPIES
 from models.base import mail
 from models.base.inputs import shortened
 from models.base.times import EPOCH
@@ -86,7 +87,7 @@ def _entry(record: records.Article, left: list[str]) -> Entry | None:
     if record.played_seconds is not None:
         filled["played_seconds"] = record.played_seconds
     is_no_copy = record.feed == SAVED_PAGES or item.guid.startswith(mail.GUID_START)
-    keys = saving.NO_COPIES if is_no_copy else draft.keys
+    keys = NO_COPIES if is_no_copy else draft.keys
     return Entry(
         origin,
         replace(draft, fingerprint=fingerprint, fields=fields, words=words, keys=keys),

@@ -47,14 +47,16 @@ class Wishes:
     language: str | None = None
 
 
-def _newest_first(tx: Transaction, user_id: int, *only: Condition) -> list[Summary]:
+def _newest_first(
+    tx: Transaction, user_id: int, *only: Condition, most: int | None = None
+) -> list[Summary]:
     theirs = _QUERY.where(summary.user_id == user_id, *only)
-    return tx.all_as(Summary, theirs.order_by(summary.id.desc()))
+    return tx.all_as(Summary, theirs.order_by(summary.id.desc()).limit(most))
 
 
 def newest(db: Database, user_id: int, first: int, *only: Condition) -> list[Summary]:
     with db.read() as tx:
-        return _newest_first(tx, user_id, *only)[: inputs.within("first", first, 1, MAX_FIRST)]
+        return _newest_first(tx, user_id, *only, most=inputs.within("first", first, 1, MAX_FIRST))
 
 
 def with_id(db: Database, user_id: int, summary_id: int) -> Summary | None:
@@ -169,7 +171,7 @@ def store_topics(
     for digest in _newest_first(tx, job.owner_id, summary.id == job.subject_id):
         before = (summary.view_id == digest.view_id, summary.id < digest.id)
         earlier = [
-            topics.stored(tx, old.id) for old in _newest_first(tx, job.owner_id, *before)[:1]
+            topics.stored(tx, old.id) for old in _newest_first(tx, job.owner_id, *before, most=1)
         ]
         placed = topics.placed(ranked, next(iter(earlier), []))
         count = sum(len(topic.article_ids) for topic in placed)
