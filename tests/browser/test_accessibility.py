@@ -81,7 +81,7 @@ def test_no_screen_has_a_serious_violation(visit, stocked, admin, theme, size):
     audit("also in Echo")
     user.follow("Tides")
     audit("Turn back.")
-    user.press("Tag")
+    user.choose("Tag")
     audit("This article has", "dialog")
     user.press("Cancel")
     user.go("#/read?q=(tides")

@@ -79,6 +79,6 @@ def test_pages_are_saved_from_add_feed_the_share_sheet_and_the_bookmarklet(
     )
     assert opens == f"{site}/#/save?url={quote(user.page.url, safe='')}"
     user.press("Save the page")
-    user.press("Delete the saved page")
+    user.choose("Delete the saved page")
     user.press("Delete")
     user.until(lambda: reader.articles() == [])

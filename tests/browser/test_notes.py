@@ -72,7 +72,7 @@ def test_the_mouse_and_the_keys_mark_only_the_articles_text(user, reader):
     user.keys("h")
     expect(marks(user)).to_have_text(["noon"])
     select(user, "at ", "today")
-    user.keys("w")
+    user.keys("c")
     user.page.keyboard.type("When?")
     user.keys("Control+Enter")
 

@@ -136,7 +136,7 @@ def test_view_from_a_bad_query_to_publishing_and_removal(visit, news, reader):
     user.submit("Save", {"Query": "spring"})
     expect(user.titles).to_have_text(["Spring tide"])
 
-    user.press("Edit this view")
+    user.choose("Edit this view")
     user.field("Star it").check()
     user.submit("Save", {"Query": "neap", "Give it a new tag": "Moon"})
     expect(user.titles).to_have_text(["Neap tide"])
@@ -146,7 +146,7 @@ def test_view_from_a_bad_query_to_publishing_and_removal(visit, news, reader):
     assert reader.titles(starred=True) == []
 
     address = user.page.url
-    user.press("Edit this view")
+    user.choose("Edit this view")
     user.page.get_by_text("Publish as a feed").click()
     user.press("Publish")
     feeds = [user.field(label).input_value() for label in ("Atom", "RSS", "JSON Feed")]

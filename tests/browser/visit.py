@@ -9,7 +9,7 @@ from api.credentials import COOKIE
 
 NODE_MODULES = Path(__file__).parent / "node_modules"
 DESK = {"width": 1120, "height": 600}  # the least for three columns: drawing is most of the cost
-PHONE = {"width": 375, "height": 740}
+PHONE = {"width": 360, "height": 740}
 
 
 class Visit:
@@ -38,6 +38,13 @@ class Visit:
 
     def press(self, name):
         self._reachable.get_by_role("button", name=name, exact=True).click()
+
+    def choose(self, name):
+        """Press a tool of the list or the article, by way of More if it is not in sight."""
+        tool = self.page.get_by_role("button", name=name, exact=True, include_hidden=True)
+        if not tool.locator("visible=true").count():
+            self.page.get_by_role("button", name="More", exact=True).last.click()
+        self.press(name)
 
     def follow(self, name):
         self._reachable.get_by_role("link", name=name).first.click()
@@ -108,6 +115,9 @@ def shows(user, number):
 
 
 def search(user, query):
+    user.page.get_by_role("search", include_hidden=True).wait_for(state="attached")
+    if user.field("Search articles").is_hidden():
+        user.press("Search")
     user.field("Search articles").fill(query)
     user.keys("Enter")
 

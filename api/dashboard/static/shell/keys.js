@@ -1,27 +1,22 @@
+import { ARTICLE_ACTIONS } from "../screens/reading/actions.js";
 import { prefer, preferences } from "../state/preferences.js";
 import { openDialog } from "../ui/dialogs.js";
 import { h } from "../ui/dom.js";
 import { checkbox } from "../ui/forms.js";
+import { keyName } from "../ui/toolbar.js";
 
 const MEANINGS = [
-  ["j", "Next article"],
-  ["k", "Previous article"],
+  ...ARTICLE_ACTIONS.filter(({ key }) => key).map(({ key, label }) => [keyName(key), label]),
+  ["+ -", "Larger or smaller text"],
   ["n", "Next feed with unread articles; in Today, next topic"],
   ["p", "Previous such feed or topic"],
-  ["s", "Star or unstar"],
-  ["m", "Mark read or unread"],
-  ["t", "Tag"],
-  ["h", "Mark the selected passage"],
-  ["w", "Write a note"],
-  ["f", "Fetch the full text"],
-  ["o", "Open the original"],
   ["d", "In Today: done with this topic"],
   ["r", "Refresh"],
+  [".", "Show new articles"],
   ["Shift A", "Mark all read; in Today, the rest"],
-  ["z", "Undo Mark all read"],
-  ["+ -", "Larger or smaller text"],
+  ["z", "Undo"],
   ["/", "Search"],
-  ["Esc", "Back to the list"],
+  ["g", "Go to the sidebar, and back; the arrows move in it"],
   ["?", "These keys"],
 ];
 
@@ -33,7 +28,7 @@ export function onKeys(handlers, signal) {
   const onkeydown = (event) => {
     const isForUs = Object.hasOwn(handlers, event.key) && (preferences.keys || event.key === "Escape");
     const isChord = event.ctrlKey || event.metaKey || event.altKey;
-    const isTaken = event.target.matches("input:not([type=checkbox]), select, textarea") || isCovered();
+    const isTaken = event.target.matches("input:not([type=checkbox]), select, textarea") || isCovered(event.key);
     const isCapsLock = event.key === "A" && !event.shiftKey;
     if (!isForUs || isChord || isTaken || isCapsLock) return;
     event.preventDefault();
@@ -42,9 +37,9 @@ export function onKeys(handlers, signal) {
   document.addEventListener("keydown", onkeydown, { signal, capture: true });
 }
 
-/** By a dialog or the menu. It does not search the page, which may hold thousands of rows. */
-function isCovered() {
-  return [...document.body.children].some(({ open }) => open) || document.querySelector("main").inert;
+/** By a dialog, or by a phone's sidebar, which `g` leaves again. It does not search the page, which may hold thousands of rows. */
+function isCovered(key) {
+  return [...document.body.children].some(({ open }) => open) || (document.querySelector("main").inert && key !== "g");
 }
 
 export function showKeys() {

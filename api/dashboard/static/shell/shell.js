@@ -5,16 +5,18 @@ import { library } from "../state/library.js";
 import { beforePageGoes, recall, remember } from "../state/places.js";
 import { keepInSync } from "../state/sync.js";
 import { fill, h, set } from "../ui/dom.js";
-import { brand, iconButton } from "../ui/icons.js";
+import { onDrag } from "../ui/drags.js";
 import { blank, failure, page } from "../ui/panels.js";
 import { scrollWhenReady } from "../ui/scrolling.js";
+import { undo } from "../ui/undo.js";
 import { refreshTimes } from "../ui/wording.js";
+import { barButton, usualLinks } from "./bar.js";
 import { onKeys, showKeys } from "./keys.js";
 import { dock } from "./player.js";
 import { dropOthersStep, link, placeKey, route, setTitle } from "./router.js";
 import { sidebar } from "./sidebar.js";
 
-// A screen takes a signal for when it is left, and returns `{ element, update }`.
+// A screen takes a signal for when it is left, and returns `{ element, update }`. It may add its own `bar` for a phone.
 const SCREENS = new Map([
   ["read", async () => reading],
   ["notes", async () => (await import("../screens/notes/screen.js")).notes],
@@ -32,11 +34,14 @@ export function shell(app, signal) {
   addEventListener("navigated", dropOthersStep, { signal }); // before any other listener reads the address
   const main = h("main", { tabindex: -1 });
   const side = sidebar(signal);
-  const menu = iconButton("menu", "Menu", { "aria-expanded": false, onclick: () => showMenu(true) });
+  const menu = barButton("menu", "Menu", { "aria-expanded": false, onclick: () => showMenu(true) });
   const skip = h("button.button.skip", { onclick: () => main.focus() }, "Skip to the content");
   const scrim = h("div.scrim", { onclick: () => showMenu(false) });
-  const frame = h("div.shell", skip, h("header.topbar", menu, brand()), side, scrim, main);
+  const links = h("div");
+  const bar = h("nav.bottom-bar", { "aria-label": "Shortcuts" }, menu, links);
+  const frame = h("div.shell", skip, side, scrim, main, bar);
   const [nextSignal, nextScrollSignal] = [successive(signal), successive(signal)];
+  const isDrawer = () => getComputedStyle(side).position === "fixed";
   let shown = {};
   let saveScroll = () => {};
 
@@ -44,8 +49,33 @@ export function shell(app, signal) {
     if (isOpen === main.inert) return;
     frame.classList.toggle("menu-open", isOpen);
     set(menu, { "aria-expanded": isOpen });
-    main.inert = isOpen;
-    (isOpen ? side.querySelector("a") : menu).focus();
+    main.inert = bar.inert = dock.inert = isOpen;
+    if (isOpen) focusSidebar();
+    else (menu.checkVisibility() ? menu : main).focus();
+  }
+
+  function focusSidebar() {
+    (side.querySelector("[aria-current]") ?? side.querySelector("a")).focus();
+  }
+
+  function toggleSidebar() {
+    if (isDrawer()) showMenu(!main.inert);
+    else if (side.contains(document.activeElement)) (main.querySelector("a[data-article][aria-current]") ?? main).focus();
+    else focusSidebar();
+  }
+
+  /** Swiping a phone's sidebar to the left closes it. */
+  function dragSidebar(_, direction) {
+    if (direction !== "left" || !isDrawer()) return null;
+    side.classList.add("dragged");
+    return {
+      move: (distance) => side.style.setProperty("--drag", `${distance}px`),
+      end(sign) {
+        side.classList.remove("dragged");
+        side.style.removeProperty("--drag");
+        if (sign < 0) showMenu(false);
+      },
+    };
   }
 
   async function navigate() {
@@ -64,6 +94,7 @@ export function shell(app, signal) {
     if (left.aborted) return;
     shown = { path, ...screen(left) };
     fill(main, shown.element);
+    fill(links, shown.bar ?? usualLinks(path));
     restoreScroll();
     main.querySelector("h1")?.focus({ preventScroll: true });
   }
@@ -78,11 +109,12 @@ export function shell(app, signal) {
   side.addEventListener("click", (event) => event.target.closest("a") && showMenu(false));
   library.addEventListener("saved view", () => showMenu(false), { signal });
   frame.addEventListener("keydown", (event) => event.key === "Escape" && showMenu(false));
-  addEventListener("resize", () => menu.checkVisibility() || showMenu(false), { signal });
+  addEventListener("resize", () => isDrawer() || showMenu(false), { signal });
   addEventListener("navigated", navigate, { signal });
   library.addEventListener("loaded", refreshTimes, { signal });
   beforePageGoes(() => saveScroll(), signal);
-  onKeys({ "?": showKeys }, signal);
+  onKeys({ "?": showKeys, g: toggleSidebar, z: undo }, signal);
+  onDrag(side, dragSidebar);
   fill(app, frame, dock);
   keepInSync(signal);
   navigate();

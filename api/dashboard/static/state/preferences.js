@@ -1,7 +1,7 @@
 // Choices that belong to this browser. They last for the visit alone where storage is refused.
 const KEY = "feedloom";
 
-export const preferences = { theme: "system", keys: true, speed: 1, textSize: 1, oldestFirst: false, readOnScroll: false, ...stored() };
+export const preferences = { theme: "system", keys: true, speed: 1, textSize: 1, oldestFirst: false, compact: false, readOnScroll: false, ...stored() };
 
 function stored() {
   try {
@@ -24,5 +24,6 @@ export function applyLook() {
   const root = document.documentElement;
   root.dataset.theme = preferences.theme;
   root.style.setProperty("--text-size", preferences.textSize);
+  root.classList.toggle("compact", preferences.compact);
   root.classList.toggle("read-on-scroll", preferences.readOnScroll);
 }

@@ -33,6 +33,27 @@ export function openDialog(title, content) {
   show(content({ close, show, signal: closed.signal }));
 }
 
+/** Shows buttons and links under their `opener`, or on a phone at the foot. Any press closes it. */
+export function openMenu(opener, items) {
+  const all = [...items, h("button.item.closer", { type: "button" }, "Close")];
+  const menu = h("dialog.menu", { "aria-label": opener.ariaLabel, onclose: () => menu.remove(), onkeydown }, all);
+
+  function onkeydown(event) {
+    const by = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (!by) return;
+    event.preventDefault();
+    items.at((items.indexOf(event.target) + by) % items.length).focus();
+  }
+
+  // Before the item acts, so that a dialog that it opens gives the focus back to the opener.
+  menu.addEventListener("click", () => menu.close(), { capture: true });
+  const { bottom, right } = opener.getBoundingClientRect();
+  menu.style.setProperty("--corner", `${bottom + 4}px ${innerWidth - right}px`);
+  document.body.append(menu);
+  opener.focus(); // which a click does not do in Safari
+  menu.showModal();
+}
+
 export function cancelButton(close, attributes) {
   return h("button.button", { type: "button", onclick: close, ...attributes }, "Cancel");
 }

@@ -1,11 +1,20 @@
 // Builds elements. A string only ever becomes text, so nothing from a feed can become markup.
+import { directionOf } from "./direction.js";
 
-/** `h("a.button.quiet", { href, onclick }, "Text", child)`; the attributes may be left out. */
+/** `h("a.button.quiet", { href, onclick }, "Text", child)`; the attributes may be left out. `dir: "auto"` and `bdi` work as `setText`. */
 export function h(selector, ...rest) {
   const [tag, ...classes] = selector.split(".");
   const element = document.createElement(tag);
   if (classes.length) element.className = classes.join(" ");
-  return build(element, rest);
+  build(element, rest);
+  if (element.dir === "auto" || tag === "bdi") element.dir = directionOf(element.textContent);
+  return element;
+}
+
+/** Fills an element with words of a user or a feed, which run the way that most of their letters do. */
+export function setText(element, ...children) {
+  element.replaceChildren(...present(children));
+  element.dir = directionOf(element.textContent);
 }
 
 export function svg(tag, ...rest) {

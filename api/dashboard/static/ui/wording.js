@@ -6,6 +6,9 @@ const WEEK = 7 * 86_400;
 const relative = new Intl.RelativeTimeFormat("en", { style: "short" });
 const day = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
 const moment = new Intl.DateTimeFormat(undefined, { dateStyle: "long", timeStyle: "short" });
+const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
+const dayOfThisYear = new Intl.DateTimeFormat(undefined, { weekday: "long", day: "numeric", month: "long" });
+const dayOfAnyYear = new Intl.DateTimeFormat(undefined, { dateStyle: "long" });
 
 export function count(number, noun) {
   return `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
@@ -19,12 +22,31 @@ export function when(iso) {
   return h("time.when", { datetime: iso, title: fullDate(iso) }, fromNow(new Date(iso)));
 }
 
-/** Keeps true what `when` has said, in a tab that stays open. */
+export function timeOfDay(iso) {
+  return h("time", { datetime: iso, title: fullDate(iso) }, clock.format(new Date(iso)));
+}
+
+export function isSameDay(one, other) {
+  return new Date(one).toDateString() === new Date(other).toDateString();
+}
+
+export function whichDay(iso) {
+  return h("time.which-day", { datetime: iso }, dayName(new Date(iso)));
+}
+
+/** Keeps true what `when` and `whichDay` have said, in a tab that stays open. */
 export function refreshTimes() {
-  for (const time of document.querySelectorAll("time.when")) {
-    const text = fromNow(new Date(time.dateTime));
+  for (const time of document.querySelectorAll("time.when, time.which-day")) {
+    const text = (time.matches(".when") ? fromNow : dayName)(new Date(time.dateTime));
     if (time.textContent !== text) time.textContent = text;
   }
+}
+
+function dayName(date) {
+  const now = new Date();
+  if (isSameDay(date, now)) return "Today";
+  if (isSameDay(date, new Date(now.getFullYear(), now.getMonth(), now.getDate() - 1))) return "Yesterday";
+  return (date.getFullYear() === now.getFullYear() ? dayOfThisYear : dayOfAnyYear).format(date);
 }
 
 function fromNow(date) {

@@ -4,6 +4,7 @@ import { NOTE } from "../../state/library.js";
 import { afterMarks } from "../../state/marks.js";
 import { refuseConflicts } from "../../ui/conflicts.js";
 import { cancelButton, confirmFirst, openDialog } from "../../ui/dialogs.js";
+import { directionOf } from "../../ui/direction.js";
 import { h } from "../../ui/dom.js";
 import { field, form } from "../../ui/forms.js";
 
@@ -40,9 +41,12 @@ function noteDialog(title, key, { quote, text }, save) {
       drafts.delete(key);
       close();
     }
-    const oninput = ({ target }) => drafts.set(key, { quote, text: target.value });
+    function oninput({ target }) {
+      drafts.set(key, { quote, text: target.value });
+      target.dir = directionOf(target.value);
+    }
     const onkeydown = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && event.target.form.requestSubmit();
-    const remark = field("text", "Note", { tag: "textarea", rows: 5, dir: "auto", autofocus: true, oninput, onkeydown, hint: "An article with a note is kept for good." });
+    const remark = field("text", "Note", { tag: "textarea", rows: 5, dir: directionOf(text), autofocus: true, oninput, onkeydown, hint: "An article with a note is kept for good." });
     remark.querySelector("textarea").value = text;
     const submit = (values) => save(values.get("text")).then(finish);
     return form({ label: "Save", submit, beside: cancelButton(finish) }, quote && h("blockquote.quote", { dir: "auto", tabindex: 0 }, quote), remark);

@@ -1,4 +1,5 @@
 // An article's HTML as nodes. The server has sanitised it; still, only what is named here is copied.
+import { directionBy, leaning } from "../../ui/direction.js";
 import { NEW_TAB, h, set, webUrl } from "../../ui/dom.js";
 
 const words = (text) => new Set(text.split(/\s+/));
@@ -24,8 +25,9 @@ const OWN_ID = "in-article-";
 const PLAYER = { controls: true, preload: "none" };
 const SCROLLER = { tabindex: 0 };
 const ADDED = { a: NEW_TAB, audio: PLAYER, video: PLAYER, img: { loading: "lazy" }, pre: SCROLLER, table: SCROLLER };
-// Each takes its direction from its own text, unless the publisher gave one.
-const PARAGRAPHS = words("blockquote dd dt figcaption h3 h4 h5 h6 ol p ul");
+// Each takes its direction from most of its letters, unless the publisher gave one. Code has no say in that.
+const BLOCKS = words("address bdi blockquote caption dd details div dl dt figcaption figure h3 h4 h5 h6 li ol p summary table td th ul");
+const CODE = words("code kbd math pre samp");
 
 // What it lets through goes only to DOMParser, whose documents neither run nor load anything.
 const rules = { createHTML: (html) => html };
@@ -38,24 +40,37 @@ export function articleNodes(html) {
   return fragment;
 }
 
-function copyChildren(from, to) {
+/** Returns the `leaning` of the text that it has copied. */
+function copyChildren(from, to, hasDirection = false) {
+  let lean = 0;
   for (const node of from.childNodes) {
     const name = RENAMED.get(node.localName) ?? node.localName;
-    if (node.nodeType === Node.TEXT_NODE) to.append(node.data);
-    else if (KEPT.has(name)) to.append(copy(node, name));
+    if (node.nodeType === Node.TEXT_NODE) {
+      to.append(node.data);
+      lean += leaning(node.data);
+    } else if (KEPT.has(name)) {
+      const element = emptyCopy(node, name);
+      const isGiven = hasDirection || ["ltr", "rtl"].includes(element.dir);
+      const own = copyChildren(node, element, isGiven && element.dir !== "auto");
+      if (own && (element.dir === "auto" || (BLOCKS.has(name) && !isGiven))) element.dir = directionBy(own);
+      if (!CODE.has(name)) lean += own;
+      to.append(finished(element, name));
+    }
   }
+  return lean;
 }
 
-function copy(original, name) {
+function emptyCopy(original, name) {
   const element = document.createElementNS(original.namespaceURI, name);
   const isFootnote = name === "a" && original.getAttribute("href")?.startsWith(`#${OWN_ID}`);
   set(element, isFootnote ? { onclick: jump } : (ADDED[name] ?? {}));
   for (const { name: key, value } of original.attributes) {
     if (isSafe(name, key, value)) element.setAttribute(key, value);
   }
-  // A direction goes by the text outside any element that has its own, so only the outermost gets one.
-  if (PARAGRAPHS.has(name) && !original.closest("[dir]") && !original.parentElement.closest("blockquote, dd, ol, ul")) element.dir = "auto";
-  copyChildren(original, element);
+  return element;
+}
+
+function finished(element, name) {
   if (name === "img") element.alt ||= "";
   if (name === "a" && element.href && !element.textContent.trim()) {
     set(element, { "aria-label": element.querySelector("img")?.alt || element.href });

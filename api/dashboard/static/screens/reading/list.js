@@ -3,10 +3,11 @@ import { preferences } from "../../state/preferences.js";
 import { h, redrawer, set } from "../../ui/dom.js";
 import { isMoot } from "../../ui/notices.js";
 import { failure, spinner } from "../../ui/panels.js";
-import { fullDate } from "../../ui/wording.js";
+import { fullDate, isSameDay, timeOfDay, whichDay } from "../../ui/wording.js";
 import { languageGuide } from "../views/language.js";
 import { emptiness } from "./empty.js";
 import { drawRowMarks, row } from "./row.js";
+import { dateOf } from "./timeline.js";
 
 // Rows stand in groups, which the browser skips while they are out of sight. See reading.css.
 const GROUP = 40;
@@ -38,8 +39,10 @@ export function articleList(timeline, saved, { onFirstPage, onDrawn, onScrolledP
     }
     for (const article of timeline.articles.slice(rows.size)) {
       if (rows.size % GROUP === 0) list.append(h("div"));
-      rows.set(article.id, row(article));
-      list.lastElementChild.append(h("div", { role: "listitem" }, rows.get(article.id)));
+      const [date, above] = [dateOf(article), timeline.articles[rows.size - 1]];
+      const heading = !(above && isSameDay(date, dateOf(above))) && h("h2.day-heading", whichDay(date));
+      rows.set(article.id, row(article, timeOfDay));
+      list.lastElementChild.append(h("div", { role: "listitem" }, heading, rows.get(article.id)));
     }
     if (timeline.hasMore && !timeline.stoppedAt) nearEnd.observe(foot);
     onDrawn();

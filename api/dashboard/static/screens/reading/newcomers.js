@@ -11,6 +11,7 @@ export function newcomers(onclick) {
 
   return {
     element,
+    show: () => button.isConnected && onclick(),
     clear() {
       [ids, isCounted] = [new Set(), true];
       fill(element);

@@ -1,48 +1,33 @@
 // The open article.
 import { amended, link } from "../../shell/router.js";
 import { library } from "../../state/library.js";
-import { NEW_TAB, fill, h, set, webUrl } from "../../ui/dom.js";
-import { icon, iconButton, feedIcon } from "../../ui/icons.js";
-import { action } from "../../ui/notices.js";
+import { fill, h, setText } from "../../ui/dom.js";
+import { feedIcon } from "../../ui/icons.js";
 import { blank } from "../../ui/panels.js";
 import { scrollWhenReady } from "../../ui/scrolling.js";
 import { tagLabel } from "../../ui/tags.js";
+import { toolbar } from "../../ui/toolbar.js";
 import { dotted, fullDate, listed } from "../../ui/wording.js";
 import { articleNotes } from "../notes/in_article.js";
-import { deleteSavedPage } from "../saved/saving.js";
+import { ARTICLE_ACTIONS } from "./actions.js";
 import { articleContents } from "./contents.js";
 
 export function articlePane(article, reader, bodies, signal) {
   const { title, hasTitle, feed, feedTitle, author, publishedAt, createdAt, copies = [] } = article;
-  const star = iconButton("star", "Star", { onclick: () => reader.toggle("starred") });
-  const unread = iconButton("unread", "Keep unread", { onclick: () => reader.toggle("read") });
   const tags = h("p.tags");
   const arrival = Promise.withResolvers();
   let scrolled;
   const notes = articleNotes(article, (saved) => reader.take([{ id: article.id, notes: saved }]), signal);
   const isSaved = library.feeds.get(feed?.id)?.kind === "SAVED";
   const contents = articleContents(article, bodies, onLoaded, signal, isSaved);
-  const fetchFullText = action(contents.fetchFullText);
+  const tools = toolbar(ARTICLE_ACTIONS, { article, reader, contents, notes, isSaved });
   // Without a title, the heading would only repeat the first words of the text.
   const heading = h(hasTitle ? "h2" : "h2.spoken", { tabindex: -1, dir: "auto" }, title);
   const element = h("article.article", { "aria-label": title },
-    h("div.toolbar",
-      iconButton("back", "Back to the list", { onclick: () => reader.close() }),
-      iconButton("up", "Previous article", { onclick: () => reader.step(-1), "data-repeats": true }),
-      iconButton("down", "Next article", { onclick: () => reader.step(1), "data-repeats": true }),
-      h("span.gap"),
-      webUrl(article.link) && iconButton("fullText", "Fetch the full text", { onclick: fetchFullText }),
-      unread,
-      star,
-      iconButton("tag", "Tag", { onclick: () => reader.tag() }),
-      iconButton("note", "Write a note", { onclick: notes.write }),
-      isSaved && iconButton("remove", "Delete the saved page", { onclick: () => deleteSavedPage(article) }),
-      outward(article.commentLink, "comments", "Comments"),
-      outward(article.link, "open", "Open the original"),
-    ),
+    h("div.toolbar", { role: "group", "aria-label": "Actions" }, tools.elements),
     h("div.scroller", { tabindex: 0 },
       h("div.sheet",
-        feed && h("a.source", { href: link("read", { feed: feed.id }) }, feedIcon(feed), h("span.label", feed.title)),
+        feed && h("a.source", { href: link("read", { feed: feed.id }) }, feedIcon(feed), h("bdi.label", feed.title)),
         !feed && feedTitle && h("p.source", h("bdi.label", feedTitle), "(removed)"),
         heading,
         h("p.details", dotted(author && h("bdi", author), fullDate(publishedAt ?? createdAt))),
@@ -57,7 +42,7 @@ export function articlePane(article, reader, bodies, signal) {
 
   function onLoaded(prose, body) {
     if (isSaved && body && body.title !== article.title) {
-      heading.textContent = body.title; // which it has only once its page is read
+      setText(heading, body.title); // which it has only once its page is read
       reader.take([{ id: article.id, title: body.title }]);
     }
     notes.showIn(prose);
@@ -65,8 +50,7 @@ export function articlePane(article, reader, bodies, signal) {
   }
 
   function drawMarks() {
-    set(star, { "aria-pressed": article.starred });
-    set(unread, { "aria-pressed": !article.read });
+    tools.draw();
     fill(tags, article.tags.map((name) => h("a.tag", { href: link("read", { tag: name, show: "all" }), "data-key": name }, tagLabel(name))));
     notes.draw();
     contents.drawStar();
@@ -79,15 +63,11 @@ export function articlePane(article, reader, bodies, signal) {
     scrolled = scrollWhenReady(element.querySelector(".scroller"), top, signal);
   }
 
-  return { article, element, start, drawMarks, fetchFullText, notes, arrived: arrival.promise, isLoading: contents.isLoading, scrolled: () => scrolled() };
+  return { article, element, start, drawMarks, perform: tools.perform, arrived: arrival.promise, isLoading: contents.isLoading, scrolled: () => scrolled() };
 }
 
 function copyLink({ id, feedTitle }) {
   return h("a", { href: amended({ article: id }), "data-article": id }, h("bdi", feedTitle ?? "a removed feed"));
-}
-
-function outward(url, iconName, label) {
-  return webUrl(url) && h("a.tool", { href: url, "aria-label": label, title: label, ...NEW_TAB }, icon(iconName));
 }
 
 export function emptyPane() {

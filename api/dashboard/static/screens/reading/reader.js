@@ -2,10 +2,12 @@
 import { successive } from "../../api/polling.js";
 import { closeLayer, openLayer } from "../../shell/router.js";
 import { mark } from "../../state/marks.js";
-import { fill, h, webUrl } from "../../ui/dom.js";
+import { fill, h } from "../../ui/dom.js";
 import { complain, notify } from "../../ui/notices.js";
-import { tagArticle } from "../views/tags.js";
+import { offerUndo } from "../../ui/undo.js";
+import { ARTICLE_ACTIONS } from "./actions.js";
 import { bodyCache } from "./bodies.js";
+import { articleGestures } from "./gestures.js";
 import { resizeText } from "./options.js";
 import { articlePane, emptyPane } from "./pane.js";
 
@@ -28,6 +30,11 @@ export class Reader {
 
   constructor(onToggled, signal) {
     [this.#onToggled, this.#signal, this.#nextSignal] = [onToggled, signal, successive(signal)];
+    articleGestures(this);
+  }
+
+  get timeline() {
+    return this.#list.timeline;
   }
 
   /** Goes on in another list, once it is done `loading`. The open article stays as it is. */
@@ -83,6 +90,7 @@ export class Reader {
     this.show(undefined);
   }
 
+  /** Resolves to whether there was an article to go to. */
   step(by) {
     const list = this.#list;
     const stepped = (this.#stepping = this.#stepping.then(async () => {
@@ -92,6 +100,7 @@ export class Reader {
       return true;
     }));
     stepped.then(() => this.#stepping === stepped && (this.#stepping = Promise.resolve(true)));
+    return stepped;
   }
 
   /** A key that is pressed while a step waits for its page is meant for the article that it leads to. */
@@ -103,11 +112,27 @@ export class Reader {
     const { article, isLoading } = this.open;
     // An article whose text is still loading is about to be read.
     const value = !(article[name] || (name === "read" && isLoading() && !this.#keptUnread.has(article.id)));
+    // A button speaks its own state.
+    this.#chooseMark(article, name, value, { isSpoken: !document.activeElement.matches("button") });
+  }
+
+  /** For an article of the list, whether it is open or not. */
+  toggleListed(article, name) {
+    this.#chooseMark(article, name, !article[name], { isSpoken: false });
+  }
+
+  #chooseMark(article, name, value, { isSpoken }) {
     if (name === "read") this.#keptUnread[value ? "delete" : "add"](article.id);
     else this.#bodies.forget(article.id); // a star fetches the full text
     this.#setMark(article, name, value);
-    if (document.activeElement.matches("button")) return; // which speaks its own state
-    notify({ read: ["Marked unread", "Marked read"], starred: ["Star removed", "Starred"] }[name][Number(value)]);
+    const isDropped = name === "starred" && !value && !article.feed && !article.tags.length && !article.notes.length;
+    if (isDropped) offerUndo("Star removed. Its feed is gone, so the article goes too.", () => this.#starAgain(article));
+    else if (isSpoken) notify({ read: ["Marked unread", "Marked read"], starred: ["Star removed", "Starred"] }[name][Number(value)]);
+  }
+
+  async #starAgain(article) {
+    this.#setMark(article, "starred", true);
+    return "The star is back.";
   }
 
   scrolledPast(article) {
@@ -141,30 +166,12 @@ export class Reader {
 
   /** The keys that every list has. */
   keys() {
+    const handler = (action) => (action.inList ? () => action.run({ reader: this }) : this.onArrival(() => this.open.perform(action)));
     return {
-      j: () => this.step(1),
-      k: () => this.step(-1),
-      s: this.onArrival(() => this.toggle("starred")),
-      m: this.onArrival(() => this.toggle("read")),
-      t: this.onArrival(() => this.tag()),
-      h: this.onArrival(() => this.open.notes.mark()),
-      w: this.onArrival(() => this.open.notes.write()),
-      f: this.onArrival(() => this.open.fetchFullText()),
-      o: this.onArrival(() => this.openOriginal()),
+      ...Object.fromEntries(ARTICLE_ACTIONS.filter(({ key }) => key).map((action) => [action.key, handler(action)])),
       "+": () => resizeText(1),
       "=": () => resizeText(1),
       "-": () => resizeText(-1),
-      Escape: () => this.close(),
     };
-  }
-
-  tag() {
-    const { article } = this.open;
-    tagArticle(article, (tags) => this.take([{ id: article.id, tags }]));
-  }
-
-  openOriginal() {
-    const { link } = this.open.article;
-    if (webUrl(link)) window.open(link, "_blank", "noopener,noreferrer");
   }
 }

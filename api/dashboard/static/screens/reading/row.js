@@ -1,6 +1,6 @@
 // One article in a list.
 import { amended } from "../../shell/router.js";
-import { fill, h, webUrl } from "../../ui/dom.js";
+import { fill, h, setText, webUrl } from "../../ui/dom.js";
 import { feedIcon, icon } from "../../ui/icons.js";
 import { tagLabel } from "../../ui/tags.js";
 import { listed, when } from "../../ui/wording.js";
@@ -9,7 +9,7 @@ import { dateOf } from "./timeline.js";
 const EXCERPT = 240;
 
 export function drawRowMarks(element, { title, read, starred, tags, notes }) {
-  element.querySelector(".row-title").textContent = title; // a saved page gets its own late
+  setText(element.querySelector(".row-title"), title); // a saved page gets its own late
   element.classList.toggle("read", read);
   element.classList.toggle("starred", starred);
   element.classList.toggle("noted", notes.length > 0);
@@ -17,10 +17,11 @@ export function drawRowMarks(element, { title, read, starred, tags, notes }) {
   fill(element.querySelector(".row-tags"), tags.map((name) => h("span.tag", tagLabel(name))));
 }
 
-export function row(article) {
+/** `wordDate` gives the element for the article's date. */
+export function row(article, wordDate = when) {
   const { id, hasTitle, description, feed, feedTitle, audioUrl, copies = [] } = article;
   const element = h("a.row", { href: amended({ article: id }), "data-article": id },
-    h("span.row-title", { dir: "auto" }),
+    h("span.row-title"),
     h("span.spoken.marks"),
     h("span.row-source",
       feed && feedIcon(feed),
@@ -28,7 +29,7 @@ export function row(article) {
       audioUrl && icon("audio"),
       icon("note"),
       icon("star"),
-      when(dateOf(article)),
+      wordDate(dateOf(article)),
     ),
     hasTitle && description && h("span.row-excerpt", { dir: "auto", "aria-hidden": true }, description.slice(0, EXCERPT)),
     copies.length > 0 && h("span.row-copies", icon("copies"), h("span.label", "also in ", feedsOf(copies))),

@@ -7,9 +7,12 @@ import { hasNoFeeds, library, unreadFeedBeside } from "../../state/library.js";
 import { beforePageGoes, recall, remember } from "../../state/places.js";
 import { fill, h } from "../../ui/dom.js";
 import { action, isMoot, notify } from "../../ui/notices.js";
+import { SETTLING_MS } from "../../ui/undo.js";
 import { count } from "../../ui/wording.js";
-import { SETTLING_MS, markAllRead, undoMarkAllRead } from "./catching_up.js";
+import { markAllRead } from "./catching_up.js";
+import { listColumn } from "./column.js";
 import { whatIsGone } from "./empty.js";
+import { listGestures } from "./gestures.js";
 import { listHead } from "./head.js";
 import { articleList } from "./list.js";
 import { newcomers } from "./newcomers.js";
@@ -27,7 +30,7 @@ export function reading(signal) {
     loadList();
   });
   const listed = h("div.listed");
-  const element = h("div.reading", { onclick }, h("div.list", head.elements, news.element, listed), reader.element);
+  const element = h("div.reading", { onclick }, listColumn([head.elements, news.element], listed, signal), reader.element);
   let key, timeline, list, loading;
   /** The server tells of a change only once, so a failed look into one is made up for at the next pull. */
   const missed = { marks: false, news: false };
@@ -36,7 +39,7 @@ export function reading(signal) {
     if (key === placeKey()) return reader.show(route().params.article);
     save();
     key = placeKey();
-    head.search.input.value = route().params.q ?? "";
+    head.takeSearch(route().params.q);
     if (list) reader.show(undefined);
     loadList(recall(key).reading);
   }
@@ -59,11 +62,11 @@ export function reading(signal) {
       },
       onDrawn: draw,
       onScrolledPast: (article) => reader.scrolledPast(article),
-      onBadQuery: head.search.showProblem,
+      onBadQuery: head.showProblem,
     });
     loading = list.loadMore();
     reader.moveTo(list, loading);
-    head.search.showProblem(null);
+    head.showProblem(null);
     news.clear();
     fill(listed, list.element);
     draw();
@@ -132,15 +135,22 @@ export function reading(signal) {
   }
 
   function focusSearch() {
-    const { input } = head.search;
-    if (!input.checkVisibility({ visibilityProperty: true })) reader.close();
-    input.focus();
-    input.select();
+    if (!listed.checkVisibility({ visibilityProperty: true })) reader.close();
+    head.focusSearch();
   }
 
+  /** Whoever pulls is at the top, and so has no place to lose by a fresh list. */
+  async function onPulled() {
+    const own = timeline;
+    await refresh();
+    if (!own.signal.aborted) loadList();
+  }
+
+  listGestures(listed, reader, action(onPulled));
   library.addEventListener("refused", ({ detail }) => reader.takeBack(detail), { signal });
   library.addEventListener("articles", onArticles, { signal });
   library.addEventListener("loaded", draw, { signal });
+  library.addEventListener("counts", head.drawCount, { signal });
   beforePageGoes(save, signal);
   signal.addEventListener("abort", save);
   onKeys({
@@ -149,9 +159,9 @@ export function reading(signal) {
     p: () => goToUnreadFeed(-1),
     r: tools.refresh,
     A: tools.markAllRead,
-    z: undoMarkAllRead,
+    ".": news.show,
     "/": focusSearch,
   }, signal);
   update();
-  return { element, update };
+  return { element, update, bar: head.bar };
 }

@@ -6,12 +6,16 @@ import { go, isPlainClick, link, route, setTitle } from "../../shell/router.js";
 import { hasNoFeeds, library, viewWithId } from "../../state/library.js";
 import { session } from "../../state/session.js";
 import { fill, h } from "../../ui/dom.js";
-import { icon, iconButton } from "../../ui/icons.js";
-import { action, complain, isMoot, notify } from "../../ui/notices.js";
+import { icon } from "../../ui/icons.js";
+import { action, complain, isMoot } from "../../ui/notices.js";
 import { blank, failure, noWorker, spinner, trouble } from "../../ui/panels.js";
+import { toolbar } from "../../ui/toolbar.js";
+import { UNDO, offerUndo } from "../../ui/undo.js";
 import { count, dotted } from "../../ui/wording.js";
-import { markRead, undoMarkAllRead } from "../reading/catching_up.js";
+import { markRead } from "../reading/catching_up.js";
+import { listColumn } from "../reading/column.js";
 import { welcome } from "../reading/empty.js";
+import { listGestures } from "../reading/gestures.js";
 import { Reader } from "../reading/reader.js";
 import { viewPicker } from "../views/picker.js";
 import { Day } from "./day.js";
@@ -24,18 +28,19 @@ const PREFER = "mutation($ids: [ID!]!, $wantsMore: Boolean!) { addTopicPreferenc
 export function today(signal) {
   const nextSignal = successive(signal);
   const reader = new Reader((isOpen) => element.classList.toggle("open", isOpen), signal);
-  const [heading, about, picker] = [h("h1.label", { tabindex: -1, dir: "auto" }), h("p.details"), h("div")];
+  const [heading, about, picker] = [h("h1.label", { tabindex: -1 }), h("p.details"), h("div")];
   const [banner, newer, listed] = [h("div.banner", { role: "status" }), h("div.newcomers", { role: "status" }), h("div.listed")];
   const takeIn = action(() => remake({ since: digest && isOfToday(digest) ? digest.since : null }));
   const writeUp = action(() => digest && remake({ since: digest.since, until: digest.until, withModel: true }));
   const rerank = () => digest && remake({ since: digest.since, until: digest.until });
-  const tools = h("div.buttons",
-    session.server.summariesEnabled && iconButton("edit", "Have the model write it up", { onclick: writeUp }),
-    iconButton("refresh", "Take in newer articles", { onclick: takeIn }),
-    iconButton("admin", "Schedules and ranking", { onclick: () => showSettings(viewId, rerank) }),
-  );
-  const head = h("header.list-head", h("div.list-title", heading, tools), h("div.day-about", about, picker));
-  const element = h("div.reading.today", { onclick }, h("div.list", head, banner, newer, listed), reader.element);
+  const tools = toolbar([
+    UNDO,
+    { label: "Have the model write it up", icon: "edit", place: "wide", when: () => session.server.summariesEnabled, run: writeUp },
+    { label: "Take in newer articles", icon: "refresh", key: "r", place: "wide", run: takeIn },
+    { label: "Schedules and ranking", icon: "admin", place: "wide", run: () => showSettings(viewId, rerank) },
+  ]);
+  const head = h("header.list-head", h("div.list-title", heading, h("div.buttons", tools.elements)), h("div.day-about", about, picker));
+  const element = h("div.reading.today", { onclick }, listColumn([head, banner, newer], listed, signal), reader.element);
   let [viewId, digest, day, list] = [undefined, null, null, null];
   let writingId = null; // the digest that the model is at, though a later one may be on the page
 
@@ -97,6 +102,7 @@ export function today(signal) {
   function drawHead() {
     heading.textContent = viewId ? `Today in ${viewWithId(viewId)?.name ?? "a view"}` : "Today";
     setTitle(heading.textContent);
+    tools.draw();
     fill(about, digest && dotted(`${count(digest.articleCount, "article")} in ${count(digest.topics.totalCount, "topic")}`, `since ${new Date(digest.since).toLocaleString(undefined, { weekday: "short", hour: "numeric", minute: "2-digit" })}`));
     fill(newer, digest?.newerCount > 0 && h("button.fresh", { onclick: takeIn }, icon("up"), `Take in ${count(digest.newerCount, "newer article")}`));
   }
@@ -108,7 +114,11 @@ export function today(signal) {
 
   async function prefer({ articles }, wantsMore) {
     const { addTopicPreference: { id } } = await request(PREFER, { ids: articles.slice(0, 5).map(({ id }) => id), wantsMore });
-    notify(`You will see ${wantsMore ? "more" : "less"} like this.`, { label: "Undo", run: action(() => forgetPreference(id).then(() => notify("Undone.")).then(rerank)) });
+    offerUndo(`You will see ${wantsMore ? "more" : "less"} like this.`, async () => {
+      await forgetPreference(id);
+      if (!signal.aborted) rerank()?.catch(complain);
+      return "Undone.";
+    });
     await rerank();
   }
 
@@ -150,14 +160,15 @@ export function today(signal) {
   library.addEventListener("refused", ({ detail }) => day && reader.takeBack(detail), { signal });
   library.addEventListener("articles", onArticles, { signal });
   library.addEventListener("loaded", drawHead, { signal });
+  listGestures(listed, reader, takeIn);
   onKeys(ifLoaded({
     ...reader.keys(),
     n: () => stepTopic(1),
     p: () => stepTopic(-1),
     d: reader.onArrival(action(doneWithTopic)),
     A: action(() => done(day.rest.flatMap(([, topics]) => topics.flatMap(({ articles }) => articles)))),
-    z: undoMarkAllRead,
     r: takeIn,
+    ".": () => digest?.newerCount > 0 && takeIn(),
   }), signal);
   update();
   return { element, update };
