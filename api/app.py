@@ -5,7 +5,18 @@ from flask_compress import Compress
 from werkzeug.exceptions import HTTPException
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from api import dashboard, greader, monitoring, moving, pictures, public, shares, site, websub
+from api import (
+    dashboard,
+    fever,
+    greader,
+    monitoring,
+    moving,
+    pictures,
+    public,
+    shares,
+    site,
+    websub,
+)
 from api.errors import shown, status_of, with_retry_header
 from api.graphql import endpoint
 from models.database import Database
@@ -36,7 +47,7 @@ def create_app(db: Database, *, is_one_of_many: bool = False) -> Flask:
     site.register(app, db.settings)
     if proxies := db.settings.trusted_proxies:
         app.wsgi_app = ProxyFix(app.wsgi_app, x_for=proxies, x_proto=1, x_host=1)  # type: ignore[method-assign]
-    for part in (endpoint, moving, pictures, public, websub):
+    for part in (endpoint, fever, moving, pictures, public, websub):
         app.register_blueprint(part.routes(db))
     app.register_blueprint(dashboard.routes())
     greader.register(app, db)

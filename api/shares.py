@@ -7,7 +7,7 @@ its replies holds a bounded amount of memory, and delays only its own further re
 
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
@@ -15,7 +15,7 @@ from flask import Flask, request
 from werkzeug.wsgi import ClosingIterator
 
 from api import credentials
-from api.pacing import PacedSocket
+from api.pacing import PacedSocket, WhileWaiting
 from api.server import ORDINARY_THREADS
 from models.base.errors import RateLimited
 from models.database import Database
@@ -52,6 +52,7 @@ class Shares:
             if isinstance(connection, PacedSocket):
                 held.enter_context(connection.allowing_waits(self._without_slot))
 
+        environ["feedloom.without_slot"] = self._without_slot
         environ["feedloom.admit"], held = admit, ExitStack()
         try:
             held.enter_context(self._slots)
@@ -110,6 +111,18 @@ def register(app: Flask, db: Database) -> None:
     def take_places() -> None:
         if admit := request.environ.get("feedloom.admit"):
             admit(_parties(db))
+
+
+def admit_late(db: Database, email: str) -> None:
+    """Take a place of the user's, for a request whose credentials were in its body."""
+    if (admit := request.environ.get("feedloom.admit")) and not credentials.presumed_user(db):
+        admit([f"user {email}"])
+
+
+def waiting() -> AbstractContextManager[object]:
+    """Give the request's slot up while it waits for another server."""
+    without_slot: WhileWaiting = request.environ.get("feedloom.without_slot", nullcontext)
+    return without_slot()
 
 
 def _parties(db: Database) -> list[str]:

@@ -1,6 +1,9 @@
 """The dashboard: one page and its files. All its data comes from the public API."""
 
-from flask import Blueprint, Response
+from urllib.parse import urlencode
+
+from flask import Blueprint, Response, redirect, request
+from werkzeug import Response as Redirect
 
 POLICY = "; ".join(
     [
@@ -32,6 +35,12 @@ def routes() -> Blueprint:
         response = blueprint.send_static_file("index.html")
         response.headers["Content-Security-Policy"] = POLICY
         return response
+
+    @blueprint.get("/oidc/callback")
+    def back_from_provider() -> Redirect:
+        """Hand the OIDC provider's answer to the page, which has the secret that completes it."""
+        answer = {name: request.args.get(name, "") for name in ("code", "state", "error")}
+        return redirect(f"{request.script_root}/#/account?oidc&{urlencode(answer)}")
 
     @blueprint.after_request
     def revalidate(response: Response) -> Response:

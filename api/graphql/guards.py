@@ -11,7 +11,7 @@ from graphql import GraphQLFieldResolver, GraphQLResolveInfo, GraphQLSchema
 from api.graphql.context import Context
 from models.database.tables.accounts import TokenScope
 
-PUBLIC = {"server", "login", "register"}
+PUBLIC = {"server", "login", "register", "startOidc", "loginWithOidc"}
 FOR_ANY_TOKEN = {"logout"}  # mutations
 
 

@@ -20,6 +20,7 @@ from api.graphql.resolvers import (
     feeds,
     nodes,
     notes,
+    oidc,
     views,
     webhooks,
 )
@@ -45,7 +46,7 @@ class Query(
     pass
 
 
-@strawberry.type(description="All but `login` and `register` need a token.")
+@strawberry.type(description="All need a token, but for those that sign in.")
 class Mutation(
     admin.Mutations,
     digests.Mutations,
@@ -54,6 +55,7 @@ class Mutation(
     webhooks.Mutations,
     articles.Mutations,
     feeds.Mutations,
+    oidc.Mutations,
     accounts.Mutations,
 ):
     @strawberry.field(description="Put it last, to read the counts that the others have changed.")

@@ -1,18 +1,19 @@
 """Signing in, and all else that takes a password. `client` is from `throttle.client_of`."""
 
-import secrets
-from contextlib import suppress
+from datetime import timedelta
 
 from sqlalchemy import select, update
 
 from models.accounts import passwords, throttle, tokens, users
 from models.accounts.tokens import Caller, SignIn
 from models.accounts.users import User
-from models.base.errors import BadInput, Conflict, Forbidden, NotFound, Unauthenticated
-from models.database import Database, from_row
+from models.base.errors import BadInput, Forbidden, NotFound, Unauthenticated
+from models.database import Database, Transaction, from_row
 from models.database.tables import users as user_table
 from models.database.tables.accounts import TokenKind, TokenScope
 from models.system import events, global_settings
+
+RECENT = timedelta(minutes=10)  # for so long, a sign-in stands in for a password that is lacking
 
 
 def register(db: Database, email: str, password: str, client: str, user_agent: str = "") -> SignIn:
@@ -20,7 +21,8 @@ def register(db: Database, email: str, password: str, client: str, user_agent: s
         if not global_settings.load(tx).allow_registration:
             raise Forbidden("Registration is closed. Ask an admin for an account.")
     throttle.REGISTRATIONS.spend(db, client)
-    return tokens.start_sign_in(db, users.create(db, email, password), user_agent)
+    user = users.create(db, email, password, is_email_trusted=False)
+    return tokens.start_sign_in(db, user, user_agent)
 
 
 def log_in(db: Database, email: str, password: str, client: str, user_agent: str = "") -> SignIn:
@@ -32,20 +34,26 @@ def log_in_app(db: Database, email: str, password: str, client: str) -> str:
 
 
 def by_proxy(db: Database, email: str) -> Caller:
-    """Sign in the user that a proxy names. While registration is open, a newcomer is added."""
-    try:
-        user = users.with_email(db, email)
-    except NotFound:
-        if not users.EMAIL.fullmatch(email):
-            raise Forbidden("The sign-in proxy must name you by an e-mail address.") from None
-        with db.read() as tx:
-            if not global_settings.load(tx).allow_registration:
-                raise Forbidden(f"{email} has no account here. Ask an admin for one.") from None
-        with suppress(Conflict):  # a page's first requests come together
-            users.create(db, email, secrets.token_urlsafe())
-        user = users.with_email(db, email)
+    """Sign in the user that a proxy names. A newcomer is added, if that is allowed."""
+    email = users.email_key(email)
+    theirs = users.QUERY.where(user_table.c.email == email)
+    if (user := db.first_as(User, theirs)) is None:
+        if not users.is_email(email):
+            raise Forbidden("The sign-in proxy must name you by an e-mail address.")
+        with db.write(lock="users") as tx:  # a page's first requests come together
+            if (user := tx.first_as(User, theirs)) is None:
+                check_room_for(tx, email)
+                user = users.add(tx, email, "", is_email_trusted=True)
     token = tokens.only_one(db, user.id, TokenKind.PROXY, "Single sign-on", TokenScope.ADMIN)
     return Caller(user, token.id, is_by_proxy=True)
+
+
+def check_room_for(tx: Transaction, email: str) -> None:
+    """Refuse a newcomer from single sign-on, unless they may have an account."""
+    is_open = tx.settings.sso_creates_accounts or global_settings.load(tx).allow_registration
+    # The first admin is made only while there is no user.
+    if not is_open or not tx.count(user_table, user_table.c.is_admin):
+        raise Forbidden(f"{email} has no account here. Ask an admin for one.")
 
 
 def _authenticate(db: Database, email: str, password: str, client: str) -> User:
@@ -58,7 +66,7 @@ def _authenticate(db: Database, email: str, password: str, client: str) -> User:
 
 
 def change_password(db: Database, caller: Caller, current: str, new: str, client: str) -> None:
-    confirm_password(db, caller.user, current, client, field="current")
+    confirm_password(db, caller, current, client, field="current")
     set_password(db, caller.user, new, field="new", keep_token=caller.token_id)
 
 
@@ -82,10 +90,23 @@ def set_users_password(db: Database, admin: Caller, user_id: int, password: str)
 
 
 def confirm_password(
-    db: Database, user: User, password: str, client: str, field: str = "password"
+    db: Database, caller: Caller, password: str, client: str, field: str = "password"
 ) -> None:
-    if _user_with_password(db, user.email, password, client) is None:
+    """Make sure that the account's owner is present. A proxy's word needs no password."""
+    if (caller.is_by_proxy and not password) or confirm_if_passwordless(db, caller):
+        return
+    if _user_with_password(db, caller.user.email, password, client) is None:
         raise BadInput(field, "is not your password.")
+
+
+def confirm_if_passwordless(db: Database, caller: Caller) -> bool:
+    """Tell whether the user has no password. If so, refuse unless they have just signed in."""
+    with db.read() as tx:
+        if users.has_password(tx, caller.user.id):
+            return False
+        if caller.is_by_proxy or tokens.is_sign_in_since(tx, caller.token_id, tx.now - RECENT):
+            return True
+    raise Forbidden("You have no password, so sign in again, and then do this within 10 minutes.")
 
 
 def _user_with_password(db: Database, email: str, password: str, client: str) -> User | None:

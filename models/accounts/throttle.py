@@ -57,6 +57,7 @@ class Limit:
 
 STRANGERS = Limit("strangers", 60, MINUTE, "Too many requests without signing in.")
 REGISTRATIONS = Limit("registrations", 10, 60 * MINUTE, "Too many new accounts from this address.")
+NEW_IDENTITIES = Limit("identities", 60, 60 * MINUTE, "Too many new sign-ins from this address.")
 DISCOVERIES = Limit("discoveries", 20, 5 * MINUTE, "Too many searches for feeds.")
 PREVIEWS = Limit("previews", 100, 5 * MINUTE, "Too many previews of selectors.")
 DIGESTS = Limit("digests", 60, 10 * MINUTE, "Too many requests for digests.")

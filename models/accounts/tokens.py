@@ -23,6 +23,8 @@ PREFIX = "fl_"
 MAX_OF_A_KIND = 100
 SCOPES = list(TokenScope)
 USE_PRECISION = timedelta(minutes=5)  # or every read would be a write
+LONGEST_UNUSED = timedelta(days=90)  # of a sign-in
+LAST_USE = func.coalesce(tokens.c.last_used_at, tokens.c.created_at)
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,13 @@ def _hash(secret: str) -> bytes:
 
 
 def is_in_force(tx: Transaction) -> Condition:
-    return tokens.c.expires_at.is_(None) | (tokens.c.expires_at > tx.now)
+    is_abandoned = (tokens.c.kind == TokenKind.SIGN_IN) & (tx.now - LONGEST_UNUSED >= LAST_USE)
+    return (tokens.c.expires_at.is_(None) | (tokens.c.expires_at > tx.now)) & ~is_abandoned
+
+
+def is_sign_in_since(tx: Transaction, token_id: int, time: datetime) -> bool:
+    is_recent = (tokens.c.kind == TokenKind.SIGN_IN) & (tokens.c.created_at >= time)
+    return bool(tx.count(tokens, tokens.c.id == token_id, is_recent))
 
 
 def _issue(
@@ -91,15 +99,21 @@ def create(
         tx.run(delete(tokens).where(*named, ~is_in_force(tx)))
         if tx.count(tokens, *named) >= MAX_OF_A_KIND:
             raise Conflict(f"An account can have {MAX_OF_A_KIND} tokens. Revoke one first.")
-        return _issue(tx, user_id, TokenKind.NAMED, name, scope=scope, expires_at=expires_at)
+        secret, token = _issue(
+            tx, user_id, TokenKind.NAMED, name, scope=scope, expires_at=expires_at
+        )
+        # Fever apps send this digest of what was typed into them. It is a secret too, so is hashed.
+        email = tx.value(select(users.c.email).where(users.c.id == user_id))
+        key = hashlib.md5(f"{email}:{secret}".encode(), usedforsecurity=False).hexdigest()
+        tx.run(update(tokens).where(tokens.c.id == token.id).values(fever_hash=_hash(key)))
+    return secret, token
 
 
 def start_sign_in(db: Database, user: User, user_agent: str = "") -> SignIn:
     """Start a sign-in and return it with its secret. Past the limit, the longest unused ends."""
     is_sign_in = tokens.c.kind == TokenKind.SIGN_IN
     theirs = select(tokens.c.id).where(tokens.c.user_id == user.id, is_sign_in)
-    last_use = func.coalesce(tokens.c.last_used_at, tokens.c.created_at)
-    idle = theirs.order_by(last_use.desc()).offset(MAX_OF_A_KIND - 1)
+    idle = theirs.order_by(LAST_USE.desc()).offset(MAX_OF_A_KIND - 1)
     with db.write() as tx:
         tx.run(delete(tokens).where(tokens.c.id.in_(idle)))
         secret, token = _issue(tx, user.id, TokenKind.SIGN_IN, browsers.name_of(user_agent))
@@ -142,8 +156,16 @@ def revoke(db: Database, user_id: int, token_id: int) -> None:
 
 
 def authenticate(db: Database, secret: str) -> Caller | None:
+    return _holder(db, tokens.c.secret_hash == _hash(secret))
+
+
+def authenticate_fever(db: Database, key: str) -> Caller | None:
+    return _holder(db, tokens.c.fever_hash == _hash(key.lower()))
+
+
+def _holder(db: Database, is_the_token: Condition) -> Caller | None:
     query = select(tokens.c.id.label("token_id"), *tokens.c["last_used_at", "scope"], *USER_COLUMNS)
-    query = query.join_from(tokens, users).where(tokens.c.secret_hash == _hash(secret))
+    query = query.join_from(tokens, users).where(is_the_token)
     with db.read() as tx:
         found = tx.rows(query.where(is_in_force(tx), ~users.c.is_deleted))
     if not found:

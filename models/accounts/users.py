@@ -37,22 +37,49 @@ def email_key(email: str) -> str:
     return storable(email).strip().lower()
 
 
+def is_email(email: str) -> bool:
+    return len(email) <= MAX_EMAIL and bool(EMAIL.fullmatch(email))
+
+
 def create(
-    db: Database, email: str, password: str, *, is_admin: bool = False, only_first: bool = False
+    db: Database,
+    email: str,
+    password: str,
+    *,
+    is_admin: bool = False,
+    only_first: bool = False,
+    is_email_trusted: bool = True,
 ) -> User:
     """Add a user. With `only_first`, a database that has a user already is a conflict."""
     email = email_key(email)
-    if len(email) > MAX_EMAIL or not EMAIL.fullmatch(email):
+    if not is_email(email):
         raise BadInput("email", "must be an address such as name@example.com.")
     password_hash = passwords.hash_new(password)
     with db.write(lock="users") as tx:
         if tx.count(users, ~users.c.is_deleted if only_first else users.c.email == email):
             raise Conflict(f"email {email} has an account already.", field="email")
-        plan = Plan.PRO if is_admin else Plan.FREE
-        new = insert(users).values(email=email, password_hash=password_hash, created_at=tx.now)
-        [user] = tx.all_as(User, new.values(is_admin=is_admin, plan=plan).returning(*COLUMNS))
-        events.record(tx, "user_registered", user.id)
-        return user
+        return add(tx, email, password_hash, is_admin=is_admin, is_email_trusted=is_email_trusted)
+
+
+def add(
+    tx: Transaction,
+    email: str,
+    password_hash: str,
+    *,
+    is_email_trusted: bool,
+    is_admin: bool = False,
+) -> User:
+    """Store a user whose address the caller has found free, under the lock "users"."""
+    new = insert(users).values(email=email, password_hash=password_hash, created_at=tx.now)
+    plan = Plan.PRO if is_admin else Plan.FREE
+    new = new.values(is_admin=is_admin, plan=plan, is_email_trusted=is_email_trusted)
+    [user] = tx.all_as(User, new.returning(*COLUMNS))
+    events.record(tx, "user_registered", user.id)
+    return user
+
+
+def has_password(tx: Transaction, user_id: int) -> bool:
+    return bool(tx.value(select(users.c.password_hash).where(users.c.id == user_id)))
 
 
 def with_email(db: Database, email: str) -> User:

@@ -87,6 +87,15 @@ def _proxy(value: str) -> str:
     return value
 
 
+def _issuer(value: str) -> str:
+    issuer = value.strip().removesuffix("/.well-known/openid-configuration").rstrip("/")
+    parts = urlsplit(issuer)
+    is_local = parts.scheme == "http" and parts.hostname in ("localhost", "127.0.0.1", "::1")
+    if not (is_local or (parts.scheme == "https" and parts.hostname)) or parts.query:
+        raise ValueError("must look like https://auth.example.com; only localhost may have http")
+    return issuer
+
+
 def _broker(value: str) -> str:
     if not value.startswith(("redis://", "rediss://", "sqs://")):
         raise ValueError("must start with redis://, rediss:// or sqs://")
@@ -140,6 +149,13 @@ class Settings(BaseSettings):
     trusted_proxies: int = Field(0, ge=0, le=10)
     auth_header: str | None = Field(None, pattern=r"^[A-Za-z0-9-]+$")
     auth_proxies: Networks = ()
+    sso_creates_accounts: bool = False
+
+    oidc_issuer: Annotated[str, AfterValidator(_issuer)] | None = None
+    oidc_client_id: str | None = None
+    oidc_client_secret: SecretStr | None = None
+    oidc_name: str = "Single sign-on"
+    oidc_ca_file: FilePath | None = None
 
     mail_url: Annotated[SecretStr, AfterValidator(_mail_url)] | None = None
     mail_address: Annotated[str, AfterValidator(mail.checked_address)] | None = None
@@ -169,6 +185,10 @@ class Settings(BaseSettings):
             raise ValueError("FEEDLOOM_ADMIN_PASSWORD is set, so FEEDLOOM_ADMIN_EMAIL must be too")
         if self.auth_header and not self.auth_proxies:
             raise ValueError("FEEDLOOM_AUTH_HEADER is set, so FEEDLOOM_AUTH_PROXIES must be too")
+        if bool(self.oidc_issuer) != bool(self.oidc_client_id):
+            raise ValueError(
+                "FEEDLOOM_OIDC_ISSUER and FEEDLOOM_OIDC_CLIENT_ID must be set together"
+            )
         if bool(self.mail_url) != bool(self.mail_address):
             raise ValueError("FEEDLOOM_MAIL_URL and FEEDLOOM_MAIL_ADDRESS must be set together")
         return self

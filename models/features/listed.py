@@ -2,6 +2,7 @@
 
 from models.features.digests.feature import DIGESTS, PREFERENCES, SCHEDULES
 from models.features.discoveries.feature import DISCOVERIES
+from models.features.fever.feature import FEVER
 from models.features.full_text.feature import FULL_TEXT
 from models.features.icons.feature import ICONS
 from models.features.mail.feature import MAIL
@@ -26,6 +27,7 @@ FEATURES = (
     SCHEDULES,
     PREFERENCES,
     DISCOVERIES,
+    FEVER,
     ICONS,
     WEBSUB,
 )

@@ -22,7 +22,7 @@ FEEDS_AT_ONCE = 100
 def _tables_of_users() -> list[Table]:
     """The tables whose rows go with their account, before its feeds and its own row do."""
     of_features = (table for feature in features() for table in feature.tables)
-    of_core = (tables.tokens, tables.marks, tables.tags, tables.dropped_stars)
+    of_core = (tables.tokens, tables.identities, tables.marks, tables.tags, tables.dropped_stars)
     return [*of_core, *(t for t in of_features if "user_id" in t.c)]
 
 

@@ -42,6 +42,7 @@ class Queries:
                 now=info.context.started_at,
                 allow_registration=global_settings.load(tx).allow_registration,
                 signed_in_by_proxy=bool(info.context.caller and info.context.caller.is_by_proxy),
+                oidc_name=tx.settings.oidc_name if tx.settings.oidc_issuer else None,
                 has_worker=health.count_workers(tx) > 0,
                 summaries_enabled=tx.settings.has_model,
                 mail_enabled=bool(tx.settings.mail_url),
@@ -78,7 +79,8 @@ class Mutations:
         return True
 
     @field(
-        description="Ends the user's other sign-ins. Tokens from `createToken` stay.",
+        description="Ends the user's other sign-ins. Tokens from `createToken` stay."
+        " Without a password, leave `current` empty, within 10 minutes of signing in.",
         metadata=priced(takes_password=True),
     )
     def change_password(self, info: Info, current: str, new: str) -> bool:
@@ -105,12 +107,13 @@ class Mutations:
         return True
 
     @field(
-        description="Deletes the account with its feeds and marks. The last admin cannot.",
+        description="Deletes the account with its feeds and marks. The last admin cannot."
+        " Without a password, send an empty one, within 10 minutes of signing in.",
         metadata=priced(takes_password=True),
     )
     def delete_account(self, info: Info, password: str) -> bool:
         db, user = info.context.db, info.context.owner
-        sign_in.confirm_password(db, user, password, info.context.client)
+        sign_in.confirm_password(db, info.context.signed_in, password, info.context.client)
         erasing.delete_account(db, user, user.id)
         info.context.switch_to("", None)
         return True

@@ -9,7 +9,7 @@ from api.graphql.context import Info
 from api.graphql.cost import priced
 from api.graphql.types.node import Node
 from api.graphql.types.views import Fold
-from models.accounts import tokens, users
+from models.accounts import identities, tokens, users
 from models.database.tables.accounts import Plan, TokenScope
 from models.library.feeds import feeds
 from models.library.lists.unread_counts import UnreadCopies
@@ -32,11 +32,19 @@ class Token:
     created_at: datetime
     last_used_at: datetime | None = field(description="To within five minutes.")
     scope: TokenScope
-    expires_at: datetime | None = field(description="Null is never.")
+    expires_at: datetime | None = field(
+        description="Null is never. A sign-in also ends after 90 unused days."
+    )
 
     @field(description="Whether this request came with it.")
     def is_current(self, info: Info) -> bool:
         return info.context.caller is not None and info.context.caller.token_id == int(self.id)
+
+
+@strawberry.type(description="How a user can sign in.")
+class WaysIn:
+    has_password: bool
+    oidc_label: str | None = field(description="Who they are at the OIDC provider, if connected.")
 
 
 @strawberry.type(description="An account.")
@@ -71,11 +79,33 @@ class User(Node, Batched):
             return []
         return [bind(Token, row) for row in tokens.of_user(info.context.db, info.context.owner.id)]
 
+    @field(description="Your own. Null for any other user.")
+    def ways_in(self, info: Info) -> WaysIn | None:
+        caller = info.context.caller
+        if caller is None or caller.user.id != int(self.id):
+            return None
+        with info.context.db.read() as tx:
+            label = identities.label_of(tx, caller.user.id)
+            return WaysIn(has_password=users.has_password(tx, caller.user.id), oidc_label=label)
+
 
 @strawberry.type(description="A browser also gets the token as a cookie, and need not keep it.")
 class SignIn:
     token: str = field(description="Send it as `Authorization: Bearer TOKEN`.")
     user: User
+
+
+@strawberry.type(description="The start of a trip to the OIDC provider.")
+class OidcStart:
+    url: str = field(description="Send the browser there. It comes back to the dashboard.")
+    secret: str = field(description="Keep it in that browser until then.")
+
+
+@strawberry.input(description="The trip's secret, and what the provider sent back.")
+class OidcReturn:
+    secret: str
+    state: str
+    code: str
 
 
 @strawberry.type(description="The secret is shown this once.")

@@ -122,6 +122,7 @@ class Server:
     now: datetime = field(description="From before this request read anything; see `markAllRead`.")
     allow_registration: bool
     signed_in_by_proxy: bool = field(description="Then only that proxy can sign you out.")
+    oidc_name: str | None = field(description="What to call the OIDC provider; null without one.")
     has_worker: bool = field(description="Without one, nothing is fetched, posted or written.")
     summaries_enabled: bool = field(description="Whether a model is set up to write of digests.")
     mail_enabled: bool = field(description="Whether a mailbox is set up for `addMailFeed`.")

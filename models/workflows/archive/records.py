@@ -19,7 +19,10 @@ Int64 = Annotated[int, Field(ge=-(2**63), lt=2**63)]
 # The users' data in the core's tables that no archive has, as `Feature.left_out` lists it.
 LEFT_OUT = {
     **dict.fromkeys(
-        ["tokens", "users.email", "users.password_hash", "users.is_admin", "users.plan"],
+        [
+            *("tokens", "identities", "users.email", "users.is_email_trusted"),
+            *("users.password_hash", "users.is_admin", "users.plan"),
+        ],
         "The account on the next server has its own.",
     ),
     **dict.fromkeys(

@@ -25,14 +25,21 @@ from tests.support import databases
 from tests.support.lasting import lasting_loom
 from tests.support.origin import item, rss
 
-PUBLIC = {"server", "login", "register"}
+PUBLIC = {"server", "login", "register", "startOidc", "loginWithOidc"}
 ADMINS = {
     *("globalSettings", "blockedDomains", "fetcherStats", "sources", "users", "events"),
     *("updateGlobalSettings", "blockPreview", "blockDomain", "unblockDomain"),
     *("resetSource", "updateUser", "deleteUser", "createUser", "setUserPassword"),
 }
 # They take an ADMIN token, of any user.
-ACCOUNT = {"changePassword", "createToken", "revokeToken", "deleteAccount"}
+ACCOUNT = {
+    "changePassword",
+    "createToken",
+    "revokeToken",
+    "deleteAccount",
+    "linkOidc",
+    "unlinkOidc",
+}
 # For each, what its arguments of type ID refer to.
 USERS = {
     **dict.fromkeys(["feed", "updateFeed", "removeFeed", "resetFeed"], "feed"),
@@ -50,6 +57,7 @@ USERS = {
     **dict.fromkeys(["updateNote", "removeNote"], "note"),
     **dict.fromkeys(["views", "createView", "updateAccount", "node", "query"]),
     **dict.fromkeys(["view", "updateView", "removeView", "applyView", "publishView"], "view"),
+    **dict.fromkeys(["linkOidc", "unlinkOidc"]),
     "discover": None,
     "savePage": None,
     "addMailFeed": None,

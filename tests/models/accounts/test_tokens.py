@@ -28,3 +28,16 @@ def test_one_sign_in_too_many_ends_the_idlest(loom, reader):
     tokens.authenticate(loom.db, busy)
     secrets = [busy, idle, log_in(), reader.token]
     assert [bool(tokens.authenticate(loom.db, one)) for one in secrets] == [True, False, True, True]
+
+
+def test_a_sign_in_ends_after_90_unused_days(loom, reader):
+    used, unused = (
+        sign_in.log_in(loom.db, "reader@example.com", PASSWORD, "client")[0] for _ in range(2)
+    )
+    for _ in range(2):
+        loom.clock.advance(days=89)
+        assert tokens.authenticate(loom.db, used)
+    assert tokens.authenticate(loom.db, unused) is None
+    loom.clock.advance(days=90)
+    assert tokens.authenticate(loom.db, used) is None
+    assert [token["name"] for token in reader("{ me { tokens { name } } }")["tokens"]] == ["Tests"]

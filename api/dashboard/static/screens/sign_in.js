@@ -2,8 +2,10 @@ import { request } from "../api/client.js";
 import { setTitle } from "../shell/router.js";
 import { USER, session } from "../state/session.js";
 import { fill, h } from "../ui/dom.js";
-import { badInput, confirmed, field, form, newPassword } from "../ui/forms.js";
+import { badInput, confirmed, field, form, newPassword, showError } from "../ui/forms.js";
 import { brand } from "../ui/icons.js";
+import { spinner } from "../ui/panels.js";
+import { finishTrip, isBackFromProvider, visitProvider } from "./oidc.js";
 
 const SIGNED_IN = `(email: $email, password: $password) { user { ${USER} } }`;
 const LOG_IN = `mutation($email: String!, $password: String!) { signedIn: login${SIGNED_IN} }`;
@@ -13,7 +15,19 @@ const MODES = {
   register: { title: "Create an account", offer: "Have an account?", other: "login" },
 };
 
-export function signIn(app, enter, newcomer, mode = "login", email = session.user?.email) {
+export async function signIn(app, enter, newcomer) {
+  if (!isBackFromProvider()) return askWho(app, enter, newcomer);
+  fill(app, h("main.gate", spinner()));
+  try {
+    enter(await finishTrip());
+  } catch (error) {
+    askWho(app, enter, newcomer);
+    showError(app.querySelector("form"), error);
+  }
+}
+
+function askWho(app, enter, newcomer, mode = "login", email = session.user?.email) {
+  const { oidcName } = session.server;
   const { title, offer, other } = MODES[mode];
   const isNew = mode === "register";
 
@@ -32,13 +46,14 @@ export function signIn(app, enter, newcomer, mode = "login", email = session.use
     field("email", "E-mail", { type: "email", autocomplete: "username", value: email }),
     isNew ? newPassword("password", "Password") : field("password", "Password", { type: "password", autocomplete: "current-password" }),
   );
-  const onclick = () => signIn(app, enter, newcomer, other, credentials.elements.email.value);
+  const onclick = () => askWho(app, enter, newcomer, other, credentials.elements.email.value);
   setTitle(title);
   fill(app, h("main.gate",
     brand(),
     h("div.card",
       h("h1", title),
       h("p.about", greeting(newcomer)),
+      oidcName && [form({ label: `Continue with ${oidcName}`, submit: () => visitProvider() }), h("p.hint", "Or use a password:")],
       credentials,
       !isNew && h("details.hint",
         h("summary", "Forgot your password?"),

@@ -1,4 +1,4 @@
 export const USER = "id email isAdmin plan foldCopies";
-export const SERVER = "version allowRegistration signedInByProxy summariesEnabled";
+export const SERVER = "version allowRegistration signedInByProxy oidcName summariesEnabled";
 
 export const session = { user: null, server: null };

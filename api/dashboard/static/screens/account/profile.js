@@ -7,10 +7,11 @@ import { sync } from "../../state/sync.js";
 import { forgetOpenFolders } from "../../state/toggles.js";
 import { confirmFirst } from "../../ui/dialogs.js";
 import { h, redrawer } from "../../ui/dom.js";
-import { checkbox, confirmed, field, form, newPassword } from "../../ui/forms.js";
-import { complain, notify } from "../../ui/notices.js";
+import { checkbox } from "../../ui/forms.js";
+import { action, complain, notify } from "../../ui/notices.js";
 import { card } from "../../ui/panels.js";
 import { dotted } from "../../ui/wording.js";
+import { proof, waysIn, waysInCards } from "./ways_in.js";
 
 const THEMES = { system: "As the system", light: "Light", dark: "Dark" };
 const PLANS = { FREE: "Free plan", PRO: "Pro plan" };
@@ -39,14 +40,9 @@ export function profile(signal) {
     card("One story once", "When several of your feeds carry the same story, lists show the first to arrive and name the others. Reading one reads them all, in your apps too.",
       folding,
     ),
-    card("Password", "Changing it signs out your other browsers and apps. Tokens stay.",
-      form({ label: "Change password", submit: changePassword },
-        field("current", "Current password", { type: "password", autocomplete: "current-password" }),
-        h("div.pair", newPassword("new", "New password")),
-      ),
-    ),
+    waysInCards(),
     card("Leave", "Deleting your account deletes your feeds, stars and notes with it.",
-      h("div.buttons", h("button.button", { onclick: deleteAccount }, "Delete account")),
+      h("div.buttons", h("button.button", { onclick: action(deleteAccount) }, "Delete account")),
     ),
   ];
 }
@@ -64,21 +60,15 @@ async function setFolding({ target }) {
   target.checked = session.user.foldCopies;
 }
 
-async function changePassword(values, element) {
-  const variables = { current: values.get("current"), new: confirmed(values, "new") };
-  await request("mutation($current: String!, $new: String!) { changePassword(current: $current, new: $new) }", variables);
-  element.reset();
-  notify("Password changed.");
-}
-
-function deleteAccount() {
+async function deleteAccount() {
+  const ways = await waysIn();
   confirmFirst({
     title: "Delete your account?",
     text: [h("strong", session.user.email), " will go, with your feeds, stars and notes. This cannot be undone, so export first what you want to keep."],
     label: "Delete for good",
-    fields: field("password", "Password", { type: "password", autocomplete: "current-password" }),
+    fields: proof(ways, "password", "Password"),
     async submit(values) {
-      await request("mutation($password: String!) { deleteAccount(password: $password) }", Object.fromEntries(values));
+      await request("mutation($password: String!) { deleteAccount(password: $password) }", { password: values.get("password") ?? "" });
       purgeMarks();
       forgetOpenFolders();
       location.replace("./");

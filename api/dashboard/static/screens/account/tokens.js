@@ -1,4 +1,5 @@
 import { request } from "../../api/client.js";
+import { session } from "../../state/session.js";
 import { confirmFirst } from "../../ui/dialogs.js";
 import { h } from "../../ui/dom.js";
 import { field, form } from "../../ui/forms.js";
@@ -45,13 +46,13 @@ export function tokens(signal) {
     const expiresAt = days ? new Date(Date.now() + days * 86_400_000).toISOString() : null;
     const { createToken } = await request(CREATE, { name, scope, expiresAt });
     filled.reset();
-    showSecret("Your new token", createToken.secret, "Send it as Authorization: Bearer SECRET.");
+    showSecret("Your new token", createToken.secret, `In a reader app, it is the password for ${session.user.email}. A script sends it as Authorization: Bearer SECRET.`);
     redraw();
   }
 
   return [
     card("Tokens and sign-ins", "Whoever holds one of these can act as you, within its rights.", element),
-    card("New token", ["For a script or an app that uses ", h("a", { href: "graphql" }, "the GraphQL API"), "."],
+    card("New token", ["For a reader app, or a script that uses ", h("a", { href: "graphql" }, "the GraphQL API"), "."],
       form({ label: "Create token", submit },
         field("name", "Name", { autocomplete: "off" }),
         choice("scope", "Rights", Object.entries(SCOPES)),

@@ -1,0 +1,1 @@
+"""The numbers by which Fever apps know articles."""
