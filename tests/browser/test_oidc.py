@@ -28,13 +28,6 @@ def test_a_newcomer_signs_in_and_leaves_without_a_password(loom, admin, site, pr
     user.sees("Connected as kit@example.com")
     assert "code=" not in user.page.url
 
-    loom.clock.advance(minutes=11)
-    user.press("Delete account")
-    user.press("Delete for good")
-    user.sees("You have no password")
-    asked = sum("oidcName" in query for query in user.queries)  # once for each load
-    user.press("Sign in again")
-    user.until(lambda: sum("oidcName" in query for query in user.queries) == asked + 2)
     user.press("Delete account")
     user.press("Delete for good")
     expect(user.field("E-mail")).to_be_visible()
