@@ -40,6 +40,7 @@ FEEDS = Lane(processes=1, cpu_seconds=120, idle_seconds=30, niceness=5)  # a set
 PAGES = Lane(processes=1, cpu_seconds=10, idle_seconds=300, niceness=10)
 LISTS = Lane(processes=2, cpu_seconds=10, idle_seconds=120, niceness=10, memory_mb=500)
 TOPICS = Lane(processes=1, cpu_seconds=120, idle_seconds=30, niceness=5)
+MESSAGES = Lane(processes=4, cpu_seconds=10, idle_seconds=60, niceness=5, memory_mb=300)
 IMPORTS = Lane(processes=1, cpu_seconds=0, idle_seconds=300, niceness=0)
 
 _lock = threading.Lock()

@@ -40,6 +40,11 @@ class Feature:
     on_page: Callable[[Transaction, Delivery], object] = _nothing
     on_edit: Callable[[Transaction, Collection[int]], object] = _nothing  # by their publisher
     on_star: Callable[[Transaction, int, Collection[int]], object] = _nothing  # user, articles
+    # A user, or their rule for new articles, has starred articles, or else has given them these
+    # tags. An import, a renaming and a rule's run over old articles do not count.
+    on_mark: Callable[[Transaction, int, Collection[int], Sequence[str]], object] = _nothing
+    # A digest that is to be sent on has its topics and any text: the user, the digest, its view.
+    on_digest: Callable[[Transaction, int, int, int | None], object] = _nothing
     # A user has lost articles for good.
     on_withdraw: Callable[[Transaction, int, Collection[int]], object] = _nothing
     on_remove: Callable[[Transaction, Collection[int]], object] = _nothing  # before articles go

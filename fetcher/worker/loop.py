@@ -24,7 +24,7 @@ from models.base import telemetry, urls
 from models.base.database_errors import OUTAGES
 from models.database import Database, Transaction, presence
 from models.jobs import hosts
-from models.jobs.queue import next_awaited_retry
+from models.jobs.queue import next_worth_a_wait
 from models.sources import blocklist, health
 from models.sources.queue import leases, next_due
 from models.system.tallies import Tallies
@@ -40,7 +40,7 @@ SHORTEST_SLEEP = 0.02
 OUTAGE_PAUSE = 1.0
 BUG_PAUSE = 10.0  # longer, since each one is sent to Sentry
 GRACE_SECONDS = 10  # for requests to finish after a stop; then half as long again to record them
-SHORT_BACKOFF = 3  # seconds, which `drain` sits out for a job that a person is waiting for
+SHORT_BACKOFF = 5  # seconds, which `drain` sits out for a message or a job that a person waits for
 
 
 class Worker:
@@ -121,7 +121,7 @@ class Worker:
     def _is_worth_waiting(self, due_by: datetime, patience: float) -> bool:
         with self._db.read() as tx:
             redirect_at = self._redirects.next_due_at
-            times = (next_due.earliest_for(tx, due_by), redirect_at, next_awaited_retry(tx))
+            times = (next_due.earliest_for(tx, due_by), redirect_at, next_worth_a_wait(tx))
             return any(at and at <= tx.now + timedelta(seconds=patience) for at in times)
 
     def _fetches(self) -> list[Fetch]:

@@ -61,6 +61,7 @@ NEW_IDENTITIES = Limit("identities", 60, 60 * MINUTE, "Too many new sign-ins fro
 DISCOVERIES = Limit("discoveries", 20, 5 * MINUTE, "Too many searches for feeds.")
 PREVIEWS = Limit("previews", 100, 5 * MINUTE, "Too many previews of selectors.")
 DIGESTS = Limit("digests", 60, 10 * MINUTE, "Too many requests for digests.")
+SENDS = Limit("sends", 100, 10 * MINUTE, "Too many articles sent by hand.")
 FULL_TEXTS = Limit("full texts", 100, 10 * MINUTE, "Too many requests for full text.")
 
 _GUESSES = "Too many wrong passwords."

@@ -29,12 +29,31 @@ class NewJob:
     key: str  # a publisher's host name, or else a name with a space in it
     details: Mapping[str, Any] = field(default_factory=dict)
     priority: int = ROUTINE
+    delay: timedelta = timedelta(0)
 
 
 def add(tx: Transaction, new: Sequence[NewJob]) -> None:
-    start = {"tries": 0, "created_at": tx.now, "due_at": tx.now}
-    rows = [vars(new_job) | start | {"details": json.dumps(new_job.details)} for new_job in new]
+    rows: list[dict[str, Any]] = [vars(n) | {"details": json.dumps(n.details)} for n in new]
+    for row in rows:
+        row |= {"tries": 0, "created_at": tx.now, "due_at": tx.now + row.pop("delay")}
     tx.insert_many(jobs, rows)
+
+
+def put_off(tx: Transaction, keys: Collection[str], delay: timedelta, longest: timedelta) -> None:
+    """Start the delay of the delayed jobs with these keys anew, unless they have waited long."""
+    young = (tx.among(job.key, keys), job.created_at > tx.now - longest, _is_delayed(tx))
+    unlocked = job.id.in_(select(job.id).where(*young).with_for_update(skip_locked=True))
+    tx.run(update(jobs).where(unlocked).values(due_at=tx.now + delay))
+
+
+def _is_delayed(tx: Transaction) -> Condition:
+    return (job.tries == 0) & (job.due_at > tx.now) & job.key.contains(" ")
+
+
+def behind(tx: Transaction, running: Job, most: int) -> list[Job]:
+    """Return the first jobs that wait for the key of a running job, whether or not they are due."""
+    waiting = select(jobs).where(job.key == running.key, job.lease_token.is_(None))
+    return tx.all_as(Job, waiting.order_by(job.id).limit(most))
 
 
 def cancel(tx: Transaction, key: str, *conditions: Condition) -> None:
@@ -71,9 +90,10 @@ def due_times(kinds: Collection[str]) -> AnySelect:
     return select(*(first.where(job.kind == kind).label(kind) for kind in kinds))
 
 
-def next_awaited_retry(tx: Transaction) -> datetime | None:
-    retrying = (job.priority == AWAITED, job.tries > 0, job.lease_token.is_(None))
-    at: datetime | None = tx.value(select(func.min(job.due_at)).where(*retrying))
+def next_worth_a_wait(tx: Transaction) -> datetime | None:
+    """When the next job is due that is only delayed, or that has failed while a person waits."""
+    retrying = (job.priority == AWAITED) & (job.tries > 0) & job.lease_token.is_(None)
+    at: datetime | None = tx.value(select(func.min(job.due_at)).where(retrying | _is_delayed(tx)))
     return at
 
 

@@ -66,7 +66,7 @@ def save(db: Database, user_id: int, typed: str, tag_names: Iterable[str]) -> in
             store.store_fetched(
                 tx, {article_id: replace(draft, source_id=feed.source_id)}, {}, {}, ()
             )
-        if tags.add(tx, user_id, {name: [article_id] for name in names}):
+        if tags.add(tx, user_id, {name: [article_id] for name in names}, is_news=True):
             raise BadInput("tags", f"would give the page over {tags.MAX_PER_ARTICLE} tags.")
     full_text.ask(db, user_id, article_id)
     return int(article_id)

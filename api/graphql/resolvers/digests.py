@@ -60,7 +60,7 @@ class Mutations:
         description="Queues a digest, by default of the last 24 hours; watch `summary`. While the"
         " same is pending, that is returned. NOT_FOUND without articles. If a model is set up, it"
         " writes of the top topics, and past its daily cap that is RATE_LIMITED; with `withModel`"
-        " false it is not asked.",
+        " false it is not asked. It goes to the webhooks for digests unless `send` is false.",
         metadata=priced(flat=1000),
     )
     def generate_summary(
@@ -70,10 +70,13 @@ class Mutations:
         since: datetime | None = None,
         until: datetime | None = None,
         with_model: bool | None = None,
+        send: bool | None = None,
     ) -> Summary:
         db, user_id = info.context.db, info.context.user.id
         period = (optional_id(view_id), in_utc("since", since), in_utc("until", until))
-        return Summary.of(summaries.request(db, user_id, *period, with_model is not False))
+        return Summary.of(
+            summaries.request(db, user_id, *period, with_model is not False, send is not False)
+        )
 
     @field(description="An account can have 20.")
     def add_summary_schedule(self, info: Info, input: SummaryScheduleInput) -> SummarySchedule:

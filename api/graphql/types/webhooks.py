@@ -7,26 +7,39 @@ from api.graphql.binding import bind
 from api.graphql.types.fetching import Problem
 from api.graphql.types.node import Node
 from models.features.webhooks import webhooks
+from models.features.webhooks.addresses import Receiver
+from models.features.webhooks.tables import Trigger as Trigger
+
+strawberry.enum(Trigger, description="What makes a webhook send.")
 
 
-@strawberry.type(description="An address that new articles are posted to.")
+@strawberry.type(description="An address that articles and digests are sent on to.")
 class Webhook(Node):
     id: ID
-    url: str = field(description="With `***` for its password.")
+    name: str | None
+    url: str = field(description="With `***` for its secrets.")
+    gets_json: bool = field(description="Else it gets messages for people, or links to save.")
+    triggers: list[Trigger] = field(description="With none, it sends only for `sendArticle`.")
     feed_ids: list[ID] | None = field(description="Null is every feed.")
     view_id: ID | None = field(description="Only what this view matches is posted.")
     enabled: bool = field(description="A receiver that answers 410 turns it off.")
     is_testing: bool = field(description="A post of `testWebhook` has yet to be answered.")
     last_delivered_at: datetime | None
     last_error: str | None = field(
-        description="Why the last try failed, or that it has no feed left. Null after a success."
+        description="Why the last try failed, or that it has lost its feeds or its view."
     )
     problem: Problem | None = field(description="`lastError`, in its parts.")
 
     @staticmethod
     def of(row: webhooks.Webhook) -> "Webhook":
         problem = Problem.read(row.last_error)
-        return bind(Webhook, row, problem=problem, last_error=problem and problem.message)
+        return bind(
+            Webhook,
+            row,
+            problem=problem,
+            last_error=problem and problem.message,
+            gets_json=row.receiver is Receiver.PROGRAM,
+        )
 
 
 @strawberry.input(description="An absent field stays as it is.")
@@ -34,6 +47,8 @@ class UpdateWebhookInput:
     url: str | None = field(
         default=None, description="`***` keeps the password, on the same server."
     )
+    name: str | None = UNSET
+    triggers: list[Trigger] | None = None
     feed_ids: list[ID] | None = field(default=UNSET, description="Null is every feed.")
     view_id: ID | None = field(default=UNSET, description="Null is every article.")
     enabled: bool | None = field(default=None, description="Turning it off drops what is waiting.")

@@ -5,11 +5,11 @@ slow model holds up no topics.
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import delete, insert, select, update
+from sqlalchemy import delete, insert, or_, select, update
 
 from models.accounts import throttle
 from models.base import inputs
@@ -18,8 +18,9 @@ from models.base.paging import MAX_FIRST
 from models.base.reports import Topic as Ranked
 from models.base.times import EPOCH
 from models.database import Condition, Database, Transaction
-from models.database.tables import users
+from models.database.tables import jobs, users
 from models.database.tables.job import JobStatus
+from models.feature import features
 from models.features.digests import topics
 from models.features.digests.periods import Span
 from models.features.digests.tables import Summary as Summary
@@ -88,6 +89,7 @@ def request(
     since: datetime | None = None,
     until: datetime | None = None,
     with_model: bool = True,
+    send: bool = True,
 ) -> Summary:
     """Queue a digest, or return the one that is pending for the same request."""
     uses_model = with_model and db.settings.has_model
@@ -102,7 +104,8 @@ def request(
     throttle.DIGESTS.spend(db, str(user_id))
     with db.write_for(user_id) as tx:
         for pending in _newest_first(tx, user_id, summary.status == JobStatus.PENDING, *is_alike):
-            if since or (pending.until and pending.since == pending.until - DAY):
+            is_same = since or (pending.until and pending.since == pending.until - DAY)
+            if is_same and (not send or _is_to_be_sent(tx, pending)):
                 return pending
         if not count:
             whose = "Your feeds have" if view_id is None else "This view has"
@@ -112,7 +115,13 @@ def request(
             raise RateLimited("The model has used up this account's allowance for the day.", wait)
         if len(_newest_first(tx, user_id, summary.status == JobStatus.PENDING)) >= MOST_PENDING:
             raise RateLimited("Too many digests are waiting for the worker.", 60)
-        return add(tx, span, view_id, count, Wishes() if uses_model else None)
+        return add(tx, span, view_id, count, Wishes() if uses_model else None, send)
+
+
+def _is_to_be_sent(tx: Transaction, pending: Summary) -> bool:
+    its = (queue.about(kind, pending.id, pending.user_id) for kind in ("summary", "summary_text"))
+    details = tx.value(select(jobs.c.details).where(or_(*its)))
+    return bool(json.loads(details or "{}").get("send", True))
 
 
 def wait_for_model(tx: Transaction, user_id: int) -> float:
@@ -124,7 +133,12 @@ def wait_for_model(tx: Transaction, user_id: int) -> float:
 
 
 def add(
-    tx: Transaction, span: Span, view_id: int | None, count: int, wishes: Wishes | None
+    tx: Transaction,
+    span: Span,
+    view_id: int | None,
+    count: int,
+    wishes: Wishes | None,
+    send: bool = True,
 ) -> Summary:
     """Queue a digest, and forget the user's oldest. Without `wishes`, no model writes of it."""
     tx.assert_rows_locked(users, [span.user_id])
@@ -145,12 +159,18 @@ def add(
     details = (
         {"query": span.query.text, "named_feeds": span.query.named_feeds} if span.query else {}
     )
-    _queue(tx, "summary", pending.id, span.user_id, details | asdict(wishes or Wishes()))
+    _queue(
+        tx,
+        "summary",
+        pending.id,
+        span.user_id,
+        details | asdict(wishes or Wishes()) | {"send": send},
+    )
     return pending
 
 
 def _queue(
-    tx: Transaction, kind: str, id_: int, user_id: int, details: dict[str, str | None]
+    tx: Transaction, kind: str, id_: int, user_id: int, details: Mapping[str, object]
 ) -> None:
     queue.add(tx, [NewJob(kind, id_, user_id, f"{kind} {id_}", details, queue.AWAITED)])
 
@@ -197,10 +217,20 @@ def store_text(
 def finish(tx: Transaction, job: Job, **columns: object) -> None:
     for count in _amend(tx, job, status=JobStatus.READY, error=None, **columns):
         events.record(tx, "summary_generated", job.owner_id, f"{count} articles")
+    _send_on(tx, job)
+
+
+def _send_on(tx: Transaction, job: Job) -> None:
+    if json.loads(job.details).get("send"):
+        for digest in _newest_first(tx, job.owner_id, summary.id == job.subject_id):
+            for feature in features():
+                feature.on_digest(tx, digest.user_id, digest.id, digest.view_id)
 
 
 def note_failure(tx: Transaction, job: Job, reason: str, is_last: bool) -> None:
     _amend(tx, job, status=JobStatus.FAILED if is_last else JobStatus.PENDING, error=reason)
+    if is_last and job.kind == "summary_text":  # the topics stand
+        _send_on(tx, job)
 
 
 def _amend(tx: Transaction, job: Job, **columns: object) -> list[int]:

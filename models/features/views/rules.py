@@ -78,7 +78,8 @@ def on_deliver(tx: Transaction, delivery: Delivery) -> None:
         for user_id, matcher in arrived.items():
             matcher.awaiting_text = awaiting.get(user_id, ())
             matcher.having[READ].update(delivery.read.get(user_id, ()))
-        matched = _run(tx, rules, outcome := Outcome(arrived, trees))
+        outcome = Outcome(arrived, trees)
+        matched = _run(tx, rules, outcome, delivery.cause.brings_news)
         delivery.in_view = outcome.in_view
     for user_id, ids in awaiting.items():
         _end_wait(tx, user_id, ids)  # of an earlier mark
@@ -109,7 +110,7 @@ def on_page(tx: Transaction, delivery: Delivery) -> None:
             if rules and (held := tx.rows(theirs.where(mark.feed_id > 0, ~mark.is_history))):
                 trees = _trees(tx, rules)
                 matcher = own_words.matcher_for(tx, user_id, held, trees.values())
-                _run(tx, rules, outcome := Outcome({user_id: matcher}, trees))
+                _run(tx, rules, outcome := Outcome({user_id: matcher}, trees), wait.is_news)
                 if wait.is_news:
                     alerts[user_id] = outcome
     delivery.in_view = lambda user_id, view_id: (
@@ -132,7 +133,7 @@ def _trees(tx: Transaction, rules: Sequence[AnyRow]) -> dict[int, Expression]:
 
 
 def _run(
-    tx: Transaction, rules: Sequence[AnyRow], outcome: Outcome
+    tx: Transaction, rules: Sequence[AnyRow], outcome: Outcome, is_news: bool
 ) -> Mapping[tuple[int, int], list[int]]:
     """A user's rules run oldest first, and each sees what those before it did.
 
@@ -154,7 +155,7 @@ def _run(
             matched[rule.user_id, id_].append(rule.id)
     for user_id, done in effects.items():
         tagged = {name: ids for name, ids in done.items() if isinstance(name, str)}
-        act(tx, user_id, done[READ], done[STARRED], tagged)
+        act(tx, user_id, done[READ], done[STARRED], tagged, is_news=is_news)
     return matched
 
 
@@ -166,10 +167,14 @@ def act(
     tagged: Mapping[str, Collection[int]],
     *,
     keeps_pages: bool = True,
+    is_news: bool = False,
 ) -> None:
     """Mute, star and tag articles for a rule. Only the newest stars keep their pages."""
     if read:
         marks.mute(tx, user_id, read)
-    if starred and (new := marks.set_starred(tx, user_id, starred, True)) and keeps_pages:
+    new = marks.set_starred(tx, user_id, starred, True) if starred else []
+    if keeps_pages:
         marks.tell_of_stars(tx, user_id, heapq.nlargest(full_text.NEWEST_AT_ONCE, new))
-    tags.add(tx, user_id, tagged)
+    if is_news:
+        marks.announce(tx, user_id, new)
+    tags.add(tx, user_id, tagged, is_news=is_news)

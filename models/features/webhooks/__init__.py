@@ -1,1 +1,1 @@
-"""Webhooks, which post new articles to other programs."""
+"""Webhooks, which send articles and digests on to programs, people and read-later services."""

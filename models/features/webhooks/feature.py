@@ -7,15 +7,20 @@ from typing import Literal
 
 from sqlalchemy import select
 
-from models.base import urls
 from models.base.errors import BadInput, Conflict
 from models.base.packing import pack_ids, unpack_ids
 from models.base.records import AccountRecord, Short
 from models.database import Database
 from models.feature import AccountRecords, Feature, Importing
-from models.features.webhooks.posts import queue_posts
-from models.features.webhooks.tables import webhooks
-from models.features.webhooks.webhooks import SECRET_PREFIX, follow_merge, insert_row, lose_view
+from models.features.webhooks import addresses, posts
+from models.features.webhooks.tables import Trigger, webhooks
+from models.features.webhooks.webhooks import (
+    SECRET_PREFIX,
+    follow_merge,
+    insert_row,
+    lose_view,
+    spelt,
+)
 from models.library.feeds import feeds
 from models.sources.addresses import name_in
 
@@ -29,6 +34,9 @@ class Webhook(AccountRecord):
     feeds: list[Short] | None = None
     view: int | None = None
     enabled: bool = True
+    name: Short | None = None
+    triggers: tuple[Trigger, ...] = (Trigger.ARRIVED,)
+    lost_view: bool = False
 
 
 def _export(db: Database, user_id: int, url_of: Mapping[int, str]) -> Iterator[Webhook]:
@@ -36,12 +44,19 @@ def _export(db: Database, user_id: int, url_of: Mapping[int, str]) -> Iterator[W
     for row in rows:
         chosen = row.feed_ids and [url_of[n] for n in unpack_ids(row.feed_ids) if n in url_of]
         yield Webhook(
-            url=row.url, secret=row.secret, feeds=chosen, view=row.view_id, enabled=not row.is_off
+            url=row.url,
+            secret=row.secret,
+            feeds=chosen,
+            view=row.view_id,
+            enabled=not row.is_off,
+            name=row.name,
+            triggers=row.triggers.split(),
+            lost_view=row.has_lost_view,
         )
 
 
 def _restore(into: Importing, record: Webhook) -> str | None:
-    url, user_id, view_id = urls.normalise(record.url), into.user_id, None
+    url, user_id, view_id = addresses.normalise(record.url), into.user_id, None
     if record.view is not None and not (view_id := into.view_ids.get(record.view)):
         raise Conflict("Its view was left behind.")
     if not _is_secret(record.secret):
@@ -53,9 +68,19 @@ def _restore(into: Importing, record: Webhook) -> str | None:
         if record.feeds is not None:
             found = feeds.followed(tx, user_id, [*filter(None, map(name_in, record.feeds))])
             feed_ids = pack_ids(sorted(set(found.values())) or [0])  # as when its last feed is gone
-        narrowed = {"feed_ids": feed_ids, "view_id": view_id}
-        insert_row(tx, user_id, url, secret=record.secret, is_off=not record.enabled, **narrowed)
-    return f"Added a webhook that posts to {urls.host_of(url)}."
+        insert_row(
+            tx,
+            user_id,
+            url,
+            record.name,
+            secret=record.secret,
+            feed_ids=feed_ids,
+            view_id=view_id,
+            triggers=spelt(record.triggers, url),
+            is_off=not record.enabled,
+            has_lost_view=record.lost_view and not record.enabled,
+        )
+    return f"Added a webhook that posts to {addresses.label(url)}."
 
 
 def _is_secret(text: str) -> bool:
@@ -69,8 +94,10 @@ def _is_secret(text: str) -> bool:
 WEBHOOKS = Feature(
     tables=[webhooks],
     watches_views=webhooks,
-    on_deliver=queue_posts,
-    on_page=partial(queue_posts, only_alerts=True),
+    on_deliver=posts.of_arrivals,
+    on_mark=posts.of_marks,
+    on_digest=posts.of_digest,
+    on_page=partial(posts.of_arrivals, only_alerts=True),
     on_remove_view=lose_view,
     merge_feeds=follow_merge,
     account_records=AccountRecords(Webhook, _export, _restore),

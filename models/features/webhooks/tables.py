@@ -1,6 +1,16 @@
 from datetime import datetime
+from enum import StrEnum
+
+from sqlmodel import Field
 
 from models.database.tables.columns import Numbered, added_flag, belongs_to, int64, table_of
+
+
+class Trigger(StrEnum):
+    ARRIVED = "ARRIVED"
+    STARRED = "STARRED"
+    TAGGED = "TAGGED"
+    DIGEST = "DIGEST"
 
 
 class Webhook(Numbered, table=True):
@@ -12,6 +22,9 @@ class Webhook(Numbered, table=True):
     is_off: bool = added_flag()
     last_delivered_at: datetime | None
     last_error: str | None
+    name: str | None
+    triggers: str = Field(sa_column_kwargs={"server_default": "ARRIVED"})  # between spaces
+    has_lost_view: bool = added_flag()
 
 
 webhooks = table_of(Webhook)

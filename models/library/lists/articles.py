@@ -223,3 +223,9 @@ def column(db: Database, ids: Collection[int], name: str) -> dict[int, Any]:
         if name in ("content", "description"):
             return texts.column(tx, ids, name)
         return tx.pairs(select(article.id, article[name]).where(tx.among(article.id, ids)))
+
+
+def feeds_of(tx: Transaction, user_id: int, ids: Collection[int]) -> dict[int, int]:
+    """Return the feed of each of a user's articles that has one."""
+    theirs = select(mark.article_id, mark.feed_id).where(tx.of_user(marks, user_id, ids))
+    return {id_: feed_id for id_, feed_id in tx.rows(theirs) if feed_id}

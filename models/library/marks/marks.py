@@ -58,6 +58,7 @@ def set_marks(
             changed = set_starred(tx, user_id, ids, starred)
             if starred:
                 tell_of_stars(tx, user_id, changed)
+                announce(tx, user_id, changed)
             else:
                 drop_unkept(tx, user_id, ids)
 
@@ -66,6 +67,12 @@ def tell_of_stars(tx: Transaction, user_id: int, ids: Collection[int]) -> None:
     """Let the features keep what belongs to articles that have just been starred."""
     for feature in features() if ids else ():
         feature.on_star(tx, user_id, ids)
+
+
+def announce(tx: Transaction, user_id: int, ids: Collection[int], tags: Sequence[str] = ()) -> None:
+    """Tell the features of stars, or else of tags, that are news to the outside world."""
+    for feature in features() if ids else ():
+        feature.on_mark(tx, user_id, ids, tags)
 
 
 def amend(

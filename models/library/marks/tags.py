@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy import delete, func, select
 
@@ -58,12 +59,14 @@ def change(
         if added:
             marks.restore_dropped(tx, user_id, ids)
         _take_off(tx, user_id, ids, removed)
-        if full := add(tx, user_id, dict.fromkeys(added, ids)):
+        if full := add(tx, user_id, dict.fromkeys(added, ids), is_news=True):
             raise BadInput("add", f"would give article {full[0]} over {MAX_PER_ARTICLE} tags.")
         marks.drop_unkept(tx, user_id, ids)
 
 
-def add(tx: Transaction, user_id: int, tagged: Mapping[str, Collection[int]]) -> list[int]:
+def add(
+    tx: Transaction, user_id: int, tagged: Mapping[str, Collection[int]], *, is_news: bool = False
+) -> list[int]:
     """Tag articles, in a known tag's spelling. Returns the articles without room for all tags."""
     if not tagged:
         return []
@@ -73,7 +76,7 @@ def add(tx: Transaction, user_id: int, tagged: Mapping[str, Collection[int]]) ->
     present = of_articles(tx, user_id, tx.column(held))
     keys = {id_: set(map(tag_key, names)) for id_, names in present.items()}
     spelt = _spellings(tx, user_id, {tag_key(name) for name in tagged})
-    rows, full, with_room = [], set[int](), set(keys)
+    rows, full, with_room = list[dict[str, Any]](), set[int](), set(keys)
     for name, articles in tagged.items():
         key = tag_key(name)
         row = {"user_id": user_id, "key": key, "name": spelt.setdefault(key, name)}
@@ -86,6 +89,10 @@ def add(tx: Transaction, user_id: int, tagged: Mapping[str, Collection[int]]) ->
                 with_room.remove(id_)
     tx.insert_many(tags, rows)
     change_log.note_articles(tx, ((user_id, n) for n in keys if len(keys[n]) > len(present[n])))
+    if is_news:
+        new_tags = grouped((row["article_id"], row["name"]) for row in rows)
+        for names, alike in grouped((tuple(new), id_) for id_, new in new_tags.items()).items():
+            marks.announce(tx, user_id, alike, names)
     return sorted(full)
 
 

@@ -70,7 +70,7 @@ USERS = {
     "removeTopicPreference": "preference",
     "discovery": "discovery",
     "revokeToken": "token",
-    **dict.fromkeys(["updateWebhook", "testWebhook", "removeWebhook"], "webhook"),
+    **dict.fromkeys(["updateWebhook", "testWebhook", "removeWebhook", "sendArticle"], "webhook"),
 }
 ROOTS = {"query": schema._schema.query_type, "mutation": schema._schema.mutation_type}
 FIELDS = {name: (kind, field) for kind in ROOTS for name, field in ROOTS[kind].fields.items()}

@@ -105,6 +105,7 @@ def lived_in(loom, admin, reader, origin):
     reader(play, id=reader.ids("Q&A <b>")[0])
     view = reader.view("news OR tide", name="Watch", addTags=["seen"])
     scope = f'url: "{origin.put("/hook")}", feedIds: [{feed_id}], viewId: {view}'
+    scope += ', name: "Mine", triggers: [ARRIVED, TAGGED]'
     secret = reader(f"mutation {{ addWebhook({scope}) {{ secret }} }}")["secret"]
     reader("mutation($id: ID) { generateSummary(viewId: $id) { id } }", id=view)
     reader.schedule(viewId=view, weekdays=[1], instructions="Be brief.", language="Welsh")
@@ -202,7 +203,7 @@ def test_every_column_of_a_users_data_is_archived_or_listed_as_left_out(
     newsletters.receive(loom.db, mailbox.is_message("", 1), message)
     with loom.db.write() as tx:
         for name, values in (
-            ("webhooks", {"is_off": True}),
+            ("webhooks", {"is_off": True, "has_lost_view": True}),
             ("summaries", {"is_cut_off": True}),
             ("feeds", {"read_before": START - timedelta(days=900)}),
         ):

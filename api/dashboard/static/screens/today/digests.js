@@ -8,7 +8,7 @@ const DIGEST = `id status content problem { cause advice } waitingBecause articl
 const LATEST = `query($viewId: ID) { digest: summaryOfView(viewId: $viewId) { ${DIGEST} } }`;
 const LOOK = `query($id: ID!) { server { hasWorker } digest: summary(id: $id) { ${DIGEST} } }`;
 const MAKE = `mutation($viewId: ID, $since: DateTime, $until: DateTime, $withModel: Boolean!) {
-  generateSummary(viewId: $viewId, since: $since, until: $until, withModel: $withModel) { id } }`;
+  generateSummary(viewId: $viewId, since: $since, until: $until, withModel: $withModel, send: false) { id } }`;
 const FRESH_MS = 6 * 3600_000;
 
 export function isOfToday({ until }) {
