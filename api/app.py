@@ -9,6 +9,7 @@ from api import (
     dashboard,
     fever,
     greader,
+    mcp,
     monitoring,
     moving,
     pictures,
@@ -47,7 +48,7 @@ def create_app(db: Database, *, is_one_of_many: bool = False) -> Flask:
     site.register(app, db.settings)
     if proxies := db.settings.trusted_proxies:
         app.wsgi_app = ProxyFix(app.wsgi_app, x_for=proxies, x_proto=1, x_host=1)  # type: ignore[method-assign]
-    for part in (endpoint, fever, moving, pictures, public, websub):
+    for part in (endpoint, fever, mcp, moving, pictures, public, websub):
         app.register_blueprint(part.routes(db))
     app.register_blueprint(dashboard.routes())
     greader.register(app, db)

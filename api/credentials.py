@@ -34,7 +34,7 @@ def authenticate(
     A cookie, or a proxy's word, is taken only `as_browser` and from our own pages. A request that
     `is_counted` is taken from its sender's rate limit.
     """
-    caller = _caller(db, as_browser and _is_same_origin())
+    caller = _caller(db, as_browser and is_same_origin())
     if is_counted:
         throttle.count_request(db, caller, client())
     # A browser's tabs share one cookie, so a sign-in in one changes who the others act as.
@@ -100,7 +100,7 @@ def _vouched_for(db: Database) -> str | None:
     return named.encode("latin-1").decode(errors="replace").strip() or None
 
 
-def _is_same_origin() -> bool:
+def is_same_origin() -> bool:
     """Whether our own page sent the request. SameSite would let in another subdomain or port."""
     if relation := request.headers.get("Sec-Fetch-Site"):
         return relation in ("same-origin", "none")
@@ -130,7 +130,7 @@ def leave_receipt(response: Response) -> None:
 def _set(response: Response, name: str, value: str, *, is_secret: bool) -> None:
     # Believed even from an untrusted proxy: a client that lies here only spoils its own cookie.
     is_https = request.is_secure or request.headers.get("X-Forwarded-Proto", "").startswith("https")
-    if _is_same_origin():
+    if is_same_origin():
         life, path = COOKIE_LIFE if value else 0, request.script_root + "/"
         response.set_cookie(
             name, value, life, path=path, secure=is_https, httponly=is_secret, samesite="Strict"

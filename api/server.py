@@ -1,7 +1,10 @@
-"""What WSGI does not say of the server: how many threads it has, and whether it is stopping."""
+"""What WSGI does not say of the server: its threads, a request's socket, whether it is stopping."""
 
 import signal
+import socket
 from typing import Any
+
+from flask import request
 
 ORDINARY_THREADS = 8
 
@@ -22,3 +25,8 @@ def spare_threads() -> int:
 def is_stopping() -> bool:
     worker = _gunicorn_worker()
     return worker is not None and not worker.alive
+
+
+def connection() -> socket.socket | None:
+    """The request's connection, if the server shows it."""
+    return request.environ.get("gunicorn.socket") or request.environ.get("werkzeug.socket")

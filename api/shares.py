@@ -50,10 +50,11 @@ class Shares:
             for name in parties:
                 held.enter_context(self._place(name))
             if isinstance(connection, PacedSocket):
-                held.enter_context(connection.allowing_waits(self._without_slot))
+                held.enter_context(connection.allowing_waits(self.without_slot))
 
         environ["feedloom.without_slot"] = self._without_slot
         environ["feedloom.admit"], held = admit, ExitStack()
+        environ["feedloom.shares"] = self
         try:
             held.enter_context(self._slots)
             body = self._app(environ, start_response)
@@ -67,7 +68,12 @@ class Shares:
         return ClosingIterator(body, held.close)
 
     @contextmanager
-    def _without_slot(self) -> Iterator[None]:
+    def turn(self, party: str) -> Iterator[None]:
+        with self._slots, self._place(party):
+            yield
+
+    @contextmanager
+    def without_slot(self) -> Iterator[None]:
         self._slots.release()
         try:
             yield
@@ -78,7 +84,7 @@ class Shares:
     def _place(self, name: str) -> Iterator[None]:
         with self._counted(name) as party:
             if not (has_place := party.places.acquire(blocking=False)):
-                with self._without_slot():
+                with self.without_slot():
                     has_place = party.places.acquire(timeout=LONGEST_WAIT)
             if not has_place:
                 raise RateLimited("Earlier requests are still being answered.", RETRY_SECONDS)
@@ -104,6 +110,18 @@ class Shares:
                 self._waiting -= party.requests >= PLACES
                 if not party.requests:
                     del self._parties[name]
+
+
+def waiting() -> AbstractContextManager[None]:
+    """Give the request's slot up while it waits for something else than the database."""
+    shares: Shares | None = request.environ.get("feedloom.shares")
+    return shares.without_slot() if shares else nullcontext()
+
+
+def as_request_of(email: str) -> AbstractContextManager[None]:
+    """Take a slot and a place, for work that a stream's client asks for."""
+    shares: Shares | None = request.environ.get("feedloom.shares")
+    return shares.turn(f"user {email}") if shares else nullcontext()
 
 
 def register(app: Flask, db: Database) -> None:

@@ -42,8 +42,9 @@ class Worker(ThreadWorker):  # type: ignore[misc]
     def load_wsgi(self) -> None:
         super().load_wsgi()
         self.wsgi = Shares(self.wsgi)
-        files = _allow_open_files(self.cfg.worker_connections + OTHER_FILES)
-        self.worker_connections = files - OTHER_FILES
+        bells = 2 * self.cfg.threads  # a WebSocket's thread is woken through a pair of sockets
+        files = _allow_open_files(self.cfg.worker_connections + bells + OTHER_FILES)
+        self.worker_connections = min(self.cfg.worker_connections, files - OTHER_FILES)
         self.max_keepalived = min(self.cfg.worker_connections - self.cfg.threads, files // 2)
 
     def handle_error(self, req: Any, client: socket.socket, addr: Any, exc: Exception) -> None:

@@ -1,4 +1,4 @@
-"""GraphQL over HTTP."""
+"""GraphQL over HTTP, and the way to its streams."""
 
 from flask import Blueprint, Response, request
 from strawberry.types.graphql import OperationType
@@ -39,6 +39,12 @@ def routes(db: Database) -> Blueprint:
             return stream.start(watcher, context, operation, outcome)
         is_refused = media_type() == GRAPHQL_JSON and not outcome.has_run
         return _response(context, outcome, 400 if is_refused else 200)
+
+    @blueprint.route("/graphql", websocket=True)
+    def switch() -> Response:
+        from api.graphql.live import session  # most servers never need it
+
+        return session.start(watcher)
 
     @blueprint.after_request
     def allow_listed_origins(response: Response) -> Response:

@@ -26,7 +26,10 @@ class Operation:
 
 
 def read(context: Context) -> Operation:
-    given = _from_body() if request.method == "POST" else _from_address()
+    return checked(context, _from_body() if request.method == "POST" else _from_address())
+
+
+def checked(context: Context, given: dict[str, Any]) -> Operation:
     for field in ("variables", "extensions"):
         if not isinstance(given.get(field), dict | None):
             raise BadInput(field, "must be an object.")

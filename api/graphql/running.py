@@ -28,11 +28,13 @@ class Reply:
     def has_run(self) -> bool:
         return self.data is not None or any("path" in error for error in self.errors)
 
+    @property
+    def body(self) -> dict[str, object]:
+        data = {"data": self.data} if self.has_run else {}
+        return {**data, "errors": self.errors} if self.errors else {**data}
+
     def as_json(self) -> bytes:
-        body: dict[str, object] = {"data": self.data} if self.has_run else {}
-        if self.errors:
-            body["errors"] = self.errors
-        return json.dumps(body, separators=(",", ":")).encode()
+        return json.dumps(self.body, separators=(",", ":")).encode()
 
 
 def run(

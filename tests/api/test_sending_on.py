@@ -237,7 +237,7 @@ def test_a_failure_names_its_cause_and_no_secret(
         f"gotify://{server}/moved/SECRET?redirect=yes": "Redirects are not followed",
         f"gotify://127.0.0.2:{free_port()}/SECRET": "127.0.0.2 could not be reached.",
         "tgram://SECRET": "a part of the address is missing or wrong. Its form is at https://",
-        f"workflows://{server}/flow/SECRET?template={template}": "a file or program of the server's",
+        f"workflows://{server}/flow/SECRET?template={template}": "a file or program of the server",
     }
     for url in cases:
         reader(TEST, id=add(reader, url))
@@ -287,7 +287,7 @@ def test_addresses_are_checked_and_their_secrets_masked(loom, reader):
         " NTFY://SECRET\n": "ntfy://***",
         "ntfys://me:SECRET@ntfy.example.com/SECRET?token=SECRET": "ntfys://ntfy.example.com/***",
         "pbul://o.SECRET": "pbul://***",
-        "mailtos://me:a.SECRET/b@c@example.com:587?to=x@example.org": "mailtos://example.com:587/***",
+        "mailtos://me:a.SECRET/b@c@example.com:587?to=x@y.org": "mailtos://example.com:587/***",
         "https://hooks.slack.com/services/T/B/SECRET": "https://hooks.slack.com/***",
         "discord.com/api/webhooks/1/SECRET": "https://discord.com/***",
         "linkdings://SECRET@example.com/links": "linkdings://example.com/***",

@@ -1,4 +1,4 @@
-"""The app on a real server, and a client for its event streams."""
+"""The app on a real server, and clients for its event streams and WebSockets."""
 
 import http.client
 import json
@@ -6,6 +6,9 @@ import threading
 from contextlib import contextmanager
 from urllib.parse import urlsplit
 
+import pytest
+from websockets.exceptions import ConnectionClosed
+from websockets.sync.client import connect
 from werkzeug.serving import WSGIRequestHandler, make_server
 
 
@@ -72,14 +75,68 @@ class Stream:
         self._connection.close()
 
 
+class Socket:
+    """A bare client of `graphql-transport-ws`."""
+
+    def __init__(self, url, token=None, headers=None, greets=True, protocol="graphql-transport-ws"):
+        if token and not greets:
+            headers = {"Authorization": f"Bearer {token}"}
+        address = f"{url.replace('http', 'ws')}/graphql"
+        self.connection = connect(
+            address, subprotocols=[protocol], additional_headers=headers, proxy=None
+        ).__enter__()
+        if greets:
+            self.send(type="connection_init", payload={"Authorization": f"Bearer {token}"})
+            assert self.next() == {"type": "connection_ack"}
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.connection.close()
+
+    def send(self, **message):
+        self.connection.send(json.dumps(message))
+
+    def subscribe(self, id_, query):
+        self.send(id=id_, type="subscribe", payload={"query": query})
+
+    def next(self):
+        return json.loads(self.connection.recv(30))
+
+    def is_quiet(self):
+        """Whether the server has dealt with all that was sent, and had nothing to say."""
+        self.send(type="ping")
+        return self.next() == {"type": "pong"}
+
+    def error(self, id_):
+        message = self.next()
+        assert (message["id"], message["type"]) == (id_, "error")
+        return message["payload"][0]["extensions"]["code"]
+
+    def closed_after(self, **message):
+        """The code with which the server closes the connection."""
+        if message:
+            self.send(**message)
+        with pytest.raises(ConnectionClosed) as closed:
+            self.next()
+        return closed.value.rcvd.code
+
+
 @contextmanager
 def streams_beyond_the_ordinary_threads(url, client):
     """They all get an event while queries are answered, and end cleanly as the block stops it."""
     query = "subscription { feedFetched { status } }"
-    streams = [Stream(url, client.token, query) for _ in range(20)]
+    streams = [Stream(url, client.token, query) for _ in range(10)]
+    sockets = [Socket(url, client.token) for _ in range(10)]
+    for socket in sockets:
+        socket.subscribe("1", query)
+        assert socket.is_quiet()
     assert client.refresh() == 1
-    assert [one.value() for one in streams] == [{"status": "OK"}] * 20
+    events = [socket.next()["payload"]["data"]["feedFetched"] for socket in sockets]
+    assert events + [one.value() for one in streams] == [{"status": "OK"}] * 20
     yield
+    assert [socket.closed_after() for socket in sockets] == [1001] * 10
     for one in streams:
         assert b"complete" not in one.response.read()  # which raises if it was cut off
         one.close()

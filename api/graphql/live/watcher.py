@@ -38,6 +38,7 @@ class Listener:
     caller: Caller
     connection: socket.socket | None  # None if the server does not show it
     wants_fetches: bool
+    is_two_way: bool = False  # so its own thread reads the connection, and notices its end
     wake: threading.Event = field(default_factory=threading.Event)
     fetched: set[int] = field(default_factory=set)  # IDs of feeds, until the stream takes them
     position: int | None = None  # of the change log, when it was last woken for that
@@ -128,7 +129,7 @@ class Watcher:
     def _check_connections(self, listeners: list[Listener]) -> None:
         is_stopping = server.is_stopping()
         too_early = time.monotonic() - (WRITE_SECONDS_AT_A_STOP if is_stopping else WRITE_SECONDS)
-        closed = _closed([listener.connection for listener in listeners if listener.connection])
+        closed = _closed([n.connection for n in listeners if n.connection and not n.is_two_way])
         for listener in listeners:
             is_stuck = (since := listener.writing_since) and since < too_early
             if is_stuck or listener.connection in closed:

@@ -24,7 +24,7 @@ def _event(info: Info, kind: type[T], topic: Callable[[], Topic]) -> T:
     raise Opened(topic())
 
 
-@strawberry.type(description="Sent as server-sent events, to `Accept: text/event-stream`.")
+@strawberry.type(description="Sent over a WebSocket, or to `Accept: text/event-stream`.")
 class Subscription:
     @field(description="Each article that reaches you from now on, if it matches as it arrives.")
     def article_arrived(self, info: Info, filter: ArticleFilter | None = None) -> Article:

@@ -1,4 +1,5 @@
 import { sectioned } from "../../shell/sections.js";
+import { assistants } from "./assistants.js";
 import { profile } from "./profile.js";
 import { tokens } from "./tokens.js";
 import { webhooks } from "./webhooks.js";
@@ -8,5 +9,6 @@ export function account(signal) {
     ["profile", "Profile", profile],
     ["tokens", "Tokens", tokens],
     ["webhooks", "Webhooks", webhooks],
+    ["assistants", "Assistants", assistants],
   ], signal);
 }

@@ -8,7 +8,10 @@ export function showSecret(title, secret, use) {
 
 /** The field that shows a secret in a dialog, and the buttons under it. */
 export function copyable(label, secret, use, close) {
-  const shown = field("secret", label, { value: secret, readonly: true, hint: use, onfocus: ({ target }) => target.select() });
+  const rows = secret.split("\n").length;
+  const shown = field("secret", label, { ...(rows > 1 && { tag: "textarea", rows }), readonly: true, hint: use, onfocus: ({ target }) => target.select() });
+  const input = shown.querySelector("[name]");
+  input.value = secret;
   const said = h("span.hint", { role: "status" });
   async function copy() {
     try {
@@ -16,7 +19,7 @@ export function copyable(label, secret, use, close) {
       said.textContent = "Copied.";
     } catch {
       // A page that is served without HTTPS has no clipboard.
-      shown.querySelector("input").focus();
+      input.focus();
       said.textContent = "Selected: copy it with the keyboard.";
     }
   }

@@ -10,27 +10,30 @@ import { entry, pill } from "../../ui/panels.js";
 import { count, dotted, when } from "../../ui/wording.js";
 import { viewPicker } from "../views/picker.js";
 import { feedPicker } from "./feed_picker.js";
+import { inWords, triggerPicker } from "./triggers.js";
 
-const CURRENT = "{ webhooks { id url viewId feedIds } }";
+const CURRENT = "{ webhooks { id name url viewId feedIds triggers } }";
 const UPDATE = "mutation($id: ID!, $input: UpdateWebhookInput!) { updateWebhook(id: $id, input: $input) { id } }";
 
 export function webhookRow(webhook, { test, redraw }) {
-  const { id, url, feedIds, enabled, isTesting, lastDeliveredAt, problem } = webhook;
+  const { id, name, url, feedIds, enabled, isTesting, lastDeliveredAt, problem } = webhook;
   const button = (key, label, onclick) =>
-    h("button.button", { onclick, "aria-label": `${label} ${url}`, "data-key": `${key} ${id}` }, label);
+    h("button.button", { onclick, "aria-label": `${label} ${name ?? url}`, "data-key": `${key} ${id}` }, label);
   const toggle = () => request(UPDATE, { id, input: { enabled: !enabled } }).then(redraw);
   const hasNoFeed = feedIds?.length === 0;
   const view = viewWithId(webhook.viewId);
   const title = [
-    h("span", url),
+    h("bdi", name ?? url),
     !enabled && pill(problem ? "bad" : "warn", "Off"),
     hasNoFeed && pill("warn", "No feeds"),
     enabled && !hasNoFeed && problem && pill("bad", "Failing"),
     isTesting && pill("waiting", "Testing"),
   ];
   const details = dotted(
+    name && url,
     !hasNoFeed && (feedIds ? count(feedIds.length, "feed") : "All feeds"),
     view && h("span", "only ", h("bdi", view.name)),
+    inWords(webhook.triggers),
     lastDeliveredAt ? h("span", "delivered ", when(lastDeliveredAt)) : "nothing delivered yet",
     problem && explained(problem),
   );
@@ -42,28 +45,36 @@ export function webhookRow(webhook, { test, redraw }) {
   );
 }
 
-function edit({ id, url, feedIds, viewId }, redraw) {
+function edit({ id, name, url, feedIds, viewId, triggers }, redraw) {
   openDialog("Edit webhook", ({ close, signal }) => {
     // No tick usually means all feeds. A webhook that has lost its feeds gets them only if asked.
     const hasNoFeed = feedIds?.length === 0;
     const picker = feedPicker(signal, feedIds ?? [], hasNoFeed ? checkbox("Or all my feeds", { name: "all" }) : undefined);
     const view = viewPicker("Only this view", signal, viewId);
-    const known = { url, viewId };
+    const known = { name, url, viewId };
 
     async function submit(values) {
-      const input = changed(known, { url: values.get("url").trim(), viewId: view.id() });
+      const input = changed(known, { name: values.get("name").trim() || null, url: values.get("url").trim(), viewId: view.id() });
       const now = (await request(CURRENT, {}, { waits: false })).webhooks.find((webhook) => webhook.id === id);
       if (!now) throw new Error("This webhook has been removed.");
       refuseConflicts(known, now, input, { viewId: (other) => (other ? (viewWithId(other)?.name ?? "another view") : "All articles") });
       if (values.has("all")) input.feedIds = null;
       else if (picker.isChanged()) input.feedIds = editedFeedIds(now.feedIds, feedIds, picker.ids());
+      const ticked = values.getAll("triggers");
+      if (String(ticked) !== String(triggers)) input.triggers = withListEdits(now.triggers, triggers, ticked);
       await request(UPDATE, { id, input });
       await redraw();
       close();
     }
 
-    const hint = url.includes("***@") && "Leave *** as it is to keep the password.";
-    return form({ label: "Save", submit, beside: cancelButton(close) }, field("url", "Address", { ...ADDRESS, value: url, hint }), view.element, picker.element);
+    const hint = url.includes("***") && "Leave *** as it is to keep what it hides.";
+    return form({ label: "Save", submit, beside: cancelButton(close) },
+      field("url", "Address", { ...ADDRESS, value: url, hint }),
+      field("name", "Name", { value: name, autocomplete: "off" }),
+      triggerPicker(triggers),
+      view.element,
+      picker.element,
+    );
   });
 }
 
@@ -74,10 +85,10 @@ function editedFeedIds(now, shown, wanted) {
   return ids.length ? ids : null;
 }
 
-function remove({ id, url }, redraw) {
+function remove({ id, name, url }, redraw) {
   confirmFirst({
     title: "Remove this webhook?",
-    text: ["Nothing more is sent to ", h("strong", url), "."],
+    text: ["Nothing more is sent to ", h("strong", h("bdi", name ?? url)), "."],
     label: "Remove",
     submit: () => request("mutation($id: ID!) { removeWebhook(id: $id) }", { id }).then(redraw),
   });

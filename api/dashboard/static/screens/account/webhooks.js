@@ -1,15 +1,20 @@
 import { explained, request } from "../../api/client.js";
 import { library } from "../../state/library.js";
+import { h } from "../../ui/dom.js";
 import { ADDRESS, field, form } from "../../ui/forms.js";
 import { notify } from "../../ui/notices.js";
 import { card, entries, noWorker, watched } from "../../ui/panels.js";
 import { viewPicker } from "../views/picker.js";
 import { feedPicker } from "./feed_picker.js";
 import { showSecret } from "./secret.js";
+import { triggerPicker } from "./triggers.js";
 import { webhookRow } from "./webhook_row.js";
 
-const LIST = "{ webhooks { id url feedIds viewId enabled isTesting lastDeliveredAt problem { cause advice } } server { hasWorker } }";
-const ADD = "mutation($url: String!, $feedIds: [ID!], $viewId: ID) { addWebhook(url: $url, feedIds: $feedIds, viewId: $viewId) { secret } }";
+const LIST = "{ webhooks { id name url triggers feedIds viewId enabled isTesting lastDeliveredAt problem { cause advice } } server { hasWorker } }";
+const ADD = `mutation($url: String!, $name: String, $triggers: [Trigger!], $feedIds: [ID!], $viewId: ID) {
+  addWebhook(url: $url, name: $name, triggers: $triggers, feedIds: $feedIds, viewId: $viewId) { secret webhook { id getsJson } } }`;
+const EXAMPLES = "A Slack or Discord webhook, https://example.com/hook for signed JSON, or such as ntfys://ntfy.sh/TOPIC, tgram://BOT_TOKEN/CHAT_ID, "
+  + "mailtos://NAME:PASSWORD@fastmail.com and readecks://TOKEN@HOST.";
 const TEST = "mutation($id: ID!) { testWebhook(id: $id) { lastDeliveredAt } }";
 
 export function webhooks(signal) {
@@ -44,17 +49,28 @@ export function webhooks(signal) {
   }
 
   async function submit(values, filled) {
-    const { addWebhook } = await request(ADD, { url: values.get("url").trim(), feedIds: picker.ids(), viewId: view.id() });
+    const typed = { url: values.get("url").trim(), name: values.get("name"), triggers: values.getAll("triggers") };
+    const { addWebhook } = await request(ADD, { ...typed, feedIds: picker.ids(), viewId: view.id() });
     filled.reset();
     view.clear();
     picker.clear();
+    // Only the worker can tell whether a service takes its address.
+    if (!addWebhook.webhook.getsJson) return test(addWebhook.webhook.id);
     showSecret("Your webhook's secret", addWebhook.secret, "Check each delivery's signature with it, as Standard Webhooks describes.");
     redraw();
   }
 
   return [
-    card("Webhooks", "New articles are posted to these addresses as signed JSON.", element),
-    card("New webhook", null, form({ label: "Add webhook", submit }, field("url", "Address", ADDRESS), view.element, picker.element)),
+    card("Webhooks", "Send articles and digests on to a chat, your phone, your mailbox, a read-later service or a program.", element),
+    card("New webhook", ["It can be any of ", h("a", { href: "https://appriseit.com/services/", target: "_blank" }, "Apprise's services"), "."],
+      form({ label: "Add webhook", submit },
+        field("url", "Address", { ...ADDRESS, hint: EXAMPLES }),
+        field("name", "Name", { autocomplete: "off", hint: "Optional. The address's secrets are never shown again." }),
+        triggerPicker(["ARRIVED"]),
+        view.element,
+        picker.element,
+      ),
+    ),
   ];
 }
 
