@@ -15,7 +15,7 @@ from flask import Flask, request
 from werkzeug.wsgi import ClosingIterator
 
 from api import credentials
-from api.pacing import PacedSocket, WhileWaiting
+from api.pacing import PacedSocket
 from api.server import ORDINARY_THREADS
 from models.base.errors import RateLimited
 from models.database import Database
@@ -52,7 +52,6 @@ class Shares:
             if isinstance(connection, PacedSocket):
                 held.enter_context(connection.allowing_waits(self.without_slot))
 
-        environ["feedloom.without_slot"] = self._without_slot
         environ["feedloom.admit"], held = admit, ExitStack()
         environ["feedloom.shares"] = self
         try:
@@ -113,7 +112,7 @@ class Shares:
 
 
 def waiting() -> AbstractContextManager[None]:
-    """Give the request's slot up while it waits for something else than the database."""
+    """Give the request's slot up while it waits for another server, the worker or its client."""
     shares: Shares | None = request.environ.get("feedloom.shares")
     return shares.without_slot() if shares else nullcontext()
 
@@ -135,12 +134,6 @@ def admit_late(db: Database, email: str) -> None:
     """Take a place of the user's, for a request whose credentials were in its body."""
     if (admit := request.environ.get("feedloom.admit")) and not credentials.presumed_user(db):
         admit([f"user {email}"])
-
-
-def waiting() -> AbstractContextManager[object]:
-    """Give the request's slot up while it waits for another server."""
-    without_slot: WhileWaiting = request.environ.get("feedloom.without_slot", nullcontext)
-    return without_slot()
 
 
 def _parties(db: Database) -> list[str]:

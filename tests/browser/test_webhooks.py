@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from playwright.sync_api import expect
 
@@ -105,3 +107,41 @@ def test_one_whose_last_feed_is_gone_gets_all_only_if_asked(visit, loom, reader,
     user.field("Or all my feeds").check()
     assert save(user) == {"feedIds": None}
     expect(user.page.locator(".entry")).to_contain_text("All feeds")
+
+
+def test_a_chat_is_tested_at_once_and_takes_an_article_by_hand(visit, loom, reader, origin):
+    reader.add(origin.put("/feed", rss("Tide")))
+    origin.put("/message", b"{}")
+    loom.work()
+    user = visit(reader, PAGE)
+    user.field("An article arrives").uncheck()
+    user.field("I star an article").check()
+    address = f"gotify://127.0.0.1:{origin.port}"
+    user.submit("Add webhook", {"Address": f"{address}/hush", "Name": "Phone"})
+    labels(user).to_have_text("Testing")
+    loom.work()
+    user.sees("The test was delivered.")
+    user.sees(f"{address}/***")
+    user.press("Edit Phone")
+    user.dialog.get_by_label("I tag an article").check()
+    assert save(user) == {"triggers": ["STARRED", "TAGGED"]}
+    user.sees("sends stars, tags")
+
+    user.go("#/read")
+    user.row("Tide").click()
+    expect(user.article).to_be_visible()
+    user.keys("w")
+    user.press("Phone")
+    user.sees("On its way to Phone.")
+    loom.work()
+    assert json.loads(origin.seen[-1].body)["title"] == "Tide"
+
+
+def test_an_assistants_configuration_works_as_it_is(visit, loom, reader):
+    user = visit(reader, "/#/account?tab=assistants")
+    user.press("Create configuration")
+    given = json.loads(user.field("Configuration").input_value())["mcpServers"]["feedloom"]
+    assert given["url"] == user.page.url.partition("#")[0] + "mcp"
+    asking = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
+    reply = loom.app.test_client().post("/mcp", json=asking, headers=given["headers"])
+    assert {tool["annotations"]["readOnlyHint"] for tool in reply.json["result"]["tools"]} == {True}

@@ -4,6 +4,7 @@ import { webUrl } from "../../ui/dom.js";
 import { deleteSavedPage } from "../saved/saving.js";
 import { tagArticle } from "../views/tags.js";
 import { showTextOptions } from "./options.js";
+import { sendOn } from "./sending.js";
 
 const link = ({ article }) => webUrl(article.link);
 const commentLink = ({ article }) => webUrl(article.commentLink);
@@ -22,6 +23,7 @@ export const ARTICLE_ACTIONS = [
   { label: "Mark the selected passage", key: "h", place: "nowhere", run: ({ notes }) => notes.mark() },
   { label: "Comments", icon: "comments", when: commentLink, href: commentLink },
   { label: "Share", icon: "share", when: (pane) => navigator.share && link(pane), run: ({ article }) => navigator.share({ title: article.title, url: article.link }) },
+  { label: "Send to…", icon: "send", key: "w", run: ({ article }) => sendOn(article) },
   { label: "Text size", icon: "options", run: showTextOptions },
   { label: "Delete the saved page", icon: "remove", when: ({ isSaved }) => isSaved, run: ({ article }) => deleteSavedPage(article) },
 ];
