@@ -23,7 +23,6 @@ from api.graphql.live.topics import Fetches
 from api.graphql.live.watcher import Ending, Listener, Watcher
 from api.graphql.live.websocket import Closing, WebSocket
 from api.graphql.running import Reply
-from models.accounts import throttle
 from models.accounts.tokens import Caller
 from models.base.errors import UserError
 
@@ -43,10 +42,9 @@ class _Switched(Response):
 
 def start(watcher: Watcher) -> Response:
     """Greet the client as part of its request, so that a stranger's connections are few."""
-    is_stranger = credentials.authenticate(watcher.db, is_counted=True) is None
     session = _Session(watcher, WebSocket(PROTOCOL, LONGEST_GREETING))
     with session.closing_on_errors():
-        session.greet(is_stranger)
+        session.greet()
 
     def body() -> Iterator[bytes]:
         with session.closing_on_errors():
@@ -90,7 +88,7 @@ class _Session:
             for listener in self._listeners():
                 self._watcher.remove(listener)
 
-    def greet(self, is_stranger: bool) -> None:
+    def greet(self) -> None:
         """Wait for `connection_init`, whose token takes the place of the request's own."""
         deadline = time.monotonic() + GREETING_SECONDS
         while (left := deadline - time.monotonic()) > 0:
@@ -99,26 +97,24 @@ class _Session:
             for message in self._socket.received():
                 match message:
                     case {"type": "connection_init"}:
-                        return self._admit(message.get("payload"), is_stranger)
+                        return self._admit(message.get("payload"))
                     case {"type": "subscribe"}:
                         raise Closing(4401, "Unauthorized")
                 self._answer(message)
         raise Closing(4408, "Connection initialisation timeout")
 
-    def _admit(self, payload: object, is_stranger: bool) -> None:
+    def _admit(self, payload: object) -> None:
         if (given := _authorization_in(payload)) is not None:
             request.environ["HTTP_AUTHORIZATION"] = given
-        self._caller = self._authenticate(is_counted=is_stranger)
-        if is_stranger:
-            throttle.STRANGERS.refund(self._watcher.db, credentials.client())
+        self._caller = self._authenticate()
         self._stay_listed()
         self._socket.longest = request.max_content_length or LONGEST_GREETING
         self._send(type="connection_ack")
 
-    def _authenticate(self, is_counted: bool = True) -> Caller:
+    def _authenticate(self) -> Caller:
         """Look the credentials up anew, since a connection outlasts changes to an account."""
         request.environ.pop("feedloom.holders", None)
-        if caller := credentials.authenticate(self._watcher.db, is_counted=is_counted):
+        if caller := credentials.authenticate(self._watcher.db, is_counted=True):
             return caller
         raise Closing(FORBIDDEN, 'Send a valid token, as {"Authorization": "Bearer TOKEN"}')
 

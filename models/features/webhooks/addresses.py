@@ -51,8 +51,8 @@ def normalise(typed: str) -> str:
     if receiver_of(url) is Receiver.READ_LATER:
         _check_login(scheme, urls.normalise(as_http(url)))
     elif scheme not in SCHEMES:
-        problem = f"starts with {scheme[:20]}://, which is no network service that Feedloom knows."
-        raise BadInput("url", f"{problem} Use https://, or an address of Apprise's.")
+        problem = "must start with http://, https:// or the name of a network service"
+        raise BadInput("url", f"{problem}, such as ntfy://. Feedloom knows no {scheme[:20]}://.")
     elif not found[2].strip("/"):
         raise BadInput("url", f"has nothing after {scheme}://.")
     return url

@@ -105,7 +105,7 @@ def lived_in(loom, admin, reader, origin):
     reader(play, id=reader.ids("Q&A <b>")[0])
     view = reader.view("news OR tide", name="Watch", addTags=["seen"])
     scope = f'url: "{origin.put("/hook")}", feedIds: [{feed_id}], viewId: {view}'
-    scope += ', name: "Mine", triggers: [ARRIVED, TAGGED]'
+    scope += ', name: "Mine", triggers: [ARRIVED, STARRED]'
     secret = reader(f"mutation {{ addWebhook({scope}) {{ secret }} }}")["secret"]
     reader("mutation($id: ID) { generateSummary(viewId: $id) { id } }", id=view)
     reader.schedule(viewId=view, weekdays=[1], instructions="Be brief.", language="Welsh")
