@@ -1,4 +1,4 @@
-"""Feeds' icons, and the pictures of stars and of messages. None can run as a page."""
+"""Feeds' icons, and articles' pictures. None can run as a page."""
 
 from flask import Blueprint, Response, abort
 
@@ -9,6 +9,7 @@ from models.database import Database
 from models.features.icons import icons
 from models.features.icons.icons import Picture
 from models.features.mail import contents
+from models.features.picture_cache import cache
 from models.features.pictures import kept_pictures
 
 POLICY = "default-src 'none'; frame-ancestors 'none'; sandbox"
@@ -27,7 +28,10 @@ def routes(db: Database) -> Blueprint:
     def picture(article_id: str, name: str) -> Response:
         caller = credentials.signed_in(credentials.authenticate(db))
         wanted = (db, caller.user.id, row_id(article_id), storable(name))
-        found = kept_pictures.for_reader(*wanted) or contents.for_reader(*wanted)
+        if article_id == "cached":
+            found = cache.for_reader(db, caller.user.id, name)
+        else:
+            found = kept_pictures.for_reader(*wanted) or contents.for_reader(*wanted)
         response = _served(found, "private")
         response.vary.update(["Authorization", "Cookie"])
         return response

@@ -133,6 +133,7 @@ class Settings(BaseSettings):
     og_images: bool = True
     kept_bytes_per_article: int = Field(20 * 2**20, ge=0)
     kept_bytes_per_user: int = Field(2**30, ge=0)
+    picture_cache_bytes: int = Field(100 * 2**20, ge=0)
     broker_url: Annotated[str, AfterValidator(_broker)] | None = Field(None, repr=False)
 
     max_feeds: int = Field(10_000, ge=1)

@@ -8,6 +8,7 @@ from models.features.icons.feature import ICONS
 from models.features.mail.feature import MAIL
 from models.features.notes.feature import NOTES
 from models.features.page_images.feature import PAGE_IMAGES
+from models.features.picture_cache.feature import PICTURE_CACHE
 from models.features.pictures.feature import PICTURES
 from models.features.stories.feature import STORIES
 from models.features.views.feature import VIEWS
@@ -18,6 +19,7 @@ FEATURES = (
     FULL_TEXT,  # says which articles wait for their text
     PAGE_IMAGES,
     PICTURES,
+    PICTURE_CACHE,
     STORIES,  # reads the copies of stories that were read
     VIEWS,  # says which views the articles are in
     WEBHOOKS,

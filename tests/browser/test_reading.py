@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from tests.browser.visit import PHONE, shows, use_up_allowance
 from tests.support.loom import PASSWORD
 from tests.support.origin import item
+from tests.support.workers import running
 
 
 def test_keys(visit, publish, reader, origin):
@@ -183,7 +184,7 @@ def test_star_of_a_removed_feed_keeps_its_name_and_can_be_put_back(visit, publis
         )
 
 
-def test_phone_shows_media_and_goes_back_to_the_list(visit, publish, reader, origin):
+def test_phone_shows_media_and_goes_back_to_the_list(visit, loom, publish, reader, origin):
     drawing = b'<svg xmlns="http://www.w3.org/2000/svg" width="900" height="90"/>'
     picture = origin.put("/sea.svg", drawing, headers={"Content-Type": "image/svg+xml"})
     enclosures = (
@@ -195,7 +196,8 @@ def test_phone_shows_media_and_goes_back_to_the_list(visit, publish, reader, ori
     user = visit(reader)
 
     user.follow("Rain")
-    expect(user.article.locator("img")).to_have_js_property("naturalWidth", 900)
+    with running(loom.db):
+        expect(user.article.locator("img")).to_have_js_property("naturalWidth", 900)
     expect(user.page.get_by_role("button", name="Play audio")).to_be_visible()
     expect(user.titles).to_be_hidden()
     user.page.go_back()

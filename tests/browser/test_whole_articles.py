@@ -77,7 +77,8 @@ def podcast(loom, reader, origin):
     loom.work()
 
 
-def test_recordings_files_galleries_and_posts_without_a_title(visit, reader, origin, podcast):
+def test_recordings_files_galleries_and_posts_without_a_title(visit, loom, reader, origin, podcast):
+    loom.configure(picture_cache_bytes=0)
     [episode] = reader.ids("Episode")
     reader("mutation($id: ID!) { setPlayed(articleId: $id, seconds: 60) { id } }", id=episode)
     user = visit(reader)

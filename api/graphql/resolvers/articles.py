@@ -6,17 +6,20 @@ from typing import Annotated
 import strawberry
 from strawberry import ID, argument, field
 
+from api.graphql.binding import bind
 from api.graphql.context import Info
 from api.graphql.cost import priced
 from api.graphql.types.changes import Changes
 from api.graphql.types.inputs import ArticleFilter, ArticleOrder, checked, in_utc
 from api.graphql.types.paging import Connection, paged
 from api.graphql.types.reading import Article
+from api.graphql.types.whole import Picture, WantedPicture
 from models.accounts import throttle
 from models.base.errors import NotFound
 from models.base.inputs import MAX_IDS, row_id
 from models.base.paging import Window
 from models.features.full_text import full_text
+from models.features.picture_cache import cache
 from models.library.lists import articles
 from models.library.marks import marks
 from models.workflows import changes, saving
@@ -89,6 +92,16 @@ class Mutations:
         throttle.FULL_TEXTS.spend(db, str(user_id))
         full_text.ask(db, user_id, row_id(article_id))
         return _article(info, article_id)
+
+    @field(
+        description="Has the worker fetch up to 50 pictures of your articles, and tells how far"
+        " each is. Call it again for those that are PENDING.",
+        metadata=priced(flat=1000, length=50),
+    )
+    def fetch_pictures(self, info: Info, wanted: list[WantedPicture]) -> list[Picture]:
+        given = [cache.Wanted(row_id(one.article_id), one.url, one.is_awaited) for one in wanted]
+        found = cache.ask(info.context.db, info.context.user.id, given)
+        return [bind(Picture, state) for state in found]
 
     @field(
         description="Keeps a web page in your feed of the kind SAVED. It returns at once;"

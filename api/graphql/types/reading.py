@@ -27,7 +27,7 @@ from api.graphql.types.inputs import (
 from api.graphql.types.node import Node
 from api.graphql.types.paging import After, Before, Connection, First, Last, PageSize, window
 from api.graphql.types.selectors import FeedKind, Selectors
-from api.graphql.types.whole import Enclosure, FullText
+from api.graphql.types.whole import Enclosure, FullText, Picture
 from models.base import selectors
 from models.base.errors import TooComplex
 from models.base.mail import GUID_START
@@ -39,6 +39,7 @@ from models.features.icons import icons
 from models.features.mail import addresses as mail_addresses
 from models.features.mail import contents as mail_contents
 from models.features.notes import notes
+from models.features.picture_cache import cache, named
 from models.features.pictures import kept_pictures
 from models.library.feeds import feeds, folders
 from models.library.feeds.feeds import FeedActivity
@@ -174,6 +175,36 @@ class Article(Node):
 
         body = self.loader.load_body("kept", self.row, for_all).get(self.row.id, "")
         return self._shown(info, body)
+
+    @field(
+        description="For a list: what your star keeps, else `imageUrl`, else an episode's feed's"
+        " picture, else the body's first that is no ornament. A newsletter has none.",
+        metadata=priced(each=5),
+    )
+    def thumbnail(self, info: Info) -> Picture | None:
+        def for_all(rows: Sequence[articles.Article]) -> dict[int, cache.State]:
+            db, user_id = info.context.db, info.context.user.id
+            chosen = named.thumbnails(db, user_id, rows)
+            states = cache.states(db, user_id, set(chosen.values()))
+            return {id_: states[url] for id_, url in chosen.items()}
+
+        found = self.loader.load_body("thumbnail", self.row, for_all).get(self.row.id)
+        return bind(Picture, found) if found else None
+
+    @field(
+        description="Those of its pictures that are READY. `fetchPictures` asks for the others.",
+        metadata=priced(each=10, length=5),
+    )
+    def pictures(self, info: Info) -> list[Picture]:
+        def for_all(rows: Sequence[articles.Article]) -> dict[int, list[cache.State]]:
+            db, caller = info.context.db, info.context.signed_in
+            rows = [row for row in rows if caller.sees_passwords or not named.is_message(row)]
+            listed = named.of_articles(db, caller.user.id, rows)
+            states = cache.states(db, caller.user.id, set[str]().union(*listed.values()))
+            return {id_: [states[url] for url in its] for id_, its in listed.items()}
+
+        found = self.loader.load_body("pictures", self.row, for_all).get(self.row.id, [])
+        return [bind(Picture, state) for state in found if state.src]
 
     @field(
         description="Unless KEPT, `keptHtml` is the star's copy of the feed's body, and"

@@ -3,7 +3,7 @@
 from functools import partial
 
 import strawberry
-from strawberry import field
+from strawberry import ID, field
 
 from api.graphql.batch_loader import BatchLoader
 from api.graphql.context import Info
@@ -42,3 +42,22 @@ class FullText:
     def _column(self, info: Info, name: str) -> str | None:
         load = partial(full_text.column, info.context.db, name=name)
         return self.loader.load_body(("full text", name), self.row, load).get(self.row.id)
+
+
+@strawberry.type(description="A picture that an article shows.")
+class Picture:
+    url: str = field(description="As the article has it.")
+    status: JobStatus = field(description="PENDING also until `fetchPictures` asks for it.")
+    src: str | None = field(
+        description="Once READY: a path on this server, which needs your token or cookie. It is"
+        " `url` itself if the operator has turned the cache off."
+    )
+    width: int | None
+    height: int | None
+
+
+@strawberry.input(description="A picture that a reader has come to, or soon will.")
+class WantedPicture:
+    article_id: ID
+    url: str | None = field(default=None, description="Null stands for the article's first three.")
+    is_awaited: bool = field(default=True, description="Else it waits for its host's spacing.")

@@ -2,11 +2,13 @@
 
 import hashlib
 import html as markup
+import io
 import json
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
+import imagesize
 from sqlalchemy import Join, delete, exists, func, select
 
 from models.base import mail, urls
@@ -134,10 +136,26 @@ def _delete_unkept(tx: Transaction, *conditions: Condition) -> None:
 def add(tx: Transaction, user_id: int, article_id: int, url_key: bytes, picture: Picture) -> None:
     tx.assert_name_locked(LOCK)
     name, size = hashlib.sha256(picture.content).hexdigest(), len(picture.content)
-    tx.run(tx.upsert(pictures).values(name=name, **vars(picture)).on_conflict_do_nothing())
+    tx.run(
+        tx.upsert(pictures)
+        .values(name=name, **vars(picture), **dimensions(picture))
+        .on_conflict_do_nothing()
+    )
     row = {"article_id": article_id, "user_id": user_id, "url_key": url_key}
     tx.run(tx.upsert(kept_pictures).values(**row, name=name, size=size).on_conflict_do_nothing())
     change_log.note_articles(tx, [(user_id, article_id)])
+
+
+def dimensions(picture: Picture) -> dict[str, int | None]:
+    """Read the width and height that a page should leave for a picture, if it states them."""
+    found = [*map(round, imagesize.get(io.BytesIO(picture.content)))]
+    width, height = found if all(0 < side < 2**20 for side in found) else (None, None)
+    return {"width": width, "height": height}
+
+
+def dimensions_of(tx: Transaction, names: Collection[str]) -> dict[str, tuple[int, int]]:
+    listed = select(*pictures.c["name", "width", "height"]).where(tx.among(pictures.c.name, names))
+    return {name: (width, height) for name, width, height in tx.rows(listed)} if names else {}
 
 
 def in_bodies(db: Database, user_id: int, bodies: Mapping[int, str]) -> dict[int, str]:

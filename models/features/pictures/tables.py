@@ -10,6 +10,8 @@ class Picture(SQLModel, table=True):
     name: str = Field(primary_key=True)  # a hash of the content
     media_type: str
     content: bytes
+    width: int | None
+    height: int | None
 
 
 class KeptPicture(SQLModel, table=True):

@@ -163,9 +163,12 @@ def test_every_page_has_a_first_with_a_default():
             assert 1 <= field.args["first"].default_value <= cost.price_of(field).longest, name
 
 
-def test_every_field_that_takes_a_password_is_counted():
+ASK_A_PROVIDER = {f"Mutation.{name}Oidc" for name in ("start", "loginWith", "link")}
+
+
+def test_every_field_that_takes_a_password_or_asks_a_provider_is_counted():
     for name, field in FIELDS.items():
-        takes_one = bool(field.args.keys() & {"password", "current"})
+        takes_one = bool(field.args.keys() & {"password", "current"}) or name in ASK_A_PROVIDER
         assert cost.price_of(field).takes_password == takes_one, name
 
 

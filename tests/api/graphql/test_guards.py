@@ -50,7 +50,7 @@ USERS = {
     **dict.fromkeys(["addFeed", "importOpml", "renameFolder", "removeFolder", "refresh"]),
     **dict.fromkeys(["logout", "changePassword", "createToken", "deleteAccount"]),
     **dict.fromkeys(["generateSummary", "summaries", "addWebhook"]),
-    **dict.fromkeys(["fetchFullText", "setPlayed", "removeSavedPage"], "article"),
+    **dict.fromkeys(["fetchFullText", "fetchPictures", "setPlayed", "removeSavedPage"], "article"),
     **dict.fromkeys(["tags", "renameTag", "removeTag"]),
     **dict.fromkeys(["tagArticles", "addNote"], "article"),
     **dict.fromkeys(["notes", "recentlyRead"]),

@@ -1,9 +1,12 @@
 // The bodies of a list's articles, loaded a few ahead of the reader.
 import { request } from "../../api/client.js";
+import { PICTURE, fetchAhead } from "./pictures.js";
 
 const AT_ONCE = 15;
 const AHEAD = 4;
-export const BODY = "title keptHtml keptStatus categories playedSeconds unsubscribeUrl fullText { status error } enclosures { url mimeType sizeBytes durationSeconds }";
+const PICTURES_AHEAD = 2;
+export const BODY = `title keptHtml keptStatus categories playedSeconds unsubscribeUrl fullText { status error } pictures { ${PICTURE} }
+  enclosures { url mimeType sizeBytes durationSeconds }`;
 const BODIES = `query($ids: [ID!]) { articles(filter: { ids: $ids }, first: ${AT_ONCE}) { nodes { id ${BODY} } } }`;
 
 /** `listed` are the list's articles, which grow as it is scrolled. */
@@ -27,6 +30,7 @@ export function bodyCache(listed, signal) {
         const before = listed.slice(0, Math.max(at, 0)).slice(-AT_ONCE).reverse();
         load([...coming, ...before].filter(isMissing).slice(0, AT_ONCE).map(({ id }) => id));
       }
+      for (const { id } of coming.slice(1, 1 + PICTURES_AHEAD)) batches.get(id)?.then((found) => found.has(id) && fetchAhead({ id, ...found.get(id) }), () => {});
       return (await batches.get(article.id)).get(article.id);
     },
     replace: (id, body) => batches.set(id, Promise.resolve(new Map([[id, body]]))),

@@ -65,7 +65,9 @@ function emptyCopy(original, name) {
   const isFootnote = name === "a" && original.getAttribute("href")?.startsWith(`#${OWN_ID}`);
   set(element, isFootnote ? { onclick: jump } : (ADDED[name] ?? {}));
   for (const { name: key, value } of original.attributes) {
-    if (isSafe(name, key, value)) element.setAttribute(key, value);
+    // Left in place, a picture's address would be loaded at once. pictures.js takes it from here.
+    const isPicture = key === (name === "img" ? "src" : "poster") && !INLINE_PICTURE.test(value);
+    if (isSafe(name, key, value)) element.setAttribute(isPicture ? "data-picture" : key, value);
   }
   return element;
 }

@@ -11,7 +11,7 @@ import { dotted, fileSize, runningTime } from "../../ui/wording.js";
 import { unsubscribeLink } from "../feeds/newsletters.js";
 import { BODY } from "./bodies.js";
 import { articleNodes } from "./body.js";
-import { picture, pictureOf } from "./row.js";
+import { picture, showPictures } from "./pictures.js";
 
 /** `onLoaded` is called whenever the text has come, with the element that holds it and the body. */
 export function articleContents(article, bodies, onLoaded, signal, isSaved) {
@@ -78,11 +78,13 @@ export function articleContents(article, bodies, onLoaded, signal, isSaved) {
   return { elements: [note, element], fetchFullText, drawStar, isLoading: () => isLoading };
 }
 
-function drawn(article, { keptHtml, enclosures, categories, playedSeconds, unsubscribeUrl }, isSaved) {
+function drawn(article, { keptHtml, pictures, enclosures, categories, playedSeconds, unsubscribeUrl }, isSaved) {
   const files = { audio: [], video: [], image: [], other: [] };
   for (const file of enclosures.filter(({ url }) => webUrl(url))) files[kindOf(file, article)].push(file);
   const nodes = articleNodes(keptHtml);
-  const inText = [...nodes.querySelectorAll("img")].map((image) => image.getAttribute("src"));
+  const inText = [...nodes.querySelectorAll("img")].map((image) => image.dataset.picture);
+  const known = (url) => pictures.find((one) => one.url === url);
+  showPictures(nodes, article.id, pictures);
   const isKept = inText.some((source) => source?.startsWith("/"));
   const gallery = files.image.length > 1 && !isKept ? files.image.map(({ url }) => url).filter((url) => !inText.includes(url)) : [];
   const recordings = ["audio", "video"].flatMap((kind) => files[kind].map((file) => ({ ...file, kind })));
@@ -92,9 +94,9 @@ function drawn(article, { keptHtml, enclosures, categories, playedSeconds, unsub
   return [
     recordings.length > 0 && h("div.recordings", recordings.map(playButton)),
     h("div.prose", { dir: "auto" },
-      !inText.length && !gallery.length && picture(pictureOf(article)),
+      !inText.length && !gallery.length && picture(article.id, known(article.thumbnail?.url) ?? article.thumbnail),
       keptHtml ? nodes : !enclosures.length && missing(article, isSaved ? "" : "The feed gives no text. "),
-      gallery.map(picture),
+      gallery.map((url) => picture(article.id, known(url) ?? { url })),
     ),
     unsubscribeLink({ unsubscribeUrl }),
     files.other.length > 0 && h("ul.files", { "aria-label": "Files" }, files.other.map((file) =>

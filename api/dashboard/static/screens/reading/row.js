@@ -1,9 +1,10 @@
 // One article in a list.
 import { amended } from "../../shell/router.js";
-import { fill, h, setText, webUrl } from "../../ui/dom.js";
+import { fill, h, setText } from "../../ui/dom.js";
 import { feedIcon, icon } from "../../ui/icons.js";
 import { tagLabel } from "../../ui/tags.js";
 import { listed, when } from "../../ui/wording.js";
+import { picture } from "./pictures.js";
 import { dateOf } from "./timeline.js";
 
 const EXCERPT = 240;
@@ -34,7 +35,7 @@ export function row(article, wordDate = when) {
     hasTitle && description && h("span.row-excerpt", { dir: "auto", "aria-hidden": true }, description.slice(0, EXCERPT)),
     copies.length > 0 && h("span.row-copies", icon("copies"), h("span.label", "also in ", feedsOf(copies))),
     h("span.row-tags"),
-    picture(pictureOf(article)),
+    picture(id, article.thumbnail),
   );
   drawRowMarks(element, article);
   return element;
@@ -43,14 +44,4 @@ export function row(article, wordDate = when) {
 function feedsOf(copies) {
   const names = copies.map(({ feedTitle }) => h("bdi", feedTitle ?? "a removed feed"));
   return listed(names.length > 2 ? [names[0], `${names.length - 1} more`] : names);
-}
-
-/** An episode with no picture has its feed's. */
-export function pictureOf({ imageUrl, audioUrl, feed }) {
-  return imageUrl ?? (audioUrl && feed?.imageUrl);
-}
-
-/** Leaves no gap if it does not load. */
-export function picture(url) {
-  return webUrl(url) && h("img.picture", { loading: "lazy", src: url, alt: "", onerror: ({ target }) => target.remove() });
 }

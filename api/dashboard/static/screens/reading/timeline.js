@@ -6,12 +6,13 @@ import { sendMarks, withUnsentMarks } from "../../state/marks.js";
 import { preferences } from "../../state/preferences.js";
 import { session } from "../../state/session.js";
 import { searchLanguage } from "../views/language.js";
+import { PICTURE } from "./pictures.js";
 
 const PAGE = 40;
 const LARGEST_PAGE = 200;
 const MOST_PAGES_TO_A_PLACE = 10;
-const ARTICLE = `id title: headline hasTitle link author description @include(if: $withText) imageUrl audioUrl commentLink publishedAt createdAt
-  read starred tags notes { ${NOTE} } feedTitle feed { id title iconUrl imageUrl }
+const ARTICLE = `id title: headline hasTitle link author description @include(if: $withText) audioUrl commentLink publishedAt createdAt
+  read starred tags notes { ${NOTE} } feedTitle feed { id title iconUrl } thumbnail @include(if: $withText) { ${PICTURE} }
   copies @include(if: $copies) { id read feedTitle feed { id title iconUrl } }`;
 const LIST = `query($filter: ArticleFilter, $order: ArticleOrder!, $after: String, $copies: Boolean!, $withText: Boolean = true, $isView: Boolean!) {
   server { now } views @include(if: $isView) { id query }
