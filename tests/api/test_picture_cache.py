@@ -45,7 +45,7 @@ def test_a_picture_is_fetched_once_and_for_its_reader_alone(
     stranger = elsewhere.put("/unnamed.png", PNG)
     assert statuses(reader, id_, url, stranger) == ["PENDING", "FAILED"]
     assert statuses(reader, id_, url) == ["PENDING"]
-    assert statuses(other, id_, url) == ["FAILED"]
+    assert statuses(other, id_, url) == []
     loom.work()
     [ready] = fetch(reader, id_, url)
     assert (ready["status"], ready["width"], ready["height"]) == ("READY", 2, 2)

@@ -95,7 +95,7 @@ class Mutations:
 
     @field(
         description="Has the worker fetch up to 50 pictures of your articles, and tells how far"
-        " each is. Call it again for those that are PENDING.",
+        " each is. Call it again for those that are PENDING. Unknown articles are passed over.",
         metadata=priced(flat=1000, length=50),
     )
     def fetch_pictures(self, info: Info, wanted: list[WantedPicture]) -> list[Picture]:

@@ -92,7 +92,8 @@ def ask(db: Database, user_id: int, wanted: Sequence[Wanted]) -> list[State]:
     if is_lacking:
         with db.write_for(user_id) as tx:
             _queue(tx, user_id, _lacking(tx, user_id, remote))
-    refused = {one.url: State(one.url, JobStatus.FAILED) for one in wanted if one.url}
+    asked = (one.url for one in wanted if one.url and one.article_id in theirs)
+    refused = {url: State(url, JobStatus.FAILED) for url in asked}
     return list((refused | states(db, user_id, valid)).values())
 
 

@@ -10,7 +10,10 @@ from models.database.tables.job import JobStatus
 class CachedPicture(Numbered, table=True):
     """Each user has their own, since a picture may have been fetched with their secrets."""
 
-    __table_args__ = (Index("ix_cached_pictures_url", "user_id", "url_key", unique=True),)
+    __table_args__ = (
+        Index("ix_cached_pictures_url", "user_id", "url_key", unique=True),
+        {"sqlite_autoincrement": True},
+    )
 
     user_id: int = belongs_to("users")
     url_key: bytes  # a hash of the address that it has in articles

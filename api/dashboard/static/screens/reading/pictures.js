@@ -143,7 +143,7 @@ async function askServer() {
   if (!wanted.length) return;
   const { fetchPictures: found } = await request(FETCH, { wanted });
   for (const [element, { picture: known, isAwaited }] of batch) {
-    const now = found.find(({ url }) => url === known.url);
+    const now = found.find(({ url }) => url === known.url) ?? { status: "FAILED" };
     // What lies ahead is asked about again when the reader comes to it.
     if (now.status !== "PENDING" || !isAwaited) asked.delete(element);
     if (now.status !== "PENDING") {
