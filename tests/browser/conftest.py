@@ -23,7 +23,8 @@ expect.set_options(timeout=20_000)  # only a failure waits this long
 
 @pytest.fixture(scope="session")
 def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+    names = ("chromium-headless-shell", "chromium", "chromium-browser")  # the lightest first
+    if not (chromium := next(filter(None, map(shutil.which, names)), None)):
         lacking("chromium on PATH")
     if not NODE_MODULES.is_dir():
         lacking("`npm install --prefix tests/browser --no-package-lock`")

@@ -31,7 +31,9 @@ def scratch(kind, folder, template=None):
             shutil.copy(source, folder / name)
         yield f"sqlite:///{folder / name}"
         return
-    _administer(f"CREATE DATABASE {name} TEMPLATE {source or 'template0'}")
+    with psycopg.connect(POSTGRES, autocommit=True) as connection:
+        quickly = "STRATEGY FILE_COPY" if connection.info.server_version >= 150_000 else ""
+        connection.execute(f"CREATE DATABASE {name} TEMPLATE {source or 'template0'} {quickly}")
     try:
         yield make_url(POSTGRES).set(database=name).render_as_string(hide_password=False)
     finally:
