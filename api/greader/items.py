@@ -65,7 +65,12 @@ def load(db: Database, caller: Caller, ids: Sequence[int]) -> Iterator[list[Item
         ]
         bodies, details = full_text.best_bodies(db, wishes), Details(db, rows)
         items = [
-            Item(row, caller.shown_html(bodies[row.id]), feeds.get(row.feed_id or 0), details)
+            Item(
+                row,
+                caller.shown_body(row.guid, bodies[row.id]),
+                feeds.get(row.feed_id or 0),
+                details,
+            )
             for row in rows
             if row.id in bodies
         ]

@@ -43,9 +43,11 @@ class Caller:
         """Return a feed's address as this caller may see it."""
         return url if self.sees_passwords else urls.masked(url)
 
-    def shown_html(self, html: str) -> str:
-        """Return an article's body, whose links may hold a newsletter's address, likewise."""
-        return html if self.sees_passwords else mail.masked(html)
+    def shown_body(self, guid: str, body: str) -> str:
+        """Return an article's HTML or text likewise. A newsletter's links act for its reader."""
+        if self.sees_passwords or not guid.startswith(mail.GUID_START):
+            return body
+        return mail.masked(mail.without_links(body))
 
     def require(self, scope: TokenScope) -> None:
         if SCOPES.index(self.scope) < SCOPES.index(scope):

@@ -23,6 +23,10 @@ _TAG_IN_TEXT = re.compile(
 )
 # Long enough to hold a tag in base64 or in hexadecimal, as mailers' links do.
 _CODED = re.compile(r"[A-Za-z0-9_+/%-]{32,}")
+_LINK_IN_A_TAG = re.compile(r' (?:href|poster|src)="(?![/#]|data:|https://message\.invalid/)[^"]*"')
+_LINK_IN_TEXT = re.compile(
+    r'(?:https?://|mailto:|www\.)(?!message\.invalid/)[^\s<>"]+', re.IGNORECASE
+)
 _HEXADECIMAL = re.compile(r"[0-9A-Fa-f]{48,}")
 
 
@@ -75,6 +79,14 @@ def tags_in(text: str, address: str) -> list[str]:
 def masked(text: str) -> str:
     """Put stars for the secret part of each newsletter's address in a text."""
     return _also_coded(lambda plain: _TAG_IN_TEXT.sub(r"\1***", plain), text)
+
+
+def without_links(body: str) -> str:
+    """Take the addresses out of a message's HTML or text, but for those of its own pictures.
+
+    A mailer's link stands for its recipient, in a code that cannot always be recognised.
+    """
+    return _LINK_IN_TEXT.sub("***", _LINK_IN_A_TAG.sub("", body))
 
 
 def masked_for(tag: str, text: str, address: str) -> str:

@@ -174,7 +174,7 @@ class Article(Node):
             return kept_pictures.in_bodies(db, user_id, full_text.best_bodies(db, rows))
 
         body = self.loader.load_body("kept", self.row, for_all).get(self.row.id, "")
-        return self._shown(info, body)
+        return self._shown(info, info.context.signed_in.shown_body(self.row.guid, body))
 
     @field(
         description="For a list: what your star keeps, else `imageUrl`, else an episode's feed's"
@@ -227,15 +227,16 @@ class Article(Node):
         return self.loader.load("unsubscribe", for_all).get(self.row.id) if may_see else None
 
     def _shown(self, info: Info, body: str) -> str:
-        body = mail_contents.with_paths(info.context.db, self.row.id, body)
-        return info.context.signed_in.shown_html(body)
+        return mail_contents.with_paths(info.context.db, self.row.id, body)
 
     def _details(self, info: Info) -> Details:
         return self.loader.load("details", partial(Details, info.context.db))
 
     def _text(self, info: Info, name: str) -> str:
         part = self.loader.load_body("texts", self.row, partial(Details, info.context.db))
-        return part.column(name).get(self.row.id) or ""
+        return info.context.signed_in.shown_body(
+            self.row.guid, part.column(name).get(self.row.id) or ""
+        )
 
     @staticmethod
     def all_of(

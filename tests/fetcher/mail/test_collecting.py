@@ -229,7 +229,14 @@ def test_the_address_is_secret(loom, admin, reader, mailbox, caplog):
     caplog.set_level("INFO")
     feed, to = newsletter(reader)
     link = f"https://example.org/?e={to}"
-    mailbox.put(letter(to, f"For {to}", text=f"{to} {link}", List_Unsubscribe=f"<{link}>"))
+    mailbox.put(
+        letter(
+            to,
+            f"For {to}",
+            text=f"{to} {link} https://example.org/u/0paque",
+            List_Unsubscribe=f"<{link}>",
+        )
+    )
     loom.work()
     assert link in reader.articles("html")[0]["html"]
     publish = "mutation($id: ID!) { publishView(id: $id, published: true) { publicUrl } }"
@@ -251,6 +258,7 @@ def test_the_address_is_secret(loom, admin, reader, mailbox, caplog):
     ]
     assert "For news" in shown[0]
     assert to[5:29] not in str(shown)
+    assert "0paque" not in str(shown[1])
 
 
 def test_an_archive_brings_the_address_back_and_captures_none(loom, reader, other, mailbox):
