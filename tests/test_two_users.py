@@ -36,7 +36,7 @@ WAYS = {  # to a site's feed: the end of its path, and the headers
 }
 QUERIES = ["storm", "-storm", "saffron", "-barnacles", "feed:gazette", "is:starred OR has:image"]
 ARTICLE = """id title read starred tags notes { text } imageUrl keptHtml feedTitle feed { url }
-    keptStatus fullText { status content } copies { title }"""
+    keptStatus fullText { status content } copies { title } thumbnail { url }"""
 ACCOUNT = {
     "me": "foldCopies unreadCount folded: unreadCount(fold: true)",
     "feeds": """nodes { url title paused isPrivate fullText contentSelector hideFromUnread
@@ -99,7 +99,8 @@ def seen_by(loom, user):
     """All that a user can tell, without what is given out in turn, such as IDs."""
     articles = user.articles(ARTICLE, first=20)
     for article in articles:
-        article["keptHtml"] = re.sub(r"/pictures/\d+/", "/pictures/", article["keptHtml"])
+        for name in ("keptHtml", "thumbnail"):
+            article[name] = re.sub(r"/pictures/\d+/", "/pictures/", str(article[name]))
         article["copies"].sort(key=str)
         del article["id"]
     seen = {name: user(f"{{ {name} {{ {fields} }} }}") for name, fields in ACCOUNT.items()}

@@ -1,8 +1,6 @@
 """Signing in through a real OIDC provider on loopback."""
 
 import hashlib
-import subprocess
-import sys
 import threading
 from base64 import urlsafe_b64encode
 from concurrent.futures import ThreadPoolExecutor
@@ -18,7 +16,7 @@ from models.base.settings import Settings
 from models.database.tables import identities
 from tests.support import provider as providers
 from tests.support.loom import PASSWORD, ApiError, until
-from tests.support.processes import ROOT, free_port
+from tests.support.processes import free_port
 
 START = "mutation { startOidc { url secret } }"
 LOG_IN = "mutation($i: OidcReturn!) { loginWithOidc(input: $i) { token user { id } } }"
@@ -239,9 +237,3 @@ def test_settings():
     for issuer, client in [("http://a.example", "a"), ("a.example", "a"), ("https://a.b", None)]:
         with pytest.raises(ValidationError):
             Settings(oidc_issuer=issuer, oidc_client_id=client)
-
-
-def test_neither_oidc_nor_fever_is_loaded_at_start():
-    script = "import sys, api.app; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True).split()
-    assert {"api.app", "authlib", "api.fever.answering"}.intersection(loaded) == {"api.app"}

@@ -8,7 +8,6 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
-import imagesize
 from sqlalchemy import Join, delete, exists, func, select
 
 from models.base import mail, urls
@@ -148,6 +147,8 @@ def add(tx: Transaction, user_id: int, article_id: int, url_key: bytes, picture:
 
 def dimensions(picture: Picture) -> dict[str, int | None]:
     """Read the width and height that a page should leave for a picture, if it states them."""
+    import imagesize
+
     found = [*map(round, imagesize.get(io.BytesIO(picture.content)))]
     width, height = found if all(0 < side < 2**20 for side in found) else (None, None)
     return {"width": width, "height": height}

@@ -2,7 +2,6 @@
 
 import io
 
-import imagesize
 import sqlalchemy as sa
 from alembic import op
 
@@ -13,6 +12,8 @@ ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 
 def upgrade() -> None:
+    import imagesize  # not above, since every start loads every migration
+
     op.create_table(
         "cached_pictures",
         sa.Column("id", ID, primary_key=True),
