@@ -19,6 +19,7 @@ class Context:
     site: str  # this server's address, as the request has it, with a closing slash
     cookie: str | None = None  # to set on the response; empty to remove it
     committed: list[str] = field(default_factory=list)  # the mutation's fields, by their aliases
+    matching_seconds: float = 0  # spent on `Article.matches`
 
     def __post_init__(self) -> None:
         self.started_at = self.db.now()

@@ -11,7 +11,8 @@ from api.graphql.live.stream import EVENT_STREAM
 from api.graphql.live.watcher import Watcher
 from api.graphql.requests import JSON
 from api.graphql.running import Reply
-from models.base.errors import PersistedQueryNotFound
+from models.accounts.tokens import Caller
+from models.base.errors import PersistedQueryNotFound, RateLimited
 from models.database import Database
 
 GRAPHQL_JSON = "application/graphql-response+json"
@@ -27,9 +28,7 @@ def routes(db: Database) -> Blueprint:
         is_post = request.method == "POST"
         if not is_post and _wants_page():
             return graphiql.page()
-        # A link must not be able to spend a browser's sign-in.
-        caller = credentials.authenticate(db, as_browser=is_post, is_counted=True)
-        context = Context(db, caller, credentials.client(), site.url())
+        context = Context(db, _caller(db, is_post), credentials.client(), site.url())
         try:
             operation = requests.read(context)
         except PersistedQueryNotFound as error:
@@ -60,6 +59,18 @@ def routes(db: Database) -> Blueprint:
         return response
 
     return blueprint
+
+
+def _caller(db: Database, is_post: bool) -> Caller | None:
+    try:
+        # A link must not be able to spend a browser's sign-in.
+        return credentials.authenticate(db, as_browser=is_post, is_counted=True)
+    except RateLimited:
+        # Signing out is always allowed. It ends its token, so it cannot be repeated.
+        caller = is_post and requests.is_sign_out() and credentials.authenticate(db)
+        if not caller or caller.is_by_proxy:
+            raise
+        return caller
 
 
 def media_type() -> str:

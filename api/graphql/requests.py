@@ -16,6 +16,8 @@ from models.base.errors import BadInput, PersistedQueryNotFound, Unauthenticated
 HASH = re.compile(r"[0-9a-fA-F]{64}")
 JSON = "application/json"
 LONGEST_FROM_STRANGERS = 100_000  # megabytes of query take a second to parse
+SIGN_OUT = re.compile(r"\s*mutation(\s+\w+)?\s*\{\s*logout\s*\}\s*")
+LONGEST_SIGN_OUT = 500  # bytes
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,14 @@ def checked(context: Context, given: dict[str, Any]) -> Operation:
     if context.caller is None and len(query) > LONGEST_FROM_STRANGERS:
         raise Unauthenticated("Sign in to send a query as long as this.")
     return Operation(query, given.get("variables"), name or None)
+
+
+def is_sign_out() -> bool:
+    """Whether the body holds `mutation { logout }` and no other operation."""
+    if not 0 < (request.content_length or 0) <= LONGEST_SIGN_OUT:
+        return False
+    body = request.get_json(silent=True)
+    return isinstance(body, dict) and bool(SIGN_OUT.fullmatch(str(body.get("query"))))
 
 
 def _from_body() -> dict[str, Any]:

@@ -7,9 +7,8 @@ from http import HTTPStatus
 from fetcher.http import headers
 from fetcher.http.messages import Reply
 from models.database.tables.source import FetchErrorCode as Code
-from models.sources.failures import Failure, FailureKind
+from models.sources.failures import RETRIED, Failure, FailureKind
 
-RETRIED = "Feedloom will try again."
 ALLOW_NETWORK = "The setting for that is FEEDLOOM_ALLOWED_NETWORKS."
 BOT_WALL_HEADERS = ("cf-mitigated", "x-datadome", "x-amzn-waf-action", "x-vercel-mitigated")
 BOT_WALL_PAGE = re.compile(

@@ -77,6 +77,11 @@ def has_prefix(tree: Expression) -> bool:
     return any(isinstance(leaf, Phrase) and leaf.is_prefix for leaf in leaves(tree))
 
 
+def included(tree: Expression) -> Iterator[Expression]:
+    """The leaves that count toward a match."""
+    return (leaf for leaf, is_negated in _signed(tree) if not is_negated)
+
+
 def excluded(tree: Expression) -> Iterator[Expression]:
     """The leaves that can only count against a match."""
     return (leaf for leaf, is_negated in _signed(tree) if is_negated)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import lru_cache
+from re import Match
 
 # One step of a compiled pattern may be taken for each byte of a text, in about 5 nanoseconds.
 MOST_STEPS = 4000
@@ -14,7 +15,7 @@ NOT_LINEAR = {
 
 
 @lru_cache(128)
-def searcher(source: str) -> Callable[[bytes], object]:
+def searcher(source: str) -> Callable[[bytes], Match[bytes] | None]:
     """Return a function that finds the pattern in UTF-8, or raise `ValueError` with the cause."""
     import re2
 
@@ -28,5 +29,5 @@ def searcher(source: str) -> Callable[[bytes], object]:
         raise ValueError(NOT_LINEAR.get(cause.partition(":")[0], cause)) from None
     if compiled.programsize > MOST_STEPS:
         raise ValueError(TOO_LARGE)
-    search: Callable[[bytes], object] = compiled.search
+    search: Callable[[bytes], Match[bytes] | None] = compiled.search
     return search

@@ -6,6 +6,9 @@ from enum import Enum, auto
 from models.base.errors import Explanation
 from models.database.tables.source import FetchErrorCode
 
+RETRIED = "Feedloom will try again."
+RETRIED_ON_RESUMING = "Feedloom will try again once you resume the feed."
+
 
 class FailureKind(Enum):
     """What a failure says about the next try."""

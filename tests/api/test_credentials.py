@@ -164,6 +164,14 @@ def test_browser_and_scripts_each_have_an_allowance(loom, reader):
     assert statuses(Authorization=f"Bearer {reader.token}") == [200, 200, 429, 429]
     assert statuses() == [200, 200, 200, 429]
 
+    # Signing out is let through, but nothing beside it.
+    for query, status in [
+        ("mutation { logout refresh { queued } }", 429),
+        ("mutation { logout }", 200),
+    ]:
+        assert browser.post("/graphql", json={"query": query}).status_code == status
+    assert reader.error(ME).code == "UNAUTHENTICATED"
+
 
 def test_sign_ins_are_named_by_browser_and_the_current_one_is_marked(loom, reader):
     agents = {

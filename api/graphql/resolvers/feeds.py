@@ -168,7 +168,10 @@ class Mutations:
     def update_feeds(self, info: Info, ids: list[ID], input: UpdateFeedsInput) -> list[Feed]:
         db, user_id, wanted = info.context.db, info.context.user.id, [row_id(id_) for id_ in ids]
         added = input.add_folders or ()
-        changed = feed_edits.change_many(db, user_id, wanted, input.paused, input.folders, added)
+        days = KEEP if input.keep_days is UNSET else input.keep_days
+        changed = feed_edits.change_many(
+            db, user_id, wanted, input.paused, input.folders, added, days
+        )
         return Feed.all_of(changed)
 
     @field(

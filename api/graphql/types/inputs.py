@@ -126,6 +126,10 @@ class ArticleFilter:
     until: datetime | None = field(default=None, description="Timeline date; exclusive.")
 
 
+def language_of(word_forms: str | None) -> str | None:
+    return word_forms and word_forms[:8].partition("-")[0].lower()
+
+
 def checked(context: Context, given: ArticleFilter | None) -> selection.ArticleFilter:
     given = given or ArticleFilter()
     wanted = selection.ArticleFilter(
@@ -138,7 +142,7 @@ def checked(context: Context, given: ArticleFilter | None) -> selection.ArticleF
         starred=given.starred,
         search=given.search,
         query=given.query,
-        language=given.word_forms and given.word_forms[:8].partition("-")[0].lower(),
+        language=language_of(given.word_forms),
         is_public=bool(given.publishable),
         fold=bool(given.fold),
         since=in_utc("since", given.since),
@@ -214,3 +218,4 @@ class UpdateFeedsInput:
     paused: bool | None = field(default=None, description=PAUSED)
     folders: list[str] | None = field(default=None, description="Replaces each feed's list.")
     add_folders: list[str] | None = field(default=None, description="Adds to each feed's list.")
+    keep_days: int | None = field(default=UNSET, description=KEEP_DAYS)

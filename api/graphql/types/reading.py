@@ -23,7 +23,9 @@ from api.graphql.types.inputs import (
     ArticleFilter,
     ArticleOrder,
     checked,
+    language_of,
 )
+from api.graphql.types.matches import Matches, matches_in
 from api.graphql.types.node import Node
 from api.graphql.types.paging import After, Before, Connection, First, Last, PageSize, window
 from api.graphql.types.selectors import FeedKind, Selectors
@@ -113,6 +115,14 @@ class Article(Node):
     @field(description="What to show in a list: the title, else the first words, else `title`.")
     def headline(self, info: Info) -> str:
         return self._details(info).headline(self.row)
+
+    @field(
+        description="Where a query's words and patterns stand. Both arguments are as in"
+        " `ArticleFilter`.",
+        metadata=priced(each=20),
+    )
+    def matches(self, info: Info, query: str, word_forms: str | None = None) -> Matches:
+        return matches_in(info.context, self.row, self.loader, query, language_of(word_forms))
 
     @field(description="The publisher's.")
     def categories(self, info: Info) -> list[str]:
@@ -333,7 +343,11 @@ class Feed(Node):
 
     @field(description="Why `refresh` and `resetFeed` cause no fetch now: a pause, or Retry-After.")
     def waiting_because(self, info: Info) -> str | None:
-        return self.row.waiting_because(info.context.db.now())
+        return self.row.waiting_because(self.waits_until(info))
+
+    @field(description="The end of a wait that its site has asked for, here or at another feed.")
+    def waits_until(self, info: Info) -> datetime | None:
+        return self.loader.load("waits", partial(feeds.waits, info.context.db)).get(self.row.id)
 
     @field
     def activity(self, info: Info) -> FeedActivity:
@@ -377,7 +391,7 @@ class Feed(Node):
             bind(
                 Feed,
                 row,
-                error=FetchError.of(row.error_code, row.error_message, row.error_http_status),
+                error=FetchError.of(row.error_code, row.shown_error, row.error_http_status),
                 next_fetch_at=None if row.paused else row.due_at,
                 row=row,
                 loader=loader,

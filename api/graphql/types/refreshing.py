@@ -1,8 +1,10 @@
 import strawberry
 from strawberry import ID, field
 
+from api.graphql.context import Info
 from api.graphql.cost import priced
 from models.base.inputs import row_id
+from models.library.feeds import feeds
 from models.library.feeds.refreshing import PassOverReason, Refresh
 
 strawberry.enum(
@@ -24,6 +26,11 @@ class RefreshResult:
     queued: int = field(description="Feeds that are now queued.")
     queued_feed_ids: list[ID] = field(description="`feedFetched` gives the result of each.")
     passed_over: list[PassedOverFeed] = field(metadata=priced(length=1000))
+
+    @field(description="How many of the queued feeds have `waitsUntil`.", metadata=priced(flat=500))
+    def waiting(self, info: Info) -> int:
+        db, ids = info.context.db, [int(id_) for id_ in self.queued_feed_ids]
+        return len(feeds.waits(db, feeds.with_ids(db, info.context.user.id, ids)))
 
     @staticmethod
     def of(done: Refresh, asked_for: list[ID]) -> "RefreshResult":

@@ -17,6 +17,13 @@ Fold = Annotated[bool | None, strawberry.argument(description="Counts each story
 QUERY = "In the query language; see `ArticleFilter.query`."
 
 
+@strawberry.type(description="A feed, folder or tag that a view's query names.")
+class NameInView:
+    kind: str = field(description="`feed`, `folder` or `tag`.")
+    name: str
+    is_missing: bool = field(description="You have no such feed or folder, so it matches nothing.")
+
+
 @strawberry.type(
     description="A named query. Its actions, if it has any, apply to each article that arrives and"
     " matches."
@@ -39,6 +46,11 @@ class View(Node, Batched):
     def publishing_problem(self, info: Info) -> str | None:
         problems = self.loader.load("problems", partial(views.publishing_problems, info.context.db))
         return problems.get(int(self.id))
+
+    @field(description="In the order of its query.", metadata=priced(length=3))
+    def names(self, info: Info) -> list[NameInView]:
+        used = self.loader.load("names", partial(views.names_used, info.context.db))[int(self.id)]
+        return [NameInView(kind=t.kind, name=t.name, is_missing=lacks) for t, lacks in used.items()]
 
     @field(
         description="Of what it matches in the feeds that you follow.", metadata=priced(flat=2000)

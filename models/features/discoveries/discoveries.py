@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict, dataclass, replace
 from datetime import timedelta
+from math import ceil
 from typing import Any
 
 from sqlalchemy import delete, insert, select, update
@@ -76,7 +77,8 @@ def _refusal(tx: Transaction, host: str) -> dict[str, Any] | None:
         return None
     if free_at <= tx.now + LONGEST_WAIT_FOR_PACE and hosts.has_pace(tx, host):
         return None  # such a host is nearly always resting, and the search goes first afterwards
-    message = f"The site has asked for no requests before {free_at:%Y-%m-%d %H:%M} UTC."
+    minutes = max(2, ceil((free_at - tx.now).total_seconds() / 60))
+    message = f"The site has asked for no requests in the next {minutes:,} minutes."
     return {"code": FetchErrorCode.RATE_LIMITED, "message": message, "status": None}
 
 

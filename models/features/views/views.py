@@ -22,7 +22,7 @@ from models.library.lists.names import Names
 from models.library.lists.selection import ArticleFilter, selection
 from models.library.marks import tags
 from models.search import feed_names, parsing
-from models.search.terms import Query
+from models.search.terms import Named, Query
 from models.system import change_log
 
 MAX_VIEWS = 100
@@ -221,6 +221,13 @@ def publish(db: Database, user_id: int, view_id: int, is_public: bool) -> View:
         tx.run(chosen.values(public_name=name if is_public else None))
         change_log.note_views(tx, user_id)
         return _by_id(tx, user_id)[view_id]
+
+
+def names_used(db: Database, theirs: Sequence[View]) -> dict[int, dict[Named, bool]]:
+    """For some of one user's views, what `Names.used` says of their queries."""
+    with db.read() as tx:
+        names = Names(tx, theirs[0].user_id)
+        return {each.id: names.used(each.meaning) for each in theirs}
 
 
 def publishing_problems(db: Database, theirs: Sequence[View]) -> dict[int, str]:

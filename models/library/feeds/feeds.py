@@ -14,10 +14,12 @@ from models.base.paging import Keyset, Page, Window
 from models.database import AnySelect, Condition, Database, Transaction, columns_for
 from models.database.tables import feeds, marks, sources
 from models.database.tables.source import FeedStatus, FetchErrorCode, QueueState, SourceKind
+from models.jobs import hosts
 from models.library.feeds import folders
 from models.search import vocabulary
 from models.sources import addresses
 from models.sources.addresses import Address
+from models.sources.failures import RETRIED, RETRIED_ON_RESUMING
 from models.system import change_log
 
 KEYS_AT_ONCE = 500
@@ -71,12 +73,19 @@ class Feed:
     def address(self) -> Address:
         return Address(self.url, self.headers, self.kind, self.selectors)
 
-    def waiting_because(self, now: datetime) -> str | None:
+    @property
+    def shown_error(self) -> str | None:
+        """The source's stored error, which cannot know that this follower has paused."""
+        if not (self.paused and self.error_message):
+            return self.error_message
+        return self.error_message.replace(RETRIED, RETRIED_ON_RESUMING)
+
+    def waiting_because(self, waits_until: datetime | None) -> str | None:
         if self.paused:
             return "The feed is paused, so it is not fetched until you resume it."
-        if not self.not_before or self.not_before <= now:
+        if not waits_until:
             return None
-        return f"The site has asked for no requests before {self.not_before:%Y-%m-%d %H:%M} UTC."
+        return f"The site has asked for no requests before {waits_until:%Y-%m-%d %H:%M} UTC."
 
     def activity(self, now: datetime) -> FeedActivity:
         if self.lease_expires_at and self.lease_expires_at > now:
@@ -112,6 +121,18 @@ BY_TITLE = Keyset[Feed]("feeds", (str, int), lambda listed: (listed.title_key, l
 JOINED = feeds.join(sources)
 _COLUMNS = columns_for(Feed, feeds, sources, lease_expires_at=_LEASED_UNTIL, **_TITLES)
 QUERY = select(*_COLUMNS).select_from(JOINED)
+
+
+def waits(db: Database, rows: Sequence[Feed]) -> dict[int, datetime]:
+    """Map the feeds whose sites have asked for a wait to its end. A host's usual turns are none."""
+    host_of = {row.id: urls.host_of(row.url) for row in rows if row.address.is_fetched}
+    with db.read() as tx:
+        now, usual = tx.now, tx.now + hosts.longest_turn(tx)
+        held = {host: at for host, at in hosts.busy(tx, {*host_of.values()}).items() if at > usual}
+    ends = {
+        row.id: max(row.not_before or now, held.get(host_of.get(row.id, ""), now)) for row in rows
+    }
+    return {feed_id: end for feed_id, end in ends.items() if end > now}
 
 
 def _matching(user_id: int, wanted: FeedFilter) -> list[Condition]:

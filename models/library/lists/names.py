@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from sqlalchemy import select
 
 from models.base.batches import grouped
-from models.base.expressions import Expression, excluded, with_leaves
+from models.base.expressions import Expression, excluded, leaves, with_leaves
 from models.database import Transaction
 from models.database.tables import feed_folders, feeds, sources
 from models.library.feeds import folders
@@ -37,6 +37,18 @@ class Names:
             term: found.ids
             for term in excluded(parsing.parse(query.text))
             if isinstance(term, Named) and isinstance(found := self._leaf(named, term), InFeeds)
+        }
+
+    def used(self, query: Query) -> dict[Named, bool]:
+        """Map each feed, folder and tag that the query names to whether the user lacks it.
+
+        A tag is never lacking, since it comes and goes with its articles.
+        """
+        named = feed_names.read(query.named_feeds)
+        return {
+            term: self._leaf(named, term) == InFeeds(frozenset())
+            for term in leaves(parsing.parse(query.text))
+            if isinstance(term, Named)
         }
 
     def _date(self, term: Expression) -> Expression:

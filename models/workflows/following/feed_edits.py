@@ -238,13 +238,17 @@ def change_many(
     paused: bool | None,
     in_folders: Sequence[str] | None,
     also_in: Sequence[str],
+    keep_days: int | Keep | None = KEEP,
 ) -> list[Feed]:
     def refile(now: list[str]) -> list[str]:
         return [*(now if in_folders is None else in_folders), *also_in]
 
     refiling = refile if in_folders is not None or also_in else None
     done = _each(
-        feed_ids, lambda feed_id: change(db, user_id, feed_id, paused=paused, refile=refiling)
+        feed_ids,
+        lambda feed_id: change(
+            db, user_id, feed_id, paused=paused, refile=refiling, keep_days=keep_days
+        ),
     )
     return feeds.with_ids(db, user_id, done)
 

@@ -87,7 +87,7 @@ def selection(kind, depth=3):
         return " { me { email } }"
     fields = getattr(get_named_type(kind), "fields", {})
     parts = [
-        name + selection(field.type, depth - 1)
+        name + '(query: "text")' * (name == "matches") + selection(field.type, depth - 1)
         for name, field in fields.items()
         if name != "edges" and (depth > 1 or is_leaf_type(get_named_type(field.type)))
     ]

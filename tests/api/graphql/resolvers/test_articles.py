@@ -137,3 +137,19 @@ def test_mark_all_read_can_name_what_it_changed(loom, reader, origin):
     reader.mark(reader.ids("One"), read=True)
     assert reader("mutation { markAllReadWithIds }") == reader.ids("Two")
     assert reader.titles(read=False) == []
+
+
+def test_matches_show_where_the_query_stands(loom, reader, origin):
+    deep = f"<p>{'Calm. ' * 2000}</p><p>Two <b>tides</b> &lt;b&gt; a day.</p>"
+    reader.add(origin.put("/feed", rss(item("Sea", text=deep), item("Tide", text="Calm."))))
+    loom.work()
+    fields = 'title matches(query: "tide", wordForms: "en-GB") { headline excerpt }'
+    assert {found["title"]: found["matches"] for found in reader.articles(fields)} == {
+        "Tide": {"headline": ["", "Tide", ""], "excerpt": []},
+        "Sea": {
+            "headline": ["Sea"],
+            "excerpt": ["…Calm. Calm. Calm. Calm. Two ", "tides", " <b> a day."],
+        },
+    }
+    unreadable = '{ articles { nodes { matches(query: "(tide") { excerpt } } } }'
+    assert reader.error(unreadable).field == "query"

@@ -248,3 +248,53 @@ def test_many_feeds_are_changed_and_removed_at_once(loom, reader, other, origin)
     assert reader.error(remove, ids=[spared] * 201).field == "ids"
     assert reader(remove, ids=[theirs, *ids, *ids]) == ids
     assert [one["id"] for one in reader.feeds() + other.feeds()] == [spared, theirs]
+
+
+def test_many_feeds_are_told_how_long_to_keep_articles(reader, origin):
+    ids = [reader.add(f"{origin.url}/{name}") for name in "ab"]
+    query = """mutation($ids: [ID!]!, $input: UpdateFeedsInput!) {
+        updateFeeds(ids: $ids, input: $input) { keepDays } }"""
+    for given, kept in [({"keepDays": 90}, 90), ({"paused": True}, 90), ({"keepDays": None}, None)]:
+        assert reader(query, ids=ids, input=given) == [{"keepDays": kept}] * 2
+    assert reader.error(query, ids=ids, input={"keepDays": -1}).field == "keepDays"
+
+
+def test_a_wait_is_told_for_each_feed_of_its_host(loom, reader, origin):
+    url = origin.put("/feed", status=429, headers={"Retry-After": "3600"})
+    reader.add(url)
+    loom.work()
+    reader.add(origin.put("/beside", rss()))
+    waits = "{ feeds { nodes { waitsUntil } } }"
+    refresh = "mutation { refresh { queued waiting } }"
+    assert sorted(feed["waitsUntil"][11:16] for feed in reader(waits)["nodes"]) == [
+        "12:05",
+        "13:00",
+    ]
+    assert reader(refresh) == {"queued": 2, "waiting": 2}
+    loom.clock.advance(hours=1)
+    assert reader(refresh) == {"queued": 2, "waiting": 0}
+
+
+def test_a_paused_feed_promises_no_try_but_to_its_other_followers(loom, reader, other, origin):
+    url = origin.put("/feed", status=500)
+    paused, active = reader.add(url), other.add(url)
+    loom.work()
+    assert "again once you resume" in reader.update(paused, paused=True)["error"]["message"]
+    assert "will try again." in other.feed(active)["error"]["message"]
+
+
+def test_a_view_tells_which_of_its_names_have_gone(loom, reader, origin):
+    feed_id = reader.add(origin.put("/feed", rss()), folders=["Coast/North"])
+    loom.work()
+    reader.view('folder:coast OR feed:"Harbour Notes" -tag:later tide')
+
+    def missing():
+        [view] = reader("{ views { names { kind name isMissing } } }")
+        assert [term["kind"] for term in view["names"]] == ["folder", "feed", "tag"]
+        return [term["name"] for term in view["names"] if term["isMissing"]]
+
+    assert missing() == []
+    reader.update(feed_id, folders=[])
+    assert missing() == ["coast"]
+    reader.remove(feed_id)
+    assert missing() == ["coast", "Harbour Notes"]
