@@ -1,4 +1,7 @@
-"""Chromium, which can reach nothing but loopback, and the product on a real server."""
+"""Chromium, which can reach nothing but loopback, and the product on a real server.
+
+These tests need `chromium` on PATH, and `npm install --prefix tests/browser --no-package-lock`.
+"""
 
 import json
 import re
@@ -89,10 +92,15 @@ def site(loom):
 
 
 @pytest.fixture
-def visit(browser, site):
+def zone():
+    return "UTC"
+
+
+@pytest.fixture
+def visit(browser, site, zone):
     """Opens an address, signed in as `user` if one is given. No script may fail meanwhile."""
     context = browser.new_context(
-        base_url=site, viewport=DESK, locale="en-GB", timezone_id="UTC", reduced_motion="reduce"
+        base_url=site, viewport=DESK, locale="en-GB", timezone_id=zone, reduced_motion="reduce"
     )
     opened = Visit(context.new_page())
 

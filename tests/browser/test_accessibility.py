@@ -1,21 +1,11 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.visit import DESK, NODE_MODULES, PHONE
+from tests.browser.visit import DESK, PHONE
 from tests.support.origin import item, rss
 
 BODY = f"""<h1>PollingRules</h1><p>Mind <a href="/more">the tide</a>.</p><pre>{"wide " * 60}</pre>
     <a href="/big"><img src="/small.png"></a><blockquote>Turn back.</blockquote>"""
-AUDIT = """async (within) => {
-    const { violations } = await axe.run(within, { resultTypes: ["violations"], preload: false });
-    const faults = violations
-        .filter(({ impact }) => impact === "serious" || impact === "critical")
-        .flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
-    const tooWide = [...document.querySelectorAll("html, main, dialog, .scroller")]
-        .filter((box) => box.scrollWidth > box.clientWidth)
-        .map((box) => `scrolls sideways: ${box.localName}`);
-    return [...faults, ...tooWide];
-}"""
 # An address, and a text that shows that it has loaded.
 SCREENS = {
     "#/today": "The tide is high.",
@@ -60,15 +50,14 @@ def stocked(loom, admin, reader, origin, model):
 
 
 @pytest.mark.parametrize(("theme", "size"), [("light", DESK), ("dark", PHONE)])
-def test_no_screen_has_a_serious_violation(visit, stocked, admin, theme, size):
+def test_no_screen_has_a_violation(visit, stocked, admin, theme, size):
     page, faults = visit.page, {}
     page.emulate_media(color_scheme=theme)
     page.set_viewport_size(size)
-    page.add_init_script(path=NODE_MODULES / "axe-core" / "axe.min.js")
 
     def audit(text, within="html"):
         user.sees(text)
-        if found := page.evaluate(AUDIT, within):
+        if found := user.violations(within):
             faults[text] = found
 
     user = visit()
@@ -81,13 +70,27 @@ def test_no_screen_has_a_serious_violation(visit, stocked, admin, theme, size):
     audit("also in Echo")
     user.follow("Tides")
     audit("Turn back.")
+    user.press("Play audio")
+    audit("The file is missing", ".player")
+    user.press("Close the player")
+    user.article.get_by_role("button", name="More").click()
+    audit("Text size", "dialog")
+    user.keys("Escape", "?")
+    audit("Use single-key shortcuts", "dialog")
+    user.keys("Escape", "c")
+    audit("An article with a note", "dialog")
+    user.keys("Escape")
     user.choose("Tag")
     audit("This article has", "dialog")
     user.press("Cancel")
     user.go("#/read?q=(tides")
     audit("is never closed", "main")
-    user.go("#/read?q=tides")
+    user.go("#/read?q=tides&show=all")
     user.page.locator("#query-error:empty").wait_for(state="attached")
+    user.choose("Reading options")
+    audit("Compact", "dialog")
+    user.press("Done")
+    audit("Tides", "main")
     user.press("Save as view")
     user.page.get_by_text("How to write a query").click()
     user.submit("Save", {"Query": "tides"})
@@ -102,12 +105,20 @@ def test_no_screen_has_a_serious_violation(visit, stocked, admin, theme, size):
     user.press("Find feeds")
     audit("must not be blank", "dialog")
     user.press("Cancel")
-    user.press("Export")
-    audit("With passwords and tokens", "dialog")
-    user.press("Done")
-    user.press("Delete Harbour Notes")
-    audit("Delete this feed?", "dialog")
-    user.press("Cancel")
+    for tool, text in {
+        "Export": "With passwords and tokens",
+        "Import": "OPML",
+        "Edit Harbour Notes": "Days to keep articles",
+        "Delete Harbour Notes": "Delete this feed?",
+    }.items():
+        user.choose(tool)
+        audit(text, "dialog")
+        user.keys("Escape")
+    user.go("#/today")
+    user.sees("The tide is high.")
+    user.choose("Schedules and ranking")
+    audit("Add the schedule", "dialog")
+    user.keys("Escape")
     if size == PHONE:
         user.press("Menu")
         user.press("Feeds in Coast")

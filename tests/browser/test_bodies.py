@@ -3,12 +3,16 @@ from playwright.sync_api import expect
 from tests.support.origin import item, rss
 
 GIF = "data:image/gif;base64,R0lGODlhAgABAIAAAAAAAP///ywAAAAAAgABAAACAgQKADs="
+ARABIC = "iPhone الجديد يصل إلى الأسواق هذا الأسبوع"
 BODY = f"""<p>Rye<sup id="ref"><a href="#app">1</a></sup> <a href="magnet:?xt=1">Seed</a></p>
     <img alt="Chart" src="{GIF}"><p hidden>Secret</p>
     <svg aria-label="Plan" viewBox="0 0 40 20" onload="alert(1)"><rect width="9" height="9"/>
     <image href="/planted"/></svg>{"<p>More.</p>" * 60}
     <p id="app">The note. <a href="#ref">Back</a></p>
-    <ul><li><p>مرحبا <code>f(x);</code></p></li></ul><hgroup><p>Grouped</p></hgroup>
+    <ul><li><p>مرحبا <code>f(x);</code></p></li></ul>
+    <p>{ARABIC}</p><div>{ARABIC}<p>مرحبا means hello</p></div>
+    <table><tr><td>{ARABIC}</td><th>Price in dinars and in dollars</th></tr></table>
+    <blockquote dir="ltr">{ARABIC}</blockquote><hgroup><p>Grouped</p></hgroup>
     <fieldset><legend>Legend</legend>Boxed</fieldset>
     <math display="block">{"<mi>x</mi><mo>+</mo>" * 80}<mn>1</mn></math>
     <p>Inline <math>{"<mi>y</mi><mo>+</mo>" * 80}<mn>1</mn></math></p>"""
@@ -27,8 +31,12 @@ def test_pictures_show_and_footnotes_scroll_without_navigating(visit, loom, read
     expect(user.article).not_to_contain_text("Secret")
     for kept in ("Grouped", "Legend", "Boxed"):
         expect(user.article).to_contain_text(kept)
-    for part, direction in [("p:has(sup)", "ltr"), ("li p", "rtl"), ("code", "ltr")]:
-        expect(user.article.locator(part)).to_have_css("direction", direction)
+    for direction, parts in {
+        "ltr": ["p:has(sup)", "code", "div > p:text('hello')", "th", "blockquote"],
+        "rtl": ["li p", "p:text('iPhone')", "div:text('iPhone')", "td"],
+    }.items():
+        for part in parts:
+            expect(user.article.locator(part)).to_have_css("direction", direction)
     for formula in (".formula", "p:has(math)"):
         scroll = "box => { box.scrollLeft = 1e5; return box.scrollLeft }"
         assert user.article.locator(formula).evaluate(scroll) > 0

@@ -46,7 +46,7 @@ def test_news_moves_nothing_and_tabs_share_one_stream(visit, publish, loom, read
     user.in_time(user.page.get_by_role("button", name="Show 2 new articles"))
     assert failed
     assert user.row("Note 8").bounding_box() == before
-    user.press("Show 2 new articles")
+    user.keys(".")
     expect(user.titles.first).to_have_text("Gale")
     shows(user, 8)
 

@@ -177,11 +177,21 @@ def test_star_of_a_removed_feed_keeps_its_name_and_can_be_put_back(visit, publis
     shows(user, 0)
     expect(user.article).to_contain_text("<b>Quay</b>")
 
-    for starred in ([], ["Note 0"]):
-        user.press("Star")
+    for button, starred in [("Star", []), ("Undo", ["Note 0"])]:
+        user.press(button)
         user.until(
             lambda now=starred: user.page.clock.run_for(3000) or reader.titles(starred=True) == now
         )
+
+    reader.tag(reader.ids("Note 0"), add=["Later"])
+    user.in_time(user.article.get_by_role("link", name="Later"))
+    user.keys("s", "t")
+    user.field("Later").uncheck()
+    user.press("Save")
+    user.sees("the article goes too")
+    assert reader.titles() == []
+    user.press("Undo")
+    user.until(lambda: reader.titles(tag="Later") == ["Note 0"])
 
 
 def test_phone_shows_media_and_goes_back_to_the_list(visit, loom, publish, reader, origin):

@@ -7,6 +7,13 @@ from playwright.sync_api import expect
 from tests.support.origin import item, rss
 from tests.support.pages import PNG, PROSE, web_page
 
+LOCK_SCREEN = """window.lockScreen = {};
+    const { setActionHandler } = MediaSession.prototype;
+    MediaSession.prototype.setActionHandler = function (name, handler) {
+        lockScreen[name] = handler;
+        setActionHandler.call(this, name, handler);
+    };"""
+
 
 def test_a_star_reads_in_full_after_its_site_has_gone(visit, loom, reader, origin):
     loom.configure(og_images=True)
@@ -81,12 +88,28 @@ def test_recordings_files_galleries_and_posts_without_a_title(visit, loom, reade
     loom.configure(picture_cache_bytes=0)
     [episode] = reader.ids("Episode")
     reader("mutation($id: ID!) { setPlayed(articleId: $id, seconds: 60) { id } }", id=episode)
+    visit.page.add_init_script(LOCK_SCREEN)
     user = visit(reader)
     user.follow("Episode")
     expect(user.article.locator(".picture")).to_have_attribute("src", origin.url + "/art")
     expect(user.article.get_by_role("list", name="Files")).to_contain_text("2.0 MB")
     user.press("Resume audio")
     audio = user.page.locator("audio")
+    player, slider = user.page.get_by_role("complementary", name="Player"), user.field("Position")
+    expect(player.locator("img")).to_have_attribute("src", origin.url + "/art")
+    assert user.page.evaluate("navigator.mediaSession.metadata.artist") == "Harbour Notes"
+    expect(slider).to_be_enabled()
+    user.press("Pause audio")
+    slider.fill("20")
+    for button, time in [("Forward 30 seconds", "0:50"), ("Back 15 seconds", "0:35")]:
+        user.press(button)
+        expect(slider).to_have_attribute("aria-valuetext", f"{time} of 2:00")
+    assert user.violations(".player") == []
+    user.page.evaluate("lockScreen.seekto({ seekTime: 119.9 }); lockScreen.play()")
+    user.sees("Play audio")  # as it has ended
+    user.until(lambda: played(reader) == 0)
+    set_played(reader, 61)  # on another device
+    user.press("Resume audio")
     user.field("Speed").select_option("2")
     user.follow("Account")
     user.until(lambda: audio.evaluate("one => one.currentTime") > 62)

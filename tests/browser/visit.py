@@ -10,6 +10,14 @@ from api.credentials import COOKIE
 NODE_MODULES = Path(__file__).parent / "node_modules"
 DESK = {"width": 1120, "height": 600}  # the least for three columns: drawing is most of the cost
 PHONE = {"width": 360, "height": 740}
+AUDIT = """async (within) => {
+    const { violations } = await axe.run(within, { resultTypes: ["violations"], preload: false });
+    const faults = violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+    const tooWide = [...document.querySelectorAll("html, main, dialog, .scroller")]
+        .filter((box) => box.scrollWidth > box.clientWidth)
+        .map((box) => `scrolls sideways: ${box.localName}`);
+    return [...faults, ...tooWide];
+}"""
 
 
 class Visit:
@@ -73,6 +81,12 @@ class Visit:
         expect(field.locator("xpath=following-sibling::*[1]")).to_contain_text(error)
         expect(field).to_have_value(kept)
         expect(field).to_be_focused()
+
+    def violations(self, within="html"):
+        """All that axe-core finds in a part of the page, and whatever is too wide for its box."""
+        if not self.page.evaluate("'axe' in window"):
+            self.page.evaluate((NODE_MODULES / "axe-core" / "axe.min.js").read_text())
+        return self.page.evaluate(AUDIT, within)
 
     def fail_requests(self, naming):
         """Cuts the connection of each request that names this field. Returns a way to stop."""

@@ -45,7 +45,7 @@ function isCovered(key) {
 export function showKeys() {
   const onchange = (event) => prefer({ keys: event.target.checked });
   openDialog("Keyboard", () => [
-    h("dl.keys", MEANINGS.map(([key, meaning]) => [h("dt", key.split(" ").map((one) => h("kbd", one))), h("dd", meaning)])),
     checkbox("Use single-key shortcuts", { checked: preferences.keys, onchange }),
+    h("dl.keys", MEANINGS.map(([key, meaning]) => [h("dt", key.split(" ").map((one) => h("kbd", one))), h("dd", meaning)])),
   ]);
 }

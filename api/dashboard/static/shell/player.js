@@ -1,28 +1,43 @@
 // Plays one recording outside the screens, so that it goes on while the user moves about.
+import { announce } from "../state/library.js";
 import { sendMarks } from "../state/marks.js";
 import { beforePageGoes } from "../state/places.js";
-import { queuePosition, serverPositions, unsentPosition } from "../state/positions.js";
-import { prefer, preferences } from "../state/preferences.js";
-import { NEW_TAB, fill, h } from "../ui/dom.js";
-import { iconButton } from "../ui/icons.js";
-import { link } from "./router.js";
+import { knownPosition, queuePosition, serverPositions, unsentPosition } from "../state/positions.js";
+import { preferences } from "../state/preferences.js";
+import { fill, h } from "../ui/dom.js";
+import { playerControls } from "./player_controls.js";
 
-const SPEEDS = [0.75, 1, 1.25, 1.5, 1.75, 2];
 const SAVE_EVERY_SECONDS = 20;
 export const dock = h("aside.player", { "aria-label": "Player", hidden: true });
 let current;
-/** By article, where this page last played it, for when the server cannot be asked. */
-const playedHere = new Map();
 
-/** An article has one position, so only its main recording `resumes`. `playedSeconds` may be out of date. */
-export function play(article, { url, kind }, { resumes, playedSeconds }) {
-  const mayHaveMoved = resumes && current?.media.paused; // on another device
-  if (current?.url === url && !current.media.error && !mayHaveMoved) return current.media.play();
+/**
+ * What pressing a recording's button would do now: "Pause", "Resume" or "Play". A recording is
+ * `{ url, kind, artwork, resumes, playedSeconds }`. An article has one position, so only its main
+ * recording `resumes`. `playedSeconds` may be out of date. `artwork` makes an `img`, if there is one.
+ */
+export function nextStep(article, { url, resumes, playedSeconds }) {
+  const media = loaded(url);
+  if (media && !media.paused) return "Pause";
+  const seconds = resumes ? knownPosition(article.id) ?? playedSeconds : media && !media.ended && media.currentTime;
+  return seconds > 0 ? "Resume" : "Play";
+}
+
+function loaded(url) {
+  return current?.url === url && !current.media.error ? current.media : null;
+}
+
+export function playOrPause(article, recording) {
+  const media = loaded(recording.url);
+  if (media && !media.paused) media.pause();
+  else if (media && !recording.resumes) media.play();
+  else start(article, recording); // afresh, as another device may have played on meanwhile
+}
+
+function start(article, { url, kind, artwork, resumes, playedSeconds }) {
   stop();
   const ended = new AbortController();
-  const media = h(kind, { src: url, controls: true, autoplay: true, playsinline: true, "aria-label": article.title, onerror });
-  const onchange = ({ target }) => prefer({ speed: (media.playbackRate = Number(target.value)) });
-  const speeds = SPEEDS.map((speed) => h("option", { value: speed, selected: speed === preferences.speed }, `${speed}×`));
+  const media = h(kind, { src: url, controls: kind === "video", autoplay: true, playsinline: true, "aria-label": article.title });
   media.defaultPlaybackRate = media.playbackRate = preferences.speed;
   /** Undefined until the position to resume at is known, so that it is not overwritten by 0. */
   let saved;
@@ -31,21 +46,19 @@ export function play(article, { url, kind }, { resumes, playedSeconds }) {
     const seconds = media.ended ? 0 : Math.floor(media.currentTime);
     if (saved === undefined || seconds === saved || !media.readyState) return;
     queuePosition(article.id, seconds, saved);
-    playedHere.set(article.id, (saved = seconds));
+    saved = seconds;
     sendMarks();
   }
 
+  /** It starts where the page thinks it should, and moves if the server knows better. */
   async function resume() {
+    const guess = knownPosition(article.id) ?? playedSeconds ?? 0;
+    media.currentTime = guess;
     if (unsentPosition(article.id)) await sendMarks(); // which drops it if another device has played on
-    const known = await serverPositions([article.id], ended.signal).catch(() => playedHere);
+    const known = await serverPositions([article.id], ended.signal).catch(() => null);
     if (ended.signal.aborted) return;
-    saved = unsentPosition(article.id)?.value ?? known.get(article.id) ?? playedSeconds ?? 0;
-    if (saved) media.currentTime = saved;
-  }
-
-  function onerror() {
-    const tryIt = h("a", { href: url, ...NEW_TAB }, "Open it by itself.");
-    media.replaceWith(h("p.error", { role: "alert" }, "The file is missing, or this browser cannot play it. ", tryIt));
+    saved = unsentPosition(article.id)?.value ?? known?.get(article.id) ?? guess;
+    if (saved !== guess) media.currentTime = saved;
   }
 
   function end() {
@@ -53,25 +66,34 @@ export function play(article, { url, kind }, { resumes, playedSeconds }) {
     saved = undefined;
     clearInterval(timer);
     ended.abort();
+    media.pause();
   }
 
   const timer = setInterval(save, 1000 * SAVE_EVERY_SECONDS);
   media.addEventListener("pause", save);
+  media.addEventListener("seeked", () => media.paused && save());
+  for (const name of ["play", "pause", "seeked", "error"]) media.addEventListener(name, () => announce("player"));
   beforePageGoes(save, ended.signal);
   if (resumes) resume();
   current = { url, media, end };
-  fill(dock,
-    h("a.label", { href: link("read", { show: "all", article: article.id }), dir: "auto" }, article.title),
-    media,
-    h("select", { "aria-label": "Speed", onchange }, speeds),
-    iconButton("close", "Close the player", { onclick: stop }),
-  );
-  dock.hidden = false;
+  fill(dock, playerControls(media, { article, artwork: artwork(), onclose: close }, ended.signal));
+  showDock(true);
 }
 
 function stop() {
   current?.end();
   current = null;
-  dock.hidden = true;
+  showDock(false);
   dock.replaceChildren();
+}
+
+function showDock(isShown) {
+  dock.hidden = !isShown;
+  document.documentElement.classList.toggle("has-player", isShown);
+}
+
+function close() {
+  stop();
+  announce("player");
+  document.querySelector("main").focus(); // the button that had the focus has gone
 }

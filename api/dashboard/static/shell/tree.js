@@ -61,7 +61,8 @@ export function tree(onDrawn, signal) {
 
   function viewRow(view) {
     const address = { href: viewLink(view), key: link("read", { view: view.id }) };
-    const note = view.publishingProblem ? sign("warning", "Published, but not served") : view.publicUrl && sign("published", "Published");
+    const warning = view.publishingProblem ? "Published, but not served" : view.names.some(({ isMissing }) => isMissing) && "Names a feed or folder that is gone";
+    const note = warning ? sign("warning", warning) : view.publicUrl && sign("published", "Published");
     return h("li", place(address, icon(view.markRead ? "muted" : "view"), view.name, view.markRead && spoken("muted"), note, counter(() => viewWithId(view.id)?.unreadCount)));
   }
 
@@ -102,7 +103,7 @@ export function tree(onDrawn, signal) {
   function draw() {
     const feeds = [...library.feeds.values()].map((feed) => [feed.id, feed.title, feed.iconUrl, feed.folders, isFailing(feed)]);
     const folders = library.folders.map(({ name }) => name);
-    const views = library.views.map((view) => [view.id, view.name, view.markRead, view.publicUrl, view.publishingProblem]);
+    const views = library.views.map((view) => [view.id, view.name, view.markRead, view.publicUrl, view.publishingProblem, view.names]);
     redraw([feeds, folders, views, library.tags, toggled("folders"), toggled("groups"), [...lengths]], rows);
     drawCounts();
     onDrawn();

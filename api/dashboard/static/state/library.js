@@ -4,7 +4,7 @@ export const NOTE = "id quote text createdAt";
 
 /**
  * Events: "loaded" (the server has been asked, whatever came of it), "counts" (a mark has moved them),
- * "articles" (see pulling.js), "sent" and "refused" (marks), and "saved view".
+ * "articles" (see pulling.js), "sent" and "refused" (marks), "saved view", and "player" (it has started or stopped).
  */
 export const library = Object.assign(new EventTarget(), {
   isLoaded: false,
@@ -24,6 +24,12 @@ export function announce(name, detail) {
 
 export function hasNoFeeds() {
   return library.isLoaded && library.feeds.size === 0;
+}
+
+/** Whether the server drops the article: its feed is removed, and nothing else keeps it. */
+export function isUnkept({ feed, starred, tags, notes }) {
+  const hasFeed = feed && (!library.isLoaded || library.feeds.has(feed.id));
+  return !(hasFeed || starred || tags.length || notes.length);
 }
 
 export function isList({ kind }) {

@@ -1,10 +1,23 @@
 // How far each recording was played. A position waits in the outbox, and travels with the marks.
 import { request } from "../api/client.js";
+import { library } from "./library.js";
 import * as outbox from "./outbox.js";
 
 const LATE_AFTER_MS = 30_000;
 export const MOST_POSITIONS = 50;
 const PLAYED = `query($ids: [ID!]) { articles(filter: { ids: $ids }, first: ${MOST_POSITIONS}) { nodes { id playedSeconds } } }`;
+
+/** By article, the latest position that this page has played to or heard of. */
+const heard = new Map();
+
+library.addEventListener("articles", ({ detail: { changed } }) => {
+  for (const { id, playedSeconds } of changed ?? []) if (playedSeconds !== null) heard.set(id, playedSeconds);
+});
+
+/** Undefined if there has been no news of the article's position since the page was loaded. */
+export function knownPosition(id) {
+  return unsentPosition(id)?.value ?? heard.get(id);
+}
 
 export function isPosition({ name }) {
   return name === "playedSeconds";
@@ -18,6 +31,7 @@ export function unsentPosition(id) {
 export function queuePosition(articleId, seconds, before) {
   const replaced = unsentPosition(articleId);
   outbox.add({ articleId, name: "playedSeconds", value: seconds, before: replaced?.before ?? before });
+  heard.set(articleId, seconds);
   if (replaced) outbox.remove([replaced]);
 }
 

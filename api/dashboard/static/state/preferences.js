@@ -26,4 +26,8 @@ export function applyLook() {
   root.style.setProperty("--text-size", preferences.textSize);
   root.classList.toggle("compact", preferences.compact);
   root.classList.toggle("read-on-scroll", preferences.readOnScroll);
+  // A phone's status bar takes the page's colour.
+  document.querySelector("meta[name=theme-color]").content = getComputedStyle(document.body).backgroundColor;
 }
+
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", applyLook);

@@ -8,16 +8,16 @@ import { USER, session } from "./session.js";
 export const MOST_DETAILED = 50;
 const FEED = "id url kind title iconUrl folders status paused isPrivate hideFromUnread unreadCount lastArticleAt error { code cause advice }";
 // These change with every fetch, which the server does not report.
-const DETAILS = "activity attempts stale lastFetchedAt nextFetchAt syncLogs(first: 16) { status httpStatus durationMs createdAt }";
+const DETAILS = "activity attempts stale lastFetchedAt nextFetchAt waitsUntil syncLogs(first: 16) { status httpStatus durationMs createdAt }";
 const PAGE = `nodes { ${FEED} } pageInfo { hasNextPage endCursor }`;
 const UNREAD = "unreadCount(fold: $fold)";
 const SUMMARY = `me { ${USER} } totals: me { ${UNREAD} ofFeeds: unreadCount(withHidden: true) } tags { name articleCount }
-  folders(nested: true) { name parent spellings ${UNREAD} } views { id name query markRead addTags publicUrl publishingProblem ${UNREAD} }`;
+  folders(nested: true) { name parent spellings ${UNREAD} } views { id name query markRead addTags publicUrl publishingProblem names { kind name isMissing } ${UNREAD} }`;
 const START = `query($fold: Boolean) { changes { cursor } ${SUMMARY} feeds(first: 200) { ${PAGE} } }`;
 const MORE = `query($after: String) { feeds(first: 200, after: $after) { ${PAGE} } }`;
 const CHANGES = `query($fold: Boolean, $after: String, $ids: [ID!], $withDetails: Boolean!) { ${SUMMARY}
   changes(after: $after) { cursor hasMore newArticleIds removedFeedIds feeds { ${FEED} }
-    articles { id read starred tags notes { ${NOTE} } feed { id unreadCount lastArticleAt } } }
+    articles { id read starred playedSeconds tags notes { ${NOTE} } feed { id unreadCount lastArticleAt } } }
   detailed: feeds(filter: { ids: $ids }, first: ${MOST_DETAILED}) @include(if: $withDetails) { nodes { ${FEED} ${DETAILS} } } }`;
 const { compare } = new Intl.Collator(undefined, { numeric: true });
 let cursor = null;

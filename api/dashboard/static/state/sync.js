@@ -80,5 +80,6 @@ async function pullNow() {
 
 function pace() {
   if (document.hidden) return "hidden";
-  return detailedIds.some((id) => ["QUEUED", "FETCHING"].includes(library.feeds.get(id)?.activity)) ? "busy" : "visible";
+  const isBusy = (feed) => ["QUEUED", "FETCHING"].includes(feed?.activity) && !feed.waitsUntil;
+  return detailedIds.some((id) => isBusy(library.feeds.get(id))) ? "busy" : "visible";
 }

@@ -59,13 +59,13 @@ export function cancelButton(close, attributes) {
 }
 
 /** Runs `submit` only once the user agrees, and stays open to show its failure. */
-export function confirmFirst({ title, text, label, submit, fields, isDangerous = true }) {
+export function confirmFirst({ title, text, warning, label, submit, fields, isDangerous = true }) {
   openDialog(title, ({ close }) => {
     const beside = cancelButton(close, { autofocus: isDangerous && !fields });
     const submitAndClose = async (values) => {
       await submit(values);
       close();
     };
-    return form({ label, isDangerous, beside, submit: submitAndClose }, h("p", text), fields);
+    return form({ label, isDangerous, beside, submit: submitAndClose }, h("p", text), warning, fields);
   });
 }

@@ -28,9 +28,11 @@ export function badInput(name, problem) {
   return new ApiError(`${name} ${problem}`, { code: "BAD_INPUT", field: name });
 }
 
-/** GraphQL would refuse anything else before the server could name the field. */
+/** Reads a number as people type it, such as 1,440 or ١٤٤٠. GraphQL would refuse anything else before the server could name the field. */
 export function wholeNumber(values, name) {
-  const text = values.get(name).trim();
+  const typed = values.get(name).normalize("NFKC").trim().replace(/[٠-٩۰-۹]/g, (digit) => digit.charCodeAt(0) % 16);
+  const isGrouped = /^[1-9]\d{0,2}([,.'’٬ ]\d{3})+$/.test(typed);
+  const text = isGrouped ? typed.replace(/\D/g, "") : typed;
   if (!/^-?\d{1,9}$/.test(text)) throw badInput(name, "must be a whole number of at most nine digits.");
   return Number(text);
 }

@@ -20,6 +20,7 @@ export function notify(text, offer) {
 }
 
 export function withdrawOffer() {
+  if (region.contains(document.activeElement)) document.querySelector("main").focus();
   region.querySelector(".offering")?.remove();
 }
 

@@ -52,6 +52,13 @@ export function toolbar(actions, subject) {
   return { elements: [...buttons.values(), more], draw, perform };
 }
 
+/** For a page's head: buttons with their labels, which a phone has in the menu. */
+export function pageTools(actions) {
+  const { elements } = toolbar(actions.map((action) => ({ ...action, place: "wide", short: action.label })));
+  for (const button of elements.slice(0, -1)) set(button, { class: "button wide", title: null });
+  return elements;
+}
+
 export function caption(text) {
   return text && h("span.caption", text);
 }

@@ -48,7 +48,7 @@ function lastDay(hours) {
     parts: [["fetched", one.fetches - one.failures], ["bad", one.failures]],
   }));
   return card("Fetches in the last day", summary,
-    h("div.day",
+    h("div.hours",
       barChart(`Fetches by hour: ${summary}`, bars),
       h("div.axis", { "aria-hidden": true }, hours.filter((_, n) => n % 6 === 0).map((one) => h("span", time(one)))),
     ),

@@ -1,4 +1,4 @@
-// Moving, pausing and deleting many feeds at once.
+// Changing or deleting many feeds at once.
 import { inChunks } from "../../api/chunks.js";
 import { request } from "../../api/client.js";
 import { afterMarks } from "../../state/marks.js";
@@ -8,7 +8,8 @@ import { h } from "../../ui/dom.js";
 import { checkbox, field } from "../../ui/forms.js";
 import { notify } from "../../ui/notices.js";
 import { count, listed } from "../../ui/wording.js";
-import { NEW_FOLDER, folderChoices, foldersIn } from "./editing.js";
+import { viewsWarning } from "../views/names.js";
+import { KEEP_DAYS, NEW_FOLDER, folderChoices, foldersIn, numberOrNull } from "./editing.js";
 
 const AT_ONCE = 100;
 const MOST_NAMED = 5;
@@ -46,12 +47,24 @@ export function moveFeeds(feeds) {
   });
 }
 
+export function keepArticles(feeds) {
+  confirmFirst({
+    title: `Keep the articles of ${count(feeds.length, "feed")}`,
+    text: "This replaces what each of them has now. Left empty, it gives them the server's default.",
+    label: "Save",
+    isDangerous: false,
+    fields: field("keepDays", "Days to keep articles", KEEP_DAYS),
+    submit: (values) => apply("Changed", UPDATE, feeds, { keepDays: numberOrNull(values, "keepDays") }),
+  });
+}
+
 export function deleteFeeds(feeds) {
   const names = feeds.slice(0, MOST_NAMED).map(({ title }) => h("strong", h("bdi", title)));
   if (feeds.length > MOST_NAMED) names.push(`${(feeds.length - MOST_NAMED).toLocaleString()} more`);
   confirmFirst({
     title: feeds.length === 1 ? "Delete this feed?" : `Delete ${count(feeds.length, "feed")}?`,
     text: [listed(names), ` will go, with ${feeds.length === 1 ? "its" : "their"} articles. Those with a star, a tag or a note stay.`],
+    warning: viewsWarning("feed", feeds.map(({ title }) => title)),
     label: "Delete",
     submit: () => afterMarks(() => apply("Deleted", REMOVE, feeds)),
   });

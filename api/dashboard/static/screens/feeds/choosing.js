@@ -30,12 +30,15 @@ export function wanted() {
   };
 }
 
-/** The `matching` feeds, those `shown` on page `number` (or the last), and the `totals` of each status. */
-export function chosen() {
+/**
+ * The `matching` feeds, those `shown` on page `number` (or the last), and the `totals` of each status.
+ * The feeds of `keptIds` stay whatever their status has become.
+ */
+export function chosen(keptIds) {
   const { q, status, sort, number: asked } = wanted();
   const typed = folded(q);
   const found = [...library.feeds.values()].filter(({ title, url, folders }) => !q || folded([title, masked(url), ...folders].join("\n")).includes(typed));
-  const matching = found.filter(STATUSES[status]).sort(SORTS[sort][1]);
+  const matching = found.filter((feed) => STATUSES[status](feed) || keptIds.has(feed.id)).sort(SORTS[sort][1]);
   const number = Math.min(asked, Math.ceil(matching.length / PAGE) || 1);
   const totals = Object.entries(STATUSES).map(([name, isIn]) => [name, found.filter(isIn).length]);
   return { matching, shown: matching.slice((number - 1) * PAGE, number * PAGE), number, totals };

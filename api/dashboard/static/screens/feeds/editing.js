@@ -14,6 +14,11 @@ import { firstFeedAt } from "./discovering.js";
 import { editSelectorsOf } from "./selectors.js";
 
 const SETTINGS = "query($id: ID!) { feed(id: $id) { id url kind title customTitle folders intervalMinutes keepDays fullText contentSelector hideFromUnread isPrivate headerNames } }";
+export const KEEP_DAYS = {
+  inputmode: "numeric",
+  placeholder: "Default",
+  hint: "To keep them longer than the server does: up to 36,500, or 0 for ever. A new number also applies to imported articles, which otherwise stay.",
+};
 export const NEW_FOLDER = { autocomplete: "off", placeholder: "Name, or Outer/Inner" };
 
 export function folderChoices(ticked) {
@@ -43,12 +48,7 @@ export function feedFields(feed, belowAddress) {
       field("folders", "New folder", NEW_FOLDER),
       ifFetched(field("intervalMinutes", "Minutes between fetches", { inputmode: "numeric", value: intervalMinutes, placeholder: "Default" })),
     ),
-    feed && feed.kind !== "SAVED" && field("keepDays", "Days to keep articles", {
-      inputmode: "numeric",
-      value: keepDays,
-      placeholder: "Default",
-      hint: "To keep them longer than the server does: up to 36,500, or 0 for ever. A new number also applies to imported articles, which otherwise stay.",
-    }),
+    feed && feed.kind !== "SAVED" && field("keepDays", "Days to keep articles", { ...KEEP_DAYS, value: keepDays }),
     feed?.kind !== "MAIL" && checkbox("Fetch the full text of each new article", { name: "fullText", checked: fullText }),
     checkbox("Hide from Unread", { name: "hideFromUnread", checked: hideFromUnread, hint: "Its articles stay unread in its own list, its folders and views." }),
     checkbox("Private: never show its articles in a published view", {
@@ -108,7 +108,7 @@ function withPassword(typed, before) {
   return start(before) + typed.slice(start(typed).length);
 }
 
-function numberOrNull(values, name) {
+export function numberOrNull(values, name) {
   return values.get(name).trim() ? wholeNumber(values, name) : null;
 }
 

@@ -1,5 +1,7 @@
 // Making an address for a newsletter, showing it again, and leaving the newsletter.
+import { addingOnce, isSameText } from "../../api/adding.js";
 import { request } from "../../api/client.js";
+import { library } from "../../state/library.js";
 import { sync } from "../../state/sync.js";
 import { cancelButton, openDialog } from "../../ui/dialogs.js";
 import { NEW_TAB, h } from "../../ui/dom.js";
@@ -10,15 +12,30 @@ import { NEW_FOLDER, folderChoices, foldersIn } from "./editing.js";
 
 const ADD = "mutation($title: String!, $folders: [String!]) { addMailFeed(title: $title, folders: $folders) { mailAddress } }";
 const ADDRESS = "query($id: ID!) { feed(id: $id) { mailAddress articles(first: 20) { nodes { unsubscribeUrl } } } }";
+const AMEND = "mutation($id: ID!, $input: UpdateFeedInput!) { updateFeed(id: $id, input: $input) { mailAddress } }";
 const USE = "Give it to the newsletter, and keep it secret otherwise. A message that asks you to confirm arrives in this feed.";
 
+function newsletterAdder() {
+  const knownIds = new Set(library.feeds.keys());
+  return addingOnce({
+    add: async (input) => (await request(ADD, input)).addMailFeed,
+    async find({ title }) {
+      await sync();
+      if (library.error) throw library.error;
+      return [...library.feeds.values()].find((feed) => feed.kind === "MAIL" && !knownIds.has(feed.id) && isSameText(feed.title, title));
+    },
+    amend: async ({ id }, input) => (await request(AMEND, { id, input })).updateFeed,
+  });
+}
+
 export async function addNewsletter() {
+  const add = newsletterAdder();
   const { server } = await request("{ server { mailEnabled } }");
   openDialog("Add a newsletter", ({ close, show }) => {
     async function submit(values) {
-      const { addMailFeed } = await request(ADD, { title: values.get("title"), folders: foldersIn(values) });
+      const { mailAddress } = await add({ title: values.get("title"), folders: foldersIn(values) });
       await sync();
-      show(address(addMailFeed.mailAddress, close));
+      show(address(mailAddress, close));
     }
 
     if (!server.mailEnabled) return noMailbox(close);

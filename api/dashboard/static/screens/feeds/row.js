@@ -12,6 +12,7 @@ import { count, dotted, fullDate, masked, when } from "../../ui/wording.js";
 import { deleteFeeds } from "./bulk.js";
 import { editFeed, updateFeed } from "./editing.js";
 import { showMailAddress } from "./newsletters.js";
+import { PASSED_OVER, aboutWait, refreshFeeds } from "./refreshing.js";
 import { lookAgain } from "./selectors.js";
 import { statusPill } from "./status.js";
 
@@ -23,7 +24,7 @@ export function feedRow(feed, tick) {
   const { id, title, paused } = feed;
   const tool = (iconName, label, key, run) =>
     iconButton(iconName, `${label} ${title}`, { title: label.replace(/ of$/, ""), onclick: action(() => run(feed)), "data-key": `${key} ${id}` });
-  return h("li.feed",
+  return h("li.feed", { "data-feed": id },
     tick,
     feedIcon(feed),
     h("div.feed-text",
@@ -40,7 +41,7 @@ export function feedRow(feed, tick) {
         feed.folders.length > 0 && h("bdi", feed.folders.join(", ")),
         feed.unreadCount > 0 && `${feed.unreadCount.toLocaleString()} unread`,
         feed.lastArticleAt ? h("span", "Last article ", when(feed.lastArticleAt)) : "No articles",
-        ACTIVITIES[feed.activity] ?? (feed.lastFetchedAt && h("span", "Checked ", when(feed.lastFetchedAt))),
+        activity(feed) ?? (feed.lastFetchedAt && h("span", "Checked ", when(feed.lastFetchedAt))),
       )),
     ),
     h("div.feed-tools",
@@ -54,14 +55,23 @@ export function feedRow(feed, tick) {
   );
 }
 
+function activity({ activity, waitsUntil }) {
+  return activity === "QUEUED" && waitsUntil ? h("span", "Next check ", when(waitsUntil)) : ACTIVITIES[activity];
+}
+
+function nextTry({ paused, nextFetchAt, waitsUntil, syncLogs }) {
+  if (paused) return "Paused";
+  if (!nextFetchAt) return syncLogs && "No further try is planned";
+  return h("span", "Next try ", when(new Date(waitsUntil) > new Date(nextFetchAt) ? waitsUntil : nextFetchAt));
+}
+
 function trouble(feed) {
   const button = (label, key, run) => h("button.button", { onclick: action(() => run(feed)), "data-key": `${key} ${feed.id}` }, label);
-  const next = feed.nextFetchAt ? h("span", "Next try ", when(feed.nextFetchAt)) : feed.syncLogs && "No further try is planned";
   return h("div.trouble",
     h("p", explained(feed.error)),
     isFetched(feed) && h("div.trouble-foot",
       attempts(feed.syncLogs ?? []),
-      h("p.details", dotted(feed.attempts > 0 && `${count(feed.attempts, "failure")} in a row`, next)),
+      h("p.details", dotted(feed.attempts > 0 && `${count(feed.attempts, "failure")} in a row`, nextTry(feed))),
       h("div.buttons",
         isList(feed) && ["NOT_A_FEED", "TOO_LARGE"].includes(feed.error.code) && button("Look again", "look", lookAgain),
         button("Refresh", "refresh", refresh),
@@ -81,19 +91,16 @@ function attempts(logs) {
   return logs.length > 0 && barChart(`Of the last ${count(logs.length, "attempt")}, ${failed} failed.`, bars);
 }
 
-async function refresh({ id, paused, status }) {
-  const { refresh } = await request("mutation($id: ID!) { refresh(feedIds: [$id]) { queued } }", { id });
-  if (refresh.queued) {
-    notify("Queued.");
-    sync();
-  } else if (paused) notify("This feed is paused. Resume it first.");
-  else if (status === "BLOCKED") notify("This feed stays blocked until an admin unblocks its domain.");
-  else notify("A broken feed is not refreshed. Reset it to try again.");
+async function refresh({ id }) {
+  await refreshFeeds([id]);
+  sync();
 }
 
 async function reset({ id }) {
-  const { resetFeed } = await request("mutation($id: ID!) { resetFeed(id: $id) { status waitingBecause } }", { id });
-  notify(resetFeed.status === "BLOCKED" ? "This feed stays blocked until an admin unblocks its domain." : (resetFeed.waitingBecause ?? "Its failures are forgotten."));
+  const { status, paused, waitsUntil } = (await request("mutation($id: ID!) { resetFeed(id: $id) { status paused waitsUntil } }", { id })).resetFeed;
+  if (status === "BLOCKED") notify(PASSED_OVER.BLOCKED);
+  else if (waitsUntil) notify(aboutWait(waitsUntil));
+  else notify(`Its failures are forgotten.${paused ? " It is fetched once you resume it." : ""}`);
   sync();
 }
 

@@ -5,8 +5,8 @@ import { library } from "../../state/library.js";
 import { detailFeeds, sync } from "../../state/sync.js";
 import { h, redrawer } from "../../ui/dom.js";
 import { icon } from "../../ui/icons.js";
-import { action } from "../../ui/notices.js";
 import { afterTyping, blank, failure, page, searchBox, spinner, tabs } from "../../ui/panels.js";
+import { pageTools } from "../../ui/toolbar.js";
 import { welcome } from "../reading/empty.js";
 import { addFeed } from "./adding.js";
 import { PAGE, SORTS, chosen, wanted } from "./choosing.js";
@@ -21,13 +21,19 @@ export function feeds(signal) {
   const search = searchBox("Search feeds", { oninput }, searchFor);
   const onchange = () => go(amended({ sort: order.value !== "name" && order.value, page: null }), { replace: true });
   const order = h("select", { "aria-label": "Order", onchange }, Object.entries(SORTS).map(([value, [text]]) => h("option", { value }, text)));
-  const [filters, rows, foot] = [h("div"), h("ul"), h("div")];
+  const [filters, rows, foot] = [h("div"), h("ul", { onclick: keepRow }), h("div")];
   const [drawFilters, drawRows, drawFoot] = [filters, rows, foot].map(redrawer);
-  const ticks = selection(rows);
+  const keptIds = new Set();
+  const ticks = selection(rows, signal);
   const list = h("div.card.feeds", ticks.element, rows);
 
+  /** A row whose button is pressed stays until the address changes, so that the user sees what came of it. */
+  function keepRow({ target }) {
+    if (target.closest("button")) keptIds.add(target.closest("[data-feed]").dataset.feed);
+  }
+
   function draw() {
-    const now = chosen();
+    const now = chosen(keptIds);
     const { matching, shown, number, totals } = now;
     list.hidden = !shown.length;
     drawFilters([totals, wanted()], () => statusTabs(totals, wanted().status));
@@ -38,6 +44,7 @@ export function feeds(signal) {
   }
 
   function update() {
+    keptIds.clear();
     if (document.activeElement !== search.input) search.input.value = wanted().q;
     order.value = wanted().sort;
     draw();
@@ -49,10 +56,12 @@ export function feeds(signal) {
   setTitle("Feeds");
   update();
   const tools = [
-    h("a.button", { href: link("save") }, icon("fullText"), "Save a page"),
-    h("button.button", { onclick: action(addNewsletter) }, icon("mail"), "Add newsletter"),
-    h("button.button", { onclick: importOpml }, icon("import"), "Import"),
-    h("button.button", { onclick: offerExports }, icon("export"), "Export"),
+    pageTools([
+      { label: "Save a page", icon: "fullText", run: () => go(link("save")) },
+      { label: "Add newsletter", icon: "mail", run: addNewsletter },
+      { label: "Import", icon: "import", run: importOpml },
+      { label: "Export", icon: "export", run: offerExports },
+    ]),
     h("button.button.primary", { onclick: addFeed }, icon("add"), "Add feed"),
   ];
   return { element: page("Feeds", tools, h("div.filters", search.element, order, filters), list, foot), update };

@@ -3,10 +3,10 @@ import { h, redrawer } from "../../ui/dom.js";
 import { icon } from "../../ui/icons.js";
 import { action } from "../../ui/notices.js";
 import { count } from "../../ui/wording.js";
-import { deleteFeeds, moveFeeds, pauseFeeds } from "./bulk.js";
+import { deleteFeeds, keepArticles, moveFeeds, pauseFeeds } from "./bulk.js";
 
 /** `rows` is the element that holds the ticks. */
-export function selection(rows) {
+export function selection(rows, signal) {
   const ids = new Set();
   let [matching, shown, lastId] = [[], [], null];
   const selected = () => matching.filter(({ id }) => ids.has(id));
@@ -35,6 +35,7 @@ export function selection(rows) {
     all.indeterminate = !all.checked && feeds.length > 0;
     const text = feeds.length ? `${feeds.length.toLocaleString()} selected` : count(matching.length, "feed");
     if (status.textContent !== text) status.textContent = text;
+    document.body.classList.toggle("selecting", feeds.length > 0);
     const [arePaused, hasRest] = [feeds.every(({ paused }) => paused), all.checked && feeds.length < matching.length];
     const tool = (iconName, label, run, key = label) => h("button.button", { onclick: action(() => run(selected())), "data-key": key }, icon(iconName), label);
     drawTools([feeds.length > 0, arePaused, hasRest && matching.length], () => feeds.length > 0 && [
@@ -42,10 +43,12 @@ export function selection(rows) {
       h("span.gap"),
       tool("folder", "Move", moveFeeds),
       tool(arePaused ? "resume" : "pause", arePaused ? "Resume" : "Pause", (some) => pauseFeeds(some, !arePaused), "pause"),
+      tool("recent", "Keep", keepArticles),
       tool("remove", "Delete", deleteFeeds),
     ]);
   }
 
+  signal.addEventListener("abort", () => document.body.classList.remove("selecting"));
   return {
     element: h("div.selection", h("label.choice", all, status), tools),
     tick: ({ id, title }) => h("label.choice", h("input", { type: "checkbox", value: id, "aria-label": `Select ${title}`, "data-key": `tick ${id}`, onclick })),

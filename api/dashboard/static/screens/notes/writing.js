@@ -1,4 +1,5 @@
 // Adding, editing and removing a note. Each takes `onSaved`, which gets the article's notes as they then are.
+import { addingOnce, isSameText } from "../../api/adding.js";
 import { request } from "../../api/client.js";
 import { NOTE } from "../../state/library.js";
 import { afterMarks } from "../../state/marks.js";
@@ -10,14 +11,31 @@ import { field, form } from "../../ui/forms.js";
 
 const ADD = `mutation($id: ID!, $quote: String, $text: String) { addNote(articleId: $id, quote: $quote, text: $text) { article { notes { ${NOTE} } } } }`;
 const UPDATE = `mutation($id: ID!, $text: String!) { updateNote(id: $id, text: $text) { article { notes { ${NOTE} } } } }`;
-const PRESENT = "query($id: ID!) { article(id: $id) { notes { id text } } }";
+const PRESENT = "query($id: ID!) { article(id: $id) { notes { id quote text } } }";
 
 /** What was typed and neither saved nor cancelled. It outlasts its dialog, which an ended sign-in closes. */
 const drafts = new Map();
 
+/** For each note that has yet to be saved, the function that adds it. */
+const adders = new Map();
+
+function noteAdder(id) {
+  return addingOnce({
+    add: async (content) => (await afterMarks(() => request(ADD, { id, ...content }))).addNote,
+    async find({ quote, text }) {
+      const { article } = await request(PRESENT, { id }, { waits: false });
+      return article?.notes.findLast((note) => isSameText(note.quote, quote) && isSameText(note.text, text));
+    },
+    amend: async (note, { text = "" }) => (await request(UPDATE, { id: note.id, text })).updateNote,
+  });
+}
+
 export async function addNote(article, { quote, text }, onSaved) {
-  const { addNote } = await afterMarks(() => request(ADD, { id: article.id, quote, text }));
-  onSaved(addNote.article.notes);
+  // Another passage, or its mark without words, is another note and no second try.
+  const key = JSON.stringify([article.id, quote || "", text === undefined]);
+  if (!adders.has(key)) adders.set(key, noteAdder(article.id));
+  onSaved((await adders.get(key)({ quote, text })).article.notes);
+  adders.delete(key);
 }
 
 export function writeNote(article, quote, onSaved) {

@@ -1,9 +1,9 @@
 // What stands under an article's heading: recordings, the best text there is, files and categories.
 import { request } from "../../api/client.js";
 import { poll } from "../../api/polling.js";
-import { play } from "../../shell/player.js";
+import { nextStep, playOrPause } from "../../shell/player.js";
+import { library } from "../../state/library.js";
 import { waiting } from "../../state/outbox.js";
-import { unsentPosition } from "../../state/positions.js";
 import { NEW_TAB, fill, h, webUrl } from "../../ui/dom.js";
 import { icon } from "../../ui/icons.js";
 import { loaded } from "../../ui/panels.js";
@@ -27,7 +27,7 @@ export function articleContents(article, bodies, onLoaded, signal, isSaved) {
     if (body?.fullText?.status === "PENDING" || (!known && body && article.starred && !body.keptStatus)) watch();
     [known, shownHtml] = [body, body?.keptHtml];
     drawNote();
-    const parts = body ? drawn(article, body, isSaved) : [h("div.prose", missing(article, "This article is no longer kept. "))];
+    const parts = body ? drawn(article, body, isSaved, signal) : [h("div.prose", missing(article, "This article is no longer kept. "))];
     onLoaded(parts.find((part) => part?.className === "prose"), body);
     return parts;
   });
@@ -78,7 +78,7 @@ export function articleContents(article, bodies, onLoaded, signal, isSaved) {
   return { elements: [note, element], fetchFullText, drawStar, isLoading: () => isLoading };
 }
 
-function drawn(article, { keptHtml, pictures, enclosures, categories, playedSeconds, unsubscribeUrl }, isSaved) {
+function drawn(article, { keptHtml, pictures, enclosures, categories, playedSeconds, unsubscribeUrl }, isSaved, signal) {
   const files = { audio: [], video: [], image: [], other: [] };
   for (const file of enclosures.filter(({ url }) => webUrl(url))) files[kindOf(file, article)].push(file);
   const nodes = articleNodes(keptHtml);
@@ -88,11 +88,10 @@ function drawn(article, { keptHtml, pictures, enclosures, categories, playedSeco
   const isKept = inText.some((source) => source?.startsWith("/"));
   const gallery = files.image.length > 1 && !isKept ? files.image.map(({ url }) => url).filter((url) => !inText.includes(url)) : [];
   const recordings = ["audio", "video"].flatMap((kind) => files[kind].map((file) => ({ ...file, kind })));
-  const playButton = (file, n) => h("button.button", { onclick: () => play(article, file, { resumes: n === 0, playedSeconds }) },
-    icon("resume"), dotted(`${n === 0 && (unsentPosition(article.id)?.value ?? playedSeconds) ? "Resume" : "Play"} ${file.kind}`, recordings.length > 1 && nameOf(file), runningTime(file.durationSeconds)),
-  );
+  const artwork = () => picture(article.id, known(article.thumbnail?.url) ?? article.thumbnail ?? pictures[0]);
+  const button = (file, n) => playButton(article, { ...file, artwork, resumes: n === 0, playedSeconds }, recordings.length > 1, signal);
   return [
-    recordings.length > 0 && h("div.recordings", recordings.map(playButton)),
+    recordings.length > 0 && h("div.recordings", recordings.map(button)),
     h("div.prose", { dir: "auto" },
       !inText.length && !gallery.length && picture(article.id, known(article.thumbnail?.url) ?? article.thumbnail),
       keptHtml ? nodes : !enclosures.length && missing(article, isSaved ? "" : "The feed gives no text. "),
@@ -104,6 +103,19 @@ function drawn(article, { keptHtml, pictures, enclosures, categories, playedSeco
     )),
     categories.length > 0 && h("ul.categories", { "aria-label": "Categories" }, categories.map((name) => h("li", { dir: "auto" }, name))),
   ];
+}
+
+function playButton(article, recording, isNamed, signal) {
+  const button = h("button.button", { onclick: () => playOrPause(article, recording) });
+
+  function draw() {
+    const step = nextStep(article, recording);
+    fill(button, icon(step === "Pause" ? "pause" : "resume"), dotted(`${step} ${recording.kind}`, isNamed && nameOf(recording), runningTime(recording.durationSeconds)));
+  }
+
+  for (const name of ["player", "articles"]) library.addEventListener(name, draw, { signal });
+  draw();
+  return button;
 }
 
 function kindOf({ url, mimeType }, { audioUrl }) {

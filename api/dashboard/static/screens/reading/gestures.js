@@ -53,7 +53,7 @@ function hint(classes, iconName, text) {
 function follow(element, act, hints) {
   for (const old of element.querySelectorAll(":scope > .drag-hint")) old.remove();
   element.append(...hints);
-  element.classList.add("dragged");
+  element.classList.add("hinting", "dragged");
   return {
     move(distance) {
       element.style.setProperty("--drag", `${distance}px`);
@@ -65,6 +65,7 @@ function follow(element, act, hints) {
       if (sign) act(sign);
       await Promise.allSettled(element.getAnimations().map(({ finished }) => finished));
       for (const one of hints) one.remove();
+      element.classList.toggle("hinting", Boolean(element.querySelector(":scope > .drag-hint"))); // another drag may have begun
     },
   };
 }

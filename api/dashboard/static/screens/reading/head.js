@@ -4,13 +4,14 @@ import { fetched } from "../../api/modules.js";
 import { SHOWS, barButton, showLinks } from "../../shell/bar.js";
 import { amended, go, link, route, setTitle } from "../../shell/router.js";
 import { isFolder, isTag, library, viewWithId } from "../../state/library.js";
-import { h, redrawer, set, setText } from "../../ui/dom.js";
-import { iconButton } from "../../ui/icons.js";
+import { fill, h, redrawer, set, setText } from "../../ui/dom.js";
+import { icon, iconButton } from "../../ui/icons.js";
 import { action, notify } from "../../ui/notices.js";
 import { tabs } from "../../ui/panels.js";
 import { toolbar } from "../../ui/toolbar.js";
 import { UNDO } from "../../ui/undo.js";
 import { aboutQuery, asQuery } from "../views/language.js";
+import { viewProblem } from "../views/names.js";
 import { editTag } from "../views/tags.js";
 import { whatIsGone } from "./empty.js";
 import { querySearch } from "./search.js";
@@ -55,6 +56,7 @@ export function listHead({ refresh, markAllRead, showOptions }) {
   function showSearch(isShown) {
     head.classList.toggle("searching", isShown);
     set(toSearch, { "aria-expanded": isShown });
+    fill(toSearch, icon(isShown ? "close" : "search"));
   }
 
   function focusSearch() {
@@ -88,7 +90,7 @@ export function listHead({ refresh, markAllRead, showOptions }) {
     tools.draw();
     drawBarShows(params, () => showLinks(params));
     drawShows(params, () => tabs("Show", SHOWS.map(([show, text]) => [text, link("read", { ...params, show }), show === params.show])));
-    const problem = gone ? gone.join(". ") : view?.publishingProblem && `This view's public feed answers with an error. ${view.publishingProblem}`;
+    const problem = gone ? gone.join(". ") : view && viewProblem(view);
     drawBanner([problem, feed?.error], () => (problem ? h("p.trouble", problem) : feed?.error && trouble(feed)));
   }
 

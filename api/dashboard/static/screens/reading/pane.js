@@ -26,7 +26,7 @@ export function articlePane(article, reader, bodies, signal) {
   const element = h("article.article", { "aria-label": title },
     h("div.toolbar", { role: "group", "aria-label": "Actions" }, tools.elements),
     h("div.scroller", { tabindex: 0 },
-      h("div.sheet",
+      h(heading.dir === "rtl" ? "div.sheet.rtl" : "div.sheet",
         feed && h("a.source", { href: link("read", { feed: feed.id }) }, feedIcon(feed), h("bdi.label", feed.title)),
         !feed && feedTitle && h("p.source", h("bdi.label", feedTitle), "(removed)"),
         heading,

@@ -1,6 +1,7 @@
 // Which article of the list is open, moving from one to the next, and marking them.
 import { successive } from "../../api/polling.js";
 import { closeLayer, openLayer } from "../../shell/router.js";
+import { isUnkept } from "../../state/library.js";
 import { mark } from "../../state/marks.js";
 import { fill, h } from "../../ui/dom.js";
 import { complain, notify } from "../../ui/notices.js";
@@ -125,8 +126,7 @@ export class Reader {
     if (name === "read") this.#keptUnread[value ? "delete" : "add"](article.id);
     else this.#bodies.forget(article.id); // a star fetches the full text
     this.#setMark(article, name, value);
-    const isDropped = name === "starred" && !value && !article.feed && !article.tags.length && !article.notes.length;
-    if (isDropped) offerUndo("Star removed. Its feed is gone, so the article goes too.", () => this.#starAgain(article));
+    if (name === "starred" && isUnkept(article)) offerUndo("Star removed. Its feed is gone, so the article goes too.", () => this.#starAgain(article));
     else if (isSpoken) notify({ read: ["Marked unread", "Marked read"], starred: ["Star removed", "Starred"] }[name][Number(value)]);
   }
 

@@ -9,8 +9,9 @@ import { dateOf } from "./timeline.js";
 
 const EXCERPT = 240;
 
-export function drawRowMarks(element, { title, read, starred, tags, notes }) {
-  setText(element.querySelector(".row-title"), title); // a saved page gets its own late
+export function drawRowMarks(element, { title, read, starred, tags, notes, matches }) {
+  // A saved page gets its title late.
+  setText(element.querySelector(".row-title"), matches?.headline.length > 1 ? marked(matches.headline) : title);
   element.classList.toggle("read", read);
   element.classList.toggle("starred", starred);
   element.classList.toggle("noted", notes.length > 0);
@@ -20,7 +21,9 @@ export function drawRowMarks(element, { title, read, starred, tags, notes }) {
 
 /** `wordDate` gives the element for the article's date. */
 export function row(article, wordDate = when) {
-  const { id, hasTitle, description, feed, feedTitle, audioUrl, copies = [] } = article;
+  const { id, hasTitle, description, feed, feedTitle, audioUrl, matches, copies = [] } = article;
+  const isMatch = matches?.excerpt.length > 0;
+  const excerpt = isMatch ? marked(matches.excerpt) : hasTitle && description?.slice(0, EXCERPT);
   const element = h("a.row", { href: amended({ article: id }), "data-article": id },
     h("span.row-title"),
     h("span.spoken.marks"),
@@ -32,13 +35,18 @@ export function row(article, wordDate = when) {
       icon("star"),
       wordDate(dateOf(article)),
     ),
-    hasTitle && description && h("span.row-excerpt", { dir: "auto", "aria-hidden": true }, description.slice(0, EXCERPT)),
+    excerpt && h("span.row-excerpt", { dir: "auto", "aria-hidden": !isMatch }, excerpt),
     copies.length > 0 && h("span.row-copies", icon("copies"), h("span.label", "also in ", feedsOf(copies))),
     h("span.row-tags"),
     picture(id, article.thumbnail),
   );
   drawRowMarks(element, article);
   return element;
+}
+
+/** Every second piece is a match of the search. */
+function marked(pieces) {
+  return pieces.map((piece, n) => (n % 2 ? h("mark", piece) : piece));
 }
 
 function feedsOf(copies) {

@@ -1,5 +1,4 @@
 // A list of articles beside the open one. The address says which of each.
-import { request } from "../../api/client.js";
 import { sleep, successive } from "../../api/polling.js";
 import { onKeys } from "../../shell/keys.js";
 import { go, isPlainClick, link, placeKey, route } from "../../shell/router.js";
@@ -8,7 +7,7 @@ import { beforePageGoes, recall, remember } from "../../state/places.js";
 import { fill, h } from "../../ui/dom.js";
 import { action, isMoot, notify } from "../../ui/notices.js";
 import { SETTLING_MS } from "../../ui/undo.js";
-import { count } from "../../ui/wording.js";
+import { refreshFeeds } from "../feeds/refreshing.js";
 import { markAllRead } from "./catching_up.js";
 import { listColumn } from "./column.js";
 import { whatIsGone } from "./empty.js";
@@ -76,6 +75,7 @@ export function reading(signal) {
     head.draw(timeline);
     element.classList.toggle("no-feeds", hasNoFeeds() && !timeline.articles.length);
     list.drawEnd();
+    news.draw(timeline);
   }
 
   /** A row, or a link to a copy. */
@@ -122,8 +122,7 @@ export function reading(signal) {
   }
 
   async function refresh() {
-    const { refresh } = await request("mutation($ids: [ID!]) { refresh(feedIds: $ids) { queued } }", { ids: timeline.filter.feedIds });
-    notify(`Checking ${count(refresh.queued, "feed")} for new articles.`);
+    await refreshFeeds(timeline.filter.feedIds);
     if (!timeline.articles.length) loadList();
   }
 

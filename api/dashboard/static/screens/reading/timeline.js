@@ -13,11 +13,13 @@ const LARGEST_PAGE = 200;
 const MOST_PAGES_TO_A_PLACE = 10;
 const ARTICLE = `id title: headline hasTitle link author description @include(if: $withText) audioUrl commentLink publishedAt createdAt
   read starred tags notes { ${NOTE} } feedTitle feed { id title iconUrl } thumbnail @include(if: $withText) { ${PICTURE} }
+  matches(query: $query, wordForms: $wordForms) @include(if: $isSearch) { headline excerpt }
   copies @include(if: $copies) { id read feedTitle feed { id title iconUrl } }`;
-const LIST = `query($filter: ArticleFilter, $order: ArticleOrder!, $after: String, $copies: Boolean!, $withText: Boolean = true, $isView: Boolean!) {
+const SEARCH = "$isSearch: Boolean!, $query: String!, $wordForms: String";
+const LIST = `query(${SEARCH}, $filter: ArticleFilter, $order: ArticleOrder!, $after: String, $copies: Boolean!, $withText: Boolean = true, $isView: Boolean!) {
   server { now } views @include(if: $isView) { id query }
   articles(filter: $filter, order: $order, first: ${PAGE}, after: $after) { nodes { ${ARTICLE} } pageInfo { hasNextPage endCursor stoppedAt } } }`;
-const BY_ID = `query($ids: [ID!], $copies: Boolean!, $withText: Boolean = true) { articles(filter: { ids: $ids }, first: ${LARGEST_PAGE}) { nodes { ${ARTICLE} } } }`;
+const BY_ID = `query(${SEARCH}, $ids: [ID!], $copies: Boolean!, $withText: Boolean = true) { articles(filter: { ids: $ids }, first: ${LARGEST_PAGE}) { nodes { ${ARTICLE} } } }`;
 const MARKS = `query($ids: [ID!]) { articles(filter: { ids: $ids }, first: ${LARGEST_PAGE}) { nodes { id read starred tags notes { ${NOTE} } } } }`;
 const NEWEST = `query($filter: ArticleFilter) { articles(filter: $filter, first: 100) { nodes { id publishedAt createdAt } pageInfo { hasNextPage } } }`;
 
@@ -113,7 +115,8 @@ export class Timeline {
   }
 
   #ask(query, variables) {
-    return request(query, { copies: this.#copies, ...variables }, { signal: this.signal });
+    const search = { isSearch: Boolean(this.filter.query), query: this.filter.query ?? "", wordForms: this.filter.wordForms };
+    return request(query, { copies: this.#copies, ...search, ...variables }, { signal: this.signal });
   }
 
   /** Articles as a list has them, in any order. With `withText` false, they lack their descriptions. */

@@ -28,7 +28,7 @@ const PREFER = "mutation($ids: [ID!]!, $wantsMore: Boolean!) { addTopicPreferenc
 export function today(signal) {
   const nextSignal = successive(signal);
   const reader = new Reader((isOpen) => element.classList.toggle("open", isOpen), signal);
-  const [heading, about, picker] = [h("h1.label", { tabindex: -1 }), h("p.details"), h("div")];
+  const [heading, about, picker] = [h("h1.label", { tabindex: -1 }), h("p.details"), h("div.day-view")];
   const [banner, newer, listed] = [h("div.banner", { role: "status" }), h("div.newcomers", { role: "status" }), h("div.listed")];
   const takeIn = action(() => remake({ since: digest && isOfToday(digest) ? digest.since : null }));
   const writeUp = action(() => digest && remake({ since: digest.since, until: digest.until, withModel: true }));
@@ -39,7 +39,7 @@ export function today(signal) {
     { label: "Take in newer articles", icon: "refresh", key: "r", place: "wide", run: takeIn },
     { label: "Schedules and ranking", icon: "admin", place: "wide", run: () => showSettings(viewId, rerank) },
   ]);
-  const head = h("header.list-head", h("div.list-title", heading, h("div.buttons", tools.elements)), h("div.day-about", about, picker));
+  const head = h("header.list-head", h("div.list-title", heading, h("div.buttons", picker, tools.elements)), about);
   const element = h("div.reading.today", { onclick }, listColumn([head, banner, newer], listed, signal), reader.element);
   let [viewId, digest, day, list] = [undefined, null, null, null];
   let writingId = null; // the digest that the model is at, though a later one may be on the page

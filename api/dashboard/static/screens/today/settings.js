@@ -1,4 +1,5 @@
 // When digests are made by themselves, and what the ranking has been told.
+import { addingOnce } from "../../api/adding.js";
 import { request } from "../../api/client.js";
 import { session } from "../../state/session.js";
 import { openDialog } from "../../ui/dialogs.js";
@@ -9,7 +10,7 @@ import { entries, entry, loaded } from "../../ui/panels.js";
 import { dotted, fullDate } from "../../ui/wording.js";
 import { viewPicker } from "../views/picker.js";
 
-const LOOK = "{ summarySchedules { id view { name } time timeZone weekdays instructions language nextAt } topicPreferences { id title wantsMore } }";
+const LOOK = "{ summarySchedules { id view { id name } time timeZone weekdays instructions language nextAt } topicPreferences { id title wantsMore } }";
 const ADD = "mutation($input: SummaryScheduleInput!) { addSummarySchedule(input: $input) { id } }";
 const REMOVE = "mutation($id: ID!) { removeSummarySchedule(id: $id) }";
 const DAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
@@ -38,17 +39,25 @@ export function showSettings(viewId, onRanking) {
       entries(topicPreferences.map(preference), "Nothing yet. Press “More like this” or “Less” under a topic."),
       h("h3", "Schedules"),
       entries(summarySchedules.map(schedule), "None. A scheduled digest runs from the end of the last one, so nothing falls between."),
-      scheduleForm(viewId, redraw, signal),
+      scheduleForm(viewId, summarySchedules, redraw, signal),
     ];
   }).element);
 }
 
-function scheduleForm(viewId, onAdded, signal) {
+function scheduleForm(viewId, known, onAdded, signal) {
+  const add = addingOnce({
+    add: (input) => request(ADD, { input }),
+    async find({ time, viewId }) {
+      const { summarySchedules } = await request(LOOK, {}, { waits: false });
+      return summarySchedules.find((made) => made.time === time && (made.view?.id ?? null) === viewId && !known.some(({ id }) => id === made.id));
+    },
+    amend: ({ id }, input) => request(REMOVE, { id }).then(() => request(ADD, { input })),
+  });
   const view = viewPicker("Articles", signal, viewId);
 
   async function submit(values) {
     const texts = Object.fromEntries(["time", "timeZone", "instructions", "language"].map((name) => [name, values.get(name)]));
-    await request(ADD, { input: { ...texts, viewId: view.id(), weekdays: values.getAll("weekday").map(Number) } });
+    await add({ ...texts, viewId: view.id(), weekdays: values.getAll("weekday").map(Number) });
     await onAdded();
   }
 

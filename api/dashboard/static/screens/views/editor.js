@@ -14,7 +14,7 @@ import { count } from "../../ui/wording.js";
 import { languageGuide } from "./language.js";
 import { preview } from "./preview.js";
 import { publishing } from "./publishing.js";
-import { createView, currentView, isEdited, updateView } from "./saving.js";
+import { currentView, isEdited, updateView, viewCreator } from "./saving.js";
 
 export async function editView(id) {
   const view = await currentView(id);
@@ -31,6 +31,7 @@ export function newView(query = "", namesFrom = null) {
 function openEditor(view, namesFrom) {
   openDialog(view.id ? "Edit view" : "New view", ({ close, signal }) => {
     const matches = preview(signal);
+    const createView = viewCreator(namesFrom);
     const tags = h("div.stack");
     const apply = checkbox("Also apply to what matches now", { name: "apply" });
     const wanted = () => inputOf(new FormData(element));
@@ -44,7 +45,7 @@ function openEditor(view, namesFrom) {
 
     async function save({ mustBeSeen }) {
       try {
-        Object.assign(view, await (view.id ? updateView(view, wanted(), { mustBeSeen }) : createView(wanted(), namesFrom)));
+        Object.assign(view, await (view.id ? updateView(view, wanted(), { mustBeSeen }) : createView(wanted())));
       } catch (error) {
         if (error.newerQuery) element.elements.query.value = error.newerQuery;
         throw error;

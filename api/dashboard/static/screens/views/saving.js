@@ -1,5 +1,7 @@
 // Saves a view. The API replaces all of it, so the user's edits are applied to the view as it is now.
+import { addingOnce, isSameText } from "../../api/adding.js";
 import { request } from "../../api/client.js";
+import { library } from "../../state/library.js";
 import { refuseConflicts, withListEdits } from "../../ui/conflicts.js";
 import { badInput, changed } from "../../ui/forms.js";
 
@@ -11,8 +13,17 @@ export async function currentView(id) {
   return (await request(`query($id: ID!) { view(id: $id) { ${VIEW} } }`, { id }, { waits: false })).view;
 }
 
-export async function createView(input, namesFrom) {
-  return (await request(CREATE, { input, namesFrom })).saved;
+/** Returns the function by which one form adds its view, however often it has to try. */
+export function viewCreator(namesFrom) {
+  const knownIds = new Set(library.views.map(({ id }) => id));
+  return addingOnce({
+    add: async (input) => (await request(CREATE, { input, namesFrom })).saved,
+    async find({ name }) {
+      const { views } = await request("{ views { id name } }", {}, { waits: false });
+      return views.find((view) => !knownIds.has(view.id) && isSameText(view.name, name));
+    },
+    amend: async ({ id }, input) => (await request(UPDATE, { id, input })).saved,
+  });
 }
 
 export function isEdited(known, { addTags, ...others }) {
