@@ -1,4 +1,19 @@
-"""The dashboard: one page and its files. All its data comes from the public API."""
+"""The dashboard: one page and its files. All its data comes from the public API.
+
+The files in `static` are served as they are, with no build step: edit one and reload.
+
+    api/      Requests, the stream, the rate limit and polling
+    state/    The store (library.js), how it is pulled (pulling.js) and when (sync.js); unsent
+              marks and positions, places and preferences
+    shell/    Addresses, the sidebar, a phone's bar, the keys and the player
+    screens/  A file or folder for each screen; reading/actions.js lists an article's actions
+    ui/       Elements, forms, dialogs, toolbars, drags and charts
+    styles/   The colours are at the top of base.css, and the narrow layout is in phone.css
+
+Write a GraphQL query as one string, which may take in constants by `${NAME}`. Then
+tests/api/test_dashboard_source.py checks it against the schema. `make lint-js` lints the scripts,
+and tests/browser runs them.
+"""
 
 from urllib.parse import urlencode
 
