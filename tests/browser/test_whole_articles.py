@@ -97,7 +97,8 @@ def test_recordings_files_galleries_and_posts_without_a_title(visit, loom, reade
     audio = user.page.locator("audio")
     player, slider = user.page.get_by_role("complementary", name="Player"), user.field("Position")
     expect(player.locator("img")).to_have_attribute("src", origin.url + "/art")
-    assert user.page.evaluate("navigator.mediaSession.metadata.artist") == "Harbour Notes"
+    shown = "(({ artist, artwork }) => [artist, artwork[0]?.src])(navigator.mediaSession.metadata)"
+    user.until(lambda: user.page.evaluate(shown) == ["Harbour Notes", origin.url + "/art"])
     expect(slider).to_be_enabled()
     user.press("Pause audio")
     slider.fill("20")
