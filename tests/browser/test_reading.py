@@ -195,7 +195,8 @@ def test_star_of_a_removed_feed_keeps_its_name_and_can_be_put_back(visit, publis
 
 
 def test_phone_shows_media_and_goes_back_to_the_list(visit, loom, publish, reader, origin):
-    drawing = b'<svg xmlns="http://www.w3.org/2000/svg" width="900" height="90"/>'
+    drawing = b"""<svg xmlns="http://www.w3.org/2000/svg" width="900" height="90">
+        <rect width="9" height="9"/></svg>"""
     picture = origin.put("/sea.svg", drawing, headers={"Content-Type": "image/svg+xml"})
     enclosures = (
         f'<enclosure url="{picture}" type="image/svg+xml"/>'
