@@ -17,7 +17,7 @@ _TABLE_PARTS = {"table", "caption", "thead", "tbody", "tfoot", "tr", "td", "th"}
 _BLOCKS = "table, div, p, center, ul, ol, dl, pre, blockquote, hr, h1, h2, h3, h4, h5, h6"
 _SHORT = 40  # characters of a cell that may share a line with its neighbours
 _PADDING = " \t\r\n\xa0\xad\u034f\u200b\u200c\u2007\ufeff"
-_COMMENT_OR_AT_RULE = re.compile(r"/\*.*?\*/|@[^{};]*+(?:;|\{(?:[^{}]++|\{[^{}]*+\})*+\})", re.S)
+_COMMENT_OR_AT_RULE = re.compile(r"/\*.*?\*/|@[^{};]*+(?:;|\{(?>[^{}]++|\{[^{}]*+\})*+\})", re.S)
 _PIXELS = re.compile(r"(\d*\.?\d+)(?:px|pt)?")
 _COUNTS_OPENS = re.compile(
     r"/(?:wf|track|tracking|trk|e)/o(?:pen)?\b|/(?:open|pixel|beacon)\.(?:aspx|gif|php)\b", re.I

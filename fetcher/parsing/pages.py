@@ -41,7 +41,7 @@ _IMAGE_KEYS = (
 )
 _SKIPPED = r"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1|\Z)"
 _START_TAG = re.compile(
-    rf"""{_SKIPPED}|<(?P<name>a|base|link|meta)\s(?:[^<>"']++|"[^"]*+"|'[^']*+')*+>""", re.I | re.S
+    rf"""{_SKIPPED}|<(?P<name>a|base|link|meta)\s(?>[^<>"']++|"[^"]*+"|'[^']*+')*+>""", re.I | re.S
 )
 _MAX_TAG_CHARACTERS = 8192
 _PAGE_START = re.compile(rb"<(?:!doctype\s+)?html|<head[\s>]", re.I)

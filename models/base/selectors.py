@@ -51,7 +51,7 @@ def for_css(selector: str) -> etree.XPath:
 
     try:
         # A namespace translates, and fails only once a page has an element to try it on.
-        if bar := re.match(r"""(?:[^|"'\\]|\|=|\\.|"[^"]*"|'[^']*')*+\|""", selector):
+        if bar := re.match(r"""(?>[^|"'\\]|\|=|\\.|"[^"]*"|'[^']*')*+\|""", selector):
             raise cssselect.SelectorError(f"Namespaces are not supported at {bar.end() - 1}")
         return etree.XPath(cssselect.HTMLTranslator().css_to_xpath(selector))
     except (cssselect.SelectorError, etree.XPathError, ValueError) as error:

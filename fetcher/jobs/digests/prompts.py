@@ -26,7 +26,7 @@ SHORTEST_EXCERPT, LONGEST_EXCERPT = (
 LONGEST_TITLE = 200
 _NUMBER = r"(?:\^|n ?[:=]? ?)?\d{1,6}"
 _CITATIONS = re.compile(
-    rf"(?:[ ,]*+[\[【] ?{_NUMBER}(?: ?[,;–-] ?{_NUMBER})*+ ?[\]】](?:\([^()\s]*\))?)++([.。!?]?)"
+    rf"(?>[ ,]*+[\[【] ?{_NUMBER}(?> ?[,;–-] ?{_NUMBER})*+ ?[\]】](?:\([^()\s]*\))?)++([.。!?]?)"
 )
 
 

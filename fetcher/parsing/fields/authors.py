@@ -11,7 +11,7 @@ MAX_AUTHORS = 20
 MAX_AUTHOR_CHARACTERS = 500
 
 _ADDRESS = re.compile(r"[<(]?(?<![\w@.+:'-])(?:mailto:)?[\w.+'-]+@[\w-]+(?:\.[\w-]+)*[>)]?")
-_WRAPPED = re.compile(r'"[^"]*"|\((?:[^()]|\([^()]*\))*+\)')
+_WRAPPED = re.compile(r'"[^"]*"|\((?>[^()]|\([^()]*\))*+\)')
 
 
 @lru_cache(maxsize=256)  # items inherit their feed's

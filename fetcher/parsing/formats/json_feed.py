@@ -20,7 +20,7 @@ _START = re.compile(r'\{\s*+"|\[\s*+[\[\]{"]|\{\s*+\}')
 _VERSION = re.compile(r'"version"\s*:\s*"https?:\\?/\\?/jsonfeed\.org')
 _UNESCAPED = re.compile(r"[<>]|&(?!#?\w+;)")
 _ESCAPE = re.compile(r'\\(?:(["\\/bfnrt]|u[0-9a-fA-F]{4})|(\'))?')
-_STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|,(?=\s*+[}\]])', re.S)
+_STRING_OR_LAST_COMMA = re.compile(r'("(?>[^"\\]++|\\.)*+"?)|,(?=\s*+[}\]])', re.S)
 
 
 def is_amid_junk(text: str) -> bool:

@@ -9,10 +9,10 @@ from urllib.parse import quote, unquote
 PREFIX = "in-article-"
 
 # Each pattern starts at a tag and takes whole attributes, so no text or value can pass for one.
-_NAMED_TAG = re.compile(r'<\w++(?: (?!id=|name=)[a-z]++="[^"]*+")*+ [in][^>]*+>')
+_NAMED_TAG = re.compile(r'<\w++(?> (?!id=|name=)[a-z]++="[^"]*+")*+ [in][^>]*+>')
 _ID = re.compile(r'="(?:(?<= id=")|(?<= name="))')  # a rare first character makes this quick
 _ATTRIBUTE = re.compile(r' ([a-z]++)="([^"]*+)"')
-_LINK = re.compile(r'(<a(?: (?!href=)[a-z]++="[^"]*+")*+ href=")([^"#]*+)#([^"]++)"')
+_LINK = re.compile(r'(<a(?> (?!href=)[a-z]++="[^"]*+")*+ href=")([^"#]*+)#([^"]++)"')
 
 
 def without_ids(html: str) -> str:

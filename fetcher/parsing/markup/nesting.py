@@ -14,8 +14,8 @@ _FEW_TAGS = 120
 _FEW_CHARACTERS = 30_000
 _MAX_ATTRIBUTES = 200
 _MAX_GROWTH = 60
-_SOUND = r'(?: [a-z-]++="[^"<>]*+"){0,20}+'
-_ATTRIBUTES = r"""(?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?)*+"""
+_SOUND = r'(?> [a-z-]++="[^"<>]*+"){0,20}+'
+_ATTRIBUTES = r"""(?>[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?)*+"""
 # Most elements hold only text. Dropping those first spares the slow loop most of its work.
 _LEAF = re.compile(rf"<(?:(?:br|img){_SOUND} ?/?>|([a-z]++){_SOUND}>[^<]*+</\1>)")
 _TAG = re.compile(rf"<(/?+)([a-zA-Z][^\s/>]*+)({_ATTRIBUTES})>?")
@@ -33,7 +33,7 @@ _FORMATTING = {
 }
 # The start tag of a formatting element, unless it plainly closes after some text or pictures.
 _OPEN_FORMATTING = re.compile(
-    rf"<(?![/pdlh])(?!(a|b|code|em|i|strong){_SOUND}>(?:[^<]++|<img{_SOUND} ?/?>)*+</\1>)"
+    rf"<(?![/pdlh])(?!(a|b|code|em|i|strong){_SOUND}>(?>[^<]++|<img{_SOUND} ?/?>)*+</\1>)"
     rf"((?i:{'|'.join(sorted(_FORMATTING))})\b{_ATTRIBUTES})"
 )
 _COMMENT = re.compile(r"<(?:!--.*?(?:-->|\Z)|[!?][^>]*+|/[^a-zA-Z>][^>]*+)", re.S)

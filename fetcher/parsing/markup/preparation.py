@@ -19,16 +19,16 @@ _TELLING_CLASSES = "|".join(
 _TELLING_NAMES = "href|class|s(?:tyle|rc=)|alt|hidden|aria-h|cite|data-(?:href|url|embed|inst)"
 _PLAIN_ATTRIBUTE = rf"""
     href="(?:http[^"<]*+"(?![^<>]*+>\s*+</a>)|[^":<]*+"|\#[^"<]*+")
-    | class="(?:(?!{_TELLING_CLASSES})[^"<\ \t\n]++\ *+)*+"
+    | class="(?>(?!{_TELLING_CLASSES})[^"<\ \t\n]++\ *+)*+"
     | src="(?![dD\s&])[^"<]*+"
     | alt="(?:\w[^"<]*+)?"
-    | style="(?:[^"<:]*+:(?:(?<!(?i:play:|lity:|flow:|...\s:))|(?=\ *+[abfitv])))*+[^"<:]*+"
+    | style="(?>[^"<:]*+:(?:(?<!(?i:play:|lity:|flow:|...\s:))|(?=\ *+[abfitv])))*+[^"<:]*+"
     | (?!{_TELLING_NAMES})[a-z-]++=(?:"[^"<]*+"|'[^'<]*+'|\w++)
     | class=(?!{_TELLING_CLASSES})\w++
 """
 # Skips the tags that plainly need no rule, which is nearly all of them.
 _WORTH_A_LOOK = re.compile(
-    rf"""<(?!/|(?!{_TELLING_TAGS})[a-z][a-z0-9]*+(?:>|(?:\s++(?:{_PLAIN_ATTRIBUTE}))*+\ ?/?>))
+    rf"""<(?!/|(?!{_TELLING_TAGS})[a-z][a-z0-9]*+(?:>|(?>\s++(?:{_PLAIN_ATTRIBUTE}))*+\ ?/?>))
     (?=[a-zA-Z]|!--)""",
     re.X,
 )

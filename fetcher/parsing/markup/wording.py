@@ -26,7 +26,7 @@ LAZY_SOURCES = (
 )
 _GAPS = dict.fromkeys(_BLOCKS.split(), "\n") | {"td": " ", "th": " "}
 _GAPS |= {form: gap for name, gap in _GAPS.items() for form in (name.upper(), name.title())}
-_REST_OF_TAG = r"""[^>=]*+(?:=\s*+(?:"[^"]*+"|'[^']*+')?[^>=]*+)*+>?"""
+_REST_OF_TAG = r"""[^>=]*+(?>=\s*+(?:"[^"]*+"|'[^']*+')?[^>=]*+)*+>?"""
 _TAG = re.compile(rf"<(?:/?([a-zA-Z][^\s/>]*+)(?:>|{_REST_OF_TAG})|[!?][^>]*+>?)")
 _UNSEEN = re.compile(
     r"<(?![/p])(?=[!EINSTn]|an|emb|if|s[cev]|sty|t[ei])(?is:!--.*?(?:-->|\Z)"

@@ -12,7 +12,7 @@ _BLOCKS = """address article aside blockquote br caption center dd details div d
     figcaption figure footer h1 h2 h3 h4 h5 h6 header hgroup hr legend li main nav ol p pre section
     summary table tr ul"""
 _GAP_BY_NAME = dict.fromkeys(_BLOCKS.split(), "\n") | {"td": " ", "th": " "}
-_CODE_BLOCK = re.compile(r"<pre\b[^>]*>((?:[^<]++|<(?!/pre>))*+)</pre>")
+_CODE_BLOCK = re.compile(r"<pre\b[^>]*>((?>[^<]++|<(?!/pre>))*+)</pre>")
 _SPACES = re.compile("   *")  # a literal start makes the search quick
 
 

@@ -8,16 +8,16 @@ import re
 from html import escape
 from html.entities import html5
 
-NAME = r"(?a:[A-Za-z_][\w.-]*+(?::[A-Za-z_][\w.-]*+)?+)"
+NAME = r"(?a:[A-Za-z_][\w.-]*+(?>:[A-Za-z_][\w.-]*+)?+)"
 # CDATA, comments and processing instructions: what is inside them is not markup.
 OPAQUE = r"<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)|<\?[^<>]*>"
 
 # The text up to the next marker that opens or closes CDATA.
-UNMARKED = r"(?:[^<\]]++|<(?!!\[CDATA\[)|\](?!\]>))*+"
+UNMARKED = r"(?>[^<\]]++|<(?!!\[CDATA\[)|\](?!\]>))*+"
 
 _SECTION = rf"<!\[CDATA\[{UNMARKED}\]\]>{UNMARKED}"
 # A template that wraps a body in CDATA does not notice the sections that are already in it.
-_NESTED_CDATA = re.compile(rf"(?<=<!\[CDATA\[){UNMARKED}(?:{_SECTION}){{1,20}}+(?=\]\]>)")
+_NESTED_CDATA = re.compile(rf"(?<=<!\[CDATA\[){UNMARKED}(?>{_SECTION}){{1,20}}+(?=\]\]>)")
 _ILLEGAL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _REFERENCE = r"&(?:\#[0-9]{1,8};|\#[xX][0-9a-fA-F]{1,8};|[A-Za-z][A-Za-z0-9]{0,31};)?"
 # Some writers spell an emoji as the two halves that UTF-16 has for it.
@@ -26,7 +26,7 @@ _TOKEN = re.compile(
     rf"""{OPAQUE}
     | </{NAME}\s*>
     | <(?P<name>{NAME})
-      (?: (?P<sound>(?:\s++{NAME}\s*+=\s*+(?:"[^"]*+"|'[^']*+'))*+)\s*+
+      (?: (?P<sound>(?>\s++{NAME}\s*+=\s*+(?:"[^"]*+"|'[^']*+'))*+)\s*+
         | (?P<loose>\s++{NAME}\s*+=[^<>]*?)
       )(?P<end>/?>)
     | {_REFERENCE} | < | \]\]>""",

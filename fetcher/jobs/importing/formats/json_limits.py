@@ -15,7 +15,7 @@ MAX_VALUES = 25_000  # of one record; a webhook may name 10,000 feeds
 MAX_DEPTH = 100
 DEPTH_CHANGE = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
 # All up to a sign that comes before a value, passing over strings.
-TO_NEXT_VALUE = re.compile(rb'(?:[^",\[{]++|"(?:[^"\\]++|\\.)*+"?)*+([,\[{]|\Z)', re.S)
+TO_NEXT_VALUE = re.compile(rb'(?>[^",\[{]++|"(?>[^"\\]++|\\.)*+"?)*+([,\[{]|\Z)', re.S)
 
 
 def too_large(what: str, limit: int) -> BadInput:
