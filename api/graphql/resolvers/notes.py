@@ -32,7 +32,10 @@ class Queries:
 
 @strawberry.type
 class Mutations:
-    @field(description="Give `quote`, `text` or both, each of at most 10,000 characters.")
+    @field(
+        description="Give `quote`, `text` or both, each of at most 10,000 characters."
+        " If the article has the same note, that is returned, so a retry is safe."
+    )
     def add_note(
         self, info: Info, article_id: ID, quote: str | None = None, text: str | None = None
     ) -> Note:

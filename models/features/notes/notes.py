@@ -42,13 +42,18 @@ def checked(quote: str | None, text: str | None) -> dict[str, str | None]:
 
 
 def add(db: Database, user_id: int, article_id: int, quote: str | None, text: str | None) -> Note:
+    """Add a note. If the article has the same one, return that, so a client can safely retry."""
     columns = checked(quote, text)
     with db.write_for(user_id) as tx:
         marks.restore_dropped(tx, user_id, [article_id])
         if not tx.count(tables.marks, mark.article_id == article_id, mark.user_id == user_id):
             raise NotFound("You have no article with this id.", field="articleId")
         theirs = note.user_id == user_id
-        if tx.count(notes, note.article_id == article_id, theirs) >= MOST_OF_AN_ARTICLE:
+        present = of_articles(tx, user_id, [article_id])[article_id]
+        for earlier in present:
+            if (earlier.quote, earlier.text) == (columns["quote"], columns["text"]):
+                return earlier
+        if len(present) >= MOST_OF_AN_ARTICLE:
             raise Conflict(f"An article can have {MOST_OF_AN_ARTICLE} notes. Remove one first.")
         if tx.count(notes, theirs) >= MOST_OF_A_USER:
             raise Conflict(f"An account can have {MOST_OF_A_USER:,} notes. Remove one first.")

@@ -31,6 +31,8 @@ def test_a_note_is_written_changed_and_removed_and_clients_hear_of_each(reader, 
     cursor = reader(CHANGES)["cursor"]
     note = reader.note(*reader.ids("Tide"), quote=" High water ", text="<b>One\r\nTwo\0")
     assert (note["quote"], changed()) == ("High water", [("Tide", ["<b>One\nTwo"])])
+    again = reader.note(*reader.ids("Tide"), quote="High water", text="<b>One\nTwo ")
+    assert (again, changed()) == (note, [])
     assert reader(UPDATE, id=note["id"], text="") == {"quote": "High water", "text": ""}
     assert changed() == [("Tide", [""])]
     assert reader(REMOVE, id=note["id"])
