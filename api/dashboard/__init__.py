@@ -6,6 +6,7 @@ The files in `static` are served as they are, with no build step: edit one and r
     state/    The store (library.js), how it is pulled (pulling.js) and when (sync.js); unsent
               marks and positions, places and preferences
     shell/    Addresses, the sidebar, a phone's bar, the keys and the player
+    offline/  The service worker, the device's copy of the articles, and taking upgrades
     screens/  A file or folder for each screen; reading/actions.js lists an article's actions
     ui/       Elements, forms, dialogs, toolbars, drags and charts
     styles/   The colours are at the top of base.css, and the narrow layout is in phone.css
@@ -15,11 +16,18 @@ tests/api/test_dashboard_source.py checks it against the schema. `make lint-js` 
 and tests/browser runs them.
 """
 
+from mimetypes import guess_type
+from pathlib import Path
 from urllib.parse import urlencode
 
-from flask import Blueprint, Response, redirect, request
+from flask import Blueprint, Response, abort, redirect, request
 from werkzeug import Response as Redirect
 
+from api.credentials import USER_HEADER
+from api.dashboard.files import PAGE, WORKER, Folder
+
+STATIC = Path(__file__).parent / "static"
+VERSION_HEADER = "Feedloom-Dashboard"
 POLICY = "; ".join(
     [
         "default-src 'none'",
@@ -33,9 +41,10 @@ POLICY = "; ".join(
         "base-uri 'none'",
         "form-action 'none'",
         "frame-ancestors 'none'",
-        # The browser itself refuses a string as markup, but for the one policy in body.js.
+        # The browser itself refuses a string as markup, but for the policy in body.js,
+        # and as a script's address, but for the policy in offline/installing.js.
         "require-trusted-types-for 'script'",
-        "trusted-types article",
+        "trusted-types article worker",
     ]
 )
 
@@ -45,10 +54,26 @@ def routes() -> Blueprint:
         "dashboard", __name__, static_folder="static", static_url_path="/dashboard"
     )
 
+    folder = Folder(STATIC)
+
     @blueprint.get("/")
     def page() -> Response:
-        response = blueprint.send_static_file("index.html")
-        response.headers["Content-Security-Policy"] = POLICY
+        return _served(PAGE, folder.read().files[PAGE])
+
+    @blueprint.get("/dashboard/at/<version>/<path:name>")
+    def file_of_version(version: str, name: str) -> Response:
+        """Serve a file for good. A page from before an upgrade gets none of the new files."""
+        present = folder.last_read() if folder.last_read().name == version else folder.read()
+        if present.name != version or name not in present.files:
+            abort(404)
+        response = _served(name, present.files[name])
+        response.headers["Cache-Control"] = "max-age=31536000, immutable"
+        return response
+
+    @blueprint.get("/dashboard/service-worker.js")
+    def service_worker() -> Response:
+        response = _served(WORKER, folder.read().worker)
+        response.headers["Service-Worker-Allowed"] = "../"
         return response
 
     @blueprint.get("/oidc/callback")
@@ -59,8 +84,24 @@ def routes() -> Blueprint:
 
     @blueprint.after_request
     def revalidate(response: Response) -> Response:
-        """File names carry no hash, so a cached module could otherwise outlive an upgrade."""
-        response.headers["Cache-Control"] = "no-cache"
+        """An address that names no version must not outlive an upgrade in a cache."""
+        response.headers.setdefault("Cache-Control", "no-cache")
+        return response
+
+    @blueprint.after_app_request
+    def name_version(response: Response) -> Response:
+        """Tell an open dashboard which version is served, so that it notices an upgrade."""
+        if request.method == "POST" and USER_HEADER in request.headers:
+            response.headers[VERSION_HEADER] = folder.last_read().name
         return response
 
     return blueprint
+
+
+def _served(name: str, content: bytes) -> Response:
+    response = Response(content, mimetype=guess_type(name)[0])
+    if name.endswith(".html") or name == WORKER:
+        response.headers["Content-Security-Policy"] = POLICY
+    response.add_etag()
+    response.make_conditional(request)
+    return response

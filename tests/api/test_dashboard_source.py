@@ -77,7 +77,7 @@ def test_every_graphql_string_fits_the_schema():
 
 
 def test_every_file_that_names_its_own_query_is_checked():
-    asks = re.compile(r"""\b(?:request|asking|pagedList|subscribe)\((?!query\b)""")
+    asks = re.compile(r"""(?<!locks\.)\b(?:request|asking|pagedList|subscribe)\((?!query\b)""")
     assert [
         f for f, source in SOURCES.items() if asks.search(source) and not operations(source)
     ] == []
@@ -86,7 +86,7 @@ def test_every_file_that_names_its_own_query_is_checked():
 @pytest.mark.parametrize(
     ("file", "right", "wrong"),
     [
-        ("shell/sidebar.js", "{ logout }", "{ logOut }"),
+        ("offline/leaving.js", "{ logout }", "{ logOut }"),
         ("state/session.js", "isAdmin", "isAdmim"),  # a constant that other files take in
         ("screens/reading/timeline.js", "commentLink", "commentsLink"),
         ("screens/admin/settings.js", "keepStarredPages", "keepStaredPages"),

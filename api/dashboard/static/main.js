@@ -1,6 +1,11 @@
 // Shows the sign-in or the shell, whichever the cookie calls for.
 import { onSignedOut, request } from "./api/client.js";
+import { connection } from "./api/connection.js";
 import { fetched } from "./api/modules.js";
+import { wipeCopy, wipeCopyOf } from "./offline/copy.js";
+import { keepOffline, recalledUser, startOffline } from "./offline/keeping.js";
+import { finishSigningOut, forgetOthers, signIns } from "./offline/leaving.js";
+import { takeUpgrades } from "./offline/upgrades.js";
 import { shell } from "./shell/shell.js";
 import { library } from "./state/library.js";
 import { applyLook } from "./state/preferences.js";
@@ -11,17 +16,19 @@ import { clearNotice } from "./ui/notices.js";
 import { failure, spinner } from "./ui/panels.js";
 
 const app = document.getElementById("app");
-const signIns = new BroadcastChannel("feedloom.sign-ins");
 let running = null;
 
 async function start() {
   try {
+    await finishSigningOut();
     const { me, server } = await request(`{ me { ${USER} } server { ${SERVER} } }`, {}, { asAnyone: true });
     session.server = server;
     if (isSomeoneElse(me.id)) await askToSignIn(me);
-    else enter(me);
+    else await enter(me);
   } catch (error) {
-    if (error.code === "UNAUTHENTICATED") await askToSignIn();
+    if (error.code === "UNAUTHENTICATED") return wipeCopy().then(() => askToSignIn());
+    const user = error.isOffline && (await recalledUser());
+    if (user) await enter(user);
     else showFailure(error);
   }
 }
@@ -30,7 +37,8 @@ function isSomeoneElse(id) {
   return session.user !== null && session.user.id !== id;
 }
 
-function enter(user) {
+async function enter(user) {
+  await forgetOthers(user);
   signIns.postMessage(user.id);
   // Nothing that one user loaded may reach the next.
   if (isSomeoneElse(user.id)) {
@@ -40,6 +48,7 @@ function enter(user) {
   session.user = user;
   running = new AbortController();
   shell(app, running.signal);
+  keepOffline(running.signal);
 }
 
 /** Takes the user's screens away, and finds out who is signed in now. */
@@ -72,11 +81,20 @@ function showFailure(error) {
   fill(app, h("main.gate", failure(error, start)));
 }
 
-onSignedOut(leave);
+function retry() {
+  if (connection.state === "online") app.querySelector(".gate [data-outage]")?.click();
+}
+
+onSignedOut(() => {
+  if (running) wipeCopyOf(session.user);
+  leave();
+});
+connection.addEventListener("change", retry);
 signIns.onmessage = ({ data: id }) => isSomeoneElse(id) && leave();
 
 // A phone's share sheet puts what is shared in the query, as manifest.json asks it to.
 if (/[?&](url|text)=/.test(location.search)) history.replaceState(null, "", `${location.pathname}#/save${location.search}`);
 ignoreDoubleTaps();
 applyLook();
-start();
+takeUpgrades();
+startOffline().then(start);

@@ -1,6 +1,7 @@
 // The one way to the server. The browser sends the sign-in cookie by itself.
 import { session } from "../state/session.js";
 import { notify } from "../ui/notices.js";
+import { connection, doubt, isPortal, watchOver } from "./connection.js";
 import { sleep } from "./polling.js";
 
 /** The words for a failure. Its advice names a setting, so only admins get that. */
@@ -19,10 +20,21 @@ export class ApiError extends Error {
 const LONGEST_REQUEST_MS = 120_000;
 
 let signedOut = () => {};
+let answerOffline = () => {};
 let limitedUntil = 0;
 
 export function onSignedOut(listener) {
   signedOut = listener;
+}
+
+/** `answerer` takes the name of a kind of query and its variables, and resolves to its data if the device has that. */
+export function answerOfflineBy(answerer) {
+  answerOffline = answerer;
+}
+
+export function offlineError() {
+  const message = connection.state === "portal" ? "Your sign-in has ended. Sign in again to do this." : "You are offline, and this needs the network.";
+  return new ApiError(message, { code: "UNAVAILABLE", isOffline: true });
 }
 
 export function userHeader() {
@@ -32,8 +44,20 @@ export function userHeader() {
 /**
  * A query `waits` out the rate limit. A mutation fails at once, as nobody expects it to act later.
  * The server refuses the request if the cookie is no longer this page's user's, unless `asAnyone`.
+ * Offline, the device's copy answers a query whose kind `fromCopy` names: see offline/answers.js.
  */
 export async function request(query, variables = {}, options = {}) {
+  try {
+    return await askServer(query, variables, options);
+  } catch (error) {
+    const data = error.isOffline && options.fromCopy && (await answerOffline(options.fromCopy, variables));
+    options.signal?.throwIfAborted();
+    if (!data) throw error;
+    return { ...data, isFromCopy: true };
+  }
+}
+
+async function askServer(query, variables, options) {
   const { signal, keepalive, asAnyone, waits = !query.startsWith("mutation") } = options;
   const headers = { "Content-Type": "application/json", ...(!asAnyone && userHeader()), ...options.headers };
   for (;;) {
@@ -50,16 +74,22 @@ export async function request(query, variables = {}, options = {}) {
 }
 
 async function post(body, options) {
-  const timeout = AbortSignal.timeout(LONGEST_REQUEST_MS);
-  const signal = options.signal ? AbortSignal.any([options.signal, timeout]) : timeout;
+  if (connection.state !== "online") throw offlineError();
+  const [timeout, watch] = [AbortSignal.timeout(LONGEST_REQUEST_MS), watchOver()];
+  const signal = AbortSignal.any([options.signal, timeout, watch.signal].filter(Boolean));
   let response;
   try {
-    response = await fetch("graphql", { method: "POST", body: JSON.stringify(body), ...options, signal });
+    response = await fetch("graphql", { method: "POST", body: JSON.stringify(body), ...options, signal, redirect: "manual" });
+    connection.version = response.headers.get("Feedloom-Dashboard") ?? connection.version;
     const reply = await response.json();
     if (reply.data || reply.errors) return reply;
   } catch {
     options.signal?.throwIfAborted();
+  } finally {
+    watch.end();
   }
+  if (await doubt()) throw offlineError();
+  if (response && isPortal(response)) throw new ApiError("Your sign-in has ended. Reload the page to sign in again.", { code: "UNAVAILABLE" });
   if (timeout.aborted) throw new ApiError("The server did not answer in two minutes.", { code: "UNAVAILABLE" });
   const message = response
     ? `The server answered HTTP ${response.status} instead of data. Try again shortly.`

@@ -1,9 +1,7 @@
-import { request } from "../api/client.js";
 import { fetched } from "../api/modules.js";
+import { signOut } from "../offline/leaving.js";
 import { library } from "../state/library.js";
-import { sendMarks } from "../state/marks.js";
 import { session } from "../state/session.js";
-import { forgetOpenFolders } from "../state/toggles.js";
 import { h, set } from "../ui/dom.js";
 import { brand, icon, iconButton } from "../ui/icons.js";
 import { action } from "../ui/notices.js";
@@ -12,13 +10,6 @@ import { link, route } from "./router.js";
 import { place, tree } from "./tree.js";
 
 export const addFeed = action(async () => (await fetched(import("../screens/feeds/adding.js"))).addFeed());
-
-const signOut = action(async () => {
-  await sendMarks();
-  await request("mutation { logout }");
-  forgetOpenFolders();
-  location.replace("./");
-});
 
 export function sidebar(signal) {
   const places = tree(drawCurrent, signal);
@@ -35,7 +26,7 @@ export function sidebar(signal) {
       h("div.signed-in",
         h("span.label", session.user.email),
         iconButton("keys", "Keyboard shortcuts", { onclick: showKeys }),
-        !session.server.signedInByProxy && iconButton("signOut", "Sign out", { onclick: signOut }),
+        !session.server.signedInByProxy && iconButton("signOut", "Sign out", { onclick: action(signOut) }),
       ),
     ),
   );

@@ -4,7 +4,8 @@ export const NOTE = "id quote text createdAt";
 
 /**
  * Events: "loaded" (the server has been asked, whatever came of it), "counts" (a mark has moved them),
- * "articles" (see pulling.js), "sent" and "refused" (marks), "saved view", and "player" (it has started or stopped).
+ * "articles" (see pulling.js), "sent" and "refused" (marks), "saved view", "player" (it has started or stopped),
+ * and "copy" (see offline/keeping.js).
  */
 export const library = Object.assign(new EventTarget(), {
   isLoaded: false,

@@ -2,12 +2,13 @@
 // tab holds the stream and passes on what it hears. Where there is none, sync.js polls.
 import { sleep, successive } from "../api/polling.js";
 import { subscribe } from "../api/stream.js";
+import { ownName } from "./session.js";
 
 const [SHORTEST_WAIT_MS, LONGEST_WAIT_MS] = [2000, 300_000];
 
 /** `onChange` gets the server's cursor, or nothing if the stream has ended. */
 export function listen(onChange, signal) {
-  const tabs = new BroadcastChannel("feedloom.stream");
+  const tabs = new BroadcastChannel(ownName("stream"));
   const nextSignal = successive(signal);
   /** When this tab took the stream, if it has it. The latest claim wins. */
   let claim = null;

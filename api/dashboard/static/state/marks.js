@@ -5,14 +5,15 @@ import { count } from "../ui/wording.js";
 import { announce, countMark } from "./library.js";
 import * as outbox from "./outbox.js";
 import { MOST_POSITIONS, isLate, isPosition, stillWanted } from "./positions.js";
-import { session } from "./session.js";
+import { ownName, session } from "./session.js";
+import { withUnsentNotes } from "./unsent_notes.js";
 
 const BATCH_MS = 3000;
 const RETRY_MS = 15_000;
 const MOST_AT_ONCE = 1000;
 
 /** Any tab may send a mark, so the one that shows it has to be told of a refusal. */
-const refusals = new BroadcastChannel("feedloom.refusals");
+const refusals = new BroadcastChannel(ownName("refusals"));
 let timer = null;
 let sending = Promise.resolve();
 let batchesSent = 0;
@@ -49,7 +50,7 @@ function latest(marks) {
   return new Map(marks.map((one) => [keyOf(one), one]));
 }
 
-/** Articles from the server, with the marks that are still on their way there. */
+/** Articles from the server, with the marks and notes that are still on their way there. */
 export function withUnsentMarks(articles) {
   const byId = Map.groupBy(articles.flatMap((article) => [article, ...(article.copies ?? [])]), ({ id }) => id);
   for (const { articleId, copies = [], name, value } of outbox.waiting()) {
@@ -57,7 +58,7 @@ export function withUnsentMarks(articles) {
       for (const article of byId.get(id) ?? []) article[name] = value;
     }
   }
-  return articles;
+  return withUnsentNotes(articles);
 }
 
 export function purgeMarks() {
@@ -83,6 +84,7 @@ export function afterMarks(run) {
 async function sendEveryMark() {
   do {
     const error = await sendMarks();
+    if (error?.isOffline) throw error;
     if (error) throw new ApiError(`Your latest marks have to be saved first. ${error.message}`, { code: error.code });
   } while (outbox.waiting().length);
 }
@@ -107,11 +109,11 @@ async function send() {
     outbox.remove(batch);
     repeatOvertaken(batch, meanwhile);
     report(refused);
-    announce("sent");
+    announce("sent", batch);
     if (outbox.waiting().length) timer ??= setTimeout(sendMarks, BATCH_MS);
   } catch (error) {
     if (error.code === "UNAUTHENTICATED") return error; // they go out after their user's next sign-in
-    notify("Your latest marks are not saved yet. Feedloom keeps trying.");
+    if (!error.isOffline) notify("Your latest marks are not saved yet. Feedloom keeps trying.");
     clearTimeout(timer);
     timer = setTimeout(sendMarks, error.retryAfter * 1000 || RETRY_MS);
     return error;

@@ -1,6 +1,6 @@
 // The marks and playing positions that the server lacks, kept in the browser so that they outlive the tab.
 // Each is written once, under a key of its own, so tabs cannot overwrite each other's.
-import { session } from "./session.js";
+import { ownName, session } from "./session.js";
 
 const RECEIPT = /(?:^|; )feedloom_receipt=(\w+)/;
 
@@ -9,7 +9,7 @@ const inMemory = new Map();
 const listeners = new Set();
 
 function prefix() {
-  return `feedloom.mark.${session.user.id}.`;
+  return ownName(`mark.${session.user.id}.`);
 }
 
 /** The user's marks from every tab, oldest first: `{ id, at, articleId, feed, copies, viewId, name, value }`. */
@@ -20,6 +20,11 @@ export function waiting() {
   const receipt = document.cookie.match(RECEIPT)?.[1];
   remove(marks.splice(0, marks.findIndex(({ id }) => id === receipt) + 1));
   return marks;
+}
+
+/** Whether a reload would lose marks. */
+export function hasUnstored() {
+  return inMemory.size > 0;
 }
 
 function stored() {

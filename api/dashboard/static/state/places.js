@@ -1,5 +1,5 @@
 // Where the user was at each step of this tab's history, so that a reload or Back can return there.
-import { session } from "./session.js";
+import { ownName, session } from "./session.js";
 
 const MOST_KEPT = 30;
 let places;
@@ -14,7 +14,7 @@ function known() {
 }
 
 function storageKey() {
-  return `feedloom.places.${session.user.id}`;
+  return ownName(`places.${session.user.id}`);
 }
 
 export function recall(key) {

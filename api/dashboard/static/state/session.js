@@ -2,3 +2,8 @@ export const USER = "id email isAdmin plan foldCopies";
 export const SERVER = "version allowRegistration signedInByProxy oidcName summariesEnabled";
 
 export const session = { user: null, server: null };
+
+/** Names something in the browser's storage, or a channel, apart from that of another Feedloom on this origin. */
+export function ownName(name) {
+  return `feedloom${location.pathname.replace(/\/$/, "")}.${name}`;
+}

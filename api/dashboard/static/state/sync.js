@@ -1,4 +1,5 @@
 // When the library is pulled: after an edit, when the stream has news, and else now and then.
+import { connection } from "../api/connection.js";
 import { isMoot } from "../ui/notices.js";
 import { announce, library } from "./library.js";
 import { listen } from "./listening.js";
@@ -21,6 +22,7 @@ export function keepInSync(untilLeft) {
   library.addEventListener("sent", () => onChange(), { signal });
   document.addEventListener("visibilitychange", () => document.hidden || onChange(), { signal });
   addEventListener("online", () => onChange(), { signal });
+  connection.addEventListener("change", sync, { signal });
   sync().then(() => untilLeft.aborted || listen(onChange, untilLeft));
 }
 

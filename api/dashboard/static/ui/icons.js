@@ -80,5 +80,5 @@ function monogram(feed) {
 }
 
 export function brand() {
-  return h("span.brand", h("img", { src: "dashboard/icon.svg", alt: "" }), "Feedloom");
+  return h("span.brand", h("img", { src: new URL("../icon.svg", import.meta.url), alt: "" }), "Feedloom");
 }

@@ -1,4 +1,6 @@
 import { request } from "../../api/client.js";
+import { offlineCard } from "../../offline/card.js";
+import { forgetUser } from "../../offline/leaving.js";
 import { library } from "../../state/library.js";
 import { afterMarks, purgeMarks } from "../../state/marks.js";
 import { prefer, preferences } from "../../state/preferences.js";
@@ -40,6 +42,7 @@ export function profile(signal) {
     card("One story once", "When several of your feeds carry the same story, lists show the first to arrive and name the others. Reading one reads them all, in your apps too.",
       folding,
     ),
+    offlineCard(signal),
     waysInCards(),
     card("Leave", "Deleting your account deletes your feeds, stars and notes with it.",
       h("div.buttons", h("button.button", { onclick: action(deleteAccount) }, "Delete account")),
@@ -70,6 +73,7 @@ async function deleteAccount() {
     async submit(values) {
       await request("mutation($password: String!) { deleteAccount(password: $password) }", { password: values.get("password") ?? "" });
       purgeMarks();
+      await forgetUser();
       forgetOpenFolders();
       location.replace("./");
     },

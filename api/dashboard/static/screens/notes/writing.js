@@ -3,6 +3,7 @@ import { addingOnce, isSameText } from "../../api/adding.js";
 import { request } from "../../api/client.js";
 import { NOTE } from "../../state/library.js";
 import { afterMarks } from "../../state/marks.js";
+import { drafts, sentOrQueued } from "../../state/unsent_notes.js";
 import { refuseConflicts } from "../../ui/conflicts.js";
 import { cancelButton, confirmFirst, openDialog } from "../../ui/dialogs.js";
 import { directionOf } from "../../ui/direction.js";
@@ -12,9 +13,6 @@ import { field, form } from "../../ui/forms.js";
 const ADD = `mutation($id: ID!, $quote: String, $text: String) { addNote(articleId: $id, quote: $quote, text: $text) { article { notes { ${NOTE} } } } }`;
 const UPDATE = `mutation($id: ID!, $text: String!) { updateNote(id: $id, text: $text) { article { notes { ${NOTE} } } } }`;
 const PRESENT = "query($id: ID!) { article(id: $id) { notes { id quote text } } }";
-
-/** What was typed and neither saved nor cancelled. It outlasts its dialog, which an ended sign-in closes. */
-const drafts = new Map();
 
 /** For each note that has yet to be saved, the function that adds it. */
 const adders = new Map();
@@ -34,7 +32,8 @@ export async function addNote(article, { quote, text }, onSaved) {
   // Another passage, or its mark without words, is another note and no second try.
   const key = JSON.stringify([article.id, quote || "", text === undefined]);
   if (!adders.has(key)) adders.set(key, noteAdder(article.id));
-  onSaved((await adders.get(key)({ quote, text })).article.notes);
+  const send = async () => (await adders.get(key)({ quote, text })).article.notes;
+  onSaved(await sentOrQueued(send, article, { quote }, text ?? ""));
   adders.delete(key);
 }
 
@@ -46,11 +45,12 @@ export function writeNote(article, quote, onSaved) {
 
 export function editNote(article, note, onSaved) {
   const [key, known] = [`note ${note.id}`, { text: note.text }];
-  noteDialog("Edit note", key, drafts.get(key) ?? note, async (text) => {
+  async function send(text) {
     const present = (await request(PRESENT, { id: article.id }, { waits: false })).article?.notes.find(({ id }) => id === note.id);
     if (present) refuseConflicts(known, present, { text });
-    onSaved((await request(UPDATE, { id: note.id, text })).updateNote.article.notes);
-  });
+    return (await request(UPDATE, { id: note.id, text })).updateNote.article.notes;
+  }
+  noteDialog("Edit note", key, drafts.get(key) ?? note, async (text) => onSaved(await sentOrQueued(send, article, note, text)));
 }
 
 function noteDialog(title, key, { quote, text }, save) {
@@ -72,14 +72,15 @@ function noteDialog(title, key, { quote, text }, save) {
 }
 
 export function removeNote(article, note, onRemoved) {
+  async function send() {
+    // With its last note, an article of a removed feed needs its star to stay.
+    await afterMarks(() => request("mutation($id: ID!) { removeNote(id: $id) }", { id: note.id }));
+    return article.notes.filter(({ id }) => id !== note.id);
+  }
   confirmFirst({
     title: "Remove this note?",
     text: ["This cannot be undone.", !article.feed && " The article's feed was removed, so the article goes too, unless a star, a tag or another note keeps it."],
     label: "Remove",
-    async submit() {
-      // With its last note, an article of a removed feed needs its star to stay.
-      await afterMarks(() => request("mutation($id: ID!) { removeNote(id: $id) }", { id: note.id }));
-      onRemoved(article.notes.filter(({ id }) => id !== note.id));
-    },
+    submit: async () => onRemoved(await sentOrQueued(send, article, note, null)),
   });
 }

@@ -1,5 +1,5 @@
 // The bodies of a list's articles, loaded a few ahead of the reader.
-import { request } from "../../api/client.js";
+import { offlineError, request } from "../../api/client.js";
 import { PICTURE, fetchAhead } from "./pictures.js";
 
 const AT_ONCE = 15;
@@ -16,7 +16,10 @@ export function bodyCache(listed, signal) {
   const isMissing = ({ id }) => !batches.has(id);
 
   function load(ids) {
-    const batch = request(BODIES, { ids }, { signal }).then(({ articles }) => new Map(articles.nodes.map((body) => [body.id, body])));
+    const batch = request(BODIES, { ids }, { signal, fromCopy: "articles" }).then(({ articles, notInCopy = [] }) => {
+      for (const id of notInCopy) batches.delete(id);
+      return new Map(articles.nodes.map((body) => [body.id, body]));
+    });
     for (const id of ids) batches.set(id, batch);
     batch.catch(() => ids.forEach((id) => batches.delete(id)));
   }
@@ -31,7 +34,9 @@ export function bodyCache(listed, signal) {
         load([...coming, ...before].filter(isMissing).slice(0, AT_ONCE).map(({ id }) => id));
       }
       for (const { id } of coming.slice(1, 1 + PICTURES_AHEAD)) batches.get(id)?.then((found) => found.has(id) && fetchAhead({ id, ...found.get(id) }), () => {});
-      return (await batches.get(article.id)).get(article.id);
+      const body = (await batches.get(article.id)).get(article.id);
+      if (!body && isMissing(article)) throw offlineError();
+      return body;
     },
     replace: (id, body) => batches.set(id, Promise.resolve(new Map([[id, body]]))),
     forget: (id) => batches.delete(id),

@@ -1,7 +1,7 @@
 // Mark all read, and taking it back.
 import { inChunks } from "../../api/chunks.js";
 import { request } from "../../api/client.js";
-import { afterMarks } from "../../state/marks.js";
+import { afterMarks, mark } from "../../state/marks.js";
 import { sync } from "../../state/sync.js";
 import { notify } from "../../ui/notices.js";
 import { offerUndo } from "../../ui/undo.js";
@@ -25,6 +25,20 @@ export async function markRead(articleIds, onUndone) {
     report(ids, onUndone);
   }
   return ids;
+}
+
+/** Like `markRead`, but through the outbox, for when there is no network. `show` gets each `{ id, read }`. */
+export function markReadLater(articles, show) {
+  const unread = articles.filter(({ read }) => !read);
+  function markAs(read) {
+    for (const article of unread) mark(article, "read", read);
+    show(unread.map(({ id }) => ({ id, read })));
+  }
+  markAs(true);
+  offerUndo(`Marked ${count(unread.length, "article")} read.`, async () => {
+    markAs(false);
+    return `${count(unread.length, "article")} unread again.`;
+  });
 }
 
 function report(ids, onUndone) {

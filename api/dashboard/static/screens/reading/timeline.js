@@ -11,11 +11,11 @@ import { PICTURE } from "./pictures.js";
 const PAGE = 40;
 const LARGEST_PAGE = 200;
 const MOST_PAGES_TO_A_PLACE = 10;
-const ARTICLE = `id title: headline hasTitle link author description @include(if: $withText) audioUrl commentLink publishedAt createdAt
+export const ARTICLE = `id title: headline hasTitle link author description @include(if: $withText) audioUrl commentLink publishedAt createdAt
   read starred tags notes { ${NOTE} } feedTitle feed { id title iconUrl } thumbnail @include(if: $withText) { ${PICTURE} }
   matches(query: $query, wordForms: $wordForms) @include(if: $isSearch) { headline excerpt }
   copies @include(if: $copies) { id read feedTitle feed { id title iconUrl } }`;
-const SEARCH = "$isSearch: Boolean!, $query: String!, $wordForms: String";
+export const SEARCH = `$isSearch: Boolean = false, $query: String = "", $wordForms: String`;
 const LIST = `query(${SEARCH}, $filter: ArticleFilter, $order: ArticleOrder!, $after: String, $copies: Boolean!, $withText: Boolean = true, $isView: Boolean!) {
   server { now } views @include(if: $isView) { id query }
   articles(filter: $filter, order: $order, first: ${PAGE}, after: $after) { nodes { ${ARTICLE} } pageInfo { hasNextPage endCursor stoppedAt } } }`;
@@ -116,7 +116,7 @@ export class Timeline {
 
   #ask(query, variables) {
     const search = { isSearch: Boolean(this.filter.query), query: this.filter.query ?? "", wordForms: this.filter.wordForms };
-    return request(query, { copies: this.#copies, ...search, ...variables }, { signal: this.signal });
+    return request(query, { copies: this.#copies, ...search, ...variables }, { signal: this.signal, fromCopy: [LIST, BY_ID].includes(query) && "articles" });
   }
 
   /** Articles as a list has them, in any order. With `withText` false, they lack their descriptions. */

@@ -5,7 +5,7 @@ import { sendMarks } from "../../state/marks.js";
 import { Timeline } from "../reading/timeline.js";
 
 const [MOST_PAGES, MOST_TOP] = [10, 12];
-const TOPICS = `query($id: ID!, $after: String) { summary(id: $id) { topics(first: 200, after: $after) {
+export const TOPICS = `query($id: ID!, $after: String) { summary(id: $id) { topics(first: 200, after: $after) {
   nodes { isTop reasons articles { id } passages { text articles { id } } } pageInfo { hasNextPage endCursor } } } }`;
 const NO_FOLDER = "Other feeds";
 
@@ -27,7 +27,7 @@ export class Day extends Timeline {
     await sendMarks();
     const found = [];
     for (let pages = 0, after = null; pages < MOST_PAGES && (after || !pages); pages++) {
-      const { summary } = await request(TOPICS, { id, after }, { signal: this.signal });
+      const { summary } = await request(TOPICS, { id, after }, { signal: this.signal, fromCopy: "topics" });
       found.push(...(summary?.topics.nodes ?? []));
       after = summary?.topics.pageInfo.hasNextPage && summary.topics.pageInfo.endCursor;
     }

@@ -21,7 +21,7 @@ export function hasTopics({ topics }) {
 }
 
 export function look(id, signal) {
-  return request(LOOK, { id }, { signal });
+  return request(LOOK, { id }, { signal, fromCopy: "digest" });
 }
 
 /** Resolves to the ID of a new digest, or to null if its period has no articles. No model is asked unless `wanted` says so. */
@@ -36,8 +36,8 @@ export async function make(wanted, signal) {
 }
 
 export async function current(viewId, signal) {
-  const { digest } = await request(LATEST, { viewId }, { signal });
-  const isOfUse = digest && isOfToday(digest) && (hasTopics(digest) || digest.status === "PENDING");
+  const { digest, isFromCopy } = await request(LATEST, { viewId }, { signal, fromCopy: "digest" });
+  const isOfUse = digest && (isFromCopy || isOfToday(digest)) && (hasTopics(digest) || digest.status === "PENDING");
   return isOfUse ? digest.id : make({ viewId }, signal);
 }
 

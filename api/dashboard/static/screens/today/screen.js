@@ -1,5 +1,6 @@
 // Today: the day's articles as ranked topics, beside the open article.
 import { explained, request } from "../../api/client.js";
+import { connection } from "../../api/connection.js";
 import { successive } from "../../api/polling.js";
 import { onKeys } from "../../shell/keys.js";
 import { go, isPlainClick, link, route, setTitle } from "../../shell/router.js";
@@ -12,7 +13,7 @@ import { blank, failure, noWorker, spinner, trouble } from "../../ui/panels.js";
 import { toolbar } from "../../ui/toolbar.js";
 import { UNDO, offerUndo } from "../../ui/undo.js";
 import { count, dotted } from "../../ui/wording.js";
-import { markRead } from "../reading/catching_up.js";
+import { markRead, markReadLater } from "../reading/catching_up.js";
 import { listColumn } from "../reading/column.js";
 import { welcome } from "../reading/empty.js";
 import { listGestures } from "../reading/gestures.js";
@@ -108,6 +109,7 @@ export function today(signal) {
   }
 
   async function done(articles) {
+    if (connection.state !== "online") return markReadLater(articles, (changes) => reader.take(changes));
     const ids = await markRead(articles.map(({ id }) => id), () => signal.aborted || refreshMarks());
     reader.take(ids.map((id) => ({ id, read: true })));
   }
