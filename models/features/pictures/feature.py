@@ -10,7 +10,5 @@ PICTURES = Feature(
     article_field=ArticleField(
         "pictures", Few[archive.KeptPicture], archive.export, archive.restore, kept_pictures.LOCK
     ),
-    left_out=dict.fromkeys(
-        ["kept_pictures.size", "pictures.width", "pictures.height"], "It follows from the picture."
-    ),
+    left_out={"kept_pictures.size": "It follows from the picture."},
 )
