@@ -131,6 +131,8 @@ def test_a_trip_through_a_tunnel(user, network, loom, reader, publish, elsewhere
     user.row("Note 0").click()
     shows(user, 0)
     user.keys("s")
+    [first] = reader.ids("Note 0")
+    with_module(user, "../state/positions.js", f"(it) => it.queuePosition('{first}', 42, 0)")
     user.press("Edit note")
     user.submit("Save", {"Note": "From the train"})
     write(user, "Landed unanswered")
@@ -142,7 +144,7 @@ def test_a_trip_through_a_tunnel(user, network, loom, reader, publish, elsewhere
     user.sees("You are offline, and this needs the network.")
 
     # A restart on a network that hangs. Meanwhile the server has had news of both notes.
-    reader.note(*reader.ids("Note 0"), text="Landed unanswered")
+    reader.note(first, text="Landed unanswered")
     reader('mutation($id: ID!) { updateNote(id: $id, text: "Desk, 2") { id } }', id=shared["id"])
     network.mend(hangs=True)
     user.page.goto("/feeds/#/read?show=starred")
@@ -157,6 +159,7 @@ def test_a_trip_through_a_tunnel(user, network, loom, reader, publish, elsewhere
     user.until(lambda: user.page.evaluate("dispatchEvent(new Event('online'))") and is_back())
     assert notes_of(reader) == ["Desk, 2", "From the train", "Landed unanswered"]
     assert reader.titles(starred=True, read=True) == ["Note 0", "Note 44"]
+    assert reader.articles("playedSeconds", ids=[first]) == [{"playedSeconds": 42}]
 
     network.cut()
     write(user, "Private")
