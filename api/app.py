@@ -50,7 +50,7 @@ def create_app(db: Database, *, is_one_of_many: bool = False) -> Flask:
         app.wsgi_app = ProxyFix(app.wsgi_app, x_for=proxies, x_proto=1, x_host=1)  # type: ignore[method-assign]
     for part in (endpoint, fever, mcp, moving, pictures, public, websub):
         app.register_blueprint(part.routes(db))
-    app.register_blueprint(dashboard.routes())
+    app.register_blueprint(dashboard.routes(db.settings))
     greader.register(app, db)
 
     @app.after_request

@@ -16,6 +16,7 @@ tests/api/test_dashboard_source.py checks it against the schema. `make lint-js` 
 and tests/browser runs them.
 """
 
+from functools import partial
 from mimetypes import guess_type
 from pathlib import Path
 from urllib.parse import urlencode
@@ -25,6 +26,7 @@ from werkzeug import Response as Redirect
 
 from api.credentials import USER_HEADER
 from api.dashboard.files import PAGE, WORKER, Folder
+from models.base.settings import Settings
 
 STATIC = Path(__file__).parent / "static"
 VERSION_HEADER = "Feedloom-Dashboard"
@@ -35,9 +37,7 @@ POLICY = "; ".join(
         "style-src 'self'",
         "connect-src 'self'",
         "manifest-src 'self'",
-        # Articles show their publishers' pictures and play their recordings.
-        "img-src 'self' https: http: data:",
-        "media-src https: http:",
+        "media-src https: http:",  # recordings play from their publishers
         "base-uri 'none'",
         "form-action 'none'",
         "frame-ancestors 'none'",
@@ -49,16 +49,18 @@ POLICY = "; ".join(
 )
 
 
-def routes() -> Blueprint:
+def routes(settings: Settings) -> Blueprint:
     blueprint = Blueprint(
         "dashboard", __name__, static_folder="static", static_url_path="/dashboard"
     )
 
     folder = Folder(STATIC)
+    publishers = "" if settings.picture_cache_bytes else " https: http:"
+    served = partial(_served, f"{POLICY}; img-src 'self' data:{publishers}")
 
     @blueprint.get("/")
     def page() -> Response:
-        return _served(PAGE, folder.read().files[PAGE])
+        return served(PAGE, folder.read().files[PAGE])
 
     @blueprint.get("/dashboard/at/<version>/<path:name>")
     def file_of_version(version: str, name: str) -> Response:
@@ -66,13 +68,13 @@ def routes() -> Blueprint:
         present = folder.last_read() if folder.last_read().name == version else folder.read()
         if present.name != version or name not in present.files:
             abort(404)
-        response = _served(name, present.files[name])
+        response = served(name, present.files[name])
         response.headers["Cache-Control"] = "max-age=31536000, immutable"
         return response
 
     @blueprint.get("/dashboard/service-worker.js")
     def service_worker() -> Response:
-        response = _served(WORKER, folder.read().worker)
+        response = served(WORKER, folder.read().worker)
         response.headers["Service-Worker-Allowed"] = "../"
         return response
 
@@ -98,10 +100,10 @@ def routes() -> Blueprint:
     return blueprint
 
 
-def _served(name: str, content: bytes) -> Response:
+def _served(policy: str, name: str, content: bytes) -> Response:
     response = Response(content, mimetype=guess_type(name)[0])
     if name.endswith(".html") or name == WORKER:
-        response.headers["Content-Security-Policy"] = POLICY
+        response.headers["Content-Security-Policy"] = policy
     response.add_etag()
     response.make_conditional(request)
     return response
