@@ -27,7 +27,9 @@ def test_a_page_gets_the_files_of_its_own_version_or_none(loom, reader, tmp_path
     assert client.get(f"/dashboard/at/{old}/main.js").status_code == 404
     for page in ("index.html", "offline.html"):
         reply = client.get(f"/dashboard/at/{version()}/{page}")
-        assert reply.headers["Content-Security-Policy"] == dashboard.POLICY
+        assert (
+            reply.headers["Content-Security-Policy"] == f"{dashboard.POLICY}; img-src 'self' data:"
+        )
 
 
 def test_the_manifests_icons_have_the_sizes_that_phones_need():
