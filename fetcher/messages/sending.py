@@ -10,7 +10,7 @@ from functools import cache
 from typing import Any
 
 import requests
-from apprise import Apprise, AppriseAsset, NotifyBase, NotifyFormat
+from apprise import Apprise, AppriseAsset, NotifyBase, NotifyFormat, URLBase
 from apprise.manager_plugins import NotificationManager
 from apprise.plugins.email import base as email
 
@@ -38,6 +38,9 @@ def send(url: str, message: Message, rules: Rules) -> Trouble | None:
     """Return why the message was not sent, if it was not."""
     _prepare()
     sending = confinement.current = confinement.Sending(rules)
+    # Apprise would wait only 4 s, and a slower receiver would get the message at every retry.
+    # Ending just before the alarm spares this process.
+    URLBase.socket_connect_timeout = URLBase.socket_read_timeout = rules.timeout * 0.98
     signal.setitimer(signal.ITIMER_REAL, rules.timeout)
     last_resort = notify(url, message)
     gc.collect()  # some services sign out only now
@@ -81,6 +84,19 @@ class _Causes(logging.Handler):
             confinement.current.troubles.append(trouble)
 
 
+_sendmail = smtplib.SMTP.sendmail
+
+
+def _sendmail_noting_refusals(*arguments: Any, **options: Any) -> Any:
+    """Note why a mail server refuses a message, since Apprise gives no warning of that."""
+    try:
+        return _sendmail(*arguments, **options)
+    except OSError as error:
+        if trouble := _explained(error):
+            confinement.current.troubles.append(trouble)
+        raise
+
+
 def _explained(error: BaseException | None) -> Trouble | None:
     match error:
         case smtplib.SMTPAuthenticationError():
@@ -108,5 +124,6 @@ def _explained(error: BaseException | None) -> Trouble | None:
 def _prepare() -> None:
     SERVICES.load_modules()
     logging.getLogger("apprise").addHandler(_Causes(logging.WARNING))
+    smtplib.SMTP.sendmail = _sendmail_noting_refusals  # type: ignore[method-assign]
     confinement.install()
     gc.freeze()

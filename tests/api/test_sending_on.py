@@ -79,6 +79,10 @@ def smtp():
     """A mail server that wants STARTTLS and a password."""
 
     class Inbox(list):
+        async def handle_RCPT(self, server, session, envelope, address, options):
+            envelope.rcpt_tos.append(address)
+            return "550 Unknown" if address.startswith("nobody") else "250 OK"
+
         async def handle_DATA(self, server, session, envelope):
             self.append(message_from_bytes(envelope.content, policy=policy.default))
             return "250 OK"
@@ -230,7 +234,8 @@ def test_a_failure_names_its_cause_and_no_secret(
     server, unsafe = f"127.0.0.2:{gotify.port}", smtp.address + "&verify=no"
     cases = {
         gotify.address: None,
-        unsafe: None,
+        unsafe.replace("me:p%40ss", "me@example.com:p@ss"): None,
+        unsafe.replace("to=b", "to=nobody"): "127.0.0.1 refused the recipient.",
         unsafe.replace("p%40ss", "wrong"): "127.0.0.1 refused the name or password (SMTP 535).",
         smtp.address: "127.0.0.1 has no valid certificate",
         f"gotify://{server}/lost/SECRET": "127.0.0.2 answered HTTP 404.",
@@ -269,6 +274,14 @@ def test_every_connection_meets_the_guards(loom, admin, reader, origin, gotify, 
     assert [cause in error for error in refused] == [True, True]
     assert (allowed, smtp) == (None, [])
     assert (len(origin.seen), len(gotify.seen)) == ((1, 0) if guard == "proxy" else (0, 1))
+
+
+@on_sqlite
+def test_a_slow_receiver_has_as_long_as_a_program(loom, reader, gotify):
+    gotify.put("/message", lambda _: gotify.closing.wait(4.2) or (200, {}, b"{}"))
+    reader(TEST, id=add(reader, gotify.address))
+    loom.work()
+    assert errors(reader) == [None]
 
 
 @on_sqlite
@@ -322,7 +335,8 @@ def test_a_star_saves_a_link_to_read_later(
     elsewhere.put(f"/at{path}", b"{}")
     elsewhere.put(f"/at{path}check/", b'{"bookmark": null}')
     elsewhere.put("/at/oauth/v2/token", b'{"access_token": "granted"}')
-    url = f"{service}://key:p%40ss@127.0.0.2:{elsewhere.port}/at/?client_id=1&client_secret=2"
+    pasted = "/at/" if service == "wallabag" else f"/at{path}"
+    url = f"{service}://key:p%40ss@127.0.0.2:{elsewhere.port}{pasted}?client_id=1&client_secret=2"
     reader(TEST, id=add(reader, url, on=["STARRED"]))
     reader.mark(feed.ids, starred=True)
     loom.work()

@@ -204,7 +204,7 @@ def test_a_dead_workers_delivery_is_sent_when_its_lease_ends(loom, reader, recei
     publish("new")
     loom.clock.advance(seconds=5)
     assert len(claim_jobs(loom.db)) == 1
-    loom.work(seconds=59)
+    loom.work(seconds=89)
     assert len(receiver.seen) == 1
     loom.work(seconds=1)
     assert len(receiver.seen) == 2

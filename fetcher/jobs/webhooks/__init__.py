@@ -61,7 +61,7 @@ KIND = Kind(
     backoff=lambda settings, tries: min(
         settings.retry_base_seconds / 60 * 4 ** min(tries - 1, 12), LONGEST_WAIT
     ),
-    lease=lambda _: 60,
+    lease=lambda _: 90,  # a message may wait for three others of its user's, of 15 s each
     give_up_after=timedelta(days=1),
     on_failure=lambda tx, job, reason, _: webhooks.note_result(tx, job.subject_id, reason),
     asks_publishers=False,

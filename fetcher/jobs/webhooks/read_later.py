@@ -29,7 +29,8 @@ def save(db: Database, address: str, news: News) -> RequestFlow[None]:
     service = address.partition(":")[0].removesuffix("s")
     path, word, more = SERVICES[service]
     parts = urlsplit(urls.normalise(addresses.as_http(address)))
-    base = urls.origin_of(parts.geturl()) + parts.path.rstrip("/")
+    # People also paste the address of the API, which the services' own docs give.
+    base = urls.origin_of(parts.geturl()) + f"{parts.path}/".partition("/api/")[0].rstrip("/")
     token = parts.username  # still escaped, so that it is fit for a header
     if service == "wallabag":
         login = {"username": unquote(token or ""), "password": unquote(parts.password or "")}

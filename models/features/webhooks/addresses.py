@@ -2,7 +2,7 @@
 
 import re
 from enum import Enum, auto
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs, quote, urlsplit
 
 from models.base import urls
 from models.base.errors import BadInput
@@ -22,6 +22,10 @@ _NAME_A_SERVER = re.compile(
 )
 _SERVER = re.compile(r"(?:[^?]*@)?((?:[\w-]+(?:\.[\w-]+)+|[\w-]+(?=:\d))(?::\d+)?)(?:[/?]|$)")
 _SCHEME = re.compile(r"([a-z0-9]+)://(.*)", re.IGNORECASE | re.DOTALL)
+_HOST = r"(?:[\w.-]+|\[[\w:.]+\])(?::\d+)?(?:[/?].*)?$"
+_LOGIN = re.compile(rf"(?!{_HOST})[^?]*?(?=@{_HOST})")
+_ENCLOSED = re.compile(r"""<(.*)>|"(.*)"|'(.*)'|`(.*)`""")  # as in a manual or a shell's command
+_MAIL_FORM = "mailtos://NAME:PASSWORD@smtp.example.com?from=YOU&to=THEM"
 _SLACK = re.compile(r"https://hooks\.slack(?:-gov)?\.com/(?:services|triggers|workflows)/")
 _DISCORD = re.compile(
     r"https://(?:\w+\.)?discord(?:app)?\.com/api(?:/v\d+)?/webhooks/(\d+/[\w-]+)[^?]*(\?.*)?"
@@ -38,16 +42,24 @@ def receiver_of(url: str) -> Receiver:
 
 def normalise(typed: str) -> str:
     """Return the address that a person means. No error quotes more of it than its scheme."""
-    if typed.strip().lower().startswith("mailto:") and "//" not in typed:
-        form = "mailtos://NAME:PASSWORD@smtp.example.com?from=YOU&to=THEM"
-        raise BadInput("url", f"needs a mail server to send through, as in {form}.")
-    found = _SCHEME.fullmatch(typed.strip())
+    if enclosed := _ENCLOSED.fullmatch(typed := typed.strip()):
+        typed = "".join(enclosed.groups(""))
+    if re.match(r"mailto:(?!//)|smtps?://", typed, re.IGNORECASE):
+        raise BadInput("url", f"must name a mail server to send through, as in {_MAIL_FORM}.")
+    if typed.endswith(f"/{urls.MASK}"):
+        raise _masked_already()
+    found = _SCHEME.fullmatch(typed)
     if not found or (scheme := found[1].lower()) in (*urls.DEFAULT_PORTS, "feed"):
         return urls.normalise(typed)
-    if len(url := f"{scheme}://{found[2]}") > urls.MAX_URL:
-        raise BadInput("url", f"is too long; the limit is {urls.MAX_URL:,} characters.")
-    if not url.isprintable():
+    if not typed.isprintable():
         raise BadInput("url", "holds a control character.")
+    rest = found[2][: urls.MAX_URL]
+    if "://" in rest.partition("?")[0]:
+        raise BadInput("url", f"must be one address, with no second :// after {scheme[:20]}://.")
+    if _NAME_A_SERVER.fullmatch(scheme):
+        rest = _with_login_escaped(rest)
+    if len(url := f"{scheme}://{rest}") > urls.MAX_URL:
+        raise BadInput("url", f"is too long; the limit is {urls.MAX_URL:,} characters.")
     if receiver_of(url) is Receiver.READ_LATER:
         _check_login(scheme, urls.normalise(as_http(url)))
     elif scheme not in SCHEMES:
@@ -56,6 +68,18 @@ def normalise(typed: str) -> str:
     elif not found[2].strip("/"):
         raise BadInput("url", f"has nothing after {scheme}://.")
     return url
+
+
+def _with_login_escaped(rest: str) -> str:
+    """A name is often an e-mail address. Left as it is, a part of the login would be the host."""
+    login = _LOGIN.match(rest)
+    if not login:
+        return rest
+    return re.sub("[@/#]", lambda sign: quote(sign[0], safe=""), login[0]) + rest[login.end() :]
+
+
+def _masked_already() -> BadInput:
+    return BadInput("url", f"has {urls.MASK} for its secrets. Type the whole address again.")
 
 
 def _check_login(scheme: str, http_url: str) -> None:
@@ -75,7 +99,12 @@ def as_http(url: str) -> str:
 
 
 def for_apprise(url: str) -> str:
-    """Apprise knows only one of the forms in which Discord gives out its addresses."""
+    """Return an address in the form that Apprise needs.
+
+    It knows only one of Discord's forms, and would try STARTTLS on the port that begins with TLS.
+    """
+    if re.match(r"mailtos?://[^/?]*:465(?:[/?]|$)", url) and not re.search("[?&]mode=", url):
+        return f"{url}{'&' if '?' in url else '?'}mode=ssl"
     if found := _DISCORD.fullmatch(url):
         return f"discord://{found[1]}{(found[2] or '').replace('thread_id=', 'thread=')}"
     return url
@@ -109,6 +138,6 @@ def edited(typed: str, before: str) -> str:
     if typed.strip() == masked(before):
         return before
     if urls.MASK in typed and receiver_of(before) is not Receiver.PROGRAM:
-        raise BadInput("url", f"has {urls.MASK} for its secrets. Type the whole address again.")
+        raise _masked_already()
     url = normalise(typed)
     return urls.unmasked(url, before) if receiver_of(url) is Receiver.PROGRAM else url
