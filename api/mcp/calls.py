@@ -66,7 +66,8 @@ def call(context: Context, tool: type[Tool], arguments: object) -> dict[str, Any
         result = {"notice": UNTRUSTED, **_compact(tool.model_validate(arguments).run(context))}
     except ValidationError as error:
         problems = (f"{'.'.join(map(str, n['loc']))}: {n['msg']}." for n in error.errors()[:5])
-        return _reply(" ".join(problems), is_error=True)
+        known = f"{tool.name()} takes {', '.join(tool.model_fields) or 'no arguments'}."
+        return _reply(" ".join([*problems, known]), is_error=True)
     except (Failed, UserError) as error:
         return _reply(str(error), is_error=True)
     return _reply(json.dumps(result, ensure_ascii=False, separators=(",", ":")))
@@ -89,6 +90,8 @@ def ask(context: Context, document: str, **variables: object) -> dict[str, Any]:
     # A query leaves its context with the database as it was at that moment.
     reply = running.run(replace(context), Operation(document, variables, None), allowed)
     assert isinstance(reply, running.Reply)
+    if reply.errors and reply.errors[0].get("extensions", {}).get("field") == "after":
+        raise Failed("cursor must be the last reply's next_cursor, unchanged.")
     if reply.errors or reply.data is None:
         raise Failed(reply.errors[0]["message"])
     return reply.data

@@ -62,12 +62,12 @@ class SearchArticles(Tool):
     def run(self, context: Context) -> dict[str, Any]:
         document = f"""query($filter: ArticleFilter, $first: Int, $after: String) {{
             articles(filter: $filter, order: {self.order.upper()}, first: $first, after: $after) {{
-                nodes {{ {HEAD} description }} {PAGE} }} }}"""
+                totalCount nodes {{ {HEAD} description }} {PAGE} }} }}"""
         wanted = {"query": self.query.strip() or None, "viewId": self.view_id or None}
         paging = {"first": self.limit, "after": self.cursor or None}
         found = ask(context, document, filter=wanted, **paging)["articles"]
         listed = [*map(_listed, found["nodes"])]
-        return {"count": len(listed), "articles": listed, **_next(found)}
+        return {"count": found["totalCount"], "articles": listed, **_next(found)}
 
 
 class TodaysTopics(Tool):
@@ -160,6 +160,8 @@ class ReadArticle(Tool):
             raise Failed("The user has no article with this ID.")
         page, own = article.pop("fullText") or {}, article.pop("content")
         text, end = page.get("content") or own, self.offset + TEXT_AT_ONCE
+        if self.offset and self.offset >= len(text):
+            raise Failed(f"offset is past the text, which has {len(text):,} characters.")
         is_pending = page.get("status") == "PENDING"
         return {
             **_dated(article),
@@ -193,7 +195,9 @@ class ListViews(Tool):
 
     def run(self, context: Context) -> dict[str, Any]:
         found = ask(context, "{ views { id name query } tags { name count: articleCount } }")
-        return found | {"tags": sorted(found["tags"], key=lambda tag: -tag["count"])[:100]}
+        tags = sorted(found["tags"], key=lambda tag: -tag["count"])
+        counts = {"view_count": len(found["views"]), "tag_count": len(tags)}
+        return counts | found | {"tags": tags[:100]}
 
 
 class MarkArticles(Tool):
@@ -221,6 +225,8 @@ class TagArticles(Tool):
     remove: list[str] = []
 
     def run(self, context: Context) -> dict[str, Any]:
+        if not (self.add or self.remove):
+            raise Failed("Give add, remove or both.")
         document = """mutation($ids: [ID!]!, $add: [String!], $remove: [String!]) {
             done: tagArticles(ids: $ids, add: $add, remove: $remove) { id } }"""
         return _changed(self.ids, ask(context, document, **dict(self))["done"])
@@ -269,6 +275,8 @@ class FollowFeed(Tool):
             lambda: ask(context, document, id=id_)["feed"],
             lambda now: now and now["status"] == "PENDING",
         )
+        if feed and feed["status"] == "PENDING":
+            return {"feed": "It is added, but not fetched yet. list_feeds will show any error."}
         return {"feed": feed or "It led to a feed that the user follows already."}
 
 

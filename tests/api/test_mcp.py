@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import httpx2
 import pytest
 from anyio.from_thread import start_blocking_portal
-from mcp import Client
+from mcp import Client, MCPError
 from mcp.client.streamable_http import streamable_http_client
 
 from api.mcp import calls, tools
@@ -77,11 +77,15 @@ def test_a_read_token_is_shown_no_tool_that_writes(loom, connect, reader, news, 
         assert assistant.client.protocol_version == version
         listed = {tool.name: tool.annotations.read_only_hint for tool in assistant.tools()}
     assert listed == dict.fromkeys(READING, True) | dict.fromkeys(WRITING, False)
-    with connect(tokens.create(loom.db, reader.id, "Chat", TokenScope.READ)[0], mode) as assistant:
+    secret, token = tokens.create(loom.db, reader.id, "Chat", TokenScope.READ)
+    with connect(secret, mode) as assistant:
         assert [tool.name for tool in assistant.tools()] == READING
         [found] = assistant("search_articles", query="bread")["articles"]
         assert "scope WRITE" in assistant("mark_articles", ids=[found["id"]], read=True)
         assert "scope WRITE" in assistant("read_article", id=found["id"], from_web=True)
+        reader("mutation($id: ID!) { revokeToken(id: $id) }", id=token.id)
+        with pytest.raises(MCPError, match="valid token"):
+            assistant("list_feeds")
     assert reader.titles(read=True) == []
 
 
@@ -93,6 +97,9 @@ def test_an_assistant_reads_in_pages(loom, connect, reader, other, news, monkeyp
         rest = assistant("search_articles", limit=3, cursor=first["next_cursor"])
         assert [n["title"] for n in first["articles"] + rest["articles"]] == reader.titles()
         assert "next_cursor" not in rest
+        assert first["count"] == rest["count"] == 4
+        assert "next_cursor" in assistant("search_articles", cursor="2")
+        assert "takes query, view_id" in assistant("search_articles", q="tide")
         assert assistant("search_articles", view_id=view, query="feed:Gazette")["count"] == 1
         assert "closed" in assistant("search_articles", query="(a")
         assert "limit" in assistant("search_articles", limit=500)
@@ -107,10 +114,13 @@ def test_an_assistant_reads_in_pages(loom, connect, reader, other, news, monkeyp
         start = assistant("read_article", id=int(id_))
         end = assistant("read_article", id=id_, offset=start["next_offset"])
         assert start["untrusted_text"] + end["untrusted_text"] == REPORTS["English"][0][1]
+        assert "past the text" in assistant("read_article", id=id_, offset=5000)
         assert assistant("list_feeds", search="cour")["feeds"][0]["folders"] == ["Town"]
         assert assistant("list_views")["views"][0]["name"] == "Ferries"
     with connect(other.token) as assistant:
         assert assistant("search_articles") == {"count": 0}
+        assert assistant("list_views") == {"view_count": 0, "tag_count": 0}
+        assert "add, remove" in assistant("tag_articles", ids=[id_])
         assert "no article" in assistant("read_article", id=id_)
         assert "gone" in assistant("todays_topics", cursor=day["next_cursor"])
         assert assistant("mark_articles", ids=[id_], read=True)["unknown_ids"] == [id_]
@@ -154,8 +164,8 @@ def test_bad_requests_get_the_specifications_answers(loom, reader):
     assert post("prompts/list") == (404, -32601)
     assert post(version="2030-01-01") == (400, -32022)
     assert post(**{"Mcp-Method": "tools/call"}) == (400, -32020)
-    assert post(Origin="https://example.com") == (403, None)
-    assert post(Authorization="", Cookie=f"feedloom_session={reader.token}") == (401, None)
+    assert post(Origin="https://example.com") == (403, -32000)
+    assert post(Authorization="", Cookie=f"feedloom_session={reader.token}") == (401, -32000)
     assert loom.app.test_client().get("/mcp").status_code == 405
     loom.configure(rate_limits=True, free_rate=1)
     assert [post()[0], post()[0]] == [200, 429]
