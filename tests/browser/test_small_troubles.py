@@ -6,21 +6,8 @@ from zoneinfo import ZoneInfo
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.visit import search, use_up_allowance
+from tests.browser.visit import lose_reply, search, use_up_allowance
 from tests.support.origin import item
-
-
-def lose_reply(user, naming):
-    """The server carries out the next request that names this field, but its reply never comes."""
-
-    def lose(route):
-        if naming not in route.request.post_data:
-            return route.fallback()
-        route.fetch()
-        route.abort()
-        return user.page.unroute("**/graphql", lose)
-
-    user.page.route("**/graphql", lose)
 
 
 def test_searching_saving_and_removing(visit, publish, loom, reader):

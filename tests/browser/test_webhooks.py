@@ -3,6 +3,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.visit import lose_reply
 from tests.support.origin import rss
 
 ADD = """mutation($url: String!, $feedIds: [ID!]) {
@@ -117,10 +118,14 @@ def test_a_chat_is_tested_at_once_and_takes_an_article_by_hand(visit, loom, read
     user.field("An article arrives").uncheck()
     user.field("I star an article").check()
     address = f"gotify://127.0.0.1:{origin.port}"
-    user.submit("Add webhook", {"Address": f"{address}/hush", "Name": "Phone"})
+    lose_reply(user, "addWebhook")
+    user.submit("Add webhook", {"Address": f"{address}/hush", "Name": "Tablet"})
+    user.sees("cannot be reached")
+    user.submit("Add webhook", {"Name": "Phone"})
     labels(user).to_have_text("Testing")
     loom.work()
     user.sees("The test was delivered.")
+    assert reader("{ webhooks { name } }") == [{"name": "Phone"}]
     user.sees(f"{address}/***")
     user.press("Edit Phone")
     user.dialog.get_by_label("I tag an article").check()
@@ -139,8 +144,15 @@ def test_a_chat_is_tested_at_once_and_takes_an_article_by_hand(visit, loom, read
 
 def test_an_assistants_configuration_works_as_it_is(visit, loom, reader):
     user = visit(reader, "/#/account?tab=assistants")
+    reader('mutation { createToken(name: "Assistant", scope: READ) { secret } }')
+    before = reader("{ me { tokens { id } } }")["tokens"]
+    lose_reply(user, "createToken")
+    user.press("Create configuration")
+    user.sees("cannot be reached")
     user.press("Create configuration")
     given = json.loads(user.field("Configuration").input_value())["mcpServers"]["feedloom"]
+    after = reader("{ me { tokens { id } } }")["tokens"]
+    assert len([token for token in after if token not in before]) == len(after) - len(before) == 1
     assert given["url"] == user.page.url.partition("#")[0] + "mcp"
     asking = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
     reply = loom.app.test_client().post("/mcp", json=asking, headers=given["headers"])

@@ -124,6 +124,19 @@ class Visit:
         raise AssertionError("it never happened")
 
 
+def lose_reply(user, naming):
+    """The server carries out the next request that names this field, but its reply never comes."""
+
+    def lose(route):
+        if naming not in route.request.post_data:
+            return route.fallback()
+        route.fetch()
+        route.abort()
+        return user.page.unroute("**/graphql", lose)
+
+    user.page.route("**/graphql", lose)
+
+
 def shows(user, number):
     expect(user.article.locator(".prose")).to_have_text(f"Body {number}.")
 

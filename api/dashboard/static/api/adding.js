@@ -23,6 +23,28 @@ export function addingOnce({ add, find, amend }) {
   };
 }
 
+/**
+ * Returns a function like `add`, for a thing whose secret comes only in the reply. What a try with no
+ * reply has made is of no use, so it is removed and made anew. `list` gives all such things, and
+ * `isFrom` tells whether a new one came from an input.
+ */
+export function addingSecretOnce({ add, list, isFrom, remove }) {
+  let before = null; // the IDs that were there when the last try was sent
+  async function addNoting(input) {
+    before = null;
+    before = new Set((await list()).map(({ id }) => id));
+    return add(input);
+  }
+  return addingOnce({
+    add: addNoting,
+    find: async (input) => before && (await list()).find((thing) => !before.has(thing.id) && isFrom(thing, input)),
+    async amend(made, input) {
+      await remove(made);
+      return addNoting(input);
+    },
+  });
+}
+
 /** Whether a stored text is what was typed. The server tidies white space. */
 export function isSameText(stored, typed) {
   const solid = (text) => (text ?? "").normalize().replace(/\s/g, "");

@@ -1,19 +1,18 @@
 // Connecting an assistant over MCP: a new token, inside a configuration that is ready to paste.
-import { request } from "../../api/client.js";
 import { openDialog } from "../../ui/dialogs.js";
 import { h } from "../../ui/dom.js";
 import { checkbox, field, form } from "../../ui/forms.js";
 import { card } from "../../ui/panels.js";
+import { tokenMaker } from "./new_token.js";
 import { copyable } from "./secret.js";
-
-const CREATE = "mutation($name: String!, $scope: TokenScope) { createToken(name: $name, scope: $scope) { secret } }";
 
 export function assistants() {
   const url = new URL("mcp", document.baseURI).href;
+  const makeToken = tokenMaker();
 
   async function submit(values, filled) {
-    const { createToken } = await request(CREATE, { name: values.get("name"), scope: values.has("writes") ? "WRITE" : "READ" });
-    const feedloom = { type: "http", url, headers: { Authorization: `Bearer ${createToken.secret}` } };
+    const secret = await makeToken({ name: values.get("name"), scope: values.has("writes") ? "WRITE" : "READ" });
+    const feedloom = { type: "http", url, headers: { Authorization: `Bearer ${secret}` } };
     const configuration = JSON.stringify({ mcpServers: { feedloom } }, null, 2);
     filled.reset();
     openDialog("Your assistant's configuration", ({ close }) => [

@@ -1,17 +1,15 @@
-import { request } from "../../api/client.js";
 import { session } from "../../state/session.js";
 import { confirmFirst } from "../../ui/dialogs.js";
 import { h } from "../../ui/dom.js";
 import { field, form } from "../../ui/forms.js";
 import { asking, card, entries, entry, pill, watched } from "../../ui/panels.js";
 import { dotted, when } from "../../ui/wording.js";
+import { revokeToken, tokenMaker } from "./new_token.js";
 import { showSecret } from "./secret.js";
 
 // The first is the default. A token with all rights could fetch the archive, and so every feed's password.
 const SCOPES = { WRITE: "Read, and change feeds and marks", READ: "Read only", ADMIN: "All that you can do" };
 const LIVES = [["", "Never"], [7, "In 7 days"], [30, "In 30 days"], [90, "In 90 days"], [365, "In a year"]];
-const CREATE = `mutation($name: String!, $scope: TokenScope, $expiresAt: DateTime) {
-  createToken(name: $name, scope: $scope, expiresAt: $expiresAt) { secret } }`;
 
 function choice(name, label, options) {
   const element = field(name, label, { tag: "select" });
@@ -20,6 +18,7 @@ function choice(name, label, options) {
 }
 
 export function tokens(signal) {
+  const makeToken = tokenMaker();
   const look = asking("{ me { tokens { id name isCurrent createdAt lastUsedAt scope expiresAt } } }");
   const { element, redraw } = watched({ look, draw: ({ me }) => entries(me.tokens.map(row), "No tokens yet.") }, signal);
 
@@ -28,7 +27,7 @@ export function tokens(signal) {
       title: isCurrent ? "End this sign-in?" : "Revoke this token?",
       text: isCurrent ? "This browser is signed out at once." : ["Whatever uses ", h("strong", h("bdi", name)), " is signed out at once."],
       label: "Revoke",
-      submit: () => request("mutation($id: ID!) { revokeToken(id: $id) }", { id }).then(redraw),
+      submit: () => revokeToken(id).then(redraw),
     });
     const details = dotted(
       SCOPES[scope],
@@ -44,9 +43,9 @@ export function tokens(signal) {
   async function submit(values, filled) {
     const { name, scope, expiresAt: days } = Object.fromEntries(values);
     const expiresAt = days ? new Date(Date.now() + days * 86_400_000).toISOString() : null;
-    const { createToken } = await request(CREATE, { name, scope, expiresAt });
+    const secret = await makeToken({ name, scope, expiresAt });
     filled.reset();
-    showSecret("Your new token", createToken.secret, `In a reader app, it is the password for ${session.user.email}. A script sends it as Authorization: Bearer SECRET.`);
+    showSecret("Your new token", secret, `In a reader app, it is the password for ${session.user.email}. A script sends it as Authorization: Bearer SECRET.`);
     redraw();
   }
 

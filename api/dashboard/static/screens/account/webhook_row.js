@@ -15,6 +15,8 @@ import { inWords, triggerPicker } from "./triggers.js";
 const CURRENT = "{ webhooks { id name url viewId feedIds triggers } }";
 const UPDATE = "mutation($id: ID!, $input: UpdateWebhookInput!) { updateWebhook(id: $id, input: $input) { id } }";
 
+export const removeWebhook = (id) => request("mutation($id: ID!) { removeWebhook(id: $id) }", { id });
+
 export function webhookRow(webhook, { test, redraw }) {
   const { id, name, url, feedIds, enabled, isTesting, lastDeliveredAt, problem } = webhook;
   const button = (key, label, onclick) =>
@@ -90,6 +92,6 @@ function remove({ id, name, url }, redraw) {
     title: "Remove this webhook?",
     text: ["Nothing more is sent to ", h("strong", h("bdi", name ?? url)), "."],
     label: "Remove",
-    submit: () => request("mutation($id: ID!) { removeWebhook(id: $id) }", { id }).then(redraw),
+    submit: () => removeWebhook(id).then(redraw),
   });
 }

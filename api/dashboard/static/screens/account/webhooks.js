@@ -1,3 +1,4 @@
+import { addingSecretOnce, isSameText } from "../../api/adding.js";
 import { explained, request } from "../../api/client.js";
 import { library } from "../../state/library.js";
 import { h } from "../../ui/dom.js";
@@ -8,7 +9,7 @@ import { viewPicker } from "../views/picker.js";
 import { feedPicker } from "./feed_picker.js";
 import { showSecret } from "./secret.js";
 import { triggerPicker } from "./triggers.js";
-import { webhookRow } from "./webhook_row.js";
+import { removeWebhook, webhookRow } from "./webhook_row.js";
 
 const LIST = "{ webhooks { id name url triggers feedIds viewId enabled isTesting lastDeliveredAt problem { cause advice } } server { hasWorker } }";
 const ADD = `mutation($url: String!, $name: String, $triggers: [Trigger!], $feedIds: [ID!], $viewId: ID) {
@@ -20,6 +21,12 @@ const TEST = "mutation($id: ID!) { testWebhook(id: $id) { lastDeliveredAt } }";
 export function webhooks(signal) {
   const picker = feedPicker(signal);
   const view = viewPicker("Only this view", signal);
+  const add = addingSecretOnce({
+    add: (input) => request(ADD, input),
+    list: async () => (await request("{ webhooks { id name url } }", {}, { waits: false })).webhooks,
+    isFrom,
+    remove: ({ id }) => removeWebhook(id),
+  });
   const testing = new Map(); // by webhook, its last delivery before the test
   const { element, redraw } = watched({ look, isWaiting, draw }, signal);
 
@@ -50,7 +57,7 @@ export function webhooks(signal) {
 
   async function submit(values, filled) {
     const typed = { url: values.get("url").trim(), name: values.get("name"), triggers: values.getAll("triggers") };
-    const { addWebhook } = await request(ADD, { ...typed, feedIds: picker.ids(), viewId: view.id() });
+    const { addWebhook } = await add({ ...typed, feedIds: picker.ids(), viewId: view.id() });
     filled.reset();
     view.clear();
     picker.clear();
@@ -72,6 +79,12 @@ export function webhooks(signal) {
       ),
     ),
   ];
+}
+
+/** A stored address is masked and respelt, so it goes by the name and by the host, if that is shown. */
+function isFrom({ name, url }, typed) {
+  const host = url.match(/^\w+:\/\/(?:[^/]*@)?([\w.-]*)/)[1];
+  return isSameText(name, typed.name) && (host.includes("xn--") || typed.url.toLowerCase().includes(host));
 }
 
 function isWaiting({ webhooks }) {

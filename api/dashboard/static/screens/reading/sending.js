@@ -20,8 +20,8 @@ export async function sendOn(article) {
     const choice = (webhook) => h("button.button", { onclick: action(() => send(webhook)) }, h("bdi", webhook.name ?? webhook.url));
     const setUp = h("button.button.primary", { onclick: () => { close(); go(link("account", { tab: "webhooks" })); } }, "Add a webhook");
     return [
-      !usable.length && h("p", "A webhook can send articles to a chat, your mailbox or a read-later service."),
-      h("div.buttons", usable.length ? usable.map(choice) : setUp, cancelButton(close)),
+      usable.length ? h("div.buttons", usable.map(choice)) : h("p", "A webhook can send articles to a chat, your mailbox or a read-later service."),
+      h("div.buttons", !usable.length && setUp, cancelButton(close)),
     ];
   });
 }
