@@ -1,14 +1,16 @@
 /**
  * Scrolls to `top` once the content has loaded far enough, unless the user acts first.
  * Returns a function that gives the place to remember, which is `top` until then.
+ * `locate` can tell where that place is now, in content whose height has changed.
  */
-export function scrollWhenReady(scroller, top, signal) {
+export function scrollWhenReady(scroller, top, signal, locate = () => top) {
   const over = new AbortController();
   const growth = new ResizeObserver(scroll);
 
   function scroll() {
-    scroller.scrollTop = top;
-    if (scroller.scrollTop >= top - 1) over.abort();
+    const now = locate();
+    scroller.scrollTop = now;
+    if (scroller.scrollTop >= now - 1) over.abort();
   }
 
   over.signal.addEventListener("abort", () => growth.disconnect());

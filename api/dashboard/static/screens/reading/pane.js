@@ -4,13 +4,13 @@ import { library } from "../../state/library.js";
 import { fill, h, setText } from "../../ui/dom.js";
 import { feedIcon } from "../../ui/icons.js";
 import { blank } from "../../ui/panels.js";
-import { scrollWhenReady } from "../../ui/scrolling.js";
 import { tagLabel } from "../../ui/tags.js";
 import { toolbar } from "../../ui/toolbar.js";
 import { dotted, fullDate, listed } from "../../ui/wording.js";
 import { articleNotes } from "../notes/in_article.js";
 import { ARTICLE_ACTIONS } from "./actions.js";
 import { articleContents } from "./contents.js";
+import { keepPlace } from "./place.js";
 
 export function articlePane(article, reader, bodies, signal) {
   const { title, hasTitle, feed, feedTitle, author, publishedAt, createdAt, copies = [] } = article;
@@ -57,10 +57,10 @@ export function articlePane(article, reader, bodies, signal) {
   }
 
   /** Once it is on the page. */
-  function start(top) {
+  function start(place) {
     drawMarks();
     heading.focus({ preventScroll: true });
-    scrolled = scrollWhenReady(element.querySelector(".scroller"), top, signal);
+    scrolled = keepPlace(element.querySelector(".scroller"), place, signal);
   }
 
   return { article, element, start, drawMarks, perform: tools.perform, arrived: arrival.promise, isLoading: contents.isLoading, scrolled: () => scrolled() };

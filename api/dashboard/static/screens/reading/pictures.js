@@ -3,9 +3,10 @@
 import { request } from "../../api/client.js";
 import { sleep } from "../../api/polling.js";
 import { NEW_TAB, h, set, webUrl } from "../../ui/dom.js";
+import { notify } from "../../ui/notices.js";
 
 export const PICTURE = "url status src width height";
-const FETCH = `mutation($wanted: [WantedPicture!]!) { fetchPictures(wanted: $wanted) { ${PICTURE} } }`;
+const FETCH = `mutation($wanted: [WantedPicture!]!) { fetchPictures(wanted: $wanted) { ${PICTURE} } query { server { hasWorker } } }`;
 const [AT_ONCE, AHEAD] = [50, 8];
 const [FIRST_PAUSE, LONGEST_PAUSE, PATIENCE] = [350, 5000, 90_000];
 
@@ -13,6 +14,7 @@ const [FIRST_PAUSE, LONGEST_PAUSE, PATIENCE] = [350, 5000, 90_000];
 const lacking = new WeakMap();
 const asked = new Set();
 const [comingArticles, fetchedAhead] = [new Set(), new Set()];
+const toldOfNoWorker = new WeakSet(); // articles' texts
 let pause = null; // until the next look; null while nothing is asked for
 
 const inSight = new IntersectionObserver((entries) => {
@@ -27,7 +29,7 @@ const inSight = new IntersectionObserver((entries) => {
 
 /** A picture that is no part of the text. It leaves no gap if it does not load. */
 export function picture(articleId, known) {
-  return known && shown(h("img.picture", { loading: "lazy", alt: "" }), articleId, known);
+  return known && shown(h("img.picture", { loading: "lazy", alt: "", "data-picture": known.url }), articleId, known);
 }
 
 /** Gives an article's text its pictures. body.js has put their addresses aside. */
@@ -133,15 +135,15 @@ async function askServer() {
       fail(element, wish.picture);
     }
   }
-  const newestFirst = [...asked].reverse().map((element) => [element, lacking.get(element)]);
-  const batch = newestFirst.sort(([, a], [, b]) => b.isAwaited - a.isAwaited).slice(0, AT_ONCE - comingArticles.size);
+  const inOrder = [...asked].sort((a, b) => urgency(b) - urgency(a)).map((element) => [element, lacking.get(element)]);
+  const batch = inOrder.sort(([, a], [, b]) => b.isAwaited - a.isAwaited).slice(0, AT_ONCE - comingArticles.size);
   const wanted = [
-    ...batch.map(([, { articleId, picture: { url }, isAwaited }]) => ({ articleId, url, isAwaited })).reverse(),
+    ...batch.map(([, { articleId, picture: { url }, isAwaited }]) => ({ articleId, url, isAwaited })),
     ...[...comingArticles].map((articleId) => ({ articleId, isAwaited: false })),
   ];
   comingArticles.clear();
   if (!wanted.length) return;
-  const { fetchPictures: found } = await request(FETCH, { wanted });
+  const { fetchPictures: found, query: { server } } = await request(FETCH, { wanted });
   for (const [element, { picture: known, isAwaited }] of batch) {
     const now = found.find(({ url }) => url === known.url) ?? { status: "FAILED" };
     // What lies ahead is asked about again when the reader comes to it.
@@ -149,6 +151,25 @@ async function askServer() {
     if (now.status !== "PENDING") {
       lacking.delete(element);
       (now.src ? draw : fail)(element, Object.assign(known, now));
+    }
+  }
+  if (!server.hasWorker) awaitWorker();
+}
+
+/** Pictures are fetched from the top of the screen down. Those that the reader has passed come last. */
+function urgency(element) {
+  const { top, bottom } = element.getBoundingClientRect();
+  return bottom > 0 ? -top : top - Number.MAX_SAFE_INTEGER;
+}
+
+/** Tells the reader of each article why its pictures do not come, and keeps them from being given up. */
+function awaitWorker() {
+  for (const element of asked) {
+    lacking.get(element).since = Date.now();
+    const text = element.closest(".prose");
+    if (text && !toldOfNoWorker.has(text)) {
+      toldOfNoWorker.add(text);
+      notify("No worker is running, so the pictures have to wait for one.");
     }
   }
 }

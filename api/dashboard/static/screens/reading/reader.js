@@ -45,19 +45,19 @@ export class Reader {
   }
 
   save() {
-    return { lastId: this.#last?.id, top: this.open?.scrolled(), keptUnread: [...this.#keptUnread] };
+    return { lastId: this.#last?.id, place: this.open?.scrolled(), keptUnread: [...this.#keptUnread] };
   }
 
   /** Once the list has loaded: shows the article of `id`, if any, and goes back to what `save` gave. */
-  async resume(id, { lastId, top, keptUnread } = {}) {
+  async resume(id, { lastId, place, keptUnread } = {}) {
     if (keptUnread) this.#keptUnread = new Set(keptUnread);
     this.#last ??= this.#list.timeline.withId(lastId);
     if (this.#last) this.#select();
-    if (id) await this.show(id, { top: id === lastId ? top : 0, scrollsList: !this.#list.timeline.isRestored });
+    if (id) await this.show(id, { place: id === lastId ? place : undefined, scrollsList: !this.#list.timeline.isRestored });
   }
 
   /** As the address asks. Without an ID, it closes the article. */
-  async show(id, { top = 0, scrollsList = true } = {}) {
+  async show(id, { place, scrollsList = true } = {}) {
     this.#wantedId = id;
     if (id === this.open?.article.id) return;
     const { timeline } = this.#list;
@@ -70,7 +70,7 @@ export class Reader {
     if (!article) return hadFocus && this.#list.focusSelected();
     this.#last = article;
     this.#select(scrollsList);
-    this.open.start(top);
+    this.open.start(place);
     this.open.arrived.then(() => this.#keptUnread.has(id) || this.#setMark(article, "read", true));
   }
 
