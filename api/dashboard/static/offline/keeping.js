@@ -1,6 +1,7 @@
 // Whether this device keeps a copy for reading offline, and when that is brought up to date.
 import { answerOfflineBy } from "../api/client.js";
 import { assumeOffline, connection } from "../api/connection.js";
+import { fetched } from "../api/modules.js";
 import { successive } from "../api/polling.js";
 import { announce, library } from "../state/library.js";
 import { prefer, preferences } from "../state/preferences.js";
@@ -72,7 +73,7 @@ function report(news) {
 }
 
 async function keepCopy(signal) {
-  const { MARKS, fill } = await import("./filling.js");
+  const { MARKS, fill } = await fetched(import("./filling.js"));
   signal.throwIfAborted();
   const copy = await openCopy();
   let [isUpdating, hasFiles, hasNews, endedAt, rest] = [false, false, true, 0, 0];

@@ -23,7 +23,7 @@ function wouldLoseSomething() {
 }
 
 function reloadIfSafe() {
-  if (isOutdated() && !wouldLoseSomething()) location.reload();
+  if (!wouldLoseSomething()) location.reload();
 }
 
 /** So that the new version is also the one that opens offline. */
@@ -44,7 +44,8 @@ export function takeUpgrades() {
   addEventListener("input", noteTyping);
   library.addEventListener("loaded", fetchFiles);
   // Once the screens have followed the address, the fields of the last one are gone.
-  addEventListener("navigated", () => setTimeout(reloadIfSafe));
+  addEventListener("navigated", () => setTimeout(() => isOutdated() && reloadIfSafe()));
+  addEventListener("outdated", reloadIfSafe);
   // Only the reading screens come back as they were. Another may be showing a token, once only.
-  document.addEventListener("visibilitychange", () => document.hidden && document.querySelector(".reading") && reloadIfSafe());
+  document.addEventListener("visibilitychange", () => document.hidden && document.querySelector(".reading") && isOutdated() && reloadIfSafe());
 }

@@ -1,4 +1,5 @@
 // The frame around every screen, and which screen an address shows.
+import { fetched } from "../api/modules.js";
 import { successive } from "../api/polling.js";
 import { reading } from "../screens/reading/screen.js";
 import { library } from "../state/library.js";
@@ -90,7 +91,7 @@ export function shell(app, signal) {
     }
     const left = nextSignal();
     [shown, saveScroll] = [{ path }, () => {}];
-    const screen = await (SCREENS.get(path)?.() ?? Promise.resolve(nowhere)).catch(() => unreachable);
+    const screen = await fetched(SCREENS.get(path)?.() ?? Promise.resolve(nowhere)).catch((error) => () => notLoaded(error));
     if (left.aborted) return;
     shown = { path, ...screen(left) };
     fill(main, shown.element);
@@ -126,7 +127,7 @@ function nowhere() {
   return { element: page("Not found", null, blank("search", "Nothing is here", "The address may be mistyped.", home)) };
 }
 
-function unreachable() {
+function notLoaded(error) {
   // A browser remembers that a module failed to load, so only a reload can try again.
-  return { element: failure(new Error("The server cannot be reached."), () => location.reload()) };
+  return { element: failure(error, () => location.reload()) };
 }
