@@ -235,4 +235,4 @@ def test_no_folder_name_stays_in_the_browser_after_signing_out(user):
     user.press("Sign out")
     expect(user.field("E-mail")).to_be_visible()
     stored = user.page.evaluate("JSON.stringify(localStorage)")
-    assert ("feedloom.mark." in stored, "Coast" in stored) == (True, False)
+    assert ("feedloom.outbox." in stored, "Coast" in stored) == (True, False)

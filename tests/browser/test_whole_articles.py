@@ -179,7 +179,7 @@ def test_position_of_an_article_that_has_gone_holds_up_no_mark(listener, reader)
     listener.follow("Starred")
 
     expect(listener.titles).to_have_text(["Lost"])
-    assert "feedloom.mark." not in listener.page.evaluate("JSON.stringify(localStorage)")
+    assert "feedloom.outbox." not in listener.page.evaluate("JSON.stringify(localStorage)")
 
 
 def test_a_feed_is_hidden_and_given_a_selector_and_a_star_tells_its_state(

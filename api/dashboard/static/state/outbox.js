@@ -9,7 +9,12 @@ const inMemory = new Map();
 const listeners = new Set();
 
 function prefix() {
-  return ownName(`mark.${session.user.id}.`);
+  return ownName(`outbox.${session.user.id}.`);
+}
+
+/** Release 1.1.0 stored its marks under one name, whatever the path. They are sent with the rest. */
+function prefixes() {
+  return [prefix(), `feedloom.mark.${session.user.id}.`];
 }
 
 /** The user's marks from every tab, oldest first: `{ id, at, articleId, feed, copies, viewId, name, value }`. */
@@ -29,7 +34,7 @@ export function hasUnstored() {
 
 function stored() {
   try {
-    const keys = Object.keys(localStorage).filter((key) => key.startsWith(prefix()));
+    const keys = Object.keys(localStorage).filter((key) => prefixes().some((start) => key.startsWith(start)));
     return keys.map((key) => parse(localStorage.getItem(key))).filter(Boolean);
   } catch {
     return [];
@@ -59,7 +64,7 @@ export function add(change) {
 export function remove(marks) {
   for (const { id } of marks) {
     try {
-      if (!inMemory.delete(id)) localStorage.removeItem(prefix() + id);
+      if (!inMemory.delete(id)) for (const start of prefixes()) localStorage.removeItem(start + id);
     } catch {}
   }
 }
