@@ -24,7 +24,7 @@ from urllib.parse import urlencode
 from flask import Blueprint, Response, abort, redirect, request
 from werkzeug import Response as Redirect
 
-from api.credentials import USER_HEADER
+from api.credentials import USER_HEADER, is_same_origin
 from api.dashboard.files import PAGE, WORKER, Folder
 from models.base.settings import Settings
 
@@ -77,6 +77,13 @@ def routes(settings: Settings) -> Blueprint:
         response = served(WORKER, folder.read().worker)
         response.headers["Service-Worker-Allowed"] = "../"
         return response
+
+    @blueprint.post("/dashboard/clear-cache")
+    def clear_cache() -> Response:
+        """Have the browser empty its cache, which holds the pictures of a user who has left."""
+        if not is_same_origin():
+            abort(403)
+        return Response(status=204, headers={"Clear-Site-Data": '"cache"'})
 
     @blueprint.get("/oidc/callback")
     def back_from_provider() -> Redirect:

@@ -1,5 +1,6 @@
 """The installed app under a sub-path, with a network that is really cut."""
 
+import json
 import shutil
 
 import pytest
@@ -39,6 +40,11 @@ FILL_THE_ROOM = """async ({ roomIn, isDeviceFull }) => {
     await room.put("A", { size: 1 });
     return [...steps, await put()];
 }"""
+TRACES = """async ([picture, places]) => [
+    await fetch(picture, { cache: "only-if-cached", mode: "same-origin" }).then(Boolean, () => 0),
+    JSON.stringify(localStorage).includes("Coast"),
+    JSON.stringify(sessionStorage).includes(places),
+]"""
 OF_VERSION = "document.querySelector('script').src.split('/').at(-2)"
 
 
@@ -249,3 +255,63 @@ def test_an_upgrade_a_portal_and_the_next_user(user, network, files, loom, reade
 
     steps = with_module(user, "room.js", FILL_THE_ROOM)
     assert steps == [["cde", False], ["bcd", False], False, ["Abc", True]]
+
+
+def test_an_ordinary_tab_through_an_upgrade_and_a_change_of_user(
+    user, network, files, loom, reader, other, publish, elsewhere
+):
+    chart = f'<p>A chart.</p><img src="{elsewhere.put("/chart", PICTURE)}">'
+    publish(1, item("Charted", text=chart))
+    source = (recent := files / "screens/recent.js").read_text()
+    [first], me = reader.ids("Note 0"), reader("{ me { id } }")["id"]
+    sign_in(user, network, reader)
+
+    # Release 1.1.0 left the first mark here. The second is of a Feedloom at the origin's root.
+    star = {"id": "a", "at": 1, "articleId": first, "feed": None, "name": "starred", "value": True}
+    left = {
+        f"feedloom.mark.{me}.a": json.dumps(star),
+        f"feedloom.outbox.{me}.b": json.dumps(star | {"id": "b", "at": 2, "value": False}),
+    }
+    user.page.goto("/feeds/healthz")
+    user.page.evaluate("left => { Object.assign(localStorage, left) }", left)
+    user.page.goto("/feeds/")
+    user.until(lambda: "feedloom.mark." not in stored(user))
+    assert (reader.titles(starred=True), "feedloom.outbox." in stored(user)) == (["Note 0"], True)
+
+    def upgrade(heading):
+        recent.write_text(source.replace("Recently read", heading))
+        loom.app.test_client().get("/feeds/")  # which makes the server read its files again
+
+    # The upgrade comes while a note is unsaved, and no reply has told of it yet.
+    user.row("Note 0").click()
+    user.press("Write a note")
+    user.field("Note").fill("Half a thought")
+    user.keys("Escape")
+    upgrade("Lately read")
+    user.follow("Recently read")
+    user.sees("Feedloom has been upgraded.")
+    user.press("Try again")
+    expect(user.page.get_by_role("heading", level=1)).to_have_text("Lately read")
+    upgrade("Just read")
+    user.follow("Manage feeds")
+    expect(user.page.get_by_role("heading", level=1)).to_have_text("Feeds")
+
+    user.follow("Unread")
+    user.press("Feeds in Coast")
+    with running(loom.db):
+        user.row("Charted").click()
+        picture = user.article.locator(".prose img")
+        expect(picture).to_have_js_property("naturalWidth", 40)
+    address = picture.evaluate("picture => picture.src")
+
+    def traces():
+        return user.page.evaluate(TRACES, [address, f"places.{me}"])
+
+    user.follow("Starred")
+    assert traces() == [True, True, True]
+    # The cookie comes back at the end, since the cache gives a picture only to the same cookie.
+    sign_in(user, network, other)
+    user.page.reload()
+    user.sees("Welcome to Feedloom")
+    sign_in(user, network, reader)
+    user.until(lambda: traces() == [0, False, False])

@@ -38,7 +38,7 @@ class Visit:
             self.faults.append(message.text)
 
     def _note_query(self, request):
-        if request.method == "POST":
+        if request.method == "POST" and request.post_data:
             self.queries.append(request.post_data_json["query"])
 
     def go(self, fragment):

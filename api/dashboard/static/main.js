@@ -4,7 +4,7 @@ import { connection } from "./api/connection.js";
 import { fetched } from "./api/modules.js";
 import { wipeCopy, wipeCopyOf } from "./offline/copy.js";
 import { keepOffline, recalledUser, startOffline } from "./offline/keeping.js";
-import { finishSigningOut, forgetOthers, signIns } from "./offline/leaving.js";
+import { dropCachedPicturesExceptOf, finishSigningOut, forgetOthers, signIns } from "./offline/leaving.js";
 import { takeUpgrades } from "./offline/upgrades.js";
 import { shell } from "./shell/shell.js";
 import { library } from "./state/library.js";
@@ -26,7 +26,10 @@ async function start() {
     if (isSomeoneElse(me.id)) await askToSignIn(me);
     else await enter(me);
   } catch (error) {
-    if (error.code === "UNAUTHENTICATED") return wipeCopy().then(() => askToSignIn());
+    if (error.code === "UNAUTHENTICATED") {
+      dropCachedPicturesExceptOf(null);
+      return wipeCopy().then(() => askToSignIn());
+    }
     const user = error.isOffline && (await recalledUser());
     if (user) await enter(user);
     else showFailure(error);

@@ -2,9 +2,9 @@
 // makes a returning code its own: a link from anyone else signs nobody in.
 import { ApiError, request } from "../api/client.js";
 import { link, route } from "../shell/router.js";
-import { USER, session } from "../state/session.js";
+import { USER, ownName, session } from "../state/session.js";
 
-const KEY = "feedloom.oidc";
+const KEY = ownName("oidc");
 const LOG_IN = `mutation($input: OidcReturn!) { loginWithOidc(input: $input) { user { ${USER} } } }`;
 const LINK = "mutation($input: OidcReturn!) { linkOidc(input: $input) }";
 

@@ -30,6 +30,13 @@ export function remember(key, changes) {
   } catch {}
 }
 
+export function dropPlacesExceptOf(user) {
+  try {
+    const others = Object.keys(sessionStorage).filter((key) => key.startsWith(ownName("places.")) && key !== ownName(`places.${user.id}`));
+    for (const key of others) sessionStorage.removeItem(key);
+  } catch {}
+}
+
 /** Calls `save` whenever the page may be about to go. A phone ends a hidden tab without notice. */
 export function beforePageGoes(save, signal) {
   addEventListener("pagehide", save, { signal });

@@ -1,6 +1,6 @@
 // Which parts of the sidebar the user has folded or unfolded, in this browser.
 import { prefer, preferences } from "./preferences.js";
-import { session } from "./session.js";
+import { OWN_PATH, session } from "./session.js";
 
 const MOST_KEPT = 500;
 
@@ -15,10 +15,13 @@ export function toggle(kind, name) {
 }
 
 /** A folder's name is the user's own, so it does not stay in a browser that they have left. */
-export function forgetOpenFolders() {
-  prefer({ [keyOf("folders")]: undefined });
+export function dropOpenFoldersExceptOf(user) {
+  for (const key of Object.keys(preferences)) {
+    const [, userId, path] = key.match(/^folders of (\d+)(.*)$/) ?? [];
+    if (path === OWN_PATH && userId !== user?.id) prefer({ [key]: undefined });
+  }
 }
 
 function keyOf(kind) {
-  return `${kind} of ${session.user.id}`;
+  return `${kind} of ${session.user.id}${OWN_PATH}`;
 }

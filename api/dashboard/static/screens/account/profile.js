@@ -6,7 +6,6 @@ import { afterMarks, purgeMarks } from "../../state/marks.js";
 import { prefer, preferences } from "../../state/preferences.js";
 import { session } from "../../state/session.js";
 import { sync } from "../../state/sync.js";
-import { forgetOpenFolders } from "../../state/toggles.js";
 import { confirmFirst } from "../../ui/dialogs.js";
 import { h, redrawer } from "../../ui/dom.js";
 import { checkbox } from "../../ui/forms.js";
@@ -74,7 +73,6 @@ async function deleteAccount() {
       await request("mutation($password: String!) { deleteAccount(password: $password) }", { password: values.get("password") ?? "" });
       purgeMarks();
       await forgetUser();
-      forgetOpenFolders();
       location.replace("./");
     },
   });
