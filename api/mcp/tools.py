@@ -1,5 +1,6 @@
 """The tools of an assistant. It reads their docstrings and their fields' descriptions."""
 
+from contextlib import suppress
 from datetime import timedelta
 from typing import Annotated, Any, Literal
 
@@ -62,12 +63,16 @@ class SearchArticles(Tool):
     def run(self, context: Context) -> dict[str, Any]:
         document = f"""query($filter: ArticleFilter, $first: Int, $after: String) {{
             articles(filter: $filter, order: {self.order.upper()}, first: $first, after: $after) {{
-                totalCount nodes {{ {HEAD} description }} {PAGE} }} }}"""
+                nodes {{ {HEAD} description }} {PAGE} }} }}"""
         wanted = {"query": self.query.strip() or None, "viewId": self.view_id or None}
         paging = {"first": self.limit, "after": self.cursor or None}
         found = ask(context, document, filter=wanted, **paging)["articles"]
         listed = [*map(_listed, found["nodes"])]
-        return {"count": found["totalCount"], "articles": listed, **_next(found)}
+        count = None
+        with suppress(Failed):  # a pattern can be too slow to count, and still give pages
+            counting = "query($filter: ArticleFilter) { articles(filter: $filter) { totalCount } }"
+            count = ask(context, counting, filter=wanted)["articles"]["totalCount"]
+        return {"count": count, "articles": listed, **_next(found)}
 
 
 class TodaysTopics(Tool):
