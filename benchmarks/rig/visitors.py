@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from benchmarks.rig.product import Api, ApiError
 from benchmarks.rig.unruly import Story, Timetable
-from models.features.webhooks.posts import PAGES_PER_FETCH
+from models.features.page_images.feature import PAGES_PER_FETCH
 
 T = TypeVar("T")
 FIELDS = "id title read starred tags imageUrl createdAt"

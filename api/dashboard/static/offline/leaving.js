@@ -49,7 +49,7 @@ export async function finishSigningOut() {
   try {
     await logOut(userId);
   } catch (error) {
-    if (error.isOffline) error.message = "You are signed out on this device. Signing in needs the network.";
+    if (error.isOffline) Object.assign(error, { heading: "Signed out", message: "You are signed out on this device. Signing in needs the network." });
     if (error.code !== "UNAUTHENTICATED") throw error;
   }
   localStorage.removeItem(OWED);

@@ -53,7 +53,7 @@ export function spinner() {
 
 export function failure(error, retry) {
   const again = h("button.button", { onclick: retry, "data-outage": error.code === "UNAVAILABLE" }, "Try again");
-  return h("div", { role: "alert" }, blank("warning", "That did not load", error.message, again));
+  return h("div", { role: "alert" }, blank("warning", error.heading ?? "That did not load", error.message, again));
 }
 
 // What failed for want of the server is tried again once the server answers.
