@@ -1,14 +1,13 @@
 import gc
 import os
 from contextlib import ExitStack, closing
-from pathlib import Path
 
 import pytest
 from argon2 import PasswordHasher, profiles
 from hypothesis import settings
 
 from models.accounts import passwords
-from tests.support import databases, mail, network_guard, ownership, statements
+from tests.support import choosing, databases, mail, network_guard, ownership, statements
 from tests.support.loom import Clock, Loom
 from tests.support.origin import Origin
 from tests.support.processes import Commands
@@ -28,33 +27,13 @@ for name in list(os.environ):
     if name.startswith("FEEDLOOM_") or name in ("DATABASE_URL", "PORT", "SENTRY_DSN", "DYNO"):
         del os.environ[name]
 
-# A file that lists the tests which have passed, so that a second run takes only the others.
-PASSED_LIST = os.environ.get("TEST_PASSED_LIST")
-
-
-def _repeats(items):
-    """Yield the PostgreSQL cases that CI has no time for. TEST_EVERY_CASE=1 runs them too.
-
-    Above `models`, a table of cases varies the input rather than the statements. So each of its
-    cases runs on SQLite, and its first one on PostgreSQL as well.
-    """
-    ids, seen = {item.nodeid for item in items}, set()
-    for item in items:
-        function, _, case = item.nodeid.partition("[")
-        has_twin = "postgres" in case and f"{function}[{case.replace('postgres', 'sqlite')}" in ids
-        if has_twin and function.startswith(("tests/api/", "tests/fetcher/")):
-            if function in seen:
-                yield item
-            seen.add(function)
+if choosing.FOLDER:
+    choosing.watch()
 
 
 def pytest_collection_modifyitems(items):
-    if not os.environ.get("TEST_EVERY_CASE"):
-        repeats = set(_repeats(items))
-        items[:] = [item for item in items if item not in repeats]
-    if PASSED_LIST:
-        passed = set(Path(PASSED_LIST).read_text().splitlines())
-        items[:] = [item for item in items if item.nodeid not in passed]
+    if choosing.FOLDER and databases.POSTGRES:
+        items[:] = choosing.still_to_run(items)
     # These mostly wait for a host's spacing. Left until last, they would leave the cores idle.
     items.sort(key=lambda item: "shipped" not in item.name)
 
@@ -70,10 +49,15 @@ def pytest_runtest_setup(item):
         lacking("PostgreSQL at TEST_POSTGRES_URL")
 
 
-def pytest_terminal_summary(terminalreporter, config):
-    if PASSED_LIST and not hasattr(config, "workerinput"):  # xdist's workers come here too
-        with open(PASSED_LIST, "a") as passed:
-            passed.writelines(f"{one.nodeid}\n" for one in terminalreporter.getreports("passed"))
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if choosing.FOLDER and not databases.POSTGRES:
+        choosing.record(report)
+    return report
+
+
+def pytest_terminal_summary(terminalreporter):
     if not databases.POSTGRES:
         terminalreporter.write_line(
             "Only the SQLite half ran. Set TEST_POSTGRES_URL, or use .ci/run, for PostgreSQL too.",

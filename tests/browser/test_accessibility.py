@@ -15,6 +15,7 @@ SCREENS = {
     "#/account": "Change password",
     "#/account?tab=tokens": "Tests",
     "#/account?tab=webhooks": "nothing delivered yet",
+    "#/account?tab=assistants": "Connect an assistant",
     "#/admin": "Fetches in the last day",
     "#/admin?tab=settings": "Save settings",
     "#/admin?tab=users": "reader@example.com",

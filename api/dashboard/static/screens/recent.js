@@ -15,8 +15,8 @@ function row({ id, title, feedTitle, readAt }) {
 }
 
 export function recent(signal) {
-  sendMarks(); // the list is read again once the server has them
-  const { element } = pagedList(LIST, row, "Nothing has been read yet.", signal);
+  const { element, redraw } = pagedList(LIST, row, "Nothing has been read yet.", signal);
+  sendMarks().then(() => signal.aborted || redraw()); // the first look may overtake them
   setTitle("Recently read");
   return { element: page("Recently read", null, h("section.card.recent", element)) };
 }
