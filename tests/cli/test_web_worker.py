@@ -20,9 +20,15 @@ from tests.support.processes import OPENER, http_client, is_listening, stop_clea
 pytestmark = pytest.mark.parametrize("kind", ["sqlite"])
 
 GUNICORN = """
-import sys
+import socket, sys
 from api import pacing, shares
 from gunicorn.app.wsgiapp import run
+
+def with_small_buffer(self, plain, start=pacing.PacedSocket.__init__):
+    plain.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 65_536)  # or it may grow to hold a reply
+    start(self, plain)
+
+pacing.PacedSocket.__init__ = with_small_buffer
 pacing.PATIENCE_SECONDS, shares.WAITING_ROOM = map(int, sys.argv[1:3])
 del sys.argv[1:3]
 run()
@@ -107,10 +113,9 @@ def test_a_public_feed_gets_one_share_however_many_clients_ask(commands, reader,
     name = reader(publish, id=reader.view("post"))["publicUrl"].rpartition("/")[2]
     request = head(0, target=f"GET /public/{name}.json")
     with Web(commands, waiting_room=0) as web:
-        # Asked several times on each connection, since the buffers may hold one reply.
-        unread = [web.send(request * 6, f"127.0.0.{n}") for n in range(2, 6)]
+        unread = [web.send(request, f"127.0.0.{n}") for n in range(2, 6)]
         until(lambda: len(answered(unread)) == 4, 60)
-        until(lambda: reply_on(web.send(request)).status == 429)
+        assert reply_on(web.send(request)).status == 429
         web.assert_answers(other)
 
 
