@@ -32,6 +32,7 @@ def test_searching_saving_and_removing(visit, publish, loom, reader):
     user.submit("Save", {"Note": "Once"})
     user.sees("cannot be reached")
     user.press("Save")
+    expect(user.dialog).to_have_count(0)  # the note itself may show sooner, by the stream
     expect(user.article.locator(".remark")).to_have_text(["Once"])
 
     user.keys("g")
