@@ -21,7 +21,7 @@ from models.jobs.queue import Job
 from models.library.lists import articles
 from models.library.lists.names import Names
 from models.library.lists.selection import ArticleFilter, selection
-from models.search.terms import Tagged, tag_key
+from models.search.terms import Query, Tagged, tag_key
 
 POSTS_IN_A_MESSAGE = 500
 mark = marks.c
@@ -48,10 +48,10 @@ def news_of(db: Database, target: Webhook, job: Job) -> News:
     """Load a post. One for people takes along those of its event that wait behind it."""
     details = json.loads(job.details)
     news = News(job.owner_id, posts.event_of(details), details["message_id"], job.created_at)
-    if news.event in (posts.TEST, posts.DIGEST):
-        return (
-            news if news.event == posts.TEST else _digest(db, target, news, details["summary_id"])
-        )
+    if news.event == posts.TEST:
+        return news
+    if news.event == posts.DIGEST:
+        return _digest(db, target, news, details["summary_id"])
     receiver = addresses.receiver_of(target.url)
     with db.read() as tx:
         waiting = queue.behind(tx, job, POSTS_IN_A_MESSAGE) if receiver is Receiver.SERVICE else ()
@@ -70,14 +70,18 @@ def _still_wanted(
         query = query_of_view(tx, target.user_id, target.view_id)
         wanted = replace(wanted, view_query=query)
         # With the view `tag:later`, a second tag must not send the article again.
-        tree = Names(tx, target.user_id).resolve(query)
-        named = {leaf for leaf in expressions.leaves(tree) if isinstance(leaf, Tagged)}
-        if event == posts.TAGGED and (named := named - set(expressions.excluded(tree))):
+        if event == posts.TAGGED and (named := _tags_wanted_by(tx, target.user_id, query)):
             parts = [p for p in parts if any(Tagged(tag_key(tag)) in named for tag in p["tags"])]
     ids = list(dict.fromkeys(id_ for part in parts for id_ in part["article_ids"]))
     chosen = selection(tx, target.user_id, wanted, among=ids).where(tx)
     present = set(tx.column(select(mark.article_id).where(*chosen)))
     return [id_ for id_ in ids if id_ in present]
+
+
+def _tags_wanted_by(tx: Transaction, user_id: int, query: Query) -> set[Tagged]:
+    tree = Names(tx, user_id).resolve(query)
+    named = {leaf for leaf in expressions.leaves(tree) if isinstance(leaf, Tagged)}
+    return named - set(expressions.excluded(tree))
 
 
 def _digest(db: Database, target: Webhook, news: News, summary_id: int) -> News:

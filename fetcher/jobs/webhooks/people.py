@@ -126,7 +126,8 @@ def _digest(db: Database, news: News, view_id: int | None) -> Message:
         firsts = (entries.get(topic.article_ids[0]) for topic in of_folder[:OF_A_FOLDER])
         listed = [replace(entry, line="") for entry in firsts if entry]
         sections.append(section(_text(name, LONGEST_NAME), listed, of_folder))
-    names = [view.name for view in views.listed(db, news.user_id) if view.id == view_id]
+    theirs = views.listed(db, news.user_id) if view_id else ()
+    names = [view.name for view in theirs if view.id == view_id]
     count, site = sum(len(topic.article_ids) for topic in news.ranked), db.settings.base_url
     title = f"{_text(names[0], LONGEST_NAME) if names else 'Your digest'}: {count:,} article"
     link = site and f"{site}#/today{f'?view={view_id}' if view_id else ''}"

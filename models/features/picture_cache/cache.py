@@ -79,11 +79,9 @@ def ask(db: Database, user_id: int, wanted: Sequence[Wanted]) -> list[State]:
     messages = {row.id for row in rows if named.is_message(row)}
     valid = dict[str, Wanted]()
     for one in sorted(wanted, key=lambda one: one.is_awaited):
-        its = (
-            theirs.get(one.article_id, [])
-            if one.is_awaited or one.article_id not in messages
-            else []
-        )
+        if one.article_id in messages and not one.is_awaited:
+            continue
+        its = theirs.get(one.article_id, [])
         chosen = its[:FIRST_OF_AN_ARTICLE] if one.url is None else {one.url}.intersection(its)
         valid |= {url: one for url in chosen if url.startswith("/") or urls.if_valid(url)}
     remote = {url: one for url, one in valid.items() if not url.startswith("/")}
