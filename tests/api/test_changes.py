@@ -31,7 +31,7 @@ def listing(client):
 
 
 class Copy:
-    """An offline client, as docs/sync.md describes it."""
+    """An offline client, as docs/live.md describes it."""
 
     def __init__(self, client):
         self.client = client

@@ -52,7 +52,7 @@ def test_graphql_sse_follows_a_stream_to_its_end(site, publish, reader):
 
 
 def test_the_guides_bot_prints_what_matches(site, publish, reader):
-    [bot] = re.findall(r"^```python\n(.*?)^```", (ROOT / "docs/api.md").read_text(), re.S | re.M)
+    [bot] = re.findall(r"^```python\n(.*?)^```", (ROOT / "docs/live.md").read_text(), re.S | re.M)
     command = (sys.executable, "-c", bot, "tide OR gale")
     env = {"SERVER": site, "TOKEN": reader.token}
     with running(*command, env=env) as process:
