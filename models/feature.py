@@ -27,7 +27,8 @@ def _nothing(*_: object) -> None:
 class Feature:
     # Only the feature writes these. Their rows with a `user_id` are erased with that account.
     tables: Sequence[Table] = ()
-    # Its rows, by `user_id` and `article_id`, keep their articles as a star does.
+    # Its rows, by `user_id` and `article_id`, keep their articles as a star does. Call
+    # `marks.restore_dropped` before adding such a row, and `marks.drop_unkept` after removing one.
     keeps: Table | None = None
     # Its `words` count as the article's own in that user's queries; see `vocabulary.words_of`.
     searched: Table | None = None
@@ -35,6 +36,7 @@ class Feature:
     # Its rows, by `user_id` and `view_id`, name the views that it asks a `Delivery` about.
     watches_views: Table | None = None
 
+    # Articles have arrived. It runs for every fetch, so return at once if nobody uses the feature.
     on_deliver: Callable[[Transaction, Delivery], object] = _nothing
     # Articles' full text has come, or has failed.
     on_page: Callable[[Transaction, Delivery], object] = _nothing
@@ -56,7 +58,8 @@ class Feature:
     purge: Callable[[Transaction], object] = _nothing  # daily, in a transaction of its own
     on_prune: Callable[[Database], object] = _nothing  # daily, for what takes many transactions
 
-    # A user's articles, the keys, are about to go in favour of their twins.
+    # A user's articles, the keys, are about to go in favour of their twins. A twin may have a row
+    # of the feature's already, so decide which stays.
     merge_articles: Callable[[Transaction, int, Mapping[int, int]], object] = _nothing
     # A user's feed is about to become part of another: the user, that feed, and its heir.
     merge_feeds: Callable[[Transaction, int, int, int], object] = _nothing
@@ -78,7 +81,7 @@ class ArticleField:
     # Given a user and rows of their marks, it yields a value or None for each row.
     export: Callable[[Database, int, Sequence[AnyRow]], Iterable[Any]]
     # Given the values by article, None where there is none, it yields
-    # each article that it leaves something of, with the reason.
+    # each article that it leaves something of, with the reason. An article may have a row already.
     restore: Callable[[Transaction, Restoring, Mapping[int, Any]], Iterable[tuple[int, str]]]
     lock: str | None = None  # a named lock that `restore` needs, which comes before all others
 

@@ -1,6 +1,7 @@
 """MCP's streamable HTTP, with no sessions: each POST is one JSON-RPC message, and gets one.
 
 Since 2026-07-28 each request states its version. Clients of earlier ones start with `initialize`.
+The few messages are answered here, since the protocol's library needs an asynchronous server.
 """
 
 import json

@@ -2,6 +2,7 @@
 
 A look sorts the new messages by their headers, and then takes those that have a recipient. A
 message is struck off last, so after a crash it is taken again, and its receipt keeps it single.
+The thread is needed since IMAP is no request flow. Its worker holds the mailbox as it would a host.
 """
 
 import threading

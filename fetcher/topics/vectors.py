@@ -1,4 +1,8 @@
-"""Articles as vectors of words, in which a word weighs by how much it tells of an event."""
+"""Articles as vectors of words, in which a word weighs by how much it tells of an event.
+
+The weights are TF-IDF over an article's title and the start of its text. Function words, the words
+that its feed habitually uses and the sentences that its feed repeats count for little or nothing.
+"""
 
 import re
 from array import array
