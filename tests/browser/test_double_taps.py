@@ -18,14 +18,13 @@ def user(visit, publish, loom, reader):
     return user
 
 
-def centre(locator):
-    box = locator.bounding_box()
+def centre(box):
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
 
 def tapper(user, locator, pointer):
     """Returns a function that makes the first or the second tap, both on the same spot."""
-    x, y = centre(locator)
+    x, y = centre(user.box(locator))
     session = user.page.context.new_cdp_session(user.page)
 
     def touch(number):

@@ -249,7 +249,7 @@ def test_an_upgrade_a_portal_and_the_next_user(user, network, files, loom, reade
     choice.check()
     user.sees("Ready: 0 articles")
     other("mutation { logout }")
-    user.follow("Unread")
+    user.go("#/read")  # not by its link, which goes if the stream tells of the sign-out first
     user.sees("Your sign-in has ended.")
     assert "copy" not in kept(user)
 
@@ -282,6 +282,9 @@ def test_an_ordinary_tab_through_an_upgrade_and_a_change_of_user(
         recent.write_text(source.replace("Recently read", heading))
         loom.app.test_client().get("/feeds/")  # which makes the server read its files again
 
+    def marks_are_sent(have_arrived):
+        user.until(lambda: have_arrived() and "feedloom/feeds.outbox." not in stored(user))
+
     # The upgrade comes while a note is unsaved, and no reply has told of it yet.
     user.row("Note 0").click()
     user.press("Write a note")
@@ -298,8 +301,9 @@ def test_an_ordinary_tab_through_an_upgrade_and_a_change_of_user(
 
     user.follow("Unread")
     user.press("Feeds in Coast")
+    user.row("Charted").click()
+    marks_are_sent(lambda: "Charted" in reader.titles(read=True))
     with running(loom.db):
-        user.row("Charted").click()
         picture = user.article.locator(".prose img")
         expect(picture).to_have_js_property("naturalWidth", 40)
     address = picture.evaluate("picture => picture.src")
@@ -307,7 +311,10 @@ def test_an_ordinary_tab_through_an_upgrade_and_a_change_of_user(
     def traces():
         return user.page.evaluate(TRACES, [address, f"places.{me}"])
 
+    # A mark's receipt is a cookie, which must not cost the browser its cached pictures.
+    user.press("Star")
     user.follow("Starred")
+    marks_are_sent(lambda: "Charted" in reader.titles(starred=True))
     assert traces() == [True, True, True]
     # The cookie comes back at the end, since the cache gives a picture only to the same cookie.
     sign_in(user, network, other)

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.visit import PHONE, shows
+from tests.browser.visit import PHONE, Visit, shows
 from tests.support.origin import item, rss
 
 ARABIC = "iPhone الجديد يصل إلى الأسواق"
@@ -17,6 +17,7 @@ WIDE = f"""<pre>{"wide " * 60}</pre><table><tr>{"<td>Column</td>" * 30}</tr></ta
 class Finger:
     def __init__(self, page):
         self.page, self.session = page, page.context.new_cdp_session(page)
+        self.box = Visit(page).box
         page.set_viewport_size(PHONE)
         self.session.send("Emulation.setTouchEmulationEnabled", {"enabled": True})
 
@@ -26,7 +27,7 @@ class Finger:
 
     def drag(self, locator, *stops, x=180, end="touchEnd"):
         """Drag from the element's top line by way of each `(right, down)`, and rest there."""
-        y = locator.bounding_box()["y"] + 15
+        y = self.box(locator)["y"] + 15
         self.touch("touchStart", (x, y))
         for right, down in [(stops[0][0] / 3, stops[0][1] / 3), *stops]:
             self.touch("touchMove", (x + right, y + down))
@@ -48,7 +49,7 @@ def test_a_list_under_the_thumb(visit, finger, publish, loom, reader):
     expect(bar).to_have_text("MenuUnreadAllStarredMark all read")
     expect(user.page.locator(".day-heading").first).to_have_text(re.compile("Today|Yesterday"))
     expect(user.page.locator(".day-heading").last).to_have_text(re.compile(r"\d+ \w+ \d{4}"))
-    assert top.bounding_box()["height"] < 60
+    assert user.box(top)["height"] < 60
 
     # Too short, taken back, from the system's edge, broken off, and slanting.
     finger.drag(user.row("Note 2"), (50, 0))
@@ -81,11 +82,11 @@ def test_a_list_under_the_thumb(visit, finger, publish, loom, reader):
     user.choose("Refresh")
     expect(user.notice).to_contain_text("Checking 1 feed")
     user.press("Undo")  # which that notice has left in its place
-    roomy = user.row("Note 1").bounding_box()["height"]
+    roomy = user.box(user.row("Note 1"))["height"]
     user.choose("Reading options")
     user.field("Compact").check()
     user.press("Done")
-    assert user.row("Note 1").bounding_box()["height"] < 0.7 * roomy
+    user.until(lambda: user.box(user.row("Note 1"))["height"] < 0.7 * roomy)
 
     user.press("Menu")
     finger.drag(user.sidebar.get_by_role("link", name="Notes", exact=True), (-120, 0))
@@ -99,7 +100,7 @@ def test_an_article_under_the_thumb(visit, finger, publish, loom, reader, origin
     user.follow("Note 0")
     tools = user.article.get_by_role("group", name="Actions").locator(":scope > :visible")
     expect(tools).to_have_text(["Back", "Next", "Unread", "Star", "Original", "More"])
-    for box in (tool.bounding_box() for tool in tools.all()):
+    for box in map(user.box, tools.all()):
         assert min(box["width"], box["height"]) >= 44
         assert box["x"] + box["width"] <= PHONE["width"]
         assert box["y"] > PHONE["height"] - 60
@@ -112,14 +113,15 @@ def test_an_article_under_the_thumb(visit, finger, publish, loom, reader, origin
     user.sees("A line.")
     for wide in (user.article.locator("pre"), user.article.locator("table")):
         finger.drag(wide, (-120, 0))
-        assert wide.evaluate("box => box.scrollLeft") > 50
+        user.until(lambda wide=wide: wide.evaluate("box => box.scrollLeft") > 50)
         finger.drag(wide, (160, 0))
     words = user.article.get_by_text("Some words")
     words.select_text()
     finger.drag(words, (120, 0))
     user.page.evaluate("getSelection().removeAllRanges()")
     finger.drag(words, (10, -150))
-    assert user.article.locator(".scroller").evaluate("box => box.scrollTop") > 100
+    scroller = user.article.locator(".scroller")
+    user.until(lambda: scroller.evaluate("box => box.scrollTop") > 100)
     expect(heading).to_have_text("Wide")
     user.choose("Previous article")
     shows(user, 1)
@@ -137,7 +139,7 @@ def test_an_article_under_the_thumb(visit, finger, publish, loom, reader, origin
 
     user.page.emulate_media(reduced_motion="no-preference")
     finger.drag(heading, (-40, 0), end=None)
-    assert user.article.locator(".scroller").bounding_box()["x"] == -40
+    user.until(lambda: user.box(scroller)["x"] == -40)
     finger.touch("touchEnd")
     expect(user.page.locator(".drag-hint")).to_have_count(0)
-    assert user.article.locator(".scroller").bounding_box()["x"] == 0
+    user.until(lambda: user.box(scroller)["x"] == 0)

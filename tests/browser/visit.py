@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from playwright.sync_api import expect
+from playwright.sync_api import Error, expect
 
 from api.credentials import COOKIE
 
@@ -18,6 +18,8 @@ AUDIT = """async (within) => {
         .map((box) => `scrolls sideways: ${box.localName}`);
     return [...faults, ...tooWide];
 }"""
+# A dialog that is saving, or has closed and has yet to give the focus back.
+GOING_DIALOG = "dialog[open] form button[aria-disabled], dialog:not([open])"
 
 
 class Visit:
@@ -41,7 +43,12 @@ class Visit:
         if request.method == "POST" and request.post_data:
             self.queries.append(request.post_data_json["query"])
 
+    def settle(self):
+        """Wait for a dialog that is about to go. Unlike a click, a key or a script would not."""
+        expect(self.page.locator(GOING_DIALOG)).to_have_count(0)
+
     def go(self, fragment):
+        self.settle()
         self.page.evaluate("fragment => { location.hash = fragment }", fragment)
 
     def press(self, name):
@@ -49,10 +56,18 @@ class Visit:
 
     def choose(self, name):
         """Press a tool of the list or the article, by way of More if it is not in sight."""
-        tool = self.page.get_by_role("button", name=name, exact=True, include_hidden=True)
-        if not tool.locator("visible=true").count():
-            self.page.get_by_role("button", name="More", exact=True).last.click()
-        self.press(name)
+        tool = self._reachable.get_by_role("button", name=name, exact=True)
+        more = self._reachable.get_by_role("button", name="More", exact=True)
+
+        def is_in_sight():
+            if not tool.count() and self.page.locator("dialog.menu[open]").count():
+                self.keys("Escape")  # the menu was of a screen that had yet to be replaced
+            if not tool.count() and more.count():
+                more.last.dispatch_event("click")
+            return tool.count()
+
+        self.until(is_in_sight)
+        tool.click()
 
     def follow(self, name):
         self._reachable.get_by_role("link", name=name).first.click()
@@ -69,8 +84,22 @@ class Visit:
         self.press(button)
 
     def keys(self, *keys):
+        """Escape waits for nothing, so that it can close a dialog that is still saving."""
         for key in keys:
+            if key != "Escape":
+                self.settle()
             self.page.keyboard.press(key)
+
+    def box(self, locator):
+        """Where an element is, once it has stopped moving and being drawn anew."""
+        seen = [None]
+
+        def is_at_rest():
+            seen.append(locator.bounding_box())
+            return seen[-1] and seen[-1] == seen[-2]
+
+        self.until(is_at_rest, pause=30)
+        return seen[-1]
 
     def sees(self, text):
         expect(self.page.get_by_text(text).locator("visible=true").first).to_be_visible()
@@ -115,12 +144,16 @@ class Visit:
         """Lets the stopped time pass until it is there."""
         self.until(lambda: self.page.clock.run_for(step) or locator.count())
 
-    def until(self, check):
-        """Like `loom.until`, but lets the browser's requests through meanwhile."""
-        for _ in range(300):
-            if check():
-                return
-            self.page.wait_for_timeout(100)
+    def until(self, check, pause=100):
+        """Like `loom.until`, but lets the browser's requests through, and the page reload."""
+        for _ in range(30_000 // pause):
+            try:
+                if check():
+                    return
+            except Error as error:
+                if "Execution context was destroyed" not in error.message:
+                    raise
+            self.page.wait_for_timeout(pause)
         raise AssertionError("it never happened")
 
 
@@ -142,6 +175,7 @@ def shows(user, number):
 
 
 def search(user, query):
+    user.settle()
     user.page.get_by_role("search", include_hidden=True).wait_for(state="attached")
     if user.field("Search articles").is_hidden():
         user.press("Search")

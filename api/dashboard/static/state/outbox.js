@@ -1,6 +1,6 @@
 // The marks and playing positions that the server lacks, kept in the browser so that they outlive the tab.
 // Each is written once, under a key of its own, so tabs cannot overwrite each other's.
-import { ownName, session } from "./session.js";
+import { OWN_PATH, ownName, session } from "./session.js";
 
 const RECEIPT = /(?:^|; )feedloom_receipt=(\w+)/;
 
@@ -22,9 +22,20 @@ export function waiting() {
   if (!session.user) return [];
   const marks = [...stored(), ...inMemory.values()].sort((a, b) => a.at - b.at);
   // A tab that closed while sending never saw the answer, but the answer left a cookie.
-  const receipt = document.cookie.match(RECEIPT)?.[1];
-  remove(marks.splice(0, marks.findIndex(({ id }) => id === receipt) + 1));
+  const received = receipt();
+  remove(marks.splice(0, marks.findIndex(({ id }) => id === received) + 1));
   return marks;
+}
+
+function receipt() {
+  return document.cookie.match(RECEIPT)?.[1];
+}
+
+/** The browser's cache gives a picture only to the cookies that fetched it, so a receipt must not outlast its use. */
+function dropReceiptOf(marks) {
+  const received = marks.length && receipt();
+  // biome-ignore lint/suspicious/noDocumentCookie: the Cookie Store API needs HTTPS
+  if (marks.some(({ id }) => id === received)) document.cookie = `feedloom_receipt=; Max-Age=0; Path=${OWN_PATH}/`;
 }
 
 /** Whether a reload would lose marks. */
@@ -67,6 +78,7 @@ export function remove(marks) {
       if (!inMemory.delete(id)) for (const start of prefixes()) localStorage.removeItem(start + id);
     } catch {}
   }
+  dropReceiptOf(marks);
 }
 
 /** Calls `listener` with each mark that any tab adds, until the function that it returns is called. */
