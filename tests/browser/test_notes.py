@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from api.credentials import COOKIE
 from models.features.notes import notes
-from tests.browser.visit import PHONE, Visit
+from tests.browser.visit import PHONE, Visit, shows
 from tests.support.origin import item, rss
 
 BODY = """<p>The tide turns <em>at noon</em> today.</p>
@@ -162,10 +162,10 @@ def test_recently_read_lists_the_latest_first(visit, loom, reader, publish):
     loom.clock.advance(minutes=1)
     user = visit(reader)
     user.row("Note 2").click()
-    user.sees("Body 2.")
+    shows(user, 2)
 
     user.follow("Recently read")
 
     expect(user.page.locator(".entry-title")).to_have_text(["Note 2", "Note 0"])
     user.follow("Note 0")
-    user.sees("Body 0.")
+    shows(user, 0)

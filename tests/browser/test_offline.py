@@ -130,6 +130,9 @@ def test_a_trip_through_a_tunnel(user, network, loom, reader, publish, elsewhere
     expect(strip).to_contain_text("Offline")
     user.follow("Today")
     user.sees("45 articles in")
+    # As when the network goes between a page's start and its first look at the feeds.
+    forget = "({ library }) => void Object.assign(library, { isLoaded: false, feeds: new Map() })"
+    with_module(user, "../state/library.js", forget)
     user.follow("Unread")
     user.row("Note 39").scroll_into_view_if_needed()
     user.row("Charted").click()

@@ -1,5 +1,5 @@
 // Answers the screens' queries from the device's copy. A stored article has every field that they ask for.
-import { library } from "../state/library.js";
+import { announce, library } from "../state/library.js";
 import { withUnsentMarks } from "../state/marks.js";
 import { read } from "./copy.js";
 
@@ -8,7 +8,16 @@ const PAGE = 40;
 /** Resolves to nothing where only the server knows the answer. */
 export async function answer(kind, variables) {
   const index = await read("index");
+  // The network may have gone between the page's start and its first pull. Lists go by the library's feeds.
+  if (!library.isLoaded && (await recallLibrary())) announce("loaded");
   return index && { articles, digest, topics }[kind](index, variables);
+}
+
+/** Takes the library from the copy, unless the server has given it. Resolves to whether there is one now. */
+export async function recallLibrary() {
+  const { feeds, ...rest } = (await read("library")) ?? {};
+  if (feeds && !library.isLoaded) Object.assign(library, rest, { feeds: new Map(feeds), isLoaded: true });
+  return library.isLoaded;
 }
 
 function digest({ today }, { id, viewId }) {

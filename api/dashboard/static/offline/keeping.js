@@ -6,7 +6,7 @@ import { successive } from "../api/polling.js";
 import { announce, library } from "../state/library.js";
 import { prefer, preferences } from "../state/preferences.js";
 import { ownName, session } from "../state/session.js";
-import { answer } from "./answers.js";
+import { answer, recallLibrary } from "./answers.js";
 import { openCopy, read, wipeCopy } from "./copy.js";
 import { canWorkOffline, dropFiles, isInstalledApp, keepFiles } from "./installing.js";
 import { keepSendingNotes } from "./notes.js";
@@ -47,9 +47,8 @@ export async function startOffline() {
 
 /** Takes the library from the copy, and resolves to its user. Without a copy, it resolves to nothing. */
 export async function recalledUser() {
-  const [known, { feeds, ...rest } = {}] = await Promise.all([read("user"), read("library")]);
-  if (!known || !feeds || (session.user && session.user.id !== known.user.id)) return null;
-  Object.assign(library, rest, { feeds: new Map(feeds), isLoaded: true });
+  const known = await read("user");
+  if (!known || (session.user && session.user.id !== known.user.id) || !(await recallLibrary())) return null;
   session.server = known.server;
   return known.user;
 }
