@@ -8,3 +8,4 @@ runtime.collect_less_often()
 _db = open_database()
 _db.close()  # a server may fork now, and connections must not be shared
 app = application = create_app(_db, is_one_of_many=True)
+runtime.freeze()

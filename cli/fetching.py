@@ -24,16 +24,19 @@ if TYPE_CHECKING:
     show_default=True,
     help="With a broker: send due sources to it, fetch what it delivers, or both.",
 )
-@signals.supervised
 def worker(role: str) -> None:
     """Keep the feeds fresh, until stopped."""
+    work(open_database(), role)
+
+
+def work(db: "Database", role: str = "both") -> None:
+    """Run a worker in this process until a signal stops it."""
     from fetcher.worker.loop import Worker
     from models.base import telemetry
 
-    db = open_database()
     if role != "both" and not db.settings.broker_url:
         raise click.ClickException(f"--role {role} needs a broker. Set FEEDLOOM_BROKER_URL.")
-    runtime.tune()
+    runtime.freeze()
     running = _node(db, role) if db.settings.broker_url else Worker(db)
     signals.on_stop(running.stop)
     telemetry.info("worker_started", threads=db.settings.threads)
@@ -61,7 +64,7 @@ def fetch(everything: bool, as_json: bool) -> None:
     from models.sources.queue import next_due, schedule
 
     db = open_database(logging.WARNING)
-    runtime.tune()
+    runtime.freeze()
     with db.write() as tx:
         if everything:
             schedule.make_due(tx)

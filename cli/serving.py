@@ -3,15 +3,16 @@
 import os
 import signal
 import socket
-import subprocess
-import sys
 import time
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 import click
 
-from cli import signals
-from cli.group import main, open_database
+from cli import fetching, forks, signals
+from cli.forks import Fork
+from cli.group import main
 from models.base import runtime
 
 if TYPE_CHECKING:
@@ -25,24 +26,34 @@ STOP_SECONDS = 24
 @click.option("--port", type=click.IntRange(0, 65_535), help="Default: $PORT, else 8000.")
 def serve(host: str, port: int | None) -> None:
     """Run the web process and a worker."""
-    db = open_database()
+    runtime.stop_collecting()
+    from models import startup
+
+    db = startup.set_up()
     with listen(host, db.settings.port if port is None else port) as listener:
-        _greet(db, host, listener.getsockname()[1])
-        db.close()
+        lifeline = os.pipe()
+        # Apart, so that it runs while the rest loads, and what migrations load is not kept.
+        preparing = Fork("start", partial(_prepare, db, host, listener.getsockname()[1]), lifeline)
+        run_web = _load_web(db, listener)
+        if status := preparing.wait():
+            raise _death("start", status) if status < 0 else click.exceptions.Exit(status)
+        runtime.freeze()
         stops: list[int] = []
         for number in signals.STOP_SIGNALS:
             signal.signal(number, lambda number, _: stops.append(number))
-        children = {
-            "web process": _start("web", str(listener.fileno()), keep_open=listener.fileno()),
-            "worker": _start("worker"),
-        }
-    while not stops and all(child.poll() is None for child in children.values()):
+        children = {"web process": Fork("web", run_web, lifeline)}
+    children["worker"] = Fork("worker", partial(fetching.work, db), lifeline)
+    while not stops and not any(child.has_ended() for child in children.values()):
         time.sleep(0.1)
-    dead = {} if stops else {n: c.returncode for n, c in children.items() if c.poll() is not None}
-    _stop(list(children.values()))
+    dead = {} if stops else {n: c.status for n, c in children.items() if c.status is not None}
+    forks.stop(children.values(), STOP_SECONDS)
     for name, code in dead.items():
-        how = f"was killed by signal {-code}" if code < 0 else f"exited with status {code}"
-        raise click.ClickException(f"The {name} {how}, so Feedloom has stopped.")
+        raise _death(name, code)
+
+
+def _death(name: str, code: int) -> click.ClickException:
+    how = f"was killed by signal {-code}" if code < 0 else f"exited with status {code}"
+    return click.ClickException(f"The {name} {how}, so Feedloom has stopped.")
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -60,9 +71,13 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _greet(db: "Database", host: str, port: int) -> None:
+def _prepare(db: "Database", host: str, port: int) -> None:
+    """Bring the database up to date, make its first admin, and say how to sign in."""
+    from models import startup
     from models.accounts import first_admin, tokens
 
+    runtime.freeze()
+    startup.bring_up_to_date(db)
     listening = f"http://{f'[{host}]' if ':' in host else host}:{port}/"
     lines = [f"Feedloom is at {listening}"]
     if db.settings.base_url:
@@ -76,43 +91,21 @@ def _greet(db: "Database", host: str, port: int) -> None:
             f"  Token:    {tokens.create(db, admin.user.id, 'First start')[0]}",
         ]
     click.echo("\n".join([*lines, "", "Ctrl-C stops it."]))
+    db.close()
 
 
-def _start(*arguments: str, keep_open: int | None = None) -> subprocess.Popen[bytes]:
-    return subprocess.Popen(
-        [sys.executable, "-P", "-m", "cli", *arguments, "--supervised"],
-        env=runtime.child_environment(),
-        stdin=subprocess.PIPE,
-        pass_fds=[] if keep_open is None else [keep_open],
-    )
-
-
-def _stop(children: list[subprocess.Popen[bytes]]) -> None:
-    deadline = time.monotonic() + STOP_SECONDS
-    for child in children:
-        child.terminate()
-    for child in children:
-        try:
-            child.wait(max(0, deadline - time.monotonic()))
-        except subprocess.TimeoutExpired:
-            child.kill()
-            child.wait()
-
-
-@main.command(hidden=True)
-@click.argument("listener", type=int)
-@signals.supervised
-def web(listener: int) -> None:
-    """gunicorn, on the socket that `serve` has opened."""
+def _load_web(db: "Database", listener: socket.socket) -> Callable[[], object]:
+    """Load the application, and return a function that runs gunicorn with it on this socket."""
     from gunicorn.app.base import BaseApplication
 
-    from cli import web_server
-    from wsgi import app
+    from api.app import create_app
+    from cli import web_server, web_worker
 
+    app = create_app(db, is_one_of_many=True)
     options = {
         **vars(web_server),
-        "bind": f"fd://{listener}",
-        "workers": os.environ.get("WEB_CONCURRENCY") or 2,
+        "bind": f"fd://{listener.fileno()}",
+        "worker_class": web_worker.Worker,
         "graceful_timeout": 10,
         "loglevel": "warning",
     }
@@ -126,4 +119,9 @@ def web(listener: int) -> None:
         def load(self) -> object:
             return app
 
-    Server().run()
+    def run() -> None:
+        listener.detach()  # gunicorn closes it
+        server.run()
+
+    server = Server()
+    return run

@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -47,7 +48,7 @@ def test_procfile_deploys_on_postgres(empty_database_url, tmp_path, origin):
         "DATABASE_URL": empty_database_url.replace("postgresql://", "postgres://"),
         "DYNO": "web.1",
         "PORT": str(port),
-        "WEB_CONCURRENCY": "2",
+        "WEB_CONCURRENCY": "04",  # as the buildpack sets it for 1 GB
         "FEEDLOOM_ADMIN_EMAIL": "a@example.com",
         "FEEDLOOM_ADMIN_PASSWORD": PASSWORD,
         "FEEDLOOM_RATE_LIMITS": "1",
@@ -78,11 +79,22 @@ def test_procfile_deploys_on_postgres(empty_database_url, tmp_path, origin):
             honcho.wait(60)
         log = honcho.log.read_text()
     assert "worker_stopped" in log
+    assert log.count("Booting worker") == 2
     assert "Traceback" not in log
     assert "GET /reader/<path:path> 200" in log
     assert "google.com" not in log  # which is in that request's query
     assert "DATA WILL BE LOST" not in log
     assert "SIGKILL" not in log
+
+
+@pytest.mark.parametrize(
+    ("env", "workers"),
+    [({"DYNO": "web.1"}, 2), ({"DYNO": "web.1", "FEEDLOOM_DATABASE_CONNECTIONS": "6"}, 8), ({}, 8)],
+)
+def test_a_dyno_has_more_than_two_web_processes_only_by_choice(monkeypatch, env, workers):
+    for name, value in (env | {"WEB_CONCURRENCY": "8"}).items():
+        monkeypatch.setenv(name, value)
+    assert runpy.run_path(str(ROOT / "cli/web_server.py")).get("workers", 8) == workers
 
 
 @pytest.mark.parametrize("kind", ["sqlite"])
@@ -140,7 +152,7 @@ def test_defaults_fit_a_plan_of_twenty_connections(empty_database_url, tmp_path,
         limited = url.set(username=name, password="small").render_as_string(hide_password=False)
         try:
             with closing(Commands(tmp_path, limited)) as commands:
-                server = commands.serve()
+                server = commands.serve(WEB_CONCURRENCY="2")
                 assert_bears_a_crowd(
                     server, re.search(r"fl_\w+", server.log.read_text())[0], origin
                 )

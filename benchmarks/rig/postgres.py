@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psycopg
 
-from benchmarks.rig.processes import cpu_seconds, family, free_port
+from benchmarks.rig.processes import cpu_seconds, family, free_port, shared_megabytes
 
 
 class Postgres:
@@ -60,11 +60,16 @@ class Postgres:
             connection.execute(statement)
 
     def cpu_seconds(self) -> float:
-        pid = int((self._folder / "postmaster.pid").read_text().split()[0])
         try:
-            return sum(map(cpu_seconds, family(pid)))
+            return sum(map(cpu_seconds, self._processes()))
         except (FileNotFoundError, ProcessLookupError):  # one ended; its parent now has its time
             return self.cpu_seconds()
+
+    def megabytes(self) -> float:
+        return sum(map(shared_megabytes, self._processes()))
+
+    def _processes(self) -> list[int]:
+        return family(int((self._folder / "postmaster.pid").read_text().split()[0]))
 
     def _url(self, name: str) -> str:
         return f"postgresql://postgres@127.0.0.1:{self.port}/{name}?sslmode=disable"

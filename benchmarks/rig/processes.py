@@ -26,12 +26,12 @@ def seconds(action: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def until(check: Callable[[], object], seconds: float = 60):
+def until(check: Callable[[], object], seconds: float = 60, step: float = 0.05):
     deadline = time.monotonic() + seconds
     while not (result := check()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"still waiting after {seconds} s")
-        time.sleep(0.05)
+        time.sleep(step)
     return result
 
 
@@ -66,6 +66,15 @@ def megabytes(pid: int, field: str = "VmRSS") -> float:
     """Resident memory now, or with VmHWM at its peak."""
     lines = Path(f"/proc/{pid}/status").read_text().splitlines()
     return next(int(line.split()[1]) for line in lines if line.startswith(field)) * 1024 / 1e6
+
+
+def shared_megabytes(pid: int) -> float:
+    """The proportional set size, in which a page that processes share is divided among them."""
+    try:
+        lines = Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines()
+    except (FileNotFoundError, ProcessLookupError):  # it has ended
+        return 0
+    return next(int(line.split()[1]) for line in lines if line.startswith("Pss:")) * 1024 / 1e6
 
 
 def open_files(pid: int) -> int:

@@ -14,9 +14,15 @@ def collect_less_often() -> None:
     gc.set_threshold(20_000)  # most of a feed's or a reply's objects die by their counts before
 
 
-def tune() -> None:
-    """Call once everything is imported, and before any thread starts."""
-    gc.freeze()  # or each full collection walks all the libraries' objects
+def stop_collecting() -> None:
+    """Call before `freeze`. Loading leaves no garbage, and to look for it slows it by a tenth."""
+    gc.disable()
+
+
+def freeze() -> None:
+    """Call once everything is imported, and before any thread starts or a process is forked."""
+    gc.freeze()  # or each full collection walks the libraries' objects, and a fork copies them
+    gc.enable()
     # By default threads get heaps of their own, and each keeps what it once needed.
     _glibc("mallopt")(M_ARENA_MAX, 1)
 

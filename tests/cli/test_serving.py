@@ -86,3 +86,13 @@ def test_a_client_that_connects_before_the_web_process_is_up_gets_prompt_replies
         accepted, _ = listener.accept()
         with accepted:
             assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
+
+
+def test_a_database_that_cannot_be_prepared_stops_the_start(commands, tmp_path):
+    (tmp_path / "notes.db").write_text("No database is in here. " * 100)
+    server = commands.start("serve", "--port", "0", DATABASE_URL=f"sqlite:///{tmp_path}/notes.db")
+    assert server.wait(60) == 1
+    assert server.log.read_text().splitlines() == [
+        "Error: The database in DATABASE_URL failed: file is not a database"
+    ]
+    assert family(server) == []
