@@ -47,6 +47,10 @@ class Worker(ThreadWorker):  # type: ignore[misc]
         self.worker_connections = min(self.cfg.worker_connections, files - OTHER_FILES)
         self.max_keepalived = min(self.cfg.worker_connections - self.cfg.threads, files // 2)
 
+    def handle_quit(self, sig: int, frame: object) -> None:
+        """Let requests finish at a Ctrl-C too, as at a SIGTERM."""
+        self.handle_exit(sig, frame)
+
     def handle_error(self, req: Any, client: socket.socket, addr: Any, exc: Exception) -> None:
         if isinstance(exc, LimitRequestLine):
             with suppress(OSError):
