@@ -151,6 +151,6 @@ def parse(file: BinaryIO, url: str, content_type: str) -> None:
         return camel(fields) | lists
 
     fresh = drafts.contents_of(document, 0, {}).fresh
-    articles = [printed(draft.fields) for draft in fresh.values()]
+    articles = [printed(draft.whole_fields) for draft in fresh.values()]
     feed = {"title": document.title, "siteUrl": document.site_url, "articles": articles}
     click.echo(json.dumps(feed, indent=2, ensure_ascii=False, default=datetime.isoformat).encode())

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing
 from http.cookiejar import DefaultCookiePolicy
+from io import BytesIO
 from ipaddress import ip_network
 from urllib.parse import unquote_to_bytes, urlsplit
 
@@ -136,10 +137,10 @@ def for_operator(settings: Settings, url: str) -> Client:
 
 def _read(body: Iterator[bytes], limit: int, deadline: Deadline, share: Share) -> bytes:
     """The decoded body, as far as the first chunk that passes the limit."""
-    chunks, size = [], 0
+    whole = BytesIO()  # which becomes bytes without a copy
     for chunk in body:
-        chunks.append(chunk)
-        size += len(chunk)
+        whole.write(chunk)
+        size = whole.tell()
         if size > limit:
             break
         if not share.grow_to(size):
@@ -148,7 +149,7 @@ def _read(body: Iterator[bytes], limit: int, deadline: Deadline, share: Share) -
                     pass
     if deadline.is_cut:  # to a body of unstated length, the cut looks like its end
         raise TimeoutError
-    return b"".join(chunks)
+    return whole.getvalue()
 
 
 def _prepared(request: Request) -> requests.PreparedRequest:

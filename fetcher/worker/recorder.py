@@ -1,4 +1,7 @@
-"""Commits attempts in batches, on a thread of its own."""
+"""Commits attempts in batches, on a thread of its own.
+
+If a batch fails, each of its attempts is tried alone, so that one feed cannot fail the others.
+"""
 
 import queue
 import threading
@@ -9,7 +12,7 @@ from dataclasses import dataclass, replace
 
 from fetcher.http import failures
 from fetcher.worker.pool import Fetch
-from models.base import telemetry
+from models.base import runtime, telemetry
 from models.base.database_errors import OUTAGES
 from models.database import Database
 from models.sources.queue import leases
@@ -60,8 +63,12 @@ class Recorder:
                 recorded = self._commit(batch)
             except Exception:
                 recorded = [done for result in batch for done in self._commit_alone(*result)]
-            self._tell(Committed([fetch for fetch, _ in batch], recorded))
+            fetches = [fetch for fetch, _ in batch]
+            was_huge = sum(_articles_in(attempt) for _, attempt in batch) > 2 * MOST_ARTICLES
             del batch  # or its articles would stay in memory while the worker idles
+            if was_huge:  # the next huge feed may be waiting to be parsed, in another process
+                runtime.give_back_memory()
+            self._tell(Committed(fetches, recorded))
 
     def _gather(self) -> list[Result]:
         batch: list[Result] = []

@@ -26,26 +26,39 @@ VIDEO_PAGE = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Draft:
+    """A podcast has thousands of these in memory at once, so each holds its text only twice."""
+
     source_id: int
     fingerprint: Fingerprint
-    fields: Row  # what the feed says of it, by column
-    words: str  # to index
+    fields: Row  # by column, with blanks for those that follow from others; see `texts`
+    encoded_words: bytes  # as text, the index's symbols would double their size
     keys: resemblance.Keys
-    left_out: Row  # blanks for the columns that follow from others; see `texts`
 
     @staticmethod
     def of(source_id: int, fingerprint: Fingerprint, fields: Row) -> "Draft":
         """Make a draft from an article's columns, among which the extras are still lists."""
         lists = {name: _JSON.encode(fields[name]) if fields[name] else None for name in EXTRAS}
-        fields = fields | lists
-        html, left_out = fields["html"], Row()
+        fields, html = fields | lists, fields["html"]
         content = fields["content"] = fields["content"] or text_of(html)
+        words, keys = words_of(fields).encode(), resemblance.keys_of(fields["link"], content)
         if len(html) <= LONGEST_DERIVED and content == text_of(html):
-            left_out["content"] = ""
+            fields["content"] = ""
         if fields["description"] == shorten(content, MAX_DESCRIPTION):
-            left_out["description"] = None
-        keys = resemblance.keys_of(fields["link"], content)
-        return Draft(source_id, fingerprint, fields, words_of(fields), keys, left_out)
+            fields["description"] = None
+        return Draft(source_id, fingerprint, fields, words, keys)
+
+    @property
+    def words(self) -> str:
+        """What the article is indexed under."""
+        return self.encoded_words.decode()
+
+    @property
+    def whole_fields(self) -> Row:
+        """The fields with their blanks filled in, as a reader gets them."""
+        content = self.fields["content"] or text_of(self.fields["html"])
+        if (description := self.fields["description"]) is None:
+            description = shorten(content, MAX_DESCRIPTION)
+        return self.fields | {"content": content, "description": description}
 
     def numbered(self, ordinal: int, identity: int | None = None) -> "Draft":
         """Give the draft its place among its source's articles of one identity."""
@@ -54,7 +67,7 @@ class Draft:
         return replace(self, fingerprint=placed)
 
     def as_row(self, article_id: int, created_at: datetime) -> Row:
-        row = self.fields | self.left_out | self.fingerprint.as_row()
+        row = self.fields | self.fingerprint.as_row()
         timeline_at = min(row["published_at"] or created_at, created_at)
         times = {"created_at": created_at, "timeline_at": timeline_at}
         return row | times | {"id": article_id, "source_id": self.source_id}

@@ -179,15 +179,25 @@ def _sentences(content: str) -> list[str]:
     return [sentence for sentence in SENTENCE_END.split(content.strip()) if sentence]
 
 
+def _recurring(sentences: Sequence[str], neighbours: Iterable[str]) -> set[str]:
+    """Return those of a text's first and last sentences that open or close all its neighbours."""
+
+    def ends(of: Sequence[str]) -> set[str]:
+        return set(map(_said, (*of[:MOST_CREDITS], *of[-MOST_CREDITS:])))
+
+    left, is_seen = ends(sentences), False
+    for neighbour in neighbours:
+        left, is_seen = left & ends(_sentences(neighbour)), True
+        if not left:
+            break
+    return left if is_seen else set()
+
+
 def _without_credits(text: Text) -> dict[str, str]:
     """Return the text without none, some or all of the credits at its ends, keyed by `_said`."""
     end = max(0, len(text.content) - 3 * LONGEST_CREDIT)
     sentences = _sentences(text.content[:end] + WORDPRESS_CREDIT.sub("", text.content[end:]))
-    ends = [
-        set(map(_said, (*others[:MOST_CREDITS], *others[-MOST_CREDITS:])))
-        for others in map(_sentences, text.neighbours())
-    ]
-    recurring = set.intersection(*ends) if ends else set()
+    recurring = _recurring(sentences, text.neighbours())
 
     def is_credit(sentence: str) -> bool:
         if len(sentence) > LONGEST_CREDIT:

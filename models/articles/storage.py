@@ -8,11 +8,13 @@ from sqlalchemy import delete, select, update
 from models.articles import indexing
 from models.articles.drafts import EXTRAS, Draft, Row
 from models.articles.identity.fingerprints import Fingerprint, unpack_listing
+from models.base.batches import batched
 from models.database import Condition, Transaction
 from models.database.tables import articles, sources, tombstones
 from models.system import change_log
 
 TOMBSTONE_LIFE = timedelta(days=90)  # once its feed no longer lists the article
+WRITTEN_AT_ONCE = 500  # articles, of which a statement makes several copies in memory
 article, stone = articles.c, tombstones.c
 
 
@@ -35,8 +37,9 @@ def store(
         id_: draft.as_row(id_, times.get(id_, tx.now)) | {"story_keys": draft.keys.packed()}
         for id_, draft in drafts.items()
     }
-    tx.insert_many(articles, list(rows.values()))
-    tx.index_words({id_: draft.words for id_, draft in drafts.items()})
+    for ids in batched(sorted(rows), WRITTEN_AT_ONCE):
+        tx.insert_many(articles, [rows[id_] for id_ in ids])
+        tx.index_words({id_: drafts[id_].words for id_ in ids})
     return rows
 
 

@@ -78,8 +78,9 @@ def _entry(record: records.Article, left: list[str]) -> Entry | None:
     elif record.guid_hash:
         identity = int.from_bytes(bytes.fromhex(record.guid_hash)[:8], signed=True)
         fingerprint = replace(fingerprint, identity=identity)
-    fields = draft.fields | {"page_image_url": links.first_url([record.page_image_url or ""], "")}
-    words = words_of(fields) if fields["page_image_url"] else draft.words
+    picture = {"page_image_url": links.first_url([record.page_image_url or ""], "")}
+    if picture["page_image_url"]:
+        draft = replace(draft, encoded_words=words_of(draft.whole_fields | picture).encode())
     filled = dict[str, datetime | int]()
     for name, is_set in (("read_at", record.read), ("starred_at", record.starred)):
         if is_set and (time := getattr(record, name)):
@@ -90,7 +91,7 @@ def _entry(record: records.Article, left: list[str]) -> Entry | None:
     keys = NO_COPIES if is_no_copy else draft.keys
     return Entry(
         origin,
-        replace(draft, fingerprint=fingerprint, fields=fields, words=words, keys=keys),
+        replace(draft, fingerprint=fingerprint, fields=draft.fields | picture, keys=keys),
         record.size,
         record.created_at,
         record.read,

@@ -21,7 +21,7 @@ def unseen(tx: Transaction, drafts: Mapping[int, Draft]) -> list[int]:
     """Return the IDs of the stored articles that already show what their drafts would."""
     columns = articles.c["id", "traits", "author", "html", *_AS_THEY_ARE, *_ADDRESSES]
     rows = tx.rows(select(*columns).where(tx.among(articles.c.id, drafts))) if drafts else ()
-    return [row.id for row in rows if _look_alike(row._asdict(), drafts[row.id].fields)]
+    return [row.id for row in rows if _look_alike(row._asdict(), drafts[row.id].whole_fields)]
 
 
 def _look_alike(stored: Row, new: Row) -> bool:

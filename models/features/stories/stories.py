@@ -1,21 +1,18 @@
 """Gathering copies into stories. Keys are indexed once for all users; a story is one user's."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import cache, partial
 from itertools import chain, islice
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete, select
 
-from models.articles import resemblance
-from models.articles.drafts import UNTITLED
 from models.articles.resemblance import Keys
-from models.articles.texts import CONTENT, content_of
-from models.base.batches import grouped
-from models.database import AnyRow, Condition, Transaction, columns_for, tables
+from models.base.batches import batched, grouped
+from models.database import Condition, Transaction, columns_for, tables
 from models.database.tables import articles, sources, users
+from models.features.stories.comparing import Comparer
 from models.features.stories.tables import story_keys
 from models.library.lists.selection import in_stories
 from models.library.marks import marks
@@ -25,7 +22,7 @@ from models.system import change_log
 WITHIN = timedelta(days=7)
 MOST_COPIES = 50  # in a story
 MOST_COMPARED = 5  # texts, for one article
-NEIGHBOURS = 3  # articles of its feed in which a footer is looked for
+COMPARED_AT_ONCE = 100  # arrivals, whose texts and their candidates' are in memory together
 article, entry, mark = articles.c, story_keys.c, tables.marks.c
 Keyed = Mapping[int, tuple[int, Keys]]  # by article: its source and its keys
 Candidates = dict[int, dict[int, bool]]  # by article: others, and whether they have its link
@@ -133,40 +130,6 @@ class _Stories:
                 self.changed.append(member)
 
 
-class Comparer:
-    """Tells whether stored articles are copies. It reads each article once."""
-
-    def __init__(self, tx: Transaction) -> None:
-        self._tx, self._rows, self._text = tx, dict[int, AnyRow](), cache(self._read_text)
-
-    def load(self, ids: Collection[int]) -> None:
-        if missing := set(ids) - self._rows.keys():
-            query = select(*article["id", "source_id", "title", "link", "audio_url"], *CONTENT)
-            query = query.add_columns(sources.c.title.label("site")).join_from(articles, sources)
-            rows = self._tx.rows(query.where(self._tx.among(article.id, missing)))
-            self._rows |= {row.id: row for row in rows}
-
-    def _read_text(self, article_id: int) -> resemblance.Text:
-        row = self._rows[article_id]
-        title = "" if row.title == UNTITLED else row.title
-        parts = (title, row.link, row.audio_url, content_of(row), row.site or "")
-        return resemblance.Text(*parts, cache(partial(self._neighbours, row)))
-
-    def _neighbours(self, row: AnyRow) -> list[str]:
-        tx, distance = self._tx, func.abs(article.id - row.id)
-        of_feed = select(article.id).where(article.source_id == row.source_id)
-        nearest = tx.column(of_feed.order_by(distance, article.id).limit(NEIGHBOURS + 1))
-        others = select(*CONTENT).where(tx.among(article.id, nearest), article.title != row.title)
-        return [content_of(other) for other in tx.rows(others)]
-
-    def are_copies(self, first: int, second: int, shares_link_key: bool) -> bool:
-        self.load([first, second])
-        links = (self._rows[first].link, self._rows[second].link)
-        if shares_link_key and resemblance.is_one_link(*links):
-            return True  # which spares working out their texts
-        return resemblance.are_copies(self._text(first), self._text(second), shares_link_key)
-
-
 def gather(tx: Transaction, given: Collection[Offer], candidates: Candidates) -> list[Offer]:
     """Put new marks in their stories, and return the marks whose story a person has read."""
     if not (given := [offer for offer in given if candidates.get(offer.article_id)]):
@@ -174,17 +137,8 @@ def gather(tx: Transaction, given: Collection[Offer], candidates: Candidates) ->
     ids = {n for offer in given for n in (offer.article_id, *candidates[offer.article_id])}
     stories = _Stories(tx, {offer.user_id for offer in given}, ids)
     arrivals = [stories.members[offer.user_id, offer.article_id] for offer in sorted(given)]
-    texts, likely = Comparer(tx), set[int]()
-    for new in arrivals:  # to read them in one statement
-        others = islice(stories.open_to(new, candidates[new.article_id]), MOST_COMPARED)
-        likely.update(id_ for other in others for id_ in (new.article_id, other.article_id))
-    texts.load(likely)
-    for new in arrivals:
-        has_link = candidates[new.article_id]
-        for other in islice(stories.open_to(new, has_link), 0 if new.story_id else MOST_COMPARED):
-            if texts.are_copies(new.article_id, other.article_id, has_link[other.article_id]):
-                stories.join(new, other)
-                break
+    for some in batched(arrivals, COMPARED_AT_ONCE):
+        _join_copies(Comparer(tx), stories, some, candidates)
     names = ("user_id", "article_id", "story_id")
     marks.amend_each(tx, [{n: getattr(copy, n) for n in names} for copy in stories.changed])
     joined = [new for new in arrivals if new.story_id]
@@ -197,6 +151,22 @@ def gather(tx: Transaction, given: Collection[Offer], candidates: Candidates) ->
         for new in joined
         if any(copy.read and not copy.is_muted for copy in stories.of(new))
     ]
+
+
+def _join_copies(
+    texts: Comparer, stories: _Stories, arrivals: Sequence[_Member], candidates: Candidates
+) -> None:
+    likely = set[int]()
+    for new in arrivals:  # to read them in one statement
+        others = islice(stories.open_to(new, candidates[new.article_id]), MOST_COMPARED)
+        likely.update(id_ for other in others for id_ in (new.article_id, other.article_id))
+    texts.load(likely)
+    for new in arrivals:
+        has_link = candidates[new.article_id]
+        for other in islice(stories.open_to(new, has_link), 0 if new.story_id else MOST_COMPARED):
+            if texts.are_copies(new.article_id, other.article_id, has_link[other.article_id]):
+                stories.join(new, other)
+                break
 
 
 def on_deliver(tx: Transaction, delivery: Delivery) -> None:

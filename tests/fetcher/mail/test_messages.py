@@ -66,7 +66,7 @@ def test_the_recipients_are_found(headers, tags):
     ],
 )
 def test_text_is_decoded(headers, body, title, content):
-    fields = read(headers + b"\r\n\r\n" + body).draft.fields
+    fields = read(headers + b"\r\n\r\n" + body).draft.whole_fields
     assert (fields["title"], fields["content"]) == (title or "Untitled", content)
 
 
@@ -81,7 +81,7 @@ def test_text_is_decoded(headers, body, title, content):
     ],
 )
 def test_a_confirmation_link_is_as_it_was_sent(parts):
-    fields = read(letter(TO, **parts)).draft.fields
+    fields = read(letter(TO, **parts)).draft.whole_fields
     assert [*map(unescape, re.findall(r'href="([^"]*)"', fields["html"]))] == [LINK]
     assert (fields["link"], fields["image_url"]) == (None, None)
     assert TAG not in fields["content"]
@@ -131,11 +131,11 @@ def test_an_attachment_is_named_and_keeps_the_message_in_the_mailbox():
     message = letter(TO, html='<img src="cid:none" alt="Logo">')
     message.add_attachment(PNG, "image", "png", filename="a.png")
     whole = read(message)
-    assert (whole.is_whole, whole.draft.fields["content"]) == (True, "Logo")
+    assert (whole.is_whole, whole.draft.whole_fields["content"]) == (True, "Logo")
     assert [picture.content for picture in whole.contents.pictures] == [PNG]
     message.add_attachment(b"%PDF", "application", "pdf", filename="<b>.pdf")
     assert not read(message).is_whole
-    assert "not kept here: <b>.pdf" in read(message).draft.fields["content"]
+    assert "not kept here: <b>.pdf" in read(message).draft.whole_fields["content"]
 
 
 @pytest.mark.parametrize(
