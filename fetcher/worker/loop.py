@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 
 POLL_SECONDS = 0.5
 SHORTEST_SLEEP = 0.02
+LOOK_WHILE_FULL = 0.1  # seconds between looks for jobs, however many replies come in
 OUTAGE_PAUSE = 1.0
 BUG_PAUSE = 10.0  # longer, since each one is sent to Sentry
 GRACE_SECONDS = 10  # for requests to finish after a stop; then half as long again to record them
@@ -64,6 +65,7 @@ class Worker:
         self._politeness, self._redirects = Politeness(db.settings), redirects.Redirects()
         self._tasks: set[Task] = set()
         self._next_heartbeat = db.now()
+        self._next_look, self._has_more = 0.0, False  # whether the last claim filled its room
         self._is_stopping = False
         self._mail = self._collector() if db.settings.mail_url else None
 
@@ -165,10 +167,16 @@ class Worker:
         return SHORTEST_SLEEP
 
     def _time_until_work(self) -> float:
+        is_full = self._capacity.room(self._stages()) <= 0
+        if is_full and (left := self._next_look - time.monotonic()) > 0:
+            return left
+        if self._has_more and not is_full:
+            return 0
+        self._next_look = time.monotonic() + LOOK_WHILE_FULL
         with self._db.read() as tx:
             if self._jobs.has_work(tx):
                 return 0
-            if self._capacity.room(self._stages()) <= 0:
+            if is_full:
                 return POLL_SECONDS
             # Another worker's lock on a host ends before its time, as a rule.
             wanted = {task.host for task in self._waiting()}
@@ -188,6 +196,7 @@ class Worker:
             granted = quarantine.claim(tx, due_by, token)
         if room > len(granted):
             granted += self._provider.claim(tx, room - len(granted), due_by, token)
+        self._has_more = 0 < room == len(granted)
         flow = partial(attempt, settings=tx.settings, now=self._db.now, parsers=self._parsers)
         return [Fetch(flow(lease), lease.host, token, lease=lease) for lease in granted]
 

@@ -24,7 +24,7 @@ AnyRow = sa.Row[*tuple[Any, ...]]
 Condition = ColumnElement[bool]
 
 LOCK_ORDER = ("sources", "users")  # after any named lock, and each by ascending ID
-_BUILT: dict[object, AnySelect] = {}
+_BUILT: dict[object, sa.Executable] = {}
 
 
 def columns_for(
@@ -69,14 +69,14 @@ class Transaction(ABC):
     def run(self, statement: sa.Executable, values: Values | None = None) -> sa.CursorResult[Any]:
         return self.connection.execute(statement, values)
 
-    def built_once(self, build: Callable[["Transaction"], AnySelect]) -> AnySelect:
-        """For a query with named parameters. To build one takes ten times as long as to run it."""
+    def built_once(self, build: Callable[["Transaction"], sa.Executable]) -> sa.Executable:
+        """Keep a statement with named parameters: to build one costs ten times as much as a run."""
         if (key := (type(self), build)) not in _BUILT:
             _BUILT[key] = build(self)
         return _BUILT[key]
 
-    def rows(self, query: sa.Executable) -> Sequence[AnyRow]:
-        return self.run(query).all()
+    def rows(self, query: sa.Executable, values: Values | None = None) -> Sequence[AnyRow]:
+        return self.run(query, values).all()
 
     def all_as(
         self, record: Callable[..., T], query: sa.Executable, values: Values | None = None
@@ -97,8 +97,8 @@ class Transaction(ABC):
     def column(self, query: sa.Executable) -> list[Any]:
         return [row[0] for row in self.rows(query)]
 
-    def pairs(self, query: sa.Executable) -> dict[Any, Any]:
-        return {row[0]: row[1] for row in self.rows(query)}
+    def pairs(self, query: sa.Executable, values: Values | None = None) -> dict[Any, Any]:
+        return {row[0]: row[1] for row in self.rows(query, values)}
 
     def value(self, query: sa.Executable) -> Any:
         return self.run(query).scalar()
@@ -165,8 +165,8 @@ class Transaction(ABC):
         """`IN`, as one parameter however many the values."""
 
     @abstractmethod
-    def among_named(self, column: ColumnElement[int], name: str) -> Condition:
-        """Like `among`, for a list of IDs that is given when the query is run."""
+    def among_named(self, column: ColumnElement[Any], name: str) -> Condition:
+        """Like `among`, for a list that is given when the query is run."""
 
     @abstractmethod
     def upsert(self, table: Table) -> Any:

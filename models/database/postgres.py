@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import datetime
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, cast
@@ -12,6 +13,7 @@ from typing import Any, cast
 import psycopg
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY, REGCLASS, TSQUERY, insert
+from sqlalchemy.dialects.postgresql.base import PGDialect
 from sqlalchemy.exc import DBAPIError
 
 from models.base.errors import SetupError
@@ -21,6 +23,7 @@ from models.database.backend import AnySelect, Backend, Condition, T, Transactio
 search_index = sa.table(
     "article_search", sa.column("article_id"), sa.column("words"), sa.column("tail")
 )
+_NUMBERS, _TEXTS = ARRAY(sa.BigInteger()), ARRAY(sa.Text())
 OLDEST_VERSION = 12  # MATERIALIZED
 WAIT_SECONDS = 60  # for a connection of the pool
 # A tsvector has so many positions, and keeps so many of each word. The words from where that ends
@@ -65,8 +68,9 @@ class PostgresTransaction(Transaction):
     def among(self, column: sa.ColumnElement[Any], values: Collection[int | str]) -> Condition:
         return column == sa.any_(_array(values)) if values else ~sa.true()
 
-    def among_named(self, column: sa.ColumnElement[int], name: str) -> Condition:
-        return column == sa.any_(sa.bindparam(name, type_=ARRAY(sa.BigInteger())))
+    def among_named(self, column: sa.ColumnElement[Any], name: str) -> Condition:
+        is_number = isinstance(column.type, sa.Integer)
+        return column == sa.any_(sa.bindparam(name, type_=_NUMBERS if is_number else _TEXTS))
 
     def upsert(self, table: sa.Table) -> Any:
         return insert(table)
@@ -90,7 +94,7 @@ class PostgresTransaction(Transaction):
         statement = f"COPY {table.name} ({', '.join(names)}) FROM STDIN (FORMAT BINARY)"
         try:
             with self._driver.cursor() as cursor, cursor.copy(statement) as copy:
-                copy.set_types([self._type_name(table.c[name]) for name in names])
+                copy.set_types([_type_name(table.c[name]) for name in names])
                 for row in rows:
                     copy.write_row([row[name] for name in names])
         except psycopg.Error as error:
@@ -101,19 +105,13 @@ class PostgresTransaction(Transaction):
             return
         names, keys = list(rows[0]), table.primary_key.columns.keys()
         changes = ", ".join(f"{name} = v.{name}" for name in names if name not in keys)
-        arrays = ", ".join(f"%s::{self._type_name(table.c[name])}[]" for name in names)
+        arrays = ", ".join(f"%s::{_type_name(table.c[name])}[]" for name in names)
         same = " AND ".join(f"t.{key} = v.{key}" for key in keys)
         self.connection.exec_driver_sql(
             f"UPDATE {table.name} t SET {changes}"
             f" FROM unnest({arrays}) AS v({', '.join(names)}) WHERE {same}",
             tuple([row[name] for row in rows] for name in names),
         )
-
-    def _type_name(self, column: sa.Column[Any]) -> str:
-        name = column.type.compile(self.connection.dialect).lower()
-        if name.startswith(("varchar", "text")):
-            return "text"
-        return "float8" if name == "float" else name
 
     def for_each(
         self, parents: Collection[int | str], query: Callable[[sa.ColumnElement[Any]], AnySelect]
@@ -163,6 +161,14 @@ class PostgresTransaction(Transaction):
         return cast(psycopg.Connection[Any], self.connection.connection.driver_connection)
 
 
+@cache
+def _type_name(column: sa.Column[Any]) -> str:
+    name = column.type.compile(PGDialect()).lower()  # type: ignore[no-untyped-call]
+    if name.startswith(("varchar", "text")):
+        return "text"
+    return "float8" if name == "float" else name
+
+
 def _sequence(table: sa.Table) -> sa.ColumnElement[Any]:
     return sa.func.pg_get_serial_sequence(table.name, "id").cast(REGCLASS)
 
@@ -181,7 +187,9 @@ def _document(words: str) -> tuple[str, str | None]:
 def _count_placed(words: list[str]) -> int:
     """How many words at the start all keep their positions."""
     count = min(len(words), len(POSITIONS))
-    for word, uses in Counter(words).items() if count > MOST_USES else ():
+    if count <= MOST_USES or len(words) - len(set(words)) < MOST_USES:  # too few words recur
+        return count
+    for word, uses in Counter(words).items():
         if uses > MOST_USES:
             places = (place for place, other in enumerate(words) if other == word)
             count = min(count, next(islice(places, MOST_USES, None)))
@@ -212,7 +220,7 @@ def _phrase(phrase: Phrase) -> str:
 
 def _array(values: Collection[int | str]) -> sa.ColumnElement[Any]:
     is_text = isinstance(next(iter(values), 0), str)
-    return sa.literal(list(values), ARRAY(sa.Text()) if is_text else ARRAY(sa.BigInteger()))
+    return sa.literal(list(values), _TEXTS if is_text else _NUMBERS)
 
 
 def _lock_name(connection: sa.Connection, name: str) -> None:

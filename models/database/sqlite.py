@@ -46,7 +46,7 @@ class SqliteTransaction(Transaction):
     def among(self, column: sa.ColumnElement[Any], values: Collection[int | str]) -> Condition:
         return column.in_(sa.select(_each(values)))
 
-    def among_named(self, column: sa.ColumnElement[int], name: str) -> Condition:
+    def among_named(self, column: sa.ColumnElement[Any], name: str) -> Condition:
         each = sa.func.json_each(sa.bindparam(name, type_=sa.JSON)).table_valued("value")
         return column.in_(sa.select(each.c.value))
 

@@ -7,9 +7,9 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import ColumnElement, Exists, delete, exists, func, select, update
+from sqlalchemy import bindparam, delete, func, select, update
 
-from models.database import Transaction
+from models.database import AnySelect, Transaction
 from models.database.tables import hosts, sources
 from models.jobs import pace
 from models.jobs.pace import Pace
@@ -26,16 +26,14 @@ class Release:
     free_at: datetime
 
 
-def is_busy(tx: Transaction, host: ColumnElement[str]) -> Exists:
-    return exists().where(hosts.c.name == host, hosts.c.free_at > tx.now)
+def _busy(tx: Transaction) -> AnySelect:
+    query = select(hosts.c.name, hosts.c.free_at).where(hosts.c.free_at > bindparam("now"))
+    return query.where(tx.among_named(hosts.c.name, "names"))
 
 
 def busy(tx: Transaction, names: Collection[str]) -> dict[str, datetime]:
     """Those of the hosts that may not be asked now, with the time when they may."""
-    if not names:
-        return {}
-    query = select(hosts.c.name, hosts.c.free_at).where(hosts.c.free_at > tx.now)
-    return tx.pairs(query.where(tx.among(hosts.c.name, names)))
+    return tx.pairs(tx.built_once(_busy), {"now": tx.now, "names": list(names)}) if names else {}
 
 
 def longest_turn(tx: Transaction) -> timedelta:

@@ -14,6 +14,7 @@ from models.sources.queue import schedule
 from models.system import events
 
 LOCK = "blocklist"
+_DOMAINS = select(blocked_domains.c.domain)
 NETWORK = re.compile(r"([\d.]+|\[?[\da-f]*:[\da-f:.]*\]?)/[\d.]+", re.IGNORECASE)
 
 
@@ -33,7 +34,7 @@ class Blocklist:
 
 
 def load(tx: Transaction) -> Blocklist:
-    return Blocklist(frozenset(tx.column(select(blocked_domains.c.domain))))
+    return Blocklist(frozenset(tx.column(_DOMAINS)))
 
 
 def listed(db: Database) -> list[BlockedDomain]:

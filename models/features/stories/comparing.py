@@ -54,4 +54,4 @@ class Comparer:
 
 
 def _neighbours(tx: Transaction, row: AnyRow) -> Sequence[AnyRow]:
-    return tx.run(_NEIGHBOURS, {"id": row.id, "source_id": row.source_id, "title": row.title}).all()
+    return tx.rows(_NEIGHBOURS, {"id": row.id, "source_id": row.source_id, "title": row.title})

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple, Protocol, TypeVar
 
-from sqlalchemy import exists, func, select, update
+from sqlalchemy import bindparam, exists, func, select, update
 
 from models.database import AnySelect, Condition, Transaction, tables
 from models.database.tables import feeds, sources
@@ -22,6 +22,8 @@ from models.jobs import hosts
 ROUNDS = 4  # each parks the hosts that stood in the way of the last
 PARKED_AT_ONCE = 500  # in a round and lane; a longer backlog is left to the next claims
 source, host = sources.c, tables.hosts.c
+NOW, _DUE_BY = (bindparam(name, type_=source.due_at.type) for name in ("now", "due_by"))
+HOST_IS_FREE = ~exists().where(host.name == source.host, host.free_at > NOW)
 LANES = (source.turn < ROUTINE, source.turn == ROUTINE)
 
 
@@ -98,22 +100,34 @@ def queue_at(place: QueueState, *conditions: Condition) -> AnySelect:
     return query.where(source.place == place, *conditions).order_by(source.turn, source.due_at)
 
 
+_DUE_AND_OPEN = [
+    queue_at(QueueState.OPEN, lane, source.due_at <= _DUE_BY)
+    .limit(bindparam("room"))
+    .with_for_update(key_share=True, skip_locked=True)
+    for lane in LANES
+]
+
+
 def due_and_open(tx: Transaction, room: int, due_by: datetime) -> list[Candidate]:
-    found: list[Candidate] = []
-    for lane in LANES:
-        query = queue_at(QueueState.OPEN, lane, source.due_at <= due_by).limit(room)
-        found += tx.all_as(Candidate, query.with_for_update(key_share=True, skip_locked=True))
-    return found
+    values = {"room": room, "due_by": due_by}
+    return [found for query in _DUE_AND_OPEN for found in tx.all_as(Candidate, query, values)]
 
 
 def _first_at(tx: Transaction, names: Collection[str], queue: AnySelect) -> list[Candidate]:
     return tx.all_as(Candidate, tx.for_each(names, lambda name: queue.where(source.host == name)))
 
 
+_FREE_WITH_PARKED = (
+    select(host.name, hosts.HAS_PACE)
+    .where(host.has_parked, host.free_at <= NOW)
+    .order_by(host.free_at)
+    .limit(bindparam("room"))
+)
+
+
 def _parked(tx: Transaction, room: int, per_host: int) -> list[Candidate]:
     """The heads of both lanes at hosts that have come free."""
-    free = select(host.name, hosts.HAS_PACE).where(host.has_parked, host.free_at <= tx.now)
-    has_pace = tx.pairs(free.order_by(host.free_at).limit(room))
+    has_pace = tx.pairs(_FREE_WITH_PARKED, {"now": tx.now, "room": room})
     found = [head for name in has_pace if has_pace[name] for head in _next_users_heads(tx, name)]
     names = has_pace.keys() - {candidate.host for candidate in found}
     for lane in LANES if names else ():
@@ -156,10 +170,15 @@ def _park(tx: Transaction, names: Collection[str], due_by: datetime) -> int:
     return parked
 
 
+_NEXT_QUARANTINED = (
+    select(source.id)
+    .where(source.place == QueueState.SUSPECT, source.due_at <= _DUE_BY, HOST_IS_FREE)
+    .order_by(source.deaths, source.due_at)
+    .limit(1)
+)
+
+
 def next_quarantined(tx: Transaction, due_by: datetime) -> int | None:
     """A source whose lease ran out, and which could be tried now."""
-    query = select(source.id).where(
-        source.place == QueueState.SUSPECT, source.due_at <= due_by, ~hosts.is_busy(tx, source.host)
-    )
-    found: int | None = tx.value(query.order_by(source.deaths, source.due_at).limit(1))
+    found: int | None = tx.run(_NEXT_QUARANTINED, {"now": tx.now, "due_by": due_by}).scalar()
     return found

@@ -1,12 +1,13 @@
 """The right to fetch a source, which one worker holds at a time."""
 
 import secrets
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from itertools import product
 from typing import Any
 
-from sqlalchemy import Update, bindparam, case, func, or_, select, update
+from sqlalchemy import Executable, Update, bindparam, case, func, or_, select, update
 
 from models.base.batches import grouped
 from models.database import Transaction
@@ -87,11 +88,27 @@ def _expiry(tx: Transaction) -> datetime:
     return tx.now + timedelta(seconds=tx.settings.lease_seconds)
 
 
-def taking(tx: Transaction, ids: Sequence[int], token: int) -> Update:
-    """Puts the token on those of the sources that are due, and that nobody holds."""
+def taking(tx: Transaction) -> Update:
+    """Put a token on those of some sources that are due, and that nobody holds."""
     is_free = tx.unindexed(source.place).not_in([QueueState.LEASED, QueueState.SENT])
-    free = _unlocked(tx.among(source.id, ids), is_free, source.due_at <= tx.now)
-    return free.values(lease_token=token, lease_expires_at=_expiry(tx))
+    free = _unlocked(tx.among_named(source.id, "ids"), is_free, source.due_at <= bindparam("now"))
+    return free.values(lease_token=bindparam("token"), lease_expires_at=bindparam("expiry"))
+
+
+def to_take(tx: Transaction, ids: Sequence[int], token: int) -> dict[str, Any]:
+    """Return the parameters of `taking`."""
+    return {"ids": list(ids), "now": tx.now, "token": token, "expiry": _expiry(tx)}
+
+
+def _granting(tx: Transaction) -> Executable:
+    leased = taking(tx).values(
+        place=QueueState.LEASED,
+        on_trial=bindparam("is_on_trial"),
+        asked_at=None,
+        turn=ROUTINE,
+        asks_since_full_fetch=_ASKS_WITH_THIS,
+    )
+    return leased.returning(*COLUMNS)
 
 
 def grant(
@@ -99,14 +116,8 @@ def grant(
 ) -> list[Lease]:
     if not ids:
         return []
-    leased = taking(tx, ids, token).values(
-        place=QueueState.LEASED,
-        on_trial=from_quarantine,
-        asked_at=None,
-        turn=ROUTINE,
-        asks_since_full_fetch=_ASKS_WITH_THIS,
-    )
-    granted = {lease.id: lease for lease in tx.all_as(Lease, leased.returning(*COLUMNS))}
+    values = to_take(tx, ids, token) | {"is_on_trial": from_quarantine}
+    granted = {lease.id: lease for lease in tx.all_as(Lease, tx.built_once(_granting), values)}
     return [granted[source_id] for source_id in ids if source_id in granted]
 
 
@@ -141,10 +152,15 @@ def still_held(tx: Transaction, leases: Collection[Lease]) -> dict[Lease, Locked
     return {lease: locked[lease.id] for lease in leases if (lease.id, lease.lease_token) in held}
 
 
-def settle(tx: Transaction, rows: Sequence[dict[str, Any]]) -> None:
-    """End leases, writing each source's new columns."""
+def settle(tx: Transaction, rows: Sequence[dict[str, Any]], held: Iterable[LockedSource]) -> None:
+    """End leases, writing each source's new columns. `held` has the same sources as they were."""
     for row in rows:
         row |= {**ENDED, "place": QueueState.SUSPECT if row["deaths"] else QueueState.OPEN}
+    unchanged = schedule.STATE_FIELDS  # most of them, after a 304
+    for row, before in zip(rows, held, strict=True):
+        unchanged = [name for name in unchanged if row[name] == getattr(before.state, name)]
+    for row, name in product(rows, unchanged):
+        del row[name]
     for alike in grouped((tuple(row), row) for row in rows).values():
         tx.update_many(sources, alike)
 

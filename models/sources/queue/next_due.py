@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, exists, func, select
+from sqlalchemy import ColumnElement, exists, func, select
 
 from models.database import AnySelect, Condition, Transaction
 from models.database.tables import hosts, sources
@@ -11,8 +11,6 @@ from models.database.tables.source import QueueState
 from models.sources.queue import claims
 
 source, host = sources.c, hosts.c
-_NOW = bindparam("now", type_=source.due_at.type)
-_HOST_IS_FREE = ~exists().where(host.name == source.host, host.free_at > _NOW)
 
 
 def _least(time: ColumnElement[Any], *conditions: Condition) -> ColumnElement[Any]:
@@ -21,7 +19,7 @@ def _least(time: ColumnElement[Any], *conditions: Condition) -> ColumnElement[An
 
 def _due_in(lane: Condition) -> ColumnElement[Any]:
     """Select when a lane is next due. Its earliest time is sought only if none is due now."""
-    lane_due = claims.queue_at(QueueState.OPEN, lane, source.due_at <= _NOW)
+    lane_due = claims.queue_at(QueueState.OPEN, lane, source.due_at <= claims.NOW)
     due = lane_due.with_only_columns(source.due_at).limit(1)
     earliest = _least(source.due_at, source.place == QueueState.OPEN, lane)
     return func.coalesce(due.scalar_subquery(), earliest)
@@ -33,7 +31,7 @@ TO_HAND_OUT = select(
     _least(source.lease_expires_at, source.place == QueueState.SENT),
 )
 EXPIRY = select(_least(source.lease_expires_at, source.place == QueueState.LEASED))
-QUARANTINED = select(_least(source.due_at, source.place == QueueState.SUSPECT, _HOST_IS_FREE))
+QUARANTINED = select(_least(source.due_at, source.place == QueueState.SUSPECT, claims.HOST_IS_FREE))
 ANY_WORK = select(*TO_HAND_OUT.selected_columns, *EXPIRY.selected_columns)
 
 

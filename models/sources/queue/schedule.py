@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import case, func, literal, select, update
 
-from models.database import Condition, Database, Transaction, columns_for, from_row
+from models.database import AnySelect, Condition, Database, Transaction, columns_for
 from models.database.tables import feeds, sources
 from models.database.tables.source import ROUTINE, FeedStatus, QueueState
 from models.sources.addresses import IS_FETCHED
@@ -41,15 +41,19 @@ def rules(tx: Transaction) -> PollingRules:
     )
 
 
+def _holding(tx: Transaction) -> AnySelect:
+    query = select(*sources.c["id", "place", "turn", "lease_token"], *STATE_COLUMNS)
+    query = query.where(tx.among_named(sources.c.id, "ids"))
+    return query.order_by(sources.c.id).with_for_update(key_share=True)
+
+
 def hold(tx: Transaction, ids: Collection[int]) -> dict[int, LockedSource]:
     """Lock sources, and read where they stand."""
     tx.note_locks(sources, ids)
-    query = select(sources.c.id, sources.c.place, sources.c.turn, sources.c.lease_token)
-    query = query.add_columns(*STATE_COLUMNS).where(tx.among(sources.c.id, ids))
-    rows = tx.rows(query.order_by(sources.c.id).with_for_update(key_share=True))
+    rows = tx.rows(tx.built_once(_holding), {"ids": list(ids)})
     return {
-        row.id: LockedSource(from_row(SourceState, row), row.place, row.turn, row.lease_token)
-        for row in rows
+        id_: LockedSource(SourceState(*state), place, turn, token)
+        for id_, place, turn, token, *state in rows
     }
 
 

@@ -38,8 +38,9 @@ def issue(tx: Transaction, room: int, lanes: claims.Lanes) -> list[Ticket]:
 def _reserve(tx: Transaction, ids: Sequence[int], token: int) -> list[claims.Candidate]:
     if not ids:
         return []
-    sent = leases.taking(tx, ids, token).values(place=QueueState.SENT)
-    reserved = tx.all_as(claims.Candidate, sent.returning(*source[claims.Candidate._fields]))
+    sent = leases.taking(tx).values(place=QueueState.SENT)
+    sent = sent.returning(*source[claims.Candidate._fields])
+    reserved = tx.all_as(claims.Candidate, sent, leases.to_take(tx, ids, token))
     return sorted(reserved, key=lambda candidate: ids.index(candidate.id))
 
 

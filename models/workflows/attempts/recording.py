@@ -72,7 +72,7 @@ def record(db: Database, attempts: Sequence[Attempt]) -> list[Recorded]:
             if state.verdict != locked.state.verdict or _looks_different(attempt.lease, row):
                 noticeable.append(attempt.lease.id)
             recorded.append(Recorded(attempt.lease.url, _log(tx, attempt, locked.state, plan)))
-        leases.settle(tx, rows)
+        leases.settle(tx, rows, [held[attempt.lease] for attempt in attempts])
         icons.seek(tx, in_need_of_icons)
         websub.note(tx, {lease.id: worked[lease].hub for lease in documents})
         change_log.note_for_subscribers(tx, noticeable)
