@@ -6,9 +6,9 @@ import json
 import os
 import subprocess
 import sys
-import tempfile
 import time
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from statistics import median
@@ -17,12 +17,13 @@ from sqlalchemy import select
 
 from benchmarks.rig import corpus
 from benchmarks.rig.postgres import Postgres
-from benchmarks.rig.processes import family, megabytes
+from benchmarks.rig.processes import family, megabytes, stopping
+from benchmarks.rig.product import EMAIL, Api, Product, product
 from models.accounts import users
-from models.base.settings import Settings
-from models.database import Database, tables
-from models.database.migration import migrate
+from models.database import tables
 from models.library.marks import marks
+
+Work = tuple[subprocess.Popen, Callable[[], bool]]  # who does it, and whether it is done
 
 
 def write_archive(path: Path, feeds: int, each: int) -> None:
@@ -51,46 +52,63 @@ def write_archive(path: Path, feeds: int, each: int) -> None:
         write("end")
 
 
-def start(url: str, *words: object) -> subprocess.Popen:
-    command, env = [sys.executable, "-m", "cli", *map(str, words)], {"DATABASE_URL": url}
+@contextmanager
+def command(ours: Product, *words: object) -> Iterator[Work]:
+    line = [sys.executable, "-m", "cli", *map(str, words), "--user", EMAIL]
     quiet = dict.fromkeys(["stdout", "stderr"], subprocess.DEVNULL)
-    return subprocess.Popen(command, env=os.environ | env, **quiet)
+    with subprocess.Popen(line, cwd=ours.folder, env=ours.env, **quiet) as process:
+        yield process, lambda: process.poll() is not None
+    assert process.returncode == 0, f"{words[0]} failed"
 
 
-def measure(url: str, folder: Path, feeds: int, each: int, steps: list[str]) -> None:
-    db = Database(Settings(DATABASE_URL=url))
-    migrate(db)
-    mover, other = (users.create(db, f"{n}@example.com", "a long password") for n in "ab")
-    write_archive(small := folder / "small.gz", 1, 1)
-    write_archive(large := folder / "large.gz", feeds, each)
-    start(url, "import", small, "--user", other.email).wait()
-    with db.read() as tx:
-        theirs = tx.column(select(tables.marks.c.article_id))
-    commands = {
-        "import": ("import", large),
-        "again": ("import", large),
-        "export": ("export", "--all"),
+@contextmanager
+def upload(ours: Product, file: Path) -> Iterator[Work]:
+    """The memory is the worker's. The time includes the start of both processes."""
+    with stopping(ours.start("worker")) as worker, stopping(ours.start_web()):
+        api = Api(ours.port, ours.token)
+        api.rest("/import", file.read_bytes())
+        yield worker, lambda: api.rest("/import")["status"] != "PENDING"
+
+
+def measure(
+    ours: Product, server: Postgres | None, feeds: int, each: int, steps: list[str]
+) -> None:
+    def processor_seconds() -> float:
+        return sum(os.times()[2:4]) + (server.cpu_seconds() if server else 0)
+
+    db = ours.db
+    mover, other = users.with_email(db, EMAIL), users.create(db, "b@example.com", "a long password")
+    write_archive(small := ours.folder / "small.gz", 1, 1)
+    write_archive(large := ours.folder / "large.gz", feeds, each)
+    ours.run("import", str(small), "--user", other.email)
+    theirs = db.column(select(tables.marks.c.article_id))
+    ways = {
+        "import": command(ours, "import", large),
+        "upload": upload(ours, large),
+        "again": command(ours, "import", large),
+        "export": command(ours, "export", "--all"),
     }
     for step in steps:
-        began, before, waits, peak = time.perf_counter(), os.times(), [], 0.0
-        process = start(url, *commands[step], "--user", mover.email)
-        while process.poll() is None:
-            asked = time.perf_counter()
-            marks.set_marks(db, other.id, theirs, len(waits) % 2 == 0, None)
-            waits.append(1000 * (time.perf_counter() - asked))
-            with suppress(StopIteration, OSError):  # it has just ended
-                peak = max(peak, sum(map(megabytes, family(process.pid))))
-            time.sleep(0.1)
-        took, cpu = time.perf_counter() - began, sum(os.times()[2:4]) - sum(before[2:4])
-        with db.read() as tx:
-            held = tx.count(tables.marks, tables.marks.c.user_id == mover.id)
-        assert (process.returncode, held) == (0, feeds * each), "articles are missing or doubled"
+        began, before, waits, sizes = time.perf_counter(), processor_seconds(), [], []
+        with ways[step] as (process, is_done):
+            while len(waits) % 5 or not is_done():
+                asked = time.perf_counter()
+                marks.set_marks(db, other.id, theirs, len(waits) % 2 == 0, None)
+                waits.append(1000 * (time.perf_counter() - asked))
+                with suppress(StopIteration, OSError):  # it has just ended
+                    sizes.append(sum(map(megabytes, family(process.pid))))
+                time.sleep(0.1)
+            took = time.perf_counter() - began
+        cpu = processor_seconds() - before
+        held = db.count(select(tables.marks).where(tables.marks.c.user_id == mover.id))
+        assert held == feeds * each, "articles are missing or doubled"
         print(
-            f"{step}: {took:.0f} s ({cpu:.0f} s of processor), {peak:.0f} MB at most. Another"
-            f" user's write: median {median(waits):.0f} ms, longest {max(waits):.0f} ms",
+            f"{step}: {took:.0f} s ({cpu:.1f} s of processor, with the database's),"
+            f" {max(sizes):.0f} MB at most, {max(sizes[: len(sizes) // 2 + 1]):.0f} in the first"
+            f" half. Another user's write: median {median(waits):.0f} ms,"
+            f" longest {max(waits):.0f} ms",
             flush=True,
         )
-    db.close()
 
 
 def main() -> None:
@@ -98,14 +116,13 @@ def main() -> None:
     parser.add_argument("--feeds", type=int, default=200)
     parser.add_argument("--each", type=int, default=500, help="articles in a feed")
     parser.add_argument("--postgres", action="store_true")
-    parser.add_argument("--then", nargs="*", choices=["again", "export"], default=["export"])
+    parser.add_argument("--upload", action="store_true", help="to a running server")
+    parser.add_argument("--then", nargs="*", choices=["again", "export"], default=[])
     options = parser.parse_args()
     with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="feedloom-bench-")))
-        url = f"sqlite:///{folder}/feedloom.db"
-        if options.postgres:
-            url = stack.enter_context(Postgres().running()).new_database()
-        measure(url, folder, options.feeds, options.each, ["import", *options.then])
+        server = stack.enter_context(Postgres().running()) if options.postgres else None
+        steps = ["upload" if options.upload else "import", *options.then]
+        measure(stack.enter_context(product(server)), server, options.feeds, options.each, steps)
 
 
 if __name__ == "__main__":
