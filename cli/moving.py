@@ -37,8 +37,19 @@ def import_(
 ) -> None:
     """Bring in feeds, articles and marks.
 
-    FILE is OPML, FreshRSS's ZIP, a starred.json or an archive of Feedloom's. The server of --from
-    is Miniflux, or any with the Google Reader API. Running it again adds only what is missing.
+    FILE is recognised by its content, and may be in gzip or a ZIP:
+
+    \b
+      OPML, or an archive of Feedloom's
+      FreshRSS's or Inoreader's ZIP
+      Google Reader's or Feedbin's starred.json, or Feedly's JSON
+      Tiny Tiny RSS's XML or ZIP
+      Pocket's or Instapaper's HTML or CSV, or wallabag's JSON
+      A browser's bookmarks, as HTML
+      YouTube's subscriptions.csv, or Takeout's ZIP
+
+    The server of --from is Miniflux, or any with the Google Reader API, such as FreshRSS. Running
+    an import again adds only what is missing.
     """
     from fetcher.jobs.importing import files, parallel, servers
     from models.accounts import users
