@@ -1,5 +1,6 @@
 """What each database has to provide."""
 
+import json
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -51,6 +52,8 @@ def field_names(record: Callable[..., object]) -> list[str]:
 
 
 class Transaction(ABC):
+    json_array: str  # the name of the aggregate function
+
     def __init__(self, connection: Connection, settings: Settings, now: datetime) -> None:
         self.connection = connection
         self.settings = settings
@@ -96,6 +99,12 @@ class Transaction(ABC):
 
     def column(self, query: sa.Executable) -> list[Any]:
         return [row[0] for row in self.rows(query)]
+
+    def integers(self, query: AnySelect) -> list[int]:
+        """Read a long column in no order. As one value, it comes far quicker than as rows."""
+        array = getattr(sa.func, self.json_array)(query.subquery().c[0])
+        found: list[int] = json.loads(self.value(sa.select(sa.cast(array, sa.Text()))) or "[]")
+        return found
 
     def pairs(self, query: sa.Executable, values: Values | None = None) -> dict[Any, Any]:
         return {row[0]: row[1] for row in self.rows(query, values)}
@@ -226,6 +235,10 @@ class Transaction(ABC):
     @abstractmethod
     def first_hits(self, hits: AnySelect, limit: int) -> list[int]:
         """Some of `having_words`, found through the search index."""
+
+    @abstractmethod
+    def hits_among(self, words: Expression, among: Sequence[int]) -> AnySelect:
+        """Those of `having_words` that are among some documents, and maybe others between them."""
 
     @abstractmethod
     def is_hit(

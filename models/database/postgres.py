@@ -48,6 +48,8 @@ SESSION_SETTINGS = (
 
 
 class PostgresTransaction(Transaction):
+    json_array = "json_agg"
+
     def _wait_for_rows(self, table: sa.Table, ids: Collection[int]) -> None:
         rows = sa.select(table.c.id).where(self.among(table.c.id, ids)).order_by(table.c.id)
         self.run(rows.with_for_update(key_share=True))
@@ -145,7 +147,10 @@ class PostgresTransaction(Transaction):
 
     def first_hits(self, hits: AnySelect, limit: int) -> list[int]:
         # Shown the LIMIT, the planner would scan the table in the hope of finishing early.
-        return self.column(sa.select(hits.cte().prefix_with("MATERIALIZED")).limit(limit))
+        return self.integers(sa.select(hits.cte().prefix_with("MATERIALIZED")).limit(limit))
+
+    def hits_among(self, words: Expression, among: Sequence[int]) -> AnySelect:
+        return self.having_words(words).where(self.among(search_index.c.article_id, among))
 
     def is_hit(
         self, document: sa.ColumnElement[int], words: Expression, among: Sequence[int] | None

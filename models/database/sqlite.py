@@ -43,6 +43,8 @@ search_index = sa.table("article_search", sa.column("rowid"), sa.column("words")
 
 
 class SqliteTransaction(Transaction):
+    json_array = "json_group_array"
+
     def among(self, column: sa.ColumnElement[Any], values: Collection[int | str]) -> Condition:
         return column.in_(sa.select(_each(values)))
 
@@ -141,19 +143,21 @@ class SqliteTransaction(Transaction):
         return sa.select(search_index.c.rowid).where(search_index.c.words.match(query))
 
     def first_hits(self, hits: AnySelect, limit: int) -> list[int]:
-        return self.column(hits.limit(limit))
+        return self.integers(hits.limit(limit))
+
+    def hits_among(self, words: Expression, among: Sequence[int]) -> AnySelect:
+        hits, rowid = self.having_words(words), search_index.c.rowid
+        if isinstance(among, range):
+            return hits.where(rowid.between(among.start, among.stop - 1))
+        if len(among) <= FEW_LOOK_UPS and _suits_look_ups(words):
+            return hits.where(self.among(rowid, among))
+        return hits.where(rowid.between(min(among), max(among)))
 
     def is_hit(
         self, document: sa.ColumnElement[int], words: Expression, among: Sequence[int] | None
     ) -> Condition:
         # All hits are listed before the first test, and a common word has many.
-        hits, rowid = self.having_words(words), search_index.c.rowid
-        if isinstance(among, range):
-            hits = hits.where(rowid.between(among.start, among.stop - 1))
-        elif among and len(among) <= FEW_LOOK_UPS and _suits_look_ups(words):
-            hits = hits.where(self.among(rowid, among))
-        elif among:
-            hits = hits.where(rowid.between(min(among), max(among)))
+        hits = self.hits_among(words, among) if among else self.having_words(words)
         return self.unindexed(document).in_(hits)
 
     def interrupt(self) -> None:

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 from playwright.sync_api import expect
 
-from models.library.lists import articles
+from models.library.lists import articles, scanning
 from tests.browser.visit import PHONE, search
 from tests.support.loom import START
 from tests.support.origin import item, rss
@@ -231,7 +231,10 @@ def test_search_finds_other_forms_and_says_where_a_pattern_stopped(
     old = item("A tariff", date=START - timedelta(days=9))
     reader.add(origin.put("/feed", rss(*(f"Tide {n}" for n in range(60)), old)))
     loom.work()
+    monkeypatch.setattr(scanning, "MOST_BODIES", 5)
+    reader.view("/tide/", name="Tides")
     user = visit(reader)
+    counts(user, {"Tides": "5+"})
     search(user, "tariffs")
     expect(user.titles).to_have_text(["A tariff"])
     search(user, '"tariffs"')

@@ -56,13 +56,24 @@ class View(Node, Batched):
         description="Of what it matches in the feeds that you follow.", metadata=priced(flat=2000)
     )
     def unread_count(self, info: Info, fold: Fold = None) -> int:
+        count = self._count(info)
+        return count.stories if fold else count.articles
+
+    @field(
+        description="Whether `unreadCount` may be too low, because the query has a pattern and"
+        " selects so many unread articles that only the newest were tried.",
+        metadata=priced(flat=2000),
+    )
+    def is_count_partial(self, info: Info) -> bool:
+        return self._count(info).is_partial
+
+    def _count(self, info: Info) -> unread_counts.Count:
         def for_all(rows: Sequence[views.View]) -> dict[int, unread_counts.Count]:
             db, user_id = info.context.db, info.context.user.id
             counts = unread_counts.of_queries(db, user_id, [row.meaning for row in rows])
             return {row.id: count for row, count in zip(rows, counts, strict=True)}
 
-        count = self.loader.load("unread", for_all)[int(self.id)]
-        return count.stories if fold else count.articles
+        return self.loader.load("unread", for_all)[int(self.id)]
 
 
 @strawberry.input(description="The whole of a view.")

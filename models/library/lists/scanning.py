@@ -8,6 +8,7 @@ import time
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
+from pyroaring import BitMap64
 from sqlalchemy import select
 
 from models.articles import texts
@@ -75,8 +76,8 @@ def patterns_in(tree: Expression) -> list[Pattern]:
 
 def matches(
     tx: Transaction, where: list[Condition], sought: list[Pattern], *, may_stop: bool
-) -> tuple[list[int], dict[Expression, list[int]]]:
-    """Return the marks that were read, and those of them that each pattern matches.
+) -> tuple[list[int], BitMap64, dict[Expression, list[int]]]:
+    """Return the marks that were read, those that were not, and each pattern's matches.
 
     If there are too many to read, it refuses. With `may_stop`, it reads the newest instead.
     """
@@ -97,4 +98,6 @@ def matches(
             if undecided:
                 raise TooComplex(TOO_SLOW)
             found[pattern] += matching
-    return [row.article_id for row in rows[:most]], found
+    read = [row.article_id for row in rows[:most]]
+    every = tx.integers(select(mark.article_id).where(*where)) if len(rows) > most else read
+    return read, BitMap64(every) - BitMap64(read), found

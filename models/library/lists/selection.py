@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import Enum, auto
 
+from pyroaring import BitMap64
 from sqlalchemy import and_, case, exists, false, func, or_, select, true, tuple_
 
 from models.base import expressions, inputs
@@ -78,6 +79,7 @@ class Selection:
     with_own: Mapping[Expression, list[int]] = field(default_factory=dict)
     with_pattern: Mapping[Expression, list[int]] = field(default_factory=dict)
     lacks_patterns: bool = False
+    untried: BitMap64 = field(default_factory=BitMap64)  # what `Scan.NEWEST` has left out
 
     def narrow_to(self, ids: Collection[int]) -> None:
         allowed = ids if self.article_ids is None else self.article_ids
@@ -147,12 +149,14 @@ def selection(
     if among is not None:
         chosen.narrow_to({*among, *with_copies(tx, user_id, among)} if wanted.fold else among)
     tree = tree_of(tx, user_id, wanted)
-    patterned = _narrow(tx, chosen, tree)
+    patterned = narrow(tx, chosen, tree)
     if patterned and scan is Scan.NONE:
         return replace(chosen, lacks_patterns=True)
     if sought := scanning.patterns_in(tree):
         where, may_stop = chosen.where(tx), scan is Scan.NEWEST
-        read, chosen.with_pattern = scanning.matches(tx, where, sought, may_stop=may_stop)
+        read, chosen.untried, chosen.with_pattern = scanning.matches(
+            tx, where, sought, may_stop=may_stop
+        )
         needed = [chosen.with_pattern[part] for part in patterned if isinstance(part, Pattern)]
         chosen.narrow_to(min([read, *needed], key=len))
         chosen.conditions.append(_condition(tx, chosen, all_of(*patterned)))
@@ -180,7 +184,7 @@ def _feed_ids(tx: Transaction, user_id: int, wanted: ArticleFilter) -> list[int]
     return tx.column(query)
 
 
-def _narrow(tx: Transaction, chosen: Selection, tree: Expression) -> list[Expression]:
+def narrow(tx: Transaction, chosen: Selection, tree: Expression) -> list[Expression]:
     """Add a query's conditions, and let a term that all articles must meet choose the index.
 
     Returns the parts that have a pattern, which it leaves out.
@@ -207,7 +211,7 @@ def _narrow(tx: Transaction, chosen: Selection, tree: Expression) -> list[Expres
             chosen.starred_only |= part == Marked("starred")
             chosen.conditions.append(_condition(tx, chosen, part))
     if (may_be_common := bool(texts or mixed)) or patterned:
-        _prepare_search(tx, chosen, tree)
+        prepare_search(tx, chosen, tree)
     words = expressions.by_subtraction(all_of(*texts))
     if texts and chosen.article_ids is None and not isinstance(words, Not):
         hits = tx.first_hits(tx.having_words(words), FEW_HITS + 1)
@@ -223,7 +227,7 @@ def _narrow(tx: Transaction, chosen: Selection, tree: Expression) -> list[Expres
     return patterned
 
 
-def _prepare_search(tx: Transaction, chosen: Selection, tree: Expression) -> None:
+def prepare_search(tx: Transaction, chosen: Selection, tree: Expression) -> None:
     """Keep a search's cost in proportion to the user's own articles, though the index has all."""
     with_page = exists().where(mark.user_id == chosen.user_id, mark.page_id.is_not(None))
     chosen.has_pages = tx.value(select(with_page))

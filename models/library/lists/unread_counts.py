@@ -22,6 +22,7 @@ from models.database.tables import feeds, marks
 from models.library.lists import own_words, scanning
 from models.library.lists.names import Names
 from models.library.lists.selection import ArticleFilter, Scan, hidden_feeds, in_stories, selection
+from models.library.lists.unread_sets import UnreadSets
 from models.search.terms import Query, Within
 from models.system import change_log
 
@@ -36,6 +37,7 @@ mark = marks.c
 class Count:
     articles: int
     stories: int
+    is_partial: bool  # a pattern was not tried on all articles, so more may match
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ class _Matches:
     position: int  # in the change log
     ids: BitMap64
     story_of: Mapping[int, int]
+    untried: BitMap64  # too many for its patterns
 
 
 @lru_cache(1000)
@@ -59,10 +62,12 @@ def of_queries(db: Database, user_id: int, queries: Sequence[Query]) -> list[Cou
     with db.read() as tx:
         sizes = select(func.sum(feeds.c.unread_count), func.max(feeds.c.id))
         [(unread, newest_feed)] = tx.rows(sizes.where(feeds.c.user_id == user_id))
-        names, counter = Names(tx, user_id), _Counter(tx, user_id)
+        names, is_large = Names(tx, user_id), (unread or 0) > LARGE_BACKLOG
+        dated = {query: names.resolve(query) for query in queries}
+        as_sets = {q: t for q, t in dated.items() if is_large and not scanning.patterns_in(t)}
+        counter = _Counter(tx, user_id, as_sets)
         memories, found, touched = {}, {}, set()
-        is_large = (unread or 0) > LARGE_BACKLOG
-        for query in set(queries):
+        for query in dated:
             tree = names.resolve(query, but_for_ages=True)
             is_slow = is_large or scanning.patterns_in(tree)
             memory = _memory(db.backend, user_id, newest_feed, tree) if is_slow else []
@@ -74,28 +79,41 @@ def of_queries(db: Database, user_id: int, queries: Sequence[Query]) -> list[Cou
             else:
                 found[query] = counter.count(query)
                 memory[:] = [found[query]]  # in case a later query runs out of time
-        counter.look_again(found, {query: names.resolve(query) for query in found}, [*touched])
+        counter.look_again(found, dated, [*touched])
         for query, memory in memories.items():
             memory[:] = [replace(found[query], true_at=tx.now, position=counter.position)]
     return [
-        Count(len(matches.ids), len(matches.ids) - _surplus(matches.story_of.values()))
-        for matches in map(found.__getitem__, queries)
+        Count(len(m.ids), len(m.ids) - _surplus(m.story_of.values()), bool(m.untried))
+        for m in map(found.__getitem__, queries)
     ]
 
 
 class _Counter:
-    def __init__(self, tx: Transaction, user_id: int) -> None:
-        self._tx, self._user_id = tx, user_id
+    def __init__(self, tx: Transaction, user_id: int, as_sets: Mapping[Query, Expression]) -> None:
+        """`as_sets` has the queries that are quicker to match by `UnreadSets` than by SQL."""
+        self._tx, self._user_id, self._as_sets = tx, user_id, as_sets
         self.position = change_log.read(tx, user_id, None, 0).position
         self._logged: dict[int, list[int] | None] = {self.position: []}
 
     def count(self, query: Query) -> _Matches:
         tx = self._tx
-        wanted = ArticleFilter(view_query=query, read=False)
-        chosen = selection(tx, self._user_id, wanted, scan=Scan.NEWEST)
-        ids = BitMap64(tx.run(select(mark.article_id).where(*chosen.where(tx))).scalars().all())
-        story_of = {id_: story_id for id_, story_id in self._story_of.items() if id_ in ids}
-        return _Matches(tx.now, tx.now, self.position, ids, story_of)
+        if query in self._as_sets:
+            ids, untried = self._sets.matching(self._as_sets[query]), BitMap64()
+        else:
+            wanted = ArticleFilter(view_query=query, read=False)
+            chosen = selection(tx, self._user_id, wanted, scan=Scan.NEWEST)
+            ids = BitMap64(tx.integers(select(mark.article_id).where(*chosen.where(tx))))
+            untried = chosen.untried
+        story_of = {id_: self._story_of[id_] for id_ in ids & self._in_stories}
+        return _Matches(tx.now, tx.now, self.position, ids, story_of, untried)
+
+    @cached_property
+    def _sets(self) -> UnreadSets:
+        return UnreadSets(self._tx, self._user_id, self._as_sets.values())
+
+    @cached_property
+    def _in_stories(self) -> BitMap64:
+        return BitMap64(self._story_of)
 
     @cached_property
     def _story_of(self) -> dict[int, int]:
@@ -127,13 +145,14 @@ class _Counter:
             theirs = select(marks).where(tx.of_user(marks, self._user_id, part))
             rows = {row.article_id: row for row in tx.rows(theirs) if row.feed_id and not row.read}
             unread = own_words.matcher_for(tx, self._user_id, rows.values(), trees.values())
+            seen = BitMap64(part)
             for query, last in found.items():
                 ids, story_of = unread.matching(trees[query]), dict(last.story_of)
                 for id_ in part:
                     story_of.pop(id_, None)
                 story_of |= {id_: rows[id_].story_id for id_ in ids if rows[id_].story_id}
-                every = last.ids - BitMap64(part) | BitMap64(ids)
-                found[query] = replace(last, ids=every, story_of=story_of)
+                every, untried = last.ids - seen | BitMap64(ids), last.untried - seen
+                found[query] = replace(last, ids=every, story_of=story_of, untried=untried)
 
 
 def _is_unread_copy(tx: Transaction, user_id: int) -> Condition:

@@ -105,6 +105,8 @@ def test_it_counts_only_in_the_queries_of_those_who_asked(
     def matches(user):
         found = [bool(user.titles(query=query, fold=True)) for query in with_text]
         assert [bool(view["unreadCount"]) for view in user("{ views { unreadCount } }")] == found
+        unread_counts._memory.cache_clear()
+        assert [bool(view["unreadCount"]) for view in user("{ views { unreadCount } }")] == found
         return found
 
     for user in (reader, other):

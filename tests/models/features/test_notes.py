@@ -3,6 +3,7 @@
 import pytest
 
 from models.features.notes import notes
+from models.library.lists import unread_counts
 from tests.support.loom import START
 from tests.support.origin import item, rss
 
@@ -54,12 +55,15 @@ def test_a_note_is_written_changed_and_removed_and_clients_hear_of_each(reader, 
         ("title:cafe", []),
     ],
 )
-def test_a_note_is_found_by_its_writer_alone(reader, other, feed, query, titles):
+def test_a_note_is_found_by_its_writer_alone(reader, other, feed, monkeypatch, query, titles):
     without = sorted(other.titles(query=query))
     reader.note(*reader.ids("Tide"), text="Seen near the Café")
     assert sorted(reader.titles(query=query)) == titles
     assert sorted(other.titles(query=query)) == without
     assert other.articles("notes { id }") == [{"notes": []}] * 2
+    monkeypatch.setattr(unread_counts, "LARGE_BACKLOG", 0)
+    reader.view(query)
+    assert reader("{ views { unreadCount } }") == [{"unreadCount": len(titles)}]
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import pytest
 from models.articles import indexing
 from models.base.paging import Window
 from models.database import tables
-from models.library.lists import articles, selection, unread_counts
+from models.library.lists import articles, selection, unread_counts, unread_sets
 from models.library.lists.names import Names
 from models.library.lists.scanning import Scanner
 from models.library.lists.selection import ArticleFilter
@@ -148,6 +148,8 @@ def query(jitter, depth=3):
 @pytest.mark.parametrize(("seed", "few_hits"), [(1, 2000), (2, 3)])
 def test_every_way_of_matching_agrees_with_the_reference(world, monkeypatch, seed, few_hits):
     monkeypatch.setattr(selection, "FEW_HITS", few_hits)
+    monkeypatch.setattr(unread_counts, "LARGE_BACKLOG", few_hits)
+    monkeypatch.setattr(unread_sets, "MOST_LOOK_UPS", 20)
     (db, user_id, by_id), jitter, sizes = world, random.Random(seed), set()
     everything = articles.page(db, user_id, ArticleFilter(), Window(200)).rows
     offers = [Offer(row.feed_id, user_id, row.id, row.timeline_at) for row in everything]

@@ -103,7 +103,10 @@ def test_count_past_the_limit_is_refused_and_a_view_counts_the_newest(days, read
     assert reader(COUNT, typed="/day/ after:3d")["totalCount"] == 4
     assert reader(COUNT, typed="title:/day/")["totalCount"] == 12
     reader.view("/day [1-9]/")
-    assert reader("{ views { unreadCount } }") == [{"unreadCount": 4}]
+    counted = "{ views { unreadCount isCountPartial } }"
+    assert reader(counted) == [{"unreadCount": 4, "isCountPartial": True}]
+    reader.mark(reader.ids(*(f"Day {n}" for n in range(5, 12))), read=True)
+    assert reader(counted) == [{"unreadCount": 4, "isCountPartial": False}]
 
 
 @pytest.mark.parametrize(("seconds", "muted"), [(2, ["Chess", "Minigolf"]), (-1, [])])

@@ -5,6 +5,7 @@ import { toggle, toggled } from "../state/toggles.js";
 import { fill, h, redrawer, spoken } from "../ui/dom.js";
 import { feedIcon, icon, iconButton, sign } from "../ui/icons.js";
 import { action } from "../ui/notices.js";
+import { tally } from "../ui/wording.js";
 import { link, viewLink } from "./router.js";
 
 const FEEDS_AT_ONCE = 200;
@@ -18,14 +19,14 @@ export function place({ href, key = href, title }, picture, text, ...after) {
 
 export function tree(onDrawn, signal) {
   const element = h("div.tree", { onkeydown });
-  /** `[element, the number now, what it counts]`, so that a mark changes numbers and redraws nothing. */
+  /** `[element, the number now, what it counts, whether there may be more]`, so that a mark changes numbers and redraws nothing. */
   let counters = [];
   const redraw = redrawer(element);
   /** By folder, how many of its feeds are listed, once the user has asked for more. */
   const lengths = new Map();
 
-  function counter(number, what = "unread") {
-    counters.push([h("span.count"), number, what]);
+  function counter(number, what = "unread", isPartial = () => false) {
+    counters.push([h("span.count"), number, what, isPartial]);
     return counters.at(-1)[0];
   }
 
@@ -63,7 +64,8 @@ export function tree(onDrawn, signal) {
     const address = { href: viewLink(view), key: link("read", { view: view.id }) };
     const warning = view.publishingProblem ? "Published, but not served" : view.names.some(({ isMissing }) => isMissing) && "Names a feed or folder that is gone";
     const note = warning ? sign("warning", warning) : view.publicUrl && sign("published", "Published");
-    return h("li", place(address, icon(view.markRead ? "muted" : "view"), view.name, view.markRead && spoken("muted"), note, counter(() => viewWithId(view.id)?.unreadCount)));
+    const unread = counter(() => viewWithId(view.id)?.unreadCount, "unread", () => viewWithId(view.id)?.isCountPartial);
+    return h("li", place(address, icon(view.markRead ? "muted" : "view"), view.name, view.markRead && spoken("muted"), note, unread));
   }
 
   function tagRow({ name, articleCount }) {
@@ -110,11 +112,11 @@ export function tree(onDrawn, signal) {
   }
 
   function drawCounts() {
-    for (const [shown, count, what] of counters) {
-      const number = count();
-      if (shown.dataset.number === String(number)) continue;
-      shown.dataset.number = number;
-      fill(shown, number > 0 && [number.toLocaleString(), spoken(` ${what}`)]);
+    for (const [shown, count, what, isPartial] of counters) {
+      const text = tally(count(), isPartial());
+      if (shown.dataset.number === text) continue;
+      shown.dataset.number = text;
+      fill(shown, text !== "" && [text, spoken(` ${what}`)]);
     }
   }
 

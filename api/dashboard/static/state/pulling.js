@@ -12,7 +12,7 @@ const DETAILS = "activity attempts stale lastFetchedAt nextFetchAt waitsUntil sy
 const PAGE = `nodes { ${FEED} } pageInfo { hasNextPage endCursor }`;
 const UNREAD = "unreadCount(fold: $fold)";
 const SUMMARY = `me { ${USER} } totals: me { ${UNREAD} ofFeeds: unreadCount(withHidden: true) } tags { name articleCount }
-  folders(nested: true) { name parent spellings ${UNREAD} } views { id name query markRead addTags publicUrl publishingProblem names { kind name isMissing } ${UNREAD} }`;
+  folders(nested: true) { name parent spellings ${UNREAD} } views { id name query markRead addTags publicUrl publishingProblem names { kind name isMissing } isCountPartial ${UNREAD} }`;
 const START = `query($fold: Boolean) { changes { cursor } ${SUMMARY} feeds(first: 200) { ${PAGE} } }`;
 const MORE = `query($after: String) { feeds(first: 200, after: $after) { ${PAGE} } }`;
 const CHANGES = `query($fold: Boolean, $after: String, $ids: [ID!], $withDetails: Boolean!) { ${SUMMARY}

@@ -14,6 +14,12 @@ export function count(number, noun) {
   return `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
 }
 
+/** Words a count for a badge: nothing for none, and a plus sign where there may be more. */
+export function tally(number, isPartial) {
+  if (isPartial) return `${number.toLocaleString()}+`;
+  return number > 0 ? number.toLocaleString() : "";
+}
+
 export function fullDate(iso) {
   return moment.format(new Date(iso));
 }

@@ -10,6 +10,7 @@ import { action, notify } from "../../ui/notices.js";
 import { tabs } from "../../ui/panels.js";
 import { toolbar } from "../../ui/toolbar.js";
 import { UNDO } from "../../ui/undo.js";
+import { tally } from "../../ui/wording.js";
 import { aboutQuery, asQuery } from "../views/language.js";
 import { viewProblem } from "../views/names.js";
 import { editTag } from "../views/tags.js";
@@ -98,8 +99,8 @@ export function listHead({ refresh, markAllRead, showOptions }) {
   function drawCount() {
     const { feed, view, folder, tag, q, show } = route().params;
     const counted = feed ? scope().feed : view ? scope().view : library.folders.find(({ name }) => name === folder);
-    const number = feed || view || folder ? counted?.unreadCount : library.unread;
-    unread.textContent = number > 0 && !(tag || q || show === "starred") ? `${number.toLocaleString()}${heading.textContent === "Unread" ? "" : " unread"}` : "";
+    const number = tally(feed || view || folder ? counted?.unreadCount : library.unread, counted?.isCountPartial);
+    unread.textContent = number && !(tag || q || show === "starred") ? `${number}${heading.textContent === "Unread" ? "" : " unread"}` : "";
   }
 
   const buttons = h("div.buttons", toSearch, tools.elements.toSpliced(-2, 0, allRead[0]));
