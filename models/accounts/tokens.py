@@ -45,9 +45,7 @@ class Caller:
 
     def shown_body(self, guid: str, body: str) -> str:
         """Return an article's HTML or text likewise. A newsletter's links act for its reader."""
-        if self.sees_passwords or not guid.startswith(mail.GUID_START):
-            return body
-        return mail.masked(mail.without_links(body))
+        return body if self.sees_passwords else mail.without_links(guid, body)
 
     def require(self, scope: TokenScope) -> None:
         if SCOPES.index(self.scope) < SCOPES.index(scope):

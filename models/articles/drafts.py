@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 from models.articles import resemblance
 from models.articles.identity.fingerprints import Fingerprint, Listing
+from models.base import mail
 from models.base.text.characters import MAX_DESCRIPTION, shorten
 from models.base.text.plain_text import text_of
 from models.search import vocabulary
@@ -90,7 +91,8 @@ def words_of(row: Mapping[str, Any]) -> str:
         "link": [unquote(link)],
         "category": json.loads(row["categories"]) if row["categories"] else [],
     }
-    return vocabulary.words_of((row["title"], row["content"], row.get("full_content")), fields)
+    content = mail.without_links(row["guid"], row["content"])
+    return vocabulary.words_of((row["title"], content, row.get("full_content")), fields)
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,7 +18,7 @@ from models.search import vocabulary
 
 article, page = articles.c, page_texts.c
 _STORED = select(
-    *article["id", "title", "author", "link", "image_url", "page_image_url", "audio_url"],
+    *article["id", "guid", "title", "author", "link", "image_url", "page_image_url", "audio_url"],
     *article["content", "html", "categories", "enclosures", "story_keys"],
 )
 _PAGES = select(*page["id", "article_id", "content", "image_url"])

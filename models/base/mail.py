@@ -81,12 +81,15 @@ def masked(text: str) -> str:
     return _also_coded(lambda plain: _TAG_IN_TEXT.sub(r"\1***", plain), text)
 
 
-def without_links(body: str) -> str:
-    """Take the addresses out of a message's HTML or text, but for those of its own pictures.
+def without_links(guid: str, body: str) -> str:
+    """Return an article's HTML or text, without its addresses if it came by mail.
 
-    A mailer's link stands for its recipient, in a code that cannot always be recognised.
+    A mailer's link stands for its recipient, in a code that cannot always be recognised. Searches
+    see only this too, or a token that may not read a link could spell it out by queries.
     """
-    return _LINK_IN_TEXT.sub("***", _LINK_IN_A_TAG.sub("", body))
+    if not guid.startswith(GUID_START):
+        return body
+    return masked(_LINK_IN_TEXT.sub("***", _LINK_IN_A_TAG.sub("", body)))
 
 
 def masked_for(tag: str, text: str, address: str) -> str:

@@ -15,6 +15,7 @@ from models.articles import texts
 from models.base.batches import batched
 from models.base.errors import TooComplex
 from models.base.expressions import Expression, leaves
+from models.base.mail import without_links
 from models.database import AnyRow, Condition, Transaction, time_limits
 from models.database.tables import articles, marks, page_texts
 from models.search import patterns
@@ -55,14 +56,17 @@ class Scanner:
     def _read(self, field: str | None, ids: Collection[int]) -> dict[int, list[str]]:
         tx = self._tx
         these = tx.among(article.id, ids)
+        if field == "html":
+            rows = tx.rows(select(*article["id", "guid", "html"]).where(these))
+            return {row.id: [without_links(row.guid, row.html)] for row in rows}
         if field:
             column = article["categories" if field == "category" else field]
             values = tx.pairs(select(article.id, column).where(these)).items()
             if field == "category":
                 return {id_: json.loads(names or "[]") for id_, names in values}
             return {id_: [value or ""] for id_, value in values}
-        rows = tx.rows(select(article.id, article.title, *texts.CONTENT).where(these))
-        found = {row.id: [row.title, texts.content_of(row)] for row in rows}
+        rows = tx.rows(select(*article["id", "guid", "title"], *texts.CONTENT).where(these))
+        found = {r.id: [r.title, without_links(r.guid, texts.content_of(r))] for r in rows}
         if page_ids := [*filter(None, map(self._page_ids.get, found))]:
             pages = select(*page_texts.c["article_id", "content"])
             for id_, content in tx.rows(pages.where(tx.among(page_texts.c.id, page_ids))):

@@ -259,6 +259,9 @@ def test_the_address_is_secret(loom, admin, reader, mailbox, caplog):
     assert "For news" in shown[0]
     assert to[5:29] not in str(shown)
     assert "0paque" not in str(shown[1])
+    for query in ("0paq*", "/0paq/", "html:/0paq/", f"html:/{to[5:12]}/"):
+        assert limited.articles("id", query=query) == []
+    assert len(limited.articles("id", query="news html:/news/ /news/")) == 1
 
 
 def test_an_archive_brings_the_address_back_and_captures_none(loom, reader, other, mailbox):

@@ -1,4 +1,4 @@
-"""The set-ups of docs/clients.md, with the real compiler and runtimes."""
+"""The set-ups of docs/live.md, with the real compiler and runtimes."""
 
 import json
 import re
@@ -16,9 +16,8 @@ pytestmark = pytest.mark.parametrize("kind", ["sqlite"])
 
 
 def blocks(language):
-    return re.findall(
-        rf"^```{language}\n(.*?)^```", (ROOT / "docs/clients.md").read_text(), re.S | re.M
-    )
+    section = (ROOT / "docs/live.md").read_text().partition("\n## Relay and Apollo")[2]
+    return re.findall(rf"^```{language}\n(.*?)^```", section, re.S | re.M)
 
 
 DOCUMENTS = [
