@@ -26,7 +26,7 @@ from models.library.marks import marks
 Work = tuple[subprocess.Popen, Callable[[], bool]]  # who does it, and whether it is done
 
 
-def write_archive(path: Path, feeds: int, each: int) -> None:
+def write_archive(path: Path, feeds: int, each: int, is_mixed: bool = False) -> None:
     """Nine in ten articles are read, and one in a hundred is starred. No feed is fetched."""
     bodies, now = corpus.articles(None), datetime.now(UTC)
     with gzip.open(path, "wt", compresslevel=1) as file:
@@ -36,8 +36,9 @@ def write_archive(path: Path, feeds: int, each: int) -> None:
 
         write("feedloom-archive", format=1)
         for n in range(feeds * each):
-            url, (title, html) = f"http://127.0.0.1/{n // each}", bodies[n % len(bodies)]
-            if not n % each:
+            feed, place = divmod(n, feeds)[::-1] if is_mixed else divmod(n, each)
+            url, (title, html) = f"http://127.0.0.1/{feed}", bodies[n % len(bodies)]
+            if not place:
                 write("feed", url=url, paused=True)
             write(
                 "article",
@@ -45,7 +46,7 @@ def write_archive(path: Path, feeds: int, each: int) -> None:
                 title=f"{title} {n}",
                 link=f"{url}/{n}",
                 html=html.replace(" ", f" {n} ", 24),  # or every body would have 100 copies
-                published_at=(now - timedelta(hours=7 * (each - n % each))).isoformat(),
+                published_at=(now - timedelta(hours=7 * (each - place))).isoformat(),
                 read=bool(n % 10),
                 starred=not n % 100,
             )
@@ -64,14 +65,21 @@ def command(ours: Product, *words: object) -> Iterator[Work]:
 @contextmanager
 def upload(ours: Product, file: Path) -> Iterator[Work]:
     """The memory is the worker's. The time includes the start of both processes."""
-    with stopping(ours.start("worker")) as worker, stopping(ours.start_web()):
+
+    def peak() -> float:
+        return sum(megabytes(pid, "VmHWM") for pid in family(web.pid))
+
+    with stopping(ours.start("worker")) as worker, stopping(ours.start_web()) as web:
         api = Api(ours.port, ours.token)
-        api.rest("/import", file.read_bytes())
+        api.rest("/import")
+        before = peak()
+        api.rest("/import", content := file.read_bytes())
+        print(f"A file of {len(content) >> 20} MB adds {peak() - before:.0f} MB to the web's peak.")
         yield worker, lambda: api.rest("/import")["status"] != "PENDING"
 
 
 def measure(
-    ours: Product, server: Postgres | None, feeds: int, each: int, steps: list[str]
+    ours: Product, server: Postgres | None, feeds: int, each: int, is_mixed: bool, steps: list[str]
 ) -> None:
     def processor_seconds() -> float:
         return sum(os.times()[2:4]) + (server.cpu_seconds() if server else 0)
@@ -79,7 +87,7 @@ def measure(
     db = ours.db
     mover, other = users.with_email(db, EMAIL), users.create(db, "b@example.com", "a long password")
     write_archive(small := ours.folder / "small.gz", 1, 1)
-    write_archive(large := ours.folder / "large.gz", feeds, each)
+    write_archive(large := ours.folder / "large.gz", feeds, each, is_mixed)
     ours.run("import", str(small), "--user", other.email)
     theirs = db.column(select(tables.marks.c.article_id))
     ways = {
@@ -115,6 +123,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--feeds", type=int, default=200)
     parser.add_argument("--each", type=int, default=500, help="articles in a feed")
+    parser.add_argument("--mixed", action="store_true", help="by date, and not feed by feed")
     parser.add_argument("--postgres", action="store_true")
     parser.add_argument("--upload", action="store_true", help="to a running server")
     parser.add_argument("--then", nargs="*", choices=["again", "export"], default=[])
@@ -122,7 +131,8 @@ def main() -> None:
     with ExitStack() as stack:
         server = stack.enter_context(Postgres().running()) if options.postgres else None
         steps = ["upload" if options.upload else "import", *options.then]
-        measure(stack.enter_context(product(server)), server, options.feeds, options.each, steps)
+        ours = stack.enter_context(product(server))
+        measure(ours, server, options.feeds, options.each, options.mixed, steps)
 
 
 if __name__ == "__main__":

@@ -21,6 +21,7 @@ from benchmarks.rig.peers import Miniflux
 from benchmarks.rig.postgres import Postgres
 from benchmarks.rig.processes import free_port, is_listening, seconds, stopping, until
 from benchmarks.rig.product import Api, Http, Product, product
+from benchmarks.views import SIDEBAR
 from models.database.tables import marks
 from models.library.lists import articles
 from models.library.marks import marks as marks_of
@@ -31,7 +32,6 @@ ARTICLES = f"""query($filter: ArticleFilter, $after: String) {{
     articles(filter: $filter, first: {PAGE}, after: $after) {{
         nodes {{ id title link author publishedAt read starred html feed {{ id title }} }}
         pageInfo {{ hasNextPage endCursor }} }} }}"""
-SIDEBAR = "{ views { id name unreadCount(fold: true) } }"
 Screens = dict[str, tuple[Callable[[], list], int]]  # each with the rows that it must show
 
 
