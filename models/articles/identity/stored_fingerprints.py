@@ -68,7 +68,7 @@ def likely(
         held = select(table.c.id).where(table.c.source_id == source_id)
         newest_first = held.order_by(tx.unindexed(table.c.id).desc())
         latest += tx.column(newest_first.limit(LATEST + 2 * len(prints)))
-    found = resembling(tx, dict.fromkeys(source_ids, prints), latest)
+    found = resembling(tx, dict.fromkeys(source_ids, prints), latest) if latest else {}
     return [stored for of_source in found.values() for stored in of_source]
 
 

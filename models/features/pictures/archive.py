@@ -37,8 +37,10 @@ def restore(
 ) -> Iterator[tuple[int, str]]:
     """Keep imported pictures, which come cleaned and keyed by the hashes of their addresses."""
     for id_, pictures in given.items():
+        if not pictures:
+            continue
         theirs = select(kept.url_key).where(kept.article_id == id_, kept.user_id == into.user_id)
-        if not pictures or not (missing := pictures.keys() - tx.column(theirs)):
+        if not (missing := pictures.keys() - tx.column(theirs)):
             continue
         size = sum(len(pictures[key].content) for key in missing)
         if size > kept_pictures.room(tx, into.user_id, id_):

@@ -83,7 +83,10 @@ def held(
     found += imported.get(place.source_id, [])
     dated = select(mark.article_id).where(is_here, mark.timeline_at.in_(set(dates)))
     same_time = tx.column(dated if place.feed_id else dated.where(mark.user_id == place.user_id))
-    found += stored_fingerprints.with_ids(tx, set(same_time) - {old.id for old in found})
+    if others := set(same_time) - {old.id for old in found}:
+        found += stored_fingerprints.with_ids(tx, others)
+    if not found:
+        return []
     theirs = tx.of_user(tables.marks, place.user_id, [old.id for old in found])
     ids = set(tx.column(select(mark.article_id).where(theirs)))
     return [old for old in found if old.id in ids]

@@ -1,14 +1,15 @@
 """Writes a stream of records into an account, in short transactions. A second run adds nothing."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import groupby
+from itertools import chain, groupby
 
 from sqlalchemy import func, select
 
 from models.articles.identity.fingerprints import Fingerprint, Traits
 from models.base import inputs, urls
+from models.base.batches import grouped
 from models.base.errors import BadInput, UserError
 from models.base.records import AccountRecord
 from models.database import Database, tables
@@ -26,6 +27,9 @@ from models.workflows.following import lists
 from models.workflows.following.lists import Listed, Rejected
 
 AT_ONCE, BYTES_AT_ONCE, FEEDS_AT_ONCE = 200, 2 * 2**20, 20
+# Each feed in a transaction costs as much as several articles. So where a file mixes its feeds, so
+# many articles wait, to be sorted by feed.
+MOST_MIXED, MOST_MIXED_BYTES = 4000, 8 * 2**20
 MOST_FEED_ROWS, FEED_BYTES_AT_ONCE = 100_000, 8 * 2**20
 # Of the features' records, which wait for the end. Each takes a transaction then.
 MOST_OF_A_KIND, MOST_WAITING_BYTES = 1000, 32 * 2**20
@@ -40,6 +44,21 @@ def origin_of(url: str | None, title: str | None = None, key: str | None = None)
     address = addresses.name_in(url or "")
     name = inputs.shortened(title) or (urls.host_of(address) if address else "Imported")
     return Origin(bytes.fromhex(key) if key else urls.key_of(address or name), address, name)
+
+
+def _by_feed(entries: list[Entry]) -> Iterator[list[Entry]]:
+    """Sort entries by feed, and cut them into parts for one transaction each."""
+    part, origins, size = list[Entry](), set[Origin](), 0
+    for entry in chain(*grouped((entry.origin, entry) for entry in entries).values()):
+        is_one_feed_more = entry.origin not in origins and len(origins) >= FEEDS_AT_ONCE
+        if part and (len(part) >= AT_ONCE or size >= BYTES_AT_ONCE or is_one_feed_more):
+            yield part
+            part, origins, size = [], set(), 0
+        part.append(entry)
+        origins.add(entry.origin)
+        size += entry.size
+    if part:
+        yield part
 
 
 class Writer:
@@ -102,13 +121,18 @@ class Writer:
                 self.report.leave(record.reason, record.name, record.rule)
             case AccountRecord():
                 self._put_off(record)
-        if (
-            len(self._entries) + len(self._pruned) + len(self._seen) >= AT_ONCE
-            or self._bytes >= BYTES_AT_ONCE
-            or self._feed_bytes >= FEED_BYTES_AT_ONCE
-            or len(self._origins) >= FEEDS_AT_ONCE
-        ):
+        if self._is_full():
             self._flush()
+
+    def _is_full(self) -> bool:
+        others = len(self._pruned) + len(self._seen)
+        if self._feed_bytes >= FEED_BYTES_AT_ONCE:
+            return True
+        if len(self._origins) < FEEDS_AT_ONCE:
+            return len(self._entries) + others >= AT_ONCE or self._bytes >= BYTES_AT_ONCE
+        is_only_articles = not (self._feeds or others)
+        has_room = len(self._entries) < MOST_MIXED and self._bytes < MOST_MIXED_BYTES
+        return not (is_only_articles and has_room)
 
     def _without_folders(self, entry: Entry) -> Entry:
         """Take folders out of an article's tags. Of an unknown feed, any tag may be one."""
@@ -126,13 +150,14 @@ class Writer:
         self._feeds, self._entries, self._pruned, self._origins, self._bytes = [], [], [], set(), 0
         if feeds:
             self._follow(feeds)
-        if entries:
+        for part in _by_feed(entries):
             with self._db.write() as tx:
-                outcome = self._history.store(tx, entries)
+                outcome = self._history.store(tx, part)
             report.articles_added += outcome.added
             report.articles_existing += outcome.existing
             for reason, name in outcome.left:
                 report.leave(reason, name)
+            self._progress(report)
         for url, of_feed in groupby(pruned, lambda record: record.feed):
             prints = [
                 Fingerprint(gone.identity, gone.likeness, Traits(*gone.traits)) for gone in of_feed

@@ -196,3 +196,20 @@ def test_a_damaged_note_costs_no_other_and_keeps_no_article(bring, reader):
         {"title": "Kept", "notes": [{"text": "Good"}]}
     ]
     assert sorted(left.examples for left in report.left_behind.values()) == [["Kept"], ["No"]]
+
+
+def test_mixed_feeds_are_sorted_into_few_short_transactions(bring, reader, monkeypatch):
+    for name, number in {"FEEDS_AT_ONCE": 2, "AT_ONCE": 4, "MOST_MIXED": 9}.items():
+        monkeypatch.setattr(writer, name, number)
+    parts, store = [], writer.History.store
+
+    def noting(history, tx, entries):
+        parts.append("".join(entry.origin.title for entry in entries))
+        return store(history, tx, entries)
+
+    monkeypatch.setattr(writer.History, "store", noting)
+    lines = [STAR | {"title": f"Tide {n}", "feed_title": "abc"[n % 3]} for n in range(12)]
+    assert bring(reader, archive(*lines)).articles_added == 12
+    assert parts == ["aaab", "bbcc", "c", "ab", "c"]
+    assert sorted(reader.titles(starred=True)) == sorted(line["title"] for line in lines)
+    assert bring(reader, archive(*lines)).articles_existing == 12
