@@ -1,4 +1,4 @@
-"""The data in each release's dumps. To freeze this release, from the project's root:
+"""The data in each release's dumps and archives. To freeze this release, from the project's root:
 
 .ci/postgres .venv/bin/python -m tests.releases.sample
 """
@@ -16,11 +16,16 @@ import psycopg
 from sqlalchemy import make_url, select, update
 
 from api.graphql.schema import schema
+from fetcher.mail import messages
+from models.accounts import identities
 from models.base.version import VERSION
-from models.database.tables import articles, marks
-from models.workflows import pruning
+from models.database.tables import articles, marks, users
+from models.features.mail import mailbox
+from models.workflows import newsletters, pruning
+from models.workflows.archive import export
 from tests.support import databases
 from tests.support.loom import START, Clock, Loom
+from tests.support.mail import ADDRESS, letter, newsletter
 from tests.support.origin import Origin, item, rss
 from tests.support.other_readers import item_list, reader_item
 from tests.support.pages import PNG, PROSE, web_page
@@ -60,6 +65,18 @@ KEEPERS_QUERY = """query($cursor: String) {
     found: articles(filter: {query: "barnacles OR title:C++ OR has:audio"}) { nodes { id } }
     changes(after: $cursor) { articles { id } newArticleIds views { id } }
 }"""
+READERS_QUERY = """query($cursor: String) {
+    feeds { nodes { id url kind isPrivate hideFromUnread contentSelector selectors { item } } }
+    articles { nodes { id title html keptHtml keptStatus unsubscribeUrl readAt starredAt tags } }
+    notes { nodes { id quote text article { id } } }
+    found: articles(filter: {query: "marginal OR title:/^weekly/"}) { nodes { id } }
+    views { name query }
+    latestSummary { status since until topics { nodes { title articles { id } } } }
+    summarySchedules { time timeZone weekdays nextAt }
+    topicPreferences { title wantsMore }
+    webhooks { name url triggers }
+    changes(after: $cursor) { articles { id } }
+}"""
 
 
 def fill_keeper(loom, origin):
@@ -94,10 +111,43 @@ def fill_keeper(loom, origin):
     return {"token": keeper.token, "cursor": cursor, "query": KEEPERS_QUERY}
 
 
+def fill_reader(loom, origin):
+    """A third user, with a followed page, a newsletter, a saved page, notes and digests."""
+    loom.configure(mail_url="imaps://a:b@127.0.0.1:1", mail_address=ADDRESS)  # never read
+    reader = loom.user("reader@example.com")
+    cursor = reader("{ changes { cursor } }")["cursor"]
+    to = newsletter(reader)[1]
+    parts = {"html": "<p>Ebb<img src=cid:a>", "pictures": {"a": PNG}}
+    sent = bytes(letter(to, "Weekly tides", List_Unsubscribe="<mailto:stop@example.org>", **parts))
+    mailbox.note_sorted(loom.db, "", 1, {1: (1, messages.tags_of(sent, ADDRESS))})
+    message = messages.read(sent, messages.guid_of(sent, None), None)
+    newsletters.receive(loom.db, mailbox.is_message("", 1), message)
+    loom.configure(mail_url=None, mail_address=None)
+    rows = "".join(f'<li><a href="/harbour/{n}">Notice {n} of the harbour</a>' for n in range(3))
+    page = origin.put("/harbour", web_page(f"<ul>{rows}</ul>"))
+    harbour = reader.add(page, kind="PAGE", selectors={"item": "li"})
+    reader.update(harbour, hideFromUnread=True, contentSelector="main")
+    saved = reader.save(origin.put("/essay", web_page(f"<p>{PROSE}</p>")), tags=["Later"])
+    loom.work(seconds=1)
+    reader.note(saved, quote="barnacles", text="A marginal note")
+    reader.mark([saved], read=True)
+    reader.view("title:/^notice [01]/", name="Notices")
+    reader.schedule(weekdays=[1, 3], timeZone="Europe/Lisbon")
+    reader.prefer(reader.ids("Weekly tides"))
+    reader("mutation { generateSummary { id } }")
+    loom.work(seconds=1)
+    reader('mutation { addWebhook(url: "ntfy://127.0.0.1:1/sea", triggers: [STARRED]) { secret } }')
+    oidc = {"oidc_issuer": "https://sso.test", "oidc_client_id": "a", "oidc_client_secret": "b"}
+    loom.configure(**oidc)
+    identities.link(loom.db, reader.id, identities.Person("7", "reader@example.com", True))
+    loom.configure(**dict.fromkeys(oidc))
+    return {"token": reader.token, "cursor": cursor, "query": READERS_QUERY}
+
+
 def fill(loom, origin):
     """Returns what a client would have kept, and what it would be told."""
     admin = loom.user("admin@example.com", is_admin=True)
-    keeper = fill_keeper(loom, origin)
+    others = [fill_keeper(loom, origin), fill_reader(loom, origin)]
     cursor = admin("{ changes { cursor } }")["cursor"]
     admin.configure(keepPerFeed=1, keepUnreadDays=0)
     admin('mutation { blockDomain(domain: "example.org", reason: "Spam") { domain } }')
@@ -122,7 +172,8 @@ def fill(loom, origin):
         tx.run(update(marks).where(its_mark).values(arrived_at=marks.c.timeline_at))
     assert pruning.prune(loom.db) == 1
     kept = {"token": admin.token, "cursor": cursor, "secret": secret, "query": QUERY}
-    return kept | {"answer": ask(loom, kept), "others": [keeper | {"answer": ask(loom, keeper)}]}
+    others = [other | {"answer": ask(loom, other)} for other in others]
+    return kept | {"answer": ask(loom, kept), "others": others}
 
 
 def ask(loom, kept):
@@ -151,6 +202,9 @@ def freeze(folder, scratch):
             if kind == "sqlite":
                 loom.db.backend.back_up(scratch / "copy")
                 dump = (scratch / "copy").read_bytes()
+                for user_id, name in loom.db.rows(select(users.c.id, users.c.email))[1:]:
+                    archive = b"".join(export.packed(loom.db, user_id))
+                    (folder / f"{name.partition('@')[0]}.archive.gz").write_bytes(archive)
             else:
                 options = ["--inserts", "--no-owner", "--no-privileges", "--no-toast-compression"]
                 dump = subprocess.check_output(["pg_dump", *options, url])

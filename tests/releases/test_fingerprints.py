@@ -43,6 +43,7 @@ def stored(loom, ids):
         return stored_fingerprints.with_ids(tx, ids)
 
 
+@pytest.mark.parametrize("release", ["1.0.0", "1.1.0"], indirect=True)
 def test_listed_articles_are_converted_and_none_is_new_or_edited(library):
     loom, admin, ids = library
     before, cursor = admin.articles(WHOLE), admin("{ changes { cursor } }")["cursor"]
