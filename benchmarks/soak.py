@@ -1,143 +1,81 @@
-"""Web and two workers, with the shipped settings, against origins that misbehave. Clients read,
-mark, stream and import, rules and jobs run, articles are pruned, processes are killed and
-PostgreSQL crashes. Exits 1 if anything is lost, doubled or leaked.
+"""Web and two workers, with the shipped settings, against origins that misbehave. Users read, mark,
+stream, import, write notes, and get letters, digests and messages, while one takes all that the
+server allows. Articles are pruned, processes are killed and PostgreSQL crashes. Exits 1 if anything
+is lost, doubled or leaked, or if the others wait too long. It needs dovecot.
 """
 
 import argparse
-import random
 import sys
 import time
 from collections import Counter
 from collections.abc import Callable
-from concurrent.futures import Future
 from contextlib import ExitStack, suppress
-from datetime import timedelta
-from statistics import median
-from subprocess import CalledProcessError, Popen
-from threading import Thread
+from functools import partial
+from subprocess import CalledProcessError
 
-from sqlalchemy import update
+from sqlalchemy import select, update
 
-from benchmarks.rig import processes, visitors
+from benchmarks.rig import clients, visitors
+from benchmarks.rig.chaos import Chaos
+from benchmarks.rig.clients import by_events, by_socket, in_background, new_account
+from benchmarks.rig.greed import Bystander, Glutton
+from benchmarks.rig.owners import Owner
+from benchmarks.rig.post_office import PostOffice
 from benchmarks.rig.postgres import Postgres
-from benchmarks.rig.processes import is_listening, kill, until
-from benchmarks.rig.product import EMAIL, SETTINGS, Product, product
-from benchmarks.rig.unruly import AT_FIRST, FEEDS, HOSTS, Timetable, UnrulyOrigin
+from benchmarks.rig.processes import until
+from benchmarks.rig.product import SETTINGS, Api, Product, product
+from benchmarks.rig.unruly import AT_FIRST, FEEDS, HOSTS, Story, Timetable, UnrulyOrigin
 from benchmarks.rig.visitors import Mover, Reader
 from models.base.database_errors import OUTAGES
 from models.database import tables
 from models.database.tables import global_settings, jobs, sources
 from models.database.tables.source import QueueState
+from models.features.notes.tables import notes
 from models.sources.addresses import IS_FETCHED
+from tests.support.mail import Mailbox, dovecot
 
 SHIPPED = dict.fromkeys(SETTINGS.keys() - {"allowed_networks"}, "")  # empty is unset
-STREAMS_EACH = 5
-GROWTH_ALLOWED, FILES_ALLOWED, PROCESSES_ALLOWED = 1.1, 15, 3
+STREAMS = [by_events, by_socket] * 3  # that each reader keeps opening
 SECONDS_TO_SETTLE = 300
-Usage = dict[int, tuple[float, int]]  # megabytes and open files, by process
+LEAST_MINUTES = 3  # for two looks at memory, between spells of greed
 
 
-class Chaos:
-    """One worker is never killed, nor the web process in the second half, so that leaks show."""
+class Users:
+    """Everybody who uses the server, with what they follow."""
 
-    def __init__(self, ours: Product, server: Postgres | None, stack: ExitStack) -> None:
-        self._ours, self._server = ours, server
-        self.running: dict[str, Popen] = {}
-        stack.callback(lambda: [kill(process) for process in self.running.values()])
-        self.running["web"] = self._start_web()
-        self.blows: Counter[str] = Counter()
-        self._last_blow_at = ours.db.now()
-        self.samples: dict[str, list[Usage]] = {"web": [], "worker": []}
+    def __init__(self, ours: Product, timetable: Timetable, office: PostOffice) -> None:
+        self._timetable, self.office, port = timetable, office, ours.port
+        self._sites = [UnrulyOrigin(f"127.2.0.{n + 1}", timetable).url for n in range(HOSTS)]
+        urls = [f"{self._sites[n % HOSTS]}/{n}" for n in range(FEEDS)]
+        self.admin = Api(port, ours.token)
+        account = partial(new_account, port, self.admin)
+        self.readers = [Reader(port, token) for token in (ours.token, account("reader2"))]
+        for reader in self.readers:
+            visitors.follow(reader.api, dict(enumerate(urls)))
+        self.owners = [Owner(n, port, account(n), office, n == "left") for n in ("left", "right")]
+        for owner in self.owners:
+            owner.follow(urls)
+        feeds = [url for number, url in enumerate(urls) if not Story(number, 0).is_listed]
+        self.mover = Mover(port, ours.token, feeds)
+        self.glutton = Glutton(port, account("glutton"), timetable)
+        self.bystander = Bystander(port, account("bystander"), timetable)
+        self.staying = [one.api for one in (*self.readers, *self.owners, self.bystander)]
 
-    def _start_web(self) -> Popen:
-        options = [f"--bind=127.0.0.1:{self._ours.port}", "--config=python:cli.web_server"]
-        web = self._ours.start("wsgi:app", *options, "--preload", module="gunicorn")
-        until(lambda: is_listening(self._ours.port))
-        return web
+    def add_webhooks(self) -> None:
+        self.admin(f'mutation {{ addWebhook(url: "{self._sites[0]}/hook") {{ secret }} }}')
+        for owner, site in zip(self.owners, self._sites[1:], strict=False):
+            owner.add_phone(site)
 
-    def start_workers(self) -> None:
-        self.running |= {name: self._ours.start("worker") for name in ("worker", "victim")}
-
-    def rage(self, timetable: Timetable) -> None:
-        """The last third is calm, for leases to run out."""
-        seconds = timetable.seconds
-        for tick in range(1, int(seconds)):
-            time.sleep(max(0, tick - timetable.elapsed))
-            if tick % 40 == 7 and tick < seconds * 2 / 3:
-                self._replace("victim", lambda: self._ours.start("worker"))
-            if tick % 90 == 15 and tick < seconds / 2 - 30:
-                self._replace("web", self._start_web)
-            if tick % 180 == 40 and tick < seconds * 2 / 3 and self._server:
-                self._server.crash()
-                time.sleep(2)
-                self._server.start()
-                self._note("PostgreSQL")
-            for name, samples in self.samples.items() if tick > seconds / 2 else ():
-                with suppress(FileNotFoundError, ProcessLookupError):  # one ended just then
-                    samples.append(usage_of_family(self.running[name].pid))
-
-    def _replace(self, name: str, start: Callable[[], Popen]) -> None:
-        assert self.running[name].poll() is None, f"the {name} died by itself"
-        time.sleep(random.random())
-        kill(self.running[name])
-        self._note(name)
-        self.running[name] = start()
-
-    def _note(self, name: str) -> None:
-        self.blows[name] += 1
-        self._last_blow_at = self._ours.db.now()
-
-    def end_old_leases(self) -> None:
-        """Those from before the last blow, which may last an hour. Later ones are not excused."""
-        db = self._ours.db
-        with db.write() as tx:
-            old = (jobs.c.lease_token.is_not(None), jobs.c.created_at < self._last_blow_at)
-            tx.run(update(jobs).where(*old).values(due_at=tx.now))
-        with db.write() as tx:
-            ends_by = self._last_blow_at + timedelta(seconds=db.settings.lease_seconds)
-            held = update(sources).where(sources.c.lease_expires_at < ends_by)
-            tx.run(held.values(lease_expires_at=tx.now))
-
-    def faults(self) -> dict[str, int]:
-        found = {"processes dead": sum(one.poll() is not None for one in self.running.values())}
-        return found | {f"{name} leaks": leaks(name, one) for name, one in self.samples.items()}
-
-
-def usage_of_family(pid: int) -> Usage:
-    usage = dict.fromkeys(processes.family(pid), (0.0, 0))
-    for one in usage:
-        with suppress(StopIteration):  # it has ended, and was not yet waited for
-            usage[one] = (processes.megabytes(one), processes.open_files(one))
-    return usage
-
-
-def leaks(name: str, samples: list[Usage]) -> int:
-    """Compares the first third with the last. Processes that come and go are only counted."""
-    lasting, third = samples[0].keys() & samples[-1].keys(), len(samples) // 3
-
-    def usual(part: list[Usage]) -> list[float]:
-        megabytes, files = ([sum(one[pid][n] for pid in lasting) for one in part] for n in (0, 1))
-        return [median(megabytes), median(files), median(map(len, part))]
-
-    early, late = usual(samples[:third]), usual(samples[-third:])
-    units = zip(early, late, ("MB", "files", "processes"), strict=True)
-    print(f"{name}:", ", ".join(f"{old:.0f} to {new:.0f} {unit}" for old, new, unit in units))
-    allowed = (early[0] * GROWTH_ALLOWED, early[1] + FILES_ALLOWED, early[2] + PROCESSES_ALLOWED)
-    return sum(now > most for now, most in zip(late, allowed, strict=True))
-
-
-def in_background(work: Callable[..., object], *arguments: object) -> Future:
-    """On a thread that cannot keep a failed run from ending."""
-    done = Future()
-
-    def run() -> None:
-        try:
-            done.set_result(work(*arguments))
-        except Exception as error:
-            done.set_exception(error)
-
-    Thread(target=run, daemon=True).start()
-    return done
+    def doings(self) -> list[Callable[[], None]]:
+        """Return all that the users do side by side, until the timetable ends."""
+        timed = [self.mover.move_in_and_out, partial(self.office.send, site=self._sites[0])]
+        for reader in self.readers:
+            timed += [reader.browse, *(partial(reader.come_and_go, subscribe=n) for n in STREAMS)]
+        for owner, other in zip(self.owners, reversed(self.owners), strict=True):
+            timed += [owner.write_notes, owner.read_digests]
+            timed.append(partial(owner.ask_assistant, other=other))
+        others = [self.glutton.take, self.bystander.keep_asking, self.bystander.keep_saving]
+        return [*(partial(one, self._timetable) for one in timed), *others]
 
 
 def keep_pruning(ours: Product, timetable: Timetable) -> None:
@@ -146,8 +84,7 @@ def keep_pruning(ours: Product, timetable: Timetable) -> None:
         with suppress(CalledProcessError, *OUTAGES):
             ours.age_old_articles()
             ours.run("prune")
-        resume_at = timetable.elapsed + 60
-        until(lambda at=resume_at: timetable.elapsed > at or not timetable.is_running, 90)
+        timetable.rest(60)
 
 
 def count(ours: Product, table: object, *where: object) -> int:
@@ -163,99 +100,124 @@ def unfinished(ours: Product) -> int:
     return count(ours, jobs, ~is_put_off) + count(ours, sources, is_queued)
 
 
-def settle(ours: Product, reader: Reader) -> None:
-    """Until every feed has been fetched since the end, and the jobs that came of it are done."""
-    end = ours.db.now()
-    is_behind = IS_FETCHED & (sources.c.last_success_at < end)
+def await_quiet(ours: Product, users: Users) -> None:
+    """What is not done in time is counted in the verdict."""
     with suppress(TimeoutError):
-        until(lambda: time.sleep(1) or not unfinished(ours), SECONDS_TO_SETTLE)
+        until(
+            lambda: time.sleep(1) or not (users.office.waiting() or unfinished(ours)),
+            SECONDS_TO_SETTLE,
+        )
+
+
+def settle(ours: Product, users: Users) -> dict[str, int]:
+    """Delete the greedy user, fetch every feed once more, and prune. Returns that user's faults."""
+    end = ours.db.now()
+    with suppress(TimeoutError):
+        until(lambda: time.sleep(1) or not count(ours, tables.uploads), SECONDS_TO_SETTLE)
+    faults = users.glutton.faults()
+    users.admin(f"mutation {{ deleteUser(id: {users.glutton.api('{ me { id } }')['id']}) }}")
+    await_quiet(ours, users)
+    is_followed = sources.c.id.in_(select(tables.feeds.c.source_id))
     for _ in range(3):
-        if count(ours, sources, is_behind):
-            reader.refresh()
-            with suppress(TimeoutError):
-                until(lambda: time.sleep(1) or not unfinished(ours), SECONDS_TO_SETTLE)
+        if count(ours, sources, IS_FETCHED, is_followed, sources.c.last_success_at < end):
+            for api in users.staying:
+                visitors.refresh(api)
+            await_quiet(ours, users)
+    with ours.db.write() as tx:
+        tx.run(update(global_settings).values(pruning_until=None))
+    ours.age_old_articles()
+    ours.run("prune")
+    time.sleep(3)  # for the streams
+    return faults
 
 
-def leftovers(ours: Product, readers: list[Reader]) -> dict[str, int]:
+def leftovers(ours: Product, users: Users) -> dict[str, int]:
     """What the deleted accounts and the pruning have left, which no client can see."""
-    seen = readers[0].api("{ articles { totalCount } }")["totalCount"]
-    each = {tables.users: 1, tables.feeds: FEEDS, tables.marks: seen, tables.uploads: 0}
-    wanted = {table: n * len(readers) for table, n in each.items()}
-    wanted |= {tables.articles: seen, sources: FEEDS}
+    marks = [one["id"] for api in users.staying for one in api.every("articles", "id")]
+    feeds = [
+        one for api in users.staying for one in api.every("feeds", "id kind url selectors { item }")
+    ]
+    shared = (one | {"id": 0} if one["kind"] in ("FEED", "PAGE") else one for one in feeds)
+    wanted = {
+        tables.users: len(users.staying),
+        tables.feeds: len(feeds),
+        tables.marks: len(marks),
+        tables.uploads: 0,
+        tables.articles: len(set(marks)),
+        sources: len({str(one) for one in shared}),
+        notes: sum(api("{ notes { totalCount } }")["totalCount"] for api in users.staying),
+    }
     return {f"stray {table.name}": abs(count(ours, table) - n) for table, n in wanted.items()}
 
 
-def soak(server: Postgres | None, seconds: float) -> Counter[str]:
-    with product(server, **SHIPPED) as ours, ExitStack() as stack:
-        tokens = {EMAIL: ours.token, "b@example.com": ours.add_user("b@example.com")}
-        timetable = Timetable(seconds)
-        origins = [UnrulyOrigin(f"127.2.0.{n + 1}", timetable) for n in range(HOSTS)]
-        urls = [f"{origins[n % HOSTS].url}/{n}" for n in range(FEEDS)]
-        for email in tokens:
-            ours.follow(urls, email)
-        chaos = Chaos(ours, server, stack)
-        readers = [Reader(ours.port, token) for token in tokens.values()]
-        for reader in readers:
-            in_background(reader.keep_copy)
+def soak(server: Postgres | None, office: PostOffice, seconds: float) -> Counter[str]:
+    with product(server, **SHIPPED | office.settings) as ours, ExitStack() as stack:
+        timetable, chaos = Timetable(seconds), Chaos(ours, server, stack)
         chaos.start_workers()
-        until(lambda: time.sleep(1) or not unfinished(ours), SECONDS_TO_SETTLE)
-        readers[0].api(f'mutation {{ addWebhook(url: "{origins[0].url}/hook") {{ secret }} }}')
-        mover = Mover(ours.port, ours.token, urls)
+        users = Users(ours, timetable, office)
+        await_quiet(ours, users)
+        users.add_webhooks()
 
         timetable.start()
-        clients = [
-            in_background(mover.move_in_and_out, timetable),
-            in_background(keep_pruning, ours, timetable),
-            *(in_background(one.browse, timetable) for one in readers),
-            *(in_background(one.come_and_go, timetable) for one in readers * STREAMS_EACH),
-        ]
+        doings = [*map(in_background, [*users.doings(), partial(keep_pruning, ours, timetable)])]
         chaos.rage(timetable)
         chaos.end_old_leases()
-        for client in clients:
-            client.result(SECONDS_TO_SETTLE)
-        settle(ours, readers[0])
-        with ours.db.write() as tx:
-            tx.run(update(global_settings).values(pruning_until=None))
-        ours.age_old_articles()
-        ours.run("prune")
-        time.sleep(3)  # for the streams
-        return verdict(ours, timetable, chaos, readers, mover)
+        for one in doings:
+            one.result(SECONDS_TO_SETTLE)
+        faults = Counter(settle(ours, users))
+        faults.update(verdict(ours, timetable, chaos, users))
+        return faults
 
 
-def verdict(
-    ours: Product, timetable: Timetable, chaos: Chaos, readers: list[Reader], mover: Mover
-) -> Counter[str]:
-    stories, posts = timetable.stories(), timetable.posts
-    work = {
+def work_done(ours: Product, timetable: Timetable, users: Users) -> dict[str, int]:
+    stories, readers, owners = timetable.stories(), users.readers, users.owners
+    return {
         "articles": len(stories),
+        "of them from pages": sum(story.is_listed for story in stories),
         "pruned": count(ours, tables.tombstones),
         "marks": sum(len(reader.marks) for reader in readers),
-        "articles posted": len(posts),
+        "articles posted": len(timetable.posts),
         "page images": sum(story.has_page for story in stories),
         "events": sum(reader.arrivals.total() for reader in readers),
-        "imports": mover.imports,
+        "imports": users.mover.imports,
+        "letters": sum(map(len, users.office.sent.values())),
+        "notes": sum(len(owner.notes) for owner in owners),
+        "digests": sum(owner.digests for owner in owners),
+        "messages": sum(map(len, timetable.messages.values())),
+        "calls of tools": sum(owner.tool_calls for owner in owners),
+        "greedy requests answered": users.glutton.statuses["200"],
+        "greedy requests refused": users.glutton.statuses["429"],
+        "greedy streams at once": users.glutton.most_streams,
     }
+
+
+def verdict(ours: Product, timetable: Timetable, chaos: Chaos, users: Users) -> Counter[str]:
+    work, posts = work_done(ours, timetable, users), timetable.posts
     print("done:", work, "\nreplies by fault:", dict(timetable.faults))
-    print("killed:", dict(chaos.blows), "\nanswers:", dict(visitors.answers))
+    print("killed:", dict(chaos.blows), "\nanswers:", dict(clients.answers))
     log = (ours.folder / "log").read_text()
     if (bug := log.find("event=bug")) >= 0:
         print(log[bug : bug + 5000])
-    to_post = {story.title for story in stories if story.n >= AT_FIRST}
+    to_post = {story.title for story in timetable.stories() if story.n >= AT_FIRST}
     faults = Counter(
         {
             "kinds of work that never happened": sum(not n for n in work.values()),
             "fetches and jobs left": unfinished(ours),
             "bugs logged": log.count("event=bug"),
-            "wrong answers": visitors.wrong_answers(),
-            "imports wrong": mover.wrong,
+            "wrong answers": clients.wrong_answers(),
+            "imports wrong": users.mover.wrong,
             "posts missing": len(to_post - posts.keys()),
             "posts doubled": sum(len(message_ids) > 1 for message_ids in posts.values()),
+            "posts of others": len(posts.keys() - {story.title for story in timetable.stories()}),
         }
     )
-    faults.update(chaos.faults() | leftovers(ours, readers))
-    keep_per_feed = readers[0].api("{ globalSettings { keepPerFeed } }")["keepPerFeed"]
-    for reader in readers:
+    faults.update(chaos.faults() | leftovers(ours, users))
+    faults.update(users.office.faults() | users.bystander.faults())
+    keep_per_feed = users.admin("{ globalSettings { keepPerFeed } }")["keepPerFeed"]
+    for reader in users.readers:
         faults.update(reader.faults(timetable, keep_per_feed))
+    for owner in users.owners:
+        faults.update(owner.faults(timetable, chaos.blows.total() - chaos.blows["web"]))
     return faults
 
 
@@ -264,10 +226,14 @@ def main() -> None:
     parser.add_argument("database", choices=["sqlite", "postgres"])
     parser.add_argument("--minutes", type=float, default=10)
     options = parser.parse_args()
+    if options.minutes < LEAST_MINUTES:
+        parser.error(f"--minutes must be at least {LEAST_MINUTES}")
     with ExitStack() as stack:
         server = stack.enter_context(Postgres().running()) if options.database != "sqlite" else None
-        faults = soak(server, 60 * options.minutes)
-    print(", ".join(f"{name}: {count}" for name, count in faults.items()))
+        office = PostOffice(Mailbox(*stack.enter_context(dovecot())))
+        faults = soak(server, office, 60 * options.minutes)
+    print("passed:", ", ".join(name for name, count in faults.items() if not count))
+    print("FAULTS:", dict(+faults) or "none")
     sys.exit(1 if faults.total() else 0)
 
 

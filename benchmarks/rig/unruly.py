@@ -1,4 +1,4 @@
-"""Origins that publish known articles on a timetable, take webhooks, and misbehave at random."""
+"""Origins that publish known articles on a timetable, take posts, and misbehave at random."""
 
 import json
 import random
@@ -17,7 +17,11 @@ AT_FIRST, WINDOW = 15, 40
 FAULTS = ("slow", "dripping", "truncated", "5xx", "429", "redirecting", "flapping")
 FAULT_RATE, REFUSED_POSTS = 0.3, 0.03
 YEAR_AGO = int(time.time()) - 365 * 86_400
-PAGE = b'<html><head><meta property="og:image" content="/picture.png"></head></html>'
+SLOW_SECONDS = 20
+PAGE = (
+    b'<html><head><meta property="og:image" content="/picture.png"></head>'
+    b"<body><article><p>%b</p></article></body></html>" % (b"The page has words of its own. " * 60)
+)
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,16 @@ class Story:
     @property
     def title(self) -> str:
         return f"{self.feed}.{self.n}"
+
+    @property
+    def aside(self) -> str:
+        """Its title in a page's second list."""
+        return f"Aside {self.title}"
+
+    @property
+    def is_listed(self) -> bool:
+        """Whether its feed is a web page."""
+        return self.feed % 6 == 2
 
     @property
     def is_old(self) -> bool:
@@ -45,14 +59,36 @@ class Story:
         chosen = {"lucky": self.n % 7 == 0, "stale": self.is_old and self.n % 7 != 1}
         return {word for word, is_there in chosen.items() if is_there}
 
+    @property
+    def text(self) -> str:
+        return f"{' '.join(sorted(self.words))} {'Some words. ' * 100}"
+
+    def as_post(self) -> str:
+        """Its time, its counter and its link's tracking differ at each visit, and are no edit."""
+        n = random.randint(2, 50)
+        return (
+            f'<article><h2><a href="/post/{self.title}?utm_source={n}">{self.title}</a></h2>'
+            f"<time>{n} minutes ago</time><p>{self.text}</p><p>{n} comments</p></article>"
+        )
+
     def as_item(self, site: str) -> str:
         link = f"<link>{site}/page/{self.title}</link>" * self.has_page
         date = f"<pubDate>{formatdate(YEAR_AGO + self.n)}</pubDate>" * self.is_old
-        text = f"{' '.join(sorted(self.words))} {'Some words. ' * 100}"
         return (
             f"<item><title>{self.title}</title><guid isPermaLink='false'>{self.n}</guid>"
-            f"{link}{date}<description>{text}</description></item>"
+            f"{link}{date}<description>{self.text}</description></item>"
         )
+
+
+def document_of(stories: list[Story], site: str) -> str:
+    """Return the feed or the page that lists these stories."""
+    title = f"<title>{stories[0].feed}</title>"
+    if not stories[0].is_listed:
+        items = "".join(story.as_item(site) for story in stories)
+        return f"<rss version='2.0'><channel>{title}{items}</channel></rss>"
+    asides = "".join(f'<li><a href="/aside/{one.title}">{one.aside}</a></li>' for one in stories)
+    posts = "".join(story.as_post() for story in stories)
+    return f"<html>{title}<main>{posts}</main><ul>{asides}</ul></html>"
 
 
 class Timetable:
@@ -63,6 +99,7 @@ class Timetable:
         self.seconds = seconds
         self.faults: Counter[str] = Counter()
         self.posts: defaultdict[str, set[str]] = defaultdict(set)  # message IDs, by article title
+        self.messages: defaultdict[str, list[str]] = defaultdict(list)  # Apprise's, by user
 
     def start(self) -> None:
         self._start = time.monotonic()
@@ -74,6 +111,14 @@ class Timetable:
     @property
     def is_running(self) -> bool:
         return 0 < self.elapsed < self.seconds
+
+    @property
+    def is_over(self) -> bool:
+        return self.elapsed >= self.seconds
+
+    def rest(self, seconds: float) -> None:
+        """Sleep, but not past the end."""
+        time.sleep(max(0, min(seconds, self.seconds - self.elapsed)))
 
     def published(self, feed: int) -> list[Story]:
         more = min(self.elapsed, self.seconds) / SECONDS_BETWEEN_ARTICLES + feed / FEEDS
@@ -110,6 +155,11 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True
         elif timetable.is_running and random.random() < REFUSED_POSTS:
             self._head(500)
+        elif self.path != "/hook":
+            message = json.loads(body)
+            text = f"{message['title']}\n{message['message']}".replace("\r", "")
+            timetable.messages[self.path[1:]].append(text)
+            self._head(200)
         else:
             for article in json.loads(body)["data"]["articles"]:
                 timetable.posts[article["title"]].add(self.headers["webhook-id"])
@@ -118,7 +168,10 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         if (name := self.path[1:].partition("?")[0]).isdigit():
             self._feed(int(name))
-        elif name.startswith("page/"):
+        elif name.startswith(("page/", "slow/")):
+            time.sleep(
+                SLOW_SECONDS * (name.startswith("slow/") and self.server.timetable.is_running)
+            )
             self._head(200, {"Content-Type": "text/html"}, len(PAGE))
             self.wfile.write(PAGE)
         else:
@@ -130,11 +183,8 @@ class _Handler(BaseHTTPRequestHandler):
         is_faulty = timetable.is_running and random.random() < FAULT_RATE
         fault = FAULTS[number % len(FAULTS)] if is_faulty else "none"
         timetable.faults[fault] += 1
-        items = "".join(story.as_item(self.server.url) for story in reversed(stories[-WINDOW:]))
-        body = (
-            f"<rss version='2.0'><channel><title>{number}</title>{items}</channel></rss>".encode()
-        )
-        etag = {"ETag": f'"{published}"'}
+        body = document_of(stories[-WINDOW:][::-1], self.server.url).encode()
+        etag = {"ETag": f'"{random.random() if stories[0].is_listed else published}"'}
         match fault:
             case "5xx":
                 self._head(random.choice([500, 502, 503]))
@@ -148,7 +198,9 @@ class _Handler(BaseHTTPRequestHandler):
                 self._head(404)
             case "truncated":
                 self._head(200, etag, len(body))
-                self.wfile.write(body[: body.index(b"</item>") + 7])
+                self.wfile.write(
+                    body[: body.index(b"</article>" if stories[0].is_listed else b"</item>") + 10]
+                )
                 self.close_connection = True
             case "dripping":
                 self._head(200, etag, len(body))

@@ -1,87 +1,78 @@
-"""The soak's clients. Each remembers what it was told, and then counts what differs."""
+"""The soak's readers and movers. Each remembers what it was told, and then counts what differs."""
 
 import itertools
 import json
 import random
 import time
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
-from http.client import HTTPConnection, HTTPException
-from typing import TypeVar
+from collections import Counter
 
+from benchmarks.rig.clients import (
+    FIELDS,
+    PASSWORD,
+    Copy,
+    Subscribe,
+    by_events,
+    by_socket,
+    insisting,
+    surviving,
+)
 from benchmarks.rig.product import Api, ApiError
 from benchmarks.rig.unruly import Story, Timetable
 from models.features.page_images.feature import PAGES_PER_FETCH
 
-T = TypeVar("T")
-FIELDS = "id title read starred tags imageUrl createdAt"
 MARK = """mutation($ids: [ID!]!, $read: Boolean, $starred: Boolean) {
     markArticles(ids: $ids, read: $read, starred: $starred) { id read starred } }"""
 RECENT = '{ articles(first: 100, filter: {query: "after:7d -lucky"}) { nodes { id description } } }'
-CHANGED = f"""subscription($after: String) {{ changed(after: $after) {{
-    cursor removedArticleIds articles {{ {FIELDS} }} }} }}"""
 RULES = [
     {"name": "Stale", "query": "stale", "markRead": True},
     {"name": "Lucky", "query": "lucky", "star": True, "addTags": ["Lucky"]},
 ]
-PASSWORD = "benchmark password"
 IMPORTED_FEEDS, IMPORTED_ARTICLES, SECONDS_BETWEEN_IMPORTS = 10, 200, 45
-answers: Counter[str] = Counter()
 
 
-@contextmanager
-def surviving() -> Iterator[None]:
-    """A killed server or a crashed database may fail a request. Anything else is a fault."""
-    try:
-        yield
-        answers["ok"] += 1
-    except ApiError as error:
-        answers[str(error)] += 1
-    except (OSError, HTTPException):
-        answers["no answer"] += 1
+def follow(api: Api, urls: dict[int, str], *, asides: bool = False) -> None:
+    """Follow the timetable's feeds of these numbers. Each page has two lists to choose from."""
+    pages = {url for number, url in urls.items() if Story(number, 0).is_listed}
+    outlines = "".join(f'<outline xmlUrl="{url}"/>' for url in urls.values() if url not in pages)
+    importing = "mutation($opml: String!) { importOpml(opml: $opml) { added } }"
+    api(importing, opml=f"<opml><body>{outlines}</body></opml>")
+    for url in pages:
+        page = {"url": url, "kind": "PAGE", "selectors": {"item": "li" if asides else "article"}}
+        api("mutation($page: AddFeedInput!) { addFeed(input: $page) { id } }", page=page)
 
 
-def wrong_answers() -> int:
-    return sum(n for name, n in answers.items() if name not in ("ok", "no answer", "UNAVAILABLE"))
+def refresh(api: Api) -> None:
+    for feed in api("{ feeds(filter: {status: [BROKEN]}) { nodes { id } } }")["nodes"]:
+        api("mutation($id: ID!) { resetFeed(id: $id) { id } }", id=feed["id"])
+    api("mutation { refresh { queued } }")
 
 
-def insisting(request: Callable[[], T]) -> T:
-    for _ in range(60):
-        with surviving():
-            return request()
-        time.sleep(1)
-    raise TimeoutError(f"no answer for a minute: {dict(answers)}")
-
-
-def events(port: int, token: str, query: str, **variables: object) -> Iterator[dict | None]:
-    """A stream's values, and None for each sign of life between them."""
-    headers = {"Authorization": f"Bearer {token}", "Accept": "text/event-stream"}
-    body = json.dumps({"query": query, "variables": variables})
-    with closing(HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
-        connection.request("POST", "/graphql", body, headers | {"Content-Type": "application/json"})
-        with connection.getresponse() as response:
-            for line in response:
-                if not line.startswith((b"data: {", b"{")) or not line.endswith(b"\n"):
-                    yield None
-                elif "errors" in (event := json.loads(line.removeprefix(b"data: "))):
-                    raise ApiError(event["errors"][0]["extensions"]["code"])
-                else:
-                    yield next(iter(event["data"].values()))
+def archive(urls: list[str], name: str, count: int, html: str = "") -> bytes:
+    """Return an archive of starred articles, whose titles are `NAME imported 0` and so on."""
+    titles = (f"{name} imported {n}" for n in range(count))
+    starred = {"type": "article", "html": html, "starred": True}
+    records = [
+        {"type": "feedloom-archive", "format": 1},
+        *({"type": "feed", "url": url} for url in urls),
+        *(
+            starred | {"feed": url, "guid": title, "title": title}
+            for title, url in zip(titles, itertools.cycle(urls))
+        ),
+        {"type": "end"},
+    ]
+    return "".join(f"{json.dumps(record)}\n" for record in records).encode()
 
 
 class Reader:
-    """Follows every feed, has two rules, reads and marks, and keeps a copy through a stream."""
+    """Follows every feed, has two rules, reads and marks, and keeps copies through both streams."""
 
     def __init__(self, port: int, token: str) -> None:
         self.api, self._stream = Api(port, token), (port, token)
         self.marks: dict[str, tuple[bool, bool]] = {}  # those that the server has acknowledged
-        self.copy: dict[str, dict] = {}
-        self.ids: defaultdict[str, set[str]] = defaultdict(set)  # all that a title has had
         self.arrivals: Counter[tuple[object, str]] = Counter()  # by stream and article
         for rule in RULES:
             self.api("mutation($i: ViewInput!) { createView(input: $i) { id } }", i=rule)
-        self._cursor = self.api("{ changes { cursor } }")["cursor"]
+        self._copies = [Copy(subscribe, port, token) for subscribe in (by_events, by_socket)]
 
     def browse(self, timetable: Timetable) -> None:
         while timetable.is_running:
@@ -90,7 +81,7 @@ class Reader:
                 self._read_and_mark()
                 if random.random() < 0.05:
                     self.api("{ views { unreadCount } }")
-                    self.refresh()
+                    refresh(self.api)
 
     def _read_and_mark(self) -> None:
         ids = [one["id"] for one in self.api(RECENT)["nodes"] if random.random() < 0.03]
@@ -99,44 +90,22 @@ class Reader:
         done = self.api(MARK, ids=ids, read=random.random() < 0.7, starred=random.random() < 0.1)
         self.marks |= {one["id"]: (one["read"], one["starred"]) for one in done}
 
-    def refresh(self) -> None:
-        for feed in self.api("{ feeds(filter: {status: [BROKEN]}) { nodes { id } } }")["nodes"]:
-            self.api("mutation($id: ID!) { resetFeed(id: $id) { id } }", id=feed["id"])
-        self.api("mutation { refresh { queued } }")
-
-    def keep_copy(self) -> None:
-        """For as long as the process lives."""
-        while True:
-            with surviving():
-                for changes in events(*self._stream, CHANGED, after=self._cursor):
-                    if changes:
-                        self._apply(changes)
-            time.sleep(1)
-
-    def _apply(self, changes: dict) -> None:
-        for article in changes["articles"]:
-            self.copy[article["id"]] = article
-            self.ids[article["title"]].add(article["id"])
-        for gone in changes["removedArticleIds"]:
-            self.copy.pop(gone, None)
-        self._cursor = changes["cursor"]
-
-    def come_and_go(self, timetable: Timetable) -> None:
-        """Opens stream after stream, and drops each without a word."""
+    def come_and_go(self, timetable: Timetable, subscribe: Subscribe) -> None:
+        """Opens stream after stream, and leaves each after a few seconds."""
         while timetable.is_running:
             stream, until = object(), time.monotonic() + random.uniform(5, 30)
             with surviving():
-                for article in events(*self._stream, "subscription { articleArrived { id } }"):
+                for article in subscribe(*self._stream, "subscription { articleArrived { id } }"):
                     if article:
                         self.arrivals[stream, article["id"]] += 1
                     if time.monotonic() > until:
                         break
             time.sleep(1)
 
-    def faults(self, timetable: Timetable, keep_per_feed: int) -> dict[str, int]:
+    def faults(self, timetable: Timetable, keep_per_feed: int) -> Counter[str]:
         """After a pruning."""
         articles = self.api.every("articles", FIELDS)
-        by_id, by_title = ({one[key]: one for one in articles} for key in ("id", "title"))
+        by_title = {one["title"]: one for one in articles}
         stories = {one.title: one for one in timetable.stories()}
         prunable = {
             one.title
@@ -149,10 +118,9 @@ class Reader:
         counted = {
             one["query"]: one["unreadCount"] for one in self.api("{ views { query unreadCount } }")
         }
-        return {
+        found = {
             "articles missing": len(stories.keys() - prunable - by_title.keys()),
             "articles doubled": len(articles) - len(pairs),
-            "articles that came twice": sum(len(ids) > 1 for ids in self.ids.values()),
             "articles not pruned": len(prunable & by_title.keys()),
             "marks lost": sum(marks.get(id_) != mark for id_, mark in self.marks.items()),
             "rules misapplied": sum(not _obeys_rules(story.words, one) for story, one in pairs),
@@ -161,11 +129,12 @@ class Reader:
                 self.api("{ me { unreadCount } }")["unreadCount"] - len(unread)
             )
             + sum(abs(n - sum(word in s.words for s in unread)) for word, n in counted.items()),
-            "streamed copy differs in": sum(
-                self.copy.get(id_) != by_id.get(id_) for id_ in {*self.copy, *by_id}
-            ),
             "events doubled": sum(n > 1 for n in self.arrivals.values()),
         }
+        faults = Counter(found)
+        for copy in self._copies:
+            faults.update(copy.faults(articles))
+        return faults
 
 
 def _wrong_images(pairs: list[tuple[Story, dict]]) -> int:
@@ -214,17 +183,8 @@ class Mover:
             "token"
         ]
         api, urls = Api(self._port, token), random.sample(self._urls, IMPORTED_FEEDS)
-        titles = [f"Imported {n}" for n in range(IMPORTED_ARTICLES)]
-        records = [
-            {"type": "feedloom-archive", "format": 1},
-            *({"type": "feed", "url": url} for url in urls),
-            *(
-                {"type": "article", "feed": url, "guid": title, "title": title, "starred": True}
-                for title, url in zip(titles, itertools.cycle(urls))
-            ),
-            {"type": "end"},
-        ]
-        file = "".join(f"{json.dumps(record)}\n" for record in records).encode()
+        titles = [f"Old imported {n}" for n in range(IMPORTED_ARTICLES)]
+        file = archive(urls, "Old", IMPORTED_ARTICLES)
         while (status := insisting(lambda: self._import(api, file))) == "PENDING":
             time.sleep(3)
         got = insisting(lambda: api.every("articles", "title starred"))

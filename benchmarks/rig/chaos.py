@@ -1,0 +1,112 @@
+"""Running the soak's processes, killing them, and watching those that live for leaks."""
+
+import random
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from datetime import timedelta
+from statistics import median
+from subprocess import Popen
+
+from sqlalchemy import update
+
+from benchmarks.rig import greed, processes
+from benchmarks.rig.postgres import Postgres
+from benchmarks.rig.processes import is_listening, kill, until
+from benchmarks.rig.product import Product
+from benchmarks.rig.unruly import Timetable
+from models.database.tables import jobs, sources
+
+GROWTH_ALLOWED, FILES_ALLOWED, PROCESSES_ALLOWED = 1.1, 15, 3
+Usage = dict[int, tuple[float, int]]  # megabytes and open files, by process
+
+
+class Chaos:
+    """One worker is never killed, nor the web process after the first third, so that leaks show."""
+
+    def __init__(self, ours: Product, server: Postgres | None, stack: ExitStack) -> None:
+        self._ours, self._server = ours, server
+        self.running: dict[str, Popen] = {}
+        stack.callback(lambda: [kill(process) for process in self.running.values()])
+        self.running["web"] = self._start_web()
+        self.blows: Counter[str] = Counter()
+        self._last_blow_at = ours.db.now()
+        self.samples: dict[str, list[Usage]] = {"web": [], "worker": []}
+
+    def _start_web(self) -> Popen:
+        options = [f"--bind=127.0.0.1:{self._ours.port}", "--config=python:cli.web_server"]
+        web = self._ours.start("wsgi:app", *options, "--preload", module="gunicorn")
+        until(lambda: is_listening(self._ours.port))
+        return web
+
+    def start_workers(self) -> None:
+        self.running |= {name: self._ours.start("worker") for name in ("worker", "victim")}
+
+    def rage(self, timetable: Timetable) -> None:
+        """The last third is calm, for leases to run out."""
+        seconds = timetable.seconds
+        for tick in range(1, int(seconds)):
+            time.sleep(max(0, tick - timetable.elapsed))
+            if tick % 40 == 7 and tick < seconds * 2 / 3:
+                self._replace("victim", lambda: self._ours.start("worker"))
+            if tick % 90 == 15 and tick < seconds / 3 - 30:
+                self._replace("web", self._start_web)
+            if tick % 180 == 40 and tick < seconds * 2 / 3 and self._server:
+                self._server.crash()
+                time.sleep(2)
+                self._server.start()
+                self._note("PostgreSQL")
+            is_sampled = tick > seconds / 3 and greed.has_rested(timetable)
+            for name, samples in self.samples.items() if is_sampled else ():
+                with suppress(FileNotFoundError, ProcessLookupError):  # one ended just then
+                    samples.append(usage_of_family(self.running[name].pid))
+
+    def _replace(self, name: str, start: Callable[[], Popen]) -> None:
+        assert self.running[name].poll() is None, f"the {name} died by itself"
+        time.sleep(random.random())
+        kill(self.running[name])
+        self._note(name)
+        self.running[name] = start()
+
+    def _note(self, name: str) -> None:
+        self.blows[name] += 1
+        self._last_blow_at = self._ours.db.now()
+
+    def end_old_leases(self) -> None:
+        """Those from before the last blow, which may last an hour. Later ones are not excused."""
+        db = self._ours.db
+        with db.write() as tx:
+            old = (jobs.c.lease_token.is_not(None), jobs.c.created_at < self._last_blow_at)
+            tx.run(update(jobs).where(*old).values(due_at=tx.now))
+        with db.write() as tx:
+            ends_by = self._last_blow_at + timedelta(seconds=db.settings.lease_seconds)
+            held = update(sources).where(sources.c.lease_expires_at < ends_by)
+            tx.run(held.values(lease_expires_at=tx.now))
+
+    def faults(self) -> dict[str, int]:
+        found = {"processes dead": sum(one.poll() is not None for one in self.running.values())}
+        return found | {f"{name} leaks": leaks(name, one) for name, one in self.samples.items()}
+
+
+def usage_of_family(pid: int) -> Usage:
+    usage = dict.fromkeys(processes.family(pid), (0.0, 0))
+    for one in usage:
+        with suppress(StopIteration):  # it has ended, and was not yet waited for
+            usage[one] = (processes.megabytes(one), processes.open_files(one))
+    return usage
+
+
+def leaks(name: str, samples: list[Usage]) -> int:
+    """Compares the first third with the last. Processes that come and go are only counted."""
+    lasting, third = samples[0].keys() & samples[-1].keys(), len(samples) // 3
+
+    def usual(part: list[Usage]) -> list[float]:
+        megabytes, files = ([sum(one[pid][n] for pid in lasting) for one in part] for n in (0, 1))
+        return [median(megabytes), median(files), median(map(len, part))]
+
+    early, late = usual(samples[:third]), usual(samples[-third:])
+    units = zip(early, late, ("MB", "files", "processes"), strict=True)
+    print(f"{name}:", ", ".join(f"{old:.0f} to {new:.0f} {unit}" for old, new, unit in units))
+    allowed = (early[0] * GROWTH_ALLOWED, early[1] + FILES_ALLOWED, early[2] + PROCESSES_ALLOWED)
+    return sum(now > most for now, most in zip(late, allowed, strict=True))
