@@ -1,11 +1,11 @@
-"""Fuzzes the parsers, importers and queries with Atheris, under caps on time and memory.
+"""Fuzzes the parsers, importers, queries and protocols with Atheris, under caps on time and memory.
 
 Atheris is no dependency of the project, so install it into a folder of its own:
 
     pip install --target /tmp/atheris atheris
     PYTHONPATH=/tmp/atheris python -m benchmarks.fuzz [TARGET...] [--seconds 150] [--seeds FOLDER]
 
-`queries` runs on SQLite, and with TEST_POSTGRES_URL on PostgreSQL too.
+`queries`, `fever`, `mcp` and `sockets` run on SQLite, and with TEST_POSTGRES_URL on PostgreSQL too.
 
 A finding is an input that raises an unexpected error, breaks a promise or passes a cap. Each is
 saved in the output folder, and the exit status is then 1. To see one again, without Atheris:
@@ -23,24 +23,28 @@ import traceback
 from functools import partial
 from pathlib import Path
 
-from benchmarks.rig.fuzz_targets import TARGETS, WORDS, Target
+from benchmarks.rig.fuzzing import feeds, files, messages, pages, protocols, queries
+from benchmarks.rig.fuzzing.promises import WORDS, Target
+from tests.support import network_guard
 
-MEMORY_CAP_MB = 1024
-SECONDS_FOR_ONE_INPUT = 10
+SUBJECTS = (feeds, files, queries, pages, messages, protocols)
+TARGETS = {name: target for subject in SUBJECTS for name, target in subject.TARGETS.items()}
 
 
 def fuzz(name: str, folder: Path, seconds: int) -> None:
     """Runs in a process of its own, because libFuzzer ends it."""
     atheris = importlib.import_module("atheris")
+    target = TARGETS[name]
+    for seed in target.seeds:  # so that what is loaded at its first use is instrumented too
+        try_input(target, folder, seed.encode())
     for module_name, module in list(sys.modules.items()):
-        if module_name.startswith(("fetcher.", "models.")):
+        if module_name.startswith(("api.", "fetcher.", "models.")):
             for function in functions_in(vars(module), module_name):
                 atheris.instrument_func(function)
-    target = TARGETS[name]
     flags = {
         "max_total_time": seconds,
-        "timeout": SECONDS_FOR_ONE_INPUT,
-        "rss_limit_mb": MEMORY_CAP_MB,
+        "timeout": target.most_seconds,
+        "rss_limit_mb": target.most_megabytes,
         "max_len": target.max_bytes,
         "dict": folder / "words",
         "artifact_prefix": folder / "finding-",
@@ -75,7 +79,8 @@ def run(name: str, output: Path, seconds: int, more_seeds: list[bytes]) -> bool:
     (folder / "corpus").mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate([*map(str.encode, TARGETS[name].seeds), *more_seeds]):
         (folder / "corpus" / f"seed-{number}").write_bytes(seed)
-    quoted = ("".join(f"\\x{byte:02x}" for byte in word.encode()) for word in WORDS.split())
+    words = f"{WORDS} {TARGETS[name].words}".split()
+    quoted = ("".join(f"\\x{byte:02x}" for byte in word.encode()) for word in words)
     (folder / "words").write_text("".join(f'"{word}"\n' for word in quoted))
     command = [
         sys.executable,
@@ -86,14 +91,14 @@ def run(name: str, output: Path, seconds: int, more_seeds: list[bytes]) -> bool:
         f"--child={folder}",
     ]
     with (folder / "log").open("w") as log:
-        child = subprocess.run(command, stdout=log, stderr=log, timeout=seconds + 120, check=False)
+        child = subprocess.run(command, stdout=log, stderr=log, timeout=seconds + 600, check=False)
     text = (folder / "log").read_text(errors="replace")
     inputs, edges, peak = (
         int(["0", *re.findall(rf"{label}: +(\d+)", text)][-1])
         for label in ("executed_units", "cov", "peak_rss_mb")
     )
     findings = sorted(folder.glob("finding-*"))
-    print(f"{name:8}{inputs:11,} inputs {edges:5} edges {peak:5} MB peak {len(findings)} findings")
+    print(f"{name:10}{inputs:11,} inputs {edges:5} edges {peak:5} MB peak {len(findings)} findings")
     for path in [*findings, *([folder / "log"] if child.returncode else [])]:
         print(f"  see {path}")
     sys.stdout.flush()
@@ -116,6 +121,7 @@ def main() -> None:
         parser.error(f"no such target: {', '.join(sorted(unknown))}")
     if options.seconds < 1:  # to libFuzzer, 0 is for ever
         parser.error("--seconds must be at least 1")
+    network_guard.install()
     if options.replay:
         for name in names:
             TARGETS[name].check(options.replay.read_bytes())
@@ -123,8 +129,8 @@ def main() -> None:
         fuzz(names[0], options.child, options.seconds)
     else:
         output = options.output or Path(tempfile.mkdtemp(prefix="feedloom-fuzz-"))
-        files = sorted(options.seeds.iterdir()) if options.seeds else []
-        seeds = [path.read_bytes() for path in files if path.is_file()]
+        paths = sorted(options.seeds.iterdir()) if options.seeds else []
+        seeds = [path.read_bytes() for path in paths if path.is_file()]
         came_through = [run(name, output, options.seconds, seeds) for name in names]
         sys.exit(not all(came_through))
 

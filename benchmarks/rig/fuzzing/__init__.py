@@ -1,0 +1,1 @@
+"""What `benchmarks.fuzz` calls. Each module lists its own `TARGETS`."""
