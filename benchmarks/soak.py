@@ -1,7 +1,8 @@
-"""Web and two workers, with the shipped settings, against origins that misbehave. Users read, mark,
-stream, import, write notes, and get letters, digests and messages, while one takes all that the
-server allows. Articles are pruned, processes are killed and PostgreSQL crashes. Exits 1 if anything
-is lost, doubled or leaked, or if the others wait too long. It needs dovecot.
+"""Runs `serve` and a second worker, with the shipped settings, against origins that misbehave.
+
+Users read, mark, stream, import, write notes, and get letters, digests and messages, while one
+takes all that the server allows. Articles are pruned, processes are killed and PostgreSQL crashes.
+Exits 1 if anything is lost, doubled or leaked, or if the others wait too long. It needs dovecot.
 """
 
 import argparse
@@ -29,6 +30,7 @@ from benchmarks.rig.visitors import Mover, Reader
 from models.base.database_errors import OUTAGES
 from models.database import tables
 from models.database.tables import global_settings, jobs, sources
+from models.database.tables.job import JobStatus
 from models.database.tables.source import QueueState
 from models.features.notes.tables import notes
 from models.sources.addresses import IS_FETCHED
@@ -37,7 +39,7 @@ from tests.support.mail import Mailbox, dovecot
 SHIPPED = dict.fromkeys(SETTINGS.keys() - {"allowed_networks"}, "")  # empty is unset
 STREAMS = [by_events, by_socket] * 3  # that each reader keeps opening
 SECONDS_TO_SETTLE = 300
-LEAST_MINUTES = 3  # for two looks at memory, between spells of greed
+LEAST_MINUTES = 1  # for a spell of greed, and a rest in which to look at memory
 
 
 class Users:
@@ -92,28 +94,30 @@ def count(ours: Product, table: object, *where: object) -> int:
         return tx.count(table, *where)
 
 
+def fetches_left(ours: Product) -> int:
+    is_queued = (sources.c.place != QueueState.OPEN) | sources.c.asked_at.is_not(None)
+    return count(ours, sources, is_queued)
+
+
 def unfinished(ours: Product) -> int:
-    """Fetches and jobs. An icon whose site was busy is rightly put off for hours."""
+    """Count fetches and jobs. An icon whose site was busy is rightly put off for hours."""
     now = ours.db.now()
     is_put_off = (jobs.c.kind == "icon") & jobs.c.lease_token.is_(None) & (jobs.c.due_at > now)
-    is_queued = (sources.c.place != QueueState.OPEN) | sources.c.asked_at.is_not(None)
-    return count(ours, jobs, ~is_put_off) + count(ours, sources, is_queued)
+    return count(ours, jobs, ~is_put_off) + fetches_left(ours)
 
 
 def await_quiet(ours: Product, users: Users) -> None:
     """What is not done in time is counted in the verdict."""
     with suppress(TimeoutError):
-        until(
-            lambda: time.sleep(1) or not (users.office.waiting() or unfinished(ours)),
-            SECONDS_TO_SETTLE,
-        )
+        until(lambda: not (users.office.waiting() or unfinished(ours)), SECONDS_TO_SETTLE, step=1)
 
 
 def settle(ours: Product, users: Users) -> dict[str, int]:
     """Delete the greedy user, fetch every feed once more, and prune. Returns that user's faults."""
     end = ours.db.now()
+    pending = (tables.uploads, tables.uploads.c.status == JobStatus.PENDING)
     with suppress(TimeoutError):
-        until(lambda: time.sleep(1) or not count(ours, tables.uploads), SECONDS_TO_SETTLE)
+        until(lambda: not count(ours, *pending), SECONDS_TO_SETTLE, step=1)
     faults = users.glutton.faults()
     users.admin(f"mutation {{ deleteUser(id: {users.glutton.api('{ me { id } }')['id']}) }}")
     await_quiet(ours, users)
@@ -153,9 +157,8 @@ def leftovers(ours: Product, users: Users) -> dict[str, int]:
 def soak(server: Postgres | None, office: PostOffice, seconds: float) -> Counter[str]:
     with product(server, **SHIPPED | office.settings) as ours, ExitStack() as stack:
         timetable, chaos = Timetable(seconds), Chaos(ours, server, stack)
-        chaos.start_workers()
         users = Users(ours, timetable, office)
-        await_quiet(ours, users)
+        until(lambda: not fetches_left(ours), SECONDS_TO_SETTLE, step=1)
         users.add_webhooks()
 
         timetable.start()
@@ -217,7 +220,7 @@ def verdict(ours: Product, timetable: Timetable, chaos: Chaos, users: Users) -> 
     for reader in users.readers:
         faults.update(reader.faults(timetable, keep_per_feed))
     for owner in users.owners:
-        faults.update(owner.faults(timetable, chaos.blows.total() - chaos.blows["web"]))
+        faults.update(owner.faults(timetable, chaos.blows.total()))
     return faults
 
 

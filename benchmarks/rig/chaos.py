@@ -3,7 +3,6 @@
 import random
 import time
 from collections import Counter
-from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from datetime import timedelta
 from statistics import median
@@ -23,25 +22,25 @@ Usage = dict[int, tuple[float, int]]  # megabytes and open files, by process
 
 
 class Chaos:
-    """One worker is never killed, nor the web process after the first third, so that leaks show."""
+    """Runs `feedloom serve` and a second worker, the victim, which is killed again and again.
+
+    The server is killed only in the first third, so that its leaks show afterwards.
+    """
 
     def __init__(self, ours: Product, server: Postgres | None, stack: ExitStack) -> None:
         self._ours, self._server = ours, server
         self.running: dict[str, Popen] = {}
         stack.callback(lambda: [kill(process) for process in self.running.values()])
-        self.running["web"] = self._start_web()
+        self._start("serve")
+        self._start("victim")
         self.blows: Counter[str] = Counter()
         self._last_blow_at = ours.db.now()
-        self.samples: dict[str, list[Usage]] = {"web": [], "worker": []}
+        self.samples: dict[str, list[Usage]] = {"web": [], "worker": []}  # as `serve` forks them
 
-    def _start_web(self) -> Popen:
-        options = [f"--bind=127.0.0.1:{self._ours.port}", "--config=python:cli.web_server"]
-        web = self._ours.start("wsgi:app", *options, "--preload", module="gunicorn")
+    def _start(self, name: str) -> None:
+        words = ("serve", f"--port={self._ours.port}") if name == "serve" else ("worker",)
+        self.running[name] = self._ours.start(*words)
         until(lambda: is_listening(self._ours.port))
-        return web
-
-    def start_workers(self) -> None:
-        self.running |= {name: self._ours.start("worker") for name in ("worker", "victim")}
 
     def rage(self, timetable: Timetable) -> None:
         """The last third is calm, for leases to run out."""
@@ -49,25 +48,29 @@ class Chaos:
         for tick in range(1, int(seconds)):
             time.sleep(max(0, tick - timetable.elapsed))
             if tick % 40 == 7 and tick < seconds * 2 / 3:
-                self._replace("victim", lambda: self._ours.start("worker"))
-            if tick % 90 == 15 and tick < seconds / 3 - 30:
-                self._replace("web", self._start_web)
-            if tick % 180 == 40 and tick < seconds * 2 / 3 and self._server:
+                self._replace("victim")
+            if tick % 90 == 15 and tick < seconds / 3:
+                self._replace("serve")
+            if tick % 180 == 35 and tick < seconds * 2 / 3 and self._server:
                 self._server.crash()
                 time.sleep(2)
                 self._server.start()
                 self._note("PostgreSQL")
-            is_sampled = tick > seconds / 3 and greed.has_rested(timetable)
-            for name, samples in self.samples.items() if is_sampled else ():
+            if tick > seconds / 3 and greed.has_rested(timetable):
                 with suppress(FileNotFoundError, ProcessLookupError):  # one ended just then
-                    samples.append(usage_of_family(self.running[name].pid))
+                    self._sample()
 
-    def _replace(self, name: str, start: Callable[[], Popen]) -> None:
+    def _sample(self) -> None:
+        forks = processes.children(self.running["serve"].pid)
+        for samples, pid in zip(self.samples.values(), forks, strict=True):
+            samples.append(usage_of_family(pid))
+
+    def _replace(self, name: str) -> None:
         assert self.running[name].poll() is None, f"the {name} died by itself"
         time.sleep(random.random())
         kill(self.running[name])
         self._note(name)
-        self.running[name] = start()
+        self._start(name)
 
     def _note(self, name: str) -> None:
         self.blows[name] += 1

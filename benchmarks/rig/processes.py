@@ -53,13 +53,15 @@ def stopping(process: subprocess.Popen) -> Iterator[subprocess.Popen]:
         kill(process)
 
 
+def children(pid: int) -> list[int]:
+    """Return a process's children. Those of one thread come in the order of their start."""
+    lists = Path(f"/proc/{pid}/task").glob("*/children")
+    return [int(child) for listed in lists for child in listed.read_text().split()]
+
+
 def family(pid: int) -> list[int]:
     """A process and its descendants."""
-    lists = Path(f"/proc/{pid}/task").glob("*/children")
-    return [
-        pid,
-        *(n for one in lists for child in one.read_text().split() for n in family(int(child))),
-    ]
+    return [pid, *(member for child in children(pid) for member in family(child))]
 
 
 def megabytes(pid: int, field: str = "VmRSS") -> float:

@@ -145,7 +145,7 @@ def _lists_in(reply: Any) -> list[Selectors]:
             guesses = Counter(filter(None, (_guess(entry, name) for entry in entries[:SAMPLE])))
             if guesses:
                 selectors = replace(selectors, **{name: guesses.most_common(1)[0][0]})
-        if selectors.title:
+        if selectors.title and selectors.are_short_enough:
             found[selectors] = (len(json.loads(selectors.stored)), len(entries))
     return sorted(found, key=found.__getitem__, reverse=True)[:MOST_LISTS]
 

@@ -31,6 +31,11 @@ class Selectors:
     def stored(self) -> str:
         return json.dumps({name: value for name, value in asdict(self).items() if value})
 
+    @property
+    def are_short_enough(self) -> bool:
+        """Tell whether a user could follow these, if a reader were to propose them."""
+        return all(len(value or "") <= MAX_LENGTH for value in asdict(self).values())
+
     @staticmethod
     def read(stored: str | None) -> "Selectors | None":
         return Selectors(**json.loads(stored)) if stored else None
@@ -42,7 +47,9 @@ def is_xpath(selector: str) -> bool:
 
 def jmespath_key(key: str) -> str:
     """Return an object's key as JMESPath has it written."""
-    return key if re.fullmatch(r"[A-Za-z_]\w*", key, re.ASCII) else json.dumps(key)
+    if re.fullmatch(r"[A-Za-z_]\w*", key, re.ASCII):
+        return key
+    return json.dumps(key).replace("  ", r"\u0020\u0020")  # or `checked` would fold the spaces
 
 
 def for_css(selector: str) -> etree.XPath:

@@ -53,7 +53,7 @@ def sites(data: bytes) -> None:
         assert urls.host_of(place) in KNOWN_HOSTS, "another site"
     if query := known_sites.webfinger_query(url):
         assert urls.host_of(query) == urls.host_of(url), "another site"
-    assert all(map(is_storable, privacy.secrets_in(url))), "unstorable secret"
+    assert all(privacy.secrets_in(url)), "an empty secret"
 
 
 def services(data: bytes) -> None:

@@ -96,8 +96,8 @@ REPLY = (
 )
 SELECTORS = (
     "main > article.post:nth-child(n)\nh2 a[href^='/']\na\ntime\np:not(.b)",
-    "//article[h2]\nsubstring(h2, 2)\n.//a/@href\nxpath:string(time)\n./p/text()",
-    "data.posts[?title != `1`] | [0:2]\njoin(' ', [title, id])\nurl || link\nto_string(date)\n@",
+    "//article[h2]\nxpath:substring(h2, 2)\n.//a/@href\nxpath:string(time)\n./p/text()",
+    "data.posts[?title != `null`] | [0:2]\njoin(' ', [title, id])\nurl || link\nto_string(date)\n@",
 )
 SIGNS = """:has( :is( :contains( :lang( ::text comment() namespace::* processing-instruction() id(
     count( .. sort_by(@,&id) max_by( to_number( ceil( avg( merge( map(& [::0] [*] `1e999` {a:@}"""

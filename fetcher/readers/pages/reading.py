@@ -39,7 +39,8 @@ def read(
     """Read the list that the selectors pick, or else each list that is found, the best first."""
     as_browser = not (selectors and is_xpath(selectors.item))
     page = tree.parse(body, url, content_type, as_browser=as_browser)
-    if not (lists := [selectors] if selectors else finding.lists_on(page)):
+    lists = [selectors] if selectors else finding.lists_on(page)
+    if not (lists := [each for each in lists if each.are_short_enough]):
         raise NoList(NEEDS_SCRIPT if _needs_script(page) else NO_LIST)
     return [_document(page, each, now) for each in lists]
 

@@ -5,6 +5,8 @@ import pytest
 from fetcher import parsing
 from fetcher.readers import ListReader
 from models.base.selectors import Selectors
+from models.database.tables.source import SourceKind
+from models.sources.addresses import checked_selectors
 from tests.support.loom import START
 
 LINK = "https://example.com/one"
@@ -76,6 +78,7 @@ def test_encodings(encoding):
     ("reply", "selectors", "words"),
     [
         ({"error": "no key"}, {}, "No list"),
+        ({"é" * 100: [{"title": "Its selector is too long to follow"}]}, {}, "No list"),
         ({"posts": []}, {"item": "rows"}, "for items matches nothing"),
         ([{"name": "One"}], {"item": "@", "title": "title"}, "for titles"),
         ([{"x": 1}], {"item": "@"}, "no title, link or content"),
@@ -90,3 +93,9 @@ def test_encodings(encoding):
 def test_errors_name_the_cause(reply, selectors, words):
     with pytest.raises(parsing.ParseError, match=words):
         read(reply, **selectors)
+
+
+def test_a_list_is_found_again_by_its_stored_selectors_though_its_key_has_spaces():
+    reply = {"new   posts": [{"title": "One"}]}
+    stored = checked_selectors(SourceKind.JSON, read(reply).selectors)
+    assert shown(read(reply, **json.loads(stored))) == [("One", None, None, "")]

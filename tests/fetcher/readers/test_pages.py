@@ -98,6 +98,11 @@ def test_the_list_is_found_among_menus_tags_and_pagers(main):
     assert again.items == found.items
 
 
+def test_no_list_is_proposed_whose_selector_is_too_long_to_follow():
+    with pytest.raises(NoList):
+        lists("<div>" * 100 + LAYOUTS["bare list"])
+
+
 def test_lists_come_best_first():
     events = each('<li><a href="/events/{n}">{title} in the hall</a>')
     found = lists(page(f'<ul class="events">{events}</ul>' + LAYOUTS["articles"]))
