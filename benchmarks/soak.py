@@ -51,9 +51,7 @@ class Users:
         urls = [f"{self._sites[n % HOSTS]}/{n}" for n in range(FEEDS)]
         self.admin = Api(port, ours.token)
         account = partial(new_account, port, self.admin)
-        self.readers = [Reader(port, token) for token in (ours.token, account("reader2"))]
-        for reader in self.readers:
-            visitors.follow(reader.api, dict(enumerate(urls)))
+        self.readers = [Reader(port, token, urls) for token in (ours.token, account("reader2"))]
         self.owners = [Owner(n, port, account(n), office, n == "left") for n in ("left", "right")]
         for owner in self.owners:
             owner.follow(urls)
@@ -163,7 +161,7 @@ def soak(server: Postgres | None, office: PostOffice, seconds: float) -> Counter
 
         timetable.start()
         doings = [*map(in_background, [*users.doings(), partial(keep_pruning, ours, timetable)])]
-        chaos.rage(timetable)
+        chaos.rage(timetable, doings)
         chaos.end_old_leases()
         for one in doings:
             one.result(SECONDS_TO_SETTLE)

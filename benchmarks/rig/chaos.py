@@ -3,6 +3,7 @@
 import random
 import time
 from collections import Counter
+from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 from datetime import timedelta
 from statistics import median
@@ -42,11 +43,13 @@ class Chaos:
         self.running[name] = self._ours.start(*words)
         until(lambda: is_listening(self._ours.port))
 
-    def rage(self, timetable: Timetable) -> None:
-        """The last third is calm, for leases to run out."""
+    def rage(self, timetable: Timetable, doings: list[Future]) -> None:
+        """Strike until the last third, which is calm. A doing's exception ends the run at once."""
         seconds = timetable.seconds
         for tick in range(1, int(seconds)):
             time.sleep(max(0, tick - timetable.elapsed))
+            for ended in filter(Future.done, doings):
+                ended.result()
             if tick % 40 == 7 and tick < seconds * 2 / 3:
                 self._replace("victim")
             if tick % 90 == 15 and tick < seconds / 3:

@@ -110,12 +110,16 @@ def by_socket(port: int, token: str, query: str, **variables: object) -> Iterato
 
 
 class Copy:
-    """A user's articles as a client has them that only ever listens to `changed`."""
+    """A user's articles as a client has them that lists them once, and then listens to `changed`.
+
+    The user must have all their feeds by then, since a new feed's older articles are no change.
+    """
 
     def __init__(self, subscribe: Subscribe, port: int, token: str) -> None:
         self.articles: dict[str, dict] = {}
         self.ids: defaultdict[str, set[str]] = defaultdict(set)  # all that a title has had
-        self._cursor = Api(port, token)("{ changes { cursor } }")["cursor"]
+        start = (api := Api(port, token))("{ changes { cursor removedArticleIds } }")
+        self._apply(start | {"articles": api.every("articles", FIELDS)})
         self._keeping = in_background(self._keep, subscribe, port, token)
 
     def _keep(self, subscribe: Subscribe, port: int, token: str) -> None:

@@ -34,7 +34,6 @@ class Owner:
     def __init__(self, name: str, port: int, token: str, office: PostOffice, reads_asides: bool):
         self.name, self._login, self._office = name, (port, token), office
         self.api, self._reads_asides = Api(port, token), reads_asides
-        self.copy = Copy(by_socket, port, token)
         self.notes: dict[str, set[str | None]] = {}  # by quote, the texts that it may have now
         self.tagged: set[str] = set()
         self.digests = self.tool_calls = 0
@@ -46,6 +45,7 @@ class Owner:
         for number in range(ADDRESSES_EACH):
             feed = self.api(f'mutation {{ addMailFeed(title: "Post {number}") {{ mailAddress }} }}')
             self._office.addresses[self.name].append(feed["mailAddress"])
+        self.copy = Copy(by_socket, *self._login)
 
     def add_phone(self, site: str) -> None:
         hook = f'url: "{site.replace("http", "json")}/{self.name}", triggers: [ARRIVED, DIGEST]'

@@ -66,12 +66,13 @@ def archive(urls: list[str], name: str, count: int, html: str = "") -> bytes:
 class Reader:
     """Follows every feed, has two rules, reads and marks, and keeps copies through both streams."""
 
-    def __init__(self, port: int, token: str) -> None:
+    def __init__(self, port: int, token: str, urls: list[str]) -> None:
         self.api, self._stream = Api(port, token), (port, token)
         self.marks: dict[str, tuple[bool, bool]] = {}  # those that the server has acknowledged
         self.arrivals: Counter[tuple[object, str]] = Counter()  # by stream and article
         for rule in RULES:
             self.api("mutation($i: ViewInput!) { createView(input: $i) { id } }", i=rule)
+        follow(self.api, dict(enumerate(urls)))
         self._copies = [Copy(subscribe, port, token) for subscribe in (by_events, by_socket)]
 
     def browse(self, timetable: Timetable) -> None:

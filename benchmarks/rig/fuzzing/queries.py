@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from unicodedata import normalize
 
 from benchmarks.rig.fuzzing.library import TEXTS, libraries
 from benchmarks.rig.fuzzing.promises import Target, text_in
@@ -38,7 +39,7 @@ def patterns(data: bytes) -> None:
     """Mark a query's matches in a text, which follows it after a line break."""
     query, _, text = data.decode(errors="replace").partition("\n")
     with suppress(BadInput):
-        marker, text = Marker(parse_query(query)), storable(f"{text} {TEXTS[1]}")
+        marker, text = Marker(parse_query(query)), normalize("NFC", storable(f"{text} {TEXTS[1]}"))
         assert "".join(marker.marked(text)).split() == text.split(), "marking changes the text"
         assert is_storable("".join(marker.excerpt(text))), "a character is cut"
 
