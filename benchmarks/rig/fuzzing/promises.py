@@ -16,9 +16,8 @@ from fetcher.parsing.items import Item
 from fetcher.parsing.markup.footnotes import PREFIX
 from fetcher.parsing.markup.rewrites import is_app_link
 from fetcher.parsing.markup.sanitiser import TAGS
-from models.articles.drafts import Draft
+from models.articles.drafts import Draft, words_of
 from models.base.text.characters import is_storable
-from models.base.text.plain_text import text_of
 
 URL = "https://example.com/news/feed"
 WORDS = """<![CDATA[ ]]> <!-- --> &amp; &lt; &#xD800; &#1; &nbsp; <item> </item> <entry> </entry>
@@ -60,7 +59,7 @@ def check_drafts(drafts_: Iterable[Draft]) -> None:
     for draft in drafts_:
         row = draft.as_row(1, datetime.now(UTC))
         assert all(is_storable(one) for one in row.values() if isinstance(one, str)), "unstorable"
-        assert (row["content"] or text_of(row["html"])) == draft.fields["content"], "text lost"
+        assert words_of(draft.whole_fields) == draft.words, "the stored text is not the indexed"
         assert not re.search(r"[!-/:-@\[-`{-~]", draft.words), "an operator is indexed"
         assert all(len(word.encode()) < 2046 for word in draft.words.split()), "word too long"
         check_safe(row["html"])
