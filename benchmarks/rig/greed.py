@@ -24,7 +24,7 @@ SLOW_HOSTS = 20
 LONGEST = {"a list": 2, "a mark": 2, "a saved page": 15}
 HEAVY = "{ articles(first: 200) { totalCount nodes { html content } } }"
 SEARCH = '{ articles(filter: {query: "/w.*z/ OR imported"}) { totalCount } }'
-COUNT = "query($query: String) { articles(filter: {query: $query}) { totalCount } }"
+COUNT = "query($words: String) { articles(filter: {query: $words}) { totalCount } }"
 ALLOWED_STATUSES = {"200", "429", "503", ""}  # none, if the server was killed or is not yet ready
 
 
@@ -118,7 +118,7 @@ class Glutton:
         """Once the jobs are done. Its own articles, too, have to be all there, and once."""
         wrong = 0
         for name, was_taken in self._imports.items():
-            count = self.api(COUNT, query=f'title:"{name} imported"')["totalCount"]
+            count = self.api(COUNT, words=f'title:"{name} imported"')["totalCount"]
             wrong += count not in ((IMPORTED,) if was_taken else (0, IMPORTED))
         strange = self.statuses.keys() - ALLOWED_STATUSES
         return {
