@@ -39,6 +39,7 @@ from tests.support.mail import Mailbox, dovecot
 SHIPPED = dict.fromkeys(SETTINGS.keys() - {"allowed_networks"}, "")  # empty is unset
 STREAMS = [by_events, by_socket] * 3  # that each reader keeps opening
 SECONDS_TO_SETTLE = 300
+DAYS_OLD = 100  # at which a read article is pruned, and an unread one is not
 LEAST_MINUTES = 1  # for a spell of greed, and a rest in which to look at memory
 
 
@@ -82,7 +83,7 @@ def keep_pruning(ours: Product, timetable: Timetable) -> None:
     """The worker does it only daily. One that a crash breaks off keeps its lease for a while."""
     while timetable.is_running:
         with suppress(CalledProcessError, *OUTAGES):
-            ours.age_old_articles()
+            ours.age_old_articles(DAYS_OLD)
             ours.run("prune")
         timetable.rest(60)
 
@@ -127,7 +128,7 @@ def settle(ours: Product, users: Users) -> dict[str, int]:
             await_quiet(ours, users)
     with ours.db.write() as tx:
         tx.run(update(global_settings).values(pruning_until=None))
-    ours.age_old_articles()
+    ours.age_old_articles(DAYS_OLD)
     ours.run("prune")
     time.sleep(3)  # for the streams
     return faults

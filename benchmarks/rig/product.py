@@ -68,9 +68,9 @@ class Product:
         outlines = "".join(f'<outline xmlUrl="{url}"/>' for url in urls)
         self.run("import", "-", "--user", email, stdin=f"<opml><body>{outlines}</body></opml>")
 
-    def age_old_articles(self) -> None:
+    def age_old_articles(self, days: int = 300) -> None:
         """Let articles with old dates seem to have arrived long ago, so that they are pruned."""
-        long_ago = self.db.now() - timedelta(days=300)
+        long_ago = self.db.now() - timedelta(days=days)
         old = marks.c.article_id.in_(select(articles.c.id).where(articles.c.timeline_at < long_ago))
         with self.db.write() as tx:
             tx.run(
