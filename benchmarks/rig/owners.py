@@ -178,12 +178,13 @@ class Owner:
             strange += len(named - own)
             if message.startswith("Your digest"):
                 digests += 1
-            elif named & told:
-                repeated += 1
-                told |= named
             else:
+                repeated += bool(named & told)  # and it may have taken in later articles
                 told |= named
                 unnamed += sum(map(int, MORE.findall(message)))
+        if len(news - told) > unnamed or digests < self.digests:
+            print(f"{self.name} was not told of {sorted(news - told)}, and counted {unnamed} more:")
+            print([message[:40] for message in timetable.messages[self.name]])
         return {
             "messages missing": max(0, len(news - told) - unnamed) + max(0, self.digests - digests),
             "messages doubled": max(0, repeated + max(0, digests - self.digests) - blows),
