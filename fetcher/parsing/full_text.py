@@ -25,6 +25,8 @@ from models.base.text.plain_text import text_of
 NOT_PROSE = re.compile(r'<(figcaption|rp|rt)\b.*?</\1>|<div><a href="([^"]*)"[^>]*>\2</a>', re.S)
 STAND_IN = re.compile(r'<img src="[^"]*?(/stand-in-\d+\.png)"[^>]*>')
 FOOTNOTE = re.compile(f' (?:id="|href="#){PREFIX}')
+ANY_TAG, PLAIN_TAG = re.compile(r"<[^>]*>"), re.compile(r"</?[a-z][a-z\d-]*(?=[ />])")
+PLAIN_ATTRIBUTE = re.compile(r'( (?!xml)[a-z][a-z\d-]*="[^"]*")| .[^=]*="[^"]*"')
 PARTS = "p, h1, h2, figure, img"  # that a site may repeat on each of an article's pages
 GOES_ON = "The article goes on at its site."
 RUBY_SIGNS = {"ruby": ("⸦", "⸧"), "rt": ("⸠", "⸡")}
@@ -153,10 +155,18 @@ def _main_text(page: LexborHTMLParser) -> etree._Element:
     )
     # As XML, since it nests elements in ways that an HTML parser would undo.
     parser = etree.XMLParser(huge_tree=True, resolve_entities=False)
-    [root] = etree.fromstring(found or "<html><body/></html>", parser)
+    [root] = etree.fromstring(ANY_TAG.sub(_as_xml, found or "<html><body/></html>"), parser)
     if len(root) and root[0].tag == "h1":  # the title, which the article has already
         root.remove(root[0])
     return root
+
+
+def _as_xml(tag: re.Match[str]) -> str:
+    """Leave out a tag or an attribute whose name is fine in HTML but not in XML, like `@click`."""
+    if not (start := PLAIN_TAG.match(tag[0])):
+        return ""
+    attributes = "".join(PLAIN_ATTRIBUTE.findall(tag[0]))
+    return start[0] + attributes + ("/>" if tag[0].endswith("/>") else ">")
 
 
 def _words(element: etree._Element) -> str:

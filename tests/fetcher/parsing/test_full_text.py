@@ -142,3 +142,8 @@ def test_a_lazy_picture_shows_once():
 def test_the_feeds_pictures_stay_if_the_page_has_none():
     own = f'<p>Short.</p><img src="{SITE}/a.png">'
     assert f"{SITE}/a.png" in whole(web_page(f"<p>{PROSE}</p>"), URL, "", own).html
+
+
+def test_a_name_that_xml_forbids_does_not_cost_the_article():
+    page = f'<article><p @click="a">{PROSE}<p>{PROSE}<pre>A <a href="/a">link</a></pre>'
+    assert PROSE in extract(f"{page}<ul><li>{PROSE}</ul>".encode(), URL, "text/html").text
