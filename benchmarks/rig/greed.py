@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 import socket
 import time
 from collections import Counter, defaultdict
@@ -20,7 +21,8 @@ SPELL = 30  # seconds of greed, and then as many of rest
 MOST_STREAMS = Settings.model_fields["max_streams_per_user"].default
 STREAMS, PARALLEL, SLOW, JOBS, IMPORTED = MOST_STREAMS + 10, 140, 6, 20, 2000
 SLOW_HOSTS = 20
-# The most that the other user may wait, in seconds, in nine cases of ten.
+# The most seconds that the other user may wait beside greed, in nine cases of ten. Twice the wait
+# between the spells is allowed on top, since the machine may be busy with other things.
 LONGEST = {"a list": 2, "a mark": 2, "a saved page": 15}
 HEAVY = "{ articles(first: 200) { totalCount nodes { html content } } }"
 SEARCH = '{ articles(filter: {query: "/w.*z/ OR imported"}) { totalCount } }'
@@ -166,12 +168,14 @@ class Bystander:
 
     def faults(self) -> dict[str, int]:
         """Print the waits too."""
-        too_long = 0
+        usual = {}  # the wait in nine cases of ten
         for (name, during_greed), waits in sorted(self._waits.items()):
-            most = quantiles([*waits, 0], n=10, method="inclusive")[-1]
+            most = usual[name, during_greed] = quantiles([*waits, 0], n=10, method="inclusive")[-1]
             figures = f"{median(waits):.3f}, {most:.3f}, {max(waits):.3f} s"
             when = "beside greed" if during_greed else "otherwise"
             print(f"{name}, {when}: {figures} (median, 90%, longest of {len(waits)})")
-            too_long += during_greed and most > LONGEST[name]
-        unanswered = sum((name, True) not in self._waits for name in LONGEST)
-        return {"kinds of wait too long": too_long + unanswered}
+        too_long = sum(
+            usual.get((name, True), math.inf) > longest + 2 * usual.get((name, False), 0)
+            for name, longest in LONGEST.items()
+        )
+        return {"kinds of wait too long": too_long}
