@@ -121,7 +121,9 @@ class Glutton:
         wrong = 0
         for name, was_taken in self._imports.items():
             count = self.api(COUNT, words=f'title:"{name} imported"')["totalCount"]
-            wrong += count not in ((IMPORTED,) if was_taken else (0, IMPORTED))
+            if count not in ((IMPORTED,) if was_taken else (0, IMPORTED)):
+                print(f"wrong import: {name} has {count} articles.", self.api.rest("/import"))
+                wrong += 1
         strange = self.statuses.keys() - ALLOWED_STATUSES
         return {
             "imports wrong": wrong,

@@ -191,7 +191,10 @@ class Mover:
         got = insisting(lambda: api.every("articles", "title starred"))
         self.imports += 1
         starred = sorted(one["title"] for one in got if one["starred"])
-        self.wrong += (status, starred) != ("READY", sorted(titles))
+        if (status, starred) != ("READY", sorted(titles)):
+            report = insisting(lambda: api.rest("/import"))
+            print(f"wrong import: {email} has {len(starred)} articles.", report)
+            self.wrong += 1
         user_id = insisting(lambda: api("{ me { id } }"))["id"]
         self._once(f"mutation {{ deleteUser(id: {user_id}) }}", done_if="NOT_FOUND")
 
