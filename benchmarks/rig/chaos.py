@@ -18,7 +18,8 @@ from benchmarks.rig.product import Product
 from benchmarks.rig.unruly import Timetable
 from models.database.tables import jobs, sources
 
-GROWTH_ALLOWED, FILES_ALLOWED, PROCESSES_ALLOWED = 1.1, 15, 3
+GROWTH_ALLOWED, PROCESSES_ALLOWED = 1.1, 3
+FILES_ALLOWED = 32  # since each of a worker's threads may have a socket open just then
 Usage = dict[int, tuple[float, int]]  # megabytes and open files, by process
 
 
