@@ -30,9 +30,8 @@ from api.graphql.types.node import Node
 from api.graphql.types.paging import After, Before, Connection, First, Last, PageSize, window
 from api.graphql.types.selectors import FeedKind, Selectors
 from api.graphql.types.whole import Enclosure, FullText, Picture
-from models.base import selectors
+from models.base import mail, selectors
 from models.base.errors import TooComplex
-from models.base.mail import GUID_START
 from models.base.paging import Page, Window
 from models.database.tables.source import FeedStatus
 from models.features.full_text import full_text
@@ -208,7 +207,7 @@ class Article(Node):
     def pictures(self, info: Info) -> list[Picture]:
         def for_all(rows: Sequence[articles.Article]) -> dict[int, list[cache.State]]:
             db, caller = info.context.db, info.context.signed_in
-            rows = [row for row in rows if caller.sees_passwords or not named.is_message(row)]
+            rows = [row for row in rows if caller.sees_passwords or not mail.is_message(row.guid)]
             listed = named.of_articles(db, caller.user.id, rows)
             states = cache.states(db, caller.user.id, set[str]().union(*listed.values()))
             return {id_: [states[url] for url in its] for id_, its in listed.items()}
@@ -233,7 +232,7 @@ class Article(Node):
             ids = [row.id for row in rows]
             return mail_contents.unsubscribe_urls(info.context.db, info.context.user.id, ids)
 
-        may_see = info.context.signed_in.sees_passwords and self.row.guid.startswith(GUID_START)
+        may_see = info.context.signed_in.sees_passwords and mail.is_message(self.row.guid)
         return self.loader.load("unsubscribe", for_all).get(self.row.id) if may_see else None
 
     def _shown(self, info: Info, body: str) -> str:

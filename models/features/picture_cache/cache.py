@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from sqlalchemy import delete, func, select, update
 
-from models.base import urls
+from models.base import mail, urls
 from models.base.batches import batched
 from models.base.errors import BadInput
 from models.base.inputs import row_id
@@ -76,7 +76,8 @@ def ask(db: Database, user_id: int, wanted: Sequence[Wanted]) -> list[State]:
         raise BadInput("wanted", f"holds {len(wanted):,} pictures; the limit is {MOST_WANTED}.")
     rows = articles.with_ids(db, user_id, [one.article_id for one in wanted])
     theirs = named.of_articles(db, user_id, rows)
-    messages = {row.id for row in rows if named.is_message(row)}
+    # A newsletter's pictures tell its sender that it was opened, so none is fetched before.
+    messages = {row.id for row in rows if mail.is_message(row.guid)}
     valid = dict[str, Wanted]()
     for one in sorted(wanted, key=lambda one: one.is_awaited):
         if one.article_id in messages and not one.is_awaited:

@@ -24,11 +24,6 @@ _IS_ORNAMENT = re.compile(
 Shown = tuple[str, bool]  # an address or a kept picture's path, and whether it could be a thumbnail
 
 
-def is_message(row: Article) -> bool:
-    """A newsletter's pictures tell its sender that it was opened, so none is fetched before."""
-    return row.guid.startswith(mail.GUID_START)
-
-
 def _in(body: str) -> list[Shown]:
     sources = ((tag, _SOURCE.match(tag)) for tag in _TAG.findall(body))
     return [
@@ -70,7 +65,7 @@ def of_articles(db: Database, user_id: int, rows: Sequence[Article]) -> dict[int
 
 def thumbnails(db: Database, user_id: int, rows: Sequence[Article]) -> dict[int, str]:
     """Choose what a star keeps, since the site may be gone; else the feed's, else the body's."""
-    rows = [row for row in rows if not is_message(row)]
+    rows = [row for row in rows if not mail.is_message(row.guid)]
     unsure = [row for row in rows if row.starred or row.page_id or not row.image_url]
     inside, artwork = _in_best_bodies(db, user_id, unsure), _artwork(db, user_id, unsure)
     chosen = {}
