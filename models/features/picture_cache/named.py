@@ -14,7 +14,7 @@ from models.library.lists.details import Details
 
 # In sanitised HTML, where attributes are double-quoted and hold no angle bracket.
 _TAG = re.compile(r'<(?:img|video)(?: [\w-]+="[^"]*")+')
-_SOURCE = re.compile(r'<(?:img[^>]*? src|video[^>]*? poster)="((?:http|/)[^"]*)"', re.IGNORECASE)
+_SOURCE = re.compile(rf'(?:{kept_pictures.BEFORE_SOURCE})((?:http|/)[^"]*)', re.IGNORECASE)
 _IS_SMALL = re.compile(r' (?:width|height)="\d\d?(?:px)?"')
 _IS_ORNAMENT = re.compile(
     r"emoji|smil(?:ey|ies)|avatar|badge|button|feedburner|feedblitz|shields\.io|latex|\bpixel\b"

@@ -27,9 +27,8 @@ from models.system import change_log, global_settings
 MOST_IN_AN_ARTICLE = 100
 LOCK = "pictures"  # so that none is purged just as another article gets it
 # In sanitised HTML, where attributes are double-quoted and hold no angle bracket.
-SOURCE = re.compile(
-    r'(<img(?: [\w-]+="[^"]*")*? src="|<video(?: [\w-]+="[^"]*")*? poster=")(http[^"]*)', re.I
-)
+BEFORE_SOURCE = r'<img(?: [\w-]+="[^"]*")*? src="|<video(?: [\w-]+="[^"]*")*? poster="'
+SOURCE = re.compile(rf'({BEFORE_SOURCE})(http[^"]*)', re.IGNORECASE)
 article, kept, mark, text = articles.c, kept_pictures.c, marks.c, full_texts.c
 _IS_WANTED = exists().where(
     mark.article_id == kept.article_id, mark.user_id == kept.user_id, KEEPS_PAGE
