@@ -43,7 +43,7 @@ def take_back_borrowed(tx: Transaction, ids: Sequence[int]) -> None:
     rows = tx.rows(later.where(mark.wants_full_text, ~mark.starred))
     tx.lock_rows(tables.users, [row.user_id for row in rows])
     for user_id, id_ in rows:
-        theirs = update(full_texts).where(full_text.of_user(tx, user_id, [id_]))
+        theirs = update(full_texts).where(tx.of_user(full_texts, user_id, [id_]))
         tx.run(theirs.values(status=JobStatus.FAILED, error=WITHDRAWN))
         marks.give_page(tx, user_id, id_, None)
         tx.run(delete(kept_pictures).where(kept.article_id == id_, kept.user_id == user_id))

@@ -36,7 +36,7 @@ class NoText:
 
 def export(db: Database, user_id: int, rows: Sequence[AnyRow]) -> Iterator[FullText | None]:
     with db.read() as tx:
-        asked = full_text.of_user(tx, user_id, [row.id for row in rows if row.wants_full_text])
+        asked = tx.of_user(full_texts, user_id, [row.id for row in rows if row.wants_full_text])
         requests = {row.article_id: row for row in tx.rows(select(full_texts).where(asked))}
         these = tx.among(page.id, [row.page_id for row in rows if row.page_id])
         pages = {p.id: p for p in tx.rows(select(*page["id", "html", "image_url"]).where(these))}
@@ -61,7 +61,7 @@ def restore(
         full_text.forget(tx, user_id, ids)
     if not (pages := {id_: page for id_, page in given.items() if page}):
         return []
-    settled = full_text.of_user(tx, user_id, pages) & (text.status != JobStatus.PENDING)
+    settled = tx.of_user(full_texts, user_id, pages) & (text.status != JobStatus.PENDING)
     for id_ in set(tx.column(select(text.article_id).where(settled))).difference(into.new_stars):
         del pages[id_]
     rows = []

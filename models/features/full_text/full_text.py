@@ -57,13 +57,8 @@ def kept_status(row: Article, state: FullText | None) -> KeptStatus | None:
     return KeptStatus.KEPT if row.page_id else KeptStatus(state.status.value)
 
 
-def of_user(tx: Transaction, user_id: int, ids: Collection[int]) -> Condition:
-    """The user's requests for these articles."""
-    return (tx.unindexed(text.user_id) == user_id) & tx.among(text.article_id, ids)
-
-
 def _asked_for(tx: Transaction, rows: Sequence[Article]) -> Condition:
-    return of_user(tx, rows[0].user_id, [row.id for row in rows if row.wants_full_text])
+    return tx.of_user(full_texts, rows[0].user_id, [row.id for row in rows if row.wants_full_text])
 
 
 def states(db: Database, rows: Sequence[Article]) -> dict[int, FullText]:
@@ -81,8 +76,7 @@ def column(db: Database, rows: Sequence[Article], name: str) -> dict[int, str]:
         return {}
     ready = select(mark.article_id, page[name]).where(page.id == mark.page_id)
     with db.read() as tx:
-        theirs = (tx.unindexed(mark.user_id) == rows[0].user_id, tx.among(mark.article_id, ids))
-        return tx.pairs(ready.where(*theirs))
+        return tx.pairs(ready.where(tx.of_user(marks, rows[0].user_id, ids)))
 
 
 def best_bodies(db: Database, rows: Sequence[Article]) -> dict[int, str]:
@@ -100,18 +94,21 @@ def ask(db: Database, user_id: int, article_id: int) -> None:
 
     So is one that was read before its feed's selector changed. The old text stays until then.
     """
-    with db.write() as tx:
-        tx.lock_rows(users, [user_id])
+    with db.write_for(user_id) as tx:
         if not tx.count(marks, mark.article_id == article_id, mark.user_id == user_id):
             raise NotFound("You have no article with this id.")
         if not queue.holds(tx, "full_text", article_id, user_id):  # its job may have expired
-            is_pending = of_user(tx, user_id, [article_id]) & (text.status == JobStatus.PENDING)
+            is_pending = tx.of_user(full_texts, user_id, [article_id]) & (
+                text.status == JobStatus.PENDING
+            )
             tx.run(update(full_texts).where(is_pending).values(status=JobStatus.FAILED))
         its_feed = (mark.article_id == article_id, mark.user_id == user_id)
         selectors = select(feeds.c.content_selector).join_from(marks, feeds).where(*its_feed)
         for selector in tx.column(selectors):
             is_stale = (text.status == JobStatus.READY) & text.selector.is_distinct_from(selector)
-            stale = update(full_texts).where(of_user(tx, user_id, [article_id]), is_stale)
+            stale = update(full_texts).where(
+                tx.of_user(full_texts, user_id, [article_id]), is_stale
+            )
             tx.run(stale.values(status=JobStatus.FAILED))
         want(tx, user_id, [article_id])
         queue.put_first(tx, "full_text", article_id, user_id)
@@ -127,7 +124,9 @@ def want(
     """
     tx.assert_rows_locked(users, [user_id])
     marking.amend(tx, user_id, ids, wants_full_text=True)
-    known = tx.pairs(select(text.article_id, text.status).where(of_user(tx, user_id, ids)))
+    known = tx.pairs(
+        select(text.article_id, text.status).where(tx.of_user(full_texts, user_id, ids))
+    )
     links = select(article.id, article.link).where(tx.among(article.id, ids)).order_by(article.id)
     new, again, jobs = list[Row](), list[Row](), []
     for id_, link in tx.rows(links):
@@ -179,9 +178,9 @@ def want_for_stars(tx: Transaction, user_id: int, ids: Collection[int]) -> None:
     if global_settings.keeps_starred_pages(tx):
         want(tx, user_id, ids)
         own = select(article.html).where(article.id == text.article_id).scalar_subquery()
-        lacking = of_user(tx, user_id, ids) & (text.status != JobStatus.READY)
+        lacking = tx.of_user(full_texts, user_id, ids) & (text.status != JobStatus.READY)
         tx.run(update(full_texts).where(lacking).values(star_html=own))
 
 
 def forget(tx: Transaction, user_id: int, ids: Collection[int]) -> None:
-    tx.run(delete(full_texts).where(of_user(tx, user_id, ids)))
+    tx.run(delete(full_texts).where(tx.of_user(full_texts, user_id, ids)))

@@ -7,7 +7,7 @@ from sqlalchemy import exists, select, update
 
 from models.articles import page_texts, storage
 from models.articles.page_texts import PageText
-from models.database import Database, Transaction
+from models.database import Database, Transaction, same_article
 from models.database.tables import feeds, jobs, marks, sources, users
 from models.database.tables.job import JobStatus
 from models.database.tables.source import SourceKind
@@ -23,9 +23,7 @@ NEVER_TRIED = "The site's turn did not come in time."
 mark, text = marks.c, full_texts.c
 _IS_PENDING = text.status == JobStatus.PENDING
 # A star that was taken off an article without a feed has no mark, but may be set again.
-_WITH_MARKS = full_texts.outerjoin(
-    marks, (mark.article_id == text.article_id) & (mark.user_id == text.user_id)
-)
+_WITH_MARKS = full_texts.outerjoin(marks, same_article(marks, full_texts))
 
 
 @dataclass(frozen=True)
@@ -45,8 +43,7 @@ def download_for(db: Database, user_id: int, article_id: int) -> Download | None
         text.user_id, feeds.c.content_selector, *sources.c["id", "url", "headers", "kind"]
     )
     query = query.select_from(feed_of_mark)
-    with db.read() as tx:
-        waiting = tx.rows(query.where(text.article_id == article_id, _IS_PENDING))
+    waiting = db.rows(query.where(text.article_id == article_id, _IS_PENDING))
     if not (own := next((row for row in waiting if row.user_id == user_id), None)):
         return None
     selector = own.content_selector
@@ -99,8 +96,7 @@ def fail_forgotten(db: Database) -> None:
         jobs.c.owner_id == text.user_id,
         jobs.c.subject_id == text.article_id,
     )
-    with db.read() as tx:
-        forgotten = tx.rows(select(text.article_id, text.user_id).where(_IS_PENDING, ~is_queued))
+    forgotten = db.rows(select(text.article_id, text.user_id).where(_IS_PENDING, ~is_queued))
     for article_id, user_id in forgotten:
         with db.write() as tx:
             finish(tx, article_id, [user_id], NEVER_TRIED)

@@ -163,9 +163,7 @@ def in_bodies(db: Database, user_id: int, bodies: Mapping[int, str]) -> dict[int
     paths: defaultdict[int, dict[bytes, str]] = defaultdict(dict)
     with db.read() as tx:
         theirs = select(kept.article_id, kept.url_key, kept.name).where(_IS_WANTED)
-        for row in tx.rows(
-            theirs.where(tx.among(kept.article_id, bodies), tx.unindexed(kept.user_id) == user_id)
-        ):
+        for row in tx.rows(theirs.where(tx.of_user(kept_pictures, user_id, bodies))):
             path = f"{db.settings.base_path}/pictures/{row.article_id}/{row.name}"
             paths[row.article_id][row.url_key] = path
         media = select(article.id, _LEAD, article.enclosures).select_from(_with_pages_of(user_id))
@@ -191,8 +189,7 @@ def for_reader(db: Database, user_id: int, article_id: int, name: str) -> Pictur
         kept.article_id == article_id, kept.user_id == user_id, kept.name == name, _IS_WANTED
     )
     query = select(*columns_for(Picture, pictures)).where(pictures.c.name == name, is_kept)
-    with db.read() as tx:
-        return tx.first_as(Picture, query)
+    return db.first_as(Picture, query)
 
 
 def purge_unstarred(tx: Transaction) -> None:

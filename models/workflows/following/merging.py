@@ -6,7 +6,7 @@ from models.articles.identity import stored_fingerprints
 from models.articles.identity.across_sources import match_across_sources
 from models.articles.identity.fingerprints import Stored
 from models.database import AnyRow, Transaction, tables
-from models.database.tables import feeds, missed_articles, sources
+from models.database.tables import feeds, sources
 from models.feature import features
 from models.library.feeds import feeds as feed_rows
 from models.library.feeds import folders, former_sources
@@ -14,7 +14,7 @@ from models.library.marks import arrivals, marks, tags
 from models.library.marks.delivery import Cause
 from models.workflows.following import backlog
 
-feed, former, mark, miss = feeds.c, tables.former_sources.c, tables.marks.c, missed_articles.c
+feed, former, mark = feeds.c, tables.former_sources.c, tables.marks.c
 
 
 def merge(tx: Transaction, kept_id: int, dropped_id: int) -> None:
