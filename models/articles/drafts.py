@@ -67,10 +67,13 @@ class Draft:
         placed = replace(self.fingerprint, identity=identity, ordinal=ordinal)
         return replace(self, fingerprint=placed)
 
+    def timeline_at(self, created_at: datetime) -> datetime:
+        """Return the date by which lists sort the article, which is never after its arrival."""
+        return min(self.fields["published_at"] or created_at, created_at)
+
     def as_row(self, article_id: int, created_at: datetime) -> Row:
         row = self.fields | self.fingerprint.as_row()
-        timeline_at = min(row["published_at"] or created_at, created_at)
-        times = {"created_at": created_at, "timeline_at": timeline_at}
+        times = {"created_at": created_at, "timeline_at": self.timeline_at(created_at)}
         return row | times | {"id": article_id, "source_id": self.source_id}
 
 

@@ -17,6 +17,11 @@ def as_utc(time: datetime) -> datetime:
     return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
 
 
+def clamped(time: datetime, latest: datetime) -> datetime:
+    """Bring a time that came from outside to between 1970 and `latest`."""
+    return max(EPOCH, min(time, latest))
+
+
 @cache
 def zones() -> dict[str, str]:
     """Map time zones' names from lower case. ZoneInfo would take any other key for a path."""

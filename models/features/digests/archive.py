@@ -9,7 +9,7 @@ from sqlalchemy import insert, select
 from models.base.errors import Conflict
 from models.base.records import AccountRecord, Few, Short
 from models.base.text.characters import storable
-from models.base.times import EPOCH
+from models.base.times import clamped
 from models.database import Database
 from models.database.tables.job import JobStatus
 from models.feature import AccountRecords, Importing
@@ -57,7 +57,7 @@ def _view_of(into: Importing, key: int | None) -> int | None:
 
 
 def _past(into: Importing, time: datetime) -> datetime:
-    return max(EPOCH, min(time, into.db.now()))
+    return clamped(time, into.db.now())
 
 
 def _export_digests(db: Database, user_id: int, _url_of: object) -> list[Digest]:

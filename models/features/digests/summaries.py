@@ -16,7 +16,7 @@ from models.base import inputs
 from models.base.errors import BadInput, Explanation, NotFound, RateLimited
 from models.base.paging import MAX_FIRST
 from models.base.reports import Topic as Ranked
-from models.base.times import EPOCH
+from models.base.times import EPOCH, clamped
 from models.database import Condition, Database, Transaction
 from models.database.tables import jobs, users
 from models.database.tables.job import JobStatus
@@ -96,7 +96,7 @@ def request(
     is_alike = [summary.view_id == view_id, summary.uses_model == uses_model]
     is_alike += [summary[k] == time for k, time in (("since", since), ("until", until)) if time]
     with db.read() as tx:
-        end = max(EPOCH, min(until or tx.now, tx.now))
+        end = clamped(until or tx.now, tx.now)
         span = span_of(tx, user_id, view_id, max(EPOCH, since or end - DAY), end)
         if span.since >= span.until:
             raise BadInput("since", "must be in the past, and before until.")

@@ -7,7 +7,7 @@ from pydantic import AwareDatetime, ValidationError
 
 from models.base.errors import BadInput
 from models.base.records import MOST_IN_A_LIST, Few, Part, Short
-from models.base.times import EPOCH
+from models.base.times import clamped
 from models.database import AnyRow, Database, Transaction
 from models.feature import ArticleField, Feature, Restoring
 from models.features.notes import notes, tables
@@ -50,7 +50,7 @@ def _restore(
             if (content := (columns["quote"], columns["text"] or "")) in unmatched:
                 unmatched.remove(content)
             elif len(rows) < room and len(present) < MOST_IN_A_LIST:
-                created_at = max(EPOCH, min(note.created_at or tx.now, tx.now))
+                created_at = clamped(note.created_at or tx.now, tx.now)
                 keys = {"user_id": into.user_id, "article_id": id_}
                 rows.append({**keys, **columns, "created_at": created_at})
                 change_log.note_articles(tx, [(into.user_id, id_)])

@@ -20,8 +20,7 @@ def lookups(tx: Transaction, delivery: Delivery) -> list[NewJob]:
     owner_of = {offer.article_id: offer.user_id for offer in delivery.given}
     by_source, jobs = defaultdict(list), []
     for id_, draft in delivery.stored.items():
-        timeline_at = min(draft.fields["published_at"] or tx.now, tx.now)
-        by_source[draft.source_id].append((timeline_at, id_))
+        by_source[draft.source_id].append((draft.timeline_at(tx.now), id_))
     for dated in by_source.values():
         for _, id_ in heapq.nlargest(PAGES_PER_FETCH, dated):
             fields = delivery.stored[id_].fields

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import delete, func, insert, literal, select, update
 
-from models.base.times import EPOCH, MICROSECOND
+from models.base.times import MICROSECOND, clamped
 from models.database import Condition, Transaction
 from models.database.tables import arrivals, marks
 
@@ -36,7 +36,7 @@ def visible_by(tx: Transaction, time: datetime, in_app: bool) -> Condition:
     """The marks that a list loaded at that time could show."""
     in_api = func.coalesce(mark.shown_at, mark.arrived_at)
     came = tx.unindexed(mark.arrived_at) if in_app else in_api
-    time = max(EPOCH, min(time, tx.now + LONGEST_TRANSACTION))
+    time = clamped(time, tx.now + LONGEST_TRANSACTION)
     # A client that quotes an article's own time has evidently seen the article.
     quoted = select(func.max(arrival.arrived_at)).where(
         _between(time, time + LONGEST_TRANSACTION),

@@ -12,7 +12,7 @@ from models.articles.identity import stored_fingerprints
 from models.articles.identity.across_sources import match_across_sources, match_imported
 from models.articles.identity.fingerprints import Fingerprint, Stored
 from models.base.batches import grouped
-from models.base.times import EPOCH
+from models.base.times import clamped
 from models.database import Transaction, tables
 from models.feature import Restoring, article_fields, features
 from models.library.feeds import feeds, former_sources
@@ -213,7 +213,7 @@ def _numbered(tx: Transaction, source_id: int, new: Mapping[int, Draft]) -> dict
 
 
 def _came(tx: Transaction, entry: Entry) -> datetime:
-    return max(EPOCH, min(entry.created_at or entry.draft.fields["published_at"] or tx.now, tx.now))
+    return clamped(entry.created_at or entry.draft.fields["published_at"] or tx.now, tx.now)
 
 
 def _filled(tx: Transaction, entry: Entry) -> Row:
