@@ -120,7 +120,7 @@ def waiting() -> AbstractContextManager[None]:
 def as_request_of(email: str) -> AbstractContextManager[None]:
     """Take a slot and a place, for work that a stream's client asks for."""
     shares: Shares | None = request.environ.get("feedloom.shares")
-    return shares.turn(f"user {email}") if shares else nullcontext()
+    return shares.turn(_user(email)) if shares else nullcontext()
 
 
 def register(app: Flask, db: Database) -> None:
@@ -133,7 +133,11 @@ def register(app: Flask, db: Database) -> None:
 def admit_late(db: Database, email: str) -> None:
     """Take a place of the user's, for a request whose credentials were in its body."""
     if (admit := request.environ.get("feedloom.admit")) and not credentials.presumed_user(db):
-        admit([f"user {email}"])
+        admit([_user(email)])
+
+
+def _user(email: str) -> str:
+    return f"user {email}"
 
 
 def _parties(db: Database) -> list[str]:
@@ -141,7 +145,7 @@ def _parties(db: Database) -> list[str]:
     if request.blueprint in APART:
         return [f"{request.blueprint} {credentials.client()}"]
     email = credentials.presumed_user(db)
-    parties = [f"user {email}" if email else f"client {credentials.client()}"]
+    parties = [_user(email) if email else f"client {credentials.client()}"]
     if request.blueprint == "public" and request.view_args:
         parties.append(f"feed {request.view_args['file'].partition('.')[0]}")
     return parties
