@@ -12,7 +12,7 @@ export function offerUndo(text, takeBack) {
   notify(text, OFFER);
 }
 
-export function canUndo() {
+function canUndo() {
   return steps.length > 0;
 }
 

@@ -1,6 +1,6 @@
 // Which article of the list is open, moving from one to the next, and marking them.
 import { successive } from "../../api/polling.js";
-import { closeLayer, openLayer } from "../../shell/router.js";
+import { closeLayer, isPlainClick, openLayer } from "../../shell/router.js";
 import { isUnkept } from "../../state/library.js";
 import { mark } from "../../state/marks.js";
 import { fill, h } from "../../ui/dom.js";
@@ -83,6 +83,14 @@ export class Reader {
     this.#keptUnread.delete(id);
     openLayer("article", id);
     return this.show(id);
+  }
+
+  /** Opens the article of a row, or of a link to a copy, if the click was on one. */
+  onClick(event) {
+    const id = event.target.closest("a[data-article]")?.dataset.article;
+    if (!id || !isPlainClick(event)) return;
+    event.preventDefault();
+    this.choose(id);
   }
 
   close() {

@@ -1,7 +1,7 @@
 // A list of articles beside the open one. The address says which of each.
 import { sleep, successive } from "../../api/polling.js";
 import { onKeys } from "../../shell/keys.js";
-import { go, isPlainClick, link, placeKey, route } from "../../shell/router.js";
+import { go, link, placeKey, route } from "../../shell/router.js";
 import { hasNoFeeds, library, unreadFeedBeside } from "../../state/library.js";
 import { beforePageGoes, recall, remember } from "../../state/places.js";
 import { fill, h } from "../../ui/dom.js";
@@ -29,7 +29,7 @@ export function reading(signal) {
     loadList();
   });
   const listed = h("div.listed");
-  const element = h("div.reading", { onclick }, listColumn([head.elements, news.element], listed, signal), reader.element);
+  const element = h("div.reading", { onclick: (event) => reader.onClick(event) }, listColumn([head.elements, news.element], listed, signal), reader.element);
   let key, timeline, list, loading;
   /** The server tells of a change only once, so a failed look into one is made up for at the next pull. */
   const missed = { marks: false, news: false };
@@ -76,14 +76,6 @@ export function reading(signal) {
     element.classList.toggle("no-feeds", hasNoFeeds() && !timeline.articles.length);
     list.drawEnd();
     news.draw(timeline);
-  }
-
-  /** A row, or a link to a copy. */
-  function onclick(event) {
-    const id = event.target.closest("a[data-article]")?.dataset.article;
-    if (!id || !isPlainClick(event)) return;
-    event.preventDefault();
-    reader.choose(id);
   }
 
   async function lookForNew(among) {

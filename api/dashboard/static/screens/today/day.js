@@ -23,6 +23,10 @@ export class Day extends Timeline {
     return [...this.top, ...this.rest.flatMap(([, topics]) => topics)];
   }
 
+  get restArticles() {
+    return this.rest.flatMap(([, topics]) => topics.flatMap(({ articles }) => articles));
+  }
+
   async load(id) {
     await sendMarks();
     const found = [];

@@ -12,7 +12,7 @@ const [SHOWN_OF_A_TOPIC, SHOWN_OF_A_FOLDER] = [3, 6];
 export function topicList(day, on, { lead, foot }) {
   const [rows, sections] = [new Map(), new Map()];
   const button = (text, run, label) => h("button.quiet", { onclick: action(run), "aria-label": label }, text);
-  const others = day.rest.flatMap(([, topics]) => topics.flatMap(({ articles }) => articles));
+  const others = day.restArticles;
   const element = h("div.scroller", h("div.day",
     lead,
     day.top.map(topTopic),

@@ -3,7 +3,7 @@ import { explained, request } from "../../api/client.js";
 import { connection } from "../../api/connection.js";
 import { successive } from "../../api/polling.js";
 import { onKeys } from "../../shell/keys.js";
-import { go, isPlainClick, link, route, setTitle } from "../../shell/router.js";
+import { go, link, route, setTitle } from "../../shell/router.js";
 import { hasNoFeeds, library, viewWithId } from "../../state/library.js";
 import { session } from "../../state/session.js";
 import { fill, h } from "../../ui/dom.js";
@@ -41,7 +41,7 @@ export function today(signal) {
     { label: "Schedules and ranking", icon: "admin", place: "wide", run: () => showSettings(viewId, rerank) },
   ]);
   const head = h("header.list-head", h("div.list-title", heading, h("div.buttons", picker, tools.elements)), about);
-  const element = h("div.reading.today", { onclick }, listColumn([head, banner, newer], listed, signal), reader.element);
+  const element = h("div.reading.today", { onclick: (event) => reader.onClick(event) }, listColumn([head, banner, newer], listed, signal), reader.element);
   let [viewId, digest, day, list] = [undefined, null, null, null];
   let writingId = null; // the digest that the model is at, though a later one may be on the page
 
@@ -151,13 +151,6 @@ export function today(signal) {
     if (topic) await Promise.all([done(topic.articles), stepTopic(1)]);
   }
 
-  function onclick(event) {
-    const id = event.target.closest("a[data-article]")?.dataset.article;
-    if (!id || !isPlainClick(event)) return;
-    event.preventDefault();
-    reader.choose(id);
-  }
-
   const ifLoaded = (keys) => Object.fromEntries(Object.entries(keys).map(([key, run]) => [key, () => day && run()]));
   library.addEventListener("refused", ({ detail }) => day && reader.takeBack(detail), { signal });
   library.addEventListener("articles", onArticles, { signal });
@@ -168,7 +161,7 @@ export function today(signal) {
     n: () => stepTopic(1),
     p: () => stepTopic(-1),
     d: reader.onArrival(action(doneWithTopic)),
-    A: action(() => done(day.rest.flatMap(([, topics]) => topics.flatMap(({ articles }) => articles)))),
+    A: action(() => done(day.restArticles)),
     r: takeIn,
     ".": () => digest?.newerCount > 0 && takeIn(),
   }), signal);

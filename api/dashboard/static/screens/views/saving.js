@@ -5,7 +5,7 @@ import { library } from "../../state/library.js";
 import { refuseConflicts, withListEdits } from "../../ui/conflicts.js";
 import { badInput, changed } from "../../ui/forms.js";
 
-export const VIEW = "id name query markRead star addTags publicUrl publishingProblem";
+const VIEW = "id name query markRead star addTags publicUrl publishingProblem";
 const CREATE = `mutation($input: ViewInput!, $namesFrom: NamesFrom) { saved: createView(input: $input, namesFrom: $namesFrom) { ${VIEW} } }`;
 const UPDATE = `mutation($id: ID!, $input: ViewInput!) { saved: updateView(id: $id, input: $input) { ${VIEW} } }`;
 
