@@ -15,6 +15,7 @@ import time
 import traceback
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from logging.handlers import QueueHandler
 from pkgutil import resolve_name
 from queue import SimpleQueue
@@ -72,6 +73,13 @@ def close(lane: Lane) -> None:
             child.close()
 
 
+def reap() -> None:
+    """Clear away the processes that have ended while idle, which would stay as zombies."""
+    with _lock:
+        for child in chain(*_idle.values()):
+            child.reap()
+
+
 class _Child:
     """A process that starts at the first call, and again at a call after it has ended."""
 
@@ -108,6 +116,10 @@ class _Child:
             with suppress(BrokenPipeError), self._process:
                 self._process.kill()
         self._process = None
+
+    def reap(self) -> None:
+        if self._process and self._process.poll() is not None:
+            self.close()
 
     def _running(self) -> subprocess.Popen[bytes]:
         may_end_soon = time.monotonic() - self._last_used > self._lane.idle_seconds * 0.8

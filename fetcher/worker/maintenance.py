@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import schedule as timers
 
+from fetcher import children
 from fetcher.jobs import KINDS
 from models import upgrades
 from models.base import runtime, telemetry
@@ -32,6 +33,7 @@ class Maintenance:
             (10, self.reindex),
             (10, self.tend_hubs),
             (10, self.start_digests),
+            (30, children.reap),
             (30, runtime.give_back_memory),
         ):
             # A duty that raised would stay due, and starve the others.

@@ -115,6 +115,17 @@ def test_a_child_finishes_its_call_when_a_host_stops_every_process(kind):
     children.close(FEEDS)
 
 
+def test_a_child_that_ends_while_idle_is_reaped_and_a_live_one_is_kept(kind):
+    pid = children.call(FEEDS, "os:getpid")
+    children.reap()
+    assert children.call(FEEDS, "os:getpid") == pid
+    os.kill(pid, signal.SIGALRM)  # as its timer would
+    os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
+    children.reap()
+    with pytest.raises(ProcessLookupError):
+        os.kill(pid, 0)
+
+
 def test_a_full_lane_holds_up_only_its_own_work(kind, tmp_path):
     with ThreadPoolExecutor(3) as threads:
         first = threads.submit(children.call, PAGES, f"{__name__}:wait_for", tmp_path / "go")
