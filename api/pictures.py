@@ -4,10 +4,10 @@ from flask import Blueprint, Response, abort
 
 from api import credentials
 from models.base.inputs import row_id
+from models.base.pictures import Picture
 from models.base.text.characters import storable
 from models.database import Database
 from models.features.icons import icons
-from models.features.icons.icons import Picture
 from models.features.mail import contents
 from models.features.picture_cache import cache
 from models.features.pictures import kept_pictures

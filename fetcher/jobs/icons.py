@@ -10,9 +10,9 @@ from fetcher.jobs.kind import JobFailed, Kind, Save
 from fetcher.jobs.pictures import as_picture
 from fetcher.parsing import pages
 from models.base import urls
+from models.base.pictures import Picture
 from models.database import Database
 from models.features.icons import icons
-from models.features.icons.icons import Picture
 from models.jobs.queue import Job
 from models.sources import addresses
 from models.sources.failures import Failure, FailureKind

@@ -11,9 +11,9 @@ from fetcher.http.messages import Request, RequestFlow
 from fetcher.jobs.kind import JobFailed, Kind, Save
 from fetcher.parsing.markup import drawings, nesting
 from models.base import urls
+from models.base.pictures import Picture
 from models.base.text.decoding import decode
 from models.database import Database, Transaction
-from models.features.icons.icons import Picture
 from models.features.picture_cache import cache
 from models.features.pictures import kept_pictures
 from models.jobs.queue import Job

@@ -24,9 +24,9 @@ from fetcher.parsing.markup.sanitiser import MAX_HTML_BYTES, MAX_SOURCE_CHARACTE
 from fetcher.polling.drafts import draft_of
 from models.articles.resemblance import NO_COPIES
 from models.base import mail
+from models.base.pictures import Picture
 from models.base.text.decoding import decode
 from models.base.text.plain_text import text_of
-from models.features.icons.icons import Picture
 from models.features.mail import contents
 from models.workflows.newsletters import Message
 

@@ -3,13 +3,13 @@
 import hashlib
 import secrets
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
 from sqlalchemy import delete, func, select
 
 from models.base import urls
+from models.base.pictures import Picture
 from models.database import Database, Transaction, columns_for
 from models.database.tables import feeds, sources
 from models.features.icons.tables import icons
@@ -22,12 +22,6 @@ from models.system import change_log
 REFRESH_AFTER = timedelta(days=30)
 DAY = timedelta(days=1)
 source = sources.c
-
-
-@dataclass(frozen=True)
-class Picture:
-    media_type: str
-    content: bytes
 
 
 def path_of(name: str | None) -> str | None:

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 
 from sqlalchemy import delete, exists, func, select
 
+from models.base.pictures import Picture
 from models.database import Database, Transaction
 from models.database.backend import columns_for
 from models.database.tables import marks
-from models.features.icons.icons import Picture
 from models.features.mail.tables import mail_pictures, unsubscribe_links
 
 MOST_PICTURES = 100  # of a message

@@ -10,10 +10,10 @@ from models.base import mail, urls
 from models.base.batches import batched
 from models.base.errors import BadInput
 from models.base.inputs import row_id
+from models.base.pictures import Picture
 from models.database import AnyRow, Database, Transaction
 from models.database.tables import users
 from models.database.tables.job import JobStatus
-from models.features.icons.icons import Picture
 from models.features.picture_cache import named
 from models.features.picture_cache.tables import cached_pictures
 from models.features.pictures import kept_pictures
@@ -136,7 +136,7 @@ def is_pending(db: Database, picture_id: int, is_awaited: bool) -> bool:
 def store(tx: Transaction, user_id: int, picture_id: int, picture: Picture) -> None:
     """Store a picture, and drop the user's oldest that no longer fit."""
     tx.lock_rows(users, [user_id])
-    values = vars(picture) | kept_pictures.dimensions(picture) | {"size": len(picture.content)}
+    values = vars(picture) | picture.dimensions() | {"size": len(picture.content)}
     its = update(cached_pictures).where(cached.id == picture_id)
     tx.run(its.values(status=JobStatus.READY, asked_at=tx.now, **values))
     total = func.sum(cached.size).over(order_by=(cached.asked_at.desc(), cached.id.desc()))

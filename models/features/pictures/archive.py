@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from sqlalchemy import select
 
+from models.base.pictures import Picture
 from models.base.records import Hash, Part
 from models.database import Database, Transaction
 from models.database.backend import AnyRow
 from models.feature import Restoring
-from models.features.icons.icons import Picture
 from models.features.pictures import kept_pictures, tables
 
 NO_ROOM = "The pictures of these articles would pass this server's limit for kept pictures."

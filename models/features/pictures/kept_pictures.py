@@ -2,7 +2,6 @@
 
 import hashlib
 import html as markup
-import io
 import json
 import re
 from collections import defaultdict
@@ -11,12 +10,12 @@ from collections.abc import Collection, Mapping
 from sqlalchemy import Join, delete, exists, func, select
 
 from models.base import mail, urls
+from models.base.pictures import Picture
 from models.database import Database, Transaction
 from models.database.backend import Condition, columns_for
 from models.database.tables import articles, dropped_stars, marks, page_texts, users
 from models.database.tables.job import JobStatus
 from models.features.full_text.tables import full_texts
-from models.features.icons.icons import Picture
 from models.features.pictures.tables import kept_pictures, pictures
 from models.jobs import queue
 from models.jobs.queue import NewJob
@@ -136,21 +135,12 @@ def add(tx: Transaction, user_id: int, article_id: int, url_key: bytes, picture:
     name, size = hashlib.sha256(picture.content).hexdigest(), len(picture.content)
     tx.run(
         tx.upsert(pictures)
-        .values(name=name, **vars(picture), **dimensions(picture))
+        .values(name=name, **vars(picture), **picture.dimensions())
         .on_conflict_do_nothing()
     )
     row = {"article_id": article_id, "user_id": user_id, "url_key": url_key}
     tx.run(tx.upsert(kept_pictures).values(**row, name=name, size=size).on_conflict_do_nothing())
     change_log.note_articles(tx, [(user_id, article_id)])
-
-
-def dimensions(picture: Picture) -> dict[str, int | None]:
-    """Read the width and height that a page should leave for a picture, if it states them."""
-    import imagesize
-
-    found = [*map(round, imagesize.get(io.BytesIO(picture.content)))]
-    width, height = found if all(0 < side < 2**20 for side in found) else (None, None)
-    return {"width": width, "height": height}
 
 
 def dimensions_of(tx: Transaction, names: Collection[str]) -> dict[str, tuple[int, int]]:
