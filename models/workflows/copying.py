@@ -20,9 +20,7 @@ from models.feature import features
 ROWS_AT_ONCE = 200
 BYTES_AT_ONCE = 4 * 2**20
 INDEXED_AT_ONCE = 20  # articles, whose words include full texts from another table
-
-
-UNCOPIED = ("rate_counters", "tallies", "workers")
+UNCOPIED = ("rate_counters", "tallies", "workers")  # they describe running processes
 
 
 def copy(source: Database, target: Database, report: Callable[[str, int], None]) -> None:
