@@ -7,12 +7,11 @@ from html import escape
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
-from fetcher.parsing.markup.tags import start_tag
+from fetcher.parsing.markup.tags import VOID, start_tag
 from models.base import mail
 
 Style = dict[str, str]
 _UNSEEN = {"head", "script", "style", "title", "colgroup", "-comment"}
-_VOID = {"area", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "wbr"}
 _TABLE_PARTS = {"table", "caption", "thead", "tbody", "tfoot", "tr", "td", "th"}
 _BLOCKS = "table, div, p, center, ul, ol, dl, pre, blockquote, hr, h1, h2, h3, h4, h5, h6"
 _SHORT = 40  # characters of a cell that may share a line with its neighbours
@@ -117,7 +116,7 @@ def _written(node: LexborNode, in_layout: bool, in_line: bool) -> str:
     if name == "svg":
         return node.html or ""
     attributes = {key: value or "" for key, value in node.attributes.items()}
-    if name in _VOID:
+    if name in VOID:
         return start_tag(name, attributes)
     if name == "table":
         in_layout = not _holds_data(node)

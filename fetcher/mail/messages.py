@@ -181,7 +181,7 @@ class _Body:
             if not _SIGNATURE.fullmatch(part.get_content_type()):
                 self.left_out.append((part.get_filename() or part.get_content_type())[:100])
             return None
-        self.pictures[name := contents.name_of(picture)] = picture
+        self.pictures[name := picture.name()] = picture
         content_id = "cid:" + _header(part, "Content-ID").strip("<> ")
         for label in filter(None, (content_id, _header(part, "Content-Location"))):
             self._sources[unquote(label).lower()] = contents.STAND_IN + name

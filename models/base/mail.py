@@ -81,8 +81,7 @@ def masked(text: str) -> str:
     return _also_coded(lambda plain: _TAG_IN_TEXT.sub(r"\1***", plain), text)
 
 
-def is_message(guid: str) -> bool:
-    """Tell whether an article came by mail."""
+def came_by_mail(guid: str) -> bool:
     return guid.startswith(GUID_START)
 
 
@@ -92,7 +91,7 @@ def without_links(guid: str, body: str) -> str:
     A mailer's link stands for its recipient, in a code that cannot always be recognised. Searches
     see only this too, or a token that may not read a link could spell it out by queries.
     """
-    if not is_message(guid):
+    if not came_by_mail(guid):
         return body
     return masked(_LINK_IN_TEXT.sub("***", _LINK_IN_A_TAG.sub("", body)))
 

@@ -1,5 +1,6 @@
 """A picture's file, as icons, stars, the cache and newsletters hold it."""
 
+import hashlib
 import io
 from dataclasses import dataclass
 
@@ -8,6 +9,10 @@ from dataclasses import dataclass
 class Picture:
     media_type: str
     content: bytes
+
+    def name(self) -> str:
+        """Return the name under which a star or a message stores it."""
+        return hashlib.sha256(self.content).hexdigest()
 
     def dimensions(self) -> dict[str, int | None]:
         """Read the width and height that a page should leave for it, if the file states them."""

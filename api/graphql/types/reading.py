@@ -207,7 +207,7 @@ class Article(Node):
     def pictures(self, info: Info) -> list[Picture]:
         def for_all(rows: Sequence[articles.Article]) -> dict[int, list[cache.State]]:
             db, caller = info.context.db, info.context.signed_in
-            rows = [row for row in rows if caller.sees_passwords or not mail.is_message(row.guid)]
+            rows = [row for row in rows if caller.sees_passwords or not mail.came_by_mail(row.guid)]
             listed = named.of_articles(db, caller.user.id, rows)
             states = cache.states(db, caller.user.id, set[str]().union(*listed.values()))
             return {id_: [states[url] for url in its] for id_, its in listed.items()}
@@ -232,7 +232,7 @@ class Article(Node):
             ids = [row.id for row in rows]
             return mail_contents.unsubscribe_urls(info.context.db, info.context.user.id, ids)
 
-        may_see = info.context.signed_in.sees_passwords and mail.is_message(self.row.guid)
+        may_see = info.context.signed_in.sees_passwords and mail.came_by_mail(self.row.guid)
         return self.loader.load("unsubscribe", for_all).get(self.row.id) if may_see else None
 
     def _shown(self, info: Info, body: str) -> str:

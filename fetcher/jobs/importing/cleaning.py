@@ -87,7 +87,7 @@ def _entry(record: records.Article, left: list[str]) -> Entry | None:
             filled[name] = max(EPOCH, time)
     if record.played_seconds is not None:
         filled["played_seconds"] = record.played_seconds
-    is_no_copy = record.feed == SAVED_PAGES or mail.is_message(item.guid)
+    is_no_copy = record.feed == SAVED_PAGES or mail.came_by_mail(item.guid)
     keys = NO_COPIES if is_no_copy else draft.keys
     return Entry(
         origin,

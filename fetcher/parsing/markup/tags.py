@@ -15,7 +15,7 @@ _TAG = re.compile(
 )
 _ATTRIBUTE = re.compile(r"""([^\s/=]++)(?:\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|(\S*+)))?""")
 _RAW_END = {name: re.compile(rf"</{name}\s*+>|\Z", re.I) for name in RAW_TEXT}
-_VOID = {"area", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "wbr"}
+VOID = {"area", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "wbr"}
 _CONTAINERS = {
     *("article", "aside", "blockquote", "details", "div", "dl", "figure", "footer", "header"),
     *("h1", "h2", "h3", "h4", "h5", "h6", "li", "ol", "pre", "section", "table", "td", "tr", "ul"),
@@ -62,7 +62,7 @@ def start_tag(name: str, attributes: dict[str, str]) -> str:
 
 def end_of(html: str, tag: Tag) -> int:
     """Where the element that `tag` starts is over, as a browser would see it in most HTML."""
-    if not tag.name or tag.name in _VOID or tag.is_empty:
+    if not tag.name or tag.name in VOID or tag.is_empty:
         return tag.end
     if tag.name in RAW_TEXT:
         return _raw_end(html, tag.name, tag.end)

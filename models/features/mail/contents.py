@@ -3,7 +3,6 @@
 A stored body names each picture by a stand-in address, which is replaced when it is read.
 """
 
-import hashlib
 import re
 from base64 import b64encode
 from collections.abc import Collection, Sequence
@@ -33,14 +32,10 @@ class Contents:
     unsubscribe_url: str | None = None
 
 
-def name_of(shown: Picture) -> str:
-    return hashlib.sha256(shown.content).hexdigest()
-
-
 def add(tx: Transaction, user_id: int, article_id: int, contents: Contents) -> None:
     keys = {"article_id": article_id, "user_id": user_id}
     for shown in contents.pictures:
-        row = {**keys, **vars(shown), "name": name_of(shown), "size": len(shown.content)}
+        row = {**keys, **vars(shown), "name": shown.name(), "size": len(shown.content)}
         tx.run(tx.upsert(mail_pictures).values(row).on_conflict_do_nothing())
     if url := contents.unsubscribe_url:
         tx.run(tx.upsert(unsubscribe_links).values(**keys, url=url).on_conflict_do_nothing())
@@ -84,7 +79,7 @@ def with_paths(db: Database, article_id: int, body: str) -> str:
 
 def embedded(db: Database, user_id: int, article_id: int, body: str) -> str:
     """Put a body's pictures into it, for apps, which load pictures without a token."""
-    by_name = {name_of(shown): shown for shown in pictures_of(db, user_id, article_id)}
+    by_name = {shown.name(): shown for shown in pictures_of(db, user_id, article_id)}
     room = MOST_EMBEDDED_BYTES
 
     def source(found: re.Match[str]) -> str:

@@ -77,7 +77,7 @@ def ask(db: Database, user_id: int, wanted: Sequence[Wanted]) -> list[State]:
     rows = articles.with_ids(db, user_id, [one.article_id for one in wanted])
     theirs = named.of_articles(db, user_id, rows)
     # A newsletter's pictures tell its sender that it was opened, so none is fetched before.
-    messages = {row.id for row in rows if mail.is_message(row.guid)}
+    messages = {row.id for row in rows if mail.came_by_mail(row.guid)}
     valid = dict[str, Wanted]()
     for one in sorted(wanted, key=lambda one: one.is_awaited):
         if one.article_id in messages and not one.is_awaited:

@@ -65,7 +65,7 @@ def of_articles(db: Database, user_id: int, rows: Sequence[Article]) -> dict[int
 
 def thumbnails(db: Database, user_id: int, rows: Sequence[Article]) -> dict[int, str]:
     """Choose what a star keeps, since the site may be gone; else the feed's, else the body's."""
-    rows = [row for row in rows if not mail.is_message(row.guid)]
+    rows = [row for row in rows if not mail.came_by_mail(row.guid)]
     unsure = [row for row in rows if row.starred or row.page_id or not row.image_url]
     inside, artwork = _in_best_bodies(db, user_id, unsure), _artwork(db, user_id, unsure)
     chosen = {}

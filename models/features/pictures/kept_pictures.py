@@ -1,6 +1,5 @@
 """The pictures of starred articles and saved pages, kept here so that they outlive their sites."""
 
-import hashlib
 import html as markup
 import json
 import re
@@ -132,7 +131,7 @@ def _delete_unkept(tx: Transaction, *conditions: Condition) -> None:
 
 def add(tx: Transaction, user_id: int, article_id: int, url_key: bytes, picture: Picture) -> None:
     tx.assert_name_locked(LOCK)
-    name, size = hashlib.sha256(picture.content).hexdigest(), len(picture.content)
+    name, size = picture.name(), len(picture.content)
     tx.run(
         tx.upsert(pictures)
         .values(name=name, **vars(picture), **picture.dimensions())
