@@ -96,6 +96,8 @@ def _prepare(db: "Database", host: str, port: int) -> None:
 
 def _load_web(db: "Database", listener: socket.socket) -> Callable[[], object]:
     """Load the application, and return a function that runs gunicorn with it on this socket."""
+    # gunicorn reads this as it loads, and fails on an empty value.
+    os.environ["WEB_CONCURRENCY"] = str(db.settings.web_concurrency)
     from gunicorn.app.base import BaseApplication
 
     from api.app import create_app

@@ -1,7 +1,5 @@
 """gunicorn's settings, for `feedloom serve` and as `gunicorn --config python:cli.web_server`."""
 
-import os
-
 from api.server import ORDINARY_THREADS
 from api.shares import WAITING_ROOM
 from models.base.settings import load_settings
@@ -23,4 +21,4 @@ access_log_format = "%(h)s %(m)s %({feedloom.route}e)s %(s)s %(M)sms"
 
 # A Heroku-style host sets WEB_CONCURRENCY by its memory, whatever the database's plan allows.
 if _settings.dyno and "database_connections" not in _settings.model_fields_set:
-    workers = min(int(os.environ.get("WEB_CONCURRENCY") or 1), MOST_ON_A_SMALL_PLAN)
+    workers = min(_settings.web_concurrency, MOST_ON_A_SMALL_PLAN)

@@ -6,6 +6,7 @@ client's goodbye. Here a connection is parked in the main loop's poller during b
 
 import resource
 import selectors
+import signal
 import socket
 import time
 from collections import Counter
@@ -46,6 +47,11 @@ class Worker(ThreadWorker):  # type: ignore[misc]
         files = _allow_open_files(self.cfg.worker_connections + bells + OTHER_FILES)
         self.worker_connections = min(self.cfg.worker_connections, files - OTHER_FILES)
         self.max_keepalived = min(self.cfg.worker_connections - self.cfg.threads, files // 2)
+
+    def init_signals(self) -> None:
+        """Leave SIGHUP to the parents, since a closing terminal sends it to every process."""
+        super().init_signals()
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
 
     def handle_quit(self, sig: int, frame: object) -> None:
         """Let requests finish at a Ctrl-C too, as at a SIGTERM."""

@@ -111,6 +111,7 @@ class Settings(BaseSettings):
 
     database_url: DatabaseUrl = Field(DEFAULT_DATABASE, validation_alias="DATABASE_URL", repr=False)
     port: int = Field(8000, ge=1, le=65_535, validation_alias="PORT")
+    web_concurrency: int = Field(1, ge=1, validation_alias="WEB_CONCURRENCY")
     sentry_dsn: str | None = Field(None, validation_alias="SENTRY_DSN", repr=False)
     dyno: str | None = Field(None, validation_alias="DYNO")  # set by Heroku-style hosts
 

@@ -48,7 +48,7 @@ def test_first_start_to_ctrl_c_and_on_from_a_backup(commands, run_bare, origin):
     for leftover in commands.folder.glob("feedloom.db*"):
         leftover.unlink()
     (commands.folder / "copy.db").rename(commands.folder / "feedloom.db")
-    server = commands.serve(DATABASE_URL="")
+    server = commands.serve(DATABASE_URL="", WEB_CONCURRENCY="")
     assert "Password" not in server.log.read_text()
     until(lambda: "worker_started" in server.log.read_text(), seconds=90)
     assert http_client(server.url, shown["Token"]).titles(search="tides") == ["Tides"]
@@ -56,6 +56,16 @@ def test_first_start_to_ctrl_c_and_on_from_a_backup(commands, run_bare, origin):
 
     server.kill()
     until(lambda: family(server) == [], seconds=60)
+
+
+def test_a_closing_terminal_lets_open_requests_end_cleanly(commands, admin, origin):
+    server = commands.serve()
+    client = http_client(server.url, admin.token)
+    client.add(origin.put("/feed", rss("Tides")))
+    assert slowly_until(client.titles) == ["Tides"]
+    with streams_beyond_the_ordinary_threads(server.url, client):
+        os.killpg(server.pid, signal.SIGHUP)
+    assert server.wait(60) == 0
 
 
 @pytest.mark.parametrize(("command", "name"), [("web", "web process"), ("worker", "worker")])

@@ -16,6 +16,8 @@ from models.base.settings import load_settings
         ("DATABASE_URL", "sqlite:///:memory:"),
         ("PORT", "eighty"),
         ("PORT", "65536"),
+        ("WEB_CONCURRENCY", "two"),
+        ("WEB_CONCURRENCY", "0"),
         ("FEEDLOOM_THREADS", "0"),
         ("FEEDLOOM_FETCH_TIMEOUT_SECONDS", "0"),
         ("FEEDLOOM_FETCH_TIMEOUT_SECONDS", "nan"),
