@@ -57,6 +57,13 @@ class Worker(ThreadWorker):  # type: ignore[misc]
         """Let requests finish at a Ctrl-C too, as at a SIGTERM."""
         self.handle_exit(sig, frame)
 
+    def is_parent_alive(self) -> bool:
+        """Stop as at a SIGTERM if the parent was killed, or open streams would never end."""
+        if super().is_parent_alive():
+            return True
+        self.alive = False
+        return False
+
     def handle_error(self, req: Any, client: socket.socket, addr: Any, exc: Exception) -> None:
         if isinstance(exc, LimitRequestLine):
             with suppress(OSError):

@@ -17,7 +17,7 @@ from tests.support.families import (
 from tests.support.loom import until
 from tests.support.origin import rss
 from tests.support.processes import assert_long_addresses_are_explained, http_client
-from tests.support.streams import streams_beyond_the_ordinary_threads
+from tests.support.streams import Stream, streams_beyond_the_ordinary_threads
 
 pytestmark = [pytest.mark.parametrize("kind", ["sqlite"]), needs_proc]
 
@@ -74,10 +74,12 @@ def test_death_of_one_child_stops_everything(commands, admin, command, name):
     [child, *_] = until(
         lambda: [one for one in family(server) if one.parent == server.pid and command in one.words]
     )
+    stream = Stream(server.url, admin.token, "subscription { feedFetched { status } }")
     os.kill(child.pid, signal.SIGKILL)
     assert server.wait(60) == 1
     assert f"The {name} was killed by signal 9" in server.log.read_text()
     until(lambda: family(server) == [], seconds=60)
+    stream.close()
 
 
 def test_taken_port_is_named_and_does_not_cost_the_first_sign_in(run, loom):
