@@ -23,9 +23,11 @@ from api import pacing
 from api.pacing import PacedSocket
 from api.shares import Shares
 from models.accounts import throttle
+from models.base import runtime
 
 OTHER_FILES = 100
 GOODBYE_SECONDS = 2
+TIDY_EVERY_SECONDS = 30
 URL_TOO_LONG = (
     "HTTP/1.1 414 URI Too Long\r\nConnection: close\r\nContent-Type: text/plain\r\n\r\n"
     "The address is over {:,} bytes long. Send its parameters with POST."
@@ -39,6 +41,7 @@ class Worker(ThreadWorker):  # type: ignore[misc]
         super().__init__(*args, **kwargs)
         self._deadlines: dict[TConn, float] = {}  # of the parked connections, the oldest first
         self._clients: dict[TConn, str] = {}  # of the same
+        self._next_tidying = time.monotonic() + TIDY_EVERY_SECONDS
 
     def load_wsgi(self) -> None:
         super().load_wsgi()
@@ -52,6 +55,13 @@ class Worker(ThreadWorker):  # type: ignore[misc]
         """Leave SIGHUP to the parents, since a closing terminal sends it to every process."""
         super().init_signals()
         signal.signal(signal.SIGHUP, signal.SIG_IGN)
+
+    def notify(self) -> None:
+        """At each turn of the main loop: give back, now and then, what a burst has needed."""
+        super().notify()
+        if time.monotonic() >= self._next_tidying:
+            runtime.give_back_memory()
+            self._next_tidying = time.monotonic() + TIDY_EVERY_SECONDS
 
     def handle_quit(self, sig: int, frame: object) -> None:
         """Let requests finish at a Ctrl-C too, as at a SIGTERM."""

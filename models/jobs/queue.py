@@ -158,8 +158,10 @@ def finish(tx: Transaction, claimed: Job) -> bool:
     return bool(tx.run(delete(jobs).where(_is_held(claimed))).rowcount)
 
 
-def renew(tx: Transaction, claimed: Job, until: datetime) -> bool:
-    return bool(tx.run(update(jobs).where(_is_held(claimed)).values(due_at=until)).rowcount)
+def renew(tx: Transaction, claimed: Job, until: datetime, *, has_progressed: bool) -> bool:
+    """Lengthen a lease. Once a try has got further than the earlier ones, those do not count."""
+    renewed = update(jobs).values(due_at=until, tries=1 if has_progressed else job.tries)
+    return bool(tx.run(renewed.where(_is_held(claimed))).rowcount)
 
 
 def keep_leases(tx: Transaction, running: Collection[Job], until: datetime) -> None:

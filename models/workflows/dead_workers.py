@@ -9,6 +9,7 @@ from models.database import Database, Transaction, presence
 from models.database.tables import global_settings, workers
 from models.database.tables.source import Worker as Heartbeat
 from models.jobs import hosts, queue
+from models.library.marks import arrival_times
 from models.sources import health
 from models.sources.queue import leases
 from models.system.global_settings import note_pruning
@@ -81,6 +82,7 @@ def _release(db: Database, worker: Heartbeat) -> None:
         leases.expire(tx, tokens)
         queue.expire(tx, tokens)
         hosts.expire(tx, tokens)
+        arrival_times.time_the_committed(tx)
     if not presence.holds_lock(db, worker.id):
         presence.remove_lock(db, worker.id)
     telemetry.warn("worker_died", last_seen=worker.seen_at.isoformat())

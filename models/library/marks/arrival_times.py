@@ -15,6 +15,7 @@ from models.database.tables import arrivals, marks
 LONGEST_TRANSACTION = timedelta(minutes=10)
 KEEP_FOR = timedelta(days=8)  # so that a weekly digest can tell where the last one ended
 arrival, mark = arrivals.c, marks.c
+_UNTIMED = update(arrivals).where(arrival.committed_at.is_(None))
 
 
 def stamp(tx: Transaction) -> datetime:
@@ -27,9 +28,15 @@ def stamp(tx: Transaction) -> datetime:
     latest: datetime | None = tx.value(select(func.max(arrival.arrived_at)).where(overtook))
     arrived_at = latest + MICROSECOND if latest else tx.now
     new = insert(arrivals).values(started_at=tx.now, arrived_at=arrived_at)
-    own = update(arrivals).where(arrival.id == tx.value(new.returning(arrival.id)))
+    own = _UNTIMED.where(arrival.id == tx.value(new.returning(arrival.id)))
     tx.after_commit.append(lambda later, at: later.run(own.values(committed_at=at)))
     return arrived_at
+
+
+def time_the_committed(tx: Transaction) -> None:
+    """Give a time to commits whose process has not, as when it died just after them."""
+    recent = _between(tx.now - LONGEST_TRANSACTION, tx.now + LONGEST_TRANSACTION)
+    tx.run(_UNTIMED.where(recent).values(committed_at=tx.now))
 
 
 def visible_by(tx: Transaction, time: datetime, in_app: bool) -> Condition:

@@ -76,7 +76,8 @@ def note_progress(db: Database, job: Job, report: Report) -> bool:
     stored = _stored(replace(report, rejected=[]))
     with db.write() as tx:
         noted = update(uploads).where(upload.id == job.subject_id).values(report=stored)
-        return queue.renew(tx, job, tx.now + LEASE) and bool(tx.run(noted).rowcount)
+        is_held = queue.renew(tx, job, tx.now + LEASE, has_progressed=report.articles_added > 0)
+        return is_held and bool(tx.run(noted).rowcount)
 
 
 def discard_file(db: Database, upload_id: int) -> None:

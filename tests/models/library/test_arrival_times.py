@@ -4,7 +4,9 @@ from datetime import timedelta
 
 import pytest
 
+from models.database.tables import arrivals
 from models.library.marks import arrival_times, marks
+from tests.models.workflows.test_dead_workers import Holder
 from tests.support.origin import rss
 
 MARK = "mutation($time: DateTime!) { markAllRead(upTo: $time) }"
@@ -27,6 +29,26 @@ def test_articles_count_from_their_commit(loom, clock, reader, origin, slow_comm
     loom.work()
     assert reader(MARK, time=(started + timedelta(seconds=9)).isoformat()) == 0
     assert reader(MARK, time=reader("{ server { now } }")["now"]) == 2
+
+
+@pytest.mark.parametrize("noticed_by", ["a digest", "another worker"])
+def test_articles_count_though_their_worker_died_just_after_the_commit(
+    loom, clock, reader, origin, noticed_by
+):
+    reader.add(origin.put("/feed", rss("a", "b")))
+    loom.work()
+    with loom.db.write() as tx:
+        tx.run(arrivals.update().values(committed_at=None))
+    clock.advance(seconds=5)
+    if noticed_by == "a digest":
+        reader("mutation { generateSummary { id } }")
+    else:
+        with Holder(loom):
+            pass
+    loom.work(seconds=5)
+    if noticed_by == "a digest":
+        assert reader("{ latestSummary { articleCount } }") == {"articleCount": 2}
+    assert reader(MARK, time=clock.now.isoformat()) == 2
 
 
 def test_an_articles_own_time_covers_it(loom, reader, origin, slow_commits):

@@ -366,6 +366,38 @@ def test_import_that_a_stopping_worker_gives_back_is_finished_by_the_next(
     assert call(loom, reader, "GET", "/import").json["data"]["status"] == "READY"
 
 
+@pytest.mark.parametrize(("added_by_a_try", "status"), [(1, "READY"), (0, "FAILED")])
+def test_import_outlasts_any_number_of_deaths_while_it_gets_on(
+    loom, reader, monkeypatch, added_by_a_try, status
+):
+    class Died(Exception):
+        pass
+
+    def die_later(db, job, report):
+        is_held = note_progress(db, job, report)
+        if report.articles_added >= added_by_a_try:
+            raise Died
+        return is_held
+
+    stars = (reader_item(f"Star {n}", "http://dead.example/", "starred") for n in range(6))
+    call(loom, reader, "PUT", "/import", item_list(*stars))
+    runner = JobRunner(loom.db, Tallies(loom.db, saves_itself=False))
+    note_progress = uploads.note_progress
+    with monkeypatch.context() as patch:
+        patch.setattr(writer, "AT_ONCE", 1)
+        patch.setattr(turns, "TURN_SECONDS", 0)
+        patch.setattr(uploads, "note_progress", die_later)
+        for _ in range(3):
+            with loom.db.write(lock=hosts.QUEUE_LOCK) as tx:
+                [task] = runner.claim(tx, 1)
+            with pytest.raises(Died):
+                list(task.flow)
+            loom.clock.advance(hours=1)
+    loom.work()
+    assert call(loom, reader, "GET", "/import").json["data"]["status"] == status
+    assert len(reader.titles()) == 6 * added_by_a_try
+
+
 def test_star_of_a_removed_feed_joins_that_feed_where_it_is_followed(bring, loom, reader, origin):
     url = origin.put("/feed", rss("Tides"))
     feed_id = reader.add(url)
