@@ -6,7 +6,6 @@ from collections import Counter
 from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 from datetime import timedelta
-from statistics import median
 from subprocess import Popen
 
 from sqlalchemy import update
@@ -105,14 +104,17 @@ def usage_of_family(pid: int) -> Usage:
 
 
 def leaks(name: str, samples: list[Usage]) -> int:
-    """Compares the first third with the last. Processes that come and go are only counted."""
+    """Compare the lowest use of the first third and the last, since only a leak raises that.
+
+    Processes that come and go are only counted.
+    """
     lasting, third = samples[0].keys() & samples[-1].keys(), len(samples) // 3
 
-    def usual(part: list[Usage]) -> list[float]:
+    def lowest(part: list[Usage]) -> list[float]:
         megabytes, files = ([sum(one[pid][n] for pid in lasting) for one in part] for n in (0, 1))
-        return [median(megabytes), median(files), median(map(len, part))]
+        return [min(megabytes), min(files), min(map(len, part))]
 
-    early, late = usual(samples[:third]), usual(samples[-third:])
+    early, late = lowest(samples[:third]), lowest(samples[-third:])
     units = zip(early, late, ("MB", "files", "processes"), strict=True)
     print(f"{name}:", ", ".join(f"{old:.0f} to {new:.0f} {unit}" for old, new, unit in units))
     allowed = (early[0] * GROWTH_ALLOWED, early[1] + FILES_ALLOWED, early[2] + PROCESSES_ALLOWED)
