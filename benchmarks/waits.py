@@ -9,6 +9,7 @@ from contextlib import ExitStack, closing
 from datetime import timedelta
 from multiprocessing.connection import Connection
 from pathlib import Path
+from uuid import uuid4
 
 from sqlalchemy import func, select, update
 
@@ -42,14 +43,14 @@ Jobs = Iterator[tuple[str, int, Callable[[], object]]]
 
 def keep_writing(database_url: str, user_id: int, pipe: Connection) -> None:
     """Until told to stop. Then it sends the longest time that each kind of write took."""
-    db, numbers = Database(Settings(DATABASE_URL=database_url)), itertools.count()
+    db = Database(Settings(DATABASE_URL=database_url))
     with db.read() as tx:
         theirs = select(mark_table.c.article_id).where(mark_table.c.user_id == user_id)
         ids = tx.column(theirs.limit(1))
     added, reads = [], itertools.cycle([True, False])
 
     def add_feed() -> None:
-        added.append(feed_edits.add(db, user_id, f"http://127.0.0.1:1/own/{next(numbers)}").id)
+        added.append(feed_edits.add(db, user_id, f"http://127.0.0.1:1/own/{uuid4()}").id)
 
     def claim() -> None:
         with db.write() as tx:
