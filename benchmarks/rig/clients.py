@@ -106,6 +106,8 @@ def by_socket(port: int, token: str, query: str, **variables: object) -> Iterato
             if message["type"] == "error":
                 raise ApiError(message["payload"][0]["extensions"]["code"])
             if message["type"] == "next":
+                for error in message["payload"].get("errors", ()):
+                    raise ApiError(error["extensions"]["code"])
                 yield next(iter(message["payload"]["data"].values()))
 
 

@@ -18,6 +18,7 @@ from benchmarks.rig.clients import (
 )
 from benchmarks.rig.product import Api, ApiError
 from benchmarks.rig.unruly import Story, Timetable
+from fetcher.jobs.kind import STOPPED
 from models.features.page_images.feature import PAGES_PER_FETCH
 
 MARK = """mutation($ids: [ID!]!, $read: Boolean, $starred: Boolean) {
@@ -199,8 +200,12 @@ class Mover:
         self._once(f"mutation {{ deleteUser(id: {user_id}) }}", done_if="NOT_FOUND")
 
     def _import(self, api: Api, file: bytes) -> str:
-        """Sends the file unless the server has it already."""
-        return (api.rest("/import") or api.rest("/import", file))["status"]
+        """Send the file unless the server has it. Send it again if kills have used up its tries."""
+        report = api.rest("/import")
+        if report and report["error"] == STOPPED:
+            print("An import was given up after three kills, and is sent again.")
+            report = None
+        return (report or api.rest("/import", file))["status"]
 
     def _once(self, mutation: str, done_if: str) -> None:
         """It may have worked though its answer was lost."""
