@@ -104,7 +104,7 @@ class History:
             if not (entries := kept):
                 return
         prints = [entry.draft.fingerprint for entry in entries]
-        dates = [entry.draft.as_row(0, _came(tx, entry))["timeline_at"] for entry in entries]
+        dates = [entry.draft.timeline_at(_came(tx, entry)) for entry in entries]
         twins = match_imported(prints, places.held(tx, place, prints, dates), self.first_id)
         ids, repeated = iter(tx.new_ids(tables.articles, len(entries))), dict[object, int]()
         into.places.append(place)
