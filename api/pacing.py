@@ -66,6 +66,14 @@ class PacedSocket(socket.socket):
         is_body_to_come = stated and len(body) < int(stated[1]) <= GATHERED_BYTES
         return not is_body_to_come or bool(EXPECT.search(head))
 
+    @property
+    def has_hung_up(self) -> bool:
+        """Whether the client has closed its end, with nothing left to read."""
+        try:
+            return not super().recv(1, socket.MSG_PEEK)
+        except OSError as error:
+            return not isinstance(error, BlockingIOError)
+
     @contextmanager
     def allowing_waits(self, while_waiting: WhileWaiting) -> Iterator[None]:
         self._while_waiting = while_waiting

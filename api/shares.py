@@ -48,7 +48,7 @@ class Shares:
 
         def admit(parties: Iterable[str]) -> None:
             for name in parties:
-                held.enter_context(self._place(name))
+                held.enter_context(self._place(name, connection))
             if isinstance(connection, PacedSocket):
                 held.enter_context(connection.allowing_waits(self.without_slot))
 
@@ -80,17 +80,23 @@ class Shares:
             self._slots.acquire()
 
     @contextmanager
-    def _place(self, name: str) -> Iterator[None]:
+    def _place(self, name: str, connection: object = None) -> Iterator[None]:
         with self._counted(name) as party:
-            if not (has_place := party.places.acquire(blocking=False)):
-                with self.without_slot():
-                    has_place = party.places.acquire(timeout=LONGEST_WAIT)
-            if not has_place:
+            if not (party.places.acquire(blocking=False) or self._wait_for(party, connection)):
                 raise RateLimited("Earlier requests are still being answered.", RETRY_SECONDS)
             try:
                 yield
             finally:
                 party.places.release()
+
+    def _wait_for(self, party: _Party, connection: object) -> bool:
+        """Take a place when one is free, unless that is too late or the client has given up."""
+        with self.without_slot():
+            has_place = party.places.acquire(timeout=LONGEST_WAIT)
+        if has_place and isinstance(connection, PacedSocket) and connection.has_hung_up:
+            party.places.release()
+            return False
+        return has_place
 
     @contextmanager
     def _counted(self, name: str) -> Iterator[_Party]:

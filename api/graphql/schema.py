@@ -1,9 +1,10 @@
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import lru_cache
 
 import strawberry
+from cachetools import LRUCache, cached
 from graphql import DocumentNode, GraphQLError, GraphQLSyntaxError, get_operation_ast, parse
 from strawberry.extensions import SchemaExtension
 from strawberry.schema.exceptions import CannotGetOperationTypeError
@@ -28,7 +29,7 @@ from api.graphql.resolvers.live import Subscription
 from models.base.errors import TooComplex
 
 MAX_TOKENS = 5000
-LONGEST_CACHED = 10_000
+CACHED_CHARACTERS = 100_000  # of all queries together; parsed, each takes about 100 bytes
 
 
 @strawberry.type(description="Send `Authorization: Bearer TOKEN` with every query.")
@@ -66,20 +67,19 @@ class Mutation(
 @dataclass
 class _Parsed:
     document: DocumentNode
+    length: int
     is_valid: bool = False
 
 
+@cached(LRUCache(CACHED_CHARACTERS, lambda parsed: parsed.length), lock=threading.Lock())
 def _parse(query: str) -> _Parsed:
     try:
-        return _Parsed(parse(query, max_tokens=MAX_TOKENS))
+        return _Parsed(parse(query, max_tokens=MAX_TOKENS), len(query))
     except GraphQLSyntaxError as error:
         if f"{MAX_TOKENS} tokens" not in error.message:
             raise
         problem = f"The query has over {MAX_TOKENS:,} tokens. Put data in variables."
         raise TooComplex(problem) from None
-
-
-_parse_cached = lru_cache(256)(_parse)
 
 
 class _Admission(SchemaExtension):
@@ -89,7 +89,7 @@ class _Admission(SchemaExtension):
         request = self.execution_context
         query = request.query or ""
         try:
-            self._parsed = (_parse_cached if len(query) <= LONGEST_CACHED else _parse)(query)
+            self._parsed = _parse(query)
             cost.check(request.schema._schema, self._parsed.document, request.variables or {})
         except RecursionError:
             raise TooComplex("The query is nested too deeply.") from None

@@ -108,6 +108,25 @@ def test_unread_replies_hold_up_only_their_own_user(commands, reader, other):
 
 
 @pytest.mark.usefixtures("large")
+@pytest.mark.parametrize(("hangs_up", "status", "unread"), [(False, 200, 0), (True, 429, 10)])
+def test_a_request_that_has_waited_runs_only_if_its_client_is_still_there(
+    commands, reader, hangs_up, status, unread
+):
+    body = json.dumps({"query": "mutation { markAllRead }"}).encode()
+    with Web(commands, waiting_room=1) as web:
+        ahead = [web.send(head(len(LARGE), reader) + LARGE) for _ in range(4)]
+        until(lambda: len(answered(ahead)) == 4, 60)
+        two = [web.send(head(len(body), reader) + body) for _ in range(2)]
+        [waiting] = set(two) - set(until(lambda: answered(two), 60))  # the room holds only one
+        if hangs_up:
+            waiting.shutdown(socket.SHUT_WR)
+        for client in ahead:
+            client.close()
+        assert reply_on(waiting).status == status
+    assert reader("{ me { unreadCount } }") == {"unreadCount": unread}
+
+
+@pytest.mark.usefixtures("large")
 def test_a_public_feed_gets_one_share_however_many_clients_ask(commands, reader, other):
     publish = "mutation($id: ID!) { publishView(id: $id, published: true) { publicUrl } }"
     name = reader(publish, id=reader.view("post"))["publicUrl"].rpartition("/")[2]
