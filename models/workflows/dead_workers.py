@@ -40,6 +40,7 @@ class Lookout:
             dead = self._dead_among(tx, others)
         for worker in dead:
             _release(self._db, worker)
+        arrival_times.time_the_committed(self._db)  # a web process's too, whose death is not seen
         overdue = {worker for worker in others - dead if tx.now - worker.seen_at >= OVERDUE}
         for worker in overdue - self._overdue:
             _keep_jobs(self._db, worker)
@@ -82,7 +83,6 @@ def _release(db: Database, worker: Heartbeat) -> None:
         leases.expire(tx, tokens)
         queue.expire(tx, tokens)
         hosts.expire(tx, tokens)
-        arrival_times.time_the_committed(tx)
     if not presence.holds_lock(db, worker.id):
         presence.remove_lock(db, worker.id)
     telemetry.warn("worker_died", last_seen=worker.seen_at.isoformat())

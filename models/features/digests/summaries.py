@@ -96,8 +96,7 @@ def request(
     uses_model = with_model and db.settings.has_model
     is_alike = [summary.view_id == view_id, summary.uses_model == uses_model]
     is_alike += [summary[k] == time for k, time in (("since", since), ("until", until)) if time]
-    with db.write() as tx:  # so that the digest covers all that the user can see
-        arrival_times.time_the_committed(tx)
+    arrival_times.time_the_committed(db)  # so that the digest covers all that the user can see
     with db.read() as tx:
         end = clamped(until or tx.now, tx.now)
         span = span_of(tx, user_id, view_id, max(EPOCH, since or end - DAY), end)

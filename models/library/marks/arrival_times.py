@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import delete, func, insert, literal, select, update
 
 from models.base.times import MICROSECOND, clamped
-from models.database import Condition, Transaction
+from models.database import Condition, Database, Transaction
 from models.database.tables import arrivals, marks
 
 LONGEST_TRANSACTION = timedelta(minutes=10)
@@ -33,10 +33,12 @@ def stamp(tx: Transaction) -> datetime:
     return arrived_at
 
 
-def time_the_committed(tx: Transaction) -> None:
-    """Give a time to commits whose process has not, as when it died just after them."""
-    recent = _between(tx.now - LONGEST_TRANSACTION, tx.now + LONGEST_TRANSACTION)
-    tx.run(_UNTIMED.where(recent).values(committed_at=tx.now))
+def time_the_committed(db: Database) -> None:
+    """Give a time to commits that lack one, as when their process or the database failed."""
+    recent = arrival.arrived_at > db.now() - LONGEST_TRANSACTION
+    if ids := db.column(select(arrival.id).where(recent, arrival.committed_at.is_(None))):
+        with db.write() as tx:
+            tx.run(_UNTIMED.where(tx.among(arrival.id, ids)).values(committed_at=tx.now))
 
 
 def visible_by(tx: Transaction, time: datetime, in_app: bool) -> Condition:

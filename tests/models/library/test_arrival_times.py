@@ -6,7 +6,6 @@ import pytest
 
 from models.database.tables import arrivals
 from models.library.marks import arrival_times, marks
-from tests.models.workflows.test_dead_workers import Holder
 from tests.support.origin import rss
 
 MARK = "mutation($time: DateTime!) { markAllRead(upTo: $time) }"
@@ -31,8 +30,8 @@ def test_articles_count_from_their_commit(loom, clock, reader, origin, slow_comm
     assert reader(MARK, time=reader("{ server { now } }")["now"]) == 2
 
 
-@pytest.mark.parametrize("noticed_by", ["a digest", "another worker"])
-def test_articles_count_though_their_worker_died_just_after_the_commit(
+@pytest.mark.parametrize("noticed_by", ["a digest", "a worker"])
+def test_articles_count_though_their_process_died_just_after_the_commit(
     loom, clock, reader, origin, noticed_by
 ):
     reader.add(origin.put("/feed", rss("a", "b")))
@@ -42,9 +41,6 @@ def test_articles_count_though_their_worker_died_just_after_the_commit(
     clock.advance(seconds=5)
     if noticed_by == "a digest":
         reader("mutation { generateSummary { id } }")
-    else:
-        with Holder(loom):
-            pass
     loom.work(seconds=5)
     if noticed_by == "a digest":
         assert reader("{ latestSummary { articleCount } }") == {"articleCount": 2}
