@@ -40,7 +40,7 @@ SHIPPED = dict.fromkeys(SETTINGS.keys() - {"allowed_networks"}, "")  # empty is 
 STREAMS = [by_events, by_socket] * 3  # that each reader keeps opening
 SECONDS_TO_SETTLE = 300
 DAYS_OLD = 100  # at which a read article is pruned, and an unread one is not
-LEAST_MINUTES = 1  # for a spell of greed, and a rest in which to look at memory
+LEAST_MINUTES = 3  # for the greedy user's imports, and rests in which to look at memory
 
 
 class Users:
@@ -187,6 +187,7 @@ def work_done(ours: Product, timetable: Timetable, users: Users) -> dict[str, in
         "digests": sum(owner.digests for owner in owners),
         "messages": sum(map(len, timetable.messages.values())),
         "calls of tools": sum(owner.tool_calls for owner in owners),
+        "greedy imports": users.glutton.imports,
         "greedy requests answered": users.glutton.statuses["200"],
         "greedy requests refused": users.glutton.statuses["429"],
         "greedy streams at once": users.glutton.most_streams,

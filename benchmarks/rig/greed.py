@@ -15,6 +15,7 @@ from benchmarks.rig.processes import seconds
 from benchmarks.rig.product import Api, ApiError
 from benchmarks.rig.unruly import Timetable, UnrulyOrigin
 from benchmarks.rig.visitors import archive
+from fetcher.jobs.kind import STOPPED
 from models.base.settings import Settings
 
 SPELL = 30  # seconds of greed, and then as many of rest
@@ -50,7 +51,8 @@ class Glutton:
         self._slow = [UnrulyOrigin(f"127.3.0.{n + 1}", timetable).url for n in range(SLOW_HOSTS)]
         self.statuses: Counter[str] = Counter()
         self.most_streams = 0
-        self._imports: dict[str, bool] = {}  # by name, whether the server said that it took it
+        self.imports, self._wrong = 0, 0  # that have ended
+        self._is_taken = False  # whether the server has said so of the next one
 
     def take(self) -> None:
         for number in itertools.takewhile(lambda _: self._timetable.is_running, itertools.count()):
@@ -71,13 +73,8 @@ class Glutton:
             self._send(held, HEAVY + " " * 100_000, unsent=20_000)
 
     def _queue_work(self, number: int) -> None:
-        """Each spell's import brings a feed of its own."""
-        name = f"Spell {number}"
-        file = archive([f"{self._slow[0]}/gone/{number}"], name, IMPORTED, "Some words. " * 200)
         with suppress(ApiError):
-            self._imports[name] = False
-            self.api.rest("/import", file)
-            self._imports[name] = True
+            self._import()
         urls = [f"{site}/slow/{number}" for site in self._slow[:JOBS]]
         jobs = [
             *(f'savePage(url: "{url}")' for url in urls[::2]),
@@ -88,6 +85,29 @@ class Glutton:
         fields = " ".join(f"n{n}: {job} {{ id }}" for n, job in enumerate(jobs))
         with suppress(ApiError):
             self.api(f"mutation {{ {fields} }}")
+
+    def _import(self) -> None:
+        """Send the next file, with a feed of its own. One that kills have cut short goes again."""
+        report = self.api.rest("/import")
+        if report and report["status"] == "PENDING":
+            return
+        if report and report["error"] == STOPPED:
+            print(f"Import {self.imports} was given up after three kills, and is sent again.")
+        elif self._is_taken or self._imported(self.imports) == IMPORTED:
+            self._check(self.imports, report)
+            self.imports += 1
+        feed, name = f"{self._slow[0]}/gone/{self.imports}", f"Spell {self.imports}"
+        self._is_taken = False
+        self.api.rest("/import", archive([feed], name, IMPORTED, "Some words. " * 200))
+        self._is_taken = True
+
+    def _imported(self, number: int) -> int:
+        return self.api(COUNT, words=f'title:"Spell {number} imported"')["totalCount"]
+
+    def _check(self, number: int, report: object = "") -> None:
+        if (count := self._imported(number)) != IMPORTED:
+            print(f"wrong import: Spell {number} has {count} articles.", report)
+            self._wrong += 1
 
     def _send(
         self, held: ExitStack, query: str, accept: str = "*/*", unsent: int = 0
@@ -118,15 +138,11 @@ class Glutton:
 
     def faults(self) -> dict[str, int]:
         """Once the jobs are done. Its own articles, too, have to be all there, and once."""
-        wrong = 0
-        for name, was_taken in self._imports.items():
-            count = self.api(COUNT, words=f'title:"{name} imported"')["totalCount"]
-            if count not in ((IMPORTED,) if was_taken else (0, IMPORTED)):
-                print(f"wrong import: {name} has {count} articles.", self.api.rest("/import"))
-                wrong += 1
+        for number in range(self.imports + self._is_taken):
+            self._check(number)
         strange = self.statuses.keys() - ALLOWED_STATUSES
         return {
-            "imports wrong": wrong,
+            "imports wrong": self._wrong,
             "streams past the limit": max(0, self.most_streams - MOST_STREAMS),
             "wrong answers": sum(self.statuses[status] for status in strange),
         }
