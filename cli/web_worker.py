@@ -24,6 +24,7 @@ from api.pacing import PacedSocket
 from api.shares import Shares
 from models.accounts import throttle
 from models.base import runtime
+from models.base.threads import Threads
 
 OTHER_FILES = 100
 GOODBYE_SECONDS = 2
@@ -36,12 +37,16 @@ URL_TOO_LONG = (
 
 class Worker(ThreadWorker):  # type: ignore[misc]
     wsgi: WSGIApplication
+    tpool: Threads
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._deadlines: dict[TConn, float] = {}  # of the parked connections, the oldest first
         self._clients: dict[TConn, str] = {}  # of the same
         self._next_tidying = time.monotonic() + TIDY_EVERY_SECONDS
+
+    def get_thread_pool(self) -> Threads:
+        return Threads(self.cfg.threads, "request")
 
     def load_wsgi(self) -> None:
         super().load_wsgi()
@@ -60,6 +65,7 @@ class Worker(ThreadWorker):  # type: ignore[misc]
         """At each turn of the main loop: give back, now and then, what a burst has needed."""
         super().notify()
         if time.monotonic() >= self._next_tidying:
+            self.tpool.shrink()
             runtime.give_back_memory()
             self._next_tidying = time.monotonic() + TIDY_EVERY_SECONDS
 

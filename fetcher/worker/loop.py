@@ -209,6 +209,7 @@ class Worker:
                 leases.renew(tx, [fetch.lease for fetch in self._fetches()])
             renewal = timedelta(seconds=tx.settings.lease_seconds / 3)
             self._next_heartbeat = tx.now + min(health.HEARTBEAT, renewal)
+            self._pool.shrink()
 
     def _listen(self, seconds: float) -> None:
         """Wait for an event, then take all that there are."""

@@ -3,7 +3,6 @@
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import IntEnum, auto
@@ -14,6 +13,7 @@ from fetcher.http.client import Client, Interrupted, for_operator
 from fetcher.http.messages import Reply, Request, RequestFlow
 from models.base import telemetry, urls
 from models.base.database_errors import OUTAGES
+from models.base.threads import Threads
 from models.database import Database
 from models.sources.blocklist import Blocklist
 from models.sources.failures import Blocked, Failure
@@ -83,7 +83,7 @@ class Pool:
         self._tell = tell
         self._client = Client(db.settings)
         self._model_client = for_operator(db.settings, db.settings.llm_url)
-        self._threads = ThreadPoolExecutor(size, thread_name_prefix="fetch")
+        self._threads = Threads(size, "fetch")
         self._slots = threading.Semaphore(db.settings.threads)  # one for each feed's request
         self._budget = Budget(BODY_BUDGET)
         # A host's lock outlasts a request only by the spacing.
@@ -93,6 +93,9 @@ class Pool:
         """The task holds its host."""
         task.stage, task.share = Stage.REQUESTING, Share(self._budget)
         self._threads.submit(self._advance, task)
+
+    def shrink(self) -> None:
+        self._threads.shrink()
 
     def interrupt(self) -> None:
         self._client.close()
