@@ -6,6 +6,8 @@ import pytest
 import standardwebhooks
 
 from fetcher.worker import loop
+from models.accounts import tokens
+from models.database.tables.accounts import TokenScope
 from models.features.webhooks import webhooks
 from models.sources import sync_logs
 from tests.support.loom import until
@@ -282,6 +284,16 @@ def test_its_password_is_hidden_and_survives_an_edit(
     publish("new")
     [post] = receiver.seen
     assert (post.path, b"hush" in b64decode(post.headers["Authorization"][6:])) == ("/hook", True)
+
+
+@pytest.mark.parametrize("kind", ["sqlite"])
+def test_a_token_that_only_reads_cannot_learn_where_to_post(loom, reader, origin, publish):
+    reader(ADD, url=origin.url.replace("//", "//me:pw@") + "/hooks/hush?key=hush")
+    publish("new")
+    limited = loom.client(tokens.create(loom.db, reader.id, "Widget", TokenScope.READ)[0])
+    [hook] = limited(LIST)
+    assert (hook["url"], "404" in hook["lastError"]) == (f"{origin.url}/***", True)
+    assert "hush" not in str(hook)
 
 
 def test_one_users_hanging_receivers_hold_up_nobody_else(

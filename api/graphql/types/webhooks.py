@@ -4,8 +4,10 @@ import strawberry
 from strawberry import ID, UNSET, field
 
 from api.graphql.binding import bind
+from api.graphql.context import Info
 from api.graphql.types.fetching import Problem
 from api.graphql.types.node import Node
+from models.base import urls
 from models.features.webhooks import webhooks
 from models.features.webhooks.addresses import Receiver
 from models.features.webhooks.tables import Trigger as Trigger
@@ -17,7 +19,7 @@ strawberry.enum(Trigger, description="What makes a webhook send.")
 class Webhook(Node):
     id: ID
     name: str | None
-    url: str = field(description="With `***` for its secrets.")
+    address: strawberry.Private[str]
     gets_json: bool = field(description="Else it gets messages for people, or links to save.")
     triggers: list[Trigger] = field(description="With none, it sends only for `sendArticle`.")
     feed_ids: list[ID] | None = field(description="Null is every feed.")
@@ -30,12 +32,19 @@ class Webhook(Node):
     )
     problem: Problem | None = field(description="`lastError`, in its parts.")
 
+    @field(description="With `***` for its secrets, and to a READ token for its path and query.")
+    def url(self, info: Info) -> str:
+        if info.context.signed_in.sees_passwords or not self.gets_json:
+            return self.address
+        return f"{urls.origin_of(self.address)}/{urls.MASK}"  # often all that it takes to post
+
     @staticmethod
     def of(row: webhooks.Webhook) -> "Webhook":
         problem = Problem.read(row.last_error)
         return bind(
             Webhook,
             row,
+            address=row.url,
             problem=problem,
             last_error=problem and problem.message,
             gets_json=row.receiver is Receiver.PROGRAM,
