@@ -7,7 +7,7 @@ from datetime import timedelta
 from itertools import count
 from typing import IO, Any
 
-from sqlalchemy import delete, insert, select, update
+from sqlalchemy import delete, exists, insert, select, update
 
 from models.base.errors import Conflict
 from models.database import Database, Transaction
@@ -55,11 +55,15 @@ def _hold(tx: Transaction, user_id: int, upload_id: int) -> None:
 
 
 def latest(db: Database, user_id: int) -> dict[str, Any] | None:
-    """Return the user's last upload, unless it broke off."""
+    """Return the user's last upload, unless it broke off. It is pending until another may come."""
+    is_queued = exists().where(queue.about("import", upload.id, user_id)).label("is_queued")
     with db.read() as tx:
-        for row in tx.rows(select(uploads).where(upload.user_id == user_id)):
-            if row.status is not JobStatus.PENDING or queue.holds(tx, "import", row.id, user_id):
-                return {"status": row.status, "error": row.error, **json.loads(row.report)}
+        for row in tx.rows(select(uploads, is_queued).where(upload.user_id == user_id)):
+            if row.is_queued or row.status is not JobStatus.PENDING:
+                status, error = (
+                    (JobStatus.PENDING, None) if row.is_queued else (row.status, row.error)
+                )
+                return {"status": status, "error": error, **json.loads(row.report)}
     return None
 
 

@@ -336,6 +336,19 @@ def test_upload_is_one_users_one_at_a_time_and_is_not_kept(loom, reader, other, 
     assert call(loom, reader, "GET", "/import").json == {"data": None}
 
 
+def test_import_is_pending_until_the_next_file_would_be_taken(loom, reader, monkeypatch):
+    def look():
+        status = call(loom, reader, "GET", "/import").json["data"]["status"]
+        seen.append((status, call(loom, reader, "PUT", "/import", opml).status_code))
+
+    seen, opml, discard_file = [], b"<opml><body/></opml>", uploads.discard_file
+    monkeypatch.setattr(uploads, "discard_file", lambda *given: (look(), discard_file(*given)))
+    call(loom, reader, "PUT", "/import", opml)
+    loom.work()
+    look()
+    assert seen == [("PENDING", 409), ("READY", 202)]
+
+
 @sqlite_only
 def test_import_that_a_stopping_worker_gives_back_is_finished_by_the_next(
     loom, reader, monkeypatch
