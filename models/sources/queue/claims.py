@@ -15,12 +15,13 @@ from typing import NamedTuple, Protocol, TypeVar
 from sqlalchemy import bindparam, exists, func, select, update
 
 from models.database import AnySelect, Condition, Transaction, tables
-from models.database.tables import feeds, sources
+from models.database.tables import feeds, sources, sync_logs
 from models.database.tables.source import ROUTINE, QueueState
 from models.jobs import hosts
 
 ROUNDS = 4  # each parks the hosts that stood in the way of the last
 PARKED_AT_ONCE = 500  # in a round and lane; a longer backlog is left to the next claims
+UNTRIED_MS = 2000  # what a source's first fetch is taken to last
 source, host = sources.c, tables.hosts.c
 NOW, _DUE_BY = (bindparam(name, type_=source.due_at.type) for name in ("now", "due_by"))
 HOST_IS_FREE = ~exists().where(host.name == source.host, host.free_at > NOW)
@@ -170,15 +171,25 @@ def _park(tx: Transaction, names: Collection[str], due_by: datetime) -> int:
     return parked
 
 
+_LAST_DURATION = (
+    select(sync_logs.c.duration_ms)
+    .where(sync_logs.c.source_id == source.id)
+    .order_by(sync_logs.c.id.desc())
+    .limit(1)
+    .scalar_subquery()
+)
 _NEXT_QUARANTINED = (
     select(source.id)
     .where(source.place == QueueState.SUSPECT, source.due_at <= _DUE_BY, HOST_IS_FREE)
-    .order_by(source.deaths, source.due_at)
+    .order_by(source.deaths, func.coalesce(_LAST_DURATION, UNTRIED_MS), source.turn, source.due_at)
     .limit(1)
 )
 
 
 def next_quarantined(tx: Transaction, due_by: datetime) -> int | None:
-    """A source whose lease ran out, and which could be tried now."""
+    """Return a source whose lease ran out, and which could be tried now.
+
+    They are tried one at a time, so the quickest go first and do not wait for others' slow sites.
+    """
     found: int | None = tx.run(_NEXT_QUARANTINED, {"now": tx.now, "due_by": due_by}).scalar()
     return found

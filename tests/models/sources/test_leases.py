@@ -1,4 +1,5 @@
 from fetcher.http import failures
+from models.database.tables import sync_logs
 from models.sources.queue import claims, leases
 from models.workflows.attempts import recording
 from models.workflows.attempts.outcomes import Attempt
@@ -44,3 +45,19 @@ def test_quarantine_holds_nothing_against_the_innocent(loom, reader, origin):
     claim(loom.db, 3)
     loom.work(seconds=600)
     assert [(feed["status"], len(feed["syncLogs"])) for feed in reader.feeds()] == [("OK", 1)] * 6
+
+
+def test_quarantined_sources_that_were_slow_go_last(loom, reader, other, origin):
+    reader.add(origin.put("/slow", rss()))
+    loom.work()
+    with loom.db.write() as tx:
+        tx.run(sync_logs.update().values(duration_ms=20_000))
+    other.add(origin.put("/quick", rss()))
+    loom.work(seconds=1)
+    with loom.db.write() as tx:
+        tx.run(sync_logs.update().where(sync_logs.c.duration_ms != 20_000).values(duration_ms=50))
+    loom.clock.advance(days=1)
+    reader.add(origin.put("/new", rss()))
+    assert len(claim(loom.db, 3)) == 3
+    loom.work(seconds=600)
+    assert origin.paths[2:] == ["/quick", "/new", "/slow"]
