@@ -25,6 +25,14 @@ VIDEO_PAGE = re.compile(
 )
 
 
+def filled_in(stored: Mapping[str, Any]) -> Row:
+    """Return an article's columns with their blanks filled in, as a reader gets them."""
+    content = stored["content"] or text_of(stored["html"])
+    if (description := stored["description"]) is None:
+        description = shorten(content, MAX_DESCRIPTION)
+    return {**stored, "content": content, "description": description}
+
+
 @dataclass(frozen=True, slots=True)
 class Draft:
     """A podcast has thousands of these in memory at once, so each holds its text only twice."""
@@ -55,11 +63,7 @@ class Draft:
 
     @property
     def whole_fields(self) -> Row:
-        """The fields with their blanks filled in, as a reader gets them."""
-        content = self.fields["content"] or text_of(self.fields["html"])
-        if (description := self.fields["description"]) is None:
-            description = shorten(content, MAX_DESCRIPTION)
-        return self.fields | {"content": content, "description": description}
+        return filled_in(self.fields)
 
     def numbered(self, ordinal: int, identity: int | None = None) -> "Draft":
         """Give the draft its place among its source's articles of one identity."""

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from sqlalchemy import case, select
 
-from models.base.text.characters import MAX_DESCRIPTION, shorten
+from models.articles.drafts import filled_in
 from models.base.text.plain_text import text_of
 from models.database import AnyRow, Transaction
 from models.database.tables import articles
@@ -24,8 +24,7 @@ def content_of(row: AnyRow) -> str:
 
 def description_of(row: AnyRow) -> str:
     """Return an article's description, from a row with the columns of `DESCRIPTION`."""
-    stored: str | None = row.description
-    return shorten(content_of(row), MAX_DESCRIPTION) if stored is None else stored
+    return str(filled_in(row._asdict())["description"])
 
 
 def column(tx: Transaction, ids: Collection[int], name: str) -> dict[int, str]:

@@ -5,9 +5,8 @@ from collections.abc import Mapping
 
 from sqlalchemy import select
 
-from models.articles.drafts import Draft, Row
+from models.articles.drafts import Draft, Row, filled_in
 from models.articles.identity.fingerprints import Traits, plain_link
-from models.base.text.characters import MAX_DESCRIPTION, shorten
 from models.base.text.plain_text import text_of
 from models.database import Transaction
 from models.database.tables import articles
@@ -19,14 +18,14 @@ _REFERENCE = re.compile(r' (?:alt|href|src)="([^"]*)"')
 
 def unseen(tx: Transaction, drafts: Mapping[int, Draft]) -> list[int]:
     """Return the IDs of the stored articles that already show what their drafts would."""
-    columns = articles.c["id", "traits", "author", "html", *_AS_THEY_ARE, *_ADDRESSES]
+    columns = articles.c["id", "traits", "author", "content", "html", *_AS_THEY_ARE, *_ADDRESSES]
     rows = tx.rows(select(*columns).where(tx.among(articles.c.id, drafts))) if drafts else ()
-    return [row.id for row in rows if _look_alike(row._asdict(), drafts[row.id].whole_fields)]
+    return [
+        row.id for row in rows if _look_alike(filled_in(row._asdict()), drafts[row.id].whole_fields)
+    ]
 
 
 def _look_alike(stored: Row, new: Row) -> bool:
-    if stored["description"] is None:
-        stored["description"] = shorten(text_of(stored["html"]), MAX_DESCRIPTION)
     if any(stored[name] != new[name] for name in _AS_THEY_ARE):
         return False
     if any(plain_link(stored[name]) != plain_link(new[name]) for name in _ADDRESSES):
