@@ -60,6 +60,9 @@ def run(
     if faults and isinstance(faults[0].original_error, Opened):
         return faults[0].original_error.topic
     reply = Reply(result.data, [_shown(fault) for fault in faults])
+    for fault in faults:
+        _drop_tracebacks(fault)
+        _drop_tracebacks(fault.original_error)
     if reply.data is None and context.committed:
         reply.errors[0]["extensions"]["committed"] = context.committed
     return reply
@@ -85,3 +88,9 @@ def _shown(error: GraphQLError) -> errors.Shown:
     node = error.nodes[0] if error.nodes else None
     field = node.variable.name.value if isinstance(node, VariableDefinitionNode) else "query"
     return {**error.formatted, "extensions": {"code": BadInput.code, "field": field}}
+
+
+def _drop_tracebacks(error: BaseException | None) -> None:
+    """Free what a failed resolver had read, which a cycle would keep until a collection."""
+    while error:
+        error.__traceback__, error = None, error.__context__

@@ -1,11 +1,15 @@
+import gc
 import gzip
 import json
+import weakref
 from dataclasses import replace
 
 import pytest
 
 from api.graphql import batch_loader
 from models.accounts import throttle
+from models.base.errors import TooComplex
+from models.library.lists import scanning
 from tests.api.replies import fault_of
 from tests.support.origin import item, rss
 
@@ -80,3 +84,20 @@ def test_chain_of_fragments_is_refused_with_its_cause(reader, count):
     chain = " ".join(f"fragment F{n} on Query {{ ...F{n + 1} }}" for n in range(count))
     error = reader.error(f"{{ ...F0 }} {chain} fragment F{count} on Query {{ __typename }}")
     assert (error.code, "nested too deeply" in error.message) == ("TOO_COMPLEX", True)
+
+
+def test_what_a_refused_field_had_read_is_freed_at_once(reader, monkeypatch, request):
+    def refuse(*_, **__):
+        rows = set()
+        held.append(weakref.ref(rows))
+        try:
+            raise TimeoutError
+        except TimeoutError:
+            raise TooComplex("That is too much.") from None
+
+    held = []
+    monkeypatch.setattr(scanning, "matches", refuse)
+    request.addfinalizer(gc.enable)
+    gc.disable()
+    error = reader.error('{ articles(filter: {query: "/a/"}) { totalCount } }')
+    assert (error.code, [rows() for rows in held]) == ("TOO_COMPLEX", [None])
