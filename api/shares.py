@@ -8,10 +8,10 @@ its replies holds a bounded amount of memory, and delays only its own further re
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from flask import Flask, request
+from flask import Flask, current_app, request
 from werkzeug.wsgi import ClosingIterator
 
 from api import credentials
@@ -20,7 +20,7 @@ from api.server import ORDINARY_THREADS
 from models.base.errors import RateLimited
 from models.database import Database
 
-PLACES = ORDINARY_THREADS // 2  # of each party
+PLACES = ORDINARY_THREADS // 2  # of each party, if the database has the connections
 WAITING_ROOM = 512  # requests that wait for a place, each on a thread
 LONGEST_WAIT, RETRY_SECONDS = 60, 10
 # These must answer whatever else comes from the same address, and they need no look at a token.
@@ -29,7 +29,7 @@ APART = ("dashboard", "monitoring")
 
 @dataclass
 class _Party:
-    places: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(PLACES))
+    places: threading.Semaphore
     requests: int = 0  # with a place, or waiting for one
 
 
@@ -101,18 +101,19 @@ class Shares:
     @contextmanager
     def _counted(self, name: str) -> Iterator[_Party]:
         """Count a party's request. It may fill half of the waiting room that others have left."""
+        places: int = current_app.extensions["feedloom.places"]
         with self._lock:
-            party = self._parties.get(name) or self._parties.setdefault(name, _Party())
-            if party.requests - PLACES >= WAITING_ROOM - self._waiting:
+            party = self._parties.setdefault(name, _Party(threading.Semaphore(places)))
+            if party.requests - places >= WAITING_ROOM - self._waiting:
                 raise RateLimited("Too many requests at once.", RETRY_SECONDS)
-            self._waiting += party.requests >= PLACES
+            self._waiting += party.requests >= places
             party.requests += 1
         try:
             yield party
         finally:
             with self._lock:
                 party.requests -= 1
-                self._waiting -= party.requests >= PLACES
+                self._waiting -= party.requests >= places
                 if not party.requests:
                     del self._parties[name]
 
@@ -130,6 +131,9 @@ def as_request_of(email: str) -> AbstractContextManager[None]:
 
 
 def register(app: Flask, db: Database) -> None:
+    # A slow search holds its connection throughout, so one party must not be able to hold all.
+    app.extensions["feedloom.places"] = max(1, min(PLACES, db.backend.most_readers - 1))
+
     @app.before_request
     def take_places() -> None:
         if admit := request.environ.get("feedloom.admit"):

@@ -256,6 +256,7 @@ class Backend(ABC):
     begin_snapshot: str  # the statement, for a connection from `reading`
 
     readers: sa.Engine
+    most_readers: int  # connections that it opens
 
     def reading(self) -> AbstractContextManager[Connection]:
         return self.readers.connect()

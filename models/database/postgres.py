@@ -239,7 +239,8 @@ class PostgresBackend(Backend):
 
     def __init__(self, url: str, connections: int) -> None:
         # Apart, so that writers who wait for a lock cannot take the readers' connections.
-        self.readers = _engine(url, "AUTOCOMMIT", connections - connections // 2)
+        self.most_readers = connections - connections // 2
+        self.readers = _engine(url, "AUTOCOMMIT", self.most_readers)
         self.writers = _engine(url, "READ COMMITTED", connections // 2)
 
     def writing(self) -> AbstractContextManager[sa.Connection]:

@@ -180,6 +180,7 @@ def _each(values: Collection[int | str]) -> Any:
 class SqliteBackend(Backend):
     transaction = SqliteTransaction
     begin_snapshot = "BEGIN"
+    most_readers = 16
 
     def __init__(self, url: str) -> None:
         if sqlite3.sqlite_version_info < OLDEST_VERSION:
@@ -188,7 +189,7 @@ class SqliteBackend(Backend):
         if not os.access(self.path.parent, os.W_OK):
             raise SetupError(f"DATABASE_URL: {self.path.parent} is missing or not writable.")
         self.counters_path = Path(f"{self.path}-counters")
-        self.readers = _engine(self.path, "query_only = ON", connections=16)
+        self.readers = _engine(self.path, "query_only = ON", connections=self.most_readers)
         # A cached statement would keep its last parameters, which are whole articles.
         self.writer = _engine(self.path, *WRITING, statements=0)
         tables = (CreateTable(kept, if_not_exists=True) for kept in (rate_counters, tallies))

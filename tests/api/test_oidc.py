@@ -206,7 +206,7 @@ def test_a_provider_that_is_down_or_slow_holds_up_nothing_else(
     given, arrived, release = trip(), [], threading.Event()
     monkeypatch.setattr(oidc, "WAIT_SECONDS", 0)
     monkeypatch.setattr("api.shares.ORDINARY_THREADS", 1)
-    monkeypatch.setattr("api.shares.PLACES", 10)
+    loom.app.extensions["feedloom.places"] = 10
     loom.app.wsgi_app = Shares(loom.app.wsgi_app)
     provider.changes["openid-configuration"] = lambda _: (arrived.append(1), release.wait(10))
     with ThreadPoolExecutor() as pool:
