@@ -103,7 +103,8 @@ class Shares:
         """Count a party's request. It may fill half of the waiting room that others have left."""
         places: int = current_app.extensions["feedloom.places"]
         with self._lock:
-            party = self._parties.setdefault(name, _Party(threading.Semaphore(places)))
+            if not (party := self._parties.get(name)):
+                party = self._parties[name] = _Party(threading.Semaphore(places))
             if party.requests - places >= WAITING_ROOM - self._waiting:
                 raise RateLimited("Too many requests at once.", RETRY_SECONDS)
             self._waiting += party.requests >= places
